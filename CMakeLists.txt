@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(rwheel VERSION 0.1.0 LANGUAGES CXX)
+
+option(RWHEEL_TESTS "Build the unit tests" ON)
+option(RWHEEL_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+# Lowest first. A layer may include only itself and those before it.
+set(RWHEEL_LAYERS base spec wheel index gpu resolver env ops cli)
+
+include(Layers)
+include(Embed)
+
+foreach(layer IN LISTS RWHEEL_LAYERS)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt")
+        add_subdirectory(src/${layer})
+    endif()
+endforeach()
+
+if(RWHEEL_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

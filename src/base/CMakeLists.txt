@@ -1,0 +1,10 @@
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+rwheel_layer(base LINKS OpenSSL::Crypto simdjson::simdjson)
+target_link_libraries(rwheel_base PUBLIC fmt::fmt Threads::Threads)
+target_include_directories(rwheel_base SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
+set_source_files_properties(product.cpp PROPERTIES COMPILE_DEFINITIONS "RWHEEL_VERSION=\"${PROJECT_VERSION}\"")

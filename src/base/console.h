@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// The standard streams. Only cli/ uses them.
+namespace rwheel::base {
+
+enum class Stream { Output, Errors };
+
+/// Unbuffered. Text for a closed pipe is dropped.
+void write_to(Stream stream, std::string_view text);
+/// The width in columns if the stream is a terminal that understands ANSI sequences.
+std::optional<int> terminal_width(Stream stream);
+std::string read_standard_input();
+
+} // namespace rwheel::base

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/file.h"
+
+#include <optional>
+#include <string>
+
+namespace rwheel::base {
+
+/// An open folder, for work on thousands of files below it without walking its own path each time.
+/// Names are relative, UTF-8, with `/`. All of it may be called from several threads at once.
+class Directory {
+public:
+    explicit Directory(Path path);
+
+    [[nodiscard]] const Path& path() const noexcept { return path_; }
+    /// Does not follow a symbolic link.
+    [[nodiscard]] std::optional<FileInfo> info(const std::string& name) const;
+    /// Its parent must exist; the folder itself may.
+    void create_directory(const std::string& name) const;
+    /// Fails if the file exists.
+    [[nodiscard]] File create_file(const std::string& name, FileMode mode) const;
+
+    /// These return false where the file system cannot do it, and then leave nothing behind.
+    [[nodiscard]] bool hard_link(const std::string& name, const Directory& to, const std::string& new_name) const;
+    [[nodiscard]] bool clone(const std::string& name, const Directory& to, const std::string& new_name) const;
+
+private:
+    [[nodiscard]] std::string describe(const std::string& name) const;
+
+    Path path_;
+    Handle handle_;
+};
+
+} // namespace rwheel::base

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace rwheel::base {
+
+/// What went wrong, as far as a caller or the exit status needs to know.
+enum class ErrorKind { NotFound, BadInput, Network, Disk, Verification, Interrupted };
+
+/// A failure told for the user: `message` names the cause and `hint` the next step.
+///
+/// It is thrown where failure ends the command, and returned in a `Result` where failure is an ordinary outcome.
+/// Messages start in lower case, have no full stop, and quote input in `backticks`.
+class Error : public std::exception {
+public:
+    Error(ErrorKind kind, std::string message, std::string hint = {})
+        : kind_(kind), message_(std::move(message)), hint_(std::move(hint)) {}
+
+    [[nodiscard]] ErrorKind kind() const noexcept { return kind_; }
+    [[nodiscard]] const std::string& message() const noexcept { return message_; }
+    [[nodiscard]] const std::string& hint() const noexcept { return hint_; }
+    [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
+
+    /// The same error, reading "`context`: message".
+    [[nodiscard]] Error within(std::string_view context) const;
+    [[nodiscard]] Error with_hint(std::string hint) const;
+
+private:
+    ErrorKind kind_;
+    std::string message_;
+    std::string hint_;
+};
+
+/// No solution, or no such package.
+[[nodiscard]] Error not_found(std::string message, std::string hint = {});
+/// Bad usage, a damaged file or a failed build.
+[[nodiscard]] Error bad_input(std::string message, std::string hint = {});
+[[nodiscard]] Error network_error(std::string message, std::string hint = {});
+[[nodiscard]] Error disk_error(std::string message, std::string hint = {});
+
+} // namespace rwheel::base

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace rwheel::base {
+
+/// Only its lexical operations are used outside base/: file work goes through files.h, and text through the two
+/// functions below, because `path::string()` is not UTF-8 on Windows.
+using Path = std::filesystem::path;
+
+Path to_path(std::string_view utf8);
+/// With the system's separators, for people and child processes.
+std::string to_text(const Path& path);
+/// With `/` as the separator, for RECORD files and URLs.
+std::string to_portable_text(const Path& path);
+
+/// Absolute and without `.` or `..`; links are not followed.
+Path absolute_path(const Path& path);
+/// Whether `path` is `folder` or lies below it. Both must be absolute and normal.
+bool is_within(const Path& path, const Path& folder);
+
+} // namespace rwheel::base

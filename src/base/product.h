@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace rwheel::base {
+
+/// rwheel's own version, such as "0.1.0".
+std::string_view product_version();
+
+} // namespace rwheel::base

@@ -1,0 +1,29 @@
+#include "support/folders.h"
+
+#include "base/files.h"
+#include "base/system.h"
+#include "support/catch.h"
+
+namespace rwheel::test {
+
+base::Path source_path(std::string_view relative) {
+    return base::to_path(RWHEEL_SOURCE_DIR) / base::to_path(relative);
+}
+
+std::optional<base::Path> shared_path(std::string_view relative) {
+    const base::Path shared = source_path("../shared");
+    if (base::is_directory(shared)) {
+        return shared / base::to_path(relative);
+    }
+    if (base::variable("CI")) {
+        FAIL("../shared is missing, and CI must run the tests that need it");
+    }
+    WARN("SKIPPED: this test needs ../shared/" << relative);
+    return std::nullopt;
+}
+
+base::TempDirectory scratch_directory() {
+    return {base::system_temp_directory(), "rwheel-test-"};
+}
+
+} // namespace rwheel::test

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/path.h"
+#include "base/temp_directory.h"
+
+#include <optional>
+#include <string_view>
+
+namespace rwheel::test {
+
+/// A path in the checkout, such as "fixtures/hardware".
+base::Path source_path(std::string_view relative);
+
+/// A path in the outside test data, `../shared`. Without that folder the test should return: this has then warned
+/// that it is skipped, or failed it if CI is set.
+std::optional<base::Path> shared_path(std::string_view relative);
+
+base::TempDirectory scratch_directory();
+
+} // namespace rwheel::test
