@@ -1,0 +1,3 @@
+find_package(pegtl REQUIRED)
+
+rwheel_layer(spec USES base LINKS taocpp::pegtl)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/json.h"
+#include "base/path.h"
+#include "spec/file_hash.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::spec {
+
+/// Where a package comes from when not from an index: what the user asked for, and what direct_url.json records
+/// (PEP 610).
+struct DirectUrl {
+    enum class Kind { Archive, Directory, Git };
+
+    Kind kind = Kind::Archive;
+    /// Without `git+`, revision or fragment. A local path is a `file:` URL. It may hold credentials.
+    std::string url;
+    std::string subdirectory;
+    std::vector<FileHash> hashes;
+    bool editable = false;
+    /// Git's branch, tag or commit as asked for, and the commit that it turned out to be.
+    std::string revision;
+    std::string commit;
+
+    /// A URL, `git+` URL or path as a requirement has it, with `#subdirectory=` and `#sha256=`. A relative path starts
+    /// from `base`. No file is looked at: a local path is a folder unless it is named like an archive.
+    static base::Result<DirectUrl> parse(std::string_view text, const base::Path& base = {});
+    static base::Result<DirectUrl> from_json(const base::Json& json);
+    /// Without credentials.
+    [[nodiscard]] base::Json to_json() const;
+
+    [[nodiscard]] bool is_wheel() const;
+    /// Whether both name the same place and revision, whatever their credentials, hashes and commit.
+    [[nodiscard]] bool same_source(const DirectUrl& other) const;
+    /// As a requirement has it, with the commit if known, and without credentials.
+    [[nodiscard]] std::string to_string() const;
+};
+
+} // namespace rwheel::spec

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "spec/requirement.h"
+#include "spec/version.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace rwheel::spec {
+
+/// The fields of a file in email format: METADATA, PKG-INFO or WHEEL. Field names ignore letter case.
+class Headers {
+public:
+    /// Reads up to the first blank line, so `text` may be cut anywhere after it.
+    static Headers parse(std::string_view text);
+    /// Whether `text`, the start of a file, already holds all the fields.
+    static bool is_complete(std::string_view text);
+
+    /// Empty if there is no such field.
+    [[nodiscard]] std::string_view first(std::string_view name) const;
+    [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+    /// In a form that `parse` reads back.
+    [[nodiscard]] std::string to_string() const;
+
+private:
+    std::vector<std::pair<std::string, std::string>> fields_;
+};
+
+/// A distribution's METADATA or PKG-INFO, without the description.
+struct CoreMetadata {
+    PackageName name;
+    Version version;
+    std::vector<Requirement> requirements;
+    SpecifierSet requires_python;
+    std::vector<PackageName> extras;
+    /// Every field as written, for `Summary`, `License`, `Home-page` and the name's own spelling.
+    Headers headers;
+
+    /// Fails on a missing or bad name or version, a bad requirement, or a newer major version of the format.
+    static base::Result<CoreMetadata> parse(std::string_view text);
+    /// For what is already installed, which must stay listable and removable: leaves out bad requirements.
+    static base::Result<CoreMetadata> parse_installed(std::string_view text);
+
+    /// The modules of `Import-Name`, without those marked private; nothing if the field is absent (PEP 794).
+    [[nodiscard]] std::optional<std::vector<std::string>> import_names() const;
+    /// Whether a wheel built from the sdist with this PKG-INFO must have the same dependencies (PEP 643).
+    [[nodiscard]] bool has_static_dependencies() const;
+};
+
+} // namespace rwheel::spec

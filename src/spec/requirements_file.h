@@ -1,0 +1,48 @@
+#pragma once
+
+#include "spec/format_control.h"
+#include "spec/user_requirement.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::spec {
+
+/// How a requirements file reaches the world outside it.
+struct RequirementsReader {
+    /// The bytes at a path or an http(s) URL; throws if there are none.
+    std::function<std::string(const std::string& location)> read;
+    /// The value for `${NAME}`. Without one the text stays as it is, as in pip.
+    std::function<std::optional<std::string>(const std::string& name)> variable;
+    /// Whether a path exists. A relative path is looked for from the current folder, as pip does, and then beside the
+    /// file that names it; `--find-links` looks in the other order.
+    std::function<bool(const base::Path& path)> exists;
+};
+
+/// All that a requirements file says, together with the files that it includes.
+struct RequirementsFile {
+    std::vector<UserRequirement> requirements;
+    /// From `-c`.
+    std::vector<UserRequirement> constraints;
+
+    std::optional<std::string> index_url;
+    std::vector<std::string> extra_index_urls;
+    /// URLs, or absolute paths.
+    std::vector<std::string> find_links;
+    std::vector<std::string> trusted_hosts;
+    FormatControl formats;
+    bool no_index = false;
+    bool prereleases = false;
+    bool prefer_binary = false;
+    bool require_hashes = false;
+
+    /// Reads a file as pip does, in any encoding that `base::decode_text` knows. Errors name file, line and column.
+    static base::Result<RequirementsFile> read(const std::string& location, const RequirementsReader& reader);
+    /// Adds `later` as if it had been included at the end.
+    void append(RequirementsFile later);
+};
+
+} // namespace rwheel::spec
