@@ -1,0 +1,70 @@
+#pragma once
+
+#include "base/reporter.h"
+#include "index/location.h"
+#include "index/options.h"
+#include "index/page.h"
+#include "spec/metadata.h"
+#include "wheel/store.h"
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::index {
+
+/// A file to fetch. It must have the hash that its index gives.
+struct Wanted {
+    File file;
+    /// From `--hash` or a lock: if there are any, it must also have one of these.
+    std::vector<spec::FileHash> allowed_hashes;
+};
+
+struct Downloaded {
+    /// In the cache and under its own file name, or where it lay already if it is local. Not to be changed.
+    base::Path path;
+    std::string sha256;
+    std::uint64_t size = 0;
+};
+
+/// Everything that rwheel gets from indexes and URLs. Any thread may call it, and nothing starts before its first use.
+///
+/// A page or a file's metadata is fetched once in a client's life, and references to it last as long.
+class Client {
+public:
+    Client(Options options, base::Reporter& reporter);
+    /// Abandons what is still being prefetched.
+    ~Client();
+
+    [[nodiscard]] const Options& options() const noexcept;
+    [[nodiscard]] const wheel::Cache& cache() const noexcept;
+    [[nodiscard]] const wheel::Store& store() const noexcept;
+
+    /// Lets files on the location's host use its credentials. Asking for one of its pages does the same.
+    void add_credentials(const Location& location);
+
+    /// Returns at once.
+    void prefetch_page(const Location& location, const spec::PackageName& project);
+    /// Throws only on Ctrl-C.
+    const Page& page(const Location& location, const spec::PackageName& project);
+
+    /// Returns at once.
+    void prefetch_metadata(const File& wheel);
+    /// A failure means that this wheel is unusable: it is damaged, or its metadata is bad or disagrees with its name.
+    /// Failures of the network and the disk are thrown, as is a wrong hash.
+    const base::Result<spec::CoreMetadata>& metadata(const File& wheel);
+
+    /// Brings wheels into the store, in parallel, and returns them in order. The first failure stops the rest.
+    std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);
+    /// The files themselves, not unpacked, in parallel and in order.
+    std::vector<Downloaded> download(const std::vector<Wanted>& files);
+    /// A small text file, such as a requirements file or a catalogue, as UTF-8.
+    std::string text(std::string_view url);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace rwheel::index

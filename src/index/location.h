@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/result.h"
+
+#include <string>
+#include <string_view>
+
+namespace rwheel::index {
+
+/// A place that lists files. It holds any credentials apart, so `url()` is always safe to show and to store.
+class Location {
+public:
+    /// An index with one page a project (PEP 503, 691): an http(s) or file URL, or the path of a folder.
+    static base::Result<Location> simple(std::string_view url_or_path);
+    /// One page or folder with the files of all projects, as `--find-links` names.
+    static base::Result<Location> flat(std::string_view url_or_path);
+    static Location pypi();
+
+    /// The same place, known to answer 403 for a project that it lacks, as public indexes on S3 do.
+    [[nodiscard]] Location with_forbidden_as_absent() const;
+
+    /// A simple index's ends in `/`.
+    [[nodiscard]] const std::string& url() const noexcept { return url_; }
+    [[nodiscard]] const std::string& to_string() const noexcept { return url_; }
+    [[nodiscard]] const std::string& url_with_credentials() const noexcept { return full_url_; }
+    [[nodiscard]] bool is_flat() const noexcept { return flat_; }
+    [[nodiscard]] bool forbidden_means_absent() const noexcept { return forbidden_means_absent_; }
+
+    bool operator==(const Location& other) const noexcept { return url_ == other.url_ && flat_ == other.flat_; }
+
+private:
+    Location(std::string full_url, bool flat);
+
+    std::string full_url_;
+    std::string url_;
+    bool flat_;
+    bool forbidden_means_absent_ = false;
+};
+
+} // namespace rwheel::index

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "base/path.h"
+#include "base/result.h"
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::index {
+
+/// URLs that start with `from` are requested from `to` instead.
+struct Mirror {
+    std::string from;
+    std::string to;
+
+    /// `FROM=TO`.
+    static base::Result<Mirror> parse(std::string_view text);
+};
+
+struct Options {
+    base::Path cache_directory;
+    /// Use what the cache has, however old, and make no request.
+    bool offline = false;
+    /// Ask the server again about everything cached that can change.
+    bool refresh = false;
+    std::vector<Mirror> mirrors;
+
+    /// Empty leaves it to `https_proxy`, `no_proxy` and the like.
+    std::string proxy;
+    /// A bundle, or a folder of certificates, in place of the system's.
+    std::optional<base::Path> ca_file;
+    /// One PEM file with the certificate and its key.
+    std::optional<base::Path> client_certificate;
+    /// `host` or `host:port`, whose certificates are not checked.
+    std::vector<std::string> trusted_hosts;
+    /// How long a connection may take to open, or stay silent.
+    std::chrono::seconds timeout{30};
+    /// Further tries after a failure that may pass. One that brought new bytes does not count.
+    unsigned retries = 3;
+};
+
+} // namespace rwheel::index

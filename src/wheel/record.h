@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/result.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::wheel {
+
+/// One row of a RECORD file (PEP 376, 627).
+struct RecordEntry {
+    /// With `/`. In an installed RECORD it may be absolute or start with `../`.
+    std::string path;
+    /// `sha256=BASE64`, or empty.
+    std::string hash;
+    std::optional<std::uint64_t> size;
+
+    /// The row for a file that holds `content`.
+    static RecordEntry of(std::string path, std::string_view content);
+    bool operator==(const RecordEntry&) const = default;
+};
+
+/// Fails only on a quote that is never closed: other tools write short rows, blank lines and odd sizes.
+base::Result<std::vector<RecordEntry>> parse_record(std::string_view text);
+std::string format_record(const std::vector<RecordEntry>& entries);
+
+} // namespace rwheel::wheel

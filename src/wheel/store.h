@@ -1,0 +1,46 @@
+#pragma once
+
+#include "wheel/byte_source.h"
+#include "wheel/cache.h"
+#include "wheel/stored_wheel.h"
+
+#include <optional>
+#include <string_view>
+
+namespace rwheel::wheel {
+
+/// A wheel that is unpacked and checked, but not in the store until its hash is known.
+struct StagedWheel {
+    base::TempDirectory folder;
+    StoredWheel content;
+};
+
+/// Unpacked wheels by the SHA-256 of the wheel file. Any thread or process may use it at any time.
+///
+///     wheels-v1/SHA256/manifest   see manifest.h
+///                     /tree/      the files
+///                     /side/      whatever other layers derive from them
+///                     /settled    present once the files are known to have reached the disk
+///
+/// An entry appears by one rename. Nothing is synced, so a power cut may leave files of the right size with the wrong
+/// content: an entry that has not settled is checked by CRC at its first use after a restart.
+class Store {
+public:
+    explicit Store(const Cache& cache) : cache_(cache) {}
+
+    /// Nothing if the entry is absent, or has a file that was edited or lost; adding the wheel again replaces it.
+    [[nodiscard]] std::optional<StoredWheel> find(std::string_view sha256) const;
+    /// A file whose path, size and time are as they were last time is not read again.
+    [[nodiscard]] StoredWheel add_file(const base::Path& wheel) const;
+
+    /// Unpacks as the bytes arrive. Refuses an archive that is unsafe, damaged or not what `filename` says.
+    [[nodiscard]] StagedWheel stage(ByteSource& source, std::string_view filename) const;
+    [[nodiscard]] StoredWheel publish(StagedWheel staged, std::string_view sha256) const;
+
+    static constexpr std::string_view bucket = "wheels-v1";
+
+private:
+    const Cache& cache_;
+};
+
+} // namespace rwheel::wheel
