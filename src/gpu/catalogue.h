@@ -1,0 +1,240 @@
+#pragma once
+
+#include "base/result.h"
+#include "gpu/toolkit.h"
+#include "spec/platform.h"
+#include "spec/requirement.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// All that rwheel knows about particular GPUs, vendor indexes, torch's companions and known faults.
+/// The format is described in catalogue.toml. An empty list of conditions always means "any".
+namespace rwheel::gpu {
+
+struct PciRange {
+    std::uint16_t first = 0;
+    std::uint16_t last = 0;
+};
+
+struct Vendor {
+    std::string name; ///< "amd", "nvidia", "intel" or "apple".
+    std::string title;
+    std::optional<std::uint16_t> pci;
+    Runtime runtime = Runtime::Cpu;
+};
+
+/// An instruction set that kernels are compiled for: `gfx1100`, `sm_86`, `xpu`, `mps`.
+struct Architecture {
+    std::string name;
+    std::string vendor;
+    std::string products;
+    std::vector<PciRange> pci;
+    /// Versions of the graphics block in AMD's `ip_discovery`, which are not the target's own numbers.
+    std::vector<std::string> graphics_ip;
+    /// Its folder on AMD's per-family indexes.
+    std::string family;
+    /// It loses to any other usable GPU.
+    bool minor = false;
+    /// Why `auto` does not use it; empty if it does.
+    std::string unusable;
+};
+
+enum class Channel { Stable, Nightly };
+
+/// A vendor's index. Its URLs may hold `{family}`, or `{toolkit}`, which stands for one path segment.
+struct Index {
+    std::string name;
+    /// The first is the one that rwheel chooses; the others are recognised too.
+    std::vector<std::string> urls;
+    Runtime runtime = Runtime::Cpu;
+    Channel channel = Channel::Stable;
+    /// One page of links, as for `--find-links`.
+    bool flat = false;
+    /// It is used only where the user names it.
+    bool on_request = false;
+    std::vector<spec::Os> systems;
+    /// The architectures that it has kernels for.
+    std::vector<std::string> targets;
+    /// The lowest driver on each system.
+    std::optional<spec::Version> linux_driver;
+    std::optional<spec::Version> windows_driver;
+    /// What `{toolkit}` may be when rwheel chooses, best first.
+    std::vector<std::string> toolkits;
+    std::string reason;
+};
+
+/// A build of torch as it is set up on a machine: what the conditions of rules are tested against.
+struct Situation {
+    Runtime runtime = Runtime::Cpu;
+    std::optional<spec::Version> toolkit;
+    std::optional<spec::Version> torch;
+    std::optional<spec::Os> system;
+    /// The name of the catalogue's index.
+    std::string index;
+    std::vector<std::string> targets;
+};
+
+/// Holds where every part that is given holds; a part fails where the situation does not know the answer.
+struct Condition {
+    std::vector<Runtime> runtimes;
+    spec::SpecifierSet toolkit;
+    spec::SpecifierSet torch;
+    std::vector<spec::Os> systems;
+    std::vector<std::string> indexes;
+    std::vector<std::string> targets;
+
+    [[nodiscard]] bool holds(const Situation& situation) const;
+};
+
+enum class Effect {
+    Refuse, ///< Never chosen, unless pinned, and then with a warning.
+    Avoid,  ///< Tried last, and installed with a warning.
+    Advise, ///< Installed with a note.
+};
+
+/// Something known about versions of a package that its metadata does not say.
+struct Rule {
+    /// A name, in which `*` stands for any text.
+    std::string package;
+    spec::SpecifierSet versions;
+    Condition when;
+    Effect effect = Effect::Advise;
+    std::string reason;
+};
+
+/// What a torch needs of other packages, beyond its metadata.
+struct Pairing {
+    Condition when;
+    /// These bind a package only where something else asks for it.
+    std::vector<spec::Requirement> with;
+    /// These are installed too, at torch's own version.
+    std::vector<spec::PackageName> adds;
+    std::string reason;
+};
+
+/// What the default index's torch, which has no local version, is built with.
+struct DefaultBuild {
+    Condition when;
+    Toolkit toolkit;
+};
+
+struct SlotMember {
+    spec::PackageName name;
+    /// The GPUs that it can use.
+    std::vector<Runtime> runtimes;
+};
+
+/// Distributions that install the same files, so that only one may be present.
+struct Slot {
+    std::string name;
+    /// Best first.
+    std::vector<SlotMember> members;
+    std::string reason;
+};
+
+/// Where `package` is asked for, one of `by` serves in its place.
+struct Substitute {
+    spec::PackageName package;
+    std::vector<spec::PackageName> by;
+    /// Whether torch itself depends on one of `by`. If not, the first is installed.
+    bool comes_with_torch = false;
+    Condition when;
+    std::string reason;
+    /// What to tell a user who has none of them.
+    std::string suggestion;
+};
+
+enum class FailureClass {
+    Abi,           ///< Built for another torch, or needs an operator that this torch lacks.
+    SystemLibrary, ///< Needs something that no wheel supplies.
+    GpuKernel,     ///< The build cannot run on this GPU.
+    GpuAbsent,     ///< The GPU is absent, not accessible or out of memory.
+};
+
+/// A known error text.
+struct Signature {
+    /// Any one of them identifies it.
+    std::vector<std::string> texts;
+    FailureClass kind = FailureClass::Abi;
+    std::string cause;
+    std::string remedy;
+    /// The distribution at fault, where the text implies one.
+    std::optional<spec::PackageName> culprit;
+};
+
+/// How to make a package that loads lazily show whether it works.
+struct ImportProbe {
+    spec::PackageName package;
+    /// Python statements, run after the plain import.
+    std::vector<std::string> statements;
+    /// They make sense only where these are installed.
+    std::vector<spec::PackageName> needs;
+    /// Distributions that it imports when they are present, without depending on them.
+    std::vector<spec::PackageName> imports_when_present;
+};
+
+/// The names that make up a torch set. In patterns, `*` stands for any text.
+struct TorchSet {
+    /// Compiled against one torch, and carrying its toolkit in their local version.
+    std::vector<spec::PackageName> built_together;
+    /// These come only from the backend.
+    std::vector<std::string> exclusive;
+    /// These come from the backend if it lists them.
+    std::vector<std::string> companions;
+    /// These serve only a torch, and leave when it no longer needs them.
+    std::vector<std::string> support;
+    /// Each holds the kernels of one target, whose name stands at the `*`.
+    std::vector<std::string> device_wheels;
+};
+
+struct Catalogue {
+    TorchSet torch_set;
+    std::vector<Vendor> vendors;
+    std::vector<Architecture> architectures;
+    /// Best first.
+    std::vector<Index> indexes;
+    std::vector<DefaultBuild> default_builds;
+    std::vector<Pairing> pairings;
+    std::vector<Rule> rules;
+    std::vector<Slot> slots;
+    std::vector<Substitute> substitutes;
+    std::vector<Signature> signatures;
+    std::vector<ImportProbe> probes;
+
+    /// Parsed on the first call.
+    static const Catalogue& builtin();
+    static std::string_view builtin_text();
+    /// An error names `origin` and the line at fault.
+    static base::Result<Catalogue> parse(std::string_view text, std::string_view origin);
+
+    [[nodiscard]] const Vendor* vendor(std::string_view name) const;
+    [[nodiscard]] const Architecture* architecture(std::string_view name) const;
+    [[nodiscard]] const Architecture* architecture_by_pci(std::string_view vendor, std::uint16_t device) const;
+    [[nodiscard]] const Slot* slot_of(const spec::PackageName& name) const;
+    [[nodiscard]] const ImportProbe* probe_for(const spec::PackageName& name) const;
+    /// The first signature that `error_text` contains.
+    [[nodiscard]] const Signature* diagnose(std::string_view error_text) const;
+    /// The packages that import `name` when it is present.
+    [[nodiscard]] std::vector<spec::PackageName> optional_importers(const spec::PackageName& name) const;
+    [[nodiscard]] std::vector<const Rule*> rules_for(const spec::PackageName& name, const spec::Version& version,
+                                                     const Situation& situation) const;
+
+    [[nodiscard]] bool is_exclusive(const spec::PackageName& name) const;
+    [[nodiscard]] bool is_companion(const spec::PackageName& name) const;
+    [[nodiscard]] bool is_support(const spec::PackageName& name) const;
+    [[nodiscard]] bool is_built_with_torch(const spec::PackageName& name) const;
+    /// The architecture whose kernels `name` holds, if it is a device wheel.
+    [[nodiscard]] std::optional<std::string> device_wheel_target(const spec::PackageName& name) const;
+    /// The toolkit of a torch: from its local version, else what the default index builds it with.
+    [[nodiscard]] Toolkit toolkit_of(const spec::Version& torch, spec::Os system) const;
+};
+
+/// Whether `name` fits `pattern`, in which one `*` stands for any text.
+bool matches(std::string_view pattern, std::string_view name);
+std::string_view system_title(spec::Os system);
+
+} // namespace rwheel::gpu

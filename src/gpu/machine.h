@@ -1,0 +1,57 @@
+#pragma once
+
+#include "base/json.h"
+#include "base/path.h"
+#include "gpu/catalogue.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::gpu {
+
+struct Device {
+    std::string name;
+    /// The name of a vendor in the catalogue.
+    std::string vendor;
+    /// Such as "gfx1100" or "sm_86"; empty if it is not known.
+    std::string target;
+    /// Its PCI address, such as "0000:03:00.0", where known.
+    std::string address;
+    std::string uuid;
+    /// The variable that hides it from programs, such as "HIP_VISIBLE_DEVICES".
+    std::string hidden_by;
+    /// Whether builds are chosen for it.
+    bool selected = false;
+    /// Why it is selected, or why not.
+    std::string reason;
+};
+
+struct Machine {
+    std::vector<Device> devices;
+    std::optional<spec::Version> nvidia_driver;
+    /// Things that will stop a GPU from working whatever is installed, each with its remedy.
+    std::vector<std::string> warnings;
+
+    [[nodiscard]] std::vector<Device> selected() const;
+    /// Changes with the selected GPUs and their driver, for keying cached verdicts.
+    [[nodiscard]] std::string fingerprint() const;
+};
+
+struct DetectOptions {
+    /// Read `/sys`, `/proc` and `/dev` below this folder, and probe nothing else.
+    std::optional<base::Path> sysroot;
+    std::optional<spec::Version> nvidia_driver;
+    /// Whether drivers may be asked, which takes far longer than reading files.
+    bool ask_drivers = true;
+};
+
+/// This machine's GPUs, with the ones that `auto` would use selected. A driver is only ever called in a child
+/// process with a time limit, so that its crash or hang costs no more than its answer.
+Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options);
+
+/// The hidden subcommand which that child runs; it must print `query_drivers().dump()` and exit.
+inline constexpr std::string_view driver_query_command = "query-gpu-drivers";
+base::Json query_drivers();
+
+} // namespace rwheel::gpu

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/json.h"
+#include "gpu/ranking.h"
+
+namespace rwheel::gpu {
+
+/// All that `rwheel gpu` shows.
+struct Survey {
+    /// If `--gpu` names targets, exactly those are selected, and any that is not here is added.
+    Machine machine;
+    Hardware hardware;
+    Ranking ranking;
+
+    [[nodiscard]] base::Json to_json() const;
+    /// Several lines, each ending in a line feed.
+    [[nodiscard]] std::string to_string() const;
+};
+
+Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, spec::Os system,
+              std::optional<Channel> channel);
+
+} // namespace rwheel::gpu
