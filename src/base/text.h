@@ -29,6 +29,8 @@ std::optional<std::pair<std::string_view, std::string_view>> split_once(std::str
 /// The number that is all of `text`.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int radix = 10);
 
+/// `bytes` with U+FFFD in place of what is not UTF-8.
+std::string valid_utf8(std::string_view bytes);
 /// The text of a file as an editor or shell saved it: UTF-8, or what its byte order mark says. Bytes that are not
 /// valid become U+FFFD, so that a comment in a legacy code page does no harm.
 Result<std::string> decode_text(std::string_view bytes);

@@ -1,0 +1,104 @@
+#include "base/files.h"
+
+#include "base/file.h"
+#include "base/format.h"
+#include "base/temp_directory.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace rwheel::base {
+namespace {
+
+bool has_kind(const Path& path, FileKind kind) {
+    const auto info = file_info(path);
+    return info && info->kind == kind;
+}
+
+void collect_files(const Path& folder, const std::string& prefix, std::vector<std::string>& files) {
+    for (const DirectoryEntry& entry : list_directory(folder)) {
+        if (entry.kind == FileKind::Directory) {
+            collect_files(folder / to_path(entry.name), prefix + entry.name + '/', files);
+        } else {
+            files.push_back(prefix + entry.name);
+        }
+    }
+}
+
+} // namespace
+
+bool exists(const Path& path) {
+    return file_info(path).has_value();
+}
+
+bool is_file(const Path& path) {
+    return has_kind(path, FileKind::File);
+}
+
+bool is_directory(const Path& path) {
+    return has_kind(path, FileKind::Directory);
+}
+
+std::vector<std::string> list_files_below(const Path& folder) {
+    std::vector<std::string> files;
+    collect_files(folder, "", files);
+    std::ranges::sort(files);
+    return files;
+}
+
+std::string read_file(const Path& path) {
+    auto content = read_file_if_present(path);
+    if (!content) {
+        throw disk_error(fmt::format("cannot read `{}`: there is no such file", to_text(path)), "check the path");
+    }
+    return std::move(*content);
+}
+
+std::string read_text_file(const Path& path) {
+    auto text = decode_text(read_file(path));
+    if (!text) {
+        throw text.error().within(to_text(path));
+    }
+    return std::move(text).value();
+}
+
+void write_file(const Path& path, std::string_view content, FileMode mode) {
+    if (!remove_file(path)) {
+        base::create_directories(path.parent_path());
+    }
+    File::create(path, mode).write_at(0, content);
+}
+
+void write_file_atomically(const Path& path, std::string_view content, Durability durability) {
+    base::create_directories(path.parent_path());
+    const Path draft = Path(path) += to_path(fmt::format(".{}.tmp", unique_token()));
+    try {
+        {
+            const File file = File::create(draft);
+            file.write_at(0, content);
+            if (durability == Durability::Synced) {
+                file.sync();
+            }
+        }
+        base::rename(draft, path);
+    } catch (const Error&) {
+        remove_file(draft);
+        throw;
+    }
+    if (durability == Durability::Synced) {
+        sync_directory(absolute_path(path).parent_path());
+    }
+}
+
+void require_space(const Path& path, std::uint64_t bytes, std::string_view purpose) {
+    const DiskSpace space = disk_space(path);
+    if (bytes <= space.available) {
+        return;
+    }
+    throw disk_error(fmt::format("not enough space on the file system at `{}`: {} needs {} in `{}`, and {} is free",
+                                 to_text(space.mount_point), purpose, format_bytes(bytes), to_text(path),
+                                 format_bytes(space.available)),
+                     "free some space there (`rwheel cache prune` may help), or use a folder on another disk");
+}
+
+} // namespace rwheel::base

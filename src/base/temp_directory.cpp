@@ -1,0 +1,32 @@
+#include "base/temp_directory.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/format.h"
+
+#include <random>
+
+namespace rwheel::base {
+
+std::string unique_token() {
+    thread_local std::random_device source;
+    return fmt::format("{:08x}{:08x}", source(), source());
+}
+
+TempDirectory::TempDirectory(const Path& parent, std::string_view prefix)
+    : path_(absolute_path(parent) / to_path(fmt::format("{}{}", prefix, unique_token()))) {
+    base::create_directories(path_);
+}
+
+TempDirectory::TempDirectory(TempDirectory&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+
+TempDirectory::~TempDirectory() {
+    try {
+        if (!path_.empty()) {
+            remove_tree(path_);
+        }
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): a leftover is no reason to fail the command
+    }
+}
+
+} // namespace rwheel::base
