@@ -1,0 +1,56 @@
+# Sourced by the other scripts: installs what they need, and builds. All of its output goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+dev_cache=${XDG_CACHE_HOME:-$HOME/.cache}/rwheel-dev
+tools=$dev_cache/tools/bin
+
+build_packages=(
+    g++ cmake ninja-build ccache pkg-config ca-certificates python3 git
+    libcurl4-openssl-dev libssl-dev libzip-dev libarchive-dev libisal-dev libdeflate-dev zlib1g-dev libsimdjson-dev
+    tao-pegtl-dev libcli11-dev libfmt-dev libtomlplusplus-dev libutfcpp-dev catch2
+)
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian: install your system's equivalents of these first: $*" >&2
+        return
+    fi
+    local installed
+    installed=$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed || true)
+    [ "$installed" -ge $# ] && return
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
+    echo "Installing $*" >&2
+    "${apt[@]}" update >&2 || echo "Some package lists could not be updated; trying with the rest" >&2
+    "${apt[@]}" install -y --no-install-recommends "$@" >&2 </dev/null
+}
+
+# Keeps the Python tools of scripts/tools.txt in a venv outside the checkout.
+need_tools() {
+    cmp -s "$root/scripts/tools.txt" "$dev_cache/tools/tools.txt" && "$tools/python" -c '' && return
+    need_packages python3 python3-venv python3-dev
+    python3 -m venv --clear "$dev_cache/tools" >&2
+    "$tools/python" -m pip install --quiet -r "$root/scripts/tools.txt" >&2
+    cp "$root/scripts/tools.txt" "$dev_cache/tools/tools.txt"
+}
+
+# Builds the named targets, or all of them, optimised, in build/. It is silent when there is nothing to do.
+build() (
+    export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+    mkdir -p "$root/build"
+    cd "$root/build"
+    flock 9
+    if [ ! -f build.ninja ]; then
+        need_packages "${build_packages[@]}"
+        echo "Building rwheel; the first build takes some minutes" >&2
+        cmake -S .. -B . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
+            -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DRWHEEL_WERROR="${CI:+ON}" >configure.log
+    fi
+    if [ -t 2 ]; then
+        ninja -j "$(nproc)" "$@" | { grep -v '^ninja: no work\|Re-checking globbed' || true; }
+    elif ! ninja -j "$(nproc)" "$@" >build.log 2>&1; then
+        cat build.log
+        return 1
+    fi >&2
+) 9<"$root/CMakeLists.txt"
