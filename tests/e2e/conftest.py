@@ -1,0 +1,46 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+
+from harness import BINARY, ROOT, Rwheel
+
+from fixtures.replica import Replica, ecosystem, observed
+
+
+@pytest.fixture
+def replica():
+    """The loopback server, with an empty PyPI."""
+    with Replica() as server:
+        yield server
+
+
+@pytest.fixture
+def pypi(replica):
+    return replica.pypi
+
+
+@pytest.fixture
+def shared():
+    """The outside test data."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this test needs ../shared")
+    return folder
+
+
+@pytest.fixture
+def vendors(replica, shared):
+    """The replica, with every vendor's indexes and with torch and its companions on PyPI."""
+    assert observed.RECORDS.is_relative_to(shared)
+    ecosystem.publish(replica)
+    return replica
+
+
+@pytest.fixture
+def rwheel(replica, tmp_path):
+    assert BINARY.is_file(), f"{BINARY} is missing: build it, or set RWHEEL_BINARY"
+    return Rwheel(tmp_path, replica)
