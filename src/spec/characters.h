@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 /// The packaging standards speak of ASCII only, whatever the locale.
 namespace rwheel::spec {
 
@@ -27,5 +29,8 @@ constexpr bool is_separator(char c) {
 constexpr bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
+
+/// Also removes Unicode's spaces, as Python does; text copied from a web page often has them.
+std::string_view trim_unicode(std::string_view text);
 
 } // namespace rwheel::spec

@@ -51,7 +51,7 @@ public:
     static base::Result<Marker> parse(std::string_view text);
 
     [[nodiscard]] bool empty() const noexcept { return !root_; }
-    /// A comparison that has no meaning, such as of two literals, is false.
+    /// Never fails: as the standard advises, `~=` on text means `==`, and `<` on text is false.
     [[nodiscard]] bool evaluate(const MarkerEnvironment& environment, const MarkerSelection& selection = {}) const;
     /// Whether it holds for the package itself or for any of `extras`.
     [[nodiscard]] bool applies(const MarkerEnvironment& environment, const std::vector<PackageName>& extras) const;

@@ -38,6 +38,8 @@ struct RequirementsFile {
     bool prereleases = false;
     bool prefer_binary = false;
     bool require_hashes = false;
+    /// About what was written but has no effect.
+    std::vector<std::string> warnings;
 
     /// Reads a file as pip does, in any encoding that `base::decode_text` knows. Errors name file, line and column.
     static base::Result<RequirementsFile> read(const std::string& location, const RequirementsReader& reader);

@@ -45,7 +45,7 @@ public:
     /// Everything from the set's lowest member upwards.
     [[nodiscard]] VersionSet from_lowest() const;
 
-    /// For people: `>=1.0,<2.0`, `==1.5`, `!=1.5`, or several of those joined by ` | `.
+    /// For people: `>=1.0,<2.0`, `==1.5`, `!=1.5`, or several of those joined by ` | `. Empty for all versions.
     [[nodiscard]] std::string to_string() const;
     bool operator==(const VersionSet&) const = default;
 

@@ -1,0 +1,189 @@
+#include "spec/direct_url.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "base/url_text.h"
+#include "spec/filename.h"
+
+#include <algorithm>
+
+namespace rwheel::spec {
+namespace {
+
+using Kind = DirectUrl::Kind;
+
+/// Where the fragment starts. A path may have a `#` of its own.
+std::size_t fragment_start(std::string_view text) {
+    if (base::looks_like_url(text)) {
+        return text.find('#');
+    }
+    return std::min({text.find("#egg="), text.find("#subdirectory="), text.find("#sha256=")});
+}
+
+bool stays_inside(std::string_view subdirectory) {
+    const std::string portable = base::replace_all(subdirectory, "\\", "/");
+    return !portable.starts_with('/') && !base::contains(portable, ":") &&
+           std::ranges::count(base::split(portable, '/'), "..") == 0;
+}
+
+void read_fragment(std::string_view fragment, DirectUrl& source) {
+    for (const std::string_view parameter : base::split(fragment, '&')) {
+        if (parameter.starts_with("subdirectory=")) {
+            source.subdirectory = base::percent_decode(base::split_once(parameter, '=')->second);
+        } else if (parameter.starts_with("sha") || parameter.starts_with("md5=")) {
+            source.hashes.push_back(*FileHash::parse(parameter));
+        }
+    }
+    if (!stays_inside(source.subdirectory)) {
+        throw base::bad_input(fmt::format("the subdirectory `{}` is not inside the source", source.subdirectory));
+    }
+}
+
+void read_git(std::string_view url, DirectUrl& source) {
+    const std::string_view scheme = url.substr(0, url.find(':'));
+    const std::size_t host = url.find("://");
+    const bool known = scheme == "https" || scheme == "http" || scheme == "ssh" || scheme == "git" || scheme == "file";
+    if (!known || host == std::string_view::npos || base::percent_decode(url.substr(host + 3)).starts_with('-')) {
+        throw base::bad_input(fmt::format("`git+{}` is not a git URL", url),
+                              "write it as git+https://HOST/PATH or git+ssh://git@HOST/PATH");
+    }
+    const std::size_t at = url.rfind('@');
+    if (at != std::string_view::npos && at > url.find('/', host + 3)) {
+        source.revision = base::percent_decode(url.substr(at + 1));
+        url = url.substr(0, at);
+        if (source.revision.empty() || source.revision.starts_with('-') || source.revision.starts_with('+') ||
+            source.revision.find_first_of(" \t\r\n:*") != std::string::npos) {
+            throw base::bad_input(fmt::format("`{}` is not a branch, tag or commit", source.revision));
+        }
+    }
+    source.kind = Kind::Git;
+    source.url = url;
+}
+
+void read_location(std::string_view text, const base::Path& base, DirectUrl& source) {
+    if (text.starts_with("git+") || text.starts_with("git://")) {
+        read_git(text.substr(text.starts_with("git+") ? 4 : 0), source);
+        return;
+    }
+    const auto path = base::looks_like_url(text) ? base::file_url_path(text) : base::to_path(text);
+    if (path) {
+        source.url = base::file_url(base::absolute_path(base / *path));
+        const std::string filename = base::url_filename(source.url);
+        source.kind = is_wheel_name(filename) || is_source_archive_name(filename) ? Kind::Archive : Kind::Directory;
+        return;
+    }
+    const std::string scheme = base::to_lower(text.substr(0, text.find(':')));
+    if (scheme != "http" && scheme != "https") {
+        throw base::bad_input(fmt::format("`{}` URLs are not supported", scheme),
+                              "use an http, https, file or git+ URL, or check the source out and give its path");
+    }
+    source.url = text;
+}
+
+/// Without what may differ between two spellings of one place.
+std::string comparable(const DirectUrl& source) {
+    std::string url = base::percent_decode(base::without_credentials(source.url));
+    url.erase(url.find_last_not_of('/') + 1);
+    if (source.kind == Kind::Git && url.ends_with(".git")) {
+        url.resize(url.size() - 4);
+    }
+    return url;
+}
+
+base::Json archive_info(const std::vector<FileHash>& hashes) {
+    base::Json info = base::Json::Object();
+    if (!hashes.empty()) {
+        base::Json by_algorithm;
+        for (const FileHash& hash : hashes) {
+            by_algorithm.set(hash.algorithm, hash.hex);
+        }
+        info.set("hash", hashes.back().algorithm + "=" + hashes.back().hex);
+        info.set("hashes", std::move(by_algorithm));
+    }
+    return info;
+}
+
+} // namespace
+
+base::Result<DirectUrl> DirectUrl::parse(std::string_view text, const base::Path& base) {
+    const std::size_t fragment = fragment_start(text);
+    DirectUrl source;
+    try {
+        read_location(text.substr(0, fragment), base, source);
+        if (fragment != std::string_view::npos) {
+            read_fragment(text.substr(fragment + 1), source);
+        }
+    } catch (const base::Error& error) {
+        return base::bad_input(base::without_credentials(error.message()), error.hint());
+    }
+    return source;
+}
+
+base::Result<DirectUrl> DirectUrl::from_json(const base::Json& json) {
+    DirectUrl source{.url = json["url"].text(), .subdirectory = json["subdirectory"].text()};
+    if (source.url.empty()) {
+        return base::bad_input("direct_url.json has no `url`");
+    }
+    if (const base::Json& git = json["vcs_info"]; !git.is_null()) {
+        source.kind = Kind::Git;
+        source.revision = git["requested_revision"].text();
+        source.commit = git["commit_id"].text();
+    } else if (const base::Json& directory = json["dir_info"]; !directory.is_null()) {
+        source.kind = Kind::Directory;
+        source.editable = directory["editable"].boolean();
+    }
+    const base::Json& archive = json["archive_info"];
+    for (const auto& [algorithm, hex] : archive["hashes"].members()) {
+        if (auto hash = FileHash::parse(algorithm + "=" + hex.text())) {
+            source.hashes.push_back(*std::move(hash));
+        }
+    }
+    if (auto legacy = FileHash::parse(archive["hash"].text()); legacy && source.hashes.empty()) {
+        source.hashes.push_back(*std::move(legacy));
+    }
+    return source;
+}
+
+base::Json DirectUrl::to_json() const {
+    base::Json json;
+    json.set("url", base::without_credentials(url));
+    if (kind == Kind::Git) {
+        base::Json info = base::Json::Object{{"vcs", "git"}, {"commit_id", commit}};
+        if (!revision.empty()) {
+            info.set("requested_revision", revision);
+        }
+        json.set("vcs_info", std::move(info));
+    } else if (kind == Kind::Directory) {
+        json.set("dir_info", editable ? base::Json::Object{{"editable", true}} : base::Json::Object());
+    } else {
+        json.set("archive_info", archive_info(hashes));
+    }
+    if (!subdirectory.empty()) {
+        json.set("subdirectory", subdirectory);
+    }
+    return json;
+}
+
+bool DirectUrl::is_wheel() const {
+    return kind == Kind::Archive && is_wheel_name(base::url_filename(url));
+}
+
+bool DirectUrl::same_source(const DirectUrl& other) const {
+    const bool same_revision = revision == other.revision || (!commit.empty() && commit == other.revision) ||
+                               (!other.commit.empty() && other.commit == revision);
+    return kind == other.kind && comparable(*this) == comparable(other) && subdirectory == other.subdirectory &&
+           same_revision;
+}
+
+std::string DirectUrl::to_string() const {
+    std::string text = (kind == Kind::Git ? "git+" : "") + base::without_credentials(url);
+    if (const std::string& pin = commit.empty() ? revision : commit; !pin.empty()) {
+        text += "@" + pin;
+    }
+    if (!subdirectory.empty()) {
+        text += "#subdirectory=" + subdirectory;
+    }
+    return text;
+}
+
+} // namespace rwheel::spec
