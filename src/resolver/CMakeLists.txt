@@ -1,0 +1,1 @@
+rwheel_layer(resolver USES index)

@@ -1,0 +1,25 @@
+#include "resolver/artifact.h"
+
+#include "base/url_text.h"
+#include "spec/filename.h"
+
+namespace rwheel::resolver {
+
+Artifact Artifact::at(const spec::DirectUrl& source) {
+    Artifact artifact{.direct = source};
+    if (source.kind == spec::DirectUrl::Kind::Archive) {
+        artifact.file = index::File::at(source.url);
+        artifact.file->hashes = source.hashes;
+    }
+    return artifact;
+}
+
+bool Artifact::is_wheel() const {
+    return file && spec::is_wheel_name(file->filename);
+}
+
+std::string Artifact::url() const {
+    return file ? base::without_credentials(file->url) : direct->to_string();
+}
+
+} // namespace rwheel::resolver

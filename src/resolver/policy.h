@@ -1,0 +1,60 @@
+#pragma once
+
+#include "index/page.h"
+#include "resolver/problem.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::resolver {
+
+struct Dependency {
+    /// Its marker is evaluated later, so `extra == "..."` works in an added one too. It may name the dependent's own
+    /// extras.
+    spec::Requirement requirement;
+    /// Empty if it stands so in the metadata; else why it was added or changed, as a clause.
+    std::string reason;
+    /// Binds the package only if something else needs it or it is installed.
+    bool constraint_only = false;
+};
+
+/// What the caller knows that indexes and metadata leave out. This base class knows nothing more.
+///
+/// All calls come from the thread that resolves, but also for packages that are only being prefetched, so an answer
+/// must depend on its arguments alone. An objection follows a name and version: "is built for ROCm 6.4".
+class Policy {
+public:
+    virtual ~Policy() = default;
+
+    /// Where `name` may come from: the first of these that has it supplies it. Must not block.
+    [[nodiscard]] virtual std::vector<Indexes> indexes_for(const spec::PackageName& /*name*/, const Indexes& users) const {
+        return {users};
+    }
+
+    /// Why a version must not be used. `file` is the one that would be installed, or null for the installed copy,
+    /// which is then replaced, if need be by the same version. Not asked about what is named by URL.
+    [[nodiscard]] virtual std::optional<std::string> objection(const spec::PackageName& /*name*/,
+                                                               const spec::Version& /*version*/,
+                                                               const index::File* /*file*/) const {
+        return std::nullopt;
+    }
+
+    /// Why a version of an index is tried only after all others, in the form of an objection.
+    [[nodiscard]] virtual std::optional<std::string> demotion(const spec::PackageName& /*name*/,
+                                                              const spec::Version& /*version*/) const {
+        return std::nullopt;
+    }
+
+    /// Whether the package's pre-releases rank with its final releases.
+    [[nodiscard]] virtual bool welcomes_prereleases(const spec::PackageName& /*name*/) const { return false; }
+
+    /// Edits `dependencies`, which start as those of `metadata`, or objects to the version after all.
+    /// Asked about installed packages and those named by URL too.
+    [[nodiscard]] virtual std::optional<std::string> amend(const spec::CoreMetadata& /*metadata*/,
+                                                           std::vector<Dependency>& /*dependencies*/) const {
+        return std::nullopt;
+    }
+};
+
+} // namespace rwheel::resolver

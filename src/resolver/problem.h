@@ -1,0 +1,97 @@
+#pragma once
+
+#include "index/location.h"
+#include "spec/format_control.h"
+#include "spec/metadata.h"
+#include "spec/user_requirement.h"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace rwheel::resolver {
+
+enum class IndexStrategy {
+    /// Only the first index that has the name, so that a public package cannot pose as a private one.
+    FirstIndex,
+    /// All versions of one index before any of the next.
+    UnsafeFirstMatch,
+    /// The best version of all indexes, as pip does.
+    UnsafeBestMatch,
+};
+
+struct Indexes {
+    /// In order of priority: extra indexes come before the default one. The files of flat ones are always added.
+    std::vector<index::Location> locations;
+    IndexStrategy strategy = IndexStrategy::FirstIndex;
+    /// Why a package comes from here, if not because the user said so.
+    std::string reason;
+    /// Whether to go on, with a warning, when one of them cannot be reached.
+    bool optional = false;
+};
+
+/// A requirement or constraint given to the resolver. One whose marker is false is ignored.
+struct Demand {
+    spec::UserRequirement requirement;
+    /// Empty if the user wrote it; else why rwheel added it, as a clause: "it is held".
+    std::string reason;
+};
+
+/// A version not to choose, even if it is installed.
+struct Exclusion {
+    spec::PackageName name;
+    spec::Version version;
+    /// Follows the name and version: "fails to import with this torch".
+    std::string reason;
+};
+
+struct InstalledPackage {
+    spec::CoreMetadata metadata;
+    std::optional<spec::DirectUrl> source;
+};
+
+struct NameSet {
+    bool all = false;
+    std::set<spec::PackageName> names;
+
+    [[nodiscard]] bool contains(const spec::PackageName& name) const { return all || names.contains(name); }
+};
+
+/// Everything that a resolution depends on, besides the target and what the indexes hold.
+struct Problem {
+    std::vector<Demand> requirements;
+    /// Each binds its package only if something needs that package.
+    std::vector<Demand> constraints;
+    /// These replace every requirement on their packages.
+    std::vector<spec::UserRequirement> overrides;
+    std::vector<Exclusion> exclusions;
+
+    /// One that fits is kept without any request to an index.
+    std::vector<InstalledPackage> installed;
+    /// Whether the requirements of installed packages bind even if nothing here asks for those packages.
+    bool protect_installed = true;
+    /// Versions to try first, such as those of an earlier lock.
+    std::map<spec::PackageName, spec::Version> preferences;
+    /// These take the newest version that fits, and are kept only if that is the installed one.
+    NameSet upgrade;
+    /// `--upgrade`: adds to `upgrade` what `requirements` name, URLs and paths too, unless they have a reason.
+    bool upgrade_requested = false;
+    /// These are chosen as if they were not installed.
+    NameSet reinstall;
+
+    Indexes indexes;
+    spec::FormatControl formats;
+    bool prefer_binary = false;
+    /// Rank pre-releases with final releases. Without it they are tried only after every final release.
+    bool prereleases = false;
+    bool no_dependencies = false;
+    /// Fail unless everything to be installed has a hash to be checked against.
+    bool require_hashes = false;
+    /// Leave out files uploaded after this time, in seconds since 1970. Files without a date stay.
+    std::optional<std::int64_t> exclude_newer;
+};
+
+} // namespace rwheel::resolver
