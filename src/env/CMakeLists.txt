@@ -1,0 +1,8 @@
+rwheel_layer(env USES wheel gpu)
+rwheel_embed(env python/probe.py probe_script)
+rwheel_embed(env python/check.py check_script)
+rwheel_embed(env activation/activate activate_sh)
+rwheel_embed(env activation/activate.fish activate_fish)
+rwheel_embed(env activation/Activate.ps1 activate_powershell)
+rwheel_embed(env activation/activate.bat activate_cmd)
+rwheel_embed(env activation/deactivate.bat deactivate_cmd)

@@ -1,0 +1,128 @@
+#include "env/discovery.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/process.h"
+#include "base/system.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+namespace {
+
+using base::Path;
+
+std::optional<Path> folder_from(std::string_view variable) {
+    const auto value = base::variable(variable);
+    return value && !value->empty() ? std::optional(base::absolute_path(base::to_path(*value))) : std::nullopt;
+}
+
+Path required_python_in(const Path& folder, std::string_view named_by, std::string_view next_step) {
+    if (auto python = python_in(folder)) {
+        return *python;
+    }
+    throw base::bad_input(fmt::format("{} is `{}`, but there is no Python in it", named_by, base::to_text(folder)),
+                          std::string(next_step));
+}
+
+/// The numbers in `3.12`, `python3.12`, `cpython@3.12` or `cpython-3.12.4-linux-x86_64-gnu`.
+std::optional<std::vector<std::uint64_t>> requested_version(std::string_view request) {
+    for (const std::string_view prefix : {"cpython", "python", "-", "@"}) {
+        request.remove_prefix(request.starts_with(prefix) ? prefix.size() : 0);
+    }
+    if (request.empty()) {
+        return std::vector<std::uint64_t>{};
+    }
+    const auto version = spec::Version::parse(base::split(request, '-').front());
+    return version ? std::optional(version->release()) : std::nullopt;
+}
+
+std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
+    std::vector<std::string> names{"python3", "python"};
+    if (version.size() > 1) {
+        names.insert(names.begin(), fmt::format("python{}.{}", version[0], version[1]));
+    }
+    std::vector<Path> found;
+    for (const std::string& name : names) {
+        std::ranges::copy(base::find_programs(name), std::back_inserter(found));
+    }
+    std::ranges::copy(registered_pythons(), std::back_inserter(found));
+    // Windows ships a `python.exe` that only opens its Store.
+    std::erase_if(found, [](const Path& path) { return path.parent_path().filename() == "WindowsApps"; });
+    return found;
+}
+
+std::optional<Interpreter> search(const std::vector<std::uint64_t>& version, const wheel::Cache& cache) {
+    for (const Path& candidate : candidates_for(version)) {
+        try {
+            Interpreter interpreter = Interpreter::query(candidate, cache);
+            const auto release = interpreter.target.python().release();
+            if (std::ranges::mismatch(version, release).in1 == version.end()) {
+                return interpreter;
+            }
+        } catch (const base::Error& error) {
+            // PATH often holds a Python 2, or a shim for a version that is not selected.
+            if (error.kind() != base::ErrorKind::BadInput) {
+                throw;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<Path> python_in(const Path& folder) {
+    const bool windows = base::host_system() == base::OperatingSystem::Windows;
+    for (const char* name : {windows ? "Scripts/python.exe" : "bin/python", windows ? "python.exe" : "bin/python3"}) {
+        // A dangling link counts, so that a broken venv is reported and not passed over.
+        if (base::entry_info(folder / name)) {
+            return folder / name;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Path> active_python() {
+    if (const auto venv = folder_from("VIRTUAL_ENV")) {
+        return required_python_in(*venv, "VIRTUAL_ENV", "unset that variable, or make a venv there with `rwheel venv`");
+    }
+    // conda's own base environment is active in every shell, and is nobody's choice.
+    if (const auto conda = folder_from("CONDA_PREFIX"); conda && base::variable("CONDA_DEFAULT_ENV") != "base") {
+        return required_python_in(*conda, "the active conda environment", "run `conda install python` in it first");
+    }
+    for (Path folder = base::current_directory();; folder = folder.parent_path()) {
+        if (auto python = python_in(folder / ".venv")) {
+            return python;
+        }
+        if (!folder.has_relative_path()) {
+            return std::nullopt;
+        }
+    }
+}
+
+Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache) {
+    const Path path = base::to_path(request);
+    const auto version = requested_version(request);
+    if (const auto python = request.empty() ? std::nullopt : python_in(path)) {
+        return Interpreter::query(*python, cache);
+    }
+    if (base::is_directory(path) && !version) {
+        throw base::bad_input(fmt::format("there is no Python in the folder `{}`", request),
+                              "name a venv or an interpreter, or make a venv there with `rwheel venv`");
+    }
+    if (path.has_parent_path() || base::is_file(path)) {
+        return Interpreter::query(path, cache);
+    }
+    if (auto found = version ? search(*version, cache) : std::nullopt) {
+        return std::move(*found);
+    }
+    if (const auto program = version ? std::nullopt : base::find_program(request)) {
+        return Interpreter::query(*program, cache);
+    }
+    throw base::bad_input(request.empty() ? "found no Python on PATH" : fmt::format("found no Python `{}`", request),
+                          "install one, or give its path with --python");
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "env/interpreter.h"
+
+#include <string>
+
+namespace rwheel::env {
+
+/// A place that packages are installed to, and the interpreter that uses them.
+struct Environment {
+    enum class Kind { Venv, System, User, Target };
+
+    Kind kind;
+    Interpreter interpreter;
+    Scheme scheme;
+
+    /// The interpreter's own: its venv, or else the installation itself.
+    static Environment of(Interpreter interpreter);
+    /// For `--user`.
+    static Environment user(Interpreter interpreter);
+    /// For `--target`.
+    static Environment in_folder(Interpreter interpreter, const base::Path& folder);
+
+    /// Every file that rwheel changes lies below this.
+    [[nodiscard]] const base::Path& root() const noexcept { return scheme.data; }
+    [[nodiscard]] base::Path state_folder() const { return root() / state_folder_name; }
+    /// `path` from the root, with `/`: the form in which transactions name files, so that a venv may be moved.
+    [[nodiscard]] std::string relative(const base::Path& path) const;
+    /// Throws with the distributor's own message if the installation is not ours to change (PEP 668).
+    void require_unmanaged() const;
+
+    static constexpr const char* state_folder_name = ".rwheel";
+};
+
+} // namespace rwheel::env

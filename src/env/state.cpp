@@ -1,0 +1,147 @@
+#include "env/state.h"
+
+#include "base/files.h"
+#include "base/format.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+namespace rwheel::env {
+namespace {
+
+using base::Json;
+
+constexpr int format_version = 1;
+constexpr std::array<std::string_view, 3> outcome_names{"committed", "rolled-back", "undone"};
+
+base::Path state_file(const Environment& environment) {
+    return environment.state_folder() / "state.json";
+}
+
+std::vector<Release> releases_from(const Json& json) {
+    std::vector<Release> releases;
+    for (const Json& item : json.items()) {
+        releases.push_back({item["name"].text(), item["version"].text()});
+    }
+    return releases;
+}
+
+HistoryEntry entry_from(const Json& json) {
+    const auto outcome = std::ranges::find(outcome_names, json["outcome"].text()) - outcome_names.begin();
+    return {.id = json["id"].integer(),
+            .time = json["time"].integer(),
+            .command = json["command"].text(),
+            .outcome = static_cast<HistoryEntry::Outcome>(std::min<std::ptrdiff_t>(outcome, 2)),
+            .installed = releases_from(json["install"]),
+            .removed = releases_from(json["remove"]),
+            .reason = json["reason"].text(),
+            .undoes = json["undoes"].integer(),
+            .replaced_bytes = static_cast<std::uint64_t>(json["replaced_bytes"].integer())};
+}
+
+spec::PackageName name_from(std::string_view text) {
+    return spec::PackageName::parse(text).value();
+}
+
+State state_from(const Json& json) {
+    State state{.backend = json["backend"], .settings = json["settings"]};
+    for (const Json& name : json["holds"].items()) {
+        state.holds.insert(name_from(name.text()));
+    }
+    for (const auto& [name, requests] : json["requested"].members()) {
+        state.requested.emplace(name_from(name), requests.texts());
+    }
+    for (const auto& [name, known] : json["packages"].members()) {
+        state.packages.emplace(name_from(name),
+                               Provenance{known["version"].text(), known["sha256"].text(), known["choice"],
+                                          known["verification"].text(), known["verified_at"].integer()});
+    }
+    std::ranges::transform(json["history"].items(), std::back_inserter(state.history), entry_from);
+    return state;
+}
+
+} // namespace
+
+Json Release::to_json() const {
+    return Json::Object{{"name", name}, {"version", version}};
+}
+
+Json HistoryEntry::to_json() const {
+    return Json::Object{{"id", id},
+                        {"time", time},
+                        {"command", command},
+                        {"outcome", outcome_names.at(static_cast<std::size_t>(outcome))},
+                        {"install", Json::array_of(installed, std::mem_fn(&Release::to_json))},
+                        {"remove", Json::array_of(removed, std::mem_fn(&Release::to_json))},
+                        {"reason", reason},
+                        {"undoes", undoes},
+                        {"replaced_bytes", replaced_bytes}};
+}
+
+State State::load(const Environment& environment) {
+    return read(state_file(environment));
+}
+
+State State::read(const base::Path& file) {
+    if (!base::exists(file)) {
+        return {};
+    }
+    const auto json = Json::parse(base::read_text_file(file));
+    if (!json || (*json)["version"].integer() < 1) {
+        throw base::bad_input(fmt::format("`{}` is damaged", base::to_text(file)),
+                              "remove that file: the packages stay, and only holds and history are lost");
+    }
+    require_known_format(file, (*json)["version"].integer(), format_version);
+    return state_from(*json);
+}
+
+void State::save(const Environment& environment) const {
+    base::write_file_atomically(state_file(environment), to_json().dump(), base::Durability::Synced);
+}
+
+Json State::to_json() const {
+    Json::Object requests;
+    for (const auto& [name, texts] : requested) {
+        requests.emplace_back(name.to_string(), Json::array_of(texts));
+    }
+    Json::Object provenances;
+    for (const auto& [name, known] : packages) {
+        provenances.emplace_back(name.to_string(), Json::Object{{"version", known.version},
+                                                                {"sha256", known.sha256},
+                                                                {"choice", known.choice},
+                                                                {"verification", known.verification},
+                                                                {"verified_at", known.verified_at}});
+    }
+    return Json::Object{{"version", format_version},
+                        {"backend", backend},
+                        {"settings", settings},
+                        {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
+                        {"requested", std::move(requests)},
+                        {"packages", std::move(provenances)},
+                        {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json))}};
+}
+
+const Provenance* State::provenance_of(const spec::PackageName& name, const spec::Version& version) const {
+    const auto found = packages.find(name);
+    return found != packages.end() && found->second.version == version.to_string() ? &found->second : nullptr;
+}
+
+void State::record(HistoryEntry entry) {
+    constexpr std::size_t longest_history = 100;
+    entry.id = next_id();
+    history.push_back(std::move(entry));
+    if (history.size() > longest_history) {
+        history.erase(history.begin());
+    }
+}
+
+void require_known_format(const base::Path& file, std::int64_t found, std::int64_t known) {
+    if (found > known) {
+        throw base::bad_input(fmt::format("`{}` has format {}, and this rwheel reads format {} at most",
+                                          base::to_text(file), found, known),
+                              "a newer rwheel wrote it: upgrade rwheel");
+    }
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "base/json.h"
+#include "env/environment.h"
+#include "spec/name.h"
+#include "spec/version.h"
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// A distribution as history names it.
+struct Release {
+    std::string name;
+    std::string version;
+
+    [[nodiscard]] base::Json to_json() const;
+    [[nodiscard]] std::string to_string() const { return name + "==" + version; }
+    bool operator==(const Release&) const = default;
+};
+
+struct HistoryEntry {
+    enum class Outcome { Committed, RolledBack, Undone };
+
+    std::int64_t id = 0;
+    std::int64_t time = 0;
+    std::string command;
+    Outcome outcome = Outcome::Committed;
+    std::vector<Release> installed;
+    std::vector<Release> removed;
+    /// Why it was rolled back.
+    std::string reason;
+    /// For an undo, the entry that it took back.
+    std::int64_t undoes = 0;
+    /// The size of the files that it replaced.
+    std::uint64_t replaced_bytes = 0;
+
+    [[nodiscard]] base::Json to_json() const;
+};
+
+/// What rwheel knew when it installed a distribution. It is void once another version is installed.
+struct Provenance {
+    std::string version;
+    /// Of its wheel.
+    std::string sha256;
+    /// Why this build was chosen; ops/ writes and reads it.
+    base::Json choice;
+    /// Its last verification in words, and when that was; empty if there has been none.
+    std::string verification;
+    std::int64_t verified_at = 0;
+};
+
+/// What an environment remembers, in `.rwheel/state.json`.
+///
+/// The file is one JSON object with a `version` and a member for each field below. It is replaced by a rename after a
+/// sync, so it is never torn; that rename is also what commits a transaction. A newer version is refused.
+struct State {
+    /// The torch backend; ops/backend writes and reads it.
+    base::Json backend;
+    /// Options that `shim install` saved; cli/ writes and reads them.
+    base::Json settings;
+    std::set<spec::PackageName> holds;
+    /// What the user last asked of each name, such as "torch>=2.9 (requirements.txt:3)".
+    std::map<spec::PackageName, std::vector<std::string>> requested;
+    std::map<spec::PackageName, Provenance> packages;
+    /// Oldest first.
+    std::vector<HistoryEntry> history;
+
+    /// An environment that rwheel has never changed has an empty state.
+    static State load(const Environment& environment);
+    static State read(const base::Path& file);
+    /// The caller holds the environment's lock.
+    void save(const Environment& environment) const;
+
+    [[nodiscard]] base::Json to_json() const;
+    [[nodiscard]] std::int64_t next_id() const { return history.empty() ? 1 : history.back().id + 1; }
+    /// Null unless rwheel installed that very version.
+    [[nodiscard]] const Provenance* provenance_of(const spec::PackageName& name, const spec::Version& version) const;
+    /// Adds to the history under the next id, and forgets what is more than 100 entries back.
+    void record(HistoryEntry entry);
+};
+
+/// Throws, naming the file, if a newer rwheel wrote it.
+void require_known_format(const base::Path& file, std::int64_t found, std::int64_t known);
+
+} // namespace rwheel::env

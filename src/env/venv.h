@@ -1,0 +1,32 @@
+#pragma once
+
+#include "env/environment.h"
+
+#include <optional>
+#include <string>
+
+namespace rwheel::env {
+
+struct VenvOptions {
+    enum class Existing {
+        Refuse, ///< The folder must be absent or empty.
+        Keep,   ///< Write the venv's own files, and leave the rest.
+        Clear,  ///< Empty the folder first, provided that it is a venv.
+    };
+    Existing existing = Existing::Refuse;
+    std::optional<std::string> prompt;
+    bool system_site_packages = false;
+    /// Scripts find the interpreter beside them, so that the folder may be moved.
+    bool relocatable = false;
+};
+
+/// Makes a venv without packages (PEP 405).
+Environment create_venv(const Interpreter& interpreter, const base::Path& folder, const VenvOptions& options);
+
+/// The environment that `create_venv` would give; nothing is written.
+Environment planned_venv(const Interpreter& interpreter, const base::Path& folder, const VenvOptions& options);
+
+/// Puts the programs that start a venv's `interpreter` in its scripts folder. Each system has its own way.
+void place_venv_executables(const Interpreter& interpreter);
+
+} // namespace rwheel::env

@@ -1,0 +1,1 @@
+rwheel_layer(ops USES resolver env index)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/json.h"
+#include "env/link_mode.h"
+#include "env/state.h"
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+enum class VerifyMode {
+    Full,
+    Imports, ///< Leaves out the GPU check.
+    Warn,    ///< Checks everything, and never rolls back.
+    Off,
+};
+
+/// How a command that changes an environment goes about it.
+struct ChangeOptions {
+    bool dry_run = false;
+    VerifyMode verify = VerifyMode::Full;
+    /// For each distribution's import.
+    std::chrono::seconds verify_timeout{60};
+    env::LinkMode link_mode = env::LinkMode::Clone;
+    bool compile_bytecode = false;
+    bool break_system_packages = false;
+};
+
+struct Addition {
+    env::Release release;
+    /// As it was before any mirror, and without credentials; empty for a marker, or for what `undo` brought back.
+    std::string url;
+    /// For a marker, the distribution that satisfies its name.
+    std::string satisfied_by;
+};
+
+/// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.
+struct Changes {
+    std::vector<Addition> install;
+    std::vector<env::Release> remove;
+
+    [[nodiscard]] bool empty() const noexcept { return install.empty() && remove.empty(); }
+    /// `install` leaves out markers, which are under `satisfied`.
+    [[nodiscard]] base::Json to_json() const;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,60 @@
+#include "ops/context.h"
+
+#include "base/files.h"
+#include "base/url_text.h"
+
+#include <mutex>
+
+namespace rwheel::ops {
+
+struct Context::Shared {
+    Shared(ContextOptions given, base::Reporter& reporter)
+        : options(std::move(given)), client(options.network, reporter) {}
+
+    ContextOptions options;
+    index::Client client;
+    std::recursive_mutex mutex;
+    std::optional<gpu::Catalogue> catalogue;
+    std::optional<gpu::Machine> machine;
+};
+
+Context::Context(ContextOptions options, base::Reporter& reporter)
+    : shared_(std::make_shared<Shared>(std::move(options), reporter)), reporter_(&reporter) {}
+
+Context Context::reporting_to(base::Reporter& reporter) const {
+    Context copy = *this;
+    copy.reporter_ = &reporter;
+    return copy;
+}
+
+const ContextOptions& Context::options() const {
+    return shared_->options;
+}
+
+index::Client& Context::client() const {
+    return shared_->client;
+}
+
+const gpu::Catalogue& Context::catalogue() const {
+    const std::string& source = options().catalogue;
+    if (source.empty()) {
+        return gpu::Catalogue::builtin();
+    }
+    const std::scoped_lock lock(shared_->mutex);
+    if (!shared_->catalogue) {
+        const std::string text =
+            base::looks_like_url(source) ? client().text(source) : base::read_text_file(base::to_path(source));
+        shared_->catalogue = gpu::Catalogue::parse(text, base::without_credentials(source)).value();
+    }
+    return *shared_->catalogue;
+}
+
+const gpu::Machine& Context::machine() const {
+    const std::scoped_lock lock(shared_->mutex);
+    if (!shared_->machine) {
+        shared_->machine = gpu::detect_machine(catalogue(), options().detect);
+    }
+    return *shared_->machine;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "base/reporter.h"
+#include "gpu/catalogue.h"
+#include "gpu/machine.h"
+#include "index/client.h"
+
+#include <memory>
+#include <string>
+
+namespace rwheel::ops {
+
+struct ContextOptions {
+    index::Options network;
+    gpu::DetectOptions detect;
+    /// A file or URL; empty for the built-in catalogue.
+    std::string catalogue;
+    /// As history shows it: "install torch --gpu auto".
+    std::string command_line;
+};
+
+/// The outside world as every command sees it. Each part is made on first use, and copies share them.
+class Context {
+public:
+    Context(ContextOptions options, base::Reporter& reporter);
+
+    /// The same world, with messages going elsewhere; downloads still go to the first reporter.
+    [[nodiscard]] Context reporting_to(base::Reporter& reporter) const;
+
+    [[nodiscard]] const ContextOptions& options() const;
+    [[nodiscard]] base::Reporter& reporter() const { return *reporter_; }
+    [[nodiscard]] index::Client& client() const;
+    [[nodiscard]] const wheel::Cache& cache() const { return client().cache(); }
+    [[nodiscard]] const gpu::Catalogue& catalogue() const;
+    /// This machine's GPUs. The first call may ask their drivers.
+    [[nodiscard]] const gpu::Machine& machine() const;
+
+private:
+    struct Shared;
+    std::shared_ptr<Shared> shared_;
+    base::Reporter* reporter_;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "env/environment.h"
+#include "ops/context.h"
+
+#include <optional>
+#include <string>
+
+namespace rwheel::ops {
+
+/// Which environment a command is about.
+struct EnvironmentChoice {
+    enum class Otherwise {
+        Fail,
+        UseFirstPython, ///< For commands that only read.
+        CreateVenv,     ///< `.venv` in the current folder.
+    };
+
+    /// `--python`; empty if it was not given.
+    std::string python;
+    bool system = false;
+    bool user = false;
+    std::optional<base::Path> target;
+    /// What to do when none is named or active.
+    Otherwise otherwise = Otherwise::Fail;
+    /// With `CreateVenv`: a run that must change nothing gets a venv that is empty because it does not exist.
+    bool dry_run = false;
+};
+
+/// Finds the environment, and settles any transaction that was cut short in it.
+env::Environment open_environment(const Context& context, const EnvironmentChoice& choice);
+
+} // namespace rwheel::ops

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "env/environment.h"
+#include "ops/changes.h"
+#include "ops/context.h"
+#include "ops/request.h"
+
+namespace rwheel::ops {
+
+/// Each of these is one transaction: it throws with the environment as it was, or returns with all of it done.
+
+Changes install(const Context& context, const env::Environment& environment, const Request& request,
+                const ChangeOptions& options);
+
+/// A name that is not installed gets a warning.
+Changes uninstall(const Context& context, const env::Environment& environment,
+                  const std::vector<spec::PackageName>& names, const ChangeOptions& options);
+
+} // namespace rwheel::ops

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "gpu/catalogue.h"
+#include "resolver/index_strategy.h"
+#include "spec/platform.h"
+#include "spec/requirements_file.h"
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+/// All packages, or the named ones.
+struct PackageSelection {
+    bool all = false;
+    std::set<spec::PackageName> names;
+
+    [[nodiscard]] bool contains(const spec::PackageName& name) const { return all || names.contains(name); }
+};
+
+struct BuildOptions {
+    bool isolated = true;
+    std::vector<spec::UserRequirement> constraints;
+    /// `KEY=VALUE`.
+    std::vector<std::string> config_settings;
+};
+
+/// What the user asked for, in whichever dialect, with settings and requirements files folded in.
+struct Request {
+    /// Requirements, constraints and index options.
+    spec::RequirementsFile wanted;
+    std::vector<spec::UserRequirement> overrides;
+    /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
+    /// to the other indexes and never hide them.
+    std::vector<std::string> wheelhouses;
+    resolver::IndexStrategy index_strategy{};
+
+    bool dependencies = true;
+    /// Also removes what is not asked for, as `sync` does.
+    bool exact = false;
+    /// Upgrades what is named, and its dependencies only if needed.
+    bool upgrade_requested = false;
+    PackageSelection upgrade;
+    PackageSelection reinstall;
+    /// Seconds since 1970.
+    std::optional<std::int64_t> exclude_newer;
+
+    std::optional<spec::Version> python_version;
+    std::optional<spec::Platform> python_platform;
+
+    /// `--gpu`, unparsed because that needs the catalogue; empty if it was not given.
+    std::string gpu;
+    /// Whether `gpu` was saved by `shim install`, and not given to this command.
+    bool gpu_is_saved = false;
+    std::optional<gpu::Channel> channel;
+    bool retarget = false;
+
+    BuildOptions build;
+};
+
+} // namespace rwheel::ops
