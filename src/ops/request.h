@@ -1,24 +1,15 @@
 #pragma once
 
 #include "gpu/catalogue.h"
-#include "resolver/index_strategy.h"
+#include "resolver/problem.h"
 #include "spec/platform.h"
 #include "spec/requirements_file.h"
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 namespace rwheel::ops {
-
-/// All packages, or the named ones.
-struct PackageSelection {
-    bool all = false;
-    std::set<spec::PackageName> names;
-
-    [[nodiscard]] bool contains(const spec::PackageName& name) const { return all || names.contains(name); }
-};
 
 struct BuildOptions {
     bool isolated = true;
@@ -35,15 +26,15 @@ struct Request {
     /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
     /// to the other indexes and never hide them.
     std::vector<std::string> wheelhouses;
-    resolver::IndexStrategy index_strategy{};
+    resolver::IndexStrategy index_strategy = resolver::IndexStrategy::FirstIndex;
 
     bool dependencies = true;
     /// Also removes what is not asked for, as `sync` does.
     bool exact = false;
     /// Upgrades what is named, and its dependencies only if needed.
     bool upgrade_requested = false;
-    PackageSelection upgrade;
-    PackageSelection reinstall;
+    resolver::NameSet upgrade;
+    resolver::NameSet reinstall;
     /// Seconds since 1970.
     std::optional<std::int64_t> exclude_newer;
 
