@@ -26,6 +26,7 @@ public:
 
     static constexpr std::string_view lock_name = ".lock";
     static constexpr std::string_view temp_bucket = "temp-v1";
+    static constexpr std::string_view partial_bucket = "partial-v1";
 
 private:
     base::Path root_;

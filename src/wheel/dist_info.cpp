@@ -1,0 +1,61 @@
+#include "wheel/dist_info.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "spec/filename.h"
+#include "wheel/member_rules.h"
+
+#include <algorithm>
+
+namespace rwheel::wheel {
+namespace {
+
+bool same_release(const spec::Version& left, const spec::Version& right) {
+    const bool both_local = !left.local().empty() && !right.local().empty();
+    return both_local ? left == right : left.without_local() == right.without_local();
+}
+
+} // namespace
+
+const ZipMember& metadata_member(const std::vector<ZipMember>& members) {
+    std::string_view folder;
+    const ZipMember* metadata = nullptr;
+    for (const auto& member : members) {
+        const auto parts = base::split_once(member.name, '/');
+        if (!parts || !parts->first.ends_with(".dist-info")) {
+            continue;
+        }
+        if (!folder.empty() && folder != parts->first) {
+            throw unsafe_archive(fmt::format("it has two .dist-info folders, `{}` and `{}`", folder, parts->first));
+        }
+        folder = parts->first;
+        if (parts->second == "METADATA") {
+            metadata = &member;
+        }
+    }
+    if (metadata == nullptr) {
+        throw damaged_archive("it has no .dist-info folder with a METADATA file");
+    }
+    return *metadata;
+}
+
+std::string metadata_fields(std::string_view text) {
+    return std::string(text.substr(0, std::min(text.find("\n\n"), text.find("\n\r\n")))) + '\n';
+}
+
+std::string metadata_fields(const StoredWheel& wheel) {
+    return metadata_fields(base::read_file(wheel.root / base::to_path(wheel.dist_info) / "METADATA"));
+}
+
+void check_identity(std::string_view filename, std::string_view name, std::string_view version) {
+    const auto claimed = spec::WheelFilename::parse(filename).value();
+    const auto actual_version = spec::Version::parse(version);
+    if (!claimed.name.is(spec::normalize_name(name)) || !actual_version ||
+        !same_release(claimed.version, *actual_version)) {
+        throw base::bad_input(fmt::format("the file name says {} {}, but the metadata inside says {} {}", claimed.name,
+                                          claimed.version, base::printable(name), base::printable(version)),
+                              "if the file was renamed, give it its name back; else tell whoever publishes it");
+    }
+}
+
+} // namespace rwheel::wheel

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "wheel/stored_wheel.h"
+#include "wheel/zip_reader.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What a wheel says of itself, and whether that agrees with its file name.
+namespace rwheel::wheel {
+
+/// The METADATA file in the wheel's `.dist-info` folder, of which there must be exactly one.
+const ZipMember& metadata_member(const std::vector<ZipMember>& members);
+
+/// The fields of a METADATA file without the description, which is most of it.
+std::string metadata_fields(std::string_view text);
+std::string metadata_fields(const StoredWheel& wheel);
+
+/// Throws unless `filename` names this project and version. Either side may leave out the local label.
+void check_identity(std::string_view filename, std::string_view name, std::string_view version);
+
+} // namespace rwheel::wheel

@@ -1,0 +1,112 @@
+#include "wheel/member_rules.h"
+
+#include "base/format.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "wheel/limits.h"
+
+#include <algorithm>
+
+namespace rwheel::wheel {
+namespace {
+
+std::string_view parent_of(std::string_view path) {
+    const auto slash = path.rfind('/');
+    return path.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
+base::Error both_file_and_folder(std::string_view path) {
+    return unsafe_archive(fmt::format("`{}` is both a file or link and a folder", path));
+}
+
+} // namespace
+
+base::Error unsafe_archive(std::string_view reason) {
+    return base::bad_input(fmt::format("the archive is refused: {}", base::printable(reason)),
+                           "choose another version, and tell whoever publishes this one");
+}
+
+base::Error damaged_archive(std::string_view reason) {
+    return base::bad_input(fmt::format("the archive is damaged: {}", base::printable(reason)),
+                           "get the file again from its source, or choose another version");
+}
+
+base::Error oversized_member(std::string_view path, std::uint64_t limit) {
+    return unsafe_archive(fmt::format("`{}` is larger than the limit of {}", path, base::format_bytes(limit)));
+}
+
+std::string safe_member_path(std::string_view name) {
+    if (name.size() > max_path_bytes) {
+        throw unsafe_archive(fmt::format("`{}...` is longer than {} bytes", name.substr(0, 60), max_path_bytes));
+    }
+    if (name.starts_with('/') || (name.size() > 1 && name[1] == ':')) {
+        throw unsafe_archive(fmt::format("`{}` is an absolute path", name));
+    }
+    // On Windows a colon names a stream of another file.
+    const bool colons_are_safe = base::host_system() != base::OperatingSystem::Windows;
+    if (std::ranges::any_of(name,
+                            [&](unsigned char c) { return c < ' ' || c == '\\' || (c == ':' && !colons_are_safe); })) {
+        throw unsafe_archive(fmt::format("`{}` has a character that is not safe in a file name", name));
+    }
+    std::string path;
+    path.reserve(name.size());
+    for (const auto segment : base::split(name, '/')) {
+        if (segment == "..") {
+            throw unsafe_archive(fmt::format("`{}` leads outside the folder that it is unpacked in", name));
+        }
+        if (!segment.empty() && segment != ".") {
+            path.append(path.empty() ? "" : "/").append(segment);
+        }
+    }
+    return path;
+}
+
+void MemberRules::admit_file(const std::string& path, std::uint64_t size) {
+    count_member();
+    if (path.empty()) {
+        throw unsafe_archive("a file has no name");
+    }
+    if (const auto [other, added] = files_by_lower_case_.try_emplace(base::to_lower(path), path); !added) {
+        throw unsafe_archive(other->second == path
+                                 ? fmt::format("it has duplicate entries for `{}`", path)
+                                 : fmt::format("`{}` and `{}` differ only in letter case", other->second, path));
+    }
+    if (folders_.contains(path)) {
+        throw both_file_and_folder(path);
+    }
+    add_folders(parent_of(path));
+
+    if (size > max_unpacked_bytes - unpacked_size_) {
+        throw unsafe_archive(
+            fmt::format("it unpacks to more than the limit of {}", base::format_bytes(max_unpacked_bytes)));
+    }
+    unpacked_size_ += size;
+    if (unpacked_size_ > harmless_bytes && unpacked_size_ / max_ratio > archive_size_) {
+        throw unsafe_archive(fmt::format("its {} unpack to {} or more, past the limit of {} times its size",
+                                         base::format_bytes(archive_size_), base::format_bytes(unpacked_size_),
+                                         max_ratio));
+    }
+}
+
+void MemberRules::admit_folder(std::string_view path) {
+    count_member();
+    add_folders(path);
+}
+
+void MemberRules::count_member() {
+    if (++members_ > max_members || folders_.size() > max_members) {
+        throw unsafe_archive(fmt::format("it has more than the limit of {} entries", max_members));
+    }
+}
+
+void MemberRules::add_folders(std::string_view path) {
+    for (; !path.empty() && !folders_.contains(path); path = parent_of(path)) {
+        const auto file = files_by_lower_case_.find(base::to_lower(path));
+        if (file != files_by_lower_case_.end() && file->second == path) {
+            throw both_file_and_folder(path);
+        }
+        folders_.emplace(path);
+    }
+}
+
+} // namespace rwheel::wheel

@@ -1,0 +1,89 @@
+#include "wheel/record.h"
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace rwheel::wheel {
+namespace {
+
+bool ends_field(char c) {
+    return c == ',' || c == '\r' || c == '\n';
+}
+
+/// Takes one CSV field off the front of `text`, up to its separator. Nothing if its quote is never closed.
+std::optional<std::string> take_field(std::string_view& text) {
+    std::string field;
+    // Each turn takes one quoted run; a doubled quote reads as two runs that touch.
+    for (bool first = true; text.starts_with('"'); first = false) {
+        const auto close = text.find('"', 1);
+        if (close == std::string_view::npos) {
+            return std::nullopt;
+        }
+        field += first ? text.substr(1, close - 1) : text.substr(0, close);
+        text.remove_prefix(close + 1);
+    }
+    const auto length = static_cast<std::size_t>(std::ranges::find_if(text, ends_field) - text.begin());
+    field += text.substr(0, length);
+    text.remove_prefix(length);
+    return field;
+}
+
+void append_field(std::string& out, std::string_view field) {
+    if (std::ranges::none_of(field, [](char c) { return c == '"' || ends_field(c); })) {
+        out += field;
+    } else {
+        out += fmt::format("\"{}\"", base::replace_all(field, "\"", "\"\""));
+    }
+}
+
+} // namespace
+
+RecordEntry RecordEntry::of(std::string path, std::string_view content) {
+    return {std::move(path), "sha256=" + base::sha256(content).base64url(), content.size()};
+}
+
+base::Result<std::vector<RecordEntry>> parse_record(std::string_view text) {
+    std::vector<RecordEntry> entries;
+    while (!text.empty()) {
+        RecordEntry entry;
+        for (int column = 0, separator = ','; separator == ','; ++column) {
+            auto field = take_field(text);
+            if (!field) {
+                return base::bad_input(fmt::format("row {} of RECORD has a quote with no end", entries.size() + 1));
+            }
+            if (column == 0) {
+                entry.path = std::move(*field);
+            } else if (column == 1) {
+                entry.hash = std::move(*field);
+            } else if (column == 2) {
+                entry.size = base::parse_unsigned(*field);
+            }
+            separator = text.empty() ? '\n' : text.front();
+            text.remove_prefix(text.empty() ? 0 : 1);
+        }
+        if (!entry.path.empty()) {
+            entries.push_back(std::move(entry));
+        }
+    }
+    return entries;
+}
+
+std::string format_record(const std::vector<RecordEntry>& entries) {
+    std::string text;
+    for (const auto& entry : entries) {
+        append_field(text, entry.path);
+        text += ',';
+        append_field(text, entry.hash);
+        text += ',';
+        if (entry.size) {
+            text += std::to_string(*entry.size);
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+} // namespace rwheel::wheel

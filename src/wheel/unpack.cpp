@@ -1,0 +1,101 @@
+#include "wheel/unpack.h"
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "spec/metadata.h"
+#include "wheel/dist_info.h"
+#include "wheel/extract.h"
+#include "wheel/limits.h"
+#include "wheel/member_rules.h"
+#include "wheel/record.h"
+
+#include <algorithm>
+
+namespace rwheel::wheel {
+namespace {
+
+std::optional<std::string> read_dist_info_file(const StoredWheel& wheel, std::string_view name, std::uint64_t limit) {
+    const auto* file = wheel.find(fmt::format("{}/{}", wheel.dist_info, name));
+    if (file == nullptr) {
+        return std::nullopt;
+    }
+    if (file->size > limit) {
+        throw oversized_member(file->path, limit);
+    }
+    return base::read_file(wheel.root / base::to_path(file->path));
+}
+
+void read_identity(StoredWheel& wheel) {
+    const auto metadata = spec::Headers::parse(read_dist_info_file(wheel, "METADATA", max_metadata_bytes).value_or(""));
+    wheel.name = spec::PackageName::parse(metadata.first("Name")).value().to_string();
+    wheel.version = spec::Version::parse(metadata.first("Version")).value().to_string();
+    // Under another project's name, the folder would take the place of that project's record.
+    const auto folder = spec::normalize_name(wheel.dist_info);
+    if (!folder.starts_with(wheel.name + '-')) {
+        throw unsafe_archive(fmt::format("the metadata of {} lies in `{}`", wheel.name, wheel.dist_info));
+    }
+}
+
+void check_format_version(const StoredWheel& wheel) {
+    const auto text = read_dist_info_file(wheel, "WHEEL", max_metadata_bytes);
+    if (!text) {
+        throw damaged_archive(fmt::format("`{}` has no WHEEL file", wheel.dist_info));
+    }
+    const auto version = spec::Version::parse(spec::Headers::parse(*text).first("Wheel-Version"));
+    if (version && version->release_at(0) > 1) {
+        throw base::bad_input(fmt::format("it has version {} of the wheel format, which is not supported", *version),
+                              "upgrade rwheel, or choose an older version of the package");
+    }
+}
+
+bool is_sha256_claim(std::string_view hash) {
+    constexpr std::string_view prefix = "sha256=";
+    constexpr std::size_t unpadded_base64_size = 43;
+    return hash.starts_with(prefix) && hash.size() == prefix.size() + unpadded_base64_size;
+}
+
+std::string safe_record_path(const std::string& path) {
+    try {
+        return safe_member_path(base::replace_all(path, "\\", "/"));
+    } catch (const base::Error&) {
+        throw unsafe_archive(fmt::format("its RECORD lists `{}`, which is outside the wheel", path));
+    }
+}
+
+/// The archive's CRCs have vouched for the content already, so RECORD's hashes are taken on trust where they fit.
+void fill_hashes(StoredWheel& wheel) {
+    auto record = parse_record(read_dist_info_file(wheel, "RECORD", max_record_bytes).value_or("")).value();
+    for (auto& row : record) {
+        const auto path = safe_record_path(row.path);
+        const auto file = std::ranges::lower_bound(wheel.files, path, {}, &StoredFile::path);
+        if (file != wheel.files.end() && file->path == path && row.size == file->size && is_sha256_claim(row.hash)) {
+            file->hash = std::move(row.hash);
+        }
+    }
+    for (auto& file : wheel.files) {
+        if (file.hash.empty()) {
+            file.hash = "sha256=" + base::hash_file(wheel.root / base::to_path(file.path)).base64url();
+        }
+    }
+}
+
+StoredWheel extract_wheel(ByteSource& source, const base::Path& root) {
+    ZipReader reader(source);
+    auto members = reader.members();
+    StoredWheel wheel{.root = root, .dist_info = std::string(base::split(metadata_member(members).name, '/').front())};
+    wheel.files = extract_all(source, reader, std::move(members), root);
+    return wheel;
+}
+
+} // namespace
+
+StoredWheel unpack_wheel(ByteSource& source, const base::Path& root) {
+    auto wheel = extract_wheel(source, root);
+    read_identity(wheel);
+    check_format_version(wheel);
+    fill_hashes(wheel);
+    return wheel;
+}
+
+} // namespace rwheel::wheel

@@ -1,0 +1,110 @@
+#include "wheel/zip_source.h"
+
+#include "base/format.h"
+#include "wheel/limits.h"
+#include "wheel/member_rules.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rwheel::wheel {
+
+ZipSource::ZipSource(ByteSource& source) : source_(source), buffer_(8 * kib) {
+    zip_error_init(&error_);
+}
+
+ZipSource::~ZipSource() {
+    zip_error_fini(&error_);
+}
+
+zip_source_t* ZipSource::create() {
+    auto* source = zip_source_function_create(callback, this, &error_);
+    if (source == nullptr) {
+        throw std::bad_alloc();
+    }
+    return source;
+}
+
+void ZipSource::rethrow_failure() const {
+    if (failure_) {
+        std::rethrow_exception(failure_);
+    }
+}
+
+zip_int64_t ZipSource::callback(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    auto& source = *static_cast<ZipSource*>(self);
+    try {
+        return source.handle(data, length, command);
+    } catch (...) {
+        source.failure_ = std::current_exception();
+        zip_error_set(&source.error_, ZIP_ER_READ, 0);
+        return -1;
+    }
+}
+
+zip_int64_t ZipSource::handle(void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_STAT: {
+        auto* stat = static_cast<zip_stat_t*>(data);
+        zip_stat_init(stat);
+        stat->size = source_.size();
+        stat->valid = ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+    }
+    case ZIP_SOURCE_READ:
+        return static_cast<zip_int64_t>(read({static_cast<char*>(data), length}));
+    case ZIP_SOURCE_SEEK: {
+        const auto offset = zip_source_seek_compute_offset(position_, source_.size(), data, length, &error_);
+        if (offset < 0) {
+            return -1;
+        }
+        position_ = static_cast<std::uint64_t>(offset);
+        return 0;
+    }
+    case ZIP_SOURCE_TELL:
+        return static_cast<zip_int64_t>(position_);
+    case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&error_, data, length);
+    case ZIP_SOURCE_OPEN:
+    case ZIP_SOURCE_CLOSE:
+    case ZIP_SOURCE_FREE:
+        return 0;
+    default:
+        zip_error_set(&error_, ZIP_ER_OPNOTSUPP, 0);
+        return -1;
+    }
+}
+
+std::size_t ZipSource::read(std::span<char> into) {
+    const std::size_t wanted = std::min<std::uint64_t>(into.size(), source_.size() - position_);
+    if (allowance_) {
+        if (wanted > *allowance_) {
+            throw unsafe_archive(fmt::format("its list of entries is larger than the limit of {}",
+                                             base::format_bytes(max_directory_bytes)));
+        }
+        *allowance_ -= wanted;
+    }
+    for (auto rest = into.first(wanted); !rest.empty();) {
+        const auto count = read_some(rest);
+        position_ += count;
+        rest = rest.subspan(count);
+    }
+    return wanted;
+}
+
+std::size_t ZipSource::read_some(std::span<char> into) {
+    if (position_ < buffer_start_ || position_ >= buffer_end_) {
+        if (into.size() >= buffer_.size()) {
+            return source_.read(position_, into);
+        }
+        buffer_end_ = position_ + source_.read(position_, buffer_);
+        buffer_start_ = position_;
+    }
+    const std::size_t count = std::min<std::uint64_t>(into.size(), buffer_end_ - position_);
+    std::memcpy(into.data(), buffer_.data() + (position_ - buffer_start_), count);
+    return count;
+}
+
+} // namespace rwheel::wheel
