@@ -25,6 +25,10 @@ struct Vendor {
     std::string title;
     std::optional<std::uint16_t> pci;
     Runtime runtime = Runtime::Cpu;
+    /// Variables that hide devices. Each list filters what the one before left, by the first of it that is set.
+    std::vector<std::vector<std::string>> masks;
+    /// Why its devices that are not in the catalogue cannot be used; empty if they may be new ones.
+    std::string others_unusable;
 };
 
 /// An instruction set that kernels are compiled for: `gfx1100`, `sm_86`, `xpu`, `mps`.
@@ -37,6 +41,8 @@ struct Architecture {
     std::vector<std::string> graphics_ip;
     /// Its folder on AMD's per-family indexes.
     std::string family;
+    /// Those that have builds for it.
+    std::vector<spec::Os> systems;
     /// It loses to any other usable GPU.
     bool minor = false;
     /// Why `auto` does not use it; empty if it does.
@@ -50,6 +56,8 @@ struct Index {
     std::string name;
     /// The first is the one that rwheel chooses; the others are recognised too.
     std::vector<std::string> urls;
+    /// Places that hold a part of the first URL's files.
+    std::vector<std::string> aliases;
     Runtime runtime = Runtime::Cpu;
     Channel channel = Channel::Stable;
     /// One page of links, as for `--find-links`.
@@ -235,6 +243,7 @@ struct Catalogue {
 
 /// Whether `name` fits `pattern`, in which one `*` stands for any text.
 bool matches(std::string_view pattern, std::string_view name);
+bool matches_any(const std::vector<std::string>& patterns, std::string_view name);
 std::string_view system_title(spec::Os system);
 
 } // namespace rwheel::gpu

@@ -23,8 +23,11 @@ struct Device {
     std::string hidden_by;
     /// Whether builds are chosen for it.
     bool selected = false;
-    /// Why it is selected, or why not.
+    /// Why it is not selected, or what is odd about its selection; often empty.
     std::string reason;
+
+    /// The name, with the target.
+    [[nodiscard]] std::string to_string() const;
 };
 
 struct Machine {

@@ -2,6 +2,7 @@
 
 #include "gpu/gpu_spec.h"
 #include "gpu/machine.h"
+#include "gpu/vendor_index.h"
 
 #include <optional>
 #include <string>
@@ -21,26 +22,11 @@ struct Hardware {
     [[nodiscard]] std::string to_string() const;
 };
 
+/// A target that is newer than the catalogue counts too, if it fits a pattern that an index has.
+std::optional<Runtime> runtime_of_target(const Catalogue& catalogue, std::string_view target);
 Hardware hardware_of(const Catalogue& catalogue, const Machine& machine);
 Hardware hardware_of(const Catalogue& catalogue, std::vector<std::string> targets,
                      const std::optional<spec::Version>& nvidia_driver);
-
-/// An index of the catalogue with the placeholders of its URL filled.
-struct VendorIndex {
-    const Index* entry = nullptr;
-    /// It ends in `/`, unless it names a page.
-    std::string url;
-    /// Such as "rocm7.2" or "amd-family/gfx110X-all".
-    std::string name;
-    std::string family;
-    /// Where the whole index is for one toolkit.
-    std::optional<Toolkit> toolkit;
-};
-
-/// The index that `url` names, or that holds the page or file at `url`.
-std::optional<VendorIndex> recognise_index(const Catalogue& catalogue, std::string_view url);
-/// PyTorch's index for a label such as "cu126", whether or not the catalogue ranks it.
-std::optional<VendorIndex> index_for_label(const Catalogue& catalogue, std::string_view label, Channel channel);
 
 struct OtherRuntime {
     Runtime built_for;

@@ -1,0 +1,163 @@
+#include "gpu/catalogue.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+
+extern const std::string_view builtin_catalogue_text;
+
+namespace {
+
+template <typename T, typename Test>
+const T* first_where(const std::vector<T>& items, Test test) {
+    const auto found = std::ranges::find_if(items, test);
+    return found == items.end() ? nullptr : &*found;
+}
+
+template <typename T>
+bool has(const std::vector<T>& items, const T& item) {
+    return std::ranges::find(items, item) != items.end();
+}
+
+bool allows(const spec::SpecifierSet& wanted, const std::optional<spec::Version>& version) {
+    return wanted.empty() || (version && wanted.contains(*version));
+}
+
+} // namespace
+
+bool matches(std::string_view pattern, std::string_view name) {
+    const auto ends = base::split_once(pattern, '*');
+    if (!ends) {
+        return pattern == name;
+    }
+    return name.size() + 1 >= pattern.size() && name.starts_with(ends->first) && name.ends_with(ends->second);
+}
+
+bool matches_any(const std::vector<std::string>& patterns, std::string_view name) {
+    return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, name); });
+}
+
+std::string_view system_title(spec::Os system) {
+    switch (system) {
+    case spec::Os::Linux:
+        return "Linux";
+    case spec::Os::Windows:
+        return "Windows";
+    case spec::Os::MacOs:
+        return "macOS";
+    case spec::Os::Other:
+        break;
+    }
+    return "this system";
+}
+
+bool Condition::holds(const Situation& situation) const {
+    const auto is_named = [&](const std::string& target) { return matches_any(targets, target); };
+    return (runtimes.empty() || has(runtimes, situation.runtime)) && allows(toolkit, situation.toolkit) &&
+           allows(torch, situation.torch) &&
+           (systems.empty() || (situation.system && has(systems, *situation.system))) &&
+           (indexes.empty() || matches_any(indexes, situation.index)) &&
+           (targets.empty() || std::ranges::any_of(situation.targets, is_named));
+}
+
+const Catalogue& Catalogue::builtin() {
+    static const Catalogue catalogue = parse(builtin_catalogue_text, "the built-in catalogue").value();
+    return catalogue;
+}
+
+std::string_view Catalogue::builtin_text() {
+    return builtin_catalogue_text;
+}
+
+const Vendor* Catalogue::vendor(std::string_view name) const {
+    return first_where(vendors, [&](const Vendor& vendor) { return vendor.name == name; });
+}
+
+const Architecture* Catalogue::architecture(std::string_view name) const {
+    return first_where(architectures, [&](const Architecture& architecture) { return architecture.name == name; });
+}
+
+const Architecture* Catalogue::architecture_by_pci(std::string_view vendor, std::uint16_t device) const {
+    const auto covers = [&](const PciRange& range) { return range.first <= device && device <= range.last; };
+    return first_where(architectures, [&](const Architecture& architecture) {
+        return architecture.vendor == vendor && std::ranges::any_of(architecture.pci, covers);
+    });
+}
+
+const Slot* Catalogue::slot_of(const spec::PackageName& name) const {
+    return first_where(slots, [&](const Slot& slot) {
+        return std::ranges::find(slot.members, name, &SlotMember::name) != slot.members.end();
+    });
+}
+
+const ImportProbe* Catalogue::probe_for(const spec::PackageName& name) const {
+    return first_where(probes, [&](const ImportProbe& probe) { return probe.package == name; });
+}
+
+const Signature* Catalogue::diagnose(std::string_view error_text) const {
+    const auto appears = [&](const std::string& text) { return base::contains(error_text, text); };
+    return first_where(signatures,
+                       [&](const Signature& signature) { return std::ranges::any_of(signature.texts, appears); });
+}
+
+std::vector<spec::PackageName> Catalogue::optional_importers(const spec::PackageName& name) const {
+    std::vector<spec::PackageName> importers;
+    for (const ImportProbe& probe : probes) {
+        if (has(probe.imports_when_present, name)) {
+            importers.push_back(probe.package);
+        }
+    }
+    return importers;
+}
+
+std::vector<const Rule*> Catalogue::rules_for(const spec::PackageName& name, const spec::Version& version,
+                                              const Situation& situation) const {
+    std::vector<const Rule*> found;
+    for (const Rule& rule : rules) {
+        if (matches(rule.package, name.to_string()) && rule.versions.contains(version) && rule.when.holds(situation)) {
+            found.push_back(&rule);
+        }
+    }
+    return found;
+}
+
+bool Catalogue::is_exclusive(const spec::PackageName& name) const {
+    return matches_any(torch_set.exclusive, name.to_string());
+}
+
+bool Catalogue::is_companion(const spec::PackageName& name) const {
+    return matches_any(torch_set.companions, name.to_string());
+}
+
+bool Catalogue::is_support(const spec::PackageName& name) const {
+    return matches_any(torch_set.support, name.to_string());
+}
+
+bool Catalogue::is_built_with_torch(const spec::PackageName& name) const {
+    return has(torch_set.built_together, name);
+}
+
+std::optional<std::string> Catalogue::device_wheel_target(const spec::PackageName& name) const {
+    for (const std::string& pattern : torch_set.device_wheels) {
+        const std::string& text = name.to_string();
+        if (matches(pattern, text)) {
+            // Wheels that several targets share are named after none of them.
+            const auto* found = architecture(text.substr(pattern.find('*'), text.size() + 1 - pattern.size()));
+            return found ? std::optional(found->name) : std::nullopt;
+        }
+    }
+    return std::nullopt;
+}
+
+Toolkit Catalogue::toolkit_of(const spec::Version& torch, spec::Os system) const {
+    if (const auto named = Toolkit::of(torch)) {
+        return *named;
+    }
+    const Situation situation{.torch = torch, .system = system};
+    const auto* build = first_where(default_builds, [&](const DefaultBuild& it) { return it.when.holds(situation); });
+    return build ? build->toolkit : Toolkit{Runtime::Cpu, "cpu", std::nullopt};
+}
+
+} // namespace rwheel::gpu

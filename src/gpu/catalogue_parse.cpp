@@ -1,0 +1,335 @@
+#include "gpu/catalogue.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "gpu/gpu_spec.h"
+#include "gpu/table_reader.h"
+
+#include <algorithm>
+#include <map>
+
+namespace rwheel::gpu {
+namespace {
+
+constexpr int format_version = 1;
+using Texts = std::vector<std::string>;
+
+template <typename T>
+base::Result<T> one_of(std::string_view text, const std::map<std::string_view, T>& choices) {
+    if (const auto found = choices.find(text); found != choices.end()) {
+        return found->second;
+    }
+    return base::bad_input(fmt::format("`{}` is not known", text));
+}
+
+base::Result<Runtime> to_runtime(std::string_view text) {
+    const auto runtime = parse_runtime(text);
+    return runtime ? base::Result(*runtime) : base::bad_input(fmt::format("`{}` is not a runtime", text));
+}
+
+base::Result<Toolkit> to_toolkit(std::string_view text) {
+    const auto toolkit = Toolkit::parse(text);
+    return toolkit ? base::Result(*toolkit) : base::bad_input(fmt::format("`{}` is not a toolkit", text));
+}
+
+base::Result<spec::Os> to_system(std::string_view text) {
+    using enum spec::Os;
+    return one_of<spec::Os>(text, {{"linux", Linux}, {"windows", Windows}, {"macos", MacOs}});
+}
+
+base::Result<Effect> to_effect(std::string_view text) {
+    using enum Effect;
+    return one_of<Effect>(text, {{"refuse", Refuse}, {"avoid", Avoid}, {"advise", Advise}});
+}
+
+base::Result<FailureClass> to_failure_class(std::string_view text) {
+    using enum FailureClass;
+    return one_of<FailureClass>(
+        text, {{"abi", Abi}, {"system-library", SystemLibrary}, {"gpu-kernel", GpuKernel}, {"gpu-absent", GpuAbsent}});
+}
+
+base::Result<PciRange> to_pci_range(std::string_view text) {
+    const auto ends = base::split_once(text, '-').value_or(std::pair(text, text));
+    const auto first = base::parse_unsigned(ends.first, 16);
+    const auto last = base::parse_unsigned(ends.second, 16);
+    if (!first || !last || *first > *last || *last > 0xffff) {
+        return base::bad_input(fmt::format("`{}` is not a PCI id such as 744c, or a range such as 7448-744c", text));
+    }
+    return PciRange{static_cast<std::uint16_t>(*first), static_cast<std::uint16_t>(*last)};
+}
+
+base::Result<std::string> to_url(std::string_view text) {
+    if (!base::contains(text, "://") || !(text.ends_with('/') || text.ends_with(".html"))) {
+        return base::bad_input(fmt::format("`{}` is not a URL that ends in `/` or `.html`", text));
+    }
+    return std::string(text);
+}
+
+template <typename T>
+T convert(const TableReader& table, std::string_view key, base::Result<T> result) {
+    if (!result) {
+        throw table.error(key, "is wrong: " + result.error().message());
+    }
+    return std::move(result).value();
+}
+
+template <typename Parse>
+auto required(TableReader& table, std::string_view key, Parse parse) {
+    return convert(table, key, parse(table.required_text(key)));
+}
+
+/// These leave `into` as it is if the key is absent.
+template <typename T, typename Parse>
+void read_value(TableReader& table, std::string_view key, T& into, Parse parse) {
+    if (const auto text = table.text(key)) {
+        into = convert(table, key, parse(*text));
+    }
+}
+
+template <typename T, typename Parse>
+void read_list(TableReader& table, std::string_view key, std::vector<T>& into, Parse parse) {
+    if (const auto texts = table.texts(key)) {
+        into.clear();
+        for (const std::string& text : *texts) {
+            into.push_back(convert(table, key, parse(text)));
+        }
+    }
+}
+
+/// Reads patterns, each of which must fit one of `known`, so that a misspelling cannot switch a rule off.
+template <typename T>
+void read_references(TableReader& table, std::string_view key, Texts& into, const std::vector<T>& known) {
+    into = table.texts(key).value_or(into);
+    for (const std::string& pattern : into) {
+        const auto fits = [&](const T& item) { return matches(pattern, item.name); };
+        if (!base::contains(pattern, "*") && std::ranges::none_of(known, fits)) {
+            throw table.error(key, fmt::format("names `{}`, which is not in the catalogue", pattern));
+        }
+    }
+}
+
+template <typename T>
+std::string read_new_name(TableReader& table, const std::vector<T>& earlier) {
+    std::string name = table.required_text("name");
+    if (std::ranges::find(earlier, name, &T::name) != earlier.end()) {
+        throw table.error("name", fmt::format("repeats `{}`", name));
+    }
+    return name;
+}
+
+Condition read_condition(TableReader& parent, const Catalogue& catalogue) {
+    Condition when;
+    parent.each("when", [&](TableReader& table) {
+        read_list(table, "runtimes", when.runtimes, to_runtime);
+        read_value(table, "toolkit", when.toolkit, spec::SpecifierSet::parse);
+        read_value(table, "torch", when.torch, spec::SpecifierSet::parse);
+        read_list(table, "systems", when.systems, to_system);
+        read_references(table, "indexes", when.indexes, catalogue.indexes);
+        read_references(table, "targets", when.targets, catalogue.architectures);
+    });
+    return when;
+}
+
+void read_torch_set(TableReader& table, Catalogue& catalogue) {
+    TorchSet& set = catalogue.torch_set;
+    read_list(table, "built_together", set.built_together, spec::PackageName::parse);
+    set.exclusive = table.texts("exclusive").value_or(Texts{});
+    set.companions = table.texts("companions").value_or(Texts{});
+    set.support = table.texts("support").value_or(Texts{});
+    set.device_wheels = table.texts("device_wheels").value_or(Texts{});
+    if (!std::ranges::all_of(set.device_wheels, [](const std::string& it) { return base::contains(it, "*"); })) {
+        throw table.error("device_wheels", "must have a `*` where the target stands");
+    }
+}
+
+void read_vendor(TableReader& table, Catalogue& catalogue) {
+    Vendor vendor{.name = read_new_name(table, catalogue.vendors),
+                  .title = table.required_text("title"),
+                  .runtime = required(table, "runtime", to_runtime),
+                  .masks = table.text_lists("masks"),
+                  .others_unusable = table.text("others_unusable").value_or("")};
+    if (const auto id = table.text("pci")) {
+        vendor.pci = convert(table, "pci", to_pci_range(*id)).first;
+    }
+    catalogue.vendors.push_back(std::move(vendor));
+}
+
+void read_architecture(TableReader& table, Catalogue& catalogue) {
+    Architecture architecture{.name = read_new_name(table, catalogue.architectures),
+                              .vendor = table.required_text("vendor"),
+                              .products = table.required_text("products"),
+                              .graphics_ip = table.texts("graphics_ip").value_or(Texts{}),
+                              .family = table.text("family").value_or(""),
+                              .minor = table.flag("minor").value_or(false),
+                              .unusable = table.text("unusable").value_or("")};
+    if (!catalogue.vendor(architecture.vendor)) {
+        throw table.error("vendor", fmt::format("names `{}`, which is not in the catalogue", architecture.vendor));
+    }
+    read_list(table, "systems", architecture.systems, to_system);
+    read_list(table, "pci", architecture.pci, to_pci_range);
+    for (const Architecture& other : catalogue.architectures) {
+        const auto overlaps = [](const PciRange& a, const PciRange& b) {
+            return a.first <= b.last && b.first <= a.last;
+        };
+        if (other.vendor == architecture.vendor &&
+            std::ranges::find_first_of(architecture.pci, other.pci, overlaps) != architecture.pci.end()) {
+            throw table.error("pci", fmt::format("shares an id with {}", other.name));
+        }
+    }
+    catalogue.architectures.push_back(std::move(architecture));
+}
+
+std::string nightly_name(const std::string& name) {
+    return name + "@nightly";
+}
+
+void read_index(TableReader& table, Catalogue& catalogue) {
+    auto& indexes = catalogue.indexes;
+    Index index;
+    std::string nightly_url;
+    if (const auto like = table.text("like")) {
+        const auto model = std::ranges::find(indexes, *like, &Index::name);
+        if (model == indexes.end()) {
+            throw table.error("like", fmt::format("names `{}`, which is not an earlier index", *like));
+        }
+        index = *model;
+        const auto twin = std::ranges::find(indexes, nightly_name(*like), &Index::name);
+        nightly_url = twin == indexes.end() ? "" : twin->urls.front();
+    } else {
+        index.runtime = required(table, "runtime", to_runtime);
+        index.reason = table.required_text("reason");
+    }
+    if (table.texts("urls")) {
+        index.aliases.clear();
+        nightly_url.clear();
+    }
+    index.name = read_new_name(table, indexes);
+    read_list(table, "urls", index.urls, to_url);
+    read_list(table, "aliases", index.aliases, to_url);
+    read_value(table, "nightly_url", nightly_url, to_url);
+    read_value(table, "runtime", index.runtime, to_runtime);
+    read_value(table, "channel", index.channel, parse_channel);
+    read_list(table, "systems", index.systems, to_system);
+    read_references(table, "targets", index.targets, catalogue.architectures);
+    read_value(table, "linux_driver", index.linux_driver, spec::Version::parse);
+    read_value(table, "windows_driver", index.windows_driver, spec::Version::parse);
+    index.flat = table.flag("flat").value_or(index.flat);
+    index.on_request = table.flag("on_request").value_or(index.on_request);
+    index.toolkits = table.texts("toolkits").value_or(index.toolkits);
+    index.reason = table.text("reason").value_or(index.reason);
+    if (index.urls.empty()) {
+        throw table.error("urls", "is missing");
+    }
+
+    indexes.push_back(index);
+    if (!nightly_url.empty()) {
+        index.name = nightly_name(index.name);
+        index.urls = {nightly_url};
+        index.aliases.clear();
+        index.channel = Channel::Nightly;
+        indexes.push_back(std::move(index));
+    }
+}
+
+void read_default_build(TableReader& table, Catalogue& catalogue) {
+    catalogue.default_builds.push_back({read_condition(table, catalogue), required(table, "toolkit", to_toolkit)});
+}
+
+void read_pairing(TableReader& table, Catalogue& catalogue) {
+    Pairing pairing{.when = read_condition(table, catalogue), .reason = table.required_text("reason")};
+    read_list(table, "with", pairing.with, spec::Requirement::parse);
+    read_list(table, "adds", pairing.adds, spec::PackageName::parse);
+    catalogue.pairings.push_back(std::move(pairing));
+}
+
+void read_rule(TableReader& table, Catalogue& catalogue) {
+    Rule rule{.package = table.required_text("package"),
+              .when = read_condition(table, catalogue),
+              .effect = required(table, "effect", to_effect),
+              .reason = table.required_text("reason")};
+    read_value(table, "versions", rule.versions, spec::SpecifierSet::parse);
+    catalogue.rules.push_back(std::move(rule));
+}
+
+void read_slot(TableReader& table, Catalogue& catalogue) {
+    Slot slot{.name = read_new_name(table, catalogue.slots), .reason = table.required_text("reason")};
+    table.each("members", [&](TableReader& entry) {
+        SlotMember member{.name = required(entry, "name", spec::PackageName::parse)};
+        if (catalogue.slot_of(member.name)) {
+            throw entry.error("name", "is already in another slot");
+        }
+        read_list(entry, "runtimes", member.runtimes, to_runtime);
+        slot.members.push_back(std::move(member));
+    });
+    catalogue.slots.push_back(std::move(slot));
+}
+
+void read_substitute(TableReader& table, Catalogue& catalogue) {
+    Substitute substitute{.package = required(table, "package", spec::PackageName::parse),
+                          .comes_with_torch = table.flag("comes_with_torch").value_or(false),
+                          .when = read_condition(table, catalogue),
+                          .reason = table.required_text("reason"),
+                          .suggestion = table.text("suggestion").value_or("")};
+    read_list(table, "by", substitute.by, spec::PackageName::parse);
+    if (substitute.by.empty()) {
+        throw table.error("by", "is missing");
+    }
+    catalogue.substitutes.push_back(std::move(substitute));
+}
+
+void read_signature(TableReader& table, Catalogue& catalogue) {
+    Signature signature{.texts = table.texts("texts").value_or(Texts{}),
+                        .kind = required(table, "class", to_failure_class),
+                        .cause = table.required_text("cause"),
+                        .remedy = table.required_text("remedy")};
+    read_value(table, "culprit", signature.culprit, spec::PackageName::parse);
+    catalogue.signatures.push_back(std::move(signature));
+}
+
+void read_probe(TableReader& table, Catalogue& catalogue) {
+    ImportProbe probe{.package = required(table, "package", spec::PackageName::parse),
+                      .statements = table.texts("statements").value_or(Texts{})};
+    read_list(table, "needs", probe.needs, spec::PackageName::parse);
+    read_list(table, "imports_when_present", probe.imports_when_present, spec::PackageName::parse);
+    catalogue.probes.push_back(std::move(probe));
+}
+
+void read_catalogue(TableReader& root, Catalogue& catalogue) {
+    if (root.number("version") != format_version) {
+        throw root.error("version", fmt::format("must be {}, the format that this rwheel reads", format_version));
+    }
+    // In this order, since later tables refer to earlier ones.
+    const std::pair<std::string_view, void (*)(TableReader&, Catalogue&)> tables[] = {
+        {"torch_set", read_torch_set},
+        {"vendor", read_vendor},
+        {"target", read_architecture},
+        {"index", read_index},
+        {"default_build", read_default_build},
+        {"pairing", read_pairing},
+        {"rule", read_rule},
+        {"slot", read_slot},
+        {"substitute", read_substitute},
+        {"signature", read_signature},
+        {"probe", read_probe},
+    };
+    for (const auto& entry : tables) {
+        root.each(entry.first, [&](TableReader& table) { entry.second(table, catalogue); });
+    }
+    if (catalogue.torch_set.exclusive.empty()) {
+        throw root.error("torch_set", "is missing, or has no `exclusive` names");
+    }
+}
+
+} // namespace
+
+base::Result<Catalogue> Catalogue::parse(std::string_view text, std::string_view origin) {
+    try {
+        Catalogue catalogue;
+        TableReader::read(text, origin, [&](TableReader& root) { read_catalogue(root, catalogue); });
+        return catalogue;
+    } catch (const base::Error& error) {
+        return error.with_hint("mend the catalogue, or leave out `--catalog` to use the built-in one");
+    }
+}
+
+} // namespace rwheel::gpu

@@ -1,0 +1,73 @@
+#include "gpu/gpu_spec.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "gpu/ranking.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+namespace {
+
+base::Error unknown_gpu(std::string_view text, const Catalogue& catalogue) {
+    std::vector<std::string> members;
+    for (const Architecture& architecture : catalogue.architectures) {
+        if (!text.empty() && base::to_lower(architecture.family).starts_with(text) && text.size() >= 6) {
+            members.push_back(architecture.name);
+        }
+    }
+    return base::bad_input(fmt::format("`{}` is not a GPU that rwheel knows", text),
+                           members.empty()
+                               ? "`--gpu` takes `auto`, `cpu`, `xpu`, targets such as `gfx1151` or `sm_86`, "
+                                 "or one of PyTorch's indexes, such as `cu126` or `rocm7.2`"
+                               : "name one target of that family: " + base::join(members, ", "));
+}
+
+} // namespace
+
+base::Result<GpuSpec> GpuSpec::parse(std::string_view text, const Catalogue& catalogue) {
+    const std::string lower = base::to_lower(base::trim(text));
+    if (lower == "auto") {
+        return GpuSpec{};
+    }
+    if (!catalogue.architecture(lower) && index_for_label(catalogue, lower, Channel::Stable)) {
+        return GpuSpec{.kind = Kind::Index, .index = lower};
+    }
+
+    GpuSpec spec{.kind = Kind::Targets};
+    for (const std::string_view field : base::split(lower, ',')) {
+        // ROCm's tools print features after the name, as in `gfx90a:sramecc+:xnack-`.
+        std::string target(base::trim(field.substr(0, field.find(':'))));
+        if (!runtime_of_target(catalogue, target)) {
+            return unknown_gpu(target, catalogue);
+        }
+        if (!spec.targets.empty() &&
+            runtime_of_target(catalogue, target) != runtime_of_target(catalogue, spec.targets.front())) {
+            return base::bad_input(fmt::format("no build of torch serves both {} and {}", spec.targets.front(), target),
+                                   "use one environment for each vendor");
+        }
+        if (std::ranges::find(spec.targets, target) == spec.targets.end()) {
+            spec.targets.push_back(std::move(target));
+        }
+    }
+    return spec;
+}
+
+std::string GpuSpec::to_string() const {
+    return kind == Kind::Auto ? "auto" : kind == Kind::Index ? index : base::join(targets, ",");
+}
+
+base::Result<Channel> parse_channel(std::string_view text) {
+    for (const Channel channel : {Channel::Stable, Channel::Nightly}) {
+        if (text == channel_key(channel)) {
+            return channel;
+        }
+    }
+    return base::bad_input(fmt::format("`{}` is not a channel", text), "use `stable` or `nightly`");
+}
+
+std::string_view channel_key(Channel channel) {
+    return channel == Channel::Stable ? "stable" : "nightly";
+}
+
+} // namespace rwheel::gpu

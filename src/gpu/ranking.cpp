@@ -1,0 +1,191 @@
+#include "gpu/ranking.h"
+
+#include "base/format.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+namespace {
+
+bool allows(const std::vector<spec::Os>& systems, spec::Os system) {
+    return systems.empty() || std::ranges::find(systems, system) != systems.end();
+}
+
+std::string family_of(const Catalogue& catalogue, const std::string& target) {
+    const Architecture* architecture = catalogue.architecture(target);
+    return architecture ? architecture->family : "";
+}
+
+/// A family's folder has been renamed over time, as from `gfx110X-dgpu` to `gfx110X-all`.
+bool same_family(std::string_view left, std::string_view right) {
+    return base::equals_ignoring_case(left.substr(0, left.find('-')), right.substr(0, right.find('-')));
+}
+
+std::optional<Rejection> check_targets(const Index& entry, const Hardware& hardware) {
+    for (const std::string& target : hardware.targets) {
+        if (!entry.targets.empty() && !matches_any(entry.targets, target)) {
+            return NoKernelsFor{target};
+        }
+    }
+    return std::nullopt;
+}
+
+/// The folders of an entry that could serve the hardware.
+std::vector<VendorIndex> instances(const Catalogue& catalogue, const Index& entry, const Hardware& hardware) {
+    std::vector<VendorIndex> found;
+    const std::string& url = entry.urls.front();
+    if (base::contains(url, "{toolkit}")) {
+        for (const std::string& toolkit : entry.toolkits) {
+            found.push_back(instantiate(entry, toolkit));
+        }
+    } else if (!base::contains(url, "{family}")) {
+        found.push_back(instantiate(entry, ""));
+    } else if (!hardware.targets.empty() && !family_of(catalogue, hardware.targets.front()).empty()) {
+        found.push_back(instantiate(entry, family_of(catalogue, hardware.targets.front())));
+    }
+    return found;
+}
+
+Ranking rank_channel(const Catalogue& catalogue, const Hardware& hardware, spec::Os system, Channel channel) {
+    Ranking ranking;
+    for (const Index& entry : catalogue.indexes) {
+        if (entry.runtime != hardware.runtime || entry.on_request || entry.channel != channel) {
+            continue;
+        }
+        for (VendorIndex& index : instances(catalogue, entry, hardware)) {
+            auto rejection = check_index(catalogue, index, hardware, system);
+            if (!rejection) {
+                rejection = check_targets(entry, hardware);
+            }
+            if (rejection) {
+                ranking.passed_over.push_back({std::move(index), *rejection});
+            } else {
+                ranking.ranked.push_back(std::move(index));
+            }
+        }
+    }
+    return ranking;
+}
+
+struct Describer {
+    std::string operator()(const OtherRuntime& it) const {
+        return fmt::format("is built for {}", it.built_for == Runtime::Cpu ? "the CPU" : runtime_title(it.built_for));
+    }
+    std::string operator()(const NoWheelsFor& it) const {
+        return fmt::format("has no wheels for {}", system_title(it.system));
+    }
+    std::string operator()(const NoKernelsFor& it) const { return "has no kernels for " + it.target; }
+    std::string operator()(const DriverTooOld& it) const {
+        return fmt::format("needs driver {} or later, not {}", it.needed, it.found);
+    }
+    std::string operator()(const OtherChannel& it) const {
+        return fmt::format("needs `--channel {}`", channel_key(it.channel));
+    }
+};
+
+} // namespace
+
+std::string Hardware::to_string() const {
+    if (runtime == Runtime::Cpu) {
+        return "the CPU";
+    }
+    return targets.empty() ? fmt::format("a {} GPU", runtime_title(runtime)) : base::join(targets, ", ");
+}
+
+std::optional<Runtime> runtime_of_target(const Catalogue& catalogue, std::string_view target) {
+    if (const Architecture* known = catalogue.architecture(target)) {
+        return catalogue.vendor(known->vendor)->runtime;
+    }
+    // The name goes into an extra, and no generation has changed its shape: a prefix and a few hexadecimal digits.
+    for (const Index& entry : catalogue.indexes) {
+        for (const std::string& pattern : entry.targets) {
+            const std::string_view rest = matches(pattern, target) ? target.substr(pattern.size() - 1) : "";
+            if (rest.size() <= 3 && base::parse_unsigned(rest, 16)) {
+                return entry.runtime;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+Hardware hardware_of(const Catalogue& catalogue, const Machine& machine) {
+    Hardware hardware;
+    for (const Device& device : machine.selected()) {
+        hardware.runtime = catalogue.vendor(device.vendor)->runtime;
+        if (!device.target.empty() && std::ranges::find(hardware.targets, device.target) == hardware.targets.end()) {
+            hardware.targets.push_back(device.target);
+        }
+    }
+    hardware.driver = hardware.runtime == Runtime::Cuda ? machine.nvidia_driver : std::nullopt;
+    return hardware;
+}
+
+Hardware hardware_of(const Catalogue& catalogue, std::vector<std::string> targets,
+                     const std::optional<spec::Version>& nvidia_driver) {
+    const Runtime runtime =
+        targets.empty() ? Runtime::Cpu : runtime_of_target(catalogue, targets.front()).value_or(Runtime::Cpu);
+    return {runtime, std::move(targets), runtime == Runtime::Cuda ? nvidia_driver : std::nullopt};
+}
+
+std::string describe(const Rejection& rejection) {
+    return std::visit(Describer{}, rejection);
+}
+
+std::optional<Rejection> check_index(const Catalogue& catalogue, const VendorIndex& index, const Hardware& hardware,
+                                     spec::Os system) {
+    const Index& entry = *index.entry;
+    if (!allows(entry.systems, system)) {
+        return NoWheelsFor{system};
+    }
+    // PyTorch keeps its macOS builds, which can all use Metal, with the CPU ones.
+    if (hardware.runtime == Runtime::Cpu || (hardware.runtime == Runtime::Mps && entry.runtime == Runtime::Cpu)) {
+        return std::nullopt;
+    }
+    if (entry.runtime != hardware.runtime) {
+        return OtherRuntime{entry.runtime};
+    }
+    for (const std::string& target : hardware.targets) {
+        const Architecture* known = catalogue.architecture(target);
+        if (known && !allows(known->systems, system)) {
+            return NoWheelsFor{system};
+        }
+        if (!index.family.empty() && !same_family(index.family, family_of(catalogue, target))) {
+            return NoKernelsFor{target};
+        }
+    }
+    if (auto rejection = index.family.empty() ? check_targets(entry, hardware) : std::nullopt) {
+        return rejection;
+    }
+    const auto& needed = system == spec::Os::Windows ? entry.windows_driver : entry.linux_driver;
+    if (needed && hardware.driver && *hardware.driver < *needed) {
+        return DriverTooOld{*hardware.driver, *needed};
+    }
+    return std::nullopt;
+}
+
+std::optional<Rejection> check_toolkit(const Catalogue& catalogue, const Toolkit& toolkit, const Hardware& hardware,
+                                       spec::Os system) {
+    if (hardware.runtime != Runtime::Cpu && toolkit.runtime != hardware.runtime) {
+        return OtherRuntime{toolkit.runtime};
+    }
+    const auto index = index_for_label(catalogue, toolkit.label, Channel::Stable);
+    return index && !index->entry->on_request ? check_index(catalogue, *index, hardware, system) : std::nullopt;
+}
+
+Ranking rank_indexes(const Catalogue& catalogue, const Hardware& hardware, spec::Os system,
+                     std::optional<Channel> channel) {
+    Ranking stable = rank_channel(catalogue, hardware, system, Channel::Stable);
+    Ranking nightly = rank_channel(catalogue, hardware, system, Channel::Nightly);
+    const bool use_nightly = channel ? channel == Channel::Nightly : stable.ranked.empty();
+    Ranking& chosen = use_nightly ? nightly : stable;
+    const Ranking& other = use_nightly ? stable : nightly;
+    if (use_nightly && !channel) {
+        chosen.passed_over = stable.passed_over;
+    } else if (!other.ranked.empty()) {
+        chosen.passed_over.push_back({other.ranked.front(), OtherChannel{other.ranked.front().entry->channel}});
+    }
+    return std::move(chosen);
+}
+
+} // namespace rwheel::gpu

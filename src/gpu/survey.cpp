@@ -1,0 +1,120 @@
+#include "gpu/survey.h"
+
+#include "base/format.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+namespace {
+
+void select_named(const Catalogue& catalogue, Machine& machine, const std::vector<std::string>& targets) {
+    for (Device& device : machine.devices) {
+        device.selected = std::ranges::find(targets, device.target) != targets.end();
+        device.reason = device.selected ? "`--gpu` names it" : "`--gpu` does not name it";
+    }
+    for (const std::string& target : targets) {
+        if (std::ranges::find(machine.devices, target, &Device::target) != machine.devices.end()) {
+            continue;
+        }
+        const auto vendor =
+            std::ranges::find(catalogue.vendors, runtime_of_target(catalogue, target), &Vendor::runtime);
+        const Architecture* known = catalogue.architecture(target);
+        if (vendor != catalogue.vendors.end()) {
+            machine.devices.push_back({.name = vendor->title + " " + (known ? known->products : "GPU"),
+                                       .vendor = vendor->name,
+                                       .target = target,
+                                       .selected = true,
+                                       .reason = "`--gpu` names it; it is not in this machine"});
+        }
+    }
+}
+
+base::Json index_json(const VendorIndex& index, const std::string& reason) {
+    return base::Json::Object{{"name", index.name}, {"url", index.url}, {"reason", reason}};
+}
+
+} // namespace
+
+Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, spec::Os system,
+              std::optional<Channel> channel) {
+    if (spec.kind == GpuSpec::Kind::Targets) {
+        select_named(catalogue, machine, spec.targets);
+    }
+    std::optional<VendorIndex> named;
+    if (spec.kind == GpuSpec::Kind::Index) {
+        named = index_for_label(catalogue, spec.index, channel.value_or(Channel::Stable));
+        for (Device& device : machine.devices) {
+            if (named && catalogue.vendor(device.vendor)->runtime != named->entry->runtime) {
+                device.selected = false;
+                device.reason = fmt::format("`--gpu {}` does not use it", spec.index);
+            }
+        }
+    }
+    Hardware hardware = hardware_of(catalogue, machine);
+    Ranking ranking;
+    if (!named) {
+        ranking = rank_indexes(catalogue, hardware, system, channel);
+    } else if (const auto rejection = check_index(catalogue, *named, hardware, system)) {
+        ranking.passed_over.push_back({*named, *rejection});
+    } else {
+        ranking.ranked.push_back(*named);
+    }
+    return {std::move(machine), std::move(hardware), std::move(ranking)};
+}
+
+base::Json Survey::to_json() const {
+    using base::Json;
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    const auto device_json = [&](const Device& device) {
+        return Json::Object{{"name", device.name},
+                            {"vendor", device.vendor},
+                            {"target", or_null(device.target)},
+                            {"selected", device.selected},
+                            {"address", or_null(device.address)},
+                            {"reason", or_null(device.reason)}};
+    };
+    return Json::Object{
+        {"devices", Json::array_of(machine.devices, device_json)},
+        {"nvidia_driver", or_null(machine.nvidia_driver ? machine.nvidia_driver->to_string() : "")},
+        {"runtime", runtime_key(hardware.runtime)},
+        {"backends", Json::array_of(ranking.ranked, [](const auto& it) { return index_json(it, it.entry->reason); })},
+        {"passed_over", Json::array_of(ranking.passed_over,
+                                       [](const auto& it) { return index_json(it.index, describe(it.rejection)); })},
+        {"warnings", Json::array_of(machine.warnings)},
+    };
+}
+
+std::string Survey::to_string() const {
+    std::string text = machine.devices.empty() ? "No GPU was found.\n" : "Devices (* is selected)\n";
+    for (const Device& device : machine.devices) {
+        text += fmt::format("  {} {}{}{}\n", device.selected ? '*' : ' ', device, device.reason.empty() ? "" : ": ",
+                            device.reason);
+    }
+    if (machine.nvidia_driver) {
+        text += fmt::format("    NVIDIA driver {}\n", *machine.nvidia_driver);
+    }
+    for (const std::string& warning : machine.warnings) {
+        text += fmt::format("  ! {}\n", warning);
+    }
+
+    if (hardware.runtime == Runtime::Mps) {
+        text += "\nThe default index's torch uses this GPU.\n";
+    } else if (ranking.ranked.empty()) {
+        text += fmt::format("\nNo index serves {}; `--gpu cpu` installs a CPU build.\n", hardware);
+    } else {
+        text += fmt::format("\nBackends for {}, best first\n", hardware);
+    }
+    int place = 0;
+    for (const VendorIndex& index : ranking.ranked) {
+        text += fmt::format("  {:>2}. {}: {}\n      {}\n", ++place, index.name, index.entry->reason, index.url);
+    }
+    if (!ranking.passed_over.empty()) {
+        text += "\nPassed over\n";
+    }
+    for (const auto& [index, rejection] : ranking.passed_over) {
+        text += fmt::format("  {} {}\n", index.name, describe(rejection));
+    }
+    return text;
+}
+
+} // namespace rwheel::gpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gpu/catalogue.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace rwheel::gpu {
+
+/// An index of the catalogue with the placeholders of its URL filled.
+struct VendorIndex {
+    const Index* entry = nullptr;
+    /// It ends in `/`, unless it names a page.
+    std::string url;
+    /// Such as "rocm7.2" or "amd-family/gfx110X-all".
+    std::string name;
+    std::string family;
+    /// Where the whole index is for one toolkit.
+    std::optional<Toolkit> toolkit;
+};
+
+/// The entry's first URL, with `value` for its placeholder.
+VendorIndex instantiate(const Index& entry, std::string_view value);
+/// The index that `url` names, or that holds the page or file at `url`.
+std::optional<VendorIndex> recognise_index(const Catalogue& catalogue, std::string_view url);
+/// PyTorch's index for a label such as "cu126", whether or not the catalogue ranks it.
+std::optional<VendorIndex> index_for_label(const Catalogue& catalogue, std::string_view label, Channel channel);
+
+} // namespace rwheel::gpu
