@@ -1,0 +1,55 @@
+#pragma once
+
+#include "env/installed.h"
+#include "env/state.h"
+#include "ops/context.h"
+#include "ops/request.h"
+#include "resolver/resolve.h"
+
+#include <map>
+#include <set>
+#include <vector>
+
+namespace rwheel::ops {
+
+/// What a request is solved against, besides the indexes.
+struct Surroundings {
+    const spec::Target& target;
+    const env::Installed& installed;
+    const env::State& state;
+    /// What verification has learnt.
+    std::vector<resolver::Exclusion> exclusions;
+    std::vector<resolver::Demand> constraints;
+    /// Versions to try first, such as those of an earlier lock.
+    std::map<spec::PackageName, spec::Version> preferences;
+};
+
+/// A name that another distribution satisfies, and that is installed as metadata alone.
+struct SlotMarker {
+    spec::PackageName name;
+    spec::Version version;
+    spec::PackageName filler;
+};
+
+struct Solution {
+    /// It has no markers. A package with an artifact is to be installed, even over the same version.
+    resolver::Resolution resolution;
+    /// The next value of `State::backend`.
+    base::Json backend;
+    /// What the resulting torch computes with.
+    gpu::Runtime runtime = gpu::Runtime::Cpu;
+    bool backend_changed = false;
+    /// All that the request needs, whether or not they are installed already.
+    std::vector<SlotMarker> markers;
+    /// What only the previous torch needed, and what has lost its slot.
+    std::set<spec::PackageName> remove;
+    /// Wheels in the cache that take the place of these packages' source archives, which need no build.
+    std::map<spec::PackageName, base::Path> repacked;
+};
+
+/// Chooses the backend and resolves the request on it, reporting each choice that the user should know of.
+/// A request that the installed packages already meet asks neither an index nor a driver.
+Solution solve(const Context& context, const Request& request, const Surroundings& surroundings,
+               resolver::SourceReader& sources);
+
+} // namespace rwheel::ops
