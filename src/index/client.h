@@ -44,16 +44,19 @@ public:
     /// Lets files on the location's host use its credentials. Asking for one of its pages does the same.
     void add_credentials(const Location& location);
 
-    /// Returns at once.
-    void prefetch_page(const Location& location, const spec::PackageName& project);
+    /// Starts the fetch if need be, and returns at once: true if `page` would not wait.
+    bool prefetch_page(const Location& location, const spec::PackageName& project);
     /// Throws only on Ctrl-C.
     const Page& page(const Location& location, const spec::PackageName& project);
 
-    /// Returns at once.
-    void prefetch_metadata(const File& wheel);
+    /// Starts the fetch if need be, and returns at once: true if `metadata` would not wait.
+    bool prefetch_metadata(const File& wheel);
     /// A failure means that this wheel is unusable: it is damaged, or its metadata is bad or disagrees with its name.
     /// Failures of the network and the disk are thrown, as is a wrong hash.
     const base::Result<spec::CoreMetadata>& metadata(const File& wheel);
+
+    /// Waits until more than `seen` fetches of pages and metadata have ended, well or badly, and returns how many have.
+    std::uint64_t wait_for_arrival(std::uint64_t seen);
 
     /// Brings wheels into the store, in parallel, and returns them in order. The first failure stops the rest.
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);

@@ -39,7 +39,7 @@ struct Options {
     /// How long a connection may take to open, or stay silent.
     std::chrono::seconds timeout{30};
     /// Further tries after a failure that may pass. One that brought new bytes does not count.
-    unsigned retries = 3;
+    unsigned retries = 4;
 };
 
 } // namespace rwheel::index

@@ -17,7 +17,9 @@ const ZipMember& metadata_member(const std::vector<ZipMember>& members);
 std::string metadata_fields(std::string_view text);
 std::string metadata_fields(const StoredWheel& wheel);
 
-/// Throws unless `filename` names this project and version. Either side may leave out the local label.
+/// Either side may leave out the local label of the version.
+bool names_release(std::string_view filename, std::string_view name, std::string_view version);
+/// Throws unless `filename` names this release.
 void check_identity(std::string_view filename, std::string_view name, std::string_view version);
 
 } // namespace rwheel::wheel

@@ -26,8 +26,7 @@ std::optional<Origin> Origin::load(const Cache& cache, std::string_view key) {
     origin.fresh_until = in->signed_number();
     origin.hashes.resize(in->count());
     for (auto& hash : origin.hashes) {
-        hash.algorithm = in->text();
-        hash.hex = in->text();
+        hash = in->hash();
     }
     origin.metadata = in->text();
     return origin;
@@ -50,8 +49,7 @@ void Origin::save(const Cache& cache, std::string_view key) const {
     out.signed_number(fresh_until);
     out.number(hashes.size());
     for (const auto& hash : hashes) {
-        out.text(hash.algorithm);
-        out.text(hash.hex);
+        out.hash(hash);
     }
     out.text(metadata);
     base::write_file_atomically(path_of(cache, key), std::move(out).finish());

@@ -31,6 +31,11 @@ void PackedWriter::text(std::string_view value) {
     bytes_ += value;
 }
 
+void PackedWriter::hash(const spec::FileHash& value) {
+    text(value.algorithm);
+    text(value.hex);
+}
+
 std::string PackedWriter::finish() && {
     bytes_ += checksum(bytes_);
     return std::move(bytes_);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "spec/file_hash.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +18,7 @@ public:
     void number(std::uint64_t value);
     void signed_number(std::int64_t value) { number(static_cast<std::uint64_t>(value)); }
     void text(std::string_view value);
+    void hash(const spec::FileHash& value);
     [[nodiscard]] std::string finish() &&;
 
 private:
@@ -33,6 +36,7 @@ public:
     /// A number of items to follow, never more than could fit.
     std::size_t count();
     std::string_view text();
+    spec::FileHash hash() { return {std::string(text()), std::string(text())}; }
 
 private:
     explicit PackedReader(std::string_view rest) : rest_(rest) {}

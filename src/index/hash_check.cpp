@@ -1,0 +1,93 @@
+#include "index/hash_check.h"
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/url_text.h"
+#include "index/limits.h"
+
+#include <algorithm>
+
+namespace rwheel::index {
+namespace {
+
+std::vector<std::string> algorithms_for(const Wanted& wanted) {
+    std::vector<std::string> algorithms{"sha256"};
+    const auto add = [&](const spec::FileHash& hash) {
+        if (std::ranges::find(algorithms, hash.algorithm) == algorithms.end()) {
+            algorithms.push_back(hash.algorithm);
+        }
+    };
+    if (!wanted.file.hashes.empty()) {
+        add(wanted.file.hashes.front());
+    }
+    std::ranges::for_each(wanted.allowed_hashes, add);
+    return algorithms;
+}
+
+Hashes claimed_by_source(const Wanted& wanted) {
+    return wanted.file.hashes.empty() ? Hashes() : Hashes{wanted.file.hashes.front()};
+}
+
+bool has_one_of(const Hashes& actual, const Hashes& expected) {
+    return expected.empty() || std::ranges::find_first_of(actual, expected) != actual.end();
+}
+
+std::string describe_mismatch(std::string_view url, const Hashes& expected, Hashes actual) {
+    std::erase_if(actual, [&](const spec::FileHash& hash) {
+        return std::ranges::find(expected, hash.algorithm, &spec::FileHash::algorithm) == expected.end();
+    });
+    return fmt::format("hash mismatch for {}\n  expected {}\n  but got  {}", base::without_credentials(url),
+                       base::join(expected, "\n        or "), base::join(actual, "\n       and "));
+}
+
+} // namespace
+
+HashMismatch::HashMismatch(std::string_view url, const Hashes& expected, const Hashes& actual, std::string hint)
+    : base::Error(base::bad_input(describe_mismatch(url, expected, actual), std::move(hint))) {}
+
+Hashes compute_hashes(const Wanted& wanted, wheel::ByteSource& source) {
+    const auto algorithms = algorithms_for(wanted);
+    std::vector<base::Hasher> hashers(algorithms.begin(), algorithms.end());
+    const auto size = source.size();
+    std::vector<char> buffer(std::min(size, 256 * kib));
+    for (std::uint64_t offset = 0; offset < size;) {
+        base::throw_if_interrupted();
+        const auto count = source.read(offset, buffer);
+        for (auto& hasher : hashers) {
+            hasher.update({buffer.data(), count});
+        }
+        offset += count;
+    }
+    Hashes hashes;
+    for (std::size_t index = 0; index < algorithms.size(); ++index) {
+        hashes.push_back({algorithms[index], hashers[index].finish().hex()});
+    }
+    return hashes;
+}
+
+bool can_check(const Wanted& wanted, const Hashes& known) {
+    return std::ranges::all_of(algorithms_for(wanted), [&](const std::string& algorithm) {
+        return std::ranges::find(known, algorithm, &spec::FileHash::algorithm) != known.end();
+    });
+}
+
+bool passes_check(const Wanted& wanted, const Hashes& actual) {
+    return !actual.empty() && has_one_of(actual, claimed_by_source(wanted)) &&
+           has_one_of(actual, wanted.allowed_hashes);
+}
+
+void check_hashes(const Wanted& wanted, const Hashes& actual) {
+    if (!has_one_of(actual, wanted.allowed_hashes)) {
+        throw HashMismatch(wanted.file.url, wanted.allowed_hashes, actual,
+                           "indexes may publish different files under one name: use the index that the hashes came "
+                           "from, or update them if you trust this file");
+    }
+    if (const auto claimed = claimed_by_source(wanted); !has_one_of(actual, claimed)) {
+        throw HashMismatch(wanted.file.url, claimed, actual,
+                           "the file was damaged or replaced after its hash was published: try --refresh, then tell "
+                           "whoever runs the index or mirror");
+    }
+}
+
+} // namespace rwheel::index

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "index/client.h"
+#include "wheel/byte_source.h"
+
+namespace rwheel::index {
+
+/// Hashes of one file, by different algorithms, with SHA-256 first.
+using Hashes = std::vector<spec::FileHash>;
+
+/// Unlike other bad input, this never means just that a release is unusable.
+class HashMismatch : public base::Error {
+public:
+    HashMismatch(std::string_view url, const Hashes& expected, const Hashes& actual, std::string hint);
+};
+
+/// Reads the source front to back, for all the hashes that checking it takes.
+Hashes compute_hashes(const Wanted& wanted, wheel::ByteSource& source);
+/// Whether `known` has all the algorithms that checking takes.
+bool can_check(const Wanted& wanted, const Hashes& known);
+bool passes_check(const Wanted& wanted, const Hashes& actual);
+void check_hashes(const Wanted& wanted, const Hashes& actual);
+
+} // namespace rwheel::index

@@ -1,0 +1,165 @@
+#include "index/page_reader.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "base/url_text.h"
+#include "index/page_builder.h"
+#include "index/page_packing.h"
+#include "spec/filename.h"
+
+namespace rwheel::index {
+namespace {
+
+constexpr std::string_view accept_header =
+    "Accept: application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
+
+std::optional<spec::PackageName> project_of(const File& file) {
+    if (spec::is_wheel_name(file.filename)) {
+        const auto name = spec::PackageName::parse(base::split(file.filename, '-').front());
+        return name ? std::optional(*name) : std::nullopt;
+    }
+    const auto sdist = spec::SdistFilename::parse(file.filename);
+    return sdist ? std::optional(sdist->name) : std::nullopt;
+}
+
+Page parse_page(const Response& response, const Mirrors& mirrors) {
+    try {
+        // Static hosts label pages as they like, so all that is not JSON is read as HTML.
+        return base::contains(base::to_lower(response.header("content-type")), "json")
+                   ? parse_json_page(response.body, response.address, mirrors)
+                   : parse_html_page(response.body, response.address, mirrors);
+    } catch (const base::Error& error) {
+        throw error.within(fmt::format("cannot read {}", response.address.url));
+    }
+}
+
+bool is_file_name(std::string_view url) {
+    const auto name = base::url_filename(url);
+    return spec::is_wheel_name(name) || spec::is_source_archive_name(name);
+}
+
+std::string link_to(std::string_view filename) {
+    const auto url = base::file_url(base::to_path(filename));
+    return url.substr(url.rfind('/') + 1);
+}
+
+} // namespace
+
+Page PageReader::read(const Location& location, const spec::PackageName& project) {
+    try {
+        services_.http.credentials().remember(location.url_with_credentials());
+        Page page;
+        if (location.is_flat()) {
+            const auto& projects = flat_pages_.get(location.url(), [&] { return read_flat_page(location); });
+            if (const auto found = projects.find(project); found != projects.end()) {
+                page = {.status = PageStatus::Found, .files = found->second};
+            }
+        } else {
+            page = read_project_page(location, project);
+        }
+        for (auto& file : page.files) {
+            file.index = location.url();
+        }
+        return page;
+    } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::Interrupted) {
+            throw;
+        }
+        return {.status = PageStatus::Unreachable, .error = error};
+    }
+}
+
+Page PageReader::read_project_page(const Location& location, const spec::PackageName& project) {
+    const auto url = fmt::format("{}{}/", location.url(), project);
+    const auto folder = services_.http.local_path(url);
+    if (!folder) {
+        return read_remote(url, location);
+    }
+    if (const auto page = *folder / "index.html"; base::is_file(page)) {
+        return read_local_html(url, page);
+    }
+    if (const auto root = services_.http.local_path(location.url()); root && !base::is_directory(*root)) {
+        throw base::bad_input(fmt::format("the index `{}` is not a folder", base::to_text(*root)), "check its path");
+    }
+    return read_local(url, *folder);
+}
+
+PageReader::FilesByProject PageReader::read_flat_page(const Location& location) {
+    const auto& url = location.url();
+    Page page{.status = PageStatus::Found};
+    if (is_file_name(url)) {
+        page.files.push_back(File::at(url));
+    } else if (const auto path = services_.http.local_path(url)) {
+        page = read_local(url, *path);
+    } else {
+        page = read_remote(url, location);
+    }
+    if (page.status == PageStatus::Absent && !location.forbidden_means_absent()) {
+        services_.reporter.warning(fmt::format("the find-links location {} does not exist, and is ignored", url));
+    }
+    FilesByProject projects;
+    for (auto& file : page.files) {
+        if (const auto project = project_of(file)) {
+            projects[*project].push_back(std::move(file));
+        }
+    }
+    return projects;
+}
+
+Page PageReader::read_remote(const std::string& url, const Location& location) {
+    const auto digest = [&](const Response& response) -> Digested {
+        if (response.status == 404 || response.status == 410 ||
+            (response.status == 403 && location.forbidden_means_absent())) {
+            return {pack_page({.status = PageStatus::Absent})};
+        }
+        if (!response.succeeded()) {
+            throw status_error(url, response.status);
+        }
+        auto page = parse_page(response, services_.http.mirrors());
+        const bool had_credentials = take_credentials(page);
+        return {pack_page(page), !had_credentials};
+    };
+    Request request{.url = url, .headers = {std::string(accept_header)}, .stop = services_.stop.get_token()};
+    return unpack_page(services_.responses.get(
+        {.request = std::move(request), .variant = std::string(page_packing), .digest = digest}));
+}
+
+/// A folder lists its files and those of any pages in it, as it does for pip.
+Page PageReader::read_local(const std::string& url, const base::Path& path) {
+    if (!base::is_directory(path)) {
+        return base::is_file(path) ? read_local_html(url, path) : Page{.status = PageStatus::Absent};
+    }
+    const auto folder_url = url.ends_with('/') ? url : url + '/';
+    Page page{.status = PageStatus::Found};
+    for (const auto& entry : base::list_directory(path)) {
+        if (entry.name.ends_with(".html")) {
+            std::ranges::move(read_local_html(folder_url, path / base::to_path(entry.name)).files,
+                              std::back_inserter(page.files));
+        } else if (is_file_name(entry.name)) {
+            page.files.push_back({.filename = entry.name, .url = folder_url + link_to(entry.name)});
+        }
+    }
+    return page;
+}
+
+Page PageReader::read_local_html(const std::string& url, const base::Path& path) {
+    const auto& mirrors = services_.http.mirrors();
+    auto page = parse_html_page(base::read_text_file(path), mirrors.address_of(url), mirrors);
+    take_credentials(page);
+    return page;
+}
+
+/// Some private indexes put credentials in their links. They move to where they are never shown or stored.
+bool PageReader::take_credentials(Page& page) {
+    bool found = false;
+    for (auto& file : page.files) {
+        if (base::contains(file.url, "@")) {
+            services_.http.credentials().remember(file.url);
+            const auto full = std::exchange(file.url, base::without_credentials(file.url));
+            found = found || full != file.url;
+        }
+    }
+    return found;
+}
+
+} // namespace rwheel::index

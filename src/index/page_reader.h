@@ -1,0 +1,32 @@
+#pragma once
+
+#include "index/location.h"
+#include "index/once_map.h"
+#include "index/services.h"
+#include "spec/name.h"
+
+namespace rwheel::index {
+
+/// Finds what a location has of a project, on a server or on disk.
+class PageReader {
+public:
+    explicit PageReader(Services& services) : services_(services) {}
+
+    /// Throws only when interrupted.
+    Page read(const Location& location, const spec::PackageName& project);
+
+private:
+    using FilesByProject = std::map<spec::PackageName, std::vector<File>>;
+
+    Page read_project_page(const Location& location, const spec::PackageName& project);
+    FilesByProject read_flat_page(const Location& location);
+    Page read_remote(const std::string& url, const Location& location);
+    Page read_local(const std::string& url, const base::Path& path);
+    Page read_local_html(const std::string& url, const base::Path& path);
+    bool take_credentials(Page& page);
+
+    Services& services_;
+    OnceMap<FilesByProject> flat_pages_;
+};
+
+} // namespace rwheel::index

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "index/origins.h"
+#include "index/response_cache.h"
+#include "wheel/store.h"
+
+namespace rwheel::index {
+
+/// What the parts of a client share.
+struct Services {
+    Services(Options given, base::Reporter& given_reporter) : options(std::move(given)), reporter(given_reporter) {}
+
+    const Options options;
+    base::Reporter& reporter;
+    /// Requested when the client ends.
+    std::stop_source stop;
+    const wheel::Cache cache{options.cache_directory};
+    const wheel::Store store{cache};
+    Http http{options, reporter};
+    const ResponseCache responses{http, cache};
+    Origins origins{http, cache};
+};
+
+} // namespace rwheel::index
