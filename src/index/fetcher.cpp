@@ -92,8 +92,10 @@ std::vector<Downloaded> Fetcher::download(const std::vector<Wanted>& files) {
 std::optional<wheel::StoredWheel> Fetcher::find_wheel(const Wanted& wanted, const Hashes& known) const {
     auto stored = passes_check(wanted, known) ? services_.store.find(known.front().hex) : std::nullopt;
     // If it is some other wheel, fetching this one will show whether the hash or the name is wrong.
-    return stored && wheel::names_release(wanted.file.filename, stored->name, stored->version) ? std::move(stored)
-                                                                                               : std::nullopt;
+    return stored && wheel::names_release(wanted.file.filename, stored->name, stored->version,
+                                          services_.store.agreement())
+               ? std::move(stored)
+               : std::nullopt;
 }
 
 std::optional<Downloaded> Fetcher::find_file(const Wanted& wanted, const Hashes& known) const {

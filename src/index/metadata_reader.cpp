@@ -131,7 +131,8 @@ std::string find_fields(Services& services, const File& wheel) {
 base::Result<spec::CoreMetadata> read_metadata(Services& services, const File& wheel) {
     try {
         auto metadata = spec::CoreMetadata::parse(find_fields(services, wheel)).value();
-        wheel::check_identity(wheel.filename, metadata.name.to_string(), metadata.version.to_string());
+        wheel::check_identity(wheel.filename, metadata.name.to_string(), metadata.version.to_string(),
+                              services.store.agreement());
         return metadata;
     } catch (const HashMismatch&) {
         throw;

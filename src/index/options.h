@@ -27,6 +27,8 @@ struct Options {
     /// Ask the server again about everything cached that can change.
     bool refresh = false;
     std::vector<Mirror> mirrors;
+    /// Accept a wheel whose file name and metadata give different versions.
+    bool allow_version_mismatch = false;
 
     /// Empty leaves it to `https_proxy`, `no_proxy` and the like.
     std::string proxy;

@@ -15,7 +15,8 @@ struct Services {
     /// Requested when the client ends.
     std::stop_source stop;
     const wheel::Cache cache{options.cache_directory};
-    const wheel::Store store{cache};
+    const wheel::Store store{cache, options.allow_version_mismatch ? wheel::Agreement::NameOnly
+                                                                   : wheel::Agreement::NameAndVersion};
     Http http{options, reporter};
     const ResponseCache responses{http, cache};
     Origins origins{http, cache};

@@ -47,18 +47,20 @@ std::string metadata_fields(const StoredWheel& wheel) {
     return metadata_fields(base::read_file(wheel.root / base::to_path(wheel.dist_info) / "METADATA"));
 }
 
-bool names_release(std::string_view filename, std::string_view name, std::string_view version) {
+bool names_release(std::string_view filename, std::string_view name, std::string_view version, Agreement agreement) {
     const auto claimed = spec::WheelFilename::parse(filename);
     const auto actual = spec::Version::parse(version);
-    return claimed && actual && claimed->name.is(spec::normalize_name(name)) && same_release(claimed->version, *actual);
+    return claimed && actual && claimed->name.is(spec::normalize_name(name)) &&
+           (agreement == Agreement::NameOnly || same_release(claimed->version, *actual));
 }
 
-void check_identity(std::string_view filename, std::string_view name, std::string_view version) {
-    if (!names_release(filename, name, version)) {
+void check_identity(std::string_view filename, std::string_view name, std::string_view version, Agreement agreement) {
+    if (!names_release(filename, name, version, agreement)) {
         const auto claimed = spec::WheelFilename::parse(filename).value();
-        throw base::bad_input(fmt::format("the file name says {} {}, but the metadata inside says {} {}", claimed.name,
-                                          claimed.version, base::printable(name), base::printable(version)),
-                              "if the file was renamed, give it its name back; else tell whoever publishes it");
+        throw base::bad_input(
+            fmt::format("the file name says {} {}, but the metadata inside says {} {}", claimed.name, claimed.version,
+                        base::printable(name), base::printable(version)),
+            "if the file was renamed, give it its name back; UV_SKIP_WHEEL_FILENAME_CHECK=1 allows a wrong version");
     }
 }
 

@@ -18,8 +18,8 @@ std::string metadata_fields(std::string_view text);
 std::string metadata_fields(const StoredWheel& wheel);
 
 /// Either side may leave out the local label of the version.
-bool names_release(std::string_view filename, std::string_view name, std::string_view version);
+bool names_release(std::string_view filename, std::string_view name, std::string_view version, Agreement agreement);
 /// Throws unless `filename` names this release.
-void check_identity(std::string_view filename, std::string_view name, std::string_view version);
+void check_identity(std::string_view filename, std::string_view name, std::string_view version, Agreement agreement);
 
 } // namespace rwheel::wheel

@@ -102,7 +102,7 @@ StoredWheel Store::add_file(const base::Path& wheel) const {
     auto origin = Origin::of_local_file(cache_, path);
     try {
         if (auto stored = origin.hashes.empty() ? std::nullopt : find(origin.hashes.front().hex)) {
-            check_identity(filename, stored->name, stored->version);
+            check_identity(filename, stored->name, stored->version, agreement_);
             return std::move(*stored);
         }
         FileSource source(path);
@@ -120,7 +120,7 @@ StoredWheel Store::add_file(const base::Path& wheel) const {
 StagedWheel Store::stage(ByteSource& source, std::string_view filename) const {
     auto folder = cache_.temp_directory("wheel");
     auto content = unpack_wheel(source, folder.path() / "tree");
-    check_identity(filename, content.name, content.version);
+    check_identity(filename, content.name, content.version, agreement_);
     write_manifest(folder.path(), content);
     return {std::move(folder), std::move(content)};
 }

@@ -26,7 +26,10 @@ struct StagedWheel {
 /// content: an entry that has not settled is checked by CRC at its first use after a restart.
 class Store {
 public:
-    explicit Store(const Cache& cache) : cache_(cache) {}
+    explicit Store(const Cache& cache, Agreement agreement = Agreement::NameAndVersion)
+        : cache_(cache), agreement_(agreement) {}
+
+    [[nodiscard]] Agreement agreement() const noexcept { return agreement_; }
 
     /// Nothing if the entry is absent, or has a file that was edited or lost; adding the wheel again replaces it.
     [[nodiscard]] std::optional<StoredWheel> find(std::string_view sha256) const;
@@ -41,6 +44,7 @@ public:
 
 private:
     const Cache& cache_;
+    Agreement agreement_;
 };
 
 } // namespace rwheel::wheel

@@ -9,6 +9,9 @@
 
 namespace rwheel::wheel {
 
+/// What a wheel's file name and its metadata must agree on. Some published wheels are wrong about their version.
+enum class Agreement { NameAndVersion, NameOnly };
+
 struct StoredFile {
     /// Relative, with `/`, and free of `.` and `..`.
     std::string path;
