@@ -35,18 +35,33 @@ need_tools() {
     cp "$root/scripts/tools.txt" "$dev_cache/tools/tools.txt"
 }
 
-# Builds the named targets, or all of them, optimised, in build/. It is silent when there is nothing to do.
-build() (
-    export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
-    mkdir -p "$root/build"
-    cd "$root/build"
-    flock 9
-    if [ ! -f build.ninja ]; then
-        need_packages "${build_packages[@]}"
-        echo "Building rwheel; the first build takes some minutes" >&2
-        cmake -S .. -B . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
-            -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DRWHEEL_WERROR="${CI:+ON}" >configure.log
+# Configures the current folder as the build that its name says.
+configure() {
+    local flags='-O2 -DNDEBUG' system= settings=()
+    case ${PWD##*/} in
+    build) need_packages "${build_packages[@]}" ;;
+    build-static) system=linux settings=(-DRWHEEL_TESTS=OFF) ;;
+    build-windows) system=windows settings=(-DRWHEEL_TESTS=OFF) ;;
+    build-windows-tests) system=windows flags=-O0 ;;
+    esac
+    if [ -n "$system" ]; then
+        need_packages ccache
+        settings+=(--toolchain "$root/cmake/toolchains/$system.cmake"
+            "-DRWHEEL_LIBRARIES=$("$root/scripts/libraries" "$system")")
     fi
+    echo "Building rwheel; the first build takes some minutes" >&2
+    cmake -S .. -B . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="$flags" \
+        -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DRWHEEL_WERROR="${CI:+ON}" "${settings[@]}" >configure.log
+}
+
+# Builds the named targets, or all of them, in the folder $1. It is silent when there is nothing to do.
+build_in() (
+    export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+    mkdir -p "$root/$1"
+    cd "$root/$1"
+    shift
+    flock 9
+    [ -f build.ninja ] || configure
     if [ -t 2 ]; then
         ninja -j "$(nproc)" "$@" | { grep -v '^ninja: no work\|Re-checking globbed' || true; }
     elif ! ninja -j "$(nproc)" "$@" >build.log 2>&1; then
@@ -54,3 +69,5 @@ build() (
         return 1
     fi >&2
 ) 9<"$root/CMakeLists.txt"
+
+build() { build_in build "$@"; }

@@ -1,0 +1,19 @@
+# Cross-builds a static program for 64-bit Windows with mingw.
+# RWHEEL_LIBRARIES names the folder that scripts/libraries has filled.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+
+set(CMAKE_FIND_ROOT_PATH "${RWHEEL_LIBRARIES}" /usr/x86_64-w64-mingw32)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_LIBDIR} "${RWHEEL_LIBRARIES}/lib/pkgconfig")
+
+include("${CMAKE_CURRENT_LIST_DIR}/static.cmake")
+set(CMAKE_C_FLAGS_INIT "-DNGHTTP2_STATICLIB")
+set(CMAKE_CXX_FLAGS_INIT "-DLIBARCHIVE_STATIC -Wa,-mbig-obj")
+set(CMAKE_CROSSCOMPILING_EMULATOR wine)
