@@ -23,6 +23,10 @@ foreach(layer IN LISTS RWHEEL_LAYERS)
     endif()
 endforeach()
 
+if(WIN32)
+    add_subdirectory(src/launcher)
+endif()
+
 if(RWHEEL_TESTS)
     enable_testing()
     add_subdirectory(tests)
