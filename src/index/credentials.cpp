@@ -14,6 +14,14 @@ bool may_receive(const Server& asked, const Server& owner) {
     return asked == owner || (upgraded && asked.host == owner.host);
 }
 
+std::string_view path_of(std::string_view url) {
+    return url.substr(std::min(url.size(), url.find('/', url.find("://") + 3)));
+}
+
+std::ptrdiff_t common_length(std::string_view left, std::string_view right) {
+    return std::ranges::mismatch(left, right).in1 - left.begin();
+}
+
 } // namespace
 
 void Credentials::remember(std::string_view url) {
@@ -37,7 +45,7 @@ std::optional<Login> Credentials::find(std::string_view url) const {
     std::optional<Login> best;
     std::ptrdiff_t best_likeness = -1;
     for (const auto& [known_url, known] : by_url_) {
-        const auto likeness = std::ranges::mismatch(known_url, url).in1 - known_url.begin();
+        const auto likeness = common_length(path_of(known_url), path_of(url));
         if (likeness > best_likeness && may_receive(server, known.server)) {
             best = known.login;
             best_likeness = likeness;

@@ -3,6 +3,17 @@
 #include "base/error.h"
 
 namespace rwheel::wheel {
+namespace {
+
+/// Backup tools skip a folder with this file (https://bford.info/cachedir/).
+constexpr std::string_view tag_name = "CACHEDIR.TAG";
+constexpr std::string_view tag = "Signature: 8a477f597d28d172789f06886806bc55\n";
+
+} // namespace
+
+bool Cache::is_cache(const base::Path& folder) {
+    return base::exists(folder / lock_name);
+}
 
 Cache::Cache(const base::Path& root) : root_(base::absolute_path(root)) {}
 
@@ -15,9 +26,8 @@ base::Path Cache::bucket(std::string_view name) const {
             throw error.kind() == base::ErrorKind::Disk ? error.with_hint("choose another cache with --cache-dir")
                                                         : error;
         }
-        // Backup tools skip a folder with this tag (https://bford.info/cachedir/).
-        if (const auto tag = root_ / "CACHEDIR.TAG"; !base::exists(tag)) {
-            base::write_file_atomically(tag, "Signature: 8a477f597d28d172789f06886806bc55\n");
+        if (!base::exists(root_ / tag_name)) {
+            base::write_file_atomically(root_ / tag_name, tag);
         }
     }
     return root_ / base::to_path(name);

@@ -18,13 +18,16 @@ class Cache {
 public:
     explicit Cache(const base::Path& root);
 
+    /// Whether rwheel has ever used this folder as its cache.
+    static bool is_cache(const base::Path& folder);
+
     [[nodiscard]] const base::Path& root() const noexcept { return root_; }
     /// The folder of a bucket such as "verdicts-v1", which may not exist yet.
     [[nodiscard]] base::Path bucket(std::string_view name) const;
     /// A place to work on the cache's file system. One that a kill leaves behind goes at the next prune.
     [[nodiscard]] base::TempDirectory temp_directory(std::string_view prefix) const;
 
-    static constexpr std::string_view lock_name = ".lock";
+    static constexpr std::string_view lock_name = "rwheel.lock";
     static constexpr std::string_view temp_bucket = "temp-v1";
     static constexpr std::string_view partial_bucket = "partial-v1";
 

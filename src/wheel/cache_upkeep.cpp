@@ -20,7 +20,7 @@ struct Bucket {
 /// Nothing in a folder that rwheel never used, so that a mistyped --cache-dir costs nothing.
 std::vector<Bucket> list_buckets(const base::Path& root) {
     std::vector<Bucket> buckets;
-    if (!base::exists(root / Cache::lock_name)) {
+    if (!Cache::is_cache(root)) {
         return buckets;
     }
     for (const auto& entry : base::list_directory(root)) {

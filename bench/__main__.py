@@ -1,0 +1,85 @@
+"""Times rwheel and uv in turn, on real wheels served from loopback. docs/benchmarks.md has the method."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import astuple
+from pathlib import Path
+
+from .cases import CASES, Case
+from .report import Results, chart, table
+from .server import serve
+from .trial import Sample, Trial
+from .workloads import HOME
+
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = HOME / "results.json"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    names = ", ".join(case.name for case in CASES)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=["cold", "warm"], help=f"all, or any of: {names}")
+    parser.add_argument("--tools", default="rwheel,uv", help="any of rwheel, uv and pip (default: %(default)s)")
+    parser.add_argument("--rwheel", type=Path, help="the binary to time (default: build it with scripts/run)")
+    parser.add_argument("--runs", type=int, help="in place of each case's own number")
+    parser.add_argument("--report", action="store_true", help="run nothing, and print the latest result of each case")
+    parser.add_argument("--chart", type=Path, help="write the results as SVG")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - {"all", *(case.name for case in CASES)}:
+        parser.error(f"no such case: {', '.join(sorted(unknown))}")
+    return arguments
+
+
+def find_program(tool: str, rwheel: Path | None) -> list[str]:
+    if tool == "pip":
+        return [sys.executable, "-m", "pip"]
+    if tool == "rwheel":
+        if not rwheel:
+            subprocess.run([ROOT / "scripts" / "run", "--version"], check=True, stdout=sys.stderr)
+        return [str((rwheel or ROOT / "build" / "rwheel").resolve())]
+    uv = Path(shutil.which("uv") or HOME / "tools" / "bin" / "uv")
+    if not uv.exists():
+        subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", HOME / "tools", "uv"], check=True)
+    return [str(uv)]
+
+
+def measure(case: Case, programs: dict[str, list[str]], runs: int) -> dict[str, list[Sample]]:
+    case.workload.prepare()
+    with tempfile.TemporaryDirectory(dir=HOME) as name, serve(Path(name)) as server:
+        trials = [Trial(tool, program, case, server, Path(name) / tool) for tool, program in programs.items()]
+        samples: dict[str, list[Sample]] = {tool: [] for tool in programs}
+        for run in range(runs):
+            # Each goes first in turn. pip is there for scale, and runs once.
+            for trial in trials if run % 2 == 0 else reversed(trials):
+                if trial.tool != "pip" or run == 0:
+                    samples[trial.tool].append(trial.sample())
+    for tool, taken in samples.items():
+        print(f"{case.name}: {tool}", *(f"{sample.seconds:.3g}" for sample in taken[:9]), file=sys.stderr)
+    return samples
+
+
+def load_results() -> Results:
+    saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    return {case: {tool: [Sample(*row) for row in saved[case][tool]] for tool in saved[case]} for case in saved}
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    results = load_results()
+    if not arguments.report:
+        chosen = [case for case in CASES if {"all", case.name} & set(arguments.cases)]
+        programs = {tool: find_program(tool, arguments.rwheel) for tool in arguments.tools.split(",")}
+        for case in chosen:
+            results.setdefault(case.name, {}).update(measure(case, programs, arguments.runs or case.runs))
+            RESULTS.write_text(json.dumps(results, default=astuple))
+        results = {case.name: results[case.name] for case in chosen}
+    print("Wall seconds / CPU seconds / peak MiB\n\n" + table(results))
+    if arguments.chart:
+        arguments.chart.write_text(chart(results))
+
+
+main()

@@ -1,0 +1,62 @@
+"""The rows of the table."""
+
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+
+from .server import Link
+from .workloads import BOTO, COMFY, CPU, CUDA, JUPYTER, LARGE, ZIP64, Workload
+
+
+class Start(Enum):
+    #: An empty cache and a new environment.
+    COLD = "cold"
+    #: The cache of an earlier run, and a new environment.
+    WARM = "warm"
+    #: The cache and the environment of an earlier run.
+    INSTALLED = "installed"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    title: str
+    workload: Workload
+    start: Start
+    #: The least ratio of uv's time to rwheel's that is aimed for.
+    target: float | None
+    _: KW_ONLY
+    link: Link = Link.FAST
+    #: "install", "resolve", "list" or "version".
+    action: str = "install"
+    #: Whether rwheel verifies, as it does by default.
+    verify: bool = False
+    #: Whether the first `import torch` is timed too.
+    then_import: bool = False
+    runs: int = 5
+
+
+COLD, WARM, INSTALLED = Start
+SLOW, FAR = Link.THROTTLED, Link.DISTANT
+CASES = (
+    Case("cold", "Cold install, CPU torch", CPU, COLD, 2.0),
+    Case("warm", "Warm install, CPU torch", CPU, WARM, 1.7, runs=9),
+    Case("cold-tls", "Cold install, CPU torch, TLS and HTTP/2", CPU, COLD, None, link=Link.SECURE),
+    Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.1, runs=3),
+    Case("cuda-slow", "Cold install, torch with CUDA, 25 MB/s a connection", CUDA, COLD, 1.4, link=SLOW, runs=3),
+    Case("large-slow", "One large wheel, 25 MB/s a connection", LARGE, COLD, 4, link=SLOW, runs=3),
+    Case("zip64", "One 6 GB wheel", ZIP64, COLD, None, runs=1),
+    Case("jupyterlab", "Cold install, jupyterlab, 30 ms a request", JUPYTER, COLD, 1.2, link=FAR),
+    Case("warm-import", "Warm install and first import, verified", CPU, WARM, 1.7, verify=True, then_import=True),
+    Case("cold-import", "Cold install and first import, verified", CPU, COLD, 0.8, verify=True, then_import=True),
+    Case("comfyui", "Cold install, ComfyUI", COMFY, COLD, None, runs=1),
+    Case("comfyui-verified", "Cold install, ComfyUI, verified", COMFY, COLD, None, verify=True, runs=1),
+    Case("no-op", "Nothing to do, ComfyUI", COMFY, INSTALLED, 3, verify=True, runs=31),
+    Case("list", "list, ComfyUI", COMFY, INSTALLED, 3, action="list", runs=31),
+    Case("version", "--version", CPU, INSTALLED, 3, action="version", runs=31),
+    Case("resolve", "Resolve ComfyUI, warm", COMFY, WARM, 1.5, action="resolve", runs=15),
+    Case("backtrack", "Resolve boto3 with an old urllib3, warm", BOTO, WARM, 1.5, action="resolve", runs=15),
+    Case("resolve-cold", "Resolve ComfyUI, cold, 30 ms a request", COMFY, COLD, 1.1, action="resolve", link=FAR),
+    Case(
+        "backtrack-cold", "Resolve boto3 likewise, cold, 30 ms a request", BOTO, COLD, 1.1, action="resolve", link=FAR
+    ),
+)

@@ -1,0 +1,58 @@
+"""The results as a Markdown table and as a chart."""
+
+from html import escape
+from statistics import median
+
+from .cases import CASES, Case
+from .trial import Sample
+
+#: The samples of each tool, by case.
+Results = dict[str, dict[str, list[Sample]]]
+
+
+def _seconds(samples: list[Sample]) -> float:
+    return median(sample.seconds for sample in samples)
+
+
+def _ratios(results: Results) -> list[tuple[Case, float]]:
+    measured = [case for case in CASES if {"uv", "rwheel"} <= results.get(case.name, {}).keys()]
+    return [(case, _seconds(results[case.name]["uv"]) / _seconds(results[case.name]["rwheel"])) for case in measured]
+
+
+def _cell(samples: list[Sample]) -> str:
+    if not samples:
+        return ""
+    cpu = median(sample.cpu_seconds for sample in samples)
+    return f"{_seconds(samples):.3g} / {cpu:.3g} / {max(sample.peak_mib for sample in samples):.0f}"
+
+
+def table(results: Results) -> str:
+    lines = ["| Case | Name | Runs | rwheel | uv | pip | uv ÷ rwheel | Target |", "|---" * 8 + "|"]
+    for case, ratio in _ratios(results):
+        tools = results[case.name]
+        verdict = f"{case.target:g}, {'met' if ratio >= case.target else '**missed**'}" if case.target else ""
+        cells = [_cell(tools.get(tool, [])) for tool in ("rwheel", "uv", "pip")]
+        row = [case.title, f"`{case.name}`", str(len(tools["rwheel"])), *cells, f"{ratio:.2f}", verdict]
+        lines.append(f"| {' | '.join(row)} |")
+    return "\n".join(lines)
+
+
+def chart(results: Results) -> str:
+    """One bar for each case, with a line at uv's speed and a tick at the target."""
+    ratios = _ratios(results)
+    left, row = 360, 22
+    unit = 400 / max(1, *(max(ratio, case.target or 0) for case, ratio in ratios))
+    height = row * len(ratios) + 36
+    shapes = [f'<rect width="820" height="{height}" fill="white"/>']
+    for number, (case, ratio) in enumerate(ratios):
+        y = 28 + row * number
+        colour = "#d95f02" if ratio < (case.target or 0) else "#1b9e77"
+        shapes.append(f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{escape(case.title)}</text>')
+        shapes.append(f'<rect x="{left}" y="{y}" width="{ratio * unit:.0f}" height="16" fill="{colour}"/>')
+        if case.target:
+            shapes.append(f'<rect x="{left + case.target * unit:.0f}" y="{y}" width="2" height="16"/>')
+        shapes.append(f'<text x="810" y="{y + 12}" text-anchor="end">{ratio:.1f}</text>')
+    shapes.append(f'<rect x="{left + unit:.0f}" y="22" width="1" height="{height - 28}" fill="grey"/>')
+    shapes.append(f'<text x="{left}" y="14">Speed relative to uv (grey line); black ticks are the targets</text>')
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{height}" font-family="sans-serif" font-size="12">'
+    return "\n".join([head, *shapes, "</svg>\n"])

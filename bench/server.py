@@ -1,0 +1,105 @@
+"""nginx on loopback, with one port for each kind of link."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from fixtures.certificates import write_certificates
+
+from .workloads import SITE
+
+SO_MAX_PACING_RATE = 47
+
+
+class Link(Enum):
+    FAST = "fast"
+    #: 25 MB/s a connection, paced by the kernel. nginx's limit_rate gives each request a free burst, which would
+    #: flatter ranges.
+    THROTTLED = "throttled"
+    #: 30 ms added to each request.
+    DISTANT = "distant"
+    #: TLS with HTTP/2.
+    SECURE = "secure"
+
+
+@dataclass
+class Server:
+    ports: dict[Link, int]
+    certificate: Path
+
+    def index(self, link: Link, name: str) -> str:
+        return f"{'https' if link is Link.SECURE else 'http'}://127.0.0.1:{self.ports[link]}/{name}/simple/"
+
+
+def _start_delayer() -> int:
+    """nginx cannot sleep, so it asks this server for permission, which comes after 30 ms."""
+
+    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        while line := await reader.readline():
+            if line == b"\r\n":
+                await asyncio.sleep(0.03)
+                writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+        writer.close()
+
+    async def run() -> None:
+        await (await asyncio.start_server(answer, sock=listener, backlog=512)).serve_forever()
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=asyncio.run, args=(run(),), daemon=True).start()
+    return int(listener.getsockname()[1])
+
+
+def _configuration(folder: Path, ports: dict[Link, int]) -> str:
+    temporary = " ".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    return f"""
+        daemon off; master_process off; pid {folder}/pid; error_log {folder}/errors;
+        events {{ worker_connections 2048; }}
+        http {{
+            access_log off; sendfile on; keepalive_requests 100000; root {SITE}; {temporary}
+            types {{ text/html html; }} default_type application/octet-stream;
+            add_header Cache-Control max-age=600;
+            upstream delayer {{ server 127.0.0.1:{_start_delayer()}; keepalive 128; }}
+            server {{ listen 127.0.0.1:{ports[Link.FAST]}; listen 127.0.0.1:{ports[Link.THROTTLED]}; }}
+            server {{
+                listen 127.0.0.1:{ports[Link.DISTANT]};
+                location / {{ auth_request /delay; try_files $uri ${{uri}}index.html =404; }}
+                location = /delay {{ proxy_pass http://delayer; proxy_http_version 1.1; proxy_set_header Connection ""; }}
+            }}
+            server {{
+                listen 127.0.0.1:{ports[Link.SECURE]} ssl http2; ssl_protocols TLSv1.3;
+                ssl_certificate {folder}/server.pem; ssl_certificate_key {folder}/server.key;
+            }}
+        }}"""
+
+
+@contextmanager
+def serve(folder: Path) -> Iterator[Server]:
+    nginx = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin") or sys.exit("install nginx first")
+    authority = write_certificates(folder)
+    listeners = {link: socket.create_server(("127.0.0.1", 0), backlog=512) for link in Link}
+    listeners[Link.THROTTLED].setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, 25_000_000)
+    for listener in listeners.values():
+        listener.setblocking(False)
+    ports = {link: listener.getsockname()[1] for link, listener in listeners.items()}
+    (folder / "nginx.conf").write_text(_configuration(folder, ports))
+
+    # nginx takes over the sockets that NGINX names, and each connection inherits the pacing.
+    numbers = [listener.fileno() for listener in listeners.values()]
+    variables = {"NGINX": "".join(f"{number};" for number in numbers)}
+    command = [nginx, "-e", str(folder / "errors"), "-c", str(folder / "nginx.conf")]
+    with subprocess.Popen(command, env=variables, pass_fds=numbers) as process:
+        for listener in listeners.values():
+            listener.close()
+        try:
+            yield Server(ports, authority)
+        finally:
+            process.terminate()

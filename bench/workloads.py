@@ -1,0 +1,123 @@
+"""What is installed: real wheels, fetched once by pip and published as a static index with hashes and PEP 658."""
+
+import base64
+import hashlib
+import html
+import os
+import subprocess
+import sys
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from urllib.parse import quote
+
+from fixtures.replica.files import DiskFile, File, Wheel, core_metadata, normalize
+
+HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rwheel-bench"
+SITE = HOME / "site"
+COMFYUI = Path(__file__).resolve().parents[2] / "shared" / "requirements" / "comfyui" / "requirements.txt"
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    #: The arguments of `install`.
+    request: tuple[str, ...]
+    #: Puts the wheels in a folder.
+    gather: Callable[[Path], object]
+
+    @property
+    def files(self) -> Path:
+        return SITE / self.name / "files"
+
+    def prepare(self) -> None:
+        if not (SITE / self.name / "ready").exists():
+            print(f"Gathering the wheels of {self.name} in {self.files}", file=sys.stderr)
+            self.files.mkdir(parents=True, exist_ok=True)
+            self.gather(self.files)
+            _publish([DiskFile(path) for path in sorted(self.files.glob("*.whl"))], SITE / self.name)
+            (SITE / self.name / "ready").touch()
+
+
+def _publish(wheels: list[File], root: Path) -> None:
+    anchors = defaultdict(list)
+    for wheel in wheels:
+        assert wheel.sidecar, f"{wheel.filename} has no metadata"
+        (root / "files" / f"{wheel.filename}.metadata").write_bytes(wheel.sidecar)
+        anchors[normalize(wheel.name)].append(
+            f'<a href="../../files/{quote(wheel.filename)}#sha256={wheel.sha256}"'
+            f' data-core-metadata="sha256={hashlib.sha256(wheel.sidecar).hexdigest()}">{html.escape(wheel.filename)}</a>'
+        )
+    for name, links in anchors.items():
+        (root / "simple" / name).mkdir(parents=True, exist_ok=True)
+        (root / "simple" / name / "index.html").write_text("<!DOCTYPE html>\n" + "<br>\n".join(links))
+
+
+def _pip_download(folder: Path, *arguments: str) -> bool:
+    command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:", "--dest", str(folder)]
+    return subprocess.run([*command, *arguments], check=False).returncode == 0
+
+
+def _from_pip(*arguments: str, else_from: str = "") -> Callable[[Path], None]:
+    def gather(folder: Path) -> None:
+        if not _pip_download(folder, *arguments) and not (
+            else_from and _pip_download(folder, "--extra-index-url", else_from, *arguments)
+        ):
+            sys.exit(f"pip could not download {' '.join(arguments)}")
+
+    return gather
+
+
+def _write_with_record(folder: Path, name: str, compression: int, members: Iterator[tuple[str, bytes]]) -> None:
+    info = f"{name}-1.0.dist-info"
+    described = {
+        f"{info}/METADATA": core_metadata(name, "1.0", []).encode(),
+        f"{info}/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    }
+    rows = []
+    with zipfile.ZipFile(folder / f"{name}-1.0-py3-none-any.whl", "w", compression, compresslevel=1) as wheel:
+        for path, content in chain(members, described.items()):
+            wheel.writestr(path, content)
+            digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+            rows.append(f"{path},sha256={digest},{len(content)}\n")
+        wheel.writestr(f"{info}/RECORD", "".join(rows) + f"{info}/RECORD,,\n")
+
+
+def _large_wheel(folder: Path) -> None:
+    """No wheel on PyPI is as large as AMD's, so this joins the libraries of cuDNN and cuSOLVER."""
+
+    def members() -> Iterator[tuple[str, bytes]]:
+        for path in sorted([*CUDA.files.glob("nvidia_cudnn*.whl"), *CUDA.files.glob("nvidia_cusolver*.whl")]):
+            with zipfile.ZipFile(path) as source:
+                yield from ((name, source.read(name)) for name in source.namelist() if ".so" in name)
+
+    CUDA.prepare()
+    _write_with_record(folder, "large", zipfile.ZIP_DEFLATED, members())
+
+
+def _zip64_wheel(folder: Path) -> None:
+    block = os.urandom(100_000_000)
+    _write_with_record(folder, "huge", zipfile.ZIP_STORED, ((f"huge/{n}.bin", block) for n in range(60)))
+
+
+def _lockstep_releases(folder: Path) -> None:
+    """The shape of boto3's history, generated: each release needs its own botocore, and the newest 800 of those
+    need a newer urllib3 than is asked for."""
+    for number in range(1500):
+        series, version = number // 100, f"1.{number // 100}.{number % 100}"
+        Wheel("boto3", version, [f"botocore>={version},<1.{series + 1}.0"]).write(folder)
+        Wheel("botocore", version, ["urllib3>=1.25.4" if number >= 700 else "urllib3>=1.20"]).write(folder)
+    for version in ("1.24.3", "1.26.20"):
+        Wheel("urllib3", version).write(folder)
+
+
+CPU = Workload("cpu", ("torch",), _from_pip("torch==2.13.0+cpu", else_from="https://download.pytorch.org/whl/cpu"))
+CUDA = Workload("cuda", ("torch",), _from_pip("torch==2.14.1"))
+JUPYTER = Workload("jupyterlab", ("jupyterlab",), _from_pip("jupyterlab"))
+COMFY = Workload("comfyui", ("-r", str(COMFYUI)), _from_pip("-r", str(COMFYUI)))
+LARGE = Workload("large", ("large",), _large_wheel)
+ZIP64 = Workload("zip64", ("huge",), _zip64_wheel)
+BOTO = Workload("boto3", ("boto3", "urllib3<1.25"), _lockstep_releases)
