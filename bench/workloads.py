@@ -57,7 +57,7 @@ def _publish(wheels: list[File], root: Path) -> None:
 
 
 def _pip_download(folder: Path, *arguments: str) -> bool:
-    command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:", "--dest", str(folder)]
+    command = [sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:", "--dest", str(folder)]
     return subprocess.run([*command, *arguments], check=False).returncode == 0
 
 

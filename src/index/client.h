@@ -51,8 +51,8 @@ public:
 
     /// Starts the fetch if need be, and returns at once: true if `metadata` would not wait.
     bool prefetch_metadata(const File& wheel);
-    /// A failure means that this wheel is unusable: it is damaged, or its metadata is bad or disagrees with its name.
-    /// Failures of the network and the disk are thrown, as is a wrong hash.
+    /// A failure means that this wheel is unusable: its metadata is bad, or disagrees with its name.
+    /// Failures of the network and the disk are thrown, as are a wrong hash and a damaged archive.
     const base::Result<spec::CoreMetadata>& metadata(const File& wheel);
 
     /// Waits until more than `seen` fetches of pages and metadata have ended, well or badly, and returns how many have.

@@ -33,18 +33,15 @@ bool has_one_of(const Hashes& actual, const Hashes& expected) {
     return expected.empty() || std::ranges::find_first_of(actual, expected) != actual.end();
 }
 
-std::string describe_mismatch(std::string_view url, const Hashes& expected, Hashes actual) {
+} // namespace
+
+base::Error hash_mismatch(std::string_view url, const Hashes& expected, Hashes actual, std::string hint) {
     std::erase_if(actual, [&](const spec::FileHash& hash) {
         return std::ranges::find(expected, hash.algorithm, &spec::FileHash::algorithm) == expected.end();
     });
-    return fmt::format("hash mismatch for {}\n  expected {}\n  but got  {}", base::without_credentials(url),
-                       base::join(expected, "\n        or "), base::join(actual, "\n       and "));
+    return base::bad_input(fmt::format("hash mismatch for {}\n  expected {}\n  but got  {}", base::without_credentials(url),
+                       base::join(expected, "\n        or "), base::join(actual, "\n       and ")), std::move(hint));
 }
-
-} // namespace
-
-HashMismatch::HashMismatch(std::string_view url, const Hashes& expected, const Hashes& actual, std::string hint)
-    : base::Error(base::bad_input(describe_mismatch(url, expected, actual), std::move(hint))) {}
 
 Hashes compute_hashes(const Wanted& wanted, wheel::ByteSource& source) {
     const auto algorithms = algorithms_for(wanted);
@@ -79,12 +76,12 @@ bool passes_check(const Wanted& wanted, const Hashes& actual) {
 
 void check_hashes(const Wanted& wanted, const Hashes& actual) {
     if (!has_one_of(actual, wanted.allowed_hashes)) {
-        throw HashMismatch(wanted.file.url, wanted.allowed_hashes, actual,
+        throw hash_mismatch(wanted.file.url, wanted.allowed_hashes, actual,
                            "indexes may publish different files under one name: use the index that the hashes came "
                            "from, or update them if you trust this file");
     }
     if (const auto claimed = claimed_by_source(wanted); !has_one_of(actual, claimed)) {
-        throw HashMismatch(wanted.file.url, claimed, actual,
+        throw hash_mismatch(wanted.file.url, claimed, actual,
                            "the file was damaged or replaced after its hash was published: try --refresh, then tell "
                            "whoever runs the index or mirror");
     }

@@ -8,11 +8,7 @@ namespace rwheel::index {
 /// Hashes of one file, by different algorithms, with SHA-256 first.
 using Hashes = std::vector<spec::FileHash>;
 
-/// Unlike other bad input, this never means just that a release is unusable.
-class HashMismatch : public base::Error {
-public:
-    HashMismatch(std::string_view url, const Hashes& expected, const Hashes& actual, std::string hint);
-};
+base::Error hash_mismatch(std::string_view url, const Hashes& expected, Hashes actual, std::string hint);
 
 /// Reads the source front to back, for all the hashes that checking it takes.
 Hashes compute_hashes(const Wanted& wanted, wheel::ByteSource& source);

@@ -15,16 +15,25 @@ namespace {
 /// The first request learns the size. Many wheels fit in it whole, and then need no other.
 constexpr std::uint64_t first_request_size = 64 * kib;
 
-std::string from_archive(wheel::ByteSource& source) {
-    wheel::ZipReader reader(source);
-    return wheel::metadata_fields(reader.read(wheel::metadata_member(reader.members()), wheel::max_metadata_bytes));
+/// Errors of the network name their URL already.
+base::Error about_file(const base::Error& error, const File& wheel) {
+    return error.kind() == base::ErrorKind::BadInput ? error.within(base::without_credentials(wheel.url)) : error;
 }
 
-std::string from_local_file(Services& services, const base::Path& path) {
+std::string from_archive(wheel::ByteSource& source, const File& wheel) {
+    try {
+        wheel::ZipReader reader(source);
+        return wheel::metadata_fields(reader.read(wheel::metadata_member(reader.members()), wheel::max_metadata_bytes));
+    } catch (const base::Error& error) {
+        throw about_file(error, wheel);
+    }
+}
+
+std::string from_local_file(Services& services, const File& wheel, const base::Path& path) {
     auto origin = wheel::Origin::of_local_file(services.cache, path);
     if (origin.metadata.empty()) {
         wheel::FileSource source(path);
-        origin.metadata = from_archive(source);
+        origin.metadata = from_archive(source, wheel);
         origin.save(services.cache, base::file_url(path));
     }
     return std::move(origin.metadata);
@@ -42,7 +51,7 @@ std::string from_metadata_file(Services& services, const File& wheel) {
             base::Hasher hasher(expected->algorithm);
             hasher.update(response.body);
             if (const spec::FileHash actual{expected->algorithm, hasher.finish().hex()}; actual != expected) {
-                throw HashMismatch(url, {*expected}, {actual},
+                throw hash_mismatch(url, {*expected}, {actual},
                                    "try --refresh, then tell whoever runs the index or mirror");
             }
         }
@@ -89,12 +98,14 @@ wheel::Origin from_server(Services& services, const File& wheel) {
             return origin;
         } catch (const RangeRefused&) {
             origin = begin_download(services, wheel, spool, std::nullopt);
+        } catch (const base::Error& error) {
+            throw about_file(error, wheel);
         }
     }
     try {
         const Wanted wanted{.file = wheel};
         check_hashes(wanted, compute_hashes(wanted, spool));
-        origin.metadata = from_archive(spool);
+        origin.metadata = from_archive(spool, wheel);
     } catch (const base::Error& error) {
         if (error.kind() == base::ErrorKind::BadInput) {
             spool.discard();
@@ -108,7 +119,7 @@ std::string find_fields(Services& services, const File& wheel) {
     if (const auto path = services.http.local_path(wheel.url)) {
         const auto copy =
             wheel.has_metadata_file ? base::read_file_if_present(base::Path(*path) += ".metadata") : std::nullopt;
-        return copy ? wheel::metadata_fields(*copy) : from_local_file(services, *path);
+        return copy ? wheel::metadata_fields(*copy) : from_local_file(services, wheel, *path);
     }
     if (auto fields = wheel.has_metadata_file ? from_metadata_file(services, wheel) : ""; !fields.empty()) {
         return fields;
@@ -129,17 +140,13 @@ std::string find_fields(Services& services, const File& wheel) {
 } // namespace
 
 base::Result<spec::CoreMetadata> read_metadata(Services& services, const File& wheel) {
+    const auto fields = find_fields(services, wheel);
     try {
-        auto metadata = spec::CoreMetadata::parse(find_fields(services, wheel)).value();
+        auto metadata = spec::CoreMetadata::parse(fields).value();
         wheel::check_identity(wheel.filename, metadata.name.to_string(), metadata.version.to_string(),
                               services.store.agreement());
         return metadata;
-    } catch (const HashMismatch&) {
-        throw;
     } catch (const base::Error& error) {
-        if (error.kind() != base::ErrorKind::BadInput) {
-            throw;
-        }
         return error.within(wheel.filename);
     }
 }
