@@ -21,6 +21,9 @@ struct Edge {
 
     /// "numba 0.60.0 requires numpy<2.1", "you require numpy>=2 (requirements.txt:3)".
     [[nodiscard]] std::string to_string() const;
+    /// The parts of that sentence around the version, for an edge with a `from`: "black[d]", "requires aiohttp>=3".
+    [[nodiscard]] std::string subject() const;
+    [[nodiscard]] std::string predicate() const;
 };
 
 /// Versions newer than the chosen one that were not taken, all for one reason.

@@ -1,0 +1,94 @@
+#include "resolver/bystanders.h"
+
+#include <algorithm>
+#include <map>
+
+namespace rwheel::resolver {
+namespace {
+
+using spec::VersionSet;
+
+class Survey {
+public:
+    Survey(const Resolution& resolution, Projects& projects) : resolution_(resolution), projects_(projects) {
+        for (const InstalledPackage& package : projects.context().problem.installed) {
+            installed_.emplace(package.metadata.name, package.metadata.version);
+        }
+        for (const ResolvedPackage& package : resolution.packages) {
+            for (Edge& edge : package.artifact ? edges_of(package.metadata) : std::vector<Edge>()) {
+                if (edge.dependency.constraint_only) {
+                    new_limits_.push_back(std::move(edge));
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] Bystander examine(const InstalledPackage& package) const {
+        Bystander bystander{package.metadata.name, package.metadata.version};
+        // An older version would mostly just lack the limit, so it is an option only where the other side goes back.
+        bool may_go_back = false;
+        for (Edge& edge : edges_of(package.metadata)) {
+            const spec::Requirement& need = edge.dependency.requirement;
+            const auto now = installed_.find(need.name);
+            if (now == installed_.end() || need.name == bystander.name || !need.specifier.contains(now->second)) {
+                continue;
+            }
+            const ResolvedPackage* next = resolution_.find(need.name);
+            if (next != nullptr && !need.specifier.contains(next->version())) {
+                bystander.clashes.push_back(edge);
+                may_go_back = may_go_back || next->version().without_local() <= now->second.without_local();
+            }
+            edge.dependency.constraint_only = true;
+            bystander.needs.push_back(std::move(edge));
+        }
+        for (const Edge& edge : new_limits_) {
+            const spec::Requirement& limit = edge.dependency.requirement;
+            if (limit.name == bystander.name && !limit.specifier.contains(bystander.version)) {
+                bystander.clashes.push_back(edge);
+                may_go_back = true;
+            }
+        }
+        if (!package.source) {
+            bystander.replacements = may_go_back ? VersionSet::exactly(bystander.version).complement()
+                                                 : VersionSet::between(VersionSet::Cut::above(bystander.version), {});
+        }
+        return bystander;
+    }
+
+private:
+    [[nodiscard]] std::vector<Edge> edges_of(const spec::CoreMetadata& metadata) const {
+        auto release = Release::from(metadata, std::nullopt, projects_.context().policy);
+        if (std::holds_alternative<Obstacle>(release)) {
+            release = Release::from(metadata, std::nullopt, Policy());
+        }
+        return projects_.edges(std::get<Release>(release), std::nullopt);
+    }
+
+    const Resolution& resolution_;
+    Projects& projects_;
+    std::map<spec::PackageName, spec::Version> installed_;
+    std::vector<Edge> new_limits_;
+};
+
+} // namespace
+
+std::vector<Bystander> find_broken_bystanders(const Resolution& resolution, Projects& projects) {
+    const auto& installed = projects.context().problem.installed;
+    std::vector<Bystander> broken;
+    if (installed.empty() ||
+        std::ranges::none_of(resolution.packages, [](const auto& p) { return p.artifact.has_value(); })) {
+        return broken;
+    }
+    const Survey survey(resolution, projects);
+    for (const InstalledPackage& package : installed) {
+        if (resolution.find(package.metadata.name) == nullptr) {
+            if (Bystander bystander = survey.examine(package); !bystander.clashes.empty()) {
+                broken.push_back(std::move(bystander));
+            }
+        }
+    }
+    std::ranges::sort(broken, {}, &Bystander::name);
+    return broken;
+}
+
+} // namespace rwheel::resolver

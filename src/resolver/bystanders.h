@@ -1,0 +1,24 @@
+#pragma once
+
+#include "resolver/projects.h"
+
+#include <vector>
+
+namespace rwheel::resolver {
+
+/// An installed package that nothing asks for, and that an earlier attempt would have broken.
+/// The next attempt keeps it if it can, else replaces it, and only as a last resort leaves it broken.
+struct Bystander {
+    spec::PackageName name;
+    spec::Version version;
+    /// Its requirements that are met now, as constraints.
+    std::vector<Edge> needs;
+    /// Those of its own, or of others on it, that the attempt did not meet.
+    std::vector<Edge> clashes;
+    /// The versions that may replace it.
+    spec::VersionSet replacements;
+};
+
+std::vector<Bystander> find_broken_bystanders(const Resolution& resolution, Projects& projects);
+
+} // namespace rwheel::resolver

@@ -1,0 +1,153 @@
+#include "resolver/lookup.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "spec/filename.h"
+
+#include <map>
+
+namespace rwheel::resolver {
+namespace {
+
+struct RankedPage {
+    const index::Page* page;
+    std::size_t rank;
+};
+
+/// Reads no more of a wheel's name than name and version, as most releases are never looked at again.
+std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const std::vector<RankedPage>& pages) {
+    std::map<spec::Version, ListedRelease, std::greater<>> releases;
+    const auto release_of = [&](const spec::Version& version, std::size_t rank) {
+        return &releases.try_emplace(version, ListedRelease{version, {}, rank}).first->second;
+    };
+    for (const auto& [page, rank] : pages) {
+        std::string_view last_prefix;
+        ListedRelease* last = nullptr;
+        for (const index::File& file : page->files) {
+            const std::string_view filename = file.filename;
+            if (!spec::is_wheel_name(filename)) {
+                if (const auto sdist = spec::SdistFilename::parse(filename, name)) {
+                    release_of(sdist->version, rank)->files.push_back(&file);
+                }
+                continue;
+            }
+            const std::size_t dash = filename.find('-');
+            if (const std::string_view prefix = filename.substr(0, filename.find('-', dash + 1));
+                prefix != last_prefix) {
+                const auto version = spec::Version::parse(prefix.substr(dash + 1));
+                last = version && name.is(spec::normalize_name(prefix.substr(0, dash))) ? release_of(*version, rank)
+                                                                                        : nullptr;
+                last_prefix = prefix;
+            }
+            if (last != nullptr) {
+                last->files.push_back(&file);
+            }
+        }
+    }
+    std::vector<ListedRelease> sorted;
+    sorted.reserve(releases.size());
+    for (auto& [version, release] : releases) {
+        sorted.push_back(std::move(release));
+    }
+    return sorted;
+}
+
+/// Asks the indexes of one tier.
+class TierSearch {
+public:
+    TierSearch(const spec::PackageName& name, const Indexes& tier, Lookup& lookup)
+        : name_(name), tier_(tier), lookup_(lookup) {}
+
+    /// False while a reply is missing.
+    bool run(index::Client& client) {
+        bool complete = true;
+        bool settled = false;
+        for (const index::Location& location : tier_.locations) {
+            const bool exclusive = !location.is_flat() && tier_.strategy == IndexStrategy::FirstIndex;
+            // A later index is not even asked, so that a private name does not leak to a public one.
+            if (exclusive && settled) {
+                lookup_.skipped.push_back(location.url());
+            } else if (client.page_ready(location, name_)) {
+                const bool answered = read(location, client.page(location, name_));
+                settled = settled || (exclusive && answered);
+            } else {
+                complete = false;
+                settled = settled || exclusive;
+            }
+        }
+        return complete;
+    }
+
+    /// Whether this tier has the last word.
+    bool finish() {
+        lookup_.releases = group_by_version(name_, pages_);
+        const bool found = !lookup_.releases.empty() || lookup_.quarantined;
+        if (!found && !tier_.optional && !lookup_.error) {
+            lookup_.error = tolerated_;
+        }
+        lookup_.reason = tier_.reason.empty() ? usual_reason() : tier_.reason;
+        return found || lookup_.error;
+    }
+
+private:
+    /// Whether the answer rules out asking further under the first-index strategy.
+    bool read(const index::Location& location, const index::Page& page) {
+        if (page.status == index::PageStatus::Unreachable) {
+            const bool local_folder = location.is_flat() && location.url().starts_with("file:");
+            if (!tier_.optional && !local_folder && tier_.strategy == IndexStrategy::FirstIndex) {
+                lookup_.error = lookup_.error ? lookup_.error : page.error;
+                return true;
+            }
+            lookup_.warnings.push_back(fmt::format("went on without {}, which cannot be reached", location));
+            tolerated_ = local_folder ? tolerated_ : page.error;
+            return false;
+        }
+        lookup_.searched.push_back(location.url());
+        lookup_.quarantined = lookup_.quarantined || page.status == index::PageStatus::Quarantined;
+        if (page.status == index::PageStatus::Found) {
+            const bool ranked = tier_.strategy == IndexStrategy::UnsafeFirstMatch && !location.is_flat();
+            pages_.insert(location.is_flat() ? pages_.begin() + flat_pages_++ : pages_.end(),
+                          {&page, ranked ? next_rank_++ : 0});
+            if (!page.notice.empty()) {
+                lookup_.warnings.push_back(fmt::format("{} is marked as {} in {}", name_, page.notice, location));
+            }
+        }
+        return page.status != index::PageStatus::Absent;
+    }
+
+    [[nodiscard]] std::string usual_reason() const {
+        if (tier_.locations.size() == 1) {
+            return "it is the only index in use";
+        }
+        return tier_.strategy == IndexStrategy::FirstIndex && flat_pages_ == 0
+                   ? "it is the first index that has the name"
+                   : "it has the best file of the indexes and links in use";
+    }
+
+    const spec::PackageName& name_;
+    const Indexes& tier_;
+    Lookup& lookup_;
+    std::vector<RankedPage> pages_;
+    std::ptrdiff_t flat_pages_ = 0;
+    std::size_t next_rank_ = 0;
+    std::optional<base::Error> tolerated_;
+};
+
+} // namespace
+
+std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
+                                  index::Client& client) {
+    Lookup lookup;
+    for (const Indexes& tier : tiers) {
+        TierSearch search(name, tier, lookup);
+        if (!search.run(client)) {
+            return std::nullopt;
+        }
+        if (search.finish()) {
+            break;
+        }
+    }
+    return lookup;
+}
+
+} // namespace rwheel::resolver

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "index/client.h"
+#include "resolver/problem.h"
+#include "spec/version.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::resolver {
+
+/// The files of one version, which belong to the client.
+struct ListedRelease {
+    spec::Version version;
+    std::vector<const index::File*> files;
+    /// Lower ranks are tried first. All are zero but under the first-match strategy.
+    std::size_t rank = 0;
+};
+
+/// What the indexes have of one name.
+struct Lookup {
+    /// Newest first.
+    std::vector<ListedRelease> releases;
+    /// Why these indexes supply it.
+    std::string reason;
+    std::vector<std::string> searched;
+    /// Indexes that the first-index strategy did not ask.
+    std::vector<std::string> skipped;
+    bool quarantined = false;
+    std::vector<std::string> warnings;
+    /// Set if an index that counts could not be reached.
+    std::optional<base::Error> error;
+};
+
+/// Never blocks: starts the requests that are due, and returns nothing while any of them is under way.
+std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
+                                  index::Client& client);
+
+} // namespace rwheel::resolver

@@ -1,0 +1,310 @@
+#include "resolver/project.h"
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/url_text.h"
+#include "spec/filename.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace rwheel::resolver {
+
+using spec::Version;
+using spec::VersionSet;
+
+std::variant<Release, Obstacle> Release::from(spec::CoreMetadata metadata, std::optional<Artifact> artifact,
+                                              const Policy& policy) {
+    Release release{std::move(metadata), std::move(artifact)};
+    release.dependencies.reserve(release.metadata.requirements.size());
+    for (const spec::Requirement& requirement : release.metadata.requirements) {
+        release.dependencies.push_back({requirement});
+    }
+    if (auto objection = policy.amend(release.metadata, release.dependencies)) {
+        return Obstacle{.text = std::move(*objection)};
+    }
+    return release;
+}
+
+Project::Project(spec::PackageName name, ProjectRules rules, const Context& context)
+    : name_(std::move(name)), rules_(std::move(rules)), context_(context) {
+    if (rules_.installed != nullptr && !context_.problem.reinstall.contains(name_)) {
+        consider_installed();
+    }
+}
+
+void Project::consider_installed() {
+    const spec::CoreMetadata& metadata = rules_.installed->metadata;
+    installed_obstacle_ = exclusion(metadata.version);
+    if (!installed_obstacle_ && !rules_.source) {
+        if (auto objection = context_.policy.objection(name_, metadata.version, nullptr)) {
+            installed_obstacle_ = Obstacle{.text = std::move(*objection)};
+        }
+    }
+    if (installed_obstacle_) {
+        return;
+    }
+    auto release = Release::from(metadata, std::nullopt, context_.policy);
+    if (auto* obstacle = std::get_if<Obstacle>(&release)) {
+        installed_obstacle_ = std::move(*obstacle);
+    } else {
+        installed_ = std::get<Release>(std::move(release));
+    }
+}
+
+std::optional<Obstacle> Project::exclusion(const Version& version) const {
+    for (const Exclusion& excluded : context_.problem.exclusions) {
+        if (excluded.name == name_ && excluded.version == version) {
+            return Obstacle{.text = excluded.reason};
+        }
+    }
+    return std::nullopt;
+}
+
+bool Project::installed_suffices(const VersionSet& allowed) const {
+    return installed_ && !rules_.upgrade && allowed.contains(installed_->metadata.version);
+}
+
+/// A folder may have changed in any way, so it never is; a local archive is if its hash is the recorded one.
+bool Project::installed_is_source() const {
+    const spec::DirectUrl& wanted = *rules_.source;
+    const auto& had = installed_ ? rules_.installed->source : std::nullopt;
+    if (!had || !had->same_source(wanted) || wanted.kind == spec::DirectUrl::Kind::Directory) {
+        return false;
+    }
+    if (wanted.kind == spec::DirectUrl::Kind::Git) {
+        return !wanted.editable && (!rules_.upgrade || wanted.revision == had->commit);
+    }
+    if (const auto path = base::file_url_path(wanted.url)) {
+        return !had->hashes.empty() && base::hash_file(*path, had->hashes[0].algorithm).hex() == had->hashes[0].hex;
+    }
+    if (!wanted.hashes.empty()) {
+        return std::ranges::find_first_of(wanted.hashes, had->hashes) != wanted.hashes.end();
+    }
+    return wanted.is_wheel() || !rules_.upgrade;
+}
+
+bool Project::ready_to_choose(const VersionSet& allowed) {
+    if (rules_.source) {
+        if (!chosen_from_ && !installed_ && rules_.source->is_wheel()) {
+            context_.client.metadata_ready(*Artifact::at(*rules_.source).file);
+        }
+        return true;
+    }
+    if (!lookup_ && !installed_suffices(allowed)) {
+        lookup_ = try_look_up(name_, context_.policy.indexes_for(name_, context_.problem.indexes), context_.client);
+        if (!lookup_) {
+            return false;
+        }
+        list_candidates();
+        rank_candidates();
+    }
+    return true;
+}
+
+void Project::list_candidates() {
+    for (const ListedRelease& release : lookup_->releases) {
+        candidates_.push_back({release.version, &release});
+    }
+    if (installed_) {
+        const Version& version = installed_->metadata.version;
+        std::erase_if(candidates_, [&](const Candidate& candidate) { return candidate.version == version; });
+        candidates_.insert(std::ranges::lower_bound(candidates_, version, std::greater{}, &Candidate::version),
+                           {version});
+    }
+}
+
+/// Pre-releases are an order and not a filter, so the set of candidates never changes and what was learned stays true.
+void Project::rank_candidates() {
+    const Problem& problem = context_.problem;
+    const bool any_phase = problem.prereleases || context_.policy.welcomes_prereleases(name_);
+    const auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
+    std::vector<std::tuple<bool, bool, bool, bool, std::size_t>> lateness;
+    lateness.reserve(candidates_.size());
+    for (Candidate& candidate : candidates_) {
+        const bool listed = candidate.listed != nullptr;
+        lateness.emplace_back(preferred == problem.preferences.end() || preferred->second != candidate.version,
+                              listed && context_.policy.demotion(name_, candidate.version),
+                              listed && !any_phase && candidate.version.is_prerelease(),
+                              listed && problem.prefer_binary && wheel_of(candidate.version) == nullptr,
+                              listed ? candidate.listed->rank : 0);
+    }
+    ranking_.resize(candidates_.size());
+    std::iota(ranking_.begin(), ranking_.end(), 0);
+    std::ranges::stable_sort(ranking_, {}, [&](std::size_t place) { return lateness[place]; });
+}
+
+Project::Candidate* Project::find(const Version& version) {
+    const auto found = std::ranges::lower_bound(candidates_, version, std::greater{}, &Candidate::version);
+    return found != candidates_.end() && found->version == version && !rules_.source ? &*found : nullptr;
+}
+
+const std::variant<const index::File*, Obstacle>& Project::file_of(Candidate& candidate) {
+    if (candidate.file) {
+        return *candidate.file;
+    }
+    if (candidate.listed == nullptr) {
+        return candidate.file.emplace(nullptr);
+    }
+    if (auto excluded = exclusion(candidate.version)) {
+        return candidate.file.emplace(std::move(*excluded));
+    }
+    candidate.file = choose_file(*candidate.listed, rules_.files, context_.target);
+    if (const auto* file = std::get_if<const index::File*>(&*candidate.file)) {
+        if (auto objection = context_.policy.objection(name_, candidate.version, *file)) {
+            candidate.file = Obstacle{.text = std::move(*objection)};
+        }
+    }
+    return *candidate.file;
+}
+
+bool Project::is_open(Candidate& candidate, const VersionSet& allowed) {
+    if (!allowed.contains(candidate.version) || std::holds_alternative<Obstacle>(file_of(candidate))) {
+        return false;
+    }
+    return !examined_.contains(candidate.version) || examined(candidate.version) != nullptr;
+}
+
+std::optional<Version> Project::choose(const VersionSet& allowed) {
+    chosen_from_ = true;
+    if (rules_.source) {
+        const Version& version = read_source();
+        return allowed.contains(version) && examined(version) != nullptr ? std::optional(version) : std::nullopt;
+    }
+    if (installed_suffices(allowed)) {
+        return installed_->metadata.version;
+    }
+    if (lookup_->error && !rules_.best_effort) {
+        throw base::Error(*lookup_->error);
+    }
+    index_used_ = true;
+    const auto best =
+        std::ranges::find_if(ranking_, [&](std::size_t place) { return is_open(candidates_[place], allowed); });
+    return best == ranking_.end() ? std::nullopt : std::optional(candidates_[*best].version);
+}
+
+std::vector<const index::File*> Project::likely_wheels(const VersionSet& allowed, std::size_t count) {
+    std::vector<const index::File*> wheels;
+    if (rules_.source || installed_suffices(allowed)) {
+        return wheels;
+    }
+    for (auto place = ranking_.begin(); place != ranking_.end() && count > 0; ++place) {
+        if (Candidate& candidate = candidates_[*place]; is_open(candidate, allowed)) {
+            --count;
+            if (const index::File* wheel = wheel_of(candidate.version)) {
+                wheels.push_back(wheel);
+            }
+        }
+    }
+    return wheels;
+}
+
+const index::File* Project::wheel_of(const Version& version) {
+    Candidate* candidate = find(version);
+    const auto* file = candidate != nullptr ? std::get_if<const index::File*>(&file_of(*candidate)) : nullptr;
+    return file != nullptr && *file != nullptr && spec::is_wheel_name((*file)->filename) ? *file : nullptr;
+}
+
+const Version& Project::read_source() {
+    if (!examined_.empty()) {
+        return examined_.begin()->first;
+    }
+    if (installed_is_source()) {
+        return examined_.emplace(installed_->metadata.version, *installed_).first->first;
+    }
+    Artifact artifact = completed(Artifact::at(*rules_.source));
+    if (artifact.is_wheel()) {
+        const auto wheel = *spec::WheelFilename::parse(artifact.file->filename);
+        const auto fit = choose_file({wheel.version, {&*artifact.file}}, {}, context_.target);
+        if (const auto* obstacle = std::get_if<Obstacle>(&fit)) {
+            return examined_.emplace(wheel.version, *obstacle).first->first;
+        }
+    }
+    spec::CoreMetadata metadata =
+        artifact.is_wheel() ? *context_.client.metadata(*artifact.file) : context_.sources.metadata(artifact);
+    if (metadata.name != name_) {
+        throw base::bad_input(fmt::format("{} holds {}, not {}", *rules_.source, metadata.name, name_),
+                              "correct the name in the requirement");
+    }
+    const Version version = metadata.version;
+    return examined_.emplace(version, accept(std::move(metadata), std::move(artifact))).first->first;
+}
+
+Artifact Project::completed(Artifact artifact) const {
+    artifact.allowed_hashes = rules_.files.hashes;
+    artifact.config_settings = rules_.config_settings;
+    return artifact;
+}
+
+std::variant<Release, Obstacle> Project::accept(spec::CoreMetadata metadata, Artifact artifact) const {
+    for (auto obstacle : {exclusion(metadata.version), python_obstacle(metadata.requires_python, context_.target)}) {
+        if (obstacle) {
+            return std::move(*obstacle);
+        }
+    }
+    return Release::from(std::move(metadata), std::move(artifact), context_.policy);
+}
+
+std::variant<Release, Obstacle> Project::read(const index::File& file, const Version& version) const {
+    Artifact artifact = completed({.file = file});
+    const base::Result<spec::CoreMetadata> metadata =
+        artifact.is_wheel() ? context_.client.metadata(file) : context_.sources.metadata(artifact);
+    if (!metadata) {
+        return Obstacle{Obstacle::Kind::Damaged, "is unusable: " + metadata.error().message(), metadata.error().hint()};
+    }
+    if (metadata->name != name_ || metadata->version.without_local() != version.without_local()) {
+        return Obstacle{Obstacle::Kind::Damaged,
+                        fmt::format("is unusable: {} holds {} {}", file.filename, metadata->name, metadata->version)};
+    }
+    return accept(*metadata, std::move(artifact));
+}
+
+const Release* Project::examine(const Version& version) {
+    if (!examined_.contains(version)) {
+        if (installed_ && installed_->metadata.version == version) {
+            examined_.emplace(version, *installed_);
+        } else {
+            examined_.emplace(version, read(*std::get<const index::File*>(file_of(*find(version))), version));
+        }
+    }
+    return examined(version);
+}
+
+const Release* Project::examined(const Version& version) const {
+    const auto found = examined_.find(version);
+    return found == examined_.end() ? nullptr : std::get_if<Release>(&found->second);
+}
+
+VersionSet Project::span(const Version& version) const {
+    if (rules_.source || (installed_ && installed_->metadata.version == version)) {
+        return VersionSet::exactly(version);
+    }
+    const auto own = std::ranges::lower_bound(candidates_, version, std::greater{}, &Candidate::version);
+    const auto older = std::next(own);
+    return VersionSet::between(
+        older == candidates_.end() ? std::nullopt : std::optional(VersionSet::Cut::above(older->version)),
+        own == candidates_.begin() ? std::nullopt : std::optional(VersionSet::Cut::below(std::prev(own)->version)));
+}
+
+std::vector<Version> Project::versions() const {
+    std::vector<Version> versions;
+    if (index_used_) {
+        std::ranges::transform(candidates_, std::back_inserter(versions), &Candidate::version);
+    } else if (!examined_.empty()) {
+        versions.push_back(examined_.begin()->first);
+    }
+    return versions;
+}
+
+std::optional<Obstacle> Project::obstacle(const Version& version) {
+    const Obstacle* found = nullptr;
+    if (const auto seen = examined_.find(version); seen != examined_.end()) {
+        found = std::get_if<Obstacle>(&seen->second);
+    } else if (Candidate* candidate = find(version)) {
+        found = std::get_if<Obstacle>(&file_of(*candidate));
+    }
+    return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+} // namespace rwheel::resolver

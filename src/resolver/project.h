@@ -1,0 +1,122 @@
+#pragma once
+
+#include "resolver/artifact.h"
+#include "resolver/file_choice.h"
+#include "resolver/policy.h"
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace rwheel::resolver {
+
+/// The arguments of `resolve`.
+struct Context {
+    const Problem& problem;
+    const spec::Target& target;
+    index::Client& client;
+    SourceReader& sources;
+    const Policy& policy;
+};
+
+/// A version whose metadata has been read.
+struct Release {
+    spec::CoreMetadata metadata;
+    /// Nothing for the installed copy.
+    std::optional<Artifact> artifact;
+    /// As the policy has amended them, for all extras and platforms.
+    std::vector<Dependency> dependencies;
+
+    /// Applies the policy; an obstacle if that objects.
+    static std::variant<Release, Obstacle> from(spec::CoreMetadata metadata, std::optional<Artifact> artifact,
+                                                const Policy& policy);
+};
+
+/// What the problem says of one name, besides limits on its version.
+struct ProjectRules {
+    const InstalledPackage* installed = nullptr;
+    /// If set, the only place that it may come from.
+    std::optional<spec::DirectUrl> source;
+    FileRules files;
+    std::vector<std::string> config_settings;
+    bool upgrade = false;
+    /// Whether an index that cannot be reached only means that there are no other versions.
+    bool best_effort = false;
+};
+
+/// The candidates for one name, from wherever they come, in the order in which to try them.
+class Project {
+public:
+    Project(spec::PackageName name, ProjectRules rules, const Context& context);
+
+    [[nodiscard]] const spec::PackageName& name() const noexcept { return name_; }
+    [[nodiscard]] const ProjectRules& rules() const noexcept { return rules_; }
+    /// Only until the first `choose`.
+    void bind_to(spec::DirectUrl source) { rules_.source = std::move(source); }
+    [[nodiscard]] bool was_chosen_from() const noexcept { return chosen_from_; }
+
+    /// Whether `choose` would return without waiting for an index. Starts the requests that it needs.
+    bool ready_to_choose(const spec::VersionSet& allowed);
+    /// The best version without a known obstacle. `ready_to_choose` must have been true.
+    std::optional<spec::Version> choose(const spec::VersionSet& allowed);
+    /// The wheels that `choose` would lead to if each in turn failed, as far as that is known without waiting.
+    /// Has no effect on any later answer.
+    std::vector<const index::File*> likely_wheels(const spec::VersionSet& allowed, std::size_t count);
+    /// The wheel whose metadata `examine` would wait for, if any.
+    const index::File* wheel_of(const spec::Version& version);
+
+    /// Reads the metadata of a version that `choose` gave. Null if that shows an obstacle.
+    const Release* examine(const spec::Version& version);
+    /// Null unless `examine` has accepted the version.
+    [[nodiscard]] const Release* examined(const spec::Version& version) const;
+    [[nodiscard]] const auto& all_examined() const noexcept { return examined_; }
+    /// `version` with the gaps to its neighbours, so that facts about neighbours merge into one interval.
+    [[nodiscard]] spec::VersionSet span(const spec::Version& version) const;
+
+    /// Null if the solver has not needed an index.
+    [[nodiscard]] const Lookup* lookup() const { return index_used_ ? &*lookup_ : nullptr; }
+    /// Those that the solver could choose from, newest first.
+    [[nodiscard]] std::vector<spec::Version> versions() const;
+    /// As far as is known without reading more metadata.
+    std::optional<Obstacle> obstacle(const spec::Version& version);
+    /// Why the installed copy cannot stay, if it would otherwise have been a candidate.
+    [[nodiscard]] const std::optional<Obstacle>& installed_obstacle() const noexcept { return installed_obstacle_; }
+
+private:
+    struct Candidate {
+        spec::Version version;
+        /// Null for the installed copy, and for what is named by URL.
+        const ListedRelease* listed = nullptr;
+        std::optional<std::variant<const index::File*, Obstacle>> file;
+    };
+
+    void consider_installed();
+    [[nodiscard]] bool installed_suffices(const spec::VersionSet& allowed) const;
+    [[nodiscard]] bool installed_is_source() const;
+    [[nodiscard]] std::optional<Obstacle> exclusion(const spec::Version& version) const;
+    const spec::Version& read_source();
+    void list_candidates();
+    void rank_candidates();
+    Candidate* find(const spec::Version& version);
+    const std::variant<const index::File*, Obstacle>& file_of(Candidate& candidate);
+    bool is_open(Candidate& candidate, const spec::VersionSet& allowed);
+    [[nodiscard]] Artifact completed(Artifact artifact) const;
+    [[nodiscard]] std::variant<Release, Obstacle> accept(spec::CoreMetadata metadata, Artifact artifact) const;
+    [[nodiscard]] std::variant<Release, Obstacle> read(const index::File& file, const spec::Version& version) const;
+
+    spec::PackageName name_;
+    ProjectRules rules_;
+    const Context& context_;
+
+    std::optional<Release> installed_;
+    std::optional<Obstacle> installed_obstacle_;
+    std::optional<Lookup> lookup_;
+    /// Newest first; and their places in that list, in the order to try.
+    std::vector<Candidate> candidates_;
+    std::vector<std::size_t> ranking_;
+    std::map<spec::Version, std::variant<Release, Obstacle>> examined_;
+    bool chosen_from_ = false;
+    bool index_used_ = false;
+};
+
+} // namespace rwheel::resolver

@@ -1,0 +1,162 @@
+#include "resolver/projects.h"
+
+#include "base/format.h"
+#include "base/url_text.h"
+
+#include <algorithm>
+
+namespace rwheel::resolver {
+
+using spec::PackageName;
+
+Projects::Projects(const Context& context, LearnedSources& learned, const std::set<PackageName>* buildable)
+    : context_(context), learned_(learned), buildable_(buildable) {
+    const Problem& problem = context.problem;
+    const auto applies = [&](const spec::UserRequirement& r) { return r.marker.evaluate(context.target.markers()); };
+    for (const InstalledPackage& package : problem.installed) {
+        rules_[package.metadata.name].installed = &package;
+    }
+    for (const spec::UserRequirement& requirement : problem.overrides) {
+        const PackageName name = name_of(requirement);
+        std::vector<spec::Requirement> replacements = overrides_[name];
+        overrides_.erase(name);
+        if (applies(requirement)) {
+            replacements.push_back(register_demand({requirement}, name, false).dependency.requirement);
+        }
+        overrides_[name] = std::move(replacements);
+    }
+    for (const Demand& demand : problem.requirements) {
+        if (!applies(demand.requirement)) {
+            continue;
+        }
+        const PackageName name = name_of(demand.requirement);
+        append_with_overrides(register_demand(demand, name, false), demands_);
+        if (demand.reason.empty()) {
+            requested_.insert(name);
+            rules_[name].upgrade = problem.upgrade_requested;
+        }
+    }
+    for (const Demand& demand : problem.constraints) {
+        if (applies(demand.requirement)) {
+            const PackageName name = name_of(demand.requirement);
+            constraints_.emplace(name, register_demand(demand, name, true));
+        }
+    }
+}
+
+PackageName Projects::name_of(const spec::UserRequirement& requirement) {
+    if (requirement.name) {
+        return *requirement.name;
+    }
+    for (const InstalledPackage& package : context_.problem.installed) {
+        const bool is_folder = requirement.source->kind == spec::DirectUrl::Kind::Directory;
+        if (!is_folder && package.source && package.source->same_source(*requirement.source)) {
+            return package.metadata.name;
+        }
+    }
+    Artifact artifact = Artifact::at(*requirement.source);
+    artifact.allowed_hashes = requirement.hashes;
+    artifact.config_settings = requirement.config_settings;
+    return context_.sources.metadata(artifact).name;
+}
+
+Edge Projects::register_demand(const Demand& demand, const PackageName& name, bool constraint_only) {
+    const spec::UserRequirement& wanted = demand.requirement;
+    ProjectRules& rules = rules_[name];
+    if (wanted.source && !overrides_.contains(name)) {
+        if (rules.source && !rules.source->same_source(*wanted.source)) {
+            throw base::not_found(fmt::format("{} is required from two places, {} and {} ({})", name, *rules.source,
+                                              *wanted.source, wanted.origin),
+                                  "remove one of them, or choose one with --override");
+        }
+        if (!rules.source || wanted.source->editable) {
+            rules.source = wanted.source;
+        }
+    }
+    if (wanted.specifier.pinned_version()) {
+        rules.files.pins.push_back(wanted.specifier);
+    }
+    std::ranges::copy(wanted.hashes, std::back_inserter(rules.files.hashes));
+    std::ranges::copy(wanted.config_settings, std::back_inserter(rules.config_settings));
+    spec::Requirement requirement{name, wanted.extras, wanted.specifier,
+                                  wanted.source ? wanted.source->to_string() : "", wanted.marker};
+    return {.dependency = {std::move(requirement), demand.reason, constraint_only}, .origin = wanted.origin};
+}
+
+Project& Projects::get(const PackageName& name) {
+    if (const auto found = projects_.find(name); found != projects_.end()) {
+        return found->second;
+    }
+    const Problem& problem = context_.problem;
+    ProjectRules rules = rules_[name];
+    if (const auto learned = learned_.bound.find(name); learned != learned_.bound.end()) {
+        rules.source = learned->second;
+    }
+    rules.upgrade = rules.upgrade || problem.upgrade.contains(name);
+    rules.files.wheels = problem.formats.allows_wheel(name);
+    rules.files.sources = problem.formats.allows_source(name) && (buildable_ == nullptr || buildable_->contains(name));
+    rules.files.exclude_newer = problem.exclude_newer;
+    return projects_.try_emplace(name, name, std::move(rules), context_).first->second;
+}
+
+std::vector<Edge> Projects::constraints_on(const PackageName& name) const {
+    std::vector<Edge> edges;
+    for (auto [entry, end] = constraints_.equal_range(name); entry != end; ++entry) {
+        edges.push_back(entry->second);
+    }
+    return edges;
+}
+
+void Projects::append_with_overrides(Edge edge, std::vector<Edge>& edges) const {
+    const spec::Requirement& written = edge.dependency.requirement;
+    const auto found = overrides_.find(written.name);
+    if (found == overrides_.end() || edge.from == written.name) {
+        edges.push_back(std::move(edge));
+        return;
+    }
+    for (const spec::Requirement& replacement : found->second) {
+        Edge& added = edges.emplace_back(edge);
+        added.dependency.reason = fmt::format("an override replaces {}{}", written.name, written.specifier);
+        added.dependency.requirement = replacement;
+    }
+}
+
+std::vector<Edge> Projects::edges(const Release& release, const std::optional<PackageName>& extra) const {
+    const spec::MarkerEnvironment& environment = context_.target.markers();
+    const spec::MarkerSelection selection{.extra = extra ? extra->to_string() : ""};
+    std::vector<Edge> edges;
+    for (const Dependency& dependency : release.dependencies) {
+        const spec::Marker& marker = dependency.requirement.marker;
+        if (marker.evaluate(environment, selection) && !(extra && marker.evaluate(environment))) {
+            append_with_overrides({dependency, release.metadata.name, release.metadata.version, extra}, edges);
+        }
+    }
+    return edges;
+}
+
+bool Projects::adopt_source(const Edge& edge, const Release& dependent) {
+    const spec::Requirement& requirement = edge.dependency.requirement;
+    const ProjectRules& given = rules_[requirement.name];
+    // The user's own choice of source wins, and so does what is installed beside an installed dependent.
+    if (requirement.url.empty() || given.source || (!dependent.artifact && given.installed != nullptr)) {
+        return true;
+    }
+    const auto home = dependent.artifact ? base::file_url_path(dependent.artifact->url()) : base::Path();
+    const auto source = spec::DirectUrl::parse(requirement.url, home.value_or(base::Path()));
+    const bool reaches_into_this_machine =
+        source && !home && source->url.starts_with("file:") && !dependent.artifact->direct;
+    if (!source || reaches_into_this_machine || learned_.refused.contains(source->to_string())) {
+        return false;
+    }
+    const auto [binding, is_new] = learned_.bound.try_emplace(requirement.name, *source);
+    if (is_new) {
+        Project& project = get(requirement.name);
+        if (project.was_chosen_from()) {
+            throw StartOver();
+        }
+        project.bind_to(*source);
+    }
+    return binding->second.same_source(*source);
+}
+
+} // namespace rwheel::resolver

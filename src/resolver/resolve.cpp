@@ -1,0 +1,178 @@
+#include "resolver/resolve.h"
+
+#include "base/format.h"
+#include "resolver/assembly.h"
+#include "resolver/explanation.h"
+
+#include <algorithm>
+
+namespace rwheel::resolver {
+namespace {
+
+using spec::PackageName;
+
+struct Outcome {
+    Resolution resolution;
+    std::vector<Bystander> broken;
+};
+
+/// Solves as often as it takes to settle the URLs that dependencies name; nearly always once.
+class Search {
+public:
+    Search(const Context& context, const std::vector<Bystander>& guarded, const std::set<PackageName>* buildable)
+        : context_(context), guarded_(guarded), buildable_(buildable) {}
+
+    Outcome run() && {
+        std::optional<NoSolution> first_failure;
+        while (true) {
+            try {
+                Outcome outcome = attempt();
+                if (!refuse_source([&](const PackageName& name) { return is_needless(outcome.resolution, name); })) {
+                    return outcome;
+                }
+            } catch (const StartOver&) {
+                continue;
+            } catch (const NoSolution& failure) {
+                first_failure = first_failure.value_or(failure);
+                if (!refuse_source([&](const PackageName& name) { return failure.packages().contains(name); })) {
+                    throw NoSolution(*first_failure);
+                }
+            }
+        }
+    }
+
+private:
+    Outcome attempt() {
+        Projects projects(context_, learned_, buildable_);
+        PythonProvider provider(projects, guarded_);
+        const auto result = pubgrub::solve(provider, provider.requirements());
+        if (const auto* refutation = std::get_if<pubgrub::Refutation>(&result)) {
+            throw explain(provider.premises(*refutation), projects);
+        }
+        const auto& selection = std::get<pubgrub::Selection>(result);
+        Outcome outcome{assemble(provider.chosen(selection), provider.bystander_edges(selection), projects)};
+        if (context_.problem.protect_installed) {
+            outcome.broken = find_broken_bystanders(outcome.resolution, projects);
+        }
+        return outcome;
+    }
+
+    /// Whether a package comes from a URL that only a version that was given up asked for.
+    static bool is_needless(const Resolution& resolution, const PackageName& name) {
+        const ResolvedPackage* package = resolution.find(name);
+        return package != nullptr && std::ranges::all_of(package->edges, [](const Edge& edge) {
+                   return edge.dependency.requirement.url.empty();
+               });
+    }
+
+    bool refuse_source(const std::function<bool(const PackageName&)>& is_suspect) {
+        const auto found =
+            std::ranges::find_if(learned_.bound, [&](const auto& entry) { return is_suspect(entry.first); });
+        if (found == learned_.bound.end()) {
+            return false;
+        }
+        learned_.refused.insert(found->second.to_string());
+        learned_.bound.erase(found);
+        return true;
+    }
+
+    const Context& context_;
+    const std::vector<Bystander>& guarded_;
+    const std::set<PackageName>* buildable_;
+    LearnedSources learned_;
+};
+
+/// Sparing a bystander is not worth running the build of some ancient release.
+std::set<PackageName> built_from_source(const Resolution& resolution) {
+    std::set<PackageName> names;
+    for (const ResolvedPackage& package : resolution.packages) {
+        if (package.artifact && !package.artifact->is_wheel()) {
+            names.insert(package.name());
+        }
+    }
+    return names;
+}
+
+/// Tells what became of each bystander, and what sparing it has cost against `unguarded`.
+void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& unguarded, Outcome& outcome) {
+    Resolution& resolution = outcome.resolution;
+    std::vector<std::string> spared;
+    for (const Bystander& bystander : guarded) {
+        if (const ResolvedPackage* replaced = resolution.find(bystander.name);
+            replaced != nullptr && replaced->artifact) {
+            resolution.notes.push_back(fmt::format("{} changes too, as {}", bystander.name, bystander.clashes.front()));
+        } else if (std::ranges::count(outcome.broken, bystander.name, &Bystander::name) == 0) {
+            spared.push_back(bystander.clashes.front().to_string());
+        }
+    }
+    for (const ResolvedPackage& package : resolution.packages) {
+        const ResolvedPackage* free = unguarded.find(package.name());
+        if (!spared.empty() && package.requested && free != nullptr && free->version() != package.version()) {
+            resolution.notes.push_back(fmt::format("chose {} {} and not {}, to keep what is installed working: {}",
+                                                   package.name(), package.version(), free->version(),
+                                                   base::join(spared, "; ")));
+        }
+    }
+    for (const Bystander& bystander : outcome.broken) {
+        for (const Edge& clash : bystander.clashes) {
+            const ResolvedPackage* changed = resolution.find(clash.dependency.requirement.name);
+            resolution.warnings.push_back(fmt::format("{}, but {} will be {}", clash, clash.dependency.requirement.name,
+                                                      changed != nullptr ? changed->version() : bystander.version));
+            resolution.broken.push_back(clash);
+        }
+    }
+}
+
+/// Solves again until every bystander that is broken has had its guard.
+Resolution spare_bystanders(const Context& context, Outcome outcome) {
+    const Resolution unguarded = outcome.resolution;
+    const std::set<PackageName> buildable = built_from_source(unguarded);
+    std::vector<Bystander> guarded;
+    while (true) {
+        const std::size_t before = guarded.size();
+        for (const Bystander& bystander : outcome.broken) {
+            if (std::ranges::count(guarded, bystander.name, &Bystander::name) == 0) {
+                guarded.push_back(bystander);
+            }
+        }
+        if (guarded.size() == before || context.problem.no_dependencies) {
+            break;
+        }
+        outcome = Search(context, guarded, &buildable).run();
+    }
+    report_bystanders(guarded, unguarded, outcome);
+    return std::move(outcome.resolution);
+}
+
+void insist_on_hashes(const Resolution& resolution) {
+    std::vector<std::string> unhashed;
+    for (const ResolvedPackage& package : resolution.packages) {
+        const auto& artifact = package.artifact;
+        const bool hashed = !artifact || (artifact->file && (!artifact->allowed_hashes.empty() ||
+                                                             (artifact->direct && !artifact->direct->hashes.empty())));
+        if (!hashed) {
+            unhashed.push_back(artifact->direct ? artifact->url()
+                                                : fmt::format("{}=={}", package.name(), package.version()));
+        }
+    }
+    if (!unhashed.empty()) {
+        throw base::bad_input(fmt::format("hashes are required, but none is given for {}", base::join(unhashed, ", ")),
+                              "pin every package with --hash; `rwheel lock -o FILE.txt` writes such a file");
+    }
+}
+
+} // namespace
+
+Resolution resolve(const Problem& problem, const spec::Target& target, index::Client& client, SourceReader& sources,
+                   const Policy& policy) {
+    const Context context{problem, target, client, sources, policy};
+    Outcome outcome = Search(context, {}, nullptr).run();
+    Resolution resolution =
+        outcome.broken.empty() ? std::move(outcome.resolution) : spare_bystanders(context, std::move(outcome));
+    if (problem.require_hashes) {
+        insist_on_hashes(resolution);
+    }
+    return resolution;
+}
+
+} // namespace rwheel::resolver
