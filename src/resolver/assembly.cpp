@@ -140,10 +140,15 @@ Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystand
     std::vector<Edge> edges = projects.demands();
     for (const Chosen& choice : chosen) {
         const Release& release = *choice.project->examined(choice.version);
-        const bool from_index = release.artifact && !release.artifact->direct;
-        resolution.packages.push_back({release.metadata, release.artifact, choice.extras,
-                                       projects.is_requested(release.metadata.name),
-                                       from_index ? choice.project->lookup()->reason : ""});
+
+        ResolvedPackage& package = resolution.packages.emplace_back(ResolvedPackage{
+            release.metadata, release.artifact, choice.extras, projects.is_requested(release.metadata.name)});
+        if (const Lookup* lookup = choice.project->lookup(); lookup != nullptr && release.artifact) {
+            package.index_reason = lookup->reason;
+            package.index = *std::ranges::find(lookup->searched, release.artifact->file->index, &index::Location::url);
+        } else if (release.artifact && !release.artifact->direct) {
+            package.index_reason = "the lock file names it";
+        }
         if (!projects.context().problem.no_dependencies) {
             std::ranges::move(outgoing_edges(release, choice, projects), std::back_inserter(edges));
         }

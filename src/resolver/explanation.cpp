@@ -205,7 +205,8 @@ private:
                 fmt::format("{} can only come from {}, which has {}", name, *project.rules().source, all.front()));
             return;
         }
-        const std::string places = lookup->searched.empty() ? "any index, as none is in use" : listed(lookup->searched);
+        const std::string places =
+            lookup->searched.empty() ? "any index, as none is in use" : base::join(lookup->searched, " or ");
         if (lookup->quarantined) {
             lines_.push_back(fmt::format("{} is quarantined in {}", name, places));
             suggest("the index has withdrawn its files, usually as malware; do not get it elsewhere");
@@ -231,7 +232,7 @@ private:
                    ? ""
                    : fmt::format("; to look in {} too, if you trust it as much, pass --index-strategy "
                                  "unsafe-best-match",
-                                 listed(lookup.skipped));
+                                 base::join(lookup.skipped, " and "));
     }
 
     void tell_obstacles(Project& project, const std::vector<Version>& versions) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spec/filename.h"
 
+#include <algorithm>
 #include <map>
 
 namespace rwheel::resolver {
@@ -60,19 +61,25 @@ public:
 
     /// False while a reply is missing.
     bool run(index::Client& client) {
+        // Of equal files the first listed wins, so those that may be local come first.
+        std::vector<index::Location> locations;
+        std::ranges::copy_if(tier_.locations, std::back_inserter(locations), &index::Location::is_flat);
+        std::ranges::copy(tier_.wheelhouses, std::back_inserter(locations));
+        const std::size_t additive = locations.size();
+        std::ranges::remove_copy_if(tier_.locations, std::back_inserter(locations), &index::Location::is_flat);
+
         bool complete = true;
         bool settled = false;
-        for (const index::Location& location : tier_.locations) {
-            const bool exclusive = !location.is_flat() && tier_.strategy == IndexStrategy::FirstIndex;
+        for (std::size_t i = 0; i < locations.size(); ++i) {
+            const bool exclusive = i >= additive && tier_.strategy == IndexStrategy::FirstIndex;
             // A later index is not even asked, so that a private name does not leak to a public one.
-            if (exclusive && settled) {
-                lookup_.skipped.push_back(location.url());
-            } else if (client.page_ready(location, name_)) {
-                const bool answered = read(location, client.page(location, name_));
-                settled = settled || (exclusive && answered);
+            if (settled) {
+                lookup_.skipped.push_back(locations[i]);
+            } else if (client.prefetch_page(locations[i], name_)) {
+                settled = read(locations[i], client.page(locations[i], name_), i < additive) && exclusive;
             } else {
                 complete = false;
-                settled = settled || exclusive;
+                settled = exclusive;
             }
         }
         return complete;
@@ -91,9 +98,9 @@ public:
 
 private:
     /// Whether the answer rules out asking further under the first-index strategy.
-    bool read(const index::Location& location, const index::Page& page) {
+    bool read(const index::Location& location, const index::Page& page, bool additive) {
         if (page.status == index::PageStatus::Unreachable) {
-            const bool local_folder = location.is_flat() && location.url().starts_with("file:");
+            const bool local_folder = additive && location.url().starts_with("file:");
             if (!tier_.optional && !local_folder && tier_.strategy == IndexStrategy::FirstIndex) {
                 lookup_.error = lookup_.error ? lookup_.error : page.error;
                 return true;
@@ -102,12 +109,11 @@ private:
             tolerated_ = local_folder ? tolerated_ : page.error;
             return false;
         }
-        lookup_.searched.push_back(location.url());
+        lookup_.searched.push_back(location);
         lookup_.quarantined = lookup_.quarantined || page.status == index::PageStatus::Quarantined;
         if (page.status == index::PageStatus::Found) {
-            const bool ranked = tier_.strategy == IndexStrategy::UnsafeFirstMatch && !location.is_flat();
-            pages_.insert(location.is_flat() ? pages_.begin() + flat_pages_++ : pages_.end(),
-                          {&page, ranked ? next_rank_++ : 0});
+            const bool ranked = tier_.strategy == IndexStrategy::UnsafeFirstMatch && !additive;
+            pages_.push_back({&page, ranked ? next_rank_++ : 0});
             if (!page.notice.empty()) {
                 lookup_.warnings.push_back(fmt::format("{} is marked as {} in {}", name_, page.notice, location));
             }
@@ -116,10 +122,10 @@ private:
     }
 
     [[nodiscard]] std::string usual_reason() const {
-        if (tier_.locations.size() == 1) {
+        if (tier_.locations.size() + tier_.wheelhouses.size() == 1) {
             return "it is the only index in use";
         }
-        return tier_.strategy == IndexStrategy::FirstIndex && flat_pages_ == 0
+        return tier_.strategy == IndexStrategy::FirstIndex && pages_.size() == 1
                    ? "it is the first index that has the name"
                    : "it has the best file of the indexes and links in use";
     }
@@ -128,7 +134,6 @@ private:
     const Indexes& tier_;
     Lookup& lookup_;
     std::vector<RankedPage> pages_;
-    std::ptrdiff_t flat_pages_ = 0;
     std::size_t next_rank_ = 0;
     std::optional<base::Error> tolerated_;
 };

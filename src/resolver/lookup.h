@@ -24,9 +24,9 @@ struct Lookup {
     std::vector<ListedRelease> releases;
     /// Why these indexes supply it.
     std::string reason;
-    std::vector<std::string> searched;
+    std::vector<index::Location> searched;
     /// Indexes that the first-index strategy did not ask.
-    std::vector<std::string> skipped;
+    std::vector<index::Location> skipped;
     bool quarantined = false;
     std::vector<std::string> warnings;
     /// Set if an index that counts could not be reached.

@@ -50,7 +50,7 @@ bool Prefetcher::advance(Guess& guess) {
         }
         guess.wheel = wheels.front();
     }
-    if (!context.client.metadata_ready(*guess.wheel)) {
+    if (!context.client.prefetch_metadata(*guess.wheel)) {
         return !guess.deep;
     }
     if (!guess.deep) {
@@ -109,7 +109,7 @@ void Prefetcher::note_attempt(Project& project, const spec::Version& version, co
     const auto older = spec::VersionSet::between({}, spec::VersionSet::Cut::below(version)).without(allowed);
     std::ranges::copy(project.likely_wheels(older, batch - wheels.size()), std::back_inserter(wheels));
     for (const index::File* wheel : wheels) {
-        projects_.context().client.metadata_ready(*wheel);
+        projects_.context().client.prefetch_metadata(*wheel);
     }
 }
 

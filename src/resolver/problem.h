@@ -31,6 +31,8 @@ struct Indexes {
     std::string reason;
     /// Whether to go on, with a warning, when one of them cannot be reached.
     bool optional = false;
+    /// Simple indexes that, like flat ones, add their files to those of the others and hide nothing.
+    std::vector<index::Location> wheelhouses;
 };
 
 /// A requirement or constraint given to the resolver. One whose marker is false is ignored.

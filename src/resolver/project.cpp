@@ -68,6 +68,9 @@ bool Project::installed_suffices(const VersionSet& allowed) const {
 
 /// A folder may have changed in any way, so it never is; a local archive is if its hash is the recorded one.
 bool Project::installed_is_source() const {
+    if (rules_.locked_index) {
+        return installed_ && installed_->metadata.version == rules_.locked_version;
+    }
     const spec::DirectUrl& wanted = *rules_.source;
     const auto& had = installed_ ? rules_.installed->source : std::nullopt;
     if (!had || !had->same_source(wanted) || wanted.kind == spec::DirectUrl::Kind::Directory) {
@@ -88,7 +91,7 @@ bool Project::installed_is_source() const {
 bool Project::ready_to_choose(const VersionSet& allowed) {
     if (rules_.source) {
         if (!chosen_from_ && !installed_ && rules_.source->is_wheel()) {
-            context_.client.metadata_ready(*Artifact::at(*rules_.source).file);
+            context_.client.prefetch_metadata(*Artifact::at(*rules_.source).file);
         }
         return true;
     }
@@ -214,6 +217,10 @@ const Version& Project::read_source() {
         return examined_.emplace(installed_->metadata.version, *installed_).first->first;
     }
     Artifact artifact = completed(Artifact::at(*rules_.source));
+    if (rules_.locked_index) {
+        artifact.direct.reset();
+        artifact.file->index = *rules_.locked_index;
+    }
     if (artifact.is_wheel()) {
         const auto wheel = *spec::WheelFilename::parse(artifact.file->filename);
         const auto fit = choose_file({wheel.version, {&*artifact.file}}, {}, context_.target);

@@ -37,6 +37,9 @@ struct ProjectRules {
     const InstalledPackage* installed = nullptr;
     /// If set, the only place that it may come from.
     std::optional<spec::DirectUrl> source;
+    /// See `spec::UserRequirement`.
+    std::optional<std::string> locked_index;
+    std::optional<spec::Version> locked_version;
     FileRules files;
     std::vector<std::string> config_settings;
     bool upgrade = false;

@@ -71,6 +71,8 @@ Edge Projects::register_demand(const Demand& demand, const PackageName& name, bo
         }
         if (!rules.source || wanted.source->editable) {
             rules.source = wanted.source;
+            rules.locked_index = wanted.locked_index;
+            rules.locked_version = wanted.locked_index ? wanted.specifier.pinned_version() : std::nullopt;
         }
     }
     if (wanted.specifier.pinned_version()) {
@@ -79,7 +81,8 @@ Edge Projects::register_demand(const Demand& demand, const PackageName& name, bo
     std::ranges::copy(wanted.hashes, std::back_inserter(rules.files.hashes));
     std::ranges::copy(wanted.config_settings, std::back_inserter(rules.config_settings));
     spec::Requirement requirement{name, wanted.extras, wanted.specifier,
-                                  wanted.source ? wanted.source->to_string() : "", wanted.marker};
+                                  wanted.source && !wanted.locked_index ? wanted.source->to_string() : "",
+                                  wanted.marker};
     return {.dependency = {std::move(requirement), demand.reason, constraint_only}, .origin = wanted.origin};
 }
 

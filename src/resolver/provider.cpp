@@ -139,7 +139,7 @@ std::variant<Version, Fact> PythonProvider::choose(PackageId package, const Vers
     const index::File* wheel = project.wheel_of(*version);
     if (wheel != nullptr && project.examined(*version) == nullptr) {
         prefetcher_.note_attempt(project, *version, allowed);
-        prefetcher_.wait_until([&] { return projects_.context().client.metadata_ready(*wheel); });
+        prefetcher_.wait_until([&] { return projects_.context().client.prefetch_metadata(*wheel); });
     }
     return *version;
 }

@@ -46,6 +46,8 @@ struct ResolvedPackage {
     std::vector<Edge> edges;
     /// Empty where no index was asked.
     std::vector<PassedOver> passed_over;
+    /// The place that lists its file.
+    std::optional<index::Location> index;
 
     [[nodiscard]] const spec::PackageName& name() const noexcept { return metadata.name; }
     [[nodiscard]] const spec::Version& version() const noexcept { return metadata.version; }

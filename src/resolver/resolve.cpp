@@ -149,7 +149,7 @@ void insist_on_hashes(const Resolution& resolution) {
     for (const ResolvedPackage& package : resolution.packages) {
         const auto& artifact = package.artifact;
         const bool hashed = !artifact || (artifact->file && (!artifact->allowed_hashes.empty() ||
-                                                             (artifact->direct && !artifact->direct->hashes.empty())));
+                                                             (artifact->direct && !artifact->file->hashes.empty())));
         if (!hashed) {
             unhashed.push_back(artifact->direct ? artifact->url()
                                                 : fmt::format("{}=={}", package.name(), package.version()));

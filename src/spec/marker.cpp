@@ -121,7 +121,8 @@ std::string operand_text(const MarkerOperand& operand, bool is_name) {
 
 std::string node_text(const MarkerNode& node) {
     if (node.kind == Kind::Comparison) {
-        const bool is_name = involves(node, Type::Extra);
+        const bool is_name =
+            involves(node, Type::Extra) || involves(node, Type::Extras) || involves(node, Type::Groups);
         return fmt::format("{} {} {}", operand_text(node.left, is_name), node.op, operand_text(node.right, is_name));
     }
     std::vector<std::string> parts;

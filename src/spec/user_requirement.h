@@ -34,6 +34,8 @@ struct UserRequirement {
     /// From `--config-settings` on the same line, as `KEY=VALUE`.
     std::vector<std::string> config_settings;
     Origin origin;
+    /// Set where a lock file's `source` is merely where an index keeps the file, to that index, which may be unknown.
+    std::optional<std::string> locked_index;
 
     /// An argument of the command line, or a line without its options. A relative path starts from `base`.
     static base::Result<UserRequirement> parse(std::string_view text, const base::Path& base = {});

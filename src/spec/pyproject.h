@@ -1,0 +1,44 @@
+#pragma once
+
+#include "base/json.h"
+#include "spec/metadata.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::spec {
+
+/// How a project is built (PEP 517, 518). The default serves a project with only a setup.py.
+struct BuildSystem {
+    std::vector<std::string> requirements{"setuptools>=40.8.0"};
+    std::string backend = "setuptools.build_meta:__legacy__";
+    std::vector<std::string> backend_path;
+};
+
+/// A pyproject.toml. Its readers throw on bad content, naming the file.
+class PyProject {
+public:
+    /// As if there were no such file.
+    PyProject() = default;
+    static base::Result<PyProject> parse(std::string_view text, std::string file);
+
+    [[nodiscard]] BuildSystem build_system() const;
+    /// What `[project]` states (PEP 621); nothing if only a build can tell the version or the dependencies.
+    [[nodiscard]] std::optional<CoreMetadata> static_metadata() const;
+    /// The same for those who need no version: it is 0.
+    [[nodiscard]] std::optional<CoreMetadata> static_dependencies() const;
+    /// A dependency group, with the groups that it includes (PEP 735).
+    [[nodiscard]] std::vector<Requirement> group(const PackageName& name) const;
+
+private:
+    [[nodiscard]] std::optional<CoreMetadata> metadata_as(std::string_view version) const;
+    [[nodiscard]] Requirement requirement(const base::Json& text) const;
+    void expand_group(const std::string& name, std::vector<std::string>& open, std::vector<Requirement>& found) const;
+
+    base::Json root_;
+    std::string file_;
+};
+
+} // namespace rwheel::spec

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/json.h"
+
+#include <string_view>
+
+namespace rwheel::spec {
+
+/// A TOML document as JSON values; dates become null. An error names `file`, the line and the column.
+base::Result<base::Json> parse_toml(std::string_view text, std::string_view file);
+
+} // namespace rwheel::spec
