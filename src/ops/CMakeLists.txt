@@ -1,1 +1,2 @@
 rwheel_layer(ops USES resolver env index)
+rwheel_embed(ops shim/stand_in.py stand_in_script)

@@ -1,0 +1,50 @@
+#include "cli/changes_report.h"
+
+#include "base/format.h"
+#include "cli/flags.h"
+#include "ops/shim/pip_stand_in.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+
+void tell_changes(Console& console, const ops::Changes& changes) {
+    struct Line {
+        const env::Release* release;
+        std::string_view sign;
+        Style style;
+        std::string remark;
+    };
+    std::vector<Line> lines;
+    for (const env::Release& release : changes.remove) {
+        if (std::ranges::count(changes.install, release, &ops::Addition::release) == 0) {
+            lines.push_back({&release, " - ", Style::Red});
+        }
+    }
+    for (const ops::Addition& addition : changes.install) {
+        const bool again = std::ranges::count(changes.remove, addition.release) > 0;
+        lines.push_back(
+            {&addition.release, again ? " ~ " : " + ", again ? Style::Yellow : Style::Green,
+             addition.satisfied_by.empty() ? "" : fmt::format(" (satisfied by {})", addition.satisfied_by)});
+    }
+    std::ranges::stable_sort(lines, {}, [](const Line& line) -> const std::string& { return line.release->name; });
+    for (const Line& line : lines) {
+        console.say(line.sign, line.style, line.release->to_string() + line.remark);
+    }
+}
+
+void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes) {
+    const bool dry_run = session.settings().is_on(flags::dry_run);
+    if (!dry_run && !changes.remove.empty()) {
+        ops::restore_pip_scripts(environment);
+    }
+    tell_changes(session.console(), changes);
+    if (session.wants_json()) {
+        base::Json result = changes.to_json();
+        result.set("dry_run", dry_run);
+        result.set("environment", base::to_text(environment.root()));
+        session.console().print_json(result);
+    }
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/session.h"
+#include "ops/changes.h"
+
+namespace rwheel::cli {
+
+/// Tells what a command did, as ` + name==version` and ` - name==version` or as JSON, and puts back any script of the
+/// pip stand-in that went with a removed pip.
+void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes);
+/// The lines alone.
+void tell_changes(Console& console, const ops::Changes& changes);
+
+} // namespace rwheel::cli

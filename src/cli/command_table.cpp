@@ -1,0 +1,149 @@
+#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/option_groups.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+using enum Command::Home;
+using Commands = std::vector<Command>;
+
+/// pip takes its network options with every command.
+std::vector<OptionGroup> local(std::vector<const Option*> own) {
+    own.push_back(&flags::harmless_install_switches);
+    return {{"Options", std::move(own)}, groups::environment(), {"", groups::network().options}};
+}
+
+// clang-format off
+
+Commands changing() {
+    using namespace flags;
+    return {
+        {"install", Both, "[REQUIREMENT]...", "Install packages, and keep them only if they work",
+         "install torch torchvision --gpu auto\n"
+         "install -r requirements.txt\n"
+         "install torch --gpu gfx1201 --python-platform windows --dry-run",
+         groups::resolving({{"Options", {&reinstall, &reinstall_package, &exact}}, groups::changes()}), install_command},
+        {"uninstall", Both, "[NAME]...", "Remove packages",
+         "uninstall xformers\n"
+         "uninstall -r requirements.txt",
+         {{"Options", {&requirement}}, groups::changes(), groups::environment(), {"", groups::network().options}},
+         uninstall_command},
+        {"sync", Both, "[FILE]...", "Make the environment hold exactly what the files list",
+         "sync pylock.toml\n"
+         "sync requirements.txt --gpu auto",
+         groups::resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, groups::changes()}), sync_command},
+        {"venv", Native, "[DIR]", "Create a virtual environment",
+         "venv\n"
+         "venv env --python 3.12 --seed",
+         {{"Options", {&python, &seed, &clear, &allow_existing, &prompt, &system_site_packages, &relocatable, &link_mode,
+                       &harmless_install_switches}}, groups::indexes(), groups::network()}, venv_command},
+    };
+}
+
+Commands inspecting() {
+    using namespace flags;
+    std::vector<OptionGroup> listing = local({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
+                                              &not_required, &outdated});
+    listing.push_back(groups::indexes());
+    return {
+        {"gpu", Native, "", "Show the GPUs found, and which builds suit them and why",
+         "gpu\n"
+         "gpu --gpu gfx1151 --python-platform windows",
+         {groups::gpu(), {"Options", {&python_platform}}, groups::network()}, gpu_command},
+        {"list", Both, "", "List the installed packages",
+         "list\n"
+         "list --outdated --format json",
+         listing, list_command},
+        {"show", Both, "NAME...", "Describe installed packages",
+         "show torch\n"
+         "show --files numpy",
+         local({&files}), show_command},
+        {"freeze", Both, "", "List the installed packages as requirements",
+         "freeze > requirements.txt",
+         local({&exclude_editable, &exclude, &flags::local, &all}), freeze_command},
+        {"check", Both, "", "Check that the installed packages' requirements are met",
+         "check",
+         local({}), check_command},
+        {"tree", Both, "", "Show the installed packages as a tree of dependencies",
+         "tree --depth 1\n"
+         "tree --invert --package numpy",
+         local({&depth, &package, &prune_package, &invert, &no_dedupe, &show_specifiers}), tree_command},
+        {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
+         "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
+         {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, groups::indexes(),
+          groups::environment(), groups::network()}, index_versions_command},
+    };
+}
+
+Commands remembering() {
+    using namespace flags;
+    return {
+        {"history", Native, "", "List past changes to the environment",
+         "history\n"
+         "history --prune",
+         local({&prune_history}), history_command},
+        {"undo", Native, "", "Take back the last change, without the network",
+         "undo --dry-run\n"
+         "undo",
+         {groups::changes(), groups::environment(), {"", groups::network().options}}, undo_command},
+        {"hold", Native, "[NAME]...", "Keep packages as they are; by default, torch and its set",
+         "hold\n"
+         "hold numpy",
+         local({}), hold_command},
+        {"unhold", Native, "[NAME]...", "Let held packages change again; by default, all",
+         "unhold\n"
+         "unhold numpy",
+         local({}), unhold_command},
+    };
+}
+
+Commands setting_up() {
+    using namespace flags;
+    const OptionGroup stand_in{"Options", {&python, &flags::system, &uv}};
+    const OptionGroup unused{"", groups::network().options};
+    return {
+        {"shim install", Native, "", "Stand in for pip and uv, so that launchers use rwheel",
+         "shim install --python ComfyUI/venv --gpu auto\n"
+         "shim install --uv StabilityMatrix/Data/Assets/uv/uv --gpu auto --retarget",
+         {stand_in, {"Saved for later commands", {&flags::gpu, &channel, &retarget, &verify, &verify_timeout,
+                                                  &nvidia_driver, &catalog}}, unused}, shim_install_command},
+        {"shim remove", Native, "", "Give pip and uv their places back",
+         "shim remove --python ComfyUI/venv\n"
+         "shim remove --uv StabilityMatrix/Data/Assets/uv/uv",
+         {stand_in, unused}, shim_remove_command},
+        {"cache dir", Both, "", "Print the cache's folder", "cache dir", {unused}, cache_dir_command},
+        {"cache size", Both, "", "Print the cache's size", "cache size", {unused}, cache_size_command},
+        {"cache info", Both, "", "", "cache info", {unused}, cache_size_command},
+        {"cache prune", Both, "", "Remove what is of no more use", "cache prune", {unused}, cache_prune_command},
+        {"cache clean", Both, "[NAME]...", "Empty the cache, or remove some packages from it",
+         "cache clean\n"
+         "cache clean torch",
+         {unused}, cache_clean_command},
+        {"cache purge", Both, "", "", "cache purge", {unused}, cache_clean_command},
+        {"cache remove", Both, "NAME...", "", "cache remove torch", {unused}, cache_clean_command},
+        {"completions", Native, "SHELL", "Print completions for bash, zsh, fish or powershell",
+         "completions bash > ~/.local/share/bash-completion/completions/rwheel\n"
+         "completions powershell >> $PROFILE",
+         {}, completions_command},
+    };
+}
+
+// clang-format on
+
+} // namespace
+
+const std::vector<Command>& commands() {
+    static const Commands table = [] {
+        Commands all;
+        for (const auto part : {changing, inspecting, remembering, setting_up}) {
+            std::ranges::move(part(), std::back_inserter(all));
+        }
+        return all;
+    }();
+    return table;
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/session.h"
+
+/// Each command reads its options, calls ops/, prints the result and returns the exit status.
+namespace rwheel::cli {
+
+int install_command(Session& session);
+int sync_command(Session& session);
+int uninstall_command(Session& session);
+int venv_command(Session& session);
+
+int list_command(Session& session);
+int freeze_command(Session& session);
+int show_command(Session& session);
+int check_command(Session& session);
+int tree_command(Session& session);
+int index_versions_command(Session& session);
+
+int history_command(Session& session);
+int undo_command(Session& session);
+int hold_command(Session& session);
+int unhold_command(Session& session);
+
+int gpu_command(Session& session);
+
+int cache_dir_command(Session& session);
+int cache_size_command(Session& session);
+int cache_clean_command(Session& session);
+int cache_prune_command(Session& session);
+
+int shim_install_command(Session& session);
+int shim_remove_command(Session& session);
+int completions_command(Session& session);
+
+} // namespace rwheel::cli

@@ -1,0 +1,92 @@
+#include "ops/history.h"
+
+#include "base/format.h"
+#include "base/system.h"
+#include "cli/changes_report.h"
+#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/translate.h"
+#include "ops/holds.h"
+
+#include <span>
+
+namespace rwheel::cli {
+namespace {
+
+using Otherwise = ops::EnvironmentChoice::Otherwise;
+
+std::string release_line(std::string_view sign, const std::vector<env::Release>& releases, bool complete) {
+    const std::size_t shown = complete ? releases.size() : std::min<std::size_t>(releases.size(), 6);
+    const std::string more = shown < releases.size() ? fmt::format(" and {} more", releases.size() - shown) : "";
+    return releases.empty()
+               ? ""
+               : fmt::format("      {} {}{}\n", sign, base::join(std::span(releases).first(shown), " "), more);
+}
+
+std::string describe(const ops::PastTransaction& past, bool complete) {
+    using enum env::HistoryEntry::Outcome;
+    const env::HistoryEntry& entry = past.entry;
+    const std::string remark = entry.outcome == RolledBack ? " (rolled back)"
+                               : entry.outcome == Undone   ? " (undone)"
+                               : entry.undoes != 0         ? fmt::format(" (took back {})", entry.undoes)
+                               : past.undoable             ? ""
+                                                           : " (too old to undo)";
+    return fmt::format(
+        "{:>4}  {}  {}{}\n{}{}{}", entry.id, base::format_time(entry.time), entry.command, remark,
+        release_line("-", entry.removed, complete), release_line("+", entry.installed, complete),
+        entry.reason.empty() ? "" : fmt::format("      {}\n", entry.reason.substr(0, entry.reason.find('\n'))));
+}
+
+int tell_holds(const Session& session, const std::set<spec::PackageName>& held) {
+    session.console().step(held.empty() ? "Holding nothing" : fmt::format("Holding {}", base::join(held, ", ")));
+    const auto text = [](const spec::PackageName& name) { return name.to_string(); };
+    session.print_if_json(base::Json::Object{{"holds", base::Json::array_of(held, text)}});
+    return 0;
+}
+
+} // namespace
+
+int history_command(Session& session) {
+    const env::Environment environment = session.open_environment(Otherwise::Fail);
+    if (session.settings().is_on(flags::prune_history)) {
+        const std::uint64_t bytes = ops::forget_replaced_files(session.context(), environment);
+        session.console().step(fmt::format("Freed {} that was kept for undo", base::format_bytes(bytes)));
+        session.print_if_json(base::Json::Object{{"bytes", bytes}});
+        return 0;
+    }
+    const std::vector<ops::PastTransaction> history = ops::history(environment);
+    if (session.wants_json()) {
+        const auto convert = [](const ops::PastTransaction& past) {
+            base::Json json = past.entry.to_json();
+            json.set("undoable", past.undoable);
+            return json;
+        };
+        session.console().print_json(base::Json::Object{{"history", base::Json::array_of(history, convert)}});
+        return 0;
+    }
+    for (const ops::PastTransaction& past : history) {
+        session.console().print(describe(past, session.console().verbosity() == Verbosity::Details));
+    }
+    if (history.empty()) {
+        session.console().note("rwheel has not changed this environment yet");
+    }
+    return 0;
+}
+
+int undo_command(Session& session) {
+    const env::Environment environment = session.open_environment(Otherwise::Fail);
+    conclude(session, environment, ops::undo(session.context(), environment, change_options(session.settings())));
+    return 0;
+}
+
+int hold_command(Session& session) {
+    const env::Environment environment = session.open_environment(Otherwise::Fail);
+    return tell_holds(session, ops::hold(session.context(), environment, session.names()));
+}
+
+int unhold_command(Session& session) {
+    const env::Environment environment = session.open_environment(Otherwise::Fail);
+    return tell_holds(session, ops::unhold(session.context(), environment, session.names()));
+}
+
+} // namespace rwheel::cli

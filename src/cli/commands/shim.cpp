@@ -1,0 +1,97 @@
+#include "base/format.h"
+#include "base/url_text.h"
+#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/translate.h"
+#include "gpu/gpu_spec.h"
+#include "ops/shim/pip_stand_in.h"
+
+namespace rwheel::cli {
+namespace {
+
+/// `saved` with this command's flags over it. They are checked now, as no launcher would show the error later.
+base::Json with_flags(base::Json saved, Session& session) {
+    const Settings& settings = session.settings();
+    static_cast<void>(change_options(settings));
+    static_cast<void>(channel_of(settings));
+    const ops::Context context = session.context();
+    for (const Option* option : {&flags::gpu, &flags::channel, &flags::retarget, &flags::verify, &flags::verify_timeout,
+                                 &flags::nvidia_driver, &flags::catalog}) {
+        if (const auto value = settings.find(*option); value && value->rank == Rank::Flag) {
+            saved.set(option->key,
+                      option == &flags::catalog ? base::without_credentials(value->location()) : value->text);
+        }
+    }
+    if (const std::string& spec = saved[flags::gpu.key].text(); !spec.empty()) {
+        static_cast<void>(gpu::GpuSpec::parse(spec, context.catalogue()).value());
+    }
+    return saved.is_null() ? base::Json::Object{} : saved;
+}
+
+std::string describe(const base::Json& saved) {
+    std::vector<std::string> parts;
+    for (const auto& [key, value] : saved.members()) {
+        parts.push_back(value.text() == "true"    ? fmt::format("--{}", key)
+                        : value.text() == "false" ? fmt::format("--no-{}", key)
+                                                  : fmt::format("--{} {}", key, value.text()));
+    }
+    return parts.empty() ? "" : fmt::format(", with {}", base::join(parts, " "));
+}
+
+bool is_about_environment(const Settings& settings) {
+    const auto python = settings.find(flags::python);
+    return !settings.find(flags::uv) || (python && python->rank == Rank::Flag);
+}
+
+} // namespace
+
+int shim_install_command(Session& session) {
+    base::Json result;
+    if (is_about_environment(session.settings())) {
+        const env::Environment environment = session.open_environment(ops::EnvironmentChoice::Otherwise::Fail);
+        const base::Json saved = with_flags(ops::pip_stand_in_settings(environment).value_or(base::Json{}), session);
+        ops::install_pip_stand_in(environment, saved);
+        session.console().step(fmt::format("Standing in for `pip`, `python -m pip` and `python -m uv` in {}{}",
+                                           base::to_text(environment.root()), describe(saved)));
+        result.set("environment", base::to_text(environment.root()));
+        result.set("settings", saved);
+    }
+    if (const auto uv = session.settings().find(flags::uv)) {
+        const auto before = ops::UvStandIn::at(uv->path());
+        const base::Json saved = with_flags(before ? before->settings : base::Json{}, session);
+        const ops::UvStandIn stand_in = ops::UvStandIn::install(session.context(), uv->path(), saved);
+        session.console().step(fmt::format("Standing in for {}{}", base::to_text(stand_in.path), describe(saved)));
+        session.console().note(fmt::format("the real uv is now {}", base::to_text(stand_in.original())));
+        result.set("uv", base::to_text(stand_in.path));
+        result.set("settings", saved);
+    }
+    session.print_if_json(result);
+    return 0;
+}
+
+int shim_remove_command(Session& session) {
+    base::Json::Array removed;
+    const auto tell = [&](bool found, const base::Path& place) {
+        if (found) {
+            removed.emplace_back(base::to_text(place));
+            session.console().step(fmt::format("Removed the stand-in from {}", base::to_text(place)));
+        } else {
+            session.console().warning(fmt::format("there is no stand-in at {}", base::to_text(place)));
+        }
+    };
+    if (is_about_environment(session.settings())) {
+        const env::Environment environment = session.open_environment(ops::EnvironmentChoice::Otherwise::Fail);
+        tell(ops::remove_pip_stand_in(environment, session.console()), environment.root());
+    }
+    if (const auto uv = session.settings().find(flags::uv)) {
+        const auto stand_in = ops::UvStandIn::at(uv->path());
+        if (stand_in) {
+            stand_in->remove(session.context());
+        }
+        tell(stand_in.has_value(), uv->path());
+    }
+    session.print_if_json(base::Json::Object{{"removed", removed}});
+    return 0;
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,109 @@
+#include "env/venv.h"
+
+#include "base/console.h"
+#include "base/format.h"
+#include "base/process.h"
+#include "cli/changes_report.h"
+#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/request.h"
+#include "cli/translate.h"
+#include "env/discovery.h"
+#include "env/venv_config.h"
+#include "ops/install.h"
+
+namespace rwheel::cli {
+namespace {
+
+env::VenvOptions venv_options(const Settings& settings, const base::Path& folder) {
+    using enum env::VenvOptions::Existing;
+    const bool keep = settings.is_on(flags::allow_existing);
+    if (!keep && !settings.is_on(flags::clear) && env::VenvConfig::read(folder)) {
+        throw base::bad_input(fmt::format("there is a venv at `{}` already", base::to_text(folder)),
+                              "pass --clear to start afresh, or --allow-existing to keep its packages");
+    }
+    const auto prompt = settings.find(flags::prompt);
+    return {.existing = keep                           ? Keep
+                        : settings.is_on(flags::clear) ? Clear
+                                                       : Refuse,
+            .prompt = prompt ? std::optional(prompt->text) : std::nullopt,
+            .system_site_packages = settings.is_on(flags::system_site_packages),
+            .relocatable = settings.is_on(flags::relocatable)};
+}
+
+env::Environment create(Session& session, const base::Path& folder) {
+    const auto python = session.settings().find(flags::python);
+    const std::string request = !python                                         ? session.invocation().python
+                                : base::to_path(python->text).has_parent_path() ? base::to_text(python->path())
+                                                                                : python->text;
+    const env::Interpreter interpreter = env::find_interpreter(request, session.context().cache());
+    env::Environment environment =
+        env::create_venv(interpreter, base::absolute_path(folder), venv_options(session.settings(), folder));
+    session.console().step(fmt::format("Created a venv at {} with Python {} ({})", base::to_text(folder),
+                                       interpreter.target.python(), base::to_text(interpreter.base_executable)));
+    const base::Path script = folder / environment.scheme.scripts.filename() / "activate";
+    session.console().say(
+        "", Style::Dim,
+        fmt::format("Activate it with: {}{}", interpreter.is_windows() ? "" : "source ", base::to_text(script)));
+    return environment;
+}
+
+/// Only the real uv knows the Pythons that it manages, and fetches missing ones. Seeding is an install, so it is ours.
+int create_with_real_uv(const Session& session) {
+    base::Command command{session.invocation().uv->original()};
+    const std::vector<std::string>& words = session.invocation().words;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (words[i] == "--directory") {
+            ++i; // This process is there already.
+        } else if (words[i] != "--seed" && !words[i].starts_with("--directory=")) {
+            command.arguments.push_back(words[i]);
+        }
+    }
+    command.variables["UV_VENV_SEED"] = std::nullopt;
+    const base::Outcome outcome = base::run(command);
+    base::write_to(base::Stream::Output, outcome.output);
+    base::write_to(base::Stream::Errors, outcome.errors);
+    return outcome.succeeded() ? 0 : std::max(outcome.exit_code, 1);
+}
+
+void seed(Session& session, const env::Environment& environment) {
+    ops::Request request;
+    // As `python -m venv` and uv do, for the releases of Python whose packages count on setuptools being there.
+    const bool old = environment.interpreter.target.python() < spec::Version::from_release({3, 12});
+    for (const std::string_view name : {"pip", "setuptools", "wheel"}) {
+        if (old || name == "pip") {
+            request.wanted.requirements.push_back(spec::UserRequirement::parse(name).value());
+        }
+    }
+    request = with_settings(session, std::move(request));
+    request.wanted.require_hashes = false;
+    tell_changes(session.console(),
+                 ops::install(session.context(), environment, request, change_options(session.settings())));
+}
+
+} // namespace
+
+int venv_command(Session& session) {
+    const std::vector<std::string>& operands = session.arguments().operands;
+    const base::Path folder = base::to_path(operands.empty() ? ".venv" : operands.front());
+    const auto& uv = session.invocation().uv;
+    if (const int status = uv ? create_with_real_uv(session) : 0; status != 0) {
+        return status;
+    }
+    const env::Environment environment =
+        uv ? env::Environment::of(
+                 env::find_interpreter(base::to_text(base::absolute_path(folder)), session.context().cache()))
+           : create(session, folder);
+    if (uv) {
+        uv->adopt(environment, session.console());
+    }
+    if (session.settings().is_on(flags::seed)) {
+        seed(session, environment);
+    }
+    session.print_if_json(base::Json::Object{{"path", base::to_text(environment.root())},
+                                             {"python", base::to_text(environment.interpreter.executable)},
+                                             {"version", environment.interpreter.target.python().to_string()}});
+    return 0;
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/reporter.h"
+#include "cli/progress.h"
+#include "cli/style.h"
+
+#include <map>
+#include <mutex>
+
+namespace rwheel::cli {
+
+enum class Verbosity { Errors, Warnings, Normal, Details };
+
+struct ConsoleOptions {
+    Verbosity verbosity = Verbosity::Normal;
+    /// Nothing leaves it to the terminal, `NO_COLOR` and `FORCE_COLOR`.
+    std::optional<bool> color;
+    bool progress = true;
+    std::optional<base::Path> log;
+};
+
+/// All that rwheel prints: data on stdout, and messages on stderr, where a terminal also gets progress bars below them.
+/// Every text loses its credentials and control characters on the way.
+class Console final : public base::Reporter {
+public:
+    Console();
+    ~Console() override;
+
+    void configure(const ConsoleOptions& options);
+    [[nodiscard]] Verbosity verbosity() const noexcept { return verbosity_; }
+
+    void print(std::string_view data);
+    void print_json(const base::Json& data);
+    /// A message that starts with `label` in `style`.
+    void say(std::string_view label, Style style, std::string_view text, Verbosity level = Verbosity::Normal);
+    void error(const base::Error& error);
+
+    void step(std::string_view text) override;
+    void activity(std::string_view text) override;
+    void note(std::string_view text) override;
+    void warning(std::string_view text) override;
+    void detail(std::string_view text) override;
+    void download_advanced(std::string_view name, std::uint64_t done, std::optional<std::uint64_t> total) override;
+    void download_ended(std::string_view name) override;
+
+private:
+    /// Writes `text` where the bars were, and them below it.
+    void redraw(std::string_view text = {});
+    [[nodiscard]] std::vector<std::string> live_lines() const;
+    void clear_live_lines();
+
+    std::recursive_mutex mutex_;
+    Verbosity verbosity_ = Verbosity::Normal;
+    bool color_ = false;
+    bool live_ = false;
+    std::optional<base::File> log_;
+
+    std::string activity_;
+    std::map<std::string, Progress, std::less<>> downloads_;
+    std::size_t lines_drawn_ = 0;
+    Progress::Time drawn_at_;
+};
+
+} // namespace rwheel::cli

@@ -1,0 +1,54 @@
+#include "cli/invocation.h"
+
+#include "base/format.h"
+#include "base/process.h"
+#include "base/product.h"
+#include "base/text.h"
+#include "ops/shim/pip_stand_in.h"
+
+namespace rwheel::cli {
+namespace {
+
+/// What the stand-in claims to be without a real uv: the release whose flags it follows.
+constexpr std::string_view followed_uv = "uv 0.12.21";
+
+std::optional<base::Path> real_uv(const Invocation& invocation) {
+    return invocation.uv ? invocation.uv->original() : ops::find_uv_for(base::to_path(invocation.python));
+}
+
+} // namespace
+
+Invocation Invocation::from(std::vector<std::string> words) {
+    if (words.size() >= 3 && words[0] == ops::stand_in_command) {
+        const Dialect tool = words[1] == "pip" ? Dialect::Pip : words[1] == "uv" ? Dialect::Uv : Dialect::Native;
+        return {.tool = tool, .python = words[2], .words = {words.begin() + 3, words.end()}};
+    }
+    auto uv = ops::UvStandIn::at(base::current_executable());
+    return {.tool = uv ? Dialect::Uv : Dialect::Native, .uv = std::move(uv), .words = std::move(words)};
+}
+
+std::string Invocation::version_text(const std::function<env::Environment()>& environment) const {
+    std::string own = fmt::format("rwheel {}", base::product_version());
+    if (tool == Dialect::Native) {
+        return own;
+    }
+    if (tool == Dialect::Pip) {
+        return fmt::format("{} via {}", ops::pip_version_text(environment()), own);
+    }
+    const auto program = real_uv(*this);
+    const std::string text = program ? ops::version_text_of(*program) : std::string(followed_uv);
+    return text.ends_with(own) ? text : fmt::format("{} via {}", text, own);
+}
+
+void Invocation::pass_on() const {
+    if (tool == Dialect::Pip) {
+        base::run_in_place(ops::real_pip(base::to_path(python), words));
+    }
+    if (const auto program = real_uv(*this)) {
+        base::run_in_place({*program, words});
+    }
+    throw base::bad_input(fmt::format("`uv {}` needs the real uv, which is not installed", base::join(words, " ")),
+                          "run `pip install uv` first");
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,13 @@
+#include "base/interrupt.h"
+#include "base/system.h"
+#include "cli/run.h"
+
+#include <cstdlib>
+
+int main(int argc, char** argv) {
+    rwheel::base::catch_interrupts();
+    std::vector<std::string> words = rwheel::base::command_line(argc, argv);
+    words.erase(words.begin());
+    // Output is unbuffered, and the libraries' exit handlers would only cost time.
+    std::_Exit(rwheel::cli::run(std::move(words)));
+}

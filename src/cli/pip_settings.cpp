@@ -1,0 +1,137 @@
+#include "cli/pip_settings.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "cli/flags.h"
+#include "spec/ini.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+using base::OperatingSystem;
+using base::Path;
+
+struct Setting {
+    std::string key;
+    std::string text;
+    std::string origin;
+};
+
+std::vector<Path> system_folders() {
+    if (base::host_system() == OperatingSystem::Windows) {
+        return {base::to_path(base::variable("ALLUSERSPROFILE").value_or("C:\\ProgramData")) / "pip"};
+    }
+    if (base::host_system() == OperatingSystem::MacOS) {
+        return {"/Library/Application Support/pip"};
+    }
+    const std::string listed = base::variable("XDG_CONFIG_DIRS").value_or("");
+    std::vector<Path> folders;
+    for (const std::string_view folder : base::split(listed.empty() ? "/etc/xdg" : std::string_view(listed), ':')) {
+        folders.push_back(base::to_path(folder) / "pip");
+    }
+    folders.emplace_back("/etc");
+    return folders;
+}
+
+std::vector<Path> user_folders() {
+    const Path home = base::home_directory();
+    if (base::host_system() == OperatingSystem::Windows) {
+        return {home / "pip", base::to_path(base::variable("APPDATA").value_or("")) / "pip"};
+    }
+    if (base::host_system() == OperatingSystem::MacOS) {
+        const Path own = home / "Library/Application Support/pip";
+        return {home / ".pip", base::is_directory(own) ? own : home / ".config/pip"};
+    }
+    return {home / ".pip", base::user_config_directory() / "pip"};
+}
+
+/// The file's settings by section.
+void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path& file) {
+    const auto ini = spec::Ini::parse(base::read_text_file(file));
+    if (!ini) {
+        throw ini.error().within(base::to_text(file)).with_hint("correct pip's configuration, or pass --isolated");
+    }
+    for (const spec::Ini::Entry& entry : ini->entries) {
+        std::string key = base::replace_all(base::to_lower(entry.key), "_", "-");
+        key.erase(0, key.starts_with("--") ? 2 : 0);
+        if (entry.section.empty()) {
+            throw base::bad_input(fmt::format("{}: `{}` is in no section", base::to_text(file), entry.key),
+                                  "put the line `[global]` above it");
+        }
+        sections[entry.section].push_back({key, entry.value, fmt::format("`{}` in {}", key, base::to_text(file))});
+    }
+}
+
+std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
+    std::vector<std::string_view> keys = base::split_words(option.pip_keys);
+    if (keys.empty() && dialect == Dialect::Pip) {
+        for (const std::string_view name : base::split_words(option.names)) {
+            if (name.starts_with("--")) {
+                keys.push_back(name.substr(2));
+            }
+        }
+    }
+    return keys;
+}
+
+std::vector<Value> look_up(const Option& option, const std::vector<Setting>& settings, Dialect dialect) {
+    const std::vector<std::string_view> keys = keys_of(option, dialect);
+    for (const std::string_view key : keys) {
+        const std::string name = variable_name("PIP_", key);
+        if (std::vector<Value> values = values_in(base::variable(name).value_or(""), option, name); !values.empty()) {
+            return values;
+        }
+    }
+    const auto last = std::find_if(settings.rbegin(), settings.rend(),
+                                   [&](const Setting& each) { return std::ranges::count(keys, each.key) > 0; });
+    return last == settings.rend() ? std::vector<Value>{} : values_in(last->text, option, last->origin);
+}
+
+} // namespace
+
+std::vector<Path> pip_configuration_files(const std::optional<Path>& prefix) {
+    const bool windows = base::host_system() == OperatingSystem::Windows;
+    const std::string named = base::variable("PIP_CONFIG_FILE").value_or("");
+    if (base::equals_ignoring_case(named, windows ? "nul" : "/dev/null")) {
+        return {};
+    }
+    const bool named_exists = !named.empty() && base::is_file(base::to_path(named));
+    std::vector<Path> files = system_folders();
+    if (!named_exists) {
+        std::ranges::copy(user_folders(), std::back_inserter(files));
+    }
+    if (prefix) {
+        files.push_back(*prefix);
+    }
+    for (Path& file : files) {
+        file /= windows ? "pip.ini" : "pip.conf";
+    }
+    std::erase_if(files, [](const Path& file) { return !base::is_file(file); });
+    if (named_exists) {
+        files.push_back(base::to_path(named));
+    }
+    return files;
+}
+
+Source pip_source(const std::vector<Path>& files, std::string_view command, Dialect dialect) {
+    std::map<std::string, std::vector<Setting>> sections;
+    for (const Path& file : files) {
+        read_into(sections, file);
+    }
+    std::vector<Setting> settings = sections["global"];
+    std::ranges::copy(sections[std::string(command)], std::back_inserter(settings));
+    return [settings = std::move(settings), dialect](const Option& option) {
+        std::vector<Value> values = look_up(option, settings, dialect);
+        // pip has long read these two backwards, so people write both `0` and `1` to turn them on.
+        if (!values.empty() && (&option == &flags::no_cache || &option == &flags::no_build_isolation)) {
+            values.back().text = "true";
+        }
+        return values;
+    };
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,170 @@
+#include "cli/session.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/url_text.h"
+#include "cli/flags.h"
+#include "cli/pip_settings.h"
+#include "cli/toml_settings.h"
+#include "cli/translate.h"
+#include "ops/shim/pip_stand_in.h"
+
+namespace rwheel::cli {
+namespace {
+
+std::vector<base::Path> uv_files(const Settings& settings, const Invocation& invocation, Dialect dialect) {
+    const auto flag = invocation.tool == Dialect::Uv ? settings.find(flags::config_file) : std::nullopt;
+    if (const std::string named = flag ? flag->text : base::variable("UV_CONFIG_FILE").value_or(""); !named.empty()) {
+        return {base::absolute_path(base::to_path(named))};
+    }
+    const std::string no_config = base::variable("UV_NO_CONFIG").value_or("");
+    const bool wanted = dialect == Dialect::Uv && (no_config.empty() || !Value{no_config, "UV_NO_CONFIG"}.boolean());
+    return wanted ? settings_files("uv") : std::vector<base::Path>{};
+}
+
+std::vector<base::Path> own_files(const Settings& settings, const Invocation& invocation) {
+    const auto named = invocation.tool == Dialect::Uv ? std::nullopt : settings.find(flags::config_file);
+    return named ? std::vector{named->path()} : settings_files("rwheel");
+}
+
+std::string command_line_of(const Invocation& invocation, const Settings& settings) {
+    std::vector<std::string> words;
+    if (invocation.tool != Dialect::Native) {
+        words.emplace_back(invocation.tool == Dialect::Pip ? "pip" : "uv");
+    }
+    // A proxy may be given without a scheme, and then does not look like a URL.
+    const std::string proxy = settings.text(flags::proxy);
+    const std::size_t at = proxy.rfind('@');
+    for (const std::string& word : invocation.words) {
+        const std::string shown = at == std::string::npos ? word : base::replace_all(word, proxy, proxy.substr(at + 1));
+        words.push_back(shown.find_first_of(" <>;[*") == std::string::npos ? shown : fmt::format("\"{}\"", shown));
+    }
+    return base::printable(base::without_credentials(base::replace_all(base::join(words, " "), "\n", " ")));
+}
+
+} // namespace
+
+Session::Session(const Invocation& invocation, Dialect dialect, const Command& command, const Arguments& arguments,
+                 Console& console)
+    : invocation_(invocation), dialect_(dialect), command_(command), arguments_(arguments), console_(console) {
+    load_settings(nullptr);
+    console_.configure(console_options(settings_));
+}
+
+void Session::load_settings(const env::Environment* environment) {
+    settings_ = {};
+    settings_.add(Rank::Flag, flag_source(arguments_));
+    settings_.add(Rank::Variable, own_variables());
+    if (const auto saved = environment != nullptr ? ops::pip_stand_in_settings(*environment) : std::nullopt) {
+        settings_.add(Rank::Saved, saved_source(*saved));
+    }
+    if (invocation_.uv) {
+        settings_.add(Rank::Saved, saved_source(invocation_.uv->settings));
+    }
+    const bool with_files = !settings_.is_on(flags::no_config);
+    for (const base::Path& file : with_files ? own_files(settings_, invocation_) : std::vector<base::Path>{}) {
+        settings_.add(Rank::File, own_file_source(file, all_options()));
+    }
+    if (settings_.is_on(flags::isolated)) {
+        return;
+    }
+    settings_.add(Rank::Uv, uv_variables());
+    std::vector<base::Path> pip_files;
+    if (with_files) {
+        for (const base::Path& file : uv_files(settings_, invocation_, dialect_)) {
+            settings_.add(Rank::Uv, uv_file_source(file));
+        }
+        pip_files = pip_configuration_files(environment != nullptr ? std::optional(environment->root()) : std::nullopt);
+    }
+    // pip has none of these commands, and they must find what `install` finds.
+    const std::string_view name = base::split(command_.name, ' ').front();
+    const bool installs = name == "sync" || name == "lock" || name == "compile" || name == "venv" || name == "doctor";
+    settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_));
+}
+
+std::vector<spec::PackageName> Session::names() const {
+    std::vector<spec::PackageName> names;
+    names.reserve(arguments_.operands.size());
+    for (const std::string& operand : arguments_.operands) {
+        names.push_back(spec::PackageName::parse(operand).value());
+    }
+    return names;
+}
+
+base::Path Session::cache_directory() const {
+    const auto value = settings_.find(flags::cache_dir);
+    if (!value) {
+        return base::user_cache_directory() / "rwheel";
+    }
+    const bool borrowed = value->rank >= Rank::Uv || (value->rank == Rank::Flag && invocation_.tool != Dialect::Native);
+    return borrowed ? value->path() / "rwheel" : value->path();
+}
+
+ops::Context Session::context() {
+    if (context_) {
+        return *context_;
+    }
+    ops::ContextOptions options = context_options(settings_);
+    options.command_line = command_line_of(invocation_, settings_);
+    options.network.cache_directory = cache_directory();
+
+    const auto no_cache = settings_.find(flags::no_cache);
+    const auto folder = settings_.find(flags::cache_dir);
+    if (!temporary_cache_ && no_cache && no_cache->boolean() && (!folder || no_cache->rank <= folder->rank)) {
+        // The system's temporary folder is often too small for torch, and on another disk than the environment.
+        const base::Path parent = options.network.cache_directory.parent_path();
+        const bool beside = base::is_directory(options.network.cache_directory);
+        temporary_cache_.emplace(beside ? parent : base::system_temp_directory(), "rwheel-cache-");
+    }
+    if (temporary_cache_) {
+        options.network.cache_directory = temporary_cache_->path();
+    }
+    return context_.emplace(std::move(options), console_);
+}
+
+ops::EnvironmentChoice Session::environment_choice() const {
+    ops::EnvironmentChoice choice{.python = invocation_.python,
+                                  .system = settings_.is_on(flags::system),
+                                  .user = settings_.is_on(flags::user),
+                                  .dry_run = settings_.is_on(flags::dry_run)};
+    if (const auto python = settings_.find(flags::python)) {
+        const bool is_path = base::to_path(python->text).has_parent_path() || base::exists(python->path());
+        // A version in UV_PYTHON says which Python new venvs get; it must not steer an install past the active one.
+        if (python->rank == Rank::Flag || (is_path && choice.python.empty())) {
+            choice.python = is_path ? base::to_text(python->path()) : python->text;
+        }
+    }
+    if (const auto target = settings_.find(flags::target)) {
+        choice.target = target->path();
+    }
+    return choice;
+}
+
+env::Environment Session::open_environment(ops::EnvironmentChoice::Otherwise otherwise) {
+    ops::EnvironmentChoice choice = environment_choice();
+    choice.otherwise = otherwise;
+    env::Environment environment = ops::open_environment(context(), choice);
+    load_settings(&environment);
+    context_.reset();
+    if (!environment.interpreter.venv && otherwise != ops::EnvironmentChoice::Otherwise::UseFirstPython &&
+        settings_.is_on(flags::require_virtualenv)) {
+        throw base::bad_input(
+            fmt::format("{} allows changes only in a venv", settings_.find(flags::require_virtualenv)->origin),
+            "activate one, or make one with `rwheel venv`");
+    }
+    return environment;
+}
+
+bool Session::wants_json() const {
+    return settings_.is_on(flags::json);
+}
+
+void Session::print_if_json(const base::Json& result) const {
+    if (wants_json()) {
+        console_.print_json(result);
+    }
+}
+
+} // namespace rwheel::cli

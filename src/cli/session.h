@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/temp_directory.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/invocation.h"
+#include "cli/settings.h"
+#include "ops/environment_choice.h"
+
+namespace rwheel::cli {
+
+/// All that one run of one command has to work with.
+class Session {
+public:
+    Session(const Invocation& invocation, Dialect dialect, const Command& command, const Arguments& arguments,
+            Console& console);
+
+    [[nodiscard]] const Invocation& invocation() const noexcept { return invocation_; }
+    [[nodiscard]] Dialect dialect() const noexcept { return dialect_; }
+    [[nodiscard]] const Arguments& arguments() const noexcept { return arguments_; }
+    [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
+    [[nodiscard]] Console& console() const noexcept { return console_; }
+    /// The operands as package names.
+    [[nodiscard]] std::vector<spec::PackageName> names() const;
+
+    /// The lasting cache, even under `--no-cache`.
+    [[nodiscard]] base::Path cache_directory() const;
+    [[nodiscard]] ops::Context context();
+    /// From here on, settings and context include what the environment itself has to say.
+    env::Environment open_environment(ops::EnvironmentChoice::Otherwise otherwise);
+
+    [[nodiscard]] bool wants_json() const;
+    /// Prints a value that has `to_json()` and `to_string()` in the form that was asked for.
+    template <typename Printable>
+    void print(const Printable& result) const {
+        wants_json() ? console_.print_json(result.to_json()) : console_.print(result.to_string());
+    }
+    /// For `--json` only: the text form of this result is messages.
+    void print_if_json(const base::Json& result) const;
+
+private:
+    void load_settings(const env::Environment* environment);
+    [[nodiscard]] ops::EnvironmentChoice environment_choice() const;
+
+    const Invocation& invocation_;
+    Dialect dialect_;
+    const Command& command_;
+    const Arguments& arguments_;
+    Console& console_;
+    Settings settings_;
+    std::optional<base::TempDirectory> temporary_cache_;
+    std::optional<ops::Context> context_;
+};
+
+} // namespace rwheel::cli

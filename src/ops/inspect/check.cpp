@@ -1,0 +1,37 @@
+#include "ops/inspect/check.h"
+
+#include "base/format.h"
+
+namespace rwheel::ops {
+
+std::string CheckReport::to_string() const {
+    return problems.empty() ? "No broken requirements found.\n" : base::join(problems, "\n") + "\n";
+}
+
+base::Json CheckReport::to_json() const {
+    return base::Json::Object{{"checked", checked}, {"problems", base::Json::array_of(problems)}};
+}
+
+CheckReport check(const env::Installed& installed, const spec::Target& target) {
+    CheckReport report{installed.distributions.size()};
+    for (const env::UnmetRequirement& unmet : env::unmet_requirements(installed, target)) {
+        report.problems.push_back(unmet.to_string());
+    }
+    for (const env::Distribution& distribution : installed.distributions) {
+        const spec::SpecifierSet& needed = distribution.metadata.requires_python;
+        if (!spec::supports_python(needed, target.python())) {
+            report.problems.push_back(fmt::format("{} {} requires Python {}, but this is {}", distribution.name(),
+                                                  distribution.version(), needed, target.python()));
+        }
+    }
+    for (const env::Debris& debris : installed.debris) {
+        if (debris.kind != env::Debris::Kind::Stash) {
+            report.problems.push_back(fmt::format(
+                "{} is {}", base::to_text(debris.path.filename()),
+                debris.kind == env::Debris::Kind::Incomplete ? "incomplete" : "one of several installed copies"));
+        }
+    }
+    return report;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/json.h"
+#include "env/installed.h"
+
+namespace rwheel::ops {
+
+/// What metadata alone says is wrong with an environment.
+struct CheckReport {
+    std::size_t checked = 0;
+    std::vector<std::string> problems;
+
+    [[nodiscard]] std::string to_string() const;
+    [[nodiscard]] base::Json to_json() const;
+};
+
+CheckReport check(const env::Installed& installed, const spec::Target& target);
+
+} // namespace rwheel::ops

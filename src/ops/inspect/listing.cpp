@@ -1,0 +1,56 @@
+#include "ops/inspect/listing.h"
+
+#include "base/format.h"
+#include "base/url_text.h"
+#include "ops/inspect/graph.h"
+
+namespace rwheel::ops {
+
+ListedPackage ListedPackage::of(const env::Distribution& distribution, bool name_as_written) {
+    ListedPackage package{.name = name_as_written ? std::string(distribution.metadata.headers.first("Name"))
+                                                  : distribution.name().to_string(),
+                          .version = distribution.version().to_string(),
+                          .satisfied_by = distribution.satisfied_by ? distribution.satisfied_by->to_string() : ""};
+    const std::optional<spec::DirectUrl>& source = distribution.direct_url;
+    if (!source) {
+        package.requirement = fmt::format("{}=={}", package.name, package.version);
+    } else if (source->editable) {
+        const auto folder = base::file_url_path(source->url);
+        package.editable_location = folder ? base::to_text(*folder) : source->to_string();
+        package.requirement = fmt::format("-e {}", *source);
+    } else {
+        package.requirement = fmt::format("{} @ {}", package.name, *source);
+    }
+    return package;
+}
+
+base::Json ListedPackage::to_json() const {
+    base::Json json = base::Json::Object{{"name", name}, {"version", version}};
+    for (const auto& [key, text] : {std::pair{"editable_project_location", &editable_location},
+                                    {"satisfied_by", &satisfied_by},
+                                    {"latest_version", &latest}}) {
+        if (!text->empty()) {
+            json.set(key, *text);
+        }
+    }
+    return json;
+}
+
+std::vector<ListedPackage> list_packages(const env::Installed& installed, const spec::Target& target,
+                                         const ListFilter& filter) {
+    const InstalledGraph graph = filter.without_required ? InstalledGraph::of(installed, target) : InstalledGraph{};
+    std::vector<ListedPackage> listing;
+    for (const env::Distribution& distribution : installed.distributions) {
+        const bool editable = distribution.direct_url && distribution.direct_url->editable;
+        const bool hidden = (editable ? filter.without_editable : filter.only_editable) ||
+                            (distribution.inherited && filter.without_inherited) ||
+                            (filter.without_required && !graph.dependents.at(distribution.name()).empty()) ||
+                            filter.excluded.contains(distribution.name());
+        if (!hidden) {
+            listing.push_back(ListedPackage::of(distribution, filter.names_as_written));
+        }
+    }
+    return listing;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/json.h"
+#include "env/installed.h"
+
+#include <set>
+
+namespace rwheel::ops {
+
+struct ListFilter {
+    bool only_editable = false;
+    bool without_editable = false;
+    bool without_inherited = false;
+    /// Leaves out what another package needs.
+    bool without_required = false;
+    std::set<spec::PackageName> excluded;
+    /// As pip has them, such as "MarkupSafe"; otherwise names are normalised.
+    bool names_as_written = false;
+};
+
+/// A row of `list` or `freeze`. What does not apply is empty.
+struct ListedPackage {
+    std::string name;
+    std::string version;
+    /// What installs it again: `name==version`, `name @ url` or `-e url`.
+    std::string requirement;
+    std::string editable_location;
+    /// For a marker, the distribution that satisfies its name.
+    std::string satisfied_by;
+    /// See `outdated`.
+    std::string latest;
+
+    static ListedPackage of(const env::Distribution& distribution, bool name_as_written);
+    /// With pip's keys.
+    [[nodiscard]] base::Json to_json() const;
+};
+
+std::vector<ListedPackage> list_packages(const env::Installed& installed, const spec::Target& target,
+                                         const ListFilter& filter);
+
+} // namespace rwheel::ops

@@ -1,0 +1,107 @@
+#include "ops/inspect/versions.h"
+
+#include "base/format.h"
+#include "ops/user_indexes.h"
+#include "spec/filename.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+std::optional<spec::Version> version_of(const index::File& file, const spec::PackageName& name, const Request& request,
+                                        const spec::Target& target) {
+    const auto python = spec::SpecifierSet::parse_leniently(file.requires_python);
+    if (file.yanked || (python && !spec::supports_python(*python, target.python())) ||
+        (request.exclude_newer && file.upload_time > request.exclude_newer)) {
+        return std::nullopt;
+    }
+    if (const auto wheel = spec::WheelFilename::parse(file.filename)) {
+        const bool fits =
+            wheel->name == name && target.tags().rank(wheel->tags) && request.wanted.formats.allows_wheel(name);
+        return fits ? std::optional(wheel->version) : std::nullopt;
+    }
+    const auto source = spec::SdistFilename::parse(file.filename, name);
+    return source && request.wanted.formats.allows_source(name) ? std::optional(source->version) : std::nullopt;
+}
+
+std::vector<index::Location> locations_of(const Request& request) {
+    resolver::Indexes indexes = user_indexes(request);
+    std::ranges::move(indexes.wheelhouses, std::back_inserter(indexes.locations));
+    return indexes.locations;
+}
+
+/// Newest first. Pre-releases count if they were asked for, or if there is nothing else.
+std::vector<spec::Version> versions_of(const Context& context, const spec::Target& target, const Request& request,
+                                       const spec::PackageName& name) {
+    std::set<spec::Version, std::greater<>> found;
+    for (const index::Location& location : locations_of(request)) {
+        const index::Page& page = context.client().page(location, name);
+        if (page.error) {
+            throw base::Error(*page.error);
+        }
+        for (const index::File& file : page.files) {
+            if (auto version = version_of(file, name, request, target)) {
+                found.insert(std::move(*version));
+            }
+        }
+    }
+    if (!request.wanted.prereleases && !std::ranges::all_of(found, &spec::Version::is_prerelease)) {
+        std::erase_if(found, [](const spec::Version& version) { return version.is_prerelease(); });
+    }
+    return {found.begin(), found.end()};
+}
+
+} // namespace
+
+std::string AvailableVersions::to_string() const {
+    return fmt::format("{} ({})\nAvailable versions: {}\n{}", name, versions.front(), base::join(versions, ", "),
+                       installed ? fmt::format("  INSTALLED: {}\n  LATEST:    {}\n", *installed, versions.front())
+                                 : "");
+}
+
+base::Json AvailableVersions::to_json() const {
+    const auto text = [](const spec::Version& version) { return version.to_string(); };
+    base::Json json = base::Json::Object{{"name", name.to_string()},
+                                         {"versions", base::Json::array_of(versions, text)},
+                                         {"latest", text(versions.front())}};
+    if (installed) {
+        json.set("installed_version", text(*installed));
+    }
+    return json;
+}
+
+AvailableVersions available_versions(const Context& context, const env::Environment& environment,
+                                     const Request& request, const spec::PackageName& name) {
+    const spec::Target target = environment.interpreter.target.with(request.python_version, request.python_platform);
+    AvailableVersions available{name, versions_of(context, target, request, name)};
+    if (available.versions.empty()) {
+        // Launchers look for these very words.
+        throw base::not_found(fmt::format("No matching distribution found for {}", name));
+    }
+    const env::Installed installed = env::Installed::scan(environment);
+    if (const env::Distribution* distribution = installed.find(name)) {
+        available.installed = distribution->version();
+    }
+    return available;
+}
+
+std::vector<ListedPackage> outdated(const Context& context, const env::Environment& environment, const Request& request,
+                                    std::vector<ListedPackage> listing) {
+    for (const index::Location& location : locations_of(request)) {
+        for (const ListedPackage& package : listing) {
+            context.client().prefetch_page(location, spec::PackageName::parse(package.name).value());
+        }
+    }
+    for (ListedPackage& package : listing) {
+        const spec::Version current = spec::Version::parse(package.version).value();
+        const std::vector<spec::Version> versions = versions_of(context, environment.interpreter.target, request,
+                                                                spec::PackageName::parse(package.name).value());
+        const auto newest = std::ranges::find(versions, current.local(), &spec::Version::local);
+        package.latest = newest != versions.end() && *newest > current ? newest->to_string() : "";
+    }
+    std::erase_if(listing, [](const ListedPackage& package) { return package.latest.empty(); });
+    return listing;
+}
+
+} // namespace rwheel::ops

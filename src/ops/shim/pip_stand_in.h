@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/json.h"
+#include "base/process.h"
+#include "base/reporter.h"
+#include "env/environment.h"
+
+#include <optional>
+
+/// The stand-in for pip and uv inside an environment.
+///
+/// It is a module and a `.pth` file in site-packages (see stand_in.py), a copy of this program in the state folder,
+/// `pip` scripts where the real pip has none, and `stand-in.json` beside the copy: `{"version": 1, "settings": {...}}`,
+/// which is written last and by a rename. No distribution owns any of them, so no transaction touches them.
+namespace rwheel::ops {
+
+/// The module runs `rwheel stand-in TOOL PYTHON ARGUMENT...`.
+inline constexpr std::string_view stand_in_command = "stand-in";
+
+/// Nothing if the environment has no stand-in.
+std::optional<base::Json> pip_stand_in_settings(const env::Environment& environment);
+/// Also brings one that is there up to date.
+void install_pip_stand_in(const env::Environment& environment, const base::Json& settings);
+/// False if there was none.
+bool remove_pip_stand_in(const env::Environment& environment, base::Reporter& reporter);
+/// Writes the `pip` scripts that are missing, if the environment has a stand-in.
+void restore_pip_scripts(const env::Environment& environment);
+
+/// Runs the real pip, past the stand-in.
+base::Command real_pip(const base::Path& python, const std::vector<std::string>& arguments);
+/// The first line of `pip --version`, without starting pip, which need not be installed.
+std::string pip_version_text(const env::Environment& environment);
+
+} // namespace rwheel::ops

@@ -1,0 +1,51 @@
+#include "ops/shim/record.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/process.h"
+#include "base/system.h"
+#include "base/temp_directory.h"
+#include "env/state.h"
+
+namespace rwheel::ops {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+
+} // namespace
+
+std::optional<base::Json> read_stand_in_record(const base::Path& file) {
+    if (!base::is_file(file)) {
+        return std::nullopt;
+    }
+    auto record = base::Json::parse(base::read_text_file(file));
+    if (!record) {
+        throw record.error()
+            .within(base::to_text(file))
+            .with_hint("delete that file, and run `rwheel shim install` again");
+    }
+    env::require_known_format(file, (*record)["version"].integer(), format_version);
+    return std::move(record).value();
+}
+
+void write_stand_in_record(const base::Path& file, base::Json record) {
+    record.set("version", format_version);
+    base::write_file_atomically(file, record.dump_indented() + "\n", base::Durability::Synced);
+}
+
+void place_this_program(const base::Path& path) {
+    const base::Path program = base::current_executable();
+    if (base::real_path(path.parent_path()) / path.filename() == program) {
+        return;
+    }
+    base::create_directories(path.parent_path());
+    const base::TempDirectory staging(path.parent_path(), ".rwheel-");
+    base::copy_file(program, staging.path() / "copy");
+    base::rename(staging.path() / "copy", path);
+}
+
+std::string_view program_suffix() {
+    return base::host_system() == base::OperatingSystem::Windows ? ".exe" : "";
+}
+
+} // namespace rwheel::ops

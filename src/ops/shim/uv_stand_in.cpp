@@ -1,0 +1,147 @@
+#include "ops/shim/uv_stand_in.h"
+
+#include "base/file_lock.h"
+#include "base/format.h"
+#include "base/text.h"
+#include "ops/shim/pip_stand_in.h"
+#include "ops/shim/record.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using base::Path;
+
+Path beside(const Path& program, std::string_view suffix) {
+    return program.parent_path() / base::to_path(base::to_text(program.stem()).append(suffix));
+}
+
+Path record_of(const Path& program) {
+    return beside(program, ".rwheel.json");
+}
+
+Path lock_of(const Path& program) {
+    return beside(program, ".rwheel.lock");
+}
+
+std::vector<std::string> adopted_pythons(const Path& program) {
+    return read_stand_in_record(record_of(program)).value_or(base::Json{})["pythons"].texts();
+}
+
+void save(const UvStandIn& stand_in, const std::vector<std::string>& pythons) {
+    write_stand_in_record(record_of(stand_in.path), base::Json::Object{{"settings", stand_in.settings},
+                                                                       {"pythons", base::Json::array_of(pythons)}});
+}
+
+/// Those that still exist and still have the stand-in.
+std::vector<env::Environment> adopted_environments(const Context& context, const Path& program) {
+    std::vector<env::Environment> environments;
+    for (const std::string& python : adopted_pythons(program)) {
+        if (base::is_file(base::to_path(python))) {
+            auto environment = env::Environment::of(env::Interpreter::query(base::to_path(python), context.cache()));
+            if (pip_stand_in_settings(environment)) {
+                environments.push_back(std::move(environment));
+            }
+        }
+    }
+    return environments;
+}
+
+/// Launchers download a new uv over the stand-in when they update, so the record alone does not tell.
+bool is_real_uv(const Path& path) {
+    if (!base::is_file(path)) {
+        return false;
+    }
+    const std::string text = base::run({path, {"--version"}}).output;
+    return text.starts_with("uv ") && !base::contains(text, "rwheel");
+}
+
+} // namespace
+
+std::optional<UvStandIn> UvStandIn::at(const Path& path) {
+    const auto record = read_stand_in_record(record_of(path));
+    return record ? std::optional(UvStandIn{path, (*record)["settings"]}) : std::nullopt;
+}
+
+Path UvStandIn::original() const {
+    return beside(path, "-original" + base::to_text(path.extension()));
+}
+
+UvStandIn UvStandIn::install(const Context& context, const Path& path, const base::Json& settings) {
+    UvStandIn stand_in{path, settings};
+    const bool real = is_real_uv(path);
+    if (!real && !base::is_file(stand_in.original())) {
+        throw base::bad_input(fmt::format("`{}` is not uv", base::to_text(path)),
+                              "name the launcher's own uv file, or copy a uv there first");
+    }
+    const base::FileLock lock = base::FileLock::acquire(lock_of(path));
+    save(stand_in, adopted_pythons(path));
+    if (real) {
+        base::rename(path, stand_in.original());
+    }
+    try {
+        place_this_program(path);
+    } catch (const base::Error&) {
+        if (real) {
+            base::rename(stand_in.original(), path);
+        }
+        throw;
+    }
+    for (const env::Environment& environment : adopted_environments(context, path)) {
+        install_pip_stand_in(environment, settings);
+    }
+    return stand_in;
+}
+
+void UvStandIn::adopt(const env::Environment& environment, base::Reporter& reporter) const {
+    if (environment.kind != env::Environment::Kind::Venv || pip_stand_in_settings(environment)) {
+        return;
+    }
+    try {
+        const base::FileLock lock = base::FileLock::acquire(lock_of(path));
+        std::vector<std::string> pythons = adopted_pythons(path);
+        if (const std::string python = base::to_text(environment.interpreter.executable);
+            std::ranges::count(pythons, python) == 0) {
+            pythons.push_back(python);
+        }
+        save(*this, pythons);
+        install_pip_stand_in(environment, settings);
+    } catch (const base::Error& error) {
+        reporter.warning(fmt::format("pip in this venv is still the real pip: {}", error.message()));
+    }
+}
+
+void UvStandIn::remove(const Context& context) const {
+    for (const env::Environment& environment : adopted_environments(context, path)) {
+        remove_pip_stand_in(environment, context.reporter());
+    }
+    if (is_real_uv(path)) {
+        base::remove_file(original());
+    } else {
+        base::rename(original(), path);
+    }
+    base::remove_file(record_of(path));
+    base::remove_file(lock_of(path));
+}
+
+std::optional<Path> find_uv_for(const Path& python) {
+    const std::string name = fmt::format("uv{}", program_suffix());
+    for (const Path& candidate : {python.parent_path() / name, python.parent_path() / "Scripts" / name}) {
+        if (base::is_file(candidate)) {
+            return candidate;
+        }
+    }
+    return base::find_program("uv");
+}
+
+std::string version_text_of(const Path& program) {
+    const base::Outcome outcome = base::run({program, {"--version"}});
+    if (!outcome.succeeded() || outcome.output.empty()) {
+        throw base::bad_input(
+            fmt::format("`{} --version` failed: {}", base::to_text(program), base::trim(outcome.errors)));
+    }
+    return std::string(base::split_lines(outcome.output).front());
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ops/request.h"
+
+namespace rwheel::ops {
+
+/// The places that the request's index options name, in their order of priority.
+resolver::Indexes user_indexes(const Request& request);
+
+} // namespace rwheel::ops
