@@ -22,6 +22,7 @@ std::vector<std::string> command_line(int argc, char** argv);
 char path_list_separator();
 
 Path current_directory();
+void set_current_directory(const Path& folder);
 Path home_directory();
 Path system_temp_directory();
 /// The folders that hold every program's caches and settings: `~/.cache` and `~/.config`, or their equivalents.

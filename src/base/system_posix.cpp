@@ -48,6 +48,12 @@ Path current_directory() {
     return folder;
 }
 
+void set_current_directory(const Path& folder) {
+    if (::chdir(folder.c_str()) != 0) {
+        posix::fail("enter the folder", folder.native());
+    }
+}
+
 Path home_directory() {
     if (auto home = folder_from_variable("HOME")) {
         return *home;
