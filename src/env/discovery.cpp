@@ -38,6 +38,11 @@ std::optional<std::vector<std::uint64_t>> requested_version(std::string_view req
     return version ? std::optional(version->release()) : std::nullopt;
 }
 
+bool has_version(const Interpreter& interpreter, const std::vector<std::uint64_t>& version) {
+    const auto release = interpreter.target.python().release();
+    return std::ranges::mismatch(version, release).in1 == version.end();
+}
+
 std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
     std::vector<std::string> names{"python3", "python"};
     if (version.size() > 1) {
@@ -57,8 +62,7 @@ std::optional<Interpreter> search(const std::vector<std::uint64_t>& version, con
     for (const Path& candidate : candidates_for(version)) {
         try {
             Interpreter interpreter = Interpreter::query(candidate, cache);
-            const auto release = interpreter.target.python().release();
-            if (std::ranges::mismatch(version, release).in1 == version.end()) {
+            if (has_version(interpreter, version)) {
                 return interpreter;
             }
         } catch (const base::Error& error) {
@@ -100,6 +104,15 @@ std::optional<Path> active_python() {
             return std::nullopt;
         }
     }
+}
+
+bool is_version_request(std::string_view request) {
+    return !request.starts_with("python") && requested_version(request) && !base::exists(base::to_path(request));
+}
+
+bool fits_version_request(const Interpreter& interpreter, std::string_view request) {
+    const auto version = requested_version(request);
+    return version && has_version(interpreter, *version);
 }
 
 Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache) {

@@ -18,6 +18,10 @@ std::optional<base::Path> active_python();
 /// `3.12`, `python3.12` or `cpython-3.12.4-linux-x86_64-gnu`. An empty request takes the first on PATH.
 Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache);
 
+/// Whether `request` asks for any Python of some version, as `3.12` does, and not for one program.
+bool is_version_request(std::string_view request);
+bool fits_version_request(const Interpreter& interpreter, std::string_view request);
+
 /// Interpreters that the system lists apart from PATH: on Windows, those of the registry (PEP 514).
 std::vector<base::Path> registered_pythons();
 

@@ -118,17 +118,14 @@ void keep_one_of_each(Installed& installed) {
 
 } // namespace
 
-std::optional<std::vector<wheel::RecordEntry>> recorded_files(const Path& folder) {
+std::vector<wheel::RecordEntry> recorded_files(const Path& folder) {
     if (const auto text = base::read_file_if_present(folder / "RECORD")) {
         auto entries = wheel::parse_record(*text);
-        return entries ? std::optional(std::move(entries).value()) : std::nullopt;
+        return entries ? std::move(entries).value() : std::vector<wheel::RecordEntry>{};
     }
-    const auto list = base::read_file_if_present(folder / "installed-files.txt");
-    if (!list) {
-        return std::nullopt;
-    }
+    const std::string list = base::read_file_if_present(folder / "installed-files.txt").value_or("");
     std::vector<wheel::RecordEntry> entries;
-    for (const std::string_view line : base::split_lines(*list)) {
+    for (const std::string_view line : base::split_lines(list)) {
         entries.push_back({base::to_portable_text((folder.filename() / base::to_path(line)).lexically_normal())});
     }
     return entries;

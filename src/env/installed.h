@@ -11,8 +11,8 @@
 
 namespace rwheel::env {
 
-/// The files that a `.dist-info` or `.egg-info` lists, from the folder that holds it; nothing if it has no such list.
-std::optional<std::vector<wheel::RecordEntry>> recorded_files(const base::Path& folder);
+/// The files that a `.dist-info` or `.egg-info` lists, from the folder that holds it; none if it has no such list.
+std::vector<wheel::RecordEntry> recorded_files(const base::Path& folder);
 
 /// A distribution that any tool has installed.
 struct Distribution {
@@ -29,7 +29,7 @@ struct Distribution {
     [[nodiscard]] const spec::Version& version() const noexcept { return metadata.version; }
     /// The folder that it is imported from, and that the paths of `files` start from.
     [[nodiscard]] base::Path site() const { return folder.parent_path(); }
-    [[nodiscard]] std::optional<std::vector<wheel::RecordEntry>> files() const { return recorded_files(folder); }
+    [[nodiscard]] std::vector<wheel::RecordEntry> files() const { return recorded_files(folder); }
     [[nodiscard]] std::string installer() const;
     /// Whether it has a REQUESTED file.
     [[nodiscard]] bool is_requested() const;

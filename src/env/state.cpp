@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/system.h"
 
 #include <algorithm>
 #include <array>
@@ -37,7 +38,8 @@ HistoryEntry entry_from(const Json& json) {
             .removed = releases_from(json["remove"]),
             .reason = json["reason"].text(),
             .undoes = json["undoes"].integer(),
-            .replaced_bytes = static_cast<std::uint64_t>(json["replaced_bytes"].integer())};
+            .replaced_bytes = static_cast<std::uint64_t>(json["replaced_bytes"].integer()),
+            .work_folder = json["work_folder"].text()};
 }
 
 spec::PackageName name_from(std::string_view text) {
@@ -45,7 +47,7 @@ spec::PackageName name_from(std::string_view text) {
 }
 
 State state_from(const Json& json) {
-    State state{.backend = json["backend"], .settings = json["settings"]};
+    State state{.backend = json["backend"]};
     for (const Json& name : json["holds"].items()) {
         state.holds.insert(name_from(name.text()));
     }
@@ -76,7 +78,8 @@ Json HistoryEntry::to_json() const {
                         {"remove", Json::array_of(removed, std::mem_fn(&Release::to_json))},
                         {"reason", reason},
                         {"undoes", undoes},
-                        {"replaced_bytes", replaced_bytes}};
+                        {"replaced_bytes", replaced_bytes},
+                        {"work_folder", work_folder}};
 }
 
 State State::load(const Environment& environment) {
@@ -115,7 +118,6 @@ Json State::to_json() const {
     }
     return Json::Object{{"version", format_version},
                         {"backend", backend},
-                        {"settings", settings},
                         {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
                         {"requested", std::move(requests)},
                         {"packages", std::move(provenances)},
@@ -130,6 +132,7 @@ const Provenance* State::provenance_of(const spec::PackageName& name, const spec
 void State::record(HistoryEntry entry) {
     constexpr std::size_t longest_history = 100;
     entry.id = next_id();
+    entry.time = base::unix_time();
     history.push_back(std::move(entry));
     if (history.size() > longest_history) {
         history.erase(history.begin());

@@ -38,6 +38,8 @@ struct HistoryEntry {
     std::int64_t undoes = 0;
     /// The size of the files that it replaced.
     std::uint64_t replaced_bytes = 0;
+    /// The folder in `.rwheel/work` that keeps them; empty once they are gone.
+    std::string work_folder;
 
     [[nodiscard]] base::Json to_json() const;
 };
@@ -61,8 +63,6 @@ struct Provenance {
 struct State {
     /// The torch backend; ops/backend writes and reads it.
     base::Json backend;
-    /// Options that `shim install` saved; cli/ writes and reads them.
-    base::Json settings;
     std::set<spec::PackageName> holds;
     /// What the user last asked of each name, such as "torch>=2.9 (requirements.txt:3)".
     std::map<spec::PackageName, std::vector<std::string>> requested;

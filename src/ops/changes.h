@@ -34,6 +34,7 @@ struct Addition {
     std::string url;
     /// For a marker, the distribution that satisfies its name.
     std::string satisfied_by;
+    bool editable = false;
 };
 
 /// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.

@@ -12,6 +12,15 @@ namespace rwheel::ops {
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options);
 
+/// What `doctor` asks of an install besides the request.
+struct Mending {
+    std::vector<resolver::Exclusion> exclusions;
+    bool clear_debris = false;
+};
+
+struct LockedEnvironment;
+Changes install(LockedEnvironment& place, const Request& request, const Mending& mending);
+
 /// A name that is not installed gets a warning.
 Changes uninstall(const Context& context, const env::Environment& environment,
                   const std::vector<spec::PackageName>& names, const ChangeOptions& options);

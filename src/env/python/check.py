@@ -1,1 +1,212 @@
+"""Runs import and GPU checks one after another: check.py PLAN RESULTS.
 
+It appends one line of JSON to RESULTS as each check ends, so a crash belongs to the first that has none.
+It imports little before the checks do, and leaves judging their failures to rwheel.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import json
+import os
+import re
+import site
+import sys
+import warnings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+
+class Skipped(Exception):
+    """The check cannot run on this machine."""
+
+
+class AbsentModules:
+    """The last finder on sys.meta_path, so it sees each module that was looked for in vain."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        self.names.append(name)
+
+
+def chain_of(error: BaseException | None) -> list[BaseException]:
+    """The error and all behind it, even where `raise ... from None` hides them."""
+    chain: list[BaseException] = []
+    while error is not None and not any(error is seen for seen in chain):
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return chain
+
+
+def files_of(error: BaseException) -> list[str]:
+    """The files of its traceback, outermost first, without this one and the import system's."""
+    import traceback
+
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return [file for file in files if file not in (__file__, importlib.__file__) and not file.startswith("<frozen imp")]
+
+
+def is_installed(name: str) -> bool:
+    from importlib import metadata, util
+
+    try:
+        return bool(util.find_spec(name.replace("-", "_")) or metadata.distribution(name))
+    except (ImportError, ValueError):
+        return False
+
+
+def absent_distribution(error: BaseException, looked_for: list[str]) -> str:
+    """The module or distribution that `error` is for want of, if no installed package has it."""
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        parent = sys.modules.get(error.name.rpartition(".")[0])
+        in_namespace = parent is not None and getattr(parent, "__file__", None) is None
+        return error.name if in_namespace or not is_installed(error.name.partition(".")[0]) else ""
+    if not isinstance(error, ImportError) and "install" not in str(error).lower():
+        return ""
+    # A package that words its own complaint has looked for the module first, or says what to install.
+    words = re.findall(r"\w+", str(error).lower().replace("-", "_"))
+    named = [name for name in looked_for if name.lower() in words]
+    advised = re.findall(r"pip3? install (?:-\S+ )*['\"]?([A-Za-z][\w-]*)", str(error))
+    return next((name for name in named + advised if not is_installed(name)), "")
+
+
+def describe(error: BaseException, looked_for: list[str]) -> dict[str, Any]:
+    import traceback
+
+    chain = chain_of(error)
+    absent = next(filter(None, (absent_distribution(link, looked_for) for link in chain)), "")
+    return {
+        "status": "raised",
+        "errors": [f"{type(link).__name__}: {link}" for link in chain],
+        "files": [file for link in chain for file in files_of(link)],
+        "absent": absent,
+        "absent_is_stdlib": absent.partition(".")[0] in getattr(sys, "stdlib_module_names", ()),
+        "traceback": "".join(traceback.format_exception(type(error), error, error.__traceback__)),
+    }
+
+
+def run_probe(statement: str) -> None:
+    try:
+        exec(statement, {})
+    except (ImportError, AttributeError) as error:
+        # Raised by the statement itself: this version lacks what the probe asks for, which is no fault.
+        if len(chain_of(error)) > 1 or set(files_of(error)) - {"<string>"}:
+            raise
+
+
+def check_imports(check: dict[str, Any]) -> None:
+    for module in check["modules"]:
+        try:
+            importlib.import_module(module)
+        except SystemExit as stop:
+            if stop.code:
+                raise
+    for statement in check["statements"]:
+        run_probe(statement)
+
+
+def architecture_of(properties: Any) -> str:
+    name: str = getattr(properties, "gcnArchName", "").partition(":")[0]
+    return name if name.startswith("gfx") else f"sm_{properties.major}{properties.minor}"
+
+
+def find_device(torch: Any, kind: str, targets: list[str]) -> str:
+    """The GPU that the build was chosen for, which need not be the first: an integrated one often is."""
+    try:
+        backend = torch.backends.mps if kind == "mps" else getattr(torch, kind)
+        with warnings.catch_warnings(record=True) as complaints:
+            warnings.simplefilter("always")
+            available = backend.is_available()
+    except AttributeError:
+        raise Skipped(f"this torch has no {kind} support") from None
+    if not available:
+        raise Skipped(str(complaints[0].message) if complaints else "torch sees no GPU that it can use")
+    if kind != "cuda" or not targets or not hasattr(backend, "get_device_properties"):
+        return kind
+    present = [architecture_of(backend.get_device_properties(index)) for index in range(backend.device_count())]
+    for index, architecture in enumerate(present):
+        # An NVIDIA target may be known only by its generation.
+        if architecture in targets or (
+            architecture.startswith("sm_") and architecture[:-1] in [t[:-1] for t in targets]
+        ):
+            return f"cuda:{index}"
+    raise Skipped(f"the build is for {', '.join(targets)}, and torch sees {', '.join(present)}")
+
+
+def compare(torch: Any, device: str, what: str, compute: Callable[[Any], Any]) -> None:
+    values = [[((row * 7 + column * 3) % 11 - 5) / 8 for column in range(32)] for row in range(32)]
+    results = [compute(torch.tensor(values, device=place, requires_grad=True)).cpu() for place in (device, "cpu")]
+    # Wide enough for TF32 arithmetic; the faults that this looks for give NaN or nonsense.
+    if not torch.allclose(*results, rtol=1e-2, atol=1e-2):
+        raise ArithmeticError(f"{what} on {device} disagrees with the CPU")
+
+
+def gradient(x: Any) -> Any:
+    product = x @ x
+    (product * product).sum().backward()
+    return x.grad
+
+
+def check_gpu(check: dict[str, Any]) -> None:
+    import torch
+
+    def attention(x: Any) -> Any:
+        # Fused kernels take half precision only.
+        heads = (x if x.device.type == "cpu" else x.half()).view(1, 1, 32, 32)
+        return torch.nn.functional.scaled_dot_product_attention(heads, heads, heads).float()
+
+    def batch_norm(x: Any) -> Any:
+        return torch.nn.BatchNorm2d(4).to(x.device)(x.view(4, 4, 8, 8))
+
+    steps: dict[str, dict[str, Callable[[Any], Any]]] = {
+        "kernels": {"a kernel": lambda x: x + x, "a matmul": lambda x: x @ x, "a gradient": gradient},
+        "attention": {"attention": attention},
+        "batch-norm": {"BatchNorm": batch_norm},
+    }
+    device = find_device(torch, check["device"], check["targets"])
+    for what, compute in steps[check["kind"]].items():
+        compare(torch, device, what, compute)
+
+
+def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
+    absent.names.clear()
+    try:
+        (check_imports if check["kind"] == "import" else check_gpu)(check)
+    except Skipped as reason:
+        return {"status": "skipped", "errors": [str(reason)]}
+    except BaseException as error:
+        return describe(error, list(absent.names))
+    return {"status": "passed"}
+
+
+def main() -> None:
+    with open(sys.argv[1], encoding="utf-8") as file:
+        plan = json.load(file)
+    results = os.open(sys.argv[2], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    pid = os.getpid()
+    # Some packages parse the command line as they are imported.
+    sys.argv[:] = ["-c"]
+    for folder in plan["site_folders"]:
+        sys.path.insert(0, folder)
+        site.addsitedir(folder)
+    absent = AbsentModules()
+    sys.meta_path.append(absent)
+
+    for check in plan["checks"]:
+        # This watchdog needs no interpreter lock, so it also ends a hang in compiled code.
+        faulthandler.dump_traceback_later(plan["seconds"], exit=True, file=2)
+        outcome = run(check, absent)
+        if os.getpid() != pid:
+            break
+        os.write(results, json.dumps(outcome, ensure_ascii=False).encode(errors="replace") + b"\n")
+    # Threads and exit handlers that an import left behind are not waited for.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+#include "env/bytecode.h"
+
+#include "base/error.h"
+#include "base/format.h"
+#include "base/process.h"
+#include "base/system.h"
+#include "base/temp_directory.h"
+#include "base/thread_pool.h"
+#include "env/paths.h"
+#include "env/staging.h"
+
+#include <set>
+
+namespace rwheel::env {
+namespace {
+
+using base::Path;
+
+Path kept_folder(const wheel::StoredWheel& wheel, const Environment& environment) {
+    return wheel.side / ("bytecode-" + environment.interpreter.cache_tag);
+}
+
+/// The bytecode in the environment that belongs to the wheel's sources, from the site folder.
+Payload compiled_files(const wheel::StoredWheel& wheel, const Environment& environment) {
+    std::set<std::string_view> folders;
+    for (const wheel::StoredFile& file : wheel.files) {
+        if (file.path.ends_with(".py")) {
+            folders.insert(std::string_view(file.path).substr(0, file.path.rfind('/') + 1));
+        }
+    }
+    const std::string suffix = fmt::format(".{}.pyc", environment.interpreter.cache_tag);
+    Payload compiled{.folder = environment.scheme.purelib};
+    for (const std::string_view folder : folders) {
+        const std::string cache = fmt::format("{}{}/", folder, bytecode_folder);
+        for (const base::DirectoryEntry& entry : base::list_directory(compiled.folder / base::to_path(cache))) {
+            if (entry.name.ends_with(suffix) &&
+                wheel.find(std::string(folder) + source_of_bytecode(entry.name)) != nullptr &&
+                wheel.find(cache + entry.name) == nullptr) {
+                compiled.files.push_back({.path = cache + entry.name, .source = cache + entry.name});
+            }
+        }
+    }
+    return compiled;
+}
+
+} // namespace
+
+bool bytecode_is_wanted() {
+    return base::variable("PYTHONDONTWRITEBYTECODE").value_or("").empty();
+}
+
+Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
+    Payload payload{.owner = wheel.name, .folder = kept_folder(wheel, environment)};
+    if (bytecode_is_wanted() && environment.scheme.purelib == environment.scheme.platlib) {
+        const std::string site = prefix_of(environment, environment.scheme.purelib);
+        for (const std::string& path : base::list_files_below(payload.folder)) {
+            payload.files.push_back({.path = site + path, .source = path});
+        }
+    }
+    return payload;
+}
+
+void keep_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
+    const Path folder = kept_folder(wheel, environment);
+    if (base::exists(folder)) {
+        return;
+    }
+    const Payload compiled = compiled_files(wheel, environment);
+    if (compiled.files.empty()) {
+        return;
+    }
+    try {
+        const base::TempDirectory draft(wheel.side, "draft-");
+        stage({compiled}, draft.path(), LinkMode::HardLink);
+        base::rename_directory_if_vacant(draft.path(), folder);
+    } catch (const base::Error& error) {
+        // It only saves time, so a full cache is no reason to fail the install.
+        if (error.kind() != base::ErrorKind::Disk) {
+            throw;
+        }
+    }
+}
+
+void compile_bytecode(const std::vector<wheel::StoredWheel>& wheels, const Environment& environment) {
+    std::vector<std::string> lists(base::processor_count());
+    std::size_t count = 0;
+    for (const wheel::StoredWheel& wheel : wheels) {
+        const bool pure = base::exists(environment.scheme.purelib / base::to_path(wheel.dist_info));
+        for (const wheel::StoredFile& file : wheel.files) {
+            if (file.path.ends_with(".py")) {
+                const Path& site = pure ? environment.scheme.purelib : environment.scheme.platlib;
+                lists[count++ % lists.size()] += base::to_text(site / base::to_path(file.path)) + '\n';
+            }
+        }
+    }
+    base::parallel_for(std::min(count, lists.size()), [&](std::size_t i) {
+        base::run({.program = environment.interpreter.executable,
+                   .arguments = {"-I", "-S", "-X", "utf8", "-W", "ignore", "-m", "compileall", "-qq", "-i", "-"},
+                   .input = lists[i]});
+    });
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "env/environment.h"
+#include "spec/name.h"
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// Something to try in the environment's interpreter.
+struct Check {
+    /// The last three run on the GPU, and compare with the CPU.
+    enum class Kind { Import, Kernels, Attention, BatchNorm };
+
+    Kind kind = Kind::Import;
+    spec::PackageName distribution;
+    std::vector<std::string> modules;
+    /// Run after the imports, to make a lazy package load.
+    std::vector<std::string> statements;
+    /// torch's name for the GPU ("cuda", "xpu", "mps"), and the architectures that the build is for.
+    std::string device;
+    std::vector<std::string> targets;
+    /// Checks that load torch share a process, since that is most of what they cost.
+    bool loads_torch = false;
+};
+
+struct CheckResult {
+    enum class Status { Passed, Skipped, Raised, Crashed, TimedOut };
+
+    Status status = Status::Passed;
+    /// "Type: message" for the exception and each behind it; or how the process died, or why it was skipped.
+    std::vector<std::string> errors;
+    /// The files of those exceptions' tracebacks; the last is where the first of them was raised.
+    std::vector<std::string> files;
+    /// A module or distribution that it needed, and that nothing installed has.
+    std::string absent;
+    bool absent_is_stdlib = false;
+    std::string traceback;
+
+    [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
+};
+
+struct CheckSettings {
+    /// For each check.
+    std::chrono::seconds time_limit{60};
+    bool write_bytecode = true;
+};
+
+/// Runs checks in child processes, in parallel, and returns their results in order.
+///
+/// Many share a process, as starting one for each would be slow. One that fails after others is run again alone, so
+/// that no package is blamed for what another did to the interpreter.
+std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Environment& environment,
+                                    const CheckSettings& settings, const wheel::Cache& cache);
+
+} // namespace rwheel::env

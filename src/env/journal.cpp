@@ -1,0 +1,61 @@
+#include "env/journal.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/json.h"
+#include "env/paths.h"
+#include "env/state.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+namespace {
+
+using base::Json;
+
+constexpr int format_version = 1;
+
+Json swap_to_json(const Swap& swap) {
+    return Json::Object{{"path", swap.path}, {"leaves", swap.leaves}, {"arrives", swap.arrives}};
+}
+
+} // namespace
+
+base::Path Journal::file_of(const Environment& environment) {
+    return environment.state_folder() / "journal.json";
+}
+
+std::optional<Journal> Journal::read(const Environment& environment) {
+    const base::Path file = file_of(environment);
+    const auto text = base::read_file_if_present(file);
+    if (!text) {
+        return std::nullopt;
+    }
+    const auto parsed = Json::parse(*text);
+    const Json json = parsed ? *parsed : Json();
+    require_known_format(file, json["version"].integer(), format_version);
+
+    Journal journal{json["id"].integer(), json["folder"].text()};
+    for (const Json& swap : json["swaps"].items()) {
+        journal.swaps.push_back({swap["path"].text(), swap["leaves"].boolean(), swap["arrives"].boolean()});
+    }
+    const auto is_inside = [&](const Swap& swap) { return locate_recorded(environment, "", swap.path) == swap.path; };
+    if (journal.id < 1 || !is_inside({journal.folder}) || !std::ranges::all_of(journal.swaps, is_inside)) {
+        throw base::bad_input(
+            fmt::format("`{}` is damaged, so an unfinished change cannot be reverted", base::to_text(file)),
+            "remove that file, then run `rwheel doctor --fix`");
+    }
+    return journal;
+}
+
+void Journal::write(const Environment& environment) const {
+    const Json json = Json::Object{
+        {"version", format_version}, {"id", id}, {"folder", folder}, {"swaps", Json::array_of(swaps, swap_to_json)}};
+    base::write_file_atomically(file_of(environment), json.dump(), base::Durability::Synced);
+}
+
+base::Path work_root(const Environment& environment) {
+    return environment.state_folder() / "work";
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,116 @@
+#include "env/modules.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace rwheel::env {
+namespace {
+
+constexpr std::size_t most_modules = 20;
+
+constexpr auto stray_names = std::to_array<std::string_view>(
+    {"bench",  "benchmark", "benchmarks", "bin",        "build",     "ci",       "conftest",  "contrib",
+     "demos",  "dist",      "doc",        "docs",       "example",   "examples", "ez_setup",  "noxfile",
+     "sample", "samples",   "script",     "scripts",    "setup",     "test",     "testing",   "tests",
+     "tools",  "tutorial",  "tutorials",  "unit_tests", "unittests", "venv",     "versioneer"});
+
+bool is_identifier(std::string_view text) {
+    const auto is_letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+    return !text.empty() && is_letter(text.front()) &&
+           std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
+}
+
+/// The module that a file is, if it is one. A bare `libfoo.so` is a library that happens to lie there.
+std::string_view module_in(std::string_view filename) {
+    const auto [stem, suffix] = base::split_once(filename, '.').value_or(std::pair{filename, ""});
+    const bool extension =
+        suffix.ends_with("pyd") || suffix.ends_with(".so") || (suffix == "so" && !stem.starts_with("lib"));
+    return (suffix == "py" || extension) && !stem.ends_with("__mypyc") ? stem : "";
+}
+
+/// Sorted by depth: a package with an `__init__` stands for all that is in it.
+struct Candidates {
+    std::set<std::string> top_level;
+    std::set<std::string> packages_in_namespaces;
+    std::set<std::string> modules_in_namespaces;
+};
+
+Candidates candidates_in(const std::vector<std::string>& paths, const spec::PackageName& name) {
+    Candidates found;
+    for (const std::string& path : paths) {
+        std::vector<std::string_view> parts = base::split(path, '/');
+        parts.back() = module_in(parts.back());
+        const bool is_package = parts.back() == "__init__" && parts.size() > 1;
+        parts.resize(parts.size() - (is_package ? 1 : 0));
+        const auto is_public = [&](std::string_view part) {
+            return is_identifier(part) &&
+                   (name.is(spec::normalize_name(part)) || (!part.starts_with('_') && !is_stray(part)));
+        };
+        if (std::ranges::all_of(parts, is_public)) {
+            auto& kind = parts.size() == 1 ? found.top_level
+                         : is_package      ? found.packages_in_namespaces
+                                           : found.modules_in_namespaces;
+            kind.insert(base::join(parts, "."));
+        }
+    }
+    return found;
+}
+
+/// An editable install has only a pointer in its RECORD.
+std::vector<std::string> editable_modules(const Distribution& distribution) {
+    const std::string listing = base::read_file_if_present(distribution.folder / "top_level.txt").value_or("");
+    std::vector<std::string> paths;
+    for (const std::string_view module : base::split_words(listing)) {
+        paths.push_back(fmt::format("{}.py", module));
+    }
+    return distribution.metadata.import_names().value_or(importable_modules(paths, distribution.name()));
+}
+
+} // namespace
+
+bool is_stray(std::string_view name) {
+    const std::string lower = base::to_lower(name);
+    return std::ranges::count(stray_names, lower) > 0 || lower.starts_with("test_") || lower.ends_with("_test") ||
+           lower.ends_with("_tests");
+}
+
+std::vector<std::string> importable_modules(const std::vector<std::string>& paths, const spec::PackageName& name) {
+    const Candidates found = candidates_in(paths, name);
+    const std::set<std::string>& best = !found.top_level.empty()                ? found.top_level
+                                        : !found.packages_in_namespaces.empty() ? found.packages_in_namespaces
+                                                                                : found.modules_in_namespaces;
+    std::vector<std::string> modules;
+    for (const std::string& module : best) {
+        if (modules.empty() || !module.starts_with(modules.back() + '.')) {
+            modules.push_back(module);
+        }
+    }
+    // The others may count on the main one having been imported.
+    std::ranges::stable_partition(modules,
+                                  [&](const std::string& module) { return name.is(spec::normalize_name(module)); });
+    modules.resize(std::min(modules.size(), most_modules));
+    return modules;
+}
+
+std::vector<std::string> importable_modules(const Distribution& distribution) {
+    if (distribution.direct_url && distribution.direct_url->editable) {
+        return editable_modules(distribution);
+    }
+    std::vector<std::string> paths;
+    for (wheel::RecordEntry& row : distribution.files()) {
+        paths.push_back(std::move(row.path));
+    }
+    std::vector<std::string> modules = importable_modules(paths, distribution.name());
+    // A declared name may exist only on another platform, so the declaration narrows the list and never widens it.
+    if (const auto declared = distribution.metadata.import_names()) {
+        std::erase_if(modules, [&](const std::string& module) { return std::ranges::count(*declared, module) == 0; });
+    }
+    return modules;
+}
+
+} // namespace rwheel::env

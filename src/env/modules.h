@@ -1,0 +1,18 @@
+#pragma once
+
+#include "env/installed.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// The modules that show whether a distribution works, told from the paths in its RECORD: its top-level ones, or its
+/// part of a namespace package. Private modules, and strays such as `tests` or `examples`, are left out.
+std::vector<std::string> importable_modules(const std::vector<std::string>& paths, const spec::PackageName& name);
+std::vector<std::string> importable_modules(const Distribution& distribution);
+
+/// Whether a top-level folder or module of this name is usually shipped by mistake.
+bool is_stray(std::string_view name);
+
+} // namespace rwheel::env

@@ -1,0 +1,204 @@
+#include "env/ownership.h"
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/temp_directory.h"
+#include "base/thread_pool.h"
+#include "env/paths.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+namespace rwheel::env {
+namespace {
+
+using base::Path;
+
+/// A remaining distribution's title to a file that the change touches.
+struct Claim {
+    std::string path;
+    std::string hash;
+    std::string owner;
+};
+
+struct Arrival {
+    const Payload* payload;
+    PlacedFile* file;
+};
+
+std::string hash_of(const Path& file) {
+    return base::is_file(file) ? "sha256=" + base::hash_file(file).base64url() : "";
+}
+
+class Ownership {
+public:
+    Ownership(Change& change, const Environment& environment)
+        : change_(change), environment_(environment), reserved_(environment),
+          restored_{.folder = environment.state_folder() / "shadowed"} {}
+
+    void collect_removals() {
+        for (const Path& folder : change_.removed) {
+            const std::string site = prefix_of(environment_, folder.parent_path());
+            for (const wheel::RecordEntry& row : recorded_files(folder)) {
+                if (auto path = locate_recorded(environment_, site, row.path)) {
+                    remove(std::move(*path), row.size.value_or(0));
+                } else if (environment_.kind !=
+                           Environment::Kind::Target) { // There pip's paths to scripts lead nowhere.
+                    throw base::bad_input(fmt::format("`{}` lists `{}`, which is outside the environment",
+                                                      base::to_text(folder / "RECORD"), row.path),
+                                          "take that line out of the file, and run the command again");
+                }
+            }
+            remove(environment_.relative(folder), 0);
+            for (const std::string& name : base::list_files_below(folder)) {
+                remove(prefix_of(environment_, folder) + name, 0);
+            }
+        }
+    }
+
+    void collect_arrivals() {
+        for (Payload& payload : change_.added) {
+            arriving_.reserve(arriving_.size() + payload.files.size());
+            for (PlacedFile& file : payload.files) {
+                const auto [place, is_new] = arriving_.try_emplace(file_key(file.path), Arrival{&payload, &file});
+                if (!is_new) {
+                    const Arrival loser = std::exchange(place->second, {&payload, &file});
+                    displace(loser, place->second);
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<Claim> claims_of(const Distribution& distribution) const {
+        std::vector<Claim> claims;
+        const std::string site = prefix_of(environment_, distribution.site());
+        for (const wheel::RecordEntry& row : distribution.files()) {
+            const std::string path = locate_recorded(environment_, site, row.path).value_or("");
+            if (const std::string key = file_key(path); removed_.contains(key) || arriving_.contains(key)) {
+                claims.push_back({path, row.hash, distribution.name().to_string()});
+            }
+        }
+        return claims;
+    }
+
+    void respect(const Claim& claim) {
+        const std::string key = file_key(claim.path);
+        const Path present = environment_.root() / base::to_path(claim.path);
+        removed_.erase(key);
+        const auto arrival = arriving_.find(key);
+        if (arrival != arriving_.end()) {
+            if (differ(claim.hash, arrival->second.file->hash)) {
+                shadow(present, hash_of(present));
+                overwritten_[{arrival->second.payload->owner, claim.owner}].push_back(claim.path);
+            }
+        } else if (claim.hash.starts_with("sha256=") && claim.hash != hash_of(present)) {
+            restore(claim);
+        }
+    }
+
+    void report(base::Reporter& reporter) const {
+        for (const auto& [pair, paths] : overwritten_) {
+            reporter.warning(fmt::format("{0} replaces {2} of {1}, such as `{3}`; uninstalling {0} brings them back",
+                                         pair.first, pair.second, base::counted(paths.size(), "file"), paths.front()));
+        }
+        for (const auto& [owner, paths] : left_foreign_) {
+            reporter.warning(fmt::format("{0} keeps {1} that another package had overwritten, such as `{2}`; "
+                                         "`rwheel install --reinstall-package {0} {0}` puts its own back",
+                                         owner, base::counted(paths.size(), "file"), paths.front()));
+        }
+    }
+
+    FileChange finish() {
+        FileChange result{.added = std::move(change_.added)};
+        for (auto& [key, file] : removed_) {
+            result.removed.push_back(std::move(file.first));
+            result.removed_bytes += file.second;
+        }
+        for (Payload& payload : result.added) {
+            std::erase_if(payload.files, [](const PlacedFile& file) { return file.path.empty(); });
+        }
+        result.added.push_back(std::move(restored_));
+        return result;
+    }
+
+private:
+    static bool differ(const std::string& one, const std::string& other) {
+        return !one.empty() && !other.empty() && one != other;
+    }
+
+    void remove(std::string path, std::uint64_t size) {
+        if (!reserved_.contains(path)) {
+            std::string key = file_key(path);
+            removed_.try_emplace(std::move(key), std::move(path), size);
+        }
+    }
+
+    /// A hash is text from a wheel, so it is hashed again to make a safe name.
+    static std::string shadow_name(const std::string& hash) { return base::sha256(hash).hex(); }
+
+    void shadow(const Path& file, const std::string& hash) const {
+        if (!hash.empty()) {
+            const base::TempDirectory draft(restored_.folder, "draft-");
+            base::copy_file(file, draft.path() / "file");
+            base::rename(draft.path() / "file", restored_.folder / shadow_name(hash));
+        }
+    }
+
+    void displace(const Arrival& loser, const Arrival& winner) {
+        const PlacedFile& lost = *loser.file;
+        if (differ(lost.hash, winner.file->hash) && loser.payload != winner.payload) {
+            overwritten_[{winner.payload->owner, loser.payload->owner}].push_back(lost.path);
+            if (lost.source.empty()) {
+                base::write_file(restored_.folder / shadow_name(lost.hash), lost.content, lost.mode);
+            } else {
+                shadow(loser.payload->folder / base::to_path(lost.source), lost.hash);
+            }
+        }
+        loser.file->path.clear();
+    }
+
+    void restore(const Claim& claim) {
+        const std::string name = shadow_name(claim.hash);
+        if (!base::is_file(restored_.folder / name)) {
+            left_foreign_[claim.owner].push_back(claim.path);
+        } else if (std::ranges::count(restored_.files, claim.path, &PlacedFile::path) == 0) {
+            restored_.files.push_back({.path = claim.path, .hash = claim.hash, .source = name});
+        }
+    }
+
+    Change& change_;
+    const Environment& environment_;
+    ReservedPaths reserved_;
+    Payload restored_;
+    std::unordered_map<std::string, std::pair<std::string, std::uint64_t>> removed_;
+    std::unordered_map<std::string, Arrival> arriving_;
+    std::map<std::pair<std::string, std::string>, std::vector<std::string>> overwritten_;
+    std::map<std::string, std::vector<std::string>> left_foreign_;
+};
+
+} // namespace
+
+FileChange settle_ownership(Change change, const Environment& environment, const Installed& installed,
+                            base::Reporter& reporter) {
+    Ownership ownership(change, environment);
+    ownership.collect_removals();
+    ownership.collect_arrivals();
+
+    std::vector<std::vector<Claim>> claims(installed.distributions.size());
+    base::parallel_for(claims.size(), [&](std::size_t i) {
+        const Distribution& distribution = installed.distributions[i];
+        if (!distribution.inherited && std::ranges::count(change.removed, distribution.folder) == 0) {
+            claims[i] = ownership.claims_of(distribution);
+        }
+    });
+    for (const std::vector<Claim>& of_one : claims) {
+        for (const Claim& claim : of_one) {
+            ownership.respect(claim);
+        }
+    }
+    ownership.report(reporter);
+    return ownership.finish();
+}
+
+} // namespace rwheel::env

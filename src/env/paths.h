@@ -1,0 +1,38 @@
+#pragma once
+
+#include "env/environment.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// Paths from an environment's root, as text with `/`: there are too many of them to parse each one.
+namespace rwheel::env {
+
+/// What to put before a name in `folder`: "lib/python3.12/site-packages/", or nothing for the root itself.
+std::string prefix_of(const Environment& environment, const base::Path& folder);
+/// Empty for a name in the root.
+std::string_view parent_of(std::string_view path);
+std::string_view filename_of(std::string_view path);
+/// Equal for paths that this system takes for the same file.
+std::string file_key(std::string_view path);
+
+/// `path` as a RECORD in the site folder at `site_prefix` gives it; nothing if it lies outside the environment.
+std::optional<std::string> locate_recorded(const Environment& environment, const std::string& site_prefix,
+                                           std::string_view path);
+
+/// Tells the files that make the environment what it is, which no distribution may replace or remove.
+class ReservedPaths {
+public:
+    explicit ReservedPaths(const Environment& environment);
+    [[nodiscard]] bool contains(std::string_view path) const;
+
+private:
+    std::string scripts_prefix_;
+};
+
+/// The source file that a file in `__pycache__` was compiled from: "six.py" for "six.cpython-312.opt-1.pyc".
+std::string source_of_bytecode(std::string_view filename);
+inline constexpr std::string_view bytecode_folder = "__pycache__";
+
+} // namespace rwheel::env

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/files.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// A file on its way into an environment.
+struct PlacedFile {
+    /// From the environment's root, with `/`.
+    std::string path;
+    /// As RECORD has it; empty for a file that no RECORD lists.
+    std::string hash;
+    std::uint64_t size = 0;
+    /// The file to link, from the payload's folder. If this is empty, `content` is written instead.
+    std::string source;
+    std::string content;
+    base::FileMode mode = base::FileMode::Plain;
+};
+
+/// Files that arrive together. Deciding where they belong is kept apart from putting them there.
+struct Payload {
+    /// The distribution's name, for messages.
+    std::string owner;
+    base::Path folder;
+    std::vector<PlacedFile> files;
+};
+
+/// All that one transaction does to an environment's files.
+struct Change {
+    /// `.dist-info` folders, which go with the files that they list, and debris.
+    std::vector<base::Path> removed;
+    /// Where two have the same file, the later wins.
+    std::vector<Payload> added;
+};
+
+} // namespace rwheel::env

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "env/link_mode.h"
+#include "env/payload.h"
+
+#include <vector>
+
+namespace rwheel::env {
+
+/// Builds the payloads' files below the new folder `folder`, laid out as they will be in the environment.
+/// It checks first that they fit.
+void stage(const std::vector<Payload>& payloads, const base::Path& folder, LinkMode mode);
+
+} // namespace rwheel::env

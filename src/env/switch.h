@@ -1,0 +1,36 @@
+#pragma once
+
+#include "env/journal.h"
+
+namespace rwheel::env {
+
+/// The one way in which a transaction touches an environment, so that tests can make any step fail.
+class Mover {
+public:
+    virtual ~Mover() = default;
+    virtual void rename(const base::Path& from, const base::Path& to) const;
+
+    static const Mover& real();
+};
+
+/// Carries out a journal's swaps, in either direction. Each direction may be cut short at any point; `backward`, run
+/// again as often as it takes, then gives the environment as it was.
+class Switch {
+public:
+    Switch(const Environment& environment, const Journal& journal, const Mover& mover);
+
+    /// Makes all in the work folder that the switch will need, so that a full disk cannot stop it halfway.
+    void prepare() const;
+    void forward() const;
+    void backward() const;
+
+private:
+    void move(const base::Path& from, const base::Path& to) const;
+
+    const Journal& journal_;
+    const Mover& mover_;
+    base::Path root_;
+    base::Path work_;
+};
+
+} // namespace rwheel::env

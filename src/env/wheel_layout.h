@@ -1,0 +1,28 @@
+#pragma once
+
+#include "env/environment.h"
+#include "env/payload.h"
+#include "spec/direct_url.h"
+#include "spec/name.h"
+#include "spec/version.h"
+#include "wheel/stored_wheel.h"
+
+#include <optional>
+
+namespace rwheel::env {
+
+/// How a wheel came to be installed.
+struct WheelOrigin {
+    /// Whether the user named it.
+    bool requested = false;
+    std::optional<spec::DirectUrl> direct_url;
+};
+
+/// Where each of a wheel's files belongs, with the scripts and records that an installer adds (PEP 427, 376, 610).
+Payload lay_out(const wheel::StoredWheel& wheel, const WheelOrigin& origin, const Environment& environment);
+
+/// A `.dist-info` with no files of its own, which tells every tool that `name` is installed, as `filler` serves for it.
+Payload lay_out_marker(const spec::PackageName& name, const spec::Version& version, const spec::PackageName& filler,
+                       const Environment& environment);
+
+} // namespace rwheel::env

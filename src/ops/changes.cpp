@@ -1,0 +1,25 @@
+#include "ops/changes.h"
+
+#include <functional>
+
+namespace rwheel::ops {
+
+base::Json Changes::to_json() const {
+    base::Json::Array packages;
+    base::Json::Array markers;
+    for (const Addition& addition : install) {
+        base::Json json = addition.release.to_json();
+        if (addition.satisfied_by.empty()) {
+            json.set("url", addition.url);
+            packages.push_back(std::move(json));
+        } else {
+            json.set("by", addition.satisfied_by);
+            markers.push_back(std::move(json));
+        }
+    }
+    return base::Json::Object{{"install", std::move(packages)},
+                              {"remove", base::Json::array_of(remove, std::mem_fn(&env::Release::to_json))},
+                              {"satisfied", std::move(markers)}};
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,147 @@
+#include "ops/commit.h"
+
+#include "base/interrupt.h"
+#include "base/system.h"
+#include "env/bytecode.h"
+#include "ops/rolled_back.h"
+#include "ops/stopwatch.h"
+#include "ops/verdict_cache.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using env::Finding;
+using env::Ruling;
+
+env::HistoryEntry entry_for(const LockedEnvironment& place, const PreparedChange& change) {
+    env::HistoryEntry entry{
+        .command = place.context.options().command_line, .removed = change.summary.remove, .undoes = change.undoes};
+    std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
+    return entry;
+}
+
+/// Must come before the change is applied, while the old records can be read.
+void complete_facts(PreparedChange& change, const LockedEnvironment& place, VerifyMode mode) {
+    const env::HistoryEntry entry = entry_for(place, change);
+    for (const auto* releases : {&entry.installed, &entry.removed}) {
+        for (const env::Release& release : *releases) {
+            change.facts.changed.insert(spec::PackageName::parse(release.name).value());
+        }
+    }
+    change.facts.former_modules = env::modules_of(change.facts.changed, place.installed);
+    if (mode == VerifyMode::Imports) {
+        change.facts.gpu = {};
+    }
+}
+
+env::Verdict verify(const LockedEnvironment& place, const PreparedChange& change, const env::Transaction& transaction) {
+    const Context& context = place.context;
+    const VerdictCache cache(place, change);
+    if (auto known = cache.find()) {
+        context.reporter().detail("these wheels have passed verification with this interpreter before");
+        return std::move(*known);
+    }
+    context.reporter().activity("Checking imports");
+    const env::Verifier verifier(place.environment, context.catalogue(), context.cache(),
+                                 {place.options.verify_timeout, env::bytecode_is_wanted()});
+    env::Verdict verdict = verifier.verify(change.facts, place.installed, transaction);
+    for (const Finding& finding : verdict.findings) {
+        if (!finding.traceback.empty()) {
+            context.reporter().detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
+        }
+    }
+    cache.keep(verdict);
+    return verdict;
+}
+
+void report(const env::Verdict& verdict, const Stopwatch& stopwatch, base::Reporter& reporter) {
+    for (const Finding& finding : verdict.findings) {
+        const std::string remedy = finding.ruling == Ruling::OfferDoctor
+                                       ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
+                                       : finding.diagnosis.remedy;
+        reporter.warning(finding.to_string() + (remedy.empty() ? "" : "\n  remedy: " + remedy));
+    }
+    if (!verdict.imported.empty() || verdict.gpu_passed) {
+        const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
+        reporter.step(fmt::format("Verified {}{} in {}",
+                                  base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
+                                  verdict.gpu_passed ? " and the GPU" : "", stopwatch));
+    }
+}
+
+void remember(const env::Verdict& verdict, env::State& state) {
+    for (const spec::PackageName& name : verdict.imported) {
+        if (const auto known = state.packages.find(name); known != state.packages.end()) {
+            known->second.verification =
+                name == env::torch_name() && verdict.gpu_passed ? "imports, and computes on the GPU" : "imports";
+            known->second.verified_at = base::unix_time();
+            for (const Finding& finding : verdict.findings) {
+                if (finding.distribution == name) {
+                    known->second.verification = finding.kind == env::Check::Kind::Import
+                                                     ? finding.to_string()
+                                                     : known->second.verification + "; " + finding.to_string();
+                }
+            }
+        }
+    }
+}
+
+std::string summary_of(const Changes& changes) {
+    return changes.install.empty() ? "Uninstalled " + base::counted(changes.remove.size(), "package")
+                                   : "Installed " + base::counted(changes.install.size(), "package");
+}
+
+/// Returns the verdict if it was against the change, which has then been reverted.
+std::optional<env::Verdict> try_commit(const LockedEnvironment& place, PreparedChange& change, VerifyMode mode) {
+    base::Reporter& reporter = place.context.reporter();
+    const Stopwatch switching;
+    const bool verifying = mode != VerifyMode::Off;
+    if (verifying) {
+        complete_facts(change, place, mode);
+    }
+    reporter.activity("Installing");
+    env::Transaction transaction(place.environment, place.installed, std::move(change.files), place.options.link_mode,
+                                 reporter);
+    transaction.apply();
+    const std::string done = fmt::format("{} in {}", summary_of(change.summary), switching);
+
+    if (verifying) {
+        const Stopwatch checking;
+        env::Verdict verdict = verify(place, change, transaction);
+        if (verdict.must_roll_back() && mode != VerifyMode::Warn) {
+            transaction.revert();
+            return verdict;
+        }
+        report(verdict, checking, reporter);
+        remember(verdict, change.state);
+        for (const wheel::StoredWheel& wheel : change.wheels) {
+            env::keep_bytecode(wheel, place.environment);
+        }
+    }
+    if (place.options.compile_bytecode) {
+        reporter.activity("Compiling bytecode");
+        env::compile_bytecode(change.wheels, place.environment);
+    }
+    base::throw_if_interrupted();
+    transaction.commit(std::move(change.state), entry_for(place, change));
+    reporter.step(done);
+    return std::nullopt;
+}
+
+} // namespace
+
+void commit(LockedEnvironment& place, PreparedChange change, VerifyMode mode) {
+    if (auto verdict = try_commit(place, change, mode)) {
+        const RolledBack failure(std::move(*verdict));
+        env::HistoryEntry entry = entry_for(place, change);
+        entry.outcome = env::HistoryEntry::Outcome::RolledBack;
+        entry.reason = failure.story();
+        place.state.record(std::move(entry));
+        place.state.save(place.environment);
+        throw RolledBack(failure);
+    }
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "env/verification.h"
+#include "ops/locked_environment.h"
+#include "wheel/stored_wheel.h"
+
+namespace rwheel::ops {
+
+/// A change with everything fetched and built, so that only the disk and verification can still stop it.
+struct PreparedChange {
+    Changes summary;
+    env::Change files;
+    /// What the environment will remember if the change stands.
+    env::State state;
+    std::vector<wheel::StoredWheel> wheels;
+    /// `changed` and `former_modules` follow from the rest.
+    env::ChangeFacts facts;
+    /// The history entry that it takes back, if it is an undo.
+    std::int64_t undoes = 0;
+};
+
+/// Applies the change, verifies it, and commits it; or rolls it back, notes that in the history, and throws
+/// `RolledBack`.
+void commit(LockedEnvironment& place, PreparedChange change, VerifyMode mode);
+
+} // namespace rwheel::ops

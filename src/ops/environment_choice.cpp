@@ -1,0 +1,72 @@
+#include "ops/environment_choice.h"
+
+#include "base/format.h"
+#include "base/system.h"
+#include "env/discovery.h"
+#include "env/environment_lock.h"
+#include "env/venv.h"
+
+namespace rwheel::ops {
+namespace {
+
+using env::Environment;
+using env::Interpreter;
+
+/// The interpreter that the user named or activated, if there is one.
+std::optional<Interpreter> chosen_interpreter(const Context& context, const EnvironmentChoice& choice) {
+    const auto active = choice.system ? std::nullopt : env::active_python();
+    if (active && (choice.python.empty() || env::is_version_request(choice.python))) {
+        Interpreter interpreter = Interpreter::query(*active, context.cache());
+        if (env::fits_version_request(interpreter, choice.python)) {
+            return interpreter;
+        }
+    }
+    if (choice.python.empty() || (env::is_version_request(choice.python) && !active)) {
+        return std::nullopt;
+    }
+    return env::find_interpreter(choice.python, context.cache());
+}
+
+Environment new_venv(const Context& context, const EnvironmentChoice& choice) {
+    const Interpreter interpreter = env::find_interpreter(choice.python, context.cache());
+    const base::Path folder = base::current_directory() / ".venv";
+    if (choice.dry_run) {
+        return env::planned_venv(interpreter, folder, {});
+    }
+    Environment environment = env::create_venv(interpreter, folder, {});
+    context.reporter().step(fmt::format("Created .venv with Python {}", interpreter.target.python()));
+    return environment;
+}
+
+Environment find_environment(const Context& context, const EnvironmentChoice& choice) {
+    auto interpreter = chosen_interpreter(context, choice);
+    if (!interpreter && !choice.system && !choice.user && !choice.target) {
+        if (choice.otherwise == EnvironmentChoice::Otherwise::CreateVenv) {
+            return new_venv(context, choice);
+        }
+        if (choice.otherwise == EnvironmentChoice::Otherwise::Fail) {
+            throw base::bad_input("no environment is active, and there is no .venv here or above",
+                                  "make one with `rwheel venv`, or name one with --python, or pass --system");
+        }
+    }
+    if (!interpreter) {
+        interpreter = env::find_interpreter(choice.python, context.cache());
+    }
+    if (choice.system && interpreter->venv && choice.python.empty()) {
+        interpreter = Interpreter::query(interpreter->base_executable, context.cache());
+    }
+    if (choice.target) {
+        return Environment::in_folder(std::move(*interpreter), *choice.target);
+    }
+    return choice.user ? Environment::user(std::move(*interpreter)) : Environment::of(std::move(*interpreter));
+}
+
+} // namespace
+
+Environment open_environment(const Context& context, const EnvironmentChoice& choice) {
+    Environment environment = find_environment(context, choice);
+    env::EnvironmentLock::settle(environment, context.reporter());
+    return environment;
+}
+
+} // namespace rwheel::ops

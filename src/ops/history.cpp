@@ -1,0 +1,106 @@
+#include "ops/history.h"
+
+#include "base/format.h"
+#include "ops/commit.h"
+#include "ops/plan.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using env::HistoryEntry;
+
+bool stands(const HistoryEntry& entry) {
+    return entry.outcome == HistoryEntry::Outcome::Committed && entry.undoes == 0;
+}
+
+const HistoryEntry& last_standing(const env::State& state) {
+    const auto last = std::find_if(state.history.rbegin(), state.history.rend(), stands);
+    if (last == state.history.rend()) {
+        throw base::not_found("there is nothing to undo", "`rwheel history` lists what rwheel has done here");
+    }
+    if (last->work_folder.empty()) {
+        throw base::not_found(
+            fmt::format("`{}` can no longer be undone: the files that it replaced are gone", last->command),
+            "install the versions that `rwheel history` lists as removed");
+    }
+    return *last;
+}
+
+/// The names that `entry` touched, once it is certain that no other tool has touched them since.
+env::Names unchanged_names(const HistoryEntry& entry, const LockedEnvironment& place) {
+    env::Names names;
+    for (const auto* releases : {&entry.installed, &entry.removed}) {
+        for (const env::Release& release : *releases) {
+            const spec::PackageName name = spec::PackageName::parse(release.name).value();
+            const env::Distribution* present = place.installed.find(name);
+            const auto left = std::ranges::find(entry.installed, release.name, &env::Release::name);
+            if (present != nullptr && !present->inherited &&
+                (left == entry.installed.end() || left->version != present->version().to_string())) {
+                throw base::bad_input(
+                    fmt::format("cannot undo `{}`: another tool has since installed {}", entry.command, *present),
+                    "install the versions that you want; `rwheel history` lists the earlier ones");
+            }
+            if (place.state.holds.contains(name)) {
+                throw base::not_found(fmt::format("cannot undo `{}`: {} is held", entry.command, name),
+                                      fmt::format("release it first with `rwheel unhold {}`", name));
+            }
+            names.insert(name);
+        }
+    }
+    return names;
+}
+
+} // namespace
+
+std::vector<PastTransaction> history(const env::Environment& environment) {
+    std::vector<PastTransaction> past;
+    for (HistoryEntry& entry : env::State::load(environment).history) {
+        const bool undoable = !entry.work_folder.empty();
+        past.push_back({std::move(entry), undoable});
+    }
+    return past;
+}
+
+Changes undo(const Context& context, const env::Environment& environment, const ChangeOptions& options) {
+    LockedEnvironment place(context, environment, options);
+    const HistoryEntry& last = last_standing(place.state);
+    const Plan plan = Plan::to_remove(unchanged_names(last, place), place.installed);
+    Changes changes = plan.changes();
+    for (const env::Release& release : last.removed) {
+        changes.install.push_back({release});
+    }
+    context.reporter().note(fmt::format("undoing `{}`", last.command));
+    if (options.dry_run) {
+        return changes;
+    }
+
+    env::Replaced replaced = env::replaced_by(last, environment);
+    env::State& state = replaced.state;
+    state.holds = place.state.holds;
+    state.history = place.state.history;
+    std::ranges::find(state.history, last.id, &HistoryEntry::id)->outcome = HistoryEntry::Outcome::Undone;
+    // The user asks for what was there, working or not, so there is nothing for verification to decide.
+    commit(place,
+           {.summary = changes,
+            .files = {plan.removed_folders(), {std::move(replaced.files)}},
+            .state = std::move(state),
+            .undoes = last.id},
+           VerifyMode::Off);
+    return changes;
+}
+
+std::uint64_t forget_replaced_files(const Context& context, const env::Environment& environment) {
+    const env::EnvironmentLock lock(environment, context.reporter());
+    env::State state = env::State::load(environment);
+    std::uint64_t bytes = 0;
+    for (HistoryEntry& entry : state.history) {
+        bytes += std::exchange(entry.work_folder, "").empty() ? 0 : entry.replaced_bytes;
+    }
+    state.save(environment);
+    env::recover(environment);
+    return bytes;
+}
+
+} // namespace rwheel::ops

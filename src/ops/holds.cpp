@@ -1,0 +1,57 @@
+#include "ops/holds.h"
+
+#include "base/format.h"
+#include "ops/locked_environment.h"
+
+namespace rwheel::ops {
+namespace {
+
+std::set<spec::PackageName> installed_torch_set(const LockedEnvironment& place) {
+    std::set<spec::PackageName> names;
+    for (const env::Distribution& distribution : place.installed.distributions) {
+        if (place.context.catalogue().is_exclusive(distribution.name())) {
+            names.insert(distribution.name());
+        }
+    }
+    if (names.empty()) {
+        throw base::not_found("there is no torch in this environment to hold", "name the packages to hold");
+    }
+    return names;
+}
+
+} // namespace
+
+std::set<spec::PackageName> hold(const Context& context, const env::Environment& environment,
+                                 const std::vector<spec::PackageName>& names) {
+    const ChangeOptions options{.break_system_packages = true};
+    LockedEnvironment place(context, environment, options);
+    for (const spec::PackageName& name : names) {
+        if (place.installed.find(name) == nullptr) {
+            throw base::not_found(fmt::format("cannot hold {}, as it is not installed", name), "install it first");
+        }
+        place.state.holds.insert(name);
+    }
+    if (names.empty()) {
+        place.state.holds.merge(installed_torch_set(place));
+    }
+    place.state.save(environment);
+    return place.state.holds;
+}
+
+std::set<spec::PackageName> unhold(const Context& context, const env::Environment& environment,
+                                   const std::vector<spec::PackageName>& names) {
+    const env::EnvironmentLock lock(environment, context.reporter());
+    env::State state = env::State::load(environment);
+    for (const spec::PackageName& name : names) {
+        if (state.holds.erase(name) == 0) {
+            context.reporter().warning(fmt::format("{} is not held", name));
+        }
+    }
+    if (names.empty()) {
+        state.holds.clear();
+    }
+    state.save(environment);
+    return state.holds;
+}
+
+} // namespace rwheel::ops

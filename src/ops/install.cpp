@@ -1,0 +1,146 @@
+#include "ops/install.h"
+
+#include "ops/prepare.h"
+#include "ops/self_repair.h"
+#include "ops/stopwatch.h"
+
+namespace rwheel::ops {
+namespace {
+
+/// One request on its way into one environment.
+class Installation {
+public:
+    Installation(LockedEnvironment& place, const Request& request, const Mending& mending)
+        : place_(place), request_(request), mending_(mending),
+          target_(place.environment.interpreter.target.with(request.python_version, request.python_platform)),
+          surroundings_{target_, place.installed, place.state, mending.exclusions},
+          sources_(place.context, place.environment.interpreter, request) {}
+
+    Changes run() {
+        const Stopwatch stopwatch;
+        reporter().activity("Resolving");
+        Solution solution = solve(place_.context, request_, surroundings_, sources_);
+        reporter().step(
+            fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
+
+        std::optional<RolledBack> first_failure;
+        for (int repairs = 0;; ++repairs) {
+            try {
+                return carry_out(solution);
+            } catch (const RolledBack& failure) {
+                first_failure = first_failure.value_or(failure);
+                auto other =
+                    repairs < most_repairs && !request_.exact ? alternative_to(solution, failure) : std::nullopt;
+                if (!other) {
+                    throw RolledBack(*first_failure);
+                }
+                solution = std::move(*other);
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] base::Reporter& reporter() const { return place_.context.reporter(); }
+
+    Changes carry_out(const Solution& solution) {
+        Plan plan = Plan::to_reach(solution, place_.installed, request_.exact);
+        if (mending_.clear_debris) {
+            plan.debris.clear();
+            for (const env::Debris& debris : place_.installed.debris) {
+                plan.debris.push_back(&debris);
+            }
+        }
+        if (place_.options.dry_run) {
+            return plan.changes();
+        }
+        if (plan.empty()) {
+            remember(state_after(solution, plan, place_.state));
+            return {};
+        }
+        PreparedChange change = prepare(place_, solution, plan, sources_);
+        change.facts.lenient = !request_.dependencies && !request_.exact;
+        commit(place_, std::move(change), verification());
+        return plan.changes();
+    }
+
+    /// What was chosen for another system or Python cannot be tried with this one.
+    [[nodiscard]] VerifyMode verification() const {
+        const spec::Target& own = place_.environment.interpreter.target;
+        const bool foreign = target_.platform().os != own.platform().os ||
+                             target_.platform().arch != own.platform().arch ||
+                             target_.markers().python_version != own.markers().python_version;
+        if (foreign && place_.options.verify != VerifyMode::Off) {
+            reporter().note(fmt::format("imports are not checked, as these packages are for {}", target_));
+        }
+        return foreign ? VerifyMode::Off : place_.options.verify;
+    }
+
+    void remember(const env::State& state) const {
+        if (state.requested != place_.state.requested || state.backend.dump() != place_.state.backend.dump()) {
+            state.save(place_.environment);
+        }
+    }
+
+    std::optional<Solution> alternative_to(const Solution& solution, const RolledBack& failure) {
+        const resolver::Exclusion* excluded = learn_from(failure, solution, surroundings_);
+        if (excluded == nullptr) {
+            return std::nullopt;
+        }
+        try {
+            base::Reporter silent;
+            Solution other = solve(place_.context.reporting_to(silent), request_, surroundings_, sources_);
+            const resolver::ResolvedPackage* next = other.resolution.find(excluded->name);
+            reporter().warning(fmt::format("{} {} {}; trying {} instead", excluded->name, excluded->version,
+                                           excluded->reason,
+                                           next != nullptr ? next->version().to_string() : "a set without it"));
+            return other;
+        } catch (const base::Error& error) {
+            if (error.kind() != base::ErrorKind::NotFound) {
+                throw;
+            }
+            return std::nullopt;
+        }
+    }
+
+    LockedEnvironment& place_;
+    const Request& request_;
+    const Mending& mending_;
+    spec::Target target_;
+    Surroundings surroundings_;
+    SourceBuilder sources_;
+};
+
+} // namespace
+
+Changes install(LockedEnvironment& place, const Request& request, const Mending& mending) {
+    return Installation(place, request, mending).run();
+}
+
+Changes install(const Context& context, const env::Environment& environment, const Request& request,
+                const ChangeOptions& options) {
+    LockedEnvironment place(context, environment, options);
+    return install(place, request, {});
+}
+
+Changes uninstall(const Context& context, const env::Environment& environment,
+                  const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
+    LockedEnvironment place(context, environment, options);
+    const Plan plan = Plan::to_remove({names.begin(), names.end()}, place.installed);
+    Changes changes = plan.changes();
+    for (const spec::PackageName& name : names) {
+        if (std::ranges::count(changes.remove, name.to_string(), &env::Release::name) == 0) {
+            context.reporter().warning(
+                fmt::format("skipping {}, as it is {}", name,
+                            place.installed.find(name) != nullptr ? "outside this environment" : "not installed"));
+        } else if (place.state.holds.contains(name)) {
+            throw base::not_found(fmt::format("{} is held", name),
+                                  fmt::format("release it first with `rwheel unhold {}`", name));
+        }
+    }
+    if (!plan.empty() && !options.dry_run) {
+        commit(place, prepare_removal(place, plan), options.verify);
+    }
+    return changes;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,18 @@
+#include "ops/locked_environment.h"
+
+namespace rwheel::ops {
+
+LockedEnvironment::LockedEnvironment(const Context& context, const env::Environment& environment,
+                                     const ChangeOptions& options)
+    : context(context), environment(environment), options(options) {
+    if (!options.dry_run) {
+        if (!options.break_system_packages) {
+            environment.require_unmanaged();
+        }
+        lock.emplace(environment, context.reporter());
+    }
+    installed = env::Installed::scan(environment);
+    state = env::State::load(environment);
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "env/environment_lock.h"
+#include "env/installed.h"
+#include "env/state.h"
+#include "ops/changes.h"
+#include "ops/context.h"
+
+#include <optional>
+
+namespace rwheel::ops {
+
+/// An environment opened for change: locked, recovered and read. A dry run takes no lock and writes nothing.
+struct LockedEnvironment {
+    LockedEnvironment(const Context& context, const env::Environment& environment, const ChangeOptions& options);
+
+    const Context& context;
+    const env::Environment& environment;
+    const ChangeOptions& options;
+    std::optional<env::EnvironmentLock> lock;
+    env::Installed installed;
+    env::State state;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ops/commit.h"
+#include "ops/plan.h"
+#include "ops/source/source_builder.h"
+
+namespace rwheel::ops {
+
+/// What the environment should remember of a solution, whether or not any file changes.
+env::State state_after(const Solution& solution, const Plan& plan, env::State state);
+
+/// Fetches and builds what the plan installs, and lays it out.
+PreparedChange prepare(const LockedEnvironment& place, const Solution& solution, const Plan& plan,
+                       SourceBuilder& sources);
+
+/// For a plan that only removes.
+PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan);
+
+} // namespace rwheel::ops
