@@ -13,7 +13,7 @@ namespace {
 
 using base::Json;
 
-constexpr int format_version = 1;
+constexpr int journal_format = 1;
 
 Json swap_to_json(const Swap& swap) {
     return Json::Object{{"path", swap.path}, {"leaves", swap.leaves}, {"arrives", swap.arrives}};
@@ -33,7 +33,7 @@ std::optional<Journal> Journal::read(const Environment& environment) {
     }
     const auto parsed = Json::parse(*text);
     const Json json = parsed ? *parsed : Json();
-    require_known_format(file, json["version"].integer(), format_version);
+    require_known_format(file, json["version"].integer(), journal_format);
 
     Journal journal{json["id"].integer(), json["folder"].text()};
     for (const Json& swap : json["swaps"].items()) {
@@ -50,7 +50,7 @@ std::optional<Journal> Journal::read(const Environment& environment) {
 
 void Journal::write(const Environment& environment) const {
     const Json json = Json::Object{
-        {"version", format_version}, {"id", id}, {"folder", folder}, {"swaps", Json::array_of(swaps, swap_to_json)}};
+        {"version", journal_format}, {"id", id}, {"folder", folder}, {"swaps", Json::array_of(swaps, swap_to_json)}};
     base::write_file_atomically(file_of(environment), json.dump(), base::Durability::Synced);
 }
 

@@ -18,7 +18,7 @@ using base::Directory;
 /// Enough files to be worth a task, and few enough to share one large wheel among threads.
 constexpr std::size_t batch_size = 256;
 
-struct Batch {
+struct FileBatch {
     const Payload* payload;
     std::span<const PlacedFile> files;
 };
@@ -50,8 +50,8 @@ std::uint64_t bytes_needed(const std::vector<Payload>& payloads, const base::Pat
     return bytes;
 }
 
-std::vector<Batch> batches_of(const std::vector<Payload>& payloads) {
-    std::vector<Batch> batches;
+std::vector<FileBatch> file_batches(const std::vector<Payload>& payloads) {
+    std::vector<FileBatch> batches;
     for (const Payload& payload : payloads) {
         for (std::span<const PlacedFile> rest = payload.files; !rest.empty();
              rest = rest.subspan(batches.back().files.size())) {
@@ -86,7 +86,7 @@ void stage(const std::vector<Payload>& payloads, const base::Path& folder, LinkM
     for (const std::string_view name : folders) {
         destination.create_directory(std::string(name));
     }
-    const std::vector<Batch> batches = batches_of(payloads);
+    const std::vector<FileBatch> batches = file_batches(payloads);
     std::atomic<LinkMode> working_mode = mode;
     base::parallel_for(batches.size(), [&](std::size_t i) {
         base::throw_if_interrupted();

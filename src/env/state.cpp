@@ -13,7 +13,7 @@ namespace {
 
 using base::Json;
 
-constexpr int format_version = 1;
+constexpr int state_format = 1;
 constexpr std::array<std::string_view, 3> outcome_names{"committed", "rolled-back", "undone"};
 
 base::Path state_file(const Environment& environment) {
@@ -95,7 +95,7 @@ State State::read(const base::Path& file) {
         throw base::bad_input(fmt::format("`{}` is damaged", base::to_text(file)),
                               "remove that file: the packages stay, and only holds and history are lost");
     }
-    require_known_format(file, (*json)["version"].integer(), format_version);
+    require_known_format(file, (*json)["version"].integer(), state_format);
     return state_from(*json);
 }
 
@@ -116,7 +116,7 @@ Json State::to_json() const {
                                                                 {"verification", known.verification},
                                                                 {"verified_at", known.verified_at}});
     }
-    return Json::Object{{"version", format_version},
+    return Json::Object{{"version", state_format},
                         {"backend", backend},
                         {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
                         {"requested", std::move(requests)},
