@@ -189,6 +189,8 @@ struct ImportProbe {
 struct TorchSet {
     /// Compiled against one torch, and carrying its toolkit in their local version.
     std::vector<spec::PackageName> built_together;
+    /// Packages commonly need these, so a toolkit that lacks them is tried last.
+    std::vector<spec::PackageName> expected;
     /// These come only from the backend.
     std::vector<std::string> exclusive;
     /// These come from the backend if it lists them.

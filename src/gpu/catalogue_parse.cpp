@@ -133,6 +133,7 @@ Condition read_condition(TableReader& parent, const Catalogue& catalogue) {
 void read_torch_set(TableReader& table, Catalogue& catalogue) {
     TorchSet& set = catalogue.torch_set;
     read_list(table, "built_together", set.built_together, spec::PackageName::parse);
+    read_list(table, "expected", set.expected, spec::PackageName::parse);
     set.exclusive = table.texts("exclusive").value_or(Texts{});
     set.companions = table.texts("companions").value_or(Texts{});
     set.support = table.texts("support").value_or(Texts{});

@@ -17,11 +17,6 @@ std::string family_of(const Catalogue& catalogue, const std::string& target) {
     return architecture ? architecture->family : "";
 }
 
-/// A family's folder has been renamed over time, as from `gfx110X-dgpu` to `gfx110X-all`.
-bool same_family(std::string_view left, std::string_view right) {
-    return base::equals_ignoring_case(left.substr(0, left.find('-')), right.substr(0, right.find('-')));
-}
-
 std::optional<Rejection> check_targets(const Index& entry, const Hardware& hardware) {
     for (const std::string& target : hardware.targets) {
         if (!entry.targets.empty() && !matches_any(entry.targets, target)) {

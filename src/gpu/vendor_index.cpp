@@ -67,6 +67,10 @@ bool covers(const Index& entry, std::string_view folder) {
 
 } // namespace
 
+bool same_family(std::string_view left, std::string_view right) {
+    return base::equals_ignoring_case(left.substr(0, left.find('-')), right.substr(0, right.find('-')));
+}
+
 VendorIndex instantiate(const Index& entry, std::string_view value) {
     return fill(entry, Pattern(entry.urls.front()), value);
 }

@@ -18,8 +18,12 @@ struct VendorIndex {
     std::string family;
     /// Where the whole index is for one toolkit.
     std::optional<Toolkit> toolkit;
+
+    bool operator==(const VendorIndex& other) const { return url == other.url; }
 };
 
+/// Ignores the suffix, since a family's folder has been renamed over time, as from `gfx110X-dgpu` to `gfx110X-all`.
+bool same_family(std::string_view left, std::string_view right);
 /// The entry's first URL, with `value` for its placeholder.
 VendorIndex instantiate(const Index& entry, std::string_view value);
 /// The index that `url` names, or that holds the page or file at `url`.

@@ -1,0 +1,157 @@
+#include "ops/backend/current.h"
+
+#include "base/text.h"
+#include "ops/backend/names.h"
+
+namespace rwheel::ops::backend {
+namespace {
+
+/// A per-family torch comes with libraries that are named for the family.
+std::string installed_family(const gpu::Catalogue& catalogue, const env::Installed& installed) {
+    for (const env::Distribution& distribution : installed.distributions) {
+        const std::string& name = distribution.name().to_string();
+        if (!catalogue.is_exclusive(distribution.name()) || catalogue.device_wheel_target(distribution.name())) {
+            continue;
+        }
+        for (const gpu::Architecture& architecture : catalogue.architectures) {
+            const std::string stem = base::to_lower(architecture.family.substr(0, architecture.family.find('-')));
+            if (!stem.empty() && base::contains(name + "-", "-" + stem + "-")) {
+                return architecture.family;
+            }
+        }
+    }
+    return {};
+}
+
+std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, const Surroundings& around,
+                                            const env::Distribution& torch) {
+    if (const auto index = torch.direct_url ? gpu::recognise_index(catalogue, torch.direct_url->url) : std::nullopt) {
+        return {*index};
+    }
+    const std::string family = installed_family(catalogue, around.installed);
+    auto origins = indexes_with_build(catalogue, torch.version(), family, around.target.platform().os);
+    const bool is_multi_arch = std::ranges::any_of(torch.metadata.extras, [](const spec::PackageName& extra) {
+        return extra.to_string().starts_with(device_extra_prefix);
+    });
+    const auto is_unlike = [&](const gpu::VendorIndex& index) {
+        return index.family != family || (family.empty() && index.entry->flat == is_multi_arch);
+    };
+    if (!std::ranges::all_of(origins, is_unlike)) {
+        std::erase_if(origins, is_unlike);
+    }
+    return origins;
+}
+
+/// The folders of a flat index that may hold the toolkit: `7.2` holds 7.2.0, and some builds name only a date.
+std::vector<std::string> folders_for(const gpu::Index& entry, const gpu::Toolkit& toolkit) {
+    if (!toolkit.version) {
+        return entry.toolkits;
+    }
+    const std::string& text = toolkit.version->to_string();
+    return {text.ends_with(".0") ? text.substr(0, text.size() - 2) : text};
+}
+
+} // namespace
+
+Memory Memory::from_json(const base::Json& json) {
+    return {json["torch"].text(),    json["index"].text(),       json["gpu"].text(),
+            json["targets"].texts(), json["retarget"].boolean(), json["replaced"].text()};
+}
+
+base::Json Memory::to_json() const {
+    return base::Json::Object{{"torch", torch},       {"index", index},
+                              {"gpu", gpu},           {"targets", base::Json::array_of(targets)},
+                              {"retarget", retarget}, {"replaced", replaced}};
+}
+
+Current Current::read(const gpu::Catalogue& catalogue, const Surroundings& around) {
+    Current current{.torch = around.installed.find(torch_name()), .memory = Memory::from_json(around.state.backend)};
+    if (current.torch && current.memory.torch != current.torch->version().to_string()) {
+        current.memory = {.retarget = current.memory.retarget};
+        current.origins = guess_origins(catalogue, around, *current.torch);
+    } else if (const auto index = gpu::recognise_index(catalogue, current.memory.index)) {
+        current.origins = {*index};
+    }
+    if (current.torch) {
+        current.toolkit = toolkit_of(catalogue, current.origins.empty() ? nullptr : &current.origins.front(),
+                                     current.torch->version(), around.target.platform().os);
+    }
+    for (const env::Distribution& distribution : around.installed.distributions) {
+        if (const auto target = catalogue.device_wheel_target(distribution.name())) {
+            add_once(current.device_targets, *target);
+        }
+    }
+    return current;
+}
+
+std::optional<gpu::VendorIndex> Current::origin() const {
+    return origins.empty() ? std::nullopt : std::optional(origins.front());
+}
+
+gpu::Runtime Current::runtime() const {
+    return toolkit ? toolkit->runtime : origins.empty() ? gpu::Runtime::Cpu : origins.front().entry->runtime;
+}
+
+std::optional<gpu::Rejection> Current::check(const gpu::Catalogue& catalogue, const gpu::Hardware& hardware,
+                                             spec::Os system) const {
+    const auto rejection = gpu::check_toolkit(catalogue, *toolkit, hardware, system);
+    return rejection || origins.empty() ? rejection : gpu::check_index(catalogue, origins.front(), hardware, system);
+}
+
+bool Current::shares_toolkit(const gpu::Catalogue& catalogue, const spec::Version& member, spec::Os system) const {
+    if (label_of(member) == label_of(torch->version())) {
+        return true;
+    }
+    return gpu::Toolkit::of(member).value_or(catalogue.toolkit_of(torch->version().without_local(), system)) == toolkit;
+}
+
+std::string label_of(const spec::Version& version) {
+    const auto toolkit = gpu::Toolkit::of(version);
+    return toolkit ? toolkit->label : "";
+}
+
+gpu::Toolkit toolkit_of(const gpu::Catalogue& catalogue, const gpu::VendorIndex* index, const spec::Version& torch,
+                        spec::Os system) {
+    if (index && index->entry->runtime != gpu::Runtime::Cpu && !gpu::Toolkit::of(torch)) {
+        return index->toolkit.value_or(gpu::Toolkit{.runtime = index->entry->runtime});
+    }
+    return catalogue.toolkit_of(torch, system);
+}
+
+std::vector<gpu::VendorIndex> indexes_with_build(const gpu::Catalogue& catalogue, const spec::Version& build,
+                                                 const std::string& family, spec::Os system) {
+    const auto toolkit = gpu::Toolkit::of(build);
+    if (!toolkit) {
+        return {};
+    }
+    const bool is_nightly = base::contains(build.without_local().to_string(), ".dev") ||
+                            (toolkit->version && toolkit->version->is_prerelease());
+    const gpu::Channel channel = is_nightly ? gpu::Channel::Nightly : gpu::Channel::Stable;
+
+    // PyTorch's labels nearly all have two numbers, and AMD's three.
+    const auto folder = gpu::index_for_label(catalogue, toolkit->label, channel);
+    if (folder && (!folder->entry->on_request || toolkit->version->release().size() <= 2)) {
+        return {*folder};
+    }
+    std::vector<gpu::VendorIndex> found;
+    for (const gpu::Index& entry : catalogue.indexes) {
+        if (entry.runtime != toolkit->runtime || entry.channel != channel ||
+            !(entry.systems.empty() || has(entry.systems, system))) {
+            continue;
+        }
+        if (base::contains(entry.urls.front(), "{family}")) {
+            if (!family.empty()) {
+                found.push_back(gpu::instantiate(entry, family));
+            }
+        } else if (!base::contains(entry.urls.front(), "{toolkit}")) {
+            found.push_back(gpu::instantiate(entry, ""));
+        } else if (entry.flat) {
+            for (const std::string& name : folders_for(entry, *toolkit)) {
+                found.push_back(gpu::instantiate(entry, name));
+            }
+        }
+    }
+    return found;
+}
+
+} // namespace rwheel::ops::backend

@@ -1,0 +1,201 @@
+#include "ops/backend/rocm_package.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "ops/backend/names.h"
+#include "spec/filename.h"
+#include "wheel/sdist.h"
+#include "wheel/wheel_writer.h"
+
+namespace rwheel::ops::backend {
+namespace {
+
+constexpr std::string_view dist_info_module = "rocm_sdk/_dist_info.py";
+constexpr std::string_view family_libraries = "rocm-sdk-libraries-";
+
+/// The quoted values of the unindented lines that start so, which is how the packer appends its settings.
+std::vector<std::string> settings(std::string_view source, std::string_view start) {
+    std::vector<std::string> values;
+    for (const std::string_view line : base::split_lines(source)) {
+        const std::size_t open = line.find_first_of("'\"");
+        if (line.starts_with(start) && open != std::string_view::npos) {
+            values.emplace_back(line.substr(open + 1, line.find(line[open], open + 1) - open - 1));
+        }
+    }
+    return values;
+}
+
+/// The targets that an archive offers, and those of them that are wanted.
+struct Targets {
+    std::vector<std::string> available;
+    std::vector<std::string> selected;
+};
+
+Targets select_targets(const gpu::Catalogue& catalogue, std::string_view source, std::vector<std::string> wanted,
+                       const std::string& family) {
+    Targets targets{.available = settings(source, "AVAILABLE_TARGET_FAMILIES")};
+    if (!family.empty()) {
+        wanted = {family};
+    }
+    for (const std::string& target : wanted) {
+        const gpu::Architecture* known = catalogue.architecture(target);
+        for (const std::string& offered : targets.available) {
+            if (gpu::same_family(offered, target) || (known && gpu::same_family(offered, known->family))) {
+                add_once(targets.selected, offered);
+            }
+        }
+    }
+    if (const auto defaults = settings(source, "DEFAULT_TARGET_FAMILY");
+        targets.selected.empty() && !defaults.empty()) {
+        targets.selected = {defaults.back()};
+    }
+    return targets;
+}
+
+spec::Requirement pinned(std::string_view name, const spec::Version& version, std::string_view extra) {
+    const std::string marker = extra.empty() ? "" : fmt::format("; extra == '{}'", extra);
+    return *spec::Requirement::parse(fmt::format("{}=={}{}", name, version, marker));
+}
+
+/// What `setup.py` declares, for an archive whose PKG-INFO leaves it out.
+std::vector<spec::Requirement> usual_requirements(const spec::Version& version, const Targets& targets,
+                                                  bool per_family) {
+    std::vector<spec::Requirement> all{
+        pinned("rocm-sdk-core", version, ""), pinned("rocm-sdk-devel", version, "devel"),
+        pinned("rocm-profiler", version, "profiler"),
+        pinned(per_family ? fmt::format("{}any", family_libraries) : "rocm-sdk-libraries", version, "libraries")};
+    for (const std::string& target : per_family ? std::vector<std::string>{} : targets.available) {
+        for (const std::string& extra : {"device-" + target, std::string("device-all"), std::string("device")}) {
+            all.push_back(pinned("rocm-sdk-device-" + target, version, extra));
+        }
+    }
+    return all;
+}
+
+/// Only the `device` extra and a family's `libraries` depend on the machine that packed the archive.
+std::vector<spec::Requirement> for_targets(const spec::CoreMetadata& packed, const Targets& targets) {
+    std::vector<spec::Requirement> all;
+    for (const spec::Requirement& requirement : packed.requirements) {
+        const auto extras = requirement.marker.extras_named();
+        const bool is_device = extras.size() == 1 && extras.front().is("device");
+        const bool is_family = requirement.name.to_string().starts_with(family_libraries);
+        if ((!is_device && !is_family) || targets.selected.empty()) {
+            all.push_back(requirement);
+            continue;
+        }
+        for (const std::string& target : targets.selected) {
+            spec::Requirement own = requirement;
+            own.name = *spec::PackageName::parse(
+                fmt::format("{}{}", is_family ? family_libraries : "rocm-sdk-device-", target));
+            add_once(all, own);
+        }
+    }
+    std::erase_if(all, [&](const spec::Requirement& it) { return it.name == packed.name && it.extras.empty(); });
+    return all;
+}
+
+std::string metadata_text(const spec::CoreMetadata& packed, const std::vector<spec::Requirement>& requirements) {
+    std::string text = fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", packed.name, packed.version);
+    std::vector<spec::PackageName> extras = packed.extras;
+    for (const spec::Requirement& requirement : requirements) {
+        text += fmt::format("Requires-Dist: {}\n", requirement);
+        for (const spec::PackageName& extra : requirement.marker.extras_named()) {
+            add_once(extras, extra);
+        }
+    }
+    for (const spec::PackageName& extra : extras) {
+        text += fmt::format("Provides-Extra: {}\n", extra);
+    }
+    if (!packed.requires_python.empty()) {
+        text += fmt::format("Requires-Python: {}\n", packed.requires_python);
+    }
+    return text;
+}
+
+std::vector<wheel::NewFile> wheel_files(const base::Path& code, const spec::Version& version, const Targets& targets,
+                                        const std::string& metadata) {
+    const std::string info = fmt::format("rocm-{}.dist-info/", version);
+    std::vector<wheel::NewFile> files{
+        {info + "METADATA", metadata},
+        {info + "WHEEL", "Wheel-Version: 1.0\nGenerator: rwheel\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
+        {info + "entry_points.txt", "[console_scripts]\nrocm-sdk = rocm_sdk.__main__:main\n"},
+    };
+    for (const std::string& path : base::list_files_below(code)) {
+        if (base::contains(path, ".egg-info/")) {
+            continue;
+        }
+        files.push_back({path, base::read_file(code / base::to_path(path))});
+        if (path == dist_info_module && !targets.selected.empty()) {
+            files.back().content += fmt::format("\nDEFAULT_TARGET_FAMILY = '{}'\n", targets.selected.front());
+        }
+    }
+    return files;
+}
+
+} // namespace
+
+RocmReader::RocmReader(const Job& job, std::vector<std::string> targets, std::string family,
+                       resolver::SourceReader& others)
+    : job_(job), targets_(std::move(targets)), family_(std::move(family)), others_(others) {}
+
+spec::CoreMetadata RocmReader::metadata(resolver::Artifact& source) {
+    if (!repacked_.contains(source.url())) {
+        auto made = repack(source);
+        if (!made) {
+            return others_.metadata(source);
+        }
+        repacked_.emplace(source.url(), std::move(*made));
+    }
+    return repacked_.at(source.url()).metadata;
+}
+
+std::map<spec::PackageName, base::Path> RocmReader::wheels_for(const resolver::Resolution& resolution) const {
+    std::map<spec::PackageName, base::Path> wheels;
+    for (const resolver::ResolvedPackage& package : resolution.packages) {
+        if (package.artifact && repacked_.contains(package.artifact->url())) {
+            wheels.emplace(package.name(), repacked_.at(package.artifact->url()).wheel);
+        }
+    }
+    return wheels;
+}
+
+std::optional<RocmReader::Repacked> RocmReader::repack(const resolver::Artifact& source) const {
+    const auto named = spec::SdistFilename::parse(source.file ? source.file->filename : "");
+    if (!named || !named->name.is("rocm")) {
+        return std::nullopt;
+    }
+    const wheel::Cache& cache = job_.context.cache();
+    const index::Downloaded archive = job_.context.client().download({{*source.file, source.allowed_hashes}}).front();
+    const base::TempDirectory work = cache.temp_directory("rocm-");
+    const base::Path project = wheel::unpack_sdist(archive.path, work.path() / "source");
+    const auto module = base::read_file_if_present(project / "src" / base::to_path(dist_info_module));
+    if (!module) {
+        return std::nullopt;
+    }
+    const std::string fallback = fmt::format("Metadata-Version: 2.1\nName: rocm\nVersion: {}\n", named->version);
+    const auto parsed = spec::CoreMetadata::parse(base::read_file_if_present(project / "PKG-INFO").value_or(fallback));
+    if (!parsed) {
+        throw parsed.error().within(source.url());
+    }
+
+    spec::CoreMetadata packed = *parsed;
+    const Targets targets = select_targets(job_.catalogue, *module, targets_, family_);
+    if (packed.requirements.empty()) {
+        packed.requirements =
+            usual_requirements(packed.version, targets, !family_.empty() || targets.available.size() < 2);
+    }
+    const std::string metadata = metadata_text(packed, for_targets(packed, targets));
+    const std::string key = base::sha256(archive.sha256 + metadata + base::join(targets.selected, ",")).hex();
+    const base::Path wheel =
+        cache.bucket("repacked-v1") / key / fmt::format("rocm-{}-py3-none-any.whl", packed.version);
+    if (!base::exists(wheel)) {
+        wheel::write_wheel(work.path() / "rocm.whl", wheel_files(project / "src", packed.version, targets, metadata));
+        base::create_directories(wheel.parent_path());
+        base::rename(work.path() / "rocm.whl", wheel);
+    }
+    return Repacked{*spec::CoreMetadata::parse(metadata), wheel};
+}
+
+} // namespace rwheel::ops::backend

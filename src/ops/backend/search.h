@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ops/backend/attempt.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::ops::backend {
+
+/// Tries backends in turn, and remembers what stood in the way.
+class Search {
+public:
+    explicit Search(resolver::SourceReader& sources) : sources_(sources) {}
+
+    /// The solution on the first backend that has one. A failure that no backend could mend is thrown.
+    std::optional<Success> run(const Job& job, const Choice& choice);
+    std::optional<Success> try_backend(const Job& job, const Choice& choice, const Backend& backend);
+    /// None if the step's index cannot be reached.
+    std::vector<Backend> backends(const Job& job, const Choice& choice, const Step& step);
+
+    struct Outage {
+        gpu::VendorIndex index;
+        base::Error error;
+    };
+    /// One for each host.
+    [[nodiscard]] const std::vector<Outage>& outages() const { return outages_; }
+    /// The proof from the best backend that could be asked, and that backend's name.
+    [[nodiscard]] const std::optional<std::pair<std::string, resolver::NoSolution>>& failure() const {
+        return failure_;
+    }
+    /// The vendors' indexes that answered but had no solution.
+    [[nodiscard]] const std::vector<std::string>& tried() const { return tried_; }
+
+private:
+    [[nodiscard]] bool is_down(const gpu::VendorIndex& index) const;
+    bool note_outage(const Job& job, const gpu::VendorIndex& index);
+
+    resolver::SourceReader& sources_;
+    std::vector<Outage> outages_;
+    std::optional<std::pair<std::string, resolver::NoSolution>> failure_;
+    std::vector<std::string> tried_;
+};
+
+} // namespace rwheel::ops::backend

@@ -1,0 +1,143 @@
+#include "ops/backend/wishes.h"
+
+#include "base/url_text.h"
+#include "gpu/ranking.h"
+#include "ops/backend/names.h"
+#include "spec/filename.h"
+
+namespace rwheel::ops::backend {
+namespace {
+
+std::optional<std::pair<spec::PackageName, spec::Version>> release_at(const spec::DirectUrl& source) {
+    const std::string filename = base::url_filename(source.url);
+    if (const auto wheel = spec::WheelFilename::parse(filename)) {
+        return std::pair(wheel->name, wheel->version);
+    }
+    if (const auto sdist = spec::SdistFilename::parse(filename)) {
+        return std::pair(sdist->name, sdist->version);
+    }
+    return std::nullopt;
+}
+
+void read_indexes(const gpu::Catalogue& catalogue, const Request& request, Wishes& wishes) {
+    const spec::RequirementsFile& wanted = request.wanted;
+    auto& locations = wishes.users.locations;
+    wishes.users.strategy = request.index_strategy;
+    const auto take_vendor = [&](const std::string& url) {
+        auto index = gpu::recognise_index(catalogue, url);
+        if (index) {
+            add_once(wishes.named, *index);
+        }
+        return index;
+    };
+
+    if (!wanted.no_index) {
+        const bool is_private = wanted.index_url && !take_vendor(*wanted.index_url);
+        for (const std::string& url : wanted.extra_index_urls) {
+            if (!take_vendor(url)) {
+                add_once(locations, *index::Location::simple(url));
+            }
+        }
+        add_once(locations, is_private ? *index::Location::simple(*wanted.index_url) : index::Location::pypi());
+        for (const std::string& url : request.wheelhouses) {
+            add_once(locations, *index::Location::simple(url));
+        }
+    }
+    for (const std::string& url : wanted.find_links) {
+        // A Radeon folder holds no copies of PyPI's packages, but does hold other frameworks' ROCm builds.
+        const auto vendor = take_vendor(url);
+        if (!vendor || (vendor->entry->flat && vendor->family.empty())) {
+            add_once(locations, *index::Location::flat(url));
+        }
+    }
+}
+
+void read_line(const spec::UserRequirement& line, Wish& wish) {
+    std::vector<spec::Specifier> clauses = wish.specifier.clauses();
+    clauses.insert(clauses.end(), line.specifier.clauses().begin(), line.specifier.clauses().end());
+    wish.specifier = spec::SpecifierSet(std::move(clauses));
+    wish.by_url = wish.by_url || line.source;
+
+    const auto release = line.source ? release_at(*line.source) : std::nullopt;
+    const auto pin = release ? release->second : line.specifier.pinned_version();
+    if (pin || wish.text.empty()) {
+        spec::UserRequirement shown = line;
+        shown.marker = {};
+        wish.text = shown.to_string();
+    }
+    if (pin && (!wish.pin || wish.pin->local().empty())) {
+        wish.pin = pin;
+    }
+}
+
+void read_requirement(const gpu::Catalogue& catalogue, const Request& request, const spec::UserRequirement& line,
+                      Wishes& wishes) {
+    const auto name = name_of(line);
+    const bool in_set = name && catalogue.is_exclusive(*name);
+    (in_set ? wishes.requires_torch_set : wishes.requires_others) = true;
+    if (name) {
+        wishes.packages[*name].required = true;
+    }
+    if (line.source && !request.wanted.no_index) {
+        if (const auto index = gpu::recognise_index(catalogue, line.source->url)) {
+            add_once(wishes.named, *index);
+        }
+    }
+    for (const spec::PackageName& extra : line.extras) {
+        if (in_set && extra.to_string().starts_with(device_extra_prefix)) {
+            const std::string target = extra.to_string().substr(device_extra_prefix.size());
+            if (gpu::runtime_of_target(catalogue, target)) {
+                add_once(wishes.device_targets, target);
+            }
+        }
+    }
+}
+
+} // namespace
+
+Wishes Wishes::read(const gpu::Catalogue& catalogue, const Request& request, const spec::Target& target) {
+    Wishes wishes;
+    read_indexes(catalogue, request, wishes);
+    for (const auto* lines : {&request.wanted.requirements, &request.wanted.constraints, &request.overrides}) {
+        for (const spec::UserRequirement& line : *lines) {
+            if (!line.marker.evaluate(target.markers())) {
+                continue;
+            }
+            if (lines == &request.wanted.requirements) {
+                read_requirement(catalogue, request, line, wishes);
+            }
+            if (const auto name = name_of(line)) {
+                Wish& wish = wishes.packages[*name];
+                if (lines == &request.overrides) {
+                    wish = {.required = wish.required};
+                }
+                read_line(line, wish);
+            }
+        }
+    }
+    for (const spec::PackageName& member : catalogue.torch_set.built_together) {
+        const Wish& wish = wishes.about(member);
+        if (!wishes.build_pin && wish.pin && gpu::Toolkit::of(*wish.pin)) {
+            wishes.build_pin = wish;
+        }
+    }
+    return wishes;
+}
+
+const Wish& Wishes::about(const spec::PackageName& name) const {
+    static const Wish none;
+    const auto found = packages.find(name);
+    return found == packages.end() ? none : found->second;
+}
+
+std::optional<spec::PackageName> name_of(const spec::UserRequirement& requirement) {
+    const auto release = requirement.name || !requirement.source ? std::nullopt : release_at(*requirement.source);
+    return release ? release->first : requirement.name;
+}
+
+index::Location location_of(const gpu::VendorIndex& index) {
+    const auto location = index.entry->flat ? index::Location::flat(index.url) : index::Location::simple(index.url);
+    return location->with_forbidden_as_absent();
+}
+
+} // namespace rwheel::ops::backend
