@@ -142,7 +142,8 @@ std::optional<Success> attempt_without_backend(const Job& job, resolver::SourceR
         Solution solution{.resolution =
                               resolver::resolve(problem, job.around.target, job.context.client(), sources, Scout(job)),
                           .backend = job.around.state.backend,
-                          .runtime = situation.runtime};
+                          .runtime = situation.runtime,
+                          .architectures = situation.targets};
         // What is named by URL is never looked for.
         for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
             if (package.artifact && job.catalogue.is_exclusive(package.name())) {
@@ -171,6 +172,7 @@ Success attempt(const Job& job, const Choice& choice, const Backend& backend, re
         const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
         const gpu::Situation situation = backend.situation(job, torch ? std::optional(torch->version()) : std::nullopt);
         solution.runtime = torch ? situation.runtime : job.current.runtime();
+        solution.architectures = choice.hardware.targets;
         solution.backend_changed = torch && job.current.torch && !backend.is_current;
         solution.remove = leftovers(job, solution.resolution, solution.backend_changed);
         solution.repacked = reader.wheels_for(solution.resolution);

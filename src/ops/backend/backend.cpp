@@ -13,7 +13,12 @@ namespace {
 using Builds = std::map<std::string, std::set<spec::Version, std::greater<>>>;
 
 std::vector<index::Location> locations_of(const Job& job, const Step& step) {
-    return step.index ? std::vector{location_of(*step.index)} : job.wishes.users.locations;
+    if (step.index) {
+        return {location_of(*step.index)};
+    }
+    std::vector<index::Location> locations = job.wishes.users.locations;
+    locations.insert(locations.end(), job.wishes.users.wheelhouses.begin(), job.wishes.users.wheelhouses.end());
+    return locations;
 }
 
 Builds list_builds(const Job& job, const Step& step, const spec::PackageName& name) {

@@ -29,7 +29,8 @@ public:
             check_slot(slot);
         }
         const bool mends = !mend_.wanted.requirements.empty();
-        return {std::move(problems_), mends ? std::optional(mend_) : std::nullopt, situation_.runtime};
+        return {std::move(problems_), mends ? std::optional(mend_) : std::nullopt, situation_.runtime,
+                hardware_.targets};
     }
 
 private:

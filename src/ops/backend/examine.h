@@ -23,6 +23,7 @@ struct TorchSetReport {
     /// `settings` with what mends all the problems that are more than advice; nothing if there are none.
     std::optional<Request> mend;
     gpu::Runtime runtime = gpu::Runtime::Cpu;
+    std::vector<std::string> architectures;
 };
 
 /// What is wrong with the installed torch, its companions and the slots, for this machine. It asks no index.

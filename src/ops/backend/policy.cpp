@@ -26,6 +26,7 @@ std::string build_date(const spec::Version& version) {
 resolver::Indexes vendors_first(const std::vector<gpu::VendorIndex>& vendors, const resolver::Indexes& users,
                                 std::string reason) {
     resolver::Indexes indexes{.strategy = resolver::IndexStrategy::UnsafeFirstMatch, .reason = std::move(reason)};
+    indexes.wheelhouses = users.wheelhouses;
     for (const gpu::VendorIndex& vendor : vendors) {
         indexes.locations.push_back(location_of(vendor));
     }

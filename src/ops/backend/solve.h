@@ -38,6 +38,8 @@ struct Solution {
     base::Json backend;
     /// What the resulting torch computes with.
     gpu::Runtime runtime = gpu::Runtime::Cpu;
+    /// The targets that it is meant for, if they are known.
+    std::vector<std::string> architectures;
     bool backend_changed = false;
     /// All that the request needs, whether or not they are installed already.
     std::vector<SlotMarker> markers;

@@ -3,6 +3,7 @@
 #include "base/url_text.h"
 #include "gpu/ranking.h"
 #include "ops/backend/names.h"
+#include "ops/user_indexes.h"
 #include "spec/filename.h"
 
 namespace rwheel::ops::backend {
@@ -19,10 +20,8 @@ std::optional<std::pair<spec::PackageName, spec::Version>> release_at(const spec
     return std::nullopt;
 }
 
-void read_indexes(const gpu::Catalogue& catalogue, const Request& request, Wishes& wishes) {
-    const spec::RequirementsFile& wanted = request.wanted;
-    auto& locations = wishes.users.locations;
-    wishes.users.strategy = request.index_strategy;
+void read_indexes(const gpu::Catalogue& catalogue, Request request, Wishes& wishes) {
+    spec::RequirementsFile& wanted = request.wanted;
     const auto take_vendor = [&](const std::string& url) {
         auto index = gpu::recognise_index(catalogue, url);
         if (index) {
@@ -30,26 +29,18 @@ void read_indexes(const gpu::Catalogue& catalogue, const Request& request, Wishe
         }
         return index;
     };
-
     if (!wanted.no_index) {
-        const bool is_private = wanted.index_url && !take_vendor(*wanted.index_url);
-        for (const std::string& url : wanted.extra_index_urls) {
-            if (!take_vendor(url)) {
-                add_once(locations, *index::Location::simple(url));
-            }
+        if (wanted.index_url && take_vendor(*wanted.index_url)) {
+            wanted.index_url.reset();
         }
-        add_once(locations, is_private ? *index::Location::simple(*wanted.index_url) : index::Location::pypi());
-        for (const std::string& url : request.wheelhouses) {
-            add_once(locations, *index::Location::simple(url));
-        }
+        std::erase_if(wanted.extra_index_urls, [&](const std::string& url) { return take_vendor(url).has_value(); });
     }
-    for (const std::string& url : wanted.find_links) {
-        // A Radeon folder holds no copies of PyPI's packages, but does hold other frameworks' ROCm builds.
+    // A Radeon folder holds no copies of PyPI's packages, but does hold other frameworks' ROCm builds.
+    std::erase_if(wanted.find_links, [&](const std::string& url) {
         const auto vendor = take_vendor(url);
-        if (!vendor || (vendor->entry->flat && vendor->family.empty())) {
-            add_once(locations, *index::Location::flat(url));
-        }
-    }
+        return vendor && !(vendor->entry->flat && vendor->family.empty());
+    });
+    wishes.users = user_indexes(request);
 }
 
 void read_line(const spec::UserRequirement& line, Wish& wish) {
