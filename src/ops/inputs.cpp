@@ -1,0 +1,181 @@
+#include "ops/inputs.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/url_text.h"
+#include "ops/source/source_builder.h"
+#include "spec/pylock.h"
+#include "spec/pyproject.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace rwheel::ops {
+namespace {
+
+using spec::PackageName;
+
+std::string read_bytes(const Context& context, const std::string& location) {
+    if (base::looks_like_url(location)) {
+        return context.client().text(location);
+    }
+    if (!base::exists(base::to_path(location))) {
+        throw base::bad_input(fmt::format("there is no file `{}`", location),
+                              "check the path, and the folder that you are in");
+    }
+    return base::read_file(base::to_path(location));
+}
+
+spec::RequirementsFile read_with(const Context& context, const std::string& location,
+                                 const std::string* standard_input) {
+    const spec::RequirementsReader reader{[&](const std::string& place) {
+                                              return place == "-" && standard_input != nullptr
+                                                         ? *standard_input
+                                                         : read_bytes(context, place);
+                                          },
+                                          [](const std::string& name) { return base::variable(name); },
+                                          [](const base::Path& path) { return base::exists(path); }};
+    spec::RequirementsFile file = *spec::RequirementsFile::read(location, reader);
+    for (const std::string& warning : std::exchange(file.warnings, {})) {
+        context.reporter().warning(warning);
+    }
+    return file;
+}
+
+class InputReader {
+public:
+    InputReader(const Context& context, const Inputs& inputs,
+                const std::function<const env::Interpreter&()>& interpreter, Request& request)
+        : context_(context), inputs_(inputs), interpreter_(interpreter), request_(request) {}
+
+    void read_all() {
+        for (const std::string& location : inputs_.files) {
+            const std::string name = base::looks_like_url(location) ? base::url_filename(location)
+                                                                    : base::to_text(base::to_path(location).filename());
+            if (name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg") {
+                add_project(location, name == "pyproject.toml");
+            } else if (name.ends_with(".toml")) {
+                add_lock(location);
+            } else {
+                request_.wanted.append(read_with(context_, location, &inputs_.standard_input));
+            }
+        }
+        for (const std::string& group : inputs_.groups) {
+            if (!has_lock_ || base::contains(group, ":")) {
+                add_group(group);
+            }
+        }
+        for (const PackageName& extra : inputs_.extras) {
+            if (!known_extras_.contains(extra)) {
+                throw base::bad_input(fmt::format("no input has an extra named `{}`", extra),
+                                      known_extras_.empty()
+                                          ? "--extra is for a pyproject.toml; for a package, write NAME[EXTRA]"
+                                          : "the extras are " + base::join(known_extras_, ", "));
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] spec::Target target() const {
+        return interpreter_().target.with(request_.python_version, request_.python_platform);
+    }
+    [[nodiscard]] std::string text_of(const std::string& location) const {
+        return *base::decode_text(read_bytes(context_, location));
+    }
+
+    void add(const spec::Requirement& requirement, const std::string& file) {
+        auto& added = request_.wanted.requirements.emplace_back(
+            *spec::UserRequirement::from(requirement, base::to_path(file).parent_path()));
+        added.origin = {base::without_credentials(file)};
+    }
+
+    [[nodiscard]] spec::CoreMetadata project_metadata(const std::string& location, bool is_pyproject) const {
+        const std::string text = text_of(location);
+        if (auto stated = is_pyproject ? spec::PyProject::parse(text, location)->static_dependencies() : std::nullopt) {
+            return std::move(*stated);
+        }
+        auto folder =
+            resolver::Artifact::at({spec::DirectUrl::Kind::Directory,
+                                    base::file_url(base::absolute_path(base::to_path(location)).parent_path())});
+        return SourceBuilder(context_, interpreter_(), request_).metadata(folder);
+    }
+
+    void add_project(const std::string& location, bool is_pyproject) {
+        const spec::CoreMetadata project = project_metadata(location, is_pyproject);
+        known_extras_.insert(project.extras.begin(), project.extras.end());
+        add_dependencies(project, inputs_.all_extras ? project.extras : inputs_.extras, location);
+    }
+
+    void add_dependencies(const spec::CoreMetadata& project, std::vector<PackageName> extras, const std::string& file) {
+        const spec::MarkerEnvironment environment = target().markers();
+        // An extra may stand for others, as `all = ["project[a,b]"]` does.
+        for (std::size_t before = 0; before != extras.size();) {
+            before = extras.size();
+            for (const spec::Requirement& requirement : project.requirements) {
+                if (requirement.name == project.name && requirement.marker.applies(environment, extras)) {
+                    std::ranges::copy_if(requirement.extras, std::back_inserter(extras), [&](const PackageName& extra) {
+                        return std::ranges::count(extras, extra) == 0;
+                    });
+                }
+            }
+        }
+        for (spec::Requirement requirement : project.requirements) {
+            if (requirement.name != project.name && requirement.marker.applies(environment, extras)) {
+                requirement.marker = {};
+                add(requirement, file);
+            }
+        }
+    }
+
+    void add_group(const std::string& text) {
+        const std::size_t colon = text.rfind(':');
+        const std::string file = colon == std::string::npos ? "pyproject.toml" : text.substr(0, colon);
+        for (const spec::Requirement& requirement :
+             spec::PyProject::parse(text_of(file), file)->group(*PackageName::parse(text.substr(colon + 1)))) {
+            add(requirement, file);
+        }
+    }
+
+    void add_lock(const std::string& location) {
+        const spec::Pylock lock = *spec::Pylock::parse(text_of(location), location);
+        spec::MarkerSelection selection{.extras = inputs_.all_extras ? lock.extras : inputs_.extras};
+        for (const std::string& group : inputs_.groups) {
+            if (!base::contains(group, ":")) {
+                selection.dependency_groups.push_back(*PackageName::parse(group));
+            }
+        }
+        if (selection.dependency_groups.empty()) {
+            selection.dependency_groups = lock.default_groups;
+        }
+        for (spec::UserRequirement& requirement : lock.select(target(), request_.wanted.formats, selection)) {
+            requirement.origin = {base::without_credentials(location)};
+            request_.wanted.requirements.push_back(std::move(requirement));
+        }
+        known_extras_.insert(lock.extras.begin(), lock.extras.end());
+        request_.dependencies = false;
+        has_lock_ = true;
+    }
+
+    const Context& context_;
+    const Inputs& inputs_;
+    const std::function<const env::Interpreter&()>& interpreter_;
+    Request& request_;
+    std::set<PackageName> known_extras_;
+    bool has_lock_ = false;
+};
+
+} // namespace
+
+void add_inputs(const Context& context, const Inputs& inputs,
+                const std::function<const env::Interpreter&()>& interpreter, Request& request) {
+    InputReader(context, inputs, interpreter, request).read_all();
+}
+
+spec::RequirementsFile read_requirements(const Context& context, const std::string& location) {
+    return read_with(context, location, nullptr);
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "env/interpreter.h"
+#include "ops/context.h"
+#include "ops/request.h"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+/// The files that say what to install.
+struct Inputs {
+    /// Paths or URLs, and `-` for the text in `standard_input`. A `pyproject.toml`, `setup.py` or `setup.cfg` gives its
+    /// project's dependencies, any other `.toml` is a pylock file, and the rest are requirements files.
+    std::vector<std::string> files;
+    std::string standard_input;
+    /// Of those projects and locks.
+    std::vector<spec::PackageName> extras;
+    bool all_extras = false;
+    /// `NAME`, of the locks or else of ./pyproject.toml, or `PATH:NAME`.
+    std::vector<std::string> groups;
+};
+
+/// Adds all that `inputs` say to `request`, whose other fields must be set by now. A lock turns `dependencies` off.
+/// `interpreter` is called only for projects and locks.
+void add_inputs(const Context& context, const Inputs& inputs,
+                const std::function<const env::Interpreter&()>& interpreter, Request& request);
+
+/// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.
+spec::RequirementsFile read_requirements(const Context& context, const std::string& location);
+
+} // namespace rwheel::ops

@@ -1,0 +1,134 @@
+#include "ops/lock/lock.h"
+
+#include "base/files.h"
+#include "base/url_text.h"
+#include "ops/lock/fresh_solution.h"
+#include "ops/source/source_builder.h"
+#include "spec/filename.h"
+#include "spec/pylock.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+std::optional<spec::FileHash> sha256_of(const index::File& file) {
+    const auto found = std::ranges::find(file.hashes, "sha256", &spec::FileHash::algorithm);
+    return found == file.hashes.end() ? std::nullopt : std::optional(*found);
+}
+
+/// AMD's indexes publish no hashes. Wheels go through the store, so that installing the lock fetches nothing again.
+void compute_missing_hashes(const Context& context, resolver::Resolution& resolution) {
+    std::vector<index::File*> wheels;
+    std::vector<index::Wanted> wanted;
+    for (resolver::ResolvedPackage& package : resolution.packages) {
+        resolver::Artifact& artifact = *package.artifact;
+        if (!artifact.file || sha256_of(*artifact.file)) {
+            continue;
+        }
+        if (artifact.is_wheel() && !artifact.file->url.starts_with("file:")) {
+            wheels.push_back(&*artifact.file);
+            wanted.push_back({*artifact.file, artifact.allowed_hashes});
+        } else {
+            artifact.file->hashes = {
+                {"sha256", context.client().download({{*artifact.file, artifact.allowed_hashes}}).front().sha256}};
+        }
+    }
+    if (!wanted.empty()) {
+        context.reporter().activity("Computing the hashes that the indexes do not give");
+        const auto stored = context.client().fetch_wheels(wanted);
+        for (std::size_t i = 0; i < wheels.size(); ++i) {
+            wheels[i]->hashes = {{"sha256", stored[i].sha256}};
+        }
+    }
+}
+
+bool is_of_release(const index::File& file, const resolver::ResolvedPackage& package) {
+    if (spec::is_wheel_name(file.filename)) {
+        const auto wheel = spec::WheelFilename::parse(file.filename);
+        return wheel && wheel->version == package.version();
+    }
+    const auto sdist = spec::SdistFilename::parse(file.filename, package.name());
+    return sdist && sdist->version == package.version();
+}
+
+/// With its siblings' hashes, a pin also installs on other platforms, and where another tool prefers another file.
+std::vector<spec::FileHash> release_hashes(const Context& context, const resolver::ResolvedPackage& package) {
+    const auto own = package.artifact->file ? sha256_of(*package.artifact->file) : std::nullopt;
+    if (!own) {
+        return {};
+    }
+    std::vector<spec::FileHash> hashes{*own};
+    if (package.index) {
+        for (const index::File& file : context.client().page(*package.index, package.name()).files) {
+            const auto hash = sha256_of(file);
+            if (hash && is_of_release(file, package) && std::ranges::count(hashes, *hash) == 0) {
+                hashes.push_back(*hash);
+            }
+        }
+    }
+    return hashes;
+}
+
+} // namespace
+
+Lock lock(const Context& context, const env::Interpreter& interpreter, const Request& request,
+          const LockOptions& options) {
+    Lock result{.target = interpreter.target.with(request.python_version, request.python_platform),
+                .index_url = base::without_credentials(request.wanted.index_url.value_or(""))};
+    SourceBuilder sources(context, interpreter, request);
+    result.resolution = solve_afresh(context, result.target, request, sources, options.preferences).resolution;
+    if (options.hashes) {
+        compute_missing_hashes(context, result.resolution);
+        for (const resolver::ResolvedPackage& package : result.resolution.packages) {
+            result.hashes[package.name()] = release_hashes(context, package);
+        }
+    }
+    return result;
+}
+
+void Lock::write(const base::Path& file) const {
+    const std::string text =
+        file.extension() == ".txt" ? to_requirements({}) : to_pylock(base::absolute_path(file).parent_path());
+    base::write_file_atomically(base::absolute_path(file),
+                                "# Written by `rwheel lock` for " + target.to_string() + ".\n" + text);
+}
+
+base::Json Lock::to_json() const {
+    const auto entry = [](const resolver::ResolvedPackage& package) {
+        const auto hash = package.artifact->file ? sha256_of(*package.artifact->file) : std::nullopt;
+        return base::Json::Object{{"name", package.name().to_string()},
+                                  {"version", package.version().to_string()},
+                                  {"url", package.artifact->url()},
+                                  {"sha256", hash ? base::Json(hash->hex) : base::Json()}};
+    };
+    return base::Json::Object{{"packages", base::Json::array_of(resolution.packages, entry)}};
+}
+
+Pins read_pins(const base::Path& file) {
+    Pins pins;
+    if (!base::is_file(file)) {
+        return pins;
+    }
+    if (file.extension() == ".toml") {
+        const auto earlier = spec::Pylock::parse(base::read_text_file(file), base::to_text(file));
+        for (const spec::Pylock::Package& package :
+             earlier ? earlier->packages : std::vector<spec::Pylock::Package>()) {
+            if (package.version) {
+                pins.emplace(package.name, *package.version);
+            }
+        }
+        return pins;
+    }
+    const auto earlier = spec::RequirementsFile::read(
+        base::to_text(file), {[](const std::string& path) { return base::read_file(base::to_path(path)); }});
+    for (const spec::UserRequirement& requirement :
+         earlier ? earlier->requirements : std::vector<spec::UserRequirement>()) {
+        if (const auto version = requirement.specifier.pinned_version()) {
+            pins.emplace(*requirement.name, *version);
+        }
+    }
+    return pins;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "base/json.h"
+#include "env/interpreter.h"
+#include "ops/context.h"
+#include "ops/request.h"
+#include "resolver/resolution.h"
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+using Pins = std::map<spec::PackageName, spec::Version>;
+
+struct LockOptions {
+    /// Whether each file must have a SHA-256. One whose index gives none is downloaded for it.
+    bool hashes = true;
+    /// Kept where they still fit, unless the request upgrades them.
+    Pins preferences;
+};
+
+/// What a requirements file has besides its pins.
+struct RequirementsStyle {
+    bool hashes = true;
+    /// `# via` comments.
+    bool annotate = true;
+    /// `# from INDEX` comments.
+    bool index_annotation = false;
+    /// The options that name the indexes and links that its files come from.
+    bool emit_index_url = true;
+    bool emit_find_links = true;
+    bool strip_extras = true;
+    std::set<spec::PackageName> omit;
+};
+
+/// A resolution for one target, made without regard to what is installed.
+struct Lock {
+    spec::Target target;
+    /// Every package has an artifact.
+    resolver::Resolution resolution;
+    /// The SHA-256 of each package's file, first, and of the other files of its version in that index.
+    std::map<spec::PackageName, std::vector<spec::FileHash>> hashes;
+    /// The request's own `--index-url`, without credentials; empty for PyPI.
+    std::string index_url;
+
+    /// PEP 751, for a file in `folder`.
+    [[nodiscard]] std::string to_pylock(const base::Path& folder) const;
+    [[nodiscard]] std::string to_requirements(const RequirementsStyle& style) const;
+    /// `packages: [{name, version, url, sha256}]`.
+    [[nodiscard]] base::Json to_json() const;
+    /// Pinned requirements if the name ends in `.txt`, else a pylock file.
+    void write(const base::Path& file) const;
+};
+
+/// `interpreter` runs any builds, and is the target unless the request names another.
+Lock lock(const Context& context, const env::Interpreter& interpreter, const Request& request,
+          const LockOptions& options);
+
+/// The versions in an earlier lock of either kind; none if it is absent or unreadable.
+Pins read_pins(const base::Path& file);
+
+} // namespace rwheel::ops

@@ -1,0 +1,126 @@
+#include "ops/source/git.h"
+
+#include "base/file_lock.h"
+#include "base/files.h"
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/url_text.h"
+
+namespace rwheel::ops {
+namespace {
+
+base::Outcome try_git(const base::Path& folder, std::vector<std::string> arguments) {
+    const auto program = base::find_program("git");
+    if (!program) {
+        throw base::bad_input("a requirement names a git repository, but git is not installed",
+                              "install git, or require a source archive of that repository by its URL");
+    }
+    base::Command command{*program, std::move(arguments), {{"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}, folder};
+    // Inside a git hook these name the user's own repository.
+    for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}) {
+        command.variables[name] = std::nullopt;
+    }
+    return base::run(command);
+}
+
+std::string complaint(const base::Outcome& outcome) {
+    return base::without_credentials(base::printable(base::trim(outcome.errors)));
+}
+
+void git(const base::Path& folder, const std::vector<std::string>& arguments) {
+    if (const base::Outcome outcome = try_git(folder, arguments); !outcome.succeeded()) {
+        throw base::bad_input(
+            fmt::format("`git {}` failed in {}: {}", arguments.front(), base::to_text(folder), complaint(outcome)));
+    }
+}
+
+bool looks_like_commit(std::string_view revision) {
+    return revision.size() >= 4 && revision.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+std::string mirrored(const std::string& url, const std::vector<index::Mirror>& mirrors) {
+    const index::Mirror* longest = nullptr;
+    for (const index::Mirror& mirror : mirrors) {
+        if (url.starts_with(mirror.from) && (longest == nullptr || mirror.from.size() > longest->from.size())) {
+            longest = &mirror;
+        }
+    }
+    return longest == nullptr ? url : longest->to + url.substr(longest->from.size());
+}
+
+} // namespace
+
+GitRepository::GitRepository(const Context& context, const spec::DirectUrl& source)
+    : context_(context), source_(source), url_(mirrored(source.url, context.options().network.mirrors)),
+      copy_(context.cache().bucket("git-v1") / base::sha256(base::without_credentials(url_)).hex().substr(0, 16)) {}
+
+std::optional<std::string> GitRepository::find_commit(const std::string& name) const {
+    const base::Outcome outcome =
+        try_git(copy_, {"--git-dir=.", "rev-parse", "--verify", "--quiet", name + "^{commit}"});
+    return outcome.succeeded() ? std::optional(std::string(base::trim(outcome.output))) : std::nullopt;
+}
+
+std::string GitRepository::fetch() {
+    const auto lock = base::FileLock::acquire(copy_ / "rwheel.lock");
+    if (!base::exists(copy_ / "objects")) {
+        git(copy_, {"init", "--quiet", "--bare", "."});
+    }
+    const std::string& revision = source_.revision;
+    if (const auto known =
+            looks_like_commit(revision) && revision.size() >= 40 ? find_commit(revision) : std::nullopt) {
+        return *known;
+    }
+    // A branch, so that clones of the copy get its objects.
+    const std::string memo = "refs/heads/wanted/" + base::sha256(revision).hex().substr(0, 16);
+    const bool offline = context_.options().network.offline && !url_.starts_with("file:");
+    if (!offline) {
+        context_.reporter().activity(fmt::format("Fetching {}", source_));
+        fetch_revision(memo);
+    }
+    if (const auto commit = find_commit(memo)) {
+        return *commit;
+    }
+    throw base::network_error(fmt::format("{} is not in the cache", source_), "run once without --offline");
+}
+
+void GitRepository::fetch_revision(const std::string& memo) const {
+    // With all history and tags, which is where many projects get their version number from.
+    const auto fetch = [&](const std::string& refspec) {
+        return try_git(copy_, {"--git-dir=.", "fetch", "--quiet", "--force", "--tags", "--", url_, refspec});
+    };
+    const std::string& revision = source_.revision;
+    if (fetch(fmt::format("+{}:{}", revision.empty() ? "HEAD" : revision, memo)).succeeded()) {
+        return;
+    }
+    // A server does not know a shortened commit id by name, and some refuse a whole one.
+    if (const base::Outcome everything = fetch("+refs/heads/*:refs/heads/all/*"); !everything.succeeded()) {
+        throw base::network_error(fmt::format("cannot fetch {}: {}", source_, complaint(everything)),
+                                  "check the URL, and that `git clone` of it works here without a prompt");
+    }
+    const auto commit = looks_like_commit(revision) ? find_commit(revision) : std::nullopt;
+    if (!commit) {
+        throw base::not_found(fmt::format("{} has no branch, tag or commit `{}`",
+                                          base::without_credentials(source_.url), revision.empty() ? "HEAD" : revision),
+                              "correct what follows `@` in the URL");
+    }
+    git(copy_, {"--git-dir=.", "update-ref", memo, *commit});
+}
+
+void GitRepository::check_out(const std::string& commit, const base::Path& folder) const {
+    base::create_directories(folder);
+    if (base::exists(folder / ".git")) {
+        git(folder, {"fetch", "--quiet", "--tags", "--", base::to_text(copy_), "+refs/heads/*:refs/rwheel/*"});
+    } else {
+        git(folder, {"clone", "--quiet", "--no-checkout", "--origin", "origin", "--", base::to_text(copy_), "."});
+        // Relative submodule URLs start from here.
+        git(folder, {"remote", "set-url", "origin", "--", base::without_credentials(url_)});
+    }
+    git(folder, {"checkout", "--quiet", "--detach", commit});
+    if (base::exists(folder / ".gitmodules")) {
+        git(folder, {"submodule", "update", "--quiet", "--init", "--recursive"});
+    }
+}
+
+} // namespace rwheel::ops

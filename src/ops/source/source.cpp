@@ -1,0 +1,203 @@
+#include "ops/source/source.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/system.h"
+#include "base/url_text.h"
+#include "ops/source/build_request.h"
+#include "ops/source/git.h"
+#include "wheel/sdist.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace rwheel::ops {
+namespace {
+
+using Kind = spec::DirectUrl::Kind;
+
+bool is_kind(const resolver::Artifact& artifact, Kind kind) {
+    return artifact.direct && artifact.direct->kind == kind;
+}
+
+} // namespace
+
+Source::Source(const BuildSetting& setting, resolver::Artifact artifact)
+    : setting_(setting), artifact_(std::move(artifact)) {
+    identify();
+}
+
+void Source::identify() {
+    if (is_kind(artifact_, Kind::Git)) {
+        identity_ = artifact_.direct->commit = GitRepository(setting_.context, *artifact_.direct).fetch();
+    } else if (artifact_.file) {
+        // A hash that is known beforehand finds an earlier build without a download.
+        const auto& hashes = artifact_.file->hashes;
+        const auto& allowed = artifact_.allowed_hashes;
+        const bool known = !hashes.empty() && hashes.front().algorithm == "sha256" &&
+                           (allowed.empty() || std::ranges::count(allowed, hashes.front()) > 0);
+        identity_ = known ? hashes.front().hex
+                          : setting_.context.client().download({{*artifact_.file, allowed}}).front().sha256;
+        if (artifact_.direct) {
+            artifact_.direct->hashes = {{"sha256", identity_}};
+        }
+    }
+}
+
+std::string Source::title() const {
+    if (is_kind(artifact_, Kind::Directory)) {
+        return base::to_text(*base::file_url_path(artifact_.direct->url));
+    }
+    return artifact_.file ? artifact_.file->filename : artifact_.url();
+}
+
+std::vector<std::string> Source::config_settings() const {
+    std::vector<std::string> settings = setting_.request.build.config_settings;
+    std::ranges::copy(artifact_.config_settings, std::back_inserter(settings));
+    return settings;
+}
+
+std::optional<base::Path> Source::cache_entry(bool with_torch) const {
+    if (identity_.empty() || is_editable()) {
+        return std::nullopt;
+    }
+    std::string key =
+        fmt::format("{}\n{}\n{}\n{}\n{}", identity_, artifact_.direct ? artifact_.direct->subdirectory : "",
+                    setting_.interpreter.target.tags().ranked().front(), base::join(config_settings(), "\n"),
+                    base::join(setting_.request.build.constraints, "\n"));
+    if (with_torch) {
+        const auto torch = torch_for_builds(setting_.request, setting_.interpreter);
+        if (!torch && setting_.request.build.isolated) {
+            return std::nullopt;
+        }
+        key += fmt::format("\ntorch {} {}", torch.value_or(spec::Version()), setting_.request.build.isolated);
+    }
+    return setting_.context.cache().bucket("builds-v1") / base::sha256(key).hex().substr(0, 32);
+}
+
+std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
+    for (const bool with_torch : {false, true}) {
+        const auto entry = with_torch || setting_.request.build.isolated ? cache_entry(with_torch) : std::nullopt;
+        for (const base::DirectoryEntry& file :
+             entry ? base::list_directory(*entry) : std::vector<base::DirectoryEntry>()) {
+            if (file.name.ends_with(suffix)) {
+                return *entry / base::to_path(file.name);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+base::Path Source::unpack() {
+    if (is_kind(artifact_, Kind::Directory)) {
+        return *base::file_url_path(artifact_.direct->url);
+    }
+    const base::Path& place = scratch_.emplace(setting_.context.cache().temp_directory("source")).path();
+    if (is_kind(artifact_, Kind::Git)) {
+        GitRepository(setting_.context, *artifact_.direct).check_out(identity_, place);
+        return place;
+    }
+    const auto archive = setting_.context.client().download({{*artifact_.file, artifact_.allowed_hashes}}).front();
+    return wheel::unpack_sdist(archive.path, place);
+}
+
+const base::Path& Source::folder() {
+    if (!folder_) {
+        folder_ = base::absolute_path(unpack() / base::to_path(artifact_.direct ? artifact_.direct->subdirectory : ""));
+    }
+    if (!base::is_directory(*folder_) && is_kind(artifact_, Kind::Directory)) {
+        throw base::bad_input(fmt::format("there is no folder {}", base::to_text(*folder_)), "check the path");
+    }
+    if (!base::exists(*folder_ / "pyproject.toml") && !base::exists(*folder_ / "setup.py") &&
+        !base::exists(*folder_ / "setup.cfg")) {
+        throw base::bad_input(fmt::format("{} is not a Python project: it has no pyproject.toml or setup.py", title()),
+                              "name the project's own folder; in a URL that is `#subdirectory=FOLDER`");
+    }
+    return *folder_;
+}
+
+spec::PyProject Source::pyproject() {
+    const base::Path file = folder() / "pyproject.toml";
+    return base::exists(file) ? *spec::PyProject::parse(base::read_text_file(file), title() + "/pyproject.toml")
+                              : spec::PyProject();
+}
+
+spec::BuildSystem Source::build_system() {
+    return pyproject().build_system();
+}
+
+Build& Source::build() {
+    if (!build_) {
+        build_.emplace(setting_, BuildJob{title(), folder(), build_system(), is_editable(), config_settings()});
+    }
+    return *build_;
+}
+
+std::optional<spec::CoreMetadata> Source::static_metadata() {
+    // In a working copy a PKG-INFO may be left over from any earlier state.
+    if (const auto text = artifact_.file ? base::read_file_if_present(folder() / "PKG-INFO") : std::nullopt) {
+        if (auto metadata = spec::CoreMetadata::parse(*text); metadata && metadata->has_static_dependencies()) {
+            return *std::move(metadata);
+        }
+    }
+    return pyproject().static_metadata();
+}
+
+spec::CoreMetadata Source::built_metadata() {
+    std::optional<std::string> text = wheel_ ? std::nullopt : build().metadata();
+    if (!text) {
+        const wheel::StoredWheel stored = setting_.context.client().store().add_file(wheel());
+        text = base::read_file(stored.root / base::to_path(stored.dist_info) / "METADATA");
+    }
+    auto metadata = spec::CoreMetadata::parse(*text);
+    if (!metadata) {
+        throw metadata.error().within(title());
+    }
+    if (const auto entry = build_ ? cache_entry(build_->uses_torch()) : std::nullopt) {
+        base::write_file_atomically(*entry / "METADATA", metadata->headers.to_string());
+    }
+    return *std::move(metadata);
+}
+
+const spec::CoreMetadata& Source::metadata() {
+    if (metadata_) {
+        return *metadata_;
+    }
+    if (const auto cached = find_cached("METADATA")) {
+        if (auto metadata = spec::CoreMetadata::parse(base::read_file(*cached))) {
+            return metadata_.emplace(*std::move(metadata));
+        }
+    }
+    wheel_ = find_cached(".whl");
+    metadata_ = wheel_ ? std::nullopt : static_metadata();
+    return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
+}
+
+const base::Path& Source::wheel() {
+    if (wheel_ || (wheel_ = find_cached(".whl"))) {
+        return *wheel_;
+    }
+    if (is_editable() && is_kind(artifact_, Kind::Git) && metadata_) {
+        // The install points at its source, which must therefore last; pip keeps it in the same place.
+        const base::Path home =
+            setting_.interpreter.venv.value_or(base::current_directory()) / "src" / metadata_->name.to_string();
+        GitRepository(setting_.context, *artifact_.direct).check_out(identity_, home);
+        folder_ = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
+        build_.reset();
+    }
+    const auto start = std::chrono::steady_clock::now();
+    base::Path built = build().wheel();
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    setting_.context.reporter().step(fmt::format("Built {} in {}", title(), base::format_duration(took.count())));
+    if (const auto entry = cache_entry(build_->uses_torch())) {
+        // Only a sound wheel is worth keeping.
+        static_cast<void>(setting_.context.client().store().add_file(built));
+        base::create_directories(*entry);
+        base::rename(built, *entry / built.filename());
+        built = *entry / built.filename();
+    }
+    return wheel_.emplace(std::move(built));
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,59 @@
+#include "ops/source/source_builder.h"
+
+#include "base/format.h"
+#include "ops/source/build_request.h"
+#include "ops/source/source.h"
+#include "spec/filename.h"
+
+#include <map>
+
+namespace rwheel::ops {
+
+struct SourceBuilder::State {
+    BuildSetting setting;
+    std::map<std::string, Source> sources;
+
+    Source& source_of(const resolver::Artifact& artifact) {
+        const spec::DirectUrl direct = artifact.direct.value_or(spec::DirectUrl{.url = artifact.url()});
+        const std::string key =
+            fmt::format("{}\n{}\n{}\n{}\n{}\n{}", direct.url, direct.revision, direct.subdirectory, direct.editable,
+                        base::join(artifact.config_settings, "\n"), base::join(artifact.allowed_hashes, "\n"));
+        return sources.try_emplace(key, setting, artifact).first->second;
+    }
+};
+
+SourceBuilder::SourceBuilder(const Context& context, const env::Interpreter& interpreter, const Request& request)
+    : state_(std::make_unique<State>(State{{context, interpreter, request}})) {}
+
+SourceBuilder::~SourceBuilder() = default;
+
+spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) {
+    Source& found = state_->source_of(source);
+    source.direct = found.artifact().direct;
+    return found.metadata();
+}
+
+base::Path SourceBuilder::wheel_file(const resolver::Artifact& source) {
+    Source& found = state_->source_of(source);
+    const spec::CoreMetadata& expected = found.metadata();
+    const base::Path& file = found.wheel();
+    const auto built = *spec::WheelFilename::parse(base::to_text(file.filename()));
+    if (built.name != expected.name || built.version.base_version() != expected.version.base_version()) {
+        throw base::bad_input(fmt::format("{} declares {} {}, but its build made {}", source.url(), expected.name,
+                                          expected.version, built),
+                              "report it to the package's authors, or choose another version");
+    }
+    return file;
+}
+
+wheel::StoredWheel SourceBuilder::wheel(const resolver::Artifact& source) {
+    return state_->setting.context.client().store().add_file(wheel_file(source));
+}
+
+Request SourceBuilder::build_needs(const resolver::Artifact& source) {
+    const BuildSetting& setting = state_->setting;
+    return build_request(setting.request, setting.interpreter, state_->source_of(source).build_system().requirements,
+                         {});
+}
+
+} // namespace rwheel::ops

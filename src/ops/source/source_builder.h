@@ -1,0 +1,34 @@
+#pragma once
+
+#include "env/interpreter.h"
+#include "ops/context.h"
+#include "ops/request.h"
+#include "resolver/artifact.h"
+#include "wheel/stored_wheel.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+/// Turns source archives, folders and git repositories into metadata and wheels for one command. For one thread.
+class SourceBuilder final : public resolver::SourceReader {
+public:
+    SourceBuilder(const Context& context, const env::Interpreter& interpreter, const Request& request);
+    ~SourceBuilder() override;
+
+    /// Builds nothing where the source states its metadata reliably, and no more than it must elsewhere.
+    spec::CoreMetadata metadata(resolver::Artifact& source) override;
+    wheel::StoredWheel wheel(const resolver::Artifact& source);
+    /// It lasts at least as long as this builder.
+    base::Path wheel_file(const resolver::Artifact& source);
+    /// What an isolated build of the source would install, as far as the source declares it.
+    Request build_needs(const resolver::Artifact& source);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "spec/format_control.h"
+#include "spec/target.h"
+#include "spec/user_requirement.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::spec {
+
+/// A pylock.toml (PEP 751). Local files are `file:` URLs here, and paths from the lock's folder in the text.
+struct Pylock {
+    struct File {
+        std::string name;
+        std::string url;
+        std::optional<std::uint64_t> size;
+        std::vector<FileHash> hashes;
+    };
+
+    struct Package {
+        PackageName name;
+        std::optional<Version> version;
+        Marker marker;
+        SpecifierSet requires_python;
+        /// For people; an installer does not follow them.
+        std::vector<PackageName> dependencies;
+        std::string index;
+        /// A package has either this, or an sdist and wheels.
+        std::optional<DirectUrl> direct;
+        std::optional<File> sdist;
+        std::vector<File> wheels;
+    };
+
+    SpecifierSet requires_python;
+    /// If there are any, one of them must hold.
+    std::vector<Marker> environments;
+    std::vector<PackageName> extras;
+    std::vector<PackageName> default_groups;
+    std::vector<Package> packages;
+
+    /// `location` is the file's path or URL, for its relative paths and for errors.
+    static base::Result<Pylock> parse(std::string_view text, const std::string& location);
+    /// For a file in `folder`.
+    [[nodiscard]] std::string to_string(const base::Path& folder) const;
+
+    /// The one file of each package that `target` needs. Throws if the lock is not for that target.
+    [[nodiscard]] std::vector<UserRequirement> select(const Target& target, const FormatControl& formats,
+                                                      const MarkerSelection& selection) const;
+};
+
+} // namespace rwheel::spec
