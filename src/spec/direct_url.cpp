@@ -10,8 +10,6 @@
 namespace rwheel::spec {
 namespace {
 
-using Kind = DirectUrl::Kind;
-
 /// Where the fragment starts. A path may have a `#` of its own.
 std::size_t fragment_start(std::string_view text) {
     if (base::looks_like_url(text)) {
@@ -56,7 +54,7 @@ void read_git(std::string_view url, DirectUrl& source) {
             throw base::bad_input(fmt::format("`{}` is not a branch, tag or commit", source.revision));
         }
     }
-    source.kind = Kind::Git;
+    source.kind = DirectUrl::Kind::Git;
     source.url = url;
 }
 
@@ -69,7 +67,8 @@ void read_location(std::string_view text, const base::Path& base, DirectUrl& sou
     if (path) {
         source.url = base::file_url(base::absolute_path(base / *path));
         const std::string filename = base::url_filename(source.url);
-        source.kind = is_wheel_name(filename) || is_source_archive_name(filename) ? Kind::Archive : Kind::Directory;
+        source.kind = is_wheel_name(filename) || is_source_archive_name(filename) ? DirectUrl::Kind::Archive
+                                                                                  : DirectUrl::Kind::Directory;
         return;
     }
     const std::string scheme = base::to_lower(text.substr(0, text.find(':')));
@@ -84,7 +83,7 @@ void read_location(std::string_view text, const base::Path& base, DirectUrl& sou
 std::string comparable(const DirectUrl& source) {
     std::string url = base::percent_decode(base::without_credentials(source.url));
     url.erase(url.find_last_not_of('/') + 1);
-    if (source.kind == Kind::Git && url.ends_with(".git")) {
+    if (source.kind == DirectUrl::Kind::Git && url.ends_with(".git")) {
         url.resize(url.size() - 4);
     }
     return url;
@@ -125,11 +124,11 @@ base::Result<DirectUrl> DirectUrl::from_json(const base::Json& json) {
         return base::bad_input("direct_url.json has no `url`");
     }
     if (const base::Json& git = json["vcs_info"]; !git.is_null()) {
-        source.kind = Kind::Git;
+        source.kind = DirectUrl::Kind::Git;
         source.revision = git["requested_revision"].text();
         source.commit = git["commit_id"].text();
     } else if (const base::Json& directory = json["dir_info"]; !directory.is_null()) {
-        source.kind = Kind::Directory;
+        source.kind = DirectUrl::Kind::Directory;
         source.editable = directory["editable"].boolean();
     }
     const base::Json& archive = json["archive_info"];
@@ -147,13 +146,13 @@ base::Result<DirectUrl> DirectUrl::from_json(const base::Json& json) {
 base::Json DirectUrl::to_json() const {
     base::Json json;
     json.set("url", base::without_credentials(url));
-    if (kind == Kind::Git) {
+    if (kind == DirectUrl::Kind::Git) {
         base::Json info = base::Json::Object{{"vcs", "git"}, {"commit_id", commit}};
         if (!revision.empty()) {
             info.set("requested_revision", revision);
         }
         json.set("vcs_info", std::move(info));
-    } else if (kind == Kind::Directory) {
+    } else if (kind == DirectUrl::Kind::Directory) {
         json.set("dir_info", editable ? base::Json::Object{{"editable", true}} : base::Json::Object());
     } else {
         json.set("archive_info", archive_info(hashes));
@@ -165,7 +164,7 @@ base::Json DirectUrl::to_json() const {
 }
 
 bool DirectUrl::is_wheel() const {
-    return kind == Kind::Archive && is_wheel_name(base::url_filename(url));
+    return kind == DirectUrl::Kind::Archive && is_wheel_name(base::url_filename(url));
 }
 
 bool DirectUrl::same_source(const DirectUrl& other) const {
@@ -176,7 +175,7 @@ bool DirectUrl::same_source(const DirectUrl& other) const {
 }
 
 std::string DirectUrl::to_string() const {
-    std::string text = (kind == Kind::Git ? "git+" : "") + base::without_credentials(url);
+    std::string text = (kind == DirectUrl::Kind::Git ? "git+" : "") + base::without_credentials(url);
     if (const std::string& pin = commit.empty() ? revision : commit; !pin.empty()) {
         text += "@" + pin;
     }

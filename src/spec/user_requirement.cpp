@@ -13,12 +13,12 @@
 namespace rwheel::spec {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// The `@` of `name[extras] @ location`.
 std::size_t name_end(std::string_view text) {
     const std::size_t at = text.find('@');
-    return at != npos && text.find_first_of("/\\:;+<>=") > at && !text.starts_with('.') ? at : npos;
+    return at != std::string_view::npos && text.find_first_of("/\\:;+<>=") > at && !text.starts_with('.')
+               ? at
+               : std::string_view::npos;
 }
 
 /// Where the extras of `location[extras]` start, or the end.
@@ -38,8 +38,8 @@ bool looks_like_location(std::string_view text) {
 std::size_t marker_start(std::string_view text) {
     const bool is_url = base::looks_like_url(text);
     std::size_t found = text.find(';');
-    while (is_url && found != npos && !is_blank(text[found - 1]) && !Marker::parse(text.substr(found + 1)) &&
-           !text.substr(found + 1).starts_with(' ')) {
+    while (is_url && found != std::string_view::npos && !is_blank(text[found - 1]) &&
+           !Marker::parse(text.substr(found + 1)) && !text.substr(found + 1).starts_with(' ')) {
         found = text.find(';', found + 1);
     }
     return found;
@@ -52,7 +52,7 @@ public:
 
     UserRequirement read(bool editable) && {
         const std::string_view text = trim_unicode(whole_);
-        if (const std::size_t at = name_end(text); at != npos) {
+        if (const std::size_t at = name_end(text); at != std::string_view::npos) {
             read_named(text.substr(0, at));
             read_location(base::trim(text.substr(at + 1)));
         } else if (editable || looks_like_location(text)) {
@@ -99,7 +99,7 @@ private:
     }
 
     void read_location(std::string_view text) {
-        if (const std::size_t marker = marker_start(text); marker != npos) {
+        if (const std::size_t marker = marker_start(text); marker != std::string_view::npos) {
             result_.marker = located(text.substr(marker + 1), parse_marker);
             text = base::trim(text.substr(0, marker));
         }
@@ -128,7 +128,8 @@ private:
                 fail(text, base::bad_input(fmt::format("this is a wheel of {}, not of {}", name, *result_.name)));
             }
             result_.name = name;
-        } else if (const std::size_t egg = std::min(text.find("#egg="), text.find("&egg=")); egg != npos) {
+        } else if (const std::size_t egg = std::min(text.find("#egg="), text.find("&egg="));
+                   egg != std::string_view::npos) {
             const auto named = Requirement::parse(base::split(text.substr(egg + 5), '&').front());
             if (named && !result_.name) {
                 result_.name = named->name;

@@ -15,9 +15,7 @@
 namespace rwheel::ops {
 namespace {
 
-using Kind = spec::DirectUrl::Kind;
-
-bool is_kind(const resolver::Artifact& artifact, Kind kind) {
+bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
     return artifact.direct && artifact.direct->kind == kind;
 }
 
@@ -29,7 +27,7 @@ Source::Source(const BuildSetting& setting, resolver::Artifact artifact)
 }
 
 void Source::identify() {
-    if (is_kind(artifact_, Kind::Git)) {
+    if (is_kind(artifact_, spec::DirectUrl::Kind::Git)) {
         identity_ = artifact_.direct->commit = GitRepository(setting_.context, *artifact_.direct).fetch();
     } else if (artifact_.file) {
         // A hash that is known beforehand finds an earlier build without a download.
@@ -46,7 +44,7 @@ void Source::identify() {
 }
 
 std::string Source::title() const {
-    if (is_kind(artifact_, Kind::Directory)) {
+    if (is_kind(artifact_, spec::DirectUrl::Kind::Directory)) {
         return base::to_text(*base::file_url_path(artifact_.direct->url));
     }
     return artifact_.file ? artifact_.file->filename : artifact_.url();
@@ -90,11 +88,11 @@ std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
 }
 
 base::Path Source::unpack() {
-    if (is_kind(artifact_, Kind::Directory)) {
+    if (is_kind(artifact_, spec::DirectUrl::Kind::Directory)) {
         return *base::file_url_path(artifact_.direct->url);
     }
     const base::Path& place = scratch_.emplace(setting_.context.cache().temp_directory("source")).path();
-    if (is_kind(artifact_, Kind::Git)) {
+    if (is_kind(artifact_, spec::DirectUrl::Kind::Git)) {
         GitRepository(setting_.context, *artifact_.direct).check_out(identity_, place);
         return place;
     }
@@ -106,7 +104,7 @@ const base::Path& Source::folder() {
     if (!folder_) {
         folder_ = base::absolute_path(unpack() / base::to_path(artifact_.direct ? artifact_.direct->subdirectory : ""));
     }
-    if (!base::is_directory(*folder_) && is_kind(artifact_, Kind::Directory)) {
+    if (!base::is_directory(*folder_) && is_kind(artifact_, spec::DirectUrl::Kind::Directory)) {
         throw base::bad_input(fmt::format("there is no folder {}", base::to_text(*folder_)), "check the path");
     }
     if (!base::exists(*folder_ / "pyproject.toml") && !base::exists(*folder_ / "setup.py") &&
@@ -178,7 +176,7 @@ const base::Path& Source::wheel() {
     if (wheel_ || (wheel_ = find_cached(".whl"))) {
         return *wheel_;
     }
-    if (is_editable() && is_kind(artifact_, Kind::Git) && metadata_) {
+    if (is_editable() && is_kind(artifact_, spec::DirectUrl::Kind::Git) && metadata_) {
         // The install points at its source, which must therefore last; pip keeps it in the same place.
         const base::Path home =
             setting_.interpreter.venv.value_or(base::current_directory()) / "src" / metadata_->name.to_string();
