@@ -43,6 +43,30 @@ Commands changing() {
     };
 }
 
+Commands planning() {
+    using namespace flags;
+    const OptionGroup unused{"", {&verify, &verify_timeout, &link_mode}};
+    return {
+        {"lock", Native, "[REQUIREMENT]...", "Pin what `install` would choose, with hashes, in pylock.toml",
+         "lock -r requirements.txt --gpu auto\n"
+         "lock torch --gpu gfx1201 --python-platform windows -o pinned.txt",
+         groups::resolving({{"Options", {&output_file, &dry_run}}, unused}), lock_command},
+        {"compile", Pip, "[FILE]...", "Pin the requirements of files, as `uv pip compile` does",
+         "pip compile requirements.in -o requirements.txt\n"
+         "pip compile pyproject.toml --extra dev --generate-hashes",
+         groups::resolving({{"Options", {&output_file, &lock_format, &generate_hashes, &no_annotate, &no_header,
+                                         &no_strip_extras, &no_emit_package, &emit_index_url, &emit_find_links,
+                                         &emit_index_annotation}}, unused}), compile_command},
+        {"download", Both, "[REQUIREMENT]...", "Fill a folder that installs without the network",
+         "download torch --gpu gfx1100 -d wheels\n"
+         "install torch --gpu gfx1100 --no-index --find-links wheels",
+         groups::resolving({{"Options", {&destination}}, unused}), download_command},
+        {"wheel", Pip, "[REQUIREMENT]...", "Fill a folder with wheels, building those that are missing",
+         "pip wheel -r requirements.txt -w wheels",
+         groups::resolving({{"Options", {&wheel_dir}}, unused}), wheel_command},
+    };
+}
+
 Commands inspecting() {
     using namespace flags;
     std::vector<OptionGroup> listing = local({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
@@ -138,7 +162,7 @@ Commands setting_up() {
 const std::vector<Command>& commands() {
     static const Commands table = [] {
         Commands all;
-        for (const auto part : {changing, inspecting, remembering, setting_up}) {
+        for (const auto part : {changing, inspecting, remembering, planning, setting_up}) {
             std::ranges::move(part(), std::back_inserter(all));
         }
         return all;

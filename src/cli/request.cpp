@@ -16,27 +16,17 @@
 namespace rwheel::cli {
 namespace {
 
+/// As it was typed where that will do, since messages and locks repeat it.
+std::string file_location(const Value& file) {
+    return file.base.empty() && !file.text.starts_with('~') ? file.text : file.location();
+}
+
 spec::RequirementsFile read_requirements(Session& session, const Value& file) {
-    const spec::RequirementsReader reader{.read =
-                                              [&](const std::string& location) {
-                                                  if (location == "-") {
-                                                      return base::read_standard_input();
-                                                  }
-                                                  const auto local = base::looks_like_url(location)
-                                                                         ? base::file_url_path(location)
-                                                                         : base::to_path(location);
-                                                  return local ? base::read_file(*local)
-                                                               : session.context().client().text(location);
-                                              },
-                                          .variable = [](const std::string& name) { return base::variable(name); },
-                                          .exists = [](const base::Path& path) { return base::exists(path); }};
-    auto result = spec::RequirementsFile::read(
-        file.base.empty() && !file.text.starts_with('~') ? file.text : file.location(), reader);
-    spec::RequirementsFile read = file.rank == Rank::Flag ? std::move(result).value() : file.checked(std::move(result));
-    for (const std::string& warning : std::exchange(read.warnings, {})) {
-        session.console().warning(warning);
+    try {
+        return ops::read_requirements(session.context(), file_location(file));
+    } catch (const base::Error& error) {
+        throw file.rank == Rank::Flag ? error : error.within(file.origin);
     }
-    return read;
 }
 
 /// The requirements in the files that `option` names; their index options go to `wanted`, as in pip.
@@ -65,27 +55,20 @@ void add_once(std::vector<std::string>& list, std::string item) {
     }
 }
 
-/// A requirements file's own options rank below flags and above all other settings.
 void apply_indexes(const Settings& settings, ops::Request& request) {
     spec::RequirementsFile& wanted = request.wanted;
-    if (const auto url = settings.find(flags::index_url); url && (url->rank == Rank::Flag || !wanted.index_url)) {
+    if (const auto url = settings.find(flags::index_url)) {
         wanted.index_url = index_location(*url);
     }
-    wanted.no_index = wanted.no_index || settings.is_on(flags::no_index);
+    wanted.no_index = settings.is_on(flags::no_index);
 
     std::vector<Value> extras = settings.all(flags::index);
     std::ranges::move(settings.all(flags::extra_index_url), std::back_inserter(extras));
-    for (std::string& url : std::exchange(wanted.extra_index_urls, {})) {
-        extras.push_back({std::move(url)});
-    }
     std::ranges::stable_sort(extras, {}, &Value::rank);
     for (const Value& extra : extras) {
         std::string location = index_location(extra);
         const bool local = !base::looks_like_url(location) || base::file_url_path(location);
-        if (!wanted.no_index) {
-            add_once(extra.rank == Rank::Pip && local ? request.wheelhouses : wanted.extra_index_urls,
-                     std::move(location));
-        }
+        add_once(extra.rank == Rank::Pip && local ? request.wheelhouses : wanted.extra_index_urls, std::move(location));
     }
     for (const Value& links : settings.all(flags::find_links)) {
         // pip passes over a configured folder that is gone, and so must a tool that borrows its configuration.
@@ -122,16 +105,13 @@ void apply_formats(const Session& session, spec::FormatControl& formats) {
     std::ranges::stable_sort(choices, std::greater{}, [](const Arguments::Given& each) { return each.value.rank; });
     std::ranges::copy(session.arguments().options, std::back_inserter(choices));
 
-    spec::FormatControl chosen;
     for (const auto& [option, value] : choices) {
         if (option == &flags::no_binary) {
-            chosen.no_binary(value.text);
+            formats.no_binary(value.text);
         } else if (option == &flags::only_binary || option == &flags::no_build) {
-            chosen.only_binary(option->is_switch() ? ":all:" : value.text);
+            formats.only_binary(option->is_switch() ? ":all:" : value.text);
         }
     }
-    chosen.merge(formats);
-    formats = std::move(chosen);
 }
 
 void apply_versions(const Settings& settings, ops::Request& request) {
@@ -149,7 +129,7 @@ void apply_versions(const Settings& settings, ops::Request& request) {
 
     const auto prerelease = settings.find(flags::prerelease);
     const bool allowed = prerelease && prerelease->one_of({"allow", "if-necessary", "if-necessary-or-explicit"}) == 0;
-    request.wanted.prereleases = request.wanted.prereleases || allowed || settings.is_on(flags::pre);
+    request.wanted.prereleases = allowed || settings.is_on(flags::pre);
     if (const auto resolution = settings.find(flags::resolution); resolution && resolution->text != "highest") {
         throw resolution->invalid("highest").with_hint("rwheel always prefers the newest versions; limit them with -c");
     }
@@ -173,40 +153,8 @@ void apply_gpu(const Session& session, ops::Request& request) {
     request.retarget = settings.is_on(flags::retarget);
 }
 
-} // namespace
-
-ops::Request read_inputs(Session& session, Operands operands) {
-    ops::Request request;
-    std::vector<Value> files = session.settings().all(flags::requirement);
-    for (const std::string& operand : session.arguments().operands) {
-        if (operands == Operands::Files) {
-            files.push_back({operand});
-        } else if (operand.ends_with(".txt") && base::is_file(base::to_path(operand))) {
-            throw base::bad_input(fmt::format("`{}` is a file, not a package", operand),
-                                  fmt::format("use `-r {}`", operand));
-        } else if (!base::trim(operand).empty()) {
-            request.wanted.requirements.push_back(spec::UserRequirement::parse(operand).value());
-        }
-    }
-    for (const Value& editable : session.settings().all(flags::editable)) {
-        request.wanted.requirements.push_back(spec::UserRequirement::parse_editable(editable.text).value());
-    }
-    if (files.empty() && request.wanted.requirements.empty()) {
-        throw base::bad_input(operands == Operands::Files ? "no file was named" : "no package was named",
-                              "give a requirements file with -r, or see --help for examples");
-    }
-    for (const Value& file : files) {
-        request.wanted.append(read_requirements(session, file));
-    }
-    return request;
-}
-
-ops::Request with_settings(Session& session, ops::Request request) {
+void apply_builds(const Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
-    spec::RequirementsFile& wanted = request.wanted;
-    std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
-    request.overrides = requirements_in(session, flags::override_file, wanted);
-    request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
     request.build.isolated = !settings.is_on(flags::no_build_isolation);
     for (const Value& value : settings.all(flags::config_settings)) {
         if (!base::contains(value.text, "=")) {
@@ -214,18 +162,90 @@ ops::Request with_settings(Session& session, ops::Request request) {
         }
         request.build.config_settings.push_back(value.text);
     }
+    apply_formats(session, request.wanted.formats);
+    request.wanted.prefer_binary = settings.is_on(flags::prefer_binary);
+}
 
+/// A file's own options rank below flags and above all other settings.
+void apply_files(Session& session, const env::Environment& environment, const ops::Inputs& inputs,
+                 ops::Request& request) {
+    spec::RequirementsFile& wanted = request.wanted;
+    std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
+    request.overrides = requirements_in(session, flags::override_file, wanted);
+    request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
+    const auto interpreter = [&]() -> const env::Interpreter& { return environment.interpreter; };
+    ops::add_inputs(session.context(), inputs, interpreter, request);
+
+    if (const auto url = session.settings().find(flags::index_url); url && url->rank == Rank::Flag) {
+        wanted.index_url = index_location(*url);
+    }
+    if (wanted.no_index) {
+        wanted.extra_index_urls.clear();
+        request.wheelhouses.clear();
+    }
+}
+
+ops::Inputs inputs_of(const Settings& settings, const std::vector<Value>& files) {
+    const std::set<spec::PackageName> extras = names_of(settings, flags::extra);
+    ops::Inputs inputs{.extras = {extras.begin(), extras.end()}, .all_extras = settings.is_on(flags::all_extras)};
+    for (const Value& file : files) {
+        if (file.text == "-") {
+            inputs.standard_input = base::read_standard_input();
+        } else if (!base::looks_like_url(file.text) && !base::exists(file.path())) {
+            throw base::bad_input(fmt::format("there is no file `{}`", file.text),
+                                  "check the path, and the folder that you are in");
+        }
+        inputs.files.push_back(file_location(file));
+    }
+    const auto project = settings.find(flags::project);
+    for (const Value& group : settings.all(flags::group)) {
+        const bool elsewhere = project && !base::contains(group.text, ":");
+        inputs.groups.push_back(elsewhere ? base::to_text(project->path() / "pyproject.toml") + ":" + group.text
+                                          : group.text);
+    }
+    return inputs;
+}
+
+} // namespace
+
+Named Named::read(const Session& session, Operands operands) {
+    Named named;
+    std::vector<Value> files = session.settings().all(flags::requirement);
+    for (const std::string& operand : session.arguments().operands) {
+        if (operands == Operands::Files) {
+            files.push_back({operand});
+        } else if ((operand.ends_with(".txt") || operand.ends_with(".toml")) && base::is_file(base::to_path(operand))) {
+            throw base::bad_input(fmt::format("`{}` is a file, not a package", operand),
+                                  fmt::format("use `-r {}`", operand));
+        } else if (!base::trim(operand).empty()) {
+            named.requirements.push_back(spec::UserRequirement::parse(operand).value());
+        }
+    }
+    for (const Value& editable : session.settings().all(flags::editable)) {
+        named.requirements.push_back(spec::UserRequirement::parse_editable(editable.text).value());
+    }
+    named.inputs = inputs_of(session.settings(), files);
+    if (files.empty() && named.requirements.empty() && named.inputs.groups.empty()) {
+        throw base::bad_input(operands == Operands::Files ? "no file was named" : "no package was named",
+                              "--help shows examples");
+    }
+    return named;
+}
+
+ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
+    const Settings& settings = session.settings();
+    ops::Request request{.index_strategy = index_strategy_of(session),
+                         .dependencies = !settings.is_on(flags::no_deps),
+                         .exact = settings.is_on(flags::exact),
+                         .python_version = python_version_of(settings),
+                         .python_platform = platform_of(settings)};
+    request.wanted.requirements = std::move(named.requirements);
+    request.wanted.require_hashes = settings.is_on(flags::require_hashes);
     apply_indexes(settings, request);
-    request.index_strategy = index_strategy_of(session);
-    apply_formats(session, wanted.formats);
+    apply_builds(session, request);
     apply_versions(settings, request);
     apply_gpu(session, request);
-    wanted.prefer_binary = wanted.prefer_binary || settings.is_on(flags::prefer_binary);
-    wanted.require_hashes = wanted.require_hashes || settings.is_on(flags::require_hashes);
-    request.dependencies = !settings.is_on(flags::no_deps);
-    request.exact = settings.is_on(flags::exact);
-    request.python_version = python_version_of(settings);
-    request.python_platform = platform_of(settings);
+    apply_files(session, environment, named.inputs, request);
     return request;
 }
 

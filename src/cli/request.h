@@ -1,18 +1,23 @@
 #pragma once
 
 #include "cli/session.h"
-#include "ops/request.h"
+#include "ops/inputs.h"
 
 namespace rwheel::cli {
 
 /// What the operands of a command are.
 enum class Operands { Requirements, Files };
 
-/// What the command line names: operands, `-r`, `-e` and `--group`. It needs no environment, so a slip in it is found
-/// before one is made. Throws if nothing is named.
-ops::Request read_inputs(Session& session, Operands operands);
+/// What the command line names: operands, `-r`, `-e` and `--group`.
+struct Named {
+    std::vector<spec::UserRequirement> requirements;
+    ops::Inputs inputs;
 
-/// `request` with all other options and settings applied. The environment must be open, as it has settings too.
-ops::Request with_settings(Session& session, ops::Request request);
+    /// It needs no environment, so a slip is found before one is made. Throws if nothing is named.
+    static Named read(const Session& session, Operands operands);
+};
+
+/// `named`, with its files read and all options and settings applied.
+ops::Request make_request(Session& session, const env::Environment& environment, Named named = {});
 
 } // namespace rwheel::cli

@@ -10,6 +10,11 @@ int sync_command(Session& session);
 int uninstall_command(Session& session);
 int venv_command(Session& session);
 
+int lock_command(Session& session);
+int compile_command(Session& session);
+int download_command(Session& session);
+int wheel_command(Session& session);
+
 int list_command(Session& session);
 int freeze_command(Session& session);
 int show_command(Session& session);

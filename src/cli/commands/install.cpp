@@ -12,9 +12,11 @@ namespace {
 
 using Otherwise = ops::EnvironmentChoice::Otherwise;
 
-int carry_out(Session& session, ops::Request inputs, bool exact) {
-    // A bad option should be found before a venv is made.
+int carry_out(Session& session, Operands operands, bool exact) {
+    // Slips in either should be found before a venv is made.
+    Named named = Named::read(session, operands);
     static_cast<void>(change_options(session.settings()));
+
     const env::Environment environment =
         session.open_environment(session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail);
     const ops::ChangeOptions options = change_options(session.settings());
@@ -22,39 +24,44 @@ int carry_out(Session& session, ops::Request inputs, bool exact) {
     if (const auto& uv = session.invocation().uv; uv && !options.dry_run) {
         uv->adopt(environment, session.console());
     }
-    ops::Request request = with_settings(session, std::move(inputs));
+    ops::Request request = make_request(session, environment, std::move(named));
     request.exact = request.exact || exact;
-    conclude(session, environment, ops::install(session.context(), environment, request, options));
+    if (request.exact && request.wanted.requirements.empty() && !session.settings().is_on(flags::allow_empty)) {
+        session.console().warning("the files list no package, so nothing was done; to remove every package, run `sync` "
+                                  "with --allow-empty-requirements");
+        conclude(session, environment, {});
+    } else {
+        conclude(session, environment, ops::install(session.context(), environment, request, options));
+    }
     return 0;
 }
 
 } // namespace
 
 int install_command(Session& session) {
-    return carry_out(session, read_inputs(session, Operands::Requirements), false);
+    return carry_out(session, Operands::Requirements, false);
 }
 
 int sync_command(Session& session) {
-    ops::Request inputs = read_inputs(session, Operands::Files);
-    if (inputs.wanted.requirements.empty() && !session.settings().is_on(flags::allow_empty)) {
-        session.console().warning("the files list no package, so nothing was done; to remove every package, pass "
-                                  "--allow-empty-requirements");
-        session.print_if_json(ops::Changes{}.to_json());
-        return 0;
-    }
-    return carry_out(session, std::move(inputs), true);
+    return carry_out(session, Operands::Files, true);
 }
 
 int uninstall_command(Session& session) {
+    Named named = Named::read(session, Operands::Requirements);
+    const env::Environment environment = session.open_environment(Otherwise::Fail);
+    ops::Request listed;
+    listed.wanted.requirements = std::move(named.requirements);
+    const auto interpreter = [&]() -> const env::Interpreter& { return environment.interpreter; };
+    ops::add_inputs(session.context(), named.inputs, interpreter, listed);
+
     std::vector<spec::PackageName> names;
-    for (const spec::UserRequirement& requirement : read_inputs(session, Operands::Requirements).wanted.requirements) {
+    for (const spec::UserRequirement& requirement : listed.wanted.requirements) {
         if (requirement.name) {
             names.push_back(*requirement.name);
         } else {
             session.console().warning(fmt::format("`{}` has no package name, so it is passed over", requirement));
         }
     }
-    const env::Environment environment = session.open_environment(Otherwise::Fail);
     conclude(session, environment,
              ops::uninstall(session.context(), environment, names, change_options(session.settings())));
     return 0;

@@ -56,7 +56,7 @@ int list_command(Session& session) {
     const env::Installed installed = env::Installed::scan(environment);
     Listing listing = ops::list_packages(installed, environment.interpreter.target, filter_of(session));
     if (session.settings().is_on(flags::outdated)) {
-        listing = ops::outdated(session.context(), environment, with_settings(session, {}), std::move(listing));
+        listing = ops::outdated(session.context(), environment, make_request(session, environment), std::move(listing));
     }
     if (session.wants_json()) {
         session.console().print_json(base::Json::Object{{"packages", as_json(listing)}});
@@ -91,7 +91,7 @@ int freeze_command(Session& session) {
 int index_versions_command(Session& session) {
     const spec::PackageName name = session.names().front();
     const env::Environment environment = session.open_environment(any_python);
-    session.print(ops::available_versions(session.context(), environment, with_settings(session, {}), name));
+    session.print(ops::available_versions(session.context(), environment, make_request(session, environment), name));
     return 0;
 }
 

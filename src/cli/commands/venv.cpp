@@ -67,15 +67,15 @@ int create_with_real_uv(const Session& session) {
 }
 
 void seed(Session& session, const env::Environment& environment) {
-    ops::Request request;
+    Named named;
     // As `python -m venv` and uv do, for the releases of Python whose packages count on setuptools being there.
     const bool old = environment.interpreter.target.python() < spec::Version::from_release({3, 12});
     for (const std::string_view name : {"pip", "setuptools", "wheel"}) {
         if (old || name == "pip") {
-            request.wanted.requirements.push_back(spec::UserRequirement::parse(name).value());
+            named.requirements.push_back(spec::UserRequirement::parse(name).value());
         }
     }
-    request = with_settings(session, std::move(request));
+    ops::Request request = make_request(session, environment, std::move(named));
     request.wanted.require_hashes = false;
     tell_changes(session.console(),
                  ops::install(session.context(), environment, request, change_options(session.settings())));

@@ -1,0 +1,111 @@
+#include "ops/lock/lock.h"
+
+#include "base/files.h"
+#include "base/format.h"
+#include "base/system.h"
+#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/request.h"
+#include "cli/translate.h"
+#include "ops/lock/download.h"
+
+namespace rwheel::cli {
+namespace {
+
+constexpr auto any_python = ops::EnvironmentChoice::Otherwise::UseFirstPython;
+
+/// Nothing for stdout.
+std::optional<base::Path> output_of(const Settings& settings, std::string_view otherwise) {
+    const Value file = settings.find(flags::output_file).value_or(Value{std::string(otherwise)});
+    return file.text == "-" ? std::nullopt : std::optional(file.path());
+}
+
+/// The versions of an earlier `output` stay, unless the command upgrades.
+ops::Lock resolve(Session& session, Operands operands, const std::optional<base::Path>& output, bool hashes) {
+    Named named = Named::read(session, operands);
+    const env::Environment environment = session.open_environment(any_python);
+    const ops::Request request = make_request(session, environment, std::move(named));
+    const ops::Pins pins = output && !request.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
+    return ops::lock(session.context(), environment.interpreter, request, {hashes, pins});
+}
+
+ops::RequirementsStyle style_of(const Settings& settings) {
+    return {.hashes = settings.is_on(flags::generate_hashes),
+            .annotate = !settings.is_on(flags::no_annotate),
+            .index_annotation = settings.is_on(flags::emit_index_annotation),
+            .emit_index_url = settings.is_on(flags::emit_index_url),
+            .emit_find_links = settings.is_on(flags::emit_find_links),
+            .strip_extras = !settings.is_on(flags::no_strip_extras),
+            .omit = names_of(settings, flags::no_emit_package)};
+}
+
+int save_files(Session& session, const Option& folder_option, ops::SourceHandling handling) {
+    Named named = Named::read(session, Operands::Requirements);
+    const env::Environment environment = session.open_environment(any_python);
+    const base::Path folder = session.settings().find(folder_option).value_or(Value{"."}).path();
+    const std::vector<ops::SavedFile> files =
+        ops::download(session.context(), environment.interpreter, make_request(session, environment, std::move(named)),
+                      folder, handling);
+    for (const ops::SavedFile& file : files) {
+        session.console().say(" + ", Style::Green, base::to_text(file.path.filename()));
+    }
+    const auto convert = [](const ops::SavedFile& file) {
+        return base::Json::Object{
+            {"name", file.name.to_string()}, {"version", file.version.to_string()}, {"path", base::to_text(file.path)}};
+    };
+    session.print_if_json(base::Json::Object{{"files", base::Json::array_of(files, convert)}});
+    return 0;
+}
+
+} // namespace
+
+int lock_command(Session& session) {
+    const auto output = output_of(session.settings(), "pylock.toml");
+    const ops::Lock lock = resolve(session, Operands::Requirements, output, true);
+    if (output && !session.settings().is_on(flags::dry_run)) {
+        lock.write(*output);
+        session.console().step(fmt::format("Locked {} in {}", base::counted(lock.resolution.packages.size(), "package"),
+                                           base::to_text(output->lexically_proximate(base::current_directory()))));
+    } else if (!session.wants_json()) {
+        session.console().print(output && output->extension() == ".txt" ? lock.to_requirements({})
+                                                                        : lock.to_pylock(base::current_directory()));
+    }
+    session.print_if_json(lock.to_json());
+    return 0;
+}
+
+int compile_command(Session& session) {
+    const Settings& settings = session.settings();
+    const auto output = output_of(settings, "-");
+    const auto format = settings.find(flags::lock_format);
+    const bool pylock =
+        format ? format->one_of({"requirements.txt", "pylock.toml"}) == 1 : output && output->extension() == ".toml";
+    const ops::RequirementsStyle style = style_of(settings);
+    const ops::Lock lock = resolve(session, Operands::Files, output, pylock || style.hashes);
+
+    std::string text = settings.is_on(flags::no_header)
+                           ? ""
+                           : fmt::format("# Written by rwheel, with the command:\n#    {}\n",
+                                         session.context().options().command_line);
+    text += pylock ? lock.to_pylock(output ? output->parent_path() : base::current_directory())
+                   : lock.to_requirements(style);
+    if (output) {
+        base::write_file_atomically(*output, text);
+    }
+    if (session.wants_json()) {
+        session.console().print_json(lock.to_json());
+    } else if (!output || session.console().verbosity() >= Verbosity::Normal) {
+        session.console().print(text);
+    }
+    return 0;
+}
+
+int download_command(Session& session) {
+    return save_files(session, flags::destination, ops::SourceHandling::Save);
+}
+
+int wheel_command(Session& session) {
+    return save_files(session, flags::wheel_dir, ops::SourceHandling::Build);
+}
+
+} // namespace rwheel::cli
