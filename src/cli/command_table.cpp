@@ -11,7 +11,7 @@ using enum Command::Home;
 using Commands = std::vector<Command>;
 
 /// pip takes its network options with every command.
-std::vector<OptionGroup> local(std::vector<const Option*> own) {
+std::vector<OptionGroup> in_environment(std::vector<const Option*> own) {
     own.push_back(&flags::harmless_install_switches);
     return {{"Options", std::move(own)}, groups::environment(), {"", groups::network().options}};
 }
@@ -69,7 +69,7 @@ Commands planning() {
 
 Commands inspecting() {
     using namespace flags;
-    std::vector<OptionGroup> listing = local({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
+    std::vector<OptionGroup> listing = in_environment({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
                                               &not_required, &outdated});
     listing.push_back(groups::indexes());
     return {
@@ -84,17 +84,17 @@ Commands inspecting() {
         {"show", Both, "NAME...", "Describe installed packages",
          "show torch\n"
          "show --files numpy",
-         local({&files}), show_command},
+         in_environment({&files}), show_command},
         {"freeze", Both, "", "List the installed packages as requirements",
          "freeze > requirements.txt",
-         local({&exclude_editable, &exclude, &flags::local, &all}), freeze_command},
+         in_environment({&exclude_editable, &exclude, &flags::local, &all}), freeze_command},
         {"check", Both, "", "Check that the installed packages' requirements are met",
          "check",
-         local({}), check_command},
+         in_environment({}), check_command},
         {"tree", Both, "", "Show the installed packages as a tree of dependencies",
          "tree --depth 1\n"
          "tree --invert --package numpy",
-         local({&depth, &package, &prune_package, &invert, &no_dedupe, &show_specifiers}), tree_command},
+         in_environment({&depth, &package, &prune_package, &invert, &no_dedupe, &show_specifiers}), tree_command},
         {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
          "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
          {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, groups::indexes(),
@@ -108,7 +108,7 @@ Commands remembering() {
         {"history", Native, "", "List past changes to the environment",
          "history\n"
          "history --prune",
-         local({&prune_history}), history_command},
+         in_environment({&prune_history}), history_command},
         {"undo", Native, "", "Take back the last change, without the network",
          "undo --dry-run\n"
          "undo",
@@ -116,11 +116,11 @@ Commands remembering() {
         {"hold", Native, "[NAME]...", "Keep packages as they are; by default, torch and its set",
          "hold\n"
          "hold numpy",
-         local({}), hold_command},
+         in_environment({}), hold_command},
         {"unhold", Native, "[NAME]...", "Let held packages change again; by default, all",
          "unhold\n"
          "unhold numpy",
-         local({}), unhold_command},
+         in_environment({}), unhold_command},
     };
 }
 

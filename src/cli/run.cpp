@@ -112,7 +112,7 @@ int dispatch(const Invocation& invocation, Console& console) {
         const auto environment = [&] {
             const Arguments none;
             Session session(invocation, invocation.tool, *find_command("list", Home::Pip), none, console);
-            return session.open_environment(ops::EnvironmentChoice::Otherwise::Fail);
+            return session.open_environment(Otherwise::Fail);
         };
         console.print(invocation.version_text(environment) + "\n");
         return 0;

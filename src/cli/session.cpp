@@ -142,13 +142,13 @@ ops::EnvironmentChoice Session::environment_choice() const {
     return choice;
 }
 
-env::Environment Session::open_environment(ops::EnvironmentChoice::Otherwise otherwise) {
+env::Environment Session::open_environment(Otherwise otherwise) {
     ops::EnvironmentChoice choice = environment_choice();
     choice.otherwise = otherwise;
     env::Environment environment = ops::open_environment(context(), choice);
     load_settings(&environment);
     context_.reset();
-    if (!environment.interpreter.venv && otherwise != ops::EnvironmentChoice::Otherwise::UseFirstPython &&
+    if (!environment.interpreter.venv && otherwise != Otherwise::UseFirstPython &&
         settings_.is_on(flags::require_virtualenv)) {
         throw base::bad_input(
             fmt::format("{} allows changes only in a venv", settings_.find(flags::require_virtualenv)->origin),

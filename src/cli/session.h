@@ -9,6 +9,8 @@
 
 namespace rwheel::cli {
 
+using Otherwise = ops::EnvironmentChoice::Otherwise;
+
 /// All that one run of one command has to work with.
 class Session {
 public:
@@ -27,7 +29,7 @@ public:
     [[nodiscard]] base::Path cache_directory() const;
     [[nodiscard]] ops::Context context();
     /// From here on, settings and context include what the environment itself has to say.
-    env::Environment open_environment(ops::EnvironmentChoice::Otherwise otherwise);
+    env::Environment open_environment(Otherwise otherwise);
 
     [[nodiscard]] bool wants_json() const;
     /// Prints a value that has `to_json()` and `to_string()` in the form that was asked for.

@@ -13,8 +13,6 @@
 namespace rwheel::cli {
 namespace {
 
-using Otherwise = ops::EnvironmentChoice::Otherwise;
-
 std::string release_line(std::string_view sign, const std::vector<env::Release>& releases, bool complete) {
     const std::size_t shown = complete ? releases.size() : std::min<std::size_t>(releases.size(), 6);
     const std::string more = shown < releases.size() ? fmt::format(" and {} more", releases.size() - shown) : "";

@@ -7,15 +7,10 @@
 #include "ops/inspect/tree.h"
 
 namespace rwheel::cli {
-namespace {
-
-constexpr auto any_python = ops::EnvironmentChoice::Otherwise::UseFirstPython;
-
-} // namespace
 
 int show_command(Session& session) {
     const std::vector<spec::PackageName> names = session.names();
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const env::Installed installed = env::Installed::scan(environment);
     std::vector<ops::Description> found;
     std::vector<spec::PackageName> missing;
@@ -46,7 +41,7 @@ int show_command(Session& session) {
 }
 
 int check_command(Session& session) {
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const ops::CheckReport report = ops::check(env::Installed::scan(environment), environment.interpreter.target);
     session.print(report);
     if (report.problems.empty()) {
@@ -57,7 +52,7 @@ int check_command(Session& session) {
 }
 
 int tree_command(Session& session) {
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const Settings& settings = session.settings();
     ops::TreeOptions options{.roots = names_of(settings, flags::package),
                              .pruned = names_of(settings, flags::prune_package),

@@ -10,8 +10,6 @@
 namespace rwheel::cli {
 namespace {
 
-using Otherwise = ops::EnvironmentChoice::Otherwise;
-
 int carry_out(Session& session, Operands operands, bool exact) {
     // Slips in either should be found before a venv is made.
     Named named = Named::read(session, operands);

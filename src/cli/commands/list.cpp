@@ -13,7 +13,6 @@ namespace rwheel::cli {
 namespace {
 
 using Listing = std::vector<ops::ListedPackage>;
-constexpr auto any_python = ops::EnvironmentChoice::Otherwise::UseFirstPython;
 
 ops::ListFilter filter_of(const Session& session) {
     const Settings& settings = session.settings();
@@ -50,7 +49,7 @@ base::Json as_json(const Listing& listing) {
 } // namespace
 
 int list_command(Session& session) {
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const auto format = session.settings().find(flags::list_format);
     const std::size_t chosen = format ? format->one_of({"columns", "freeze", "json"}) : 0;
     const env::Installed installed = env::Installed::scan(environment);
@@ -69,7 +68,7 @@ int list_command(Session& session) {
 }
 
 int freeze_command(Session& session) {
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const spec::Target& target = environment.interpreter.target;
     Listing listing = ops::list_packages(env::Installed::scan(environment), target, filter_of(session));
     const bool hides_tools = session.dialect() == Dialect::Pip && !session.settings().is_on(flags::all);
@@ -90,7 +89,7 @@ int freeze_command(Session& session) {
 
 int index_versions_command(Session& session) {
     const spec::PackageName name = session.names().front();
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     session.print(ops::available_versions(session.context(), environment, make_request(session, environment), name));
     return 0;
 }

@@ -12,8 +12,6 @@
 namespace rwheel::cli {
 namespace {
 
-constexpr auto any_python = ops::EnvironmentChoice::Otherwise::UseFirstPython;
-
 /// Nothing for stdout.
 std::optional<base::Path> output_of(const Settings& settings, std::string_view otherwise) {
     const Value file = settings.find(flags::output_file).value_or(Value{std::string(otherwise)});
@@ -23,7 +21,7 @@ std::optional<base::Path> output_of(const Settings& settings, std::string_view o
 /// The versions of an earlier `output` stay, unless the command upgrades.
 ops::Lock resolve(Session& session, Operands operands, const std::optional<base::Path>& output, bool hashes) {
     Named named = Named::read(session, operands);
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const ops::Request request = make_request(session, environment, std::move(named));
     const ops::Pins pins = output && !request.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
     return ops::lock(session.context(), environment.interpreter, request, {hashes, pins});
@@ -41,7 +39,7 @@ ops::RequirementsStyle style_of(const Settings& settings) {
 
 int save_files(Session& session, const Option& folder_option, ops::SourceHandling handling) {
     Named named = Named::read(session, Operands::Requirements);
-    const env::Environment environment = session.open_environment(any_python);
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const base::Path folder = session.settings().find(folder_option).value_or(Value{"."}).path();
     const std::vector<ops::SavedFile> files =
         ops::download(session.context(), environment.interpreter, make_request(session, environment, std::move(named)),

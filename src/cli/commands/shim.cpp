@@ -48,7 +48,7 @@ bool is_about_environment(const Settings& settings) {
 int shim_install_command(Session& session) {
     base::Json result;
     if (is_about_environment(session.settings())) {
-        const env::Environment environment = session.open_environment(ops::EnvironmentChoice::Otherwise::Fail);
+        const env::Environment environment = session.open_environment(Otherwise::Fail);
         const base::Json saved = with_flags(ops::pip_stand_in_settings(environment).value_or(base::Json{}), session);
         ops::install_pip_stand_in(environment, saved);
         session.console().step(fmt::format("Standing in for `pip`, `python -m pip` and `python -m uv` in {}{}",
@@ -80,7 +80,7 @@ int shim_remove_command(Session& session) {
         }
     };
     if (is_about_environment(session.settings())) {
-        const env::Environment environment = session.open_environment(ops::EnvironmentChoice::Otherwise::Fail);
+        const env::Environment environment = session.open_environment(Otherwise::Fail);
         tell(ops::remove_pip_stand_in(environment, session.console()), environment.root());
     }
     if (const auto uv = session.settings().find(flags::uv)) {

@@ -66,7 +66,7 @@ int create_with_real_uv(const Session& session) {
     return outcome.succeeded() ? 0 : std::max(outcome.exit_code, 1);
 }
 
-void seed(Session& session, const env::Environment& environment) {
+void install_seeds(Session& session, const env::Environment& environment) {
     Named named;
     // As `python -m venv` and uv do, for the releases of Python whose packages count on setuptools being there.
     const bool old = environment.interpreter.target.python() < spec::Version::from_release({3, 12});
@@ -98,7 +98,7 @@ int venv_command(Session& session) {
         uv->adopt(environment, session.console());
     }
     if (session.settings().is_on(flags::seed)) {
-        seed(session, environment);
+        install_seeds(session, environment);
     }
     session.print_if_json(base::Json::Object{{"path", base::to_text(environment.root())},
                                              {"python", base::to_text(environment.interpreter.executable)},
