@@ -72,7 +72,7 @@ Description describe(const env::Distribution& distribution, const env::Installed
     }
     if (options.files) {
         std::vector<std::string>& files = description.files.emplace();
-        for (const wheel::RecordEntry& entry : distribution.files().value_or(std::vector<wheel::RecordEntry>{})) {
+        for (const wheel::RecordEntry& entry : distribution.files()) {
             files.push_back(entry.path);
         }
         std::ranges::sort(files);
