@@ -1,5 +1,6 @@
 #include "ops/backend/attempt.h"
 
+#include "ops/backend/hoisting.h"
 #include "ops/backend/leftovers.h"
 #include "ops/backend/names.h"
 #include "ops/backend/policy.h"
@@ -23,6 +24,12 @@ public:
             throw BackendNeeded{};
         }
         return ordinary_indexes(job_, name, {});
+    }
+
+    [[nodiscard]] std::optional<std::string> amend(const spec::CoreMetadata& metadata,
+                                                   std::vector<resolver::Dependency>& dependencies) const override {
+        hoist_urls(job_, metadata, dependencies);
+        return std::nullopt;
     }
 
 private:

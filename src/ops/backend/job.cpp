@@ -16,6 +16,12 @@ Job::Job(const Context& given_context, Request given_request, const Surroundings
     }
 }
 
+Job Job::with(Request edited) const {
+    Job job(context, std::move(edited), around);
+    job.hoisted = hoisted;
+    return job;
+}
+
 bool Job::is_held(const spec::PackageName& name) const {
     const auto& holds = around.state.holds;
     const bool with_torch = current.torch && holds.contains(torch_name()) && catalogue.is_exclusive(name);

@@ -18,7 +18,11 @@ struct Job {
     Current current;
     /// `--gpu`; else the targets that the environment remembers from an earlier one; else `auto`.
     gpu::GpuSpec gpu_spec;
+    /// The packages whose URL dependencies have been moved into the request.
+    std::set<spec::PackageName> hoisted;
 
+    /// The same job for an edited request.
+    [[nodiscard]] Job with(Request edited) const;
     /// A hold on torch holds its whole set.
     [[nodiscard]] bool is_held(const spec::PackageName& name) const;
     [[nodiscard]] bool may_retarget() const { return request.retarget || current.memory.retarget; }

@@ -1,6 +1,7 @@
 #include "ops/backend/policy.h"
 
 #include "base/format.h"
+#include "ops/backend/hoisting.h"
 #include "ops/backend/names.h"
 #include "ops/backend/substitutes.h"
 
@@ -123,6 +124,7 @@ bool BackendPolicy::welcomes_prereleases(const spec::PackageName& name) const {
 }
 
 std::optional<std::string> BackendPolicy::amend(const spec::CoreMetadata& metadata, Dependencies& dependencies) const {
+    hoist_urls(job_, metadata, dependencies);
     substitute_dependencies(job_.catalogue, situation_, dependencies);
     if (!job_.catalogue.is_exclusive(metadata.name)) {
         return std::nullopt;

@@ -59,7 +59,7 @@ Request retargeted(const Job& job, const spec::Version& torch) {
 }
 
 std::optional<Nearest> find_nearest(const Job& job, Search& search) {
-    const Job open(job.context, without_pins(job), job.around);
+    const Job open = job.with(without_pins(job));
     const Choice choice = choose_by_hardware(open);
     for (const Step& step : choice.steps) {
         if (step.index) {
@@ -86,7 +86,7 @@ std::optional<Nearest> find_nearest(const Job& job, Search& search) {
 
     for (auto& [backend, torch] : offers) {
         backend.torch = torch;
-        if (auto success = search.try_backend(Job(job.context, retargeted(job, torch), job.around), choice, backend)) {
+        if (auto success = search.try_backend(job.with(retargeted(job, torch)), choice, backend)) {
             return Nearest{choice, std::move(*success), torch};
         }
     }

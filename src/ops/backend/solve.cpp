@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "ops/backend/advice.h"
+#include "ops/backend/hoisting.h"
 #include "ops/backend/names.h"
 #include "ops/backend/overrule.h"
 #include "ops/backend/retarget.h"
@@ -72,9 +73,8 @@ std::optional<Solution> repeat_retargeting(const Job& job, resolver::SourceReade
     if (!current.torch || current.memory.replaced.empty() || current.memory.replaced != replaceable(job)) {
         return std::nullopt;
     }
-    const Job pinned(job.context, retargeted(job, current.torch->version()), job.around);
-    const Job spared(job.context, sparing(pinned, [&](const auto& name) { return job.catalogue.is_exclusive(name); }),
-                     job.around);
+    const Job pinned = job.with(retargeted(job, current.torch->version()));
+    const Job spared = job.with(sparing(pinned, [&](const auto& name) { return job.catalogue.is_exclusive(name); }));
     Choice choice = choose_by_hardware(spared);
     choice.steps = {{current.origin(), true}};
     Search search(sources);
@@ -107,18 +107,14 @@ Solution retarget_or_fail(const Job& job, const Choice& choice, const Search& fa
 
 Solution solve_on_backend(const Job& job, const Choice& choice, resolver::SourceReader& sources) {
     const auto is_in_set = [&](const spec::PackageName& name) { return job.catalogue.is_exclusive(name); };
-    const Job actual(job.context, choice.keeps_installed ? sparing(job, is_in_set) : job.request, job.around);
+    const Job actual = job.with(choice.keeps_installed ? sparing(job, is_in_set) : job.request);
     Search search(sources);
     auto success = search.run(actual, choice);
     return success ? conclude(actual, choice, search, std::move(*success))
                    : retarget_or_fail(job, choice, search, sources);
 }
 
-} // namespace
-
-Solution solve(const Context& context, const Request& request, const Surroundings& surroundings,
-               resolver::SourceReader& sources) {
-    const Job job(context, under_holds(Job(context, request, surroundings)), surroundings);
+Solution solve_job(const Job& job, resolver::SourceReader& sources) {
     auto plain = job.wishes.requires_torch_set ? std::nullopt : attempt_without_backend(job, sources);
     if (plain && !plain->solution.resolution.find(torch_name())) {
         return announce(job, std::move(*plain));
@@ -131,6 +127,24 @@ Solution solve(const Context& context, const Request& request, const Surrounding
         return announce(job, std::move(*plain));
     }
     return solve_on_backend(job, choice, sources);
+}
+
+} // namespace
+
+Solution solve(const Context& context, const Request& request, const Surroundings& surroundings,
+               resolver::SourceReader& sources) {
+    Request whole = request;
+    std::set<spec::PackageName> hoisted;
+    while (true) {
+        Job job(context, whole, surroundings);
+        job.hoisted = hoisted;
+        try {
+            return solve_job(job.with(under_holds(job)), sources);
+        } catch (UrlsFound& found) {
+            hoisted.insert(found.dependent);
+            std::ranges::move(found.lines, std::back_inserter(whole.wanted.requirements));
+        }
+    }
 }
 
 } // namespace rwheel::ops

@@ -1,0 +1,180 @@
+"""Later installs keep the torch set that an environment has."""
+
+import shutil
+
+import pytest
+
+from fixtures.replica import Wheel, amd, pytorch
+
+pytestmark = pytest.mark.usefixtures("vendors")
+
+LAUNCHER_STEP = ("install", "torch", "torchvision", "--extra-index-url", pytorch.ROOT + "rocm7.2", "--force-reinstall")
+
+
+def forget(rwheel):
+    """Makes the environment look as if another tool had built it."""
+    shutil.rmtree(rwheel.venv.path / ".rwheel")
+
+
+@pytest.fixture
+def halo(rwheel):
+    """A Strix Halo machine with a torch of the user's choice."""
+    rwheel.use_machine("strix-halo")
+    rwheel("install", "torch==2.12.0+rocm10.0.0", "torchvision")
+    return rwheel
+
+
+def test_a_hold_outlasts_a_launchers_update_until_it_is_released(halo):
+    halo("hold")
+    before = halo.venv.snapshot()
+    for step in (LAUNCHER_STEP, ("install", "-U", "torch"), ("install", "torch", "--gpu", "cpu")):
+        assert "held" in halo(*step).err
+    assert "unhold" in halo("install", "torch==2.13.0", code=1).err
+    assert "held" in halo("install", "torch==2.13.0", "--retarget", "--dry-run").err
+    assert halo.venv.snapshot() == before
+    assert halo("install", "torchaudio", "--json").installs == {"torchaudio": "2.11.0+rocm10.0.0"}
+
+    halo("unhold")
+    halo(*LAUNCHER_STEP)
+    installed = halo.venv.installed()
+    assert (installed["torch"], installed["torchaudio"]) == ("2.14.0+rocm7.2", "2.11.0+rocm7.2")
+    assert not any(name.startswith(("amd-", "rocm")) or name == "triton" for name in installed)
+
+
+def test_a_dependency_cannot_move_a_held_torch(halo, pypi):
+    pypi.add(Wheel("node", "1.0", ["torch>=2.13"]))
+    halo("hold", "torch")
+    result = halo("install", "node", code=1)
+    assert "held" in result.err
+    assert "torch>=2.13" in result.err
+
+
+def test_gpu_auto_overrules_a_launchers_index_and_reinstalls_nothing(halo):
+    before = halo.venv.snapshot()
+    result = halo(*LAUNCHER_STEP, "--json", env={"RWHEEL_GPU": "auto"})
+    assert result.installs == {}
+    assert "is kept" in result.err
+    assert halo.venv.snapshot() == before
+
+
+@pytest.mark.parametrize("remembered", [True, False])
+def test_a_plugin_gets_its_torch_from_the_same_backend(halo, pypi, remembered):
+    pypi.add(Wheel("node", "1.0", ["torch>=2.14"]))
+    if not remembered:
+        forget(halo)
+    installs = halo("install", "node", "--json").installs
+    assert (installs["torch"], installs["torchvision"]) == ("2.14.0+rocm10.1.0", "0.29.0a0+rocm10.1.0")
+    assert {"amd-torch-device-gfx1151", "amd-torchvision-device-gfx1151"} <= installs.keys()
+
+
+def test_a_plugin_that_no_gpu_build_fits_changes_nothing(halo, pypi):
+    pypi.add(Wheel("node", "1.0", ["torch<2.5"]))
+    before = halo.venv.snapshot()
+    result = halo("install", "node", code=1)
+    assert "node" in result.err
+    assert "torch<2.5" in result.err
+    assert halo.venv.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("torch", "torchaudio"),
+    [
+        ("2.9.1+rocm6.4", "2.9.1+rocm6.4"),
+        ("2.10.0+cu128", "2.10.0+cu128"),
+        ("2.10.0+rocm7.13.0", "2.10.0+rocm7.13.0"),
+        ("2.12.0+rocm7.14.0", "2.11.0+rocm7.14.0"),
+        ("2.8.0", "2.8.0"),
+    ],
+)
+def test_a_companion_comes_from_the_backend_read_off_the_installed_torch(rwheel, torch, torchaudio):
+    rwheel.use_machine("rx-7900-xtx")
+    rwheel("install", f"torch=={torch}")
+    forget(rwheel)
+    assert rwheel("install", "torchaudio", "--json").installs == {"torchaudio": torchaudio}
+
+
+def test_an_upgrade_moves_the_whole_set_and_keeps_its_kernels(rwheel):
+    rwheel("install", "torch==2.12.0+rocm10.0.0", "torchvision", "rocm[devel]", "--gpu", "gfx1100,gfx1201")
+    rwheel("install", "--upgrade", "torch")
+    installed = rwheel.venv.installed()
+    assert {version.rpartition("rocm")[2] for name, version in installed.items() if "gfx" in name} == {"10.1.0"}
+    assert {"amd-torchvision-device-gfx1100", "amd-torch-device-gfx1201"} <= installed.keys()
+    assert (installed["torch"], installed["rocm-sdk-devel"]) == ("2.14.0+rocm10.1.0", "10.1.0")
+    rwheel.pip("check")
+
+
+def test_a_request_that_is_met_asks_no_index(rwheel, vendors, pypi):
+    pypi.add(Wheel("app", "1.0", ["torch", "triton"]))
+    rwheel.use_machine("rx-7900-xtx")
+    rwheel("install", "app", "torchvision", "--gpu", "auto")
+    vendors.log.clear()
+    for request in (["torch", "torchvision"], ["torch", "--gpu", "auto"], ["app"], ["app", "--gpu", "auto"]):
+        assert rwheel("install", *request, "--json").installs == {}
+    assert vendors.log == []
+
+
+def test_changing_the_vendor_removes_what_only_the_old_torch_needed(rwheel, pypi):
+    pypi.add(Wheel("other", "1.0", ["nvidia-nccl-cu13"]))
+    rwheel("install", "torch", "torchvision", "other")
+    rwheel.use_machine("rx-9070-xt")
+    rwheel("install", "torch", "--gpu", "auto")
+    installed = rwheel.venv.installed()
+    assert installed["torchvision"].endswith("+rocm10.1.0")
+    assert [name for name in installed if name.startswith(("nvidia", "cuda"))] == ["nvidia-nccl-cu13"]
+
+
+def test_changing_the_family_replaces_files_of_the_same_name(rwheel):
+    for target, family in (("gfx1030", "gfx103X-all"), ("gfx1100", "gfx110X-all")):
+        rwheel("install", "torch==2.11.0", "--gpu", target)
+        assert (rwheel.venv.site / "torch" / "origin.txt").read_text() == amd.FAMILY.format(family)
+        libraries = [name for name in rwheel.venv.installed() if "libraries" in name]
+        assert libraries == [f"rocm-sdk-libraries-{family.lower()}"]
+
+
+def test_a_folder_from_download_installs_offline_with_its_kernels(rwheel, vendors):
+    rwheel("download", "torch", "torchvision", "--gpu", "gfx1201", "-d", "wheels")
+    vendors.log.clear()
+    rwheel("install", "torch", "torchvision", "--gpu", "gfx1201", "--no-index", "--find-links", "wheels")
+    assert "amd-torchvision-device-gfx1201" in rwheel.venv.installed()
+    assert vendors.log == []
+
+
+def test_a_faulty_companion_is_tried_last_and_warned_of(rwheel, pypi):
+    pypi.add(Wheel("torchao", "0.16.0"), Wheel("torchao", "0.17.0"))
+    windows = ("--python-platform", "windows", "--gpu", "gfx1151", "--dry-run", "--json")
+    assert rwheel("install", "torch==2.11.0", "torchao", *windows).installs["torchao"] == "0.16.0"
+    assert "all_gather_into_tensor" in rwheel("install", "torch==2.11.0", "torchao==0.17.0", *windows).err
+    assert rwheel("install", "torch", "torchao", *windows).installs["torchao"] == "0.17.0"
+
+
+def damage(rwheel, index, name, build):
+    """Lets pip put one wheel over whatever is there."""
+    tag = rwheel.python("import sys; print('cp%d%d' % sys.version_info[:2])")
+    wheel = next(
+        file for file in index.files(name) if file.version == build and f"{tag}-" in file.tag and "linux" in file.tag
+    )
+    rwheel.pip("install", "--no-deps", "--force-reinstall", wheel.write(rwheel.cwd))
+
+
+def test_doctor_mends_a_torch_that_cannot_use_the_gpu(rwheel):
+    rwheel("install", "torch", "torchvision")
+    rwheel.use_machine("gtx-1060")
+    assert "no kernels for sm_61" in rwheel("doctor", code=1).out
+    rwheel("doctor", "--fix")
+    assert rwheel.venv.installed()["torchvision"].endswith("+cu126")
+
+
+def test_doctor_mends_a_mismatched_set(halo, vendors):
+    damage(halo, vendors.pypi, "torchvision", "0.27.0")
+    assert "another backend" in halo("doctor", code=1).out
+    halo("doctor", "--fix")
+    assert halo.venv.installed()["torchvision"] == "0.27.0+rocm10.0.0"
+
+
+def test_a_missing_device_wheel_is_found_and_added(halo):
+    halo.pip("uninstall", "-y", "amd-torch-device-gfx1151", "rocm-sdk-device-gfx1151", "amd-torchvision-device-gfx1151")
+    forget(halo)
+    assert "no kernels for gfx1151" in halo("doctor", code=1).out
+    assert "amd-torch-device-gfx1151" in halo("install", "torch", "--dry-run", "--json").installs
+    halo("doctor", "--fix")
+    assert "amd-torchvision-device-gfx1151" in halo.venv.installed()
