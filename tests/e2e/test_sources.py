@@ -1,0 +1,240 @@
+"""Source distributions, folders, editables, git, and pyproject.toml as an input."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fixtures.replica import Sdist, Wheel
+
+BACKEND = Path(__file__).with_name("tiny_backend.py").read_text()
+BUILD_SYSTEM = "[build-system]\nrequires = {}\nbuild-backend = 'tinybuild'\n"
+DYNAMIC = ["Dynamic: Requires-Dist"]
+
+
+def project(name, version="1.0", requires=(), *, setup="", build_requires=(), code="value = 1"):
+    return {
+        "pyproject.toml": BUILD_SYSTEM.format(["tinybuild", *build_requires]),
+        "setup.py": f"name, version, requires = {name!r}, {version!r}, {list(requires)!r}\n{setup}\n",
+        f"{name}.py": code,
+    }
+
+
+def write_project(rwheel, folder, files):
+    for path, text in files.items():
+        rwheel.write(f"{folder}/{path}", text)
+    return rwheel.cwd / folder
+
+
+def direct_url(rwheel, name):
+    return json.loads(next(rwheel.venv.site.glob(f"{name}-*.dist-info/direct_url.json")).read_text())
+
+
+@pytest.fixture(autouse=True)
+def builds(rwheel, pypi):
+    """Publishes the backend; calling this gives the hooks that have run."""
+    log = rwheel.folder / "build.log"
+    log.touch()
+    rwheel.env["BUILD_LOG"] = str(log)
+    pypi.add(Wheel("tinybuild", files={"tinybuild.py": BACKEND}), Wheel("dep"))
+    return lambda: log.read_text().splitlines()
+
+
+@pytest.fixture
+def repository(rwheel):
+    """A repository with `demo` 1.0 at the tag v1, and 2.0 on main, in the folder py/."""
+
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return rwheel.run("git", *identity, *arguments, cwd=rwheel.cwd / "my repo").out.strip()
+
+    for version in ("1.0", "2.0"):
+        write_project(rwheel, "my repo/py", project("demo", version, ["dep"]))
+        git("init", "--quiet", "--initial-branch=main")
+        git("add", ".")
+        git("commit", "--quiet", "-m", version)
+        git("tag", "-a", "-m", version, f"v{version[0]}")
+    git.url = (rwheel.cwd / "my repo").as_uri()
+    return git
+
+
+def test_an_sdist_is_built_once_in_isolation(rwheel, pypi, builds):
+    files = project("demo", requires=["dep"]) | {"build-needs.txt": "late"}
+    pypi.add(Sdist("demo", files=files, headers=DYNAMIC), Wheel("late"))
+    rwheel("install", "demo")
+    assert rwheel.venv.installed() == {"demo": "1.0", "dep": "1.0"}
+    assert rwheel.replica.requests("late")
+    rwheel("uninstall", "demo")
+    rwheel("install", "demo", "--offline")
+    assert rwheel.python("import demo; print(demo.value)") == "1"
+    assert builds() == ["metadata demo", "wheel demo"]
+
+
+def test_static_metadata_needs_no_build(rwheel, pypi, builds):
+    pypi.add(Sdist("demo", requires=["dep"], files=project("demo", requires=["dep"])))
+    assert rwheel("install", "demo", "--dry-run", "--json").installs == {"demo": "1.0", "dep": "1.0"}
+    assert builds() == []
+
+
+def test_a_bare_setup_py_gets_a_setuptools_that_has_pkg_resources(rwheel, pypi):
+    meta = BACKEND + "\nimport sys\n__legacy__ = sys.modules[__name__]\n"
+    meta += "def get_requires_for_build_wheel(settings):\n    _project('requires')\n    return []\n"
+    files = {"setuptools/__init__.py": "", "setuptools/build_meta.py": meta}
+    pypi.add(
+        Wheel("setuptools", "80.0", files=files | {"pkg_resources.py": ""}), Wheel("setuptools", "82.0", files=files)
+    )
+    legacy = project("demo", setup="import pkg_resources")
+    del legacy["pyproject.toml"]
+    rwheel("install", write_project(rwheel, "demo", legacy))
+    assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+def test_a_failed_build_shows_the_end_of_its_log_and_changes_nothing(rwheel, pypi):
+    setup = "for n in range(500): print('line', n)\nimport numpy"
+    pypi.add(Sdist("demo", requires=["dep"], files=project("demo", setup=setup)))
+    before = rwheel.venv.snapshot()
+    error = rwheel("install", "demo", code=2).err
+    assert "demo-1.0.tar.gz" in error and "No module named 'numpy'" in error and "--no-build-isolation" in error
+    assert "line 1\n" not in error
+    assert rwheel.venv.snapshot() == before
+
+
+def test_without_isolation_a_build_sees_the_environment(rwheel, pypi):
+    pypi.add(Sdist("demo", files=project("demo", setup="import dep")))
+    rwheel("install", "tinybuild", "dep")
+    rwheel("install", "demo", code=2)
+    rwheel("install", "demo", "--no-build-isolation")
+
+
+def test_build_constraints_and_settings_reach_the_build_and_its_cache_key(rwheel, pypi):
+    files = project("demo", build_requires=["dep"], setup="from dep import __version__ as built_with")
+    pypi.add(Sdist("demo", files=files), Wheel("dep", "2.0"))
+    show = "import demo; print(demo.built_with, demo.settings)"
+    rwheel("install", "demo")
+    assert rwheel.python(show) == "2.0 None"
+    constraints = rwheel.write("build.txt", "dep<2")
+    rwheel("install", "demo", "--reinstall", "--build-constraint", constraints, "-C", "a=1", "-C", "a=2", "-C", "b=")
+    assert rwheel.python(show) == "1.0 {'a': ['1', '2'], 'b': ''}"
+
+
+def test_a_build_that_needs_itself_is_an_error(rwheel, pypi):
+    pypi.add(Sdist("demo", files=project("demo", build_requires=["demo"])))
+    assert "needed to build itself" in rwheel("install", "demo", code=2).err
+
+
+def test_binary_preferences(rwheel, pypi):
+    pypi.add(Wheel("demo", "1.0"), Sdist("demo", "1.0"), Sdist("demo", "2.0", files=project("demo", "2.0")))
+    pypi.add(Sdist("both", files=project("both")), Wheel("both"))
+
+    def chosen(*arguments):
+        (url,) = rwheel("install", "--dry-run", "--json", *arguments).urls.values()
+        return url.rsplit("/", 1)[1]
+
+    assert chosen("demo") == "demo-2.0.tar.gz"
+    assert chosen("demo", "--prefer-binary") == chosen("demo", "--only-binary", ":all:") == "demo-1.0-py3-none-any.whl"
+    assert chosen("both", "--no-binary", "both") == "both-1.0.tar.gz"
+
+
+def test_an_archive_by_url_is_recorded_and_checked(rwheel, replica):
+    archive = Sdist("demo", files=project("demo"), headers=DYNAMIC)
+    url = "https://files.pythonhosted.org/archive/main.tar.gz"
+    replica.serve(url, archive.read())
+    assert "hash" in rwheel("install", f"{url}#sha256={'0' * 64}", code=2).err.lower()
+    assert "not other" in rwheel("install", f"other @ {url}", code=2).err
+    rwheel("install", url)
+    assert direct_url(rwheel, "demo")["archive_info"]["hashes"] == {"sha256": archive.sha256}
+    assert rwheel("install", url, "--json").installs == {}
+
+
+def test_a_folder_is_rebuilt_and_an_editable_follows_its_source(rwheel):
+    folder = write_project(rwheel, "my project", project("demo", requires=["dep; extra == 'x'"]))
+    rwheel("install", "./my project")
+    rwheel.write("my project/demo.py", "value = 2")
+    rwheel("install", "./my project")
+    assert rwheel.python("import demo; print(demo.value)") == "2"
+    rwheel("install", "-e", "my project[x]")
+    rwheel.write("my project/demo.py", "value = 333")
+    assert rwheel.python("import demo, dep; print(demo.value)") == "333"
+    assert direct_url(rwheel, "demo") == {"url": folder.as_uri(), "dir_info": {"editable": True}}
+
+
+def test_what_is_no_project_is_named(rwheel):
+    rwheel.write("empty/readme", "")
+    assert "no pyproject.toml or setup.py" in rwheel("install", "./empty", code=2).err
+    assert "there is no folder" in rwheel("install", "./absent", code=2).err
+
+
+def test_git_by_branch_tag_and_commit(rwheel, repository, builds):
+    first = repository("rev-parse", "v1^{commit}")
+    for revision, version in [
+        ("", "2.0"),
+        ("@v1", "1.0"),
+        ("@main", "2.0"),
+        (f"@{first[:8]}", "1.0"),
+        (f"@{first}", "1.0"),
+    ]:
+        rwheel("install", f"git+{repository.url}{revision}#subdirectory=py")
+        assert rwheel.venv.installed() == {"demo": version, "dep": "1.0"}
+    assert direct_url(rwheel, "demo")["vcs_info"]["commit_id"] == first
+    assert builds().count("wheel demo") == 2
+    assert "no branch, tag or commit `v9`" in rwheel("install", f"git+{repository.url}@v9", code=1).err
+
+
+def test_a_git_branch_moves_only_on_upgrade(rwheel, repository):
+    requirement = f"demo @ git+{repository.url}#subdirectory=py"
+    rwheel("install", requirement)
+    assert rwheel("install", "--upgrade", requirement, "--json").installs == {}
+    repository("reset", "--hard", "v1")
+    assert rwheel("install", requirement, "--json").installs == {}
+    assert rwheel("install", "--upgrade", requirement, "--json").installs == {"demo": "1.0"}
+
+
+def test_an_editable_from_git_is_checked_out_in_the_environment(rwheel, repository):
+    mirror = f"https://git.example.invalid/demo.git={repository.url}"
+    rwheel("install", "--mirror", mirror, "-e", "git+https://git.example.invalid/demo.git@v1#egg=demo&subdirectory=py")
+    assert rwheel.python("import demo; print(demo.__file__)") == str(rwheel.venv.path / "src/demo/py/demo.py")
+
+
+def test_a_build_that_needs_torch_gets_the_environments_own(rwheel, vendors):
+    rwheel.use_machine("rx-7900-xtx")
+    setup = "from importlib.metadata import version as of\nbuilt_with = of('torch')"
+    vendors.pypi.add(Sdist("demo", files=project("demo", build_requires=["torch"], setup=setup)))
+    rwheel("install", "torch", "--gpu", "auto")
+    rwheel("install", "demo")
+    assert rwheel.python("import demo; print(demo.built_with)") == rwheel.venv.installed()["torch"]
+    assert "rocm" in rwheel.venv.installed()["torch"]
+
+
+def test_pyproject_as_an_input(rwheel, pypi):
+    pypi.add(Wheel("a"), Wheel("b"), Wheel("c"))
+    rwheel.write(
+        "pyproject.toml",
+        "[project]\nname = 'app'\ndynamic = ['version']\ndependencies = ['dep']\n"
+        "[project.optional-dependencies]\nx = ['a', \"gone; os_name == 'other'\"]\ny = ['b']\nall = ['app[x]']\n"
+        "[dependency-groups]\ndev = ['c']\n",
+    )
+
+    def chosen(*arguments):
+        return set(rwheel("install", "--dry-run", "--json", *arguments).installs)
+
+    assert chosen("-r", "pyproject.toml") == {"dep"}
+    assert chosen("-r", "pyproject.toml", "--extra", "all") == {"dep", "a"}
+    assert chosen("-r", "pyproject.toml", "--all-extras") == {"dep", "a", "b"}
+    assert chosen("--group", "dev") == {"c"}
+    assert "all, x, y" in rwheel("install", "-r", "pyproject.toml", "--extra", "z", code=2).err
+    write_project(rwheel, "legacy", project("demo", requires=["b"]))
+    assert chosen("-r", "legacy/setup.py") == {"b"}
+
+
+def test_a_download_of_an_sdist_builds_offline(rwheel, pypi):
+    pypi.add(Sdist("demo", files=project("demo")))
+    rwheel("download", "demo", "-d", "files")
+    rwheel("install", "demo", "--no-index", "--find-links", "files", "--no-cache")
+    assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+def test_a_lock_pins_a_git_branch_to_its_commit(rwheel, repository):
+    rwheel("lock", f"git+{repository.url}@main#subdirectory=py")
+    repository("reset", "--hard", "v1")
+    rwheel("sync", "pylock.toml")
+    assert rwheel.venv.installed() == {"demo": "2.0", "dep": "1.0"}
