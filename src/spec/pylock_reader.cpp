@@ -91,7 +91,10 @@ private:
 
     [[nodiscard]] std::optional<DirectUrl> read_direct(const Json& table) const {
         if (const Json& vcs = table["vcs"]; !vcs.is_null()) {
-            return source_at(fmt::format("{}+{}@{}", vcs["type"].text(), url_of(vcs), vcs["commit-id"].text()), vcs);
+            DirectUrl source =
+                source_at(fmt::format("{}+{}@{}", vcs["type"].text(), url_of(vcs), vcs["commit-id"].text()), vcs);
+            source.commit = source.revision;
+            return source;
         }
         if (const Json& directory = table["directory"]; !directory.is_null()) {
             DirectUrl source = source_at(url_of(directory), directory);

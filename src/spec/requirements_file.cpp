@@ -203,7 +203,9 @@ private:
             UserRequirement requirement = parse_user_requirement(text, {}, editable);
             if (is_missing(requirement) && !base::looks_like_url(place.location)) {
                 auto nearby = parse_user_requirement(text, base::to_path(place.location).parent_path(), editable);
-                requirement = is_missing(nearby) ? std::move(requirement) : std::move(nearby);
+                if (!is_missing(nearby)) {
+                    requirement = std::move(nearby);
+                }
             }
             requirement.origin = place.origin();
             return requirement;
