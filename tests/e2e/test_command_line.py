@@ -8,6 +8,8 @@ import re
 import shlex
 import struct
 import termios
+import threading
+import time
 
 import pytest
 
@@ -238,7 +240,17 @@ def test_credentials_are_neither_shown_nor_kept(rwheel, replica):
 @pytest.fixture
 def slow_wheel(pypi, replica):
     pypi.add(Wheel("large", files={"large.py": "", "large.bin": os.urandom(6 << 20)}))
-    replica.inject("large-1.0-py3-none-any.whl", bytes_per_second=3 << 20)
+    fault = replica.inject("large-1.0-py3-none-any.whl", stall_at=1 << 20)
+
+    def trickle():
+        while not any(request.bytes_sent >= 1 << 20 for request in replica.requests(fault.match)):
+            time.sleep(0.01)
+        for mebibytes in range(2, 6):
+            time.sleep(0.3)
+            fault.stall_at = mebibytes << 20
+        fault.lift()
+
+    threading.Thread(target=trickle, daemon=True).start()
 
 
 @pytest.mark.usefixtures("slow_wheel")
