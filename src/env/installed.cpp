@@ -81,7 +81,8 @@ Debris incomplete(const Path& folder) {
 void scan_folder(const Path& site, bool inherited, const Environment& environment, Installed& installed) {
     for (const base::DirectoryEntry& entry : base::list_directory(site)) {
         const bool dist_info = entry.name.ends_with(".dist-info");
-        const bool stash = entry.name.starts_with('~') && entry.kind == base::FileKind::Directory;
+        const bool stash =
+            (entry.name.starts_with('~') || entry.name.starts_with(".tmp")) && entry.kind == base::FileKind::Directory;
         if (!stash && !dist_info && !entry.name.ends_with(".egg-info")) {
             continue;
         }

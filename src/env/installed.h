@@ -45,7 +45,7 @@ struct Debris {
     enum class Kind {
         Incomplete, ///< A `.dist-info` without METADATA or RECORD.
         Duplicate,  ///< One of several `.dist-info` folders of one name, so it is unknown whose files are there.
-        Stash,      ///< What pip had moved aside, such as `~orch`.
+        Stash,      ///< What pip had moved aside, such as `~orch`, or a `.tmp` folder of uv's.
     };
     Kind kind;
     base::Path path;

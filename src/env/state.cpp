@@ -52,7 +52,9 @@ State state_from(const Json& json) {
         state.holds.insert(name_from(name.text()));
     }
     for (const auto& [name, requests] : json["requested"].members()) {
-        state.requested.emplace(name_from(name), requests.texts());
+        for (const Json& request : requests.items()) {
+            state.requested[name_from(name)].push_back({request["requirement"].text(), request["origin"].text()});
+        }
     }
     for (const auto& [name, known] : json["packages"].members()) {
         state.packages.emplace(name_from(name),
@@ -105,8 +107,11 @@ void State::save(const Environment& environment) const {
 
 Json State::to_json() const {
     Json::Object requests;
-    for (const auto& [name, texts] : requested) {
-        requests.emplace_back(name.to_string(), Json::array_of(texts));
+    const auto request_to_json = [](const UserRequest& request) {
+        return Json::Object{{"requirement", request.requirement}, {"origin", request.origin}};
+    };
+    for (const auto& [name, asked] : requested) {
+        requests.emplace_back(name.to_string(), Json::array_of(asked, request_to_json));
     }
     Json::Object provenances;
     for (const auto& [name, known] : packages) {

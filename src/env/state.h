@@ -56,6 +56,14 @@ struct Provenance {
     std::int64_t verified_at = 0;
 };
 
+struct UserRequest {
+    std::string requirement;
+    /// "requirements.txt:3" or "the command line".
+    std::string origin;
+
+    bool operator==(const UserRequest&) const = default;
+};
+
 /// What an environment remembers, in `.rwheel/state.json`.
 ///
 /// The file is one JSON object with a `version` and a member for each field below. It is replaced by a rename after a
@@ -64,8 +72,8 @@ struct State {
     /// The torch backend; ops/backend writes and reads it.
     base::Json backend;
     std::set<spec::PackageName> holds;
-    /// What the user last asked of each name, such as "torch>=2.9 (requirements.txt:3)".
-    std::map<spec::PackageName, std::vector<std::string>> requested;
+    /// What the user last asked of each name.
+    std::map<spec::PackageName, std::vector<UserRequest>> requested;
     std::map<spec::PackageName, Provenance> packages;
     /// Oldest first.
     std::vector<HistoryEntry> history;

@@ -42,9 +42,12 @@ public:
 private:
     [[nodiscard]] base::Reporter& reporter() const { return place_.context.reporter(); }
 
-    Changes carry_out(const Solution& solution) {
+    Changes carry_out(Solution& solution) {
         Plan plan = Plan::to_reach(solution, place_.installed, request_.exact);
-        if (mending_.clear_debris) {
+        if (mending_.is_repair) {
+            for (resolver::ResolvedPackage& package : solution.resolution.packages) {
+                package.requested = false;
+            }
             plan.debris.clear();
             for (const env::Debris& debris : place_.installed.debris) {
                 plan.debris.push_back(&debris);

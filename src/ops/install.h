@@ -15,7 +15,8 @@ Changes install(const Context& context, const env::Environment& environment, con
 /// What `doctor` asks of an install besides the request.
 struct Mending {
     std::vector<resolver::Exclusion> exclusions;
-    bool clear_debris = false;
+    /// Clears all debris, and does not count the request as the user's own wish.
+    bool is_repair = false;
 };
 
 struct LockedEnvironment;

@@ -28,12 +28,12 @@ void forget_removed(const Plan& plan, env::State& state) {
     }
 }
 
-std::vector<std::string> requests_for(const ResolvedPackage& package) {
-    std::vector<std::string> requests;
+std::vector<env::UserRequest> requests_for(const ResolvedPackage& package) {
+    std::vector<env::UserRequest> requests;
     for (const resolver::Edge& edge : package.edges) {
         if (!edge.from && edge.dependency.reason.empty() && !edge.dependency.constraint_only) {
-            requests.push_back(
-                base::without_credentials(fmt::format("{} ({})", edge.dependency.requirement, edge.origin)));
+            requests.push_back({base::without_credentials(edge.dependency.requirement.to_string()),
+                                base::without_credentials(edge.origin.to_string())});
         }
     }
     return requests;
@@ -73,8 +73,11 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
     return wheels;
 }
 
-env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWheel& wheel, const env::State& state) {
-    env::WheelOrigin origin{state.requested.contains(package.name()), package.artifact->direct};
+env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWheel& wheel,
+                           const env::Installed& installed) {
+    const env::Distribution* earlier = installed.find(package.name());
+    env::WheelOrigin origin{package.requested || (earlier != nullptr && earlier->is_requested()),
+                            package.artifact->direct};
     if (origin.direct_url && origin.direct_url->is_wheel() && origin.direct_url->hashes.empty()) {
         origin.direct_url->hashes = {{"sha256", wheel.sha256}};
     }
@@ -119,8 +122,9 @@ PreparedChange prepare(const LockedEnvironment& place, const Solution& solution,
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
         change.files.added[slot] =
-            slot % 2 == 0 ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, change.state), place.environment)
-                          : env::kept_bytecode(wheel, place.environment);
+            slot % 2 == 0
+                ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place.installed), place.environment)
+                : env::kept_bytecode(wheel, place.environment);
     });
     for (const SlotMarker& marker : plan.markers) {
         change.files.added.push_back(

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "env/installed.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// How a distribution's files differ from its RECORD. Paths are as RECORD gives them.
+struct FileDamage {
+    const Distribution* distribution = nullptr;
+    std::vector<std::string> missing;
+    std::vector<std::string> edited;
+    /// Whether an edited file is a hard link, so that other environments have the edit too.
+    bool edit_is_shared = false;
+};
+
+/// Hashes every file of the environment's own distributions, and returns those with damage. Bytecode is left out, and
+/// so is a file that another distribution has overwritten with its own.
+std::vector<FileDamage> audit_files(const Installed& installed);
+
+} // namespace rwheel::env

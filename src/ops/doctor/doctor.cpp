@@ -1,0 +1,72 @@
+#include "ops/doctor/doctor.h"
+
+#include "base/format.h"
+#include "ops/locked_environment.h"
+#include "resolver/resolve.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+
+std::size_t Examination::count(Ailment::Severity severity) const {
+    return static_cast<std::size_t>(std::ranges::count(ailments, severity, &Ailment::severity));
+}
+
+bool Examination::healthy() const {
+    return count(Ailment::Severity::Advice) == ailments.size();
+}
+
+std::string Examination::to_string() const {
+    std::string text;
+    for (const Ailment& ailment : ailments) {
+        text +=
+            fmt::format("{}: {}\n", ailment.severity == Ailment::Severity::Advice ? "note" : "problem", ailment.text);
+        text += ailment.remedy.empty() ? "" : fmt::format("  remedy: {}\n", ailment.remedy);
+    }
+    const std::size_t fixable = count(Ailment::Severity::Fixable);
+    const std::size_t problems = fixable + count(Ailment::Severity::Manual);
+    text += fmt::format("Examined {}: {}", base::counted(packages, "package"),
+                        healthy() ? "no problems" : base::counted(problems, "problem"));
+    return text + (fixable == 0 ? "\n" : fmt::format(", of which `rwheel doctor --fix` can mend {}\n", fixable));
+}
+
+base::Json Examination::to_json() const {
+    base::Json::Array problems;
+    base::Json::Array notes;
+    for (const Ailment& ailment : ailments) {
+        (ailment.severity == Ailment::Severity::Advice ? notes : problems)
+            .emplace_back(base::Json::Object{{"kind", ailment.kind},
+                                             {"text", ailment.text},
+                                             {"remedy", ailment.remedy},
+                                             {"fixable", ailment.severity == Ailment::Severity::Fixable}});
+    }
+    return base::Json::Object{
+        {"healthy", healthy()}, {"packages", packages}, {"problems", std::move(problems)}, {"notes", std::move(notes)}};
+}
+
+Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
+             const ChangeOptions& options) {
+    LockedEnvironment place(context, environment, options);
+    Request cure = examination.cure;
+    Mending mending = examination.mending;
+    while (true) {
+        try {
+            return install(place, cure, mending);
+        } catch (const resolver::NoSolution& failure) {
+            auto& wanted = cure.wanted.requirements;
+            const auto last = std::find_if(wanted.rbegin(), wanted.rend(), [&](const spec::UserRequirement& each) {
+                return failure.packages().contains(*each.name);
+            });
+            if (last == wanted.rend()) {
+                throw;
+            }
+            const spec::PackageName name = *last->name;
+            context.reporter().warning(fmt::format("cannot mend {}: {}", name, failure.message()));
+            std::erase_if(wanted, [&](const spec::UserRequirement& each) { return each.name == name; });
+            std::erase_if(mending.exclusions, [&](const resolver::Exclusion& each) { return each.name == name; });
+            cure.reinstall.names.erase(name);
+        }
+    }
+}
+
+} // namespace rwheel::ops

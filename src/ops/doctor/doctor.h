@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ops/install.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+struct Ailment {
+    enum class Severity {
+        Advice,  ///< Nothing is broken.
+        Fixable, ///< `doctor --fix` has a cure.
+        Manual,
+    };
+
+    /// In kebab case, such as "missing-files".
+    std::string kind;
+    Severity severity = Severity::Fixable;
+    std::string text;
+    /// May be empty.
+    std::string remedy;
+};
+
+/// What `rwheel doctor` found.
+struct Examination {
+    std::size_t packages = 0;
+    std::vector<Ailment> ailments;
+    /// The install that cures all that is fixable.
+    Request cure;
+    Mending mending;
+
+    [[nodiscard]] bool healthy() const;
+    [[nodiscard]] std::size_t count(Ailment::Severity severity) const;
+    /// Several lines, each ending in a line feed.
+    [[nodiscard]] std::string to_string() const;
+    [[nodiscard]] base::Json to_json() const;
+};
+
+/// Works on any environment, whoever built it, and uses no network. `settings` are the indexes and options for a cure.
+Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
+                    const ChangeOptions& options);
+
+/// Applies the cure as one transaction. A package that the indexes cannot supply is left out of it, with a warning.
+Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
+             const ChangeOptions& options);
+
+} // namespace rwheel::ops

@@ -1,0 +1,167 @@
+#include "ops/doctor/doctor.h"
+
+#include "base/format.h"
+#include "env/bytecode.h"
+#include "env/file_audit.h"
+#include "env/verification.h"
+#include "ops/backend/examine.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using Severity = Ailment::Severity;
+
+std::string some_files(const std::vector<std::string>& paths) {
+    return fmt::format("{}{} `{}`", base::counted(paths.size(), "file"), paths.size() > 1 ? ", such as" : ",",
+                       paths.front());
+}
+
+class Doctor {
+public:
+    Doctor(const Context& context, const env::Environment& environment, const Request& settings)
+        : context_(context), environment_(environment), installed_(env::Installed::scan(environment)),
+          result_{.packages = installed_.distributions.size(), .cure = settings, .mending = {.is_repair = true}} {}
+
+    /// Returns the GPU that the installed torch should be able to use.
+    env::GpuTarget check_torch_set() {
+        const env::State state = env::State::load(environment_);
+        TorchSetReport report =
+            examine_torch_set(context_, result_.cure, {environment_.interpreter.target, installed_, state});
+        for (TorchProblem& problem : report.problems) {
+            note(problem.kind, problem.advice_only ? Severity::Advice : Severity::Fixable, problem.text,
+                 problem.remedy);
+        }
+        if (report.mend) {
+            result_.cure = std::move(*report.mend);
+        }
+        return {report.runtime, report.architectures};
+    }
+
+    void check_debris() {
+        // Newest first, so that of several copies it is the one that comes back.
+        std::vector<env::Debris> all = installed_.debris;
+        std::ranges::stable_sort(all, std::greater{}, &env::Debris::version);
+        for (const env::Debris& debris : all) {
+            using Kind = env::Debris::Kind;
+            const std::string_view what =
+                debris.kind == Kind::Stash        ? "was left behind by an installer that was cut short"
+                : debris.kind == Kind::Incomplete ? "is the record of an install that did not finish"
+                                                  : "is one of several records of one package";
+            note("debris", Severity::Fixable, fmt::format("`{}` {}", base::to_text(debris.path.filename()), what), "");
+            if (debris.name && debris.version && installed_.find(*debris.name) == nullptr) {
+                reinstall({.name = debris.name, .specifier = spec::SpecifierSet::pin(*debris.version)});
+            }
+        }
+    }
+
+    void check_files() {
+        context_.reporter().activity("Checking files");
+        for (const env::FileDamage& damage : env::audit_files(installed_)) {
+            const env::Distribution& it = *damage.distribution;
+            if (!damage.missing.empty()) {
+                note("missing-files", Severity::Fixable,
+                     fmt::format("{} {} lacks {}", it.name(), it.version(), some_files(damage.missing)), "");
+            }
+            if (!damage.edited.empty()) {
+                note("edited-files", Severity::Fixable,
+                     fmt::format("{} {} has edits in {}{}", it.name(), it.version(), some_files(damage.edited),
+                                 damage.edit_is_shared ? "; environments linked to the same cache share them" : ""),
+                     "keep a copy if you want the edits; `rwheel undo` also brings them back after a fix");
+            }
+            reinstall(it.direct_url ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
+                                    : spec::UserRequirement{.name = it.name(),
+                                                            .specifier = spec::SpecifierSet::pin(it.version())});
+        }
+    }
+
+    void check_requirements() {
+        for (const env::UnmetRequirement& unmet :
+             env::unmet_requirements(installed_, environment_.interpreter.target)) {
+            note("unmet-requirement", Severity::Fixable, unmet.to_string(), "");
+            // Asking for the dependent lets the solver choose between supplying its need and replacing it.
+            want({.name = unmet.dependent->name()});
+        }
+    }
+
+    void check_imports(const env::GpuTarget& gpu, const ChangeOptions& options) {
+        context_.reporter().activity("Checking imports");
+        const env::Verifier verifier(environment_, context_.catalogue(), context_.cache(),
+                                     {options.verify_timeout, env::bytecode_is_wanted()});
+        for (const env::Finding& finding : verifier.examine(installed_, gpu).findings) {
+            if (finding.kind != env::Check::Kind::Import) {
+                note("gpu", finding.ruling == env::Ruling::RollBack ? Severity::Manual : Severity::Advice,
+                     finding.to_string(), finding.diagnosis.remedy);
+                continue;
+            }
+            if (finding.diagnosis.kind == env::Diagnosis::Kind::Abi && finding.origin != env::torch_name()) {
+                replace(*installed_.find(finding.origin), finding.diagnosis.error);
+            }
+            const bool is_cured = is_wanted(finding.origin) || is_wanted(finding.distribution);
+            note("import", is_cured ? Severity::Fixable : Severity::Manual, finding.to_string(),
+                 finding.diagnosis.remedy);
+        }
+    }
+
+    /// Curing another package is no reason to download another torch.
+    Examination finish() {
+        const env::Distribution* torch = installed_.find(env::torch_name());
+        if (torch != nullptr && !is_wanted(torch->name())) {
+            result_.cure.wanted.constraints.push_back(
+                {.name = torch->name(), .specifier = spec::SpecifierSet::pin(torch->version())});
+        }
+        return std::move(result_);
+    }
+
+private:
+    void note(std::string kind, Severity severity, std::string text, std::string remedy) {
+        result_.ailments.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
+    }
+
+    [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
+        return std::ranges::count(result_.cure.wanted.requirements, name, &spec::UserRequirement::name) > 0;
+    }
+
+    /// The first cure for a package stands.
+    void want(spec::UserRequirement requirement) {
+        if (!is_wanted(*requirement.name)) {
+            result_.cure.wanted.requirements.push_back(std::move(requirement));
+        }
+    }
+
+    void reinstall(spec::UserRequirement requirement) {
+        result_.cure.reinstall.names.insert(*requirement.name);
+        want(std::move(requirement));
+    }
+
+    void replace(const env::Distribution& distribution, const std::string& error) {
+        if (!result_.cure.reinstall.contains(distribution.name())) {
+            result_.mending.exclusions.push_back(
+                {distribution.name(), distribution.version(), fmt::format("does not import here ({})", error)});
+            reinstall({.name = distribution.name()});
+        }
+    }
+
+    const Context& context_;
+    const env::Environment& environment_;
+    env::Installed installed_;
+    Examination result_;
+};
+
+} // namespace
+
+Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
+                    const ChangeOptions& options) {
+    Doctor doctor(context, environment, settings);
+    const env::GpuTarget gpu = doctor.check_torch_set();
+    doctor.check_debris();
+    doctor.check_files();
+    doctor.check_requirements();
+    if (options.verify != VerifyMode::Off) {
+        doctor.check_imports(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
+    }
+    return doctor.finish();
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,125 @@
+#include "ops/why/claims.h"
+
+#include "base/format.h"
+#include "ops/choice_record.h"
+
+#include <algorithm>
+
+namespace rwheel::ops::why {
+namespace {
+
+using env::Distribution;
+using Extras = std::map<spec::PackageName, std::vector<spec::PackageName>>;
+
+ChoiceRecord choice_of(const Distribution& distribution, const env::State& state) {
+    const env::Provenance* known = state.provenance_of(distribution.name(), distribution.version());
+    return known != nullptr ? ChoiceRecord::from_json(known->choice) : ChoiceRecord{};
+}
+
+spec::SpecifierSet specifier_in(std::string_view requirement) {
+    const auto parsed = spec::Requirement::parse(requirement);
+    return parsed ? parsed->specifier : spec::SpecifierSet{};
+}
+
+bool add_extras(std::vector<spec::PackageName>& extras, const std::vector<spec::PackageName>& more) {
+    const std::size_t before = extras.size();
+    for (const spec::PackageName& extra : more) {
+        if (std::ranges::count(extras, extra) == 0) {
+            extras.push_back(extra);
+        }
+    }
+    return extras.size() != before;
+}
+
+/// The extras in force: those that the user or rwheel asked for, and those that these lead to.
+Extras active_extras(const env::Installed& installed, const env::State& state, const spec::Target& target) {
+    Extras extras;
+    for (const Distribution& distribution : installed.distributions) {
+        for (const std::string& extra : choice_of(distribution, state).extras) {
+            add_extras(extras[distribution.name()], {spec::PackageName::parse(extra).value()});
+        }
+    }
+    for (const auto& [name, requests] : state.requested) {
+        for (const env::UserRequest& request : requests) {
+            if (const auto parsed = spec::Requirement::parse(request.requirement)) {
+                add_extras(extras[name], parsed->extras);
+            }
+        }
+    }
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (const Distribution& distribution : installed.distributions) {
+            for (const spec::Requirement& requirement : distribution.metadata.requirements) {
+                if (!requirement.extras.empty() &&
+                    requirement.marker.applies(target.markers(), extras[distribution.name()])) {
+                    grew = add_extras(extras[requirement.name], requirement.extras) || grew;
+                }
+            }
+        }
+    }
+    return extras;
+}
+
+void add_remembered(const Distribution& distribution, const env::Installed& installed, const env::State& state,
+                    std::vector<Claim>& claims) {
+    if (const auto asked = state.requested.find(distribution.name()); asked != state.requested.end()) {
+        for (const env::UserRequest& request : asked->second) {
+            claims.push_back({Claim::Kind::Request, nullptr, request.requirement, specifier_in(request.requirement),
+                              request.origin});
+        }
+    } else if (distribution.is_requested()) {
+        claims.push_back(
+            {Claim::Kind::Request, nullptr, distribution.name().to_string(), {}, "with " + distribution.installer()});
+    }
+    for (const ChoiceRecord::AddedNeed& need : choice_of(distribution, state).added) {
+        const auto name = spec::PackageName::parse(need.from);
+        const Distribution* from = name ? installed.find(*name) : nullptr;
+        if (from != nullptr || need.from.empty()) {
+            claims.push_back({need.limit_only ? Claim::Kind::Limit : Claim::Kind::Requirement, from, need.requirement,
+                              specifier_in(need.requirement), need.reason});
+        }
+    }
+}
+
+} // namespace
+
+std::string Claim::to_string() const {
+    const std::string remark = reason.empty() ? "" : fmt::format(" ({})", reason);
+    if (from != nullptr) {
+        const std::string_view verb = kind == Kind::Limit     ? "allows only"
+                                      : kind == Kind::Dormant ? "lists"
+                                                              : "requires";
+        return fmt::format("{} {} {} {}{}", from->name(), from->version(), verb, requirement, remark);
+    }
+    const std::string_view lead = kind == Kind::Request ? "you asked for"
+                                  : kind == Kind::Limit ? "it was limited to"
+                                                        : "rwheel added";
+    return fmt::format("{} {}{}", lead, requirement, remark);
+}
+
+Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target) {
+    Claims claims;
+    for (const Distribution& distribution : installed.distributions) {
+        add_remembered(distribution, installed, state, claims[distribution.name()]);
+    }
+    Extras extras = active_extras(installed, state, target);
+    for (const Distribution& distribution : installed.distributions) {
+        for (const spec::Requirement& requirement : distribution.metadata.requirements) {
+            const bool applies = requirement.marker.applies(target.markers(), extras[distribution.name()]);
+            if (requirement.name != distribution.name()) {
+                claims[requirement.name].push_back({applies ? Claim::Kind::Requirement : Claim::Kind::Dormant,
+                                                    &distribution, requirement.to_string(), requirement.specifier});
+            }
+        }
+        if (distribution.satisfied_by) {
+            claims[*distribution.satisfied_by].push_back({Claim::Kind::Requirement,
+                                                          &distribution,
+                                                          distribution.satisfied_by->to_string(),
+                                                          {},
+                                                          "which serves in its place"});
+        }
+    }
+    return claims;
+}
+
+} // namespace rwheel::ops::why
