@@ -55,7 +55,7 @@ public:
             reasons.push_back(fmt::format("{0} is held; `rwheel unhold {0}` releases it", name_));
         }
         for (const Claim& claim : claims_[name_]) {
-            if (claim.kind != Claim::Kind::Dormant && asked.to_set().is_disjoint(claim.specifier.to_set())) {
+            if (claim.kind != Claim::Kind::Dormant && asked.to_set().is_disjoint_from(claim.specifier.to_set())) {
                 reasons.push_back(claim.to_string());
             }
         }
