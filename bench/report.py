@@ -54,5 +54,5 @@ def chart(results: Results) -> str:
         shapes.append(f'<text x="810" y="{y + 12}" text-anchor="end">{ratio:.1f}</text>')
     shapes.append(f'<rect x="{left + unit:.0f}" y="22" width="1" height="{height - 28}" fill="grey"/>')
     shapes.append(f'<text x="{left}" y="14">Speed relative to uv (grey line); black ticks are the targets</text>')
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{height}" font-family="sans-serif" font-size="12">'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{height}" style="font: 12px sans-serif">'
     return "\n".join([head, *shapes, "</svg>\n"])

@@ -72,7 +72,9 @@ def _configuration(folder: Path, ports: dict[Link, int]) -> str:
             server {{
                 listen 127.0.0.1:{ports[Link.DISTANT]};
                 location / {{ auth_request /delay; try_files $uri ${{uri}}index.html =404; }}
-                location = /delay {{ proxy_pass http://delayer; proxy_http_version 1.1; proxy_set_header Connection ""; }}
+                location = /delay {{
+                    proxy_pass http://delayer; proxy_http_version 1.1; proxy_set_header Connection "";
+                }}
             }}
             server {{
                 listen 127.0.0.1:{ports[Link.SECURE]} ssl http2; ssl_protocols TLSv1.3;

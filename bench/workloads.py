@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import html
 import os
 import subprocess
 import sys
@@ -49,7 +48,7 @@ def _publish(wheels: list[File], root: Path) -> None:
         (root / "files" / f"{wheel.filename}.metadata").write_bytes(wheel.sidecar)
         anchors[normalize(wheel.name)].append(
             f'<a href="../../files/{quote(wheel.filename)}#sha256={wheel.sha256}"'
-            f' data-core-metadata="sha256={hashlib.sha256(wheel.sidecar).hexdigest()}">{html.escape(wheel.filename)}</a>'
+            f' data-core-metadata="sha256={hashlib.sha256(wheel.sidecar).hexdigest()}">{wheel.filename}</a>'
         )
     for name, links in anchors.items():
         (root / "simple" / name).mkdir(parents=True, exist_ok=True)

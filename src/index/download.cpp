@@ -111,7 +111,7 @@ private:
 };
 
 Download::Download(Services& services, const File& file, Spool& spool, bool has_hash, const std::stop_token& stop)
-    : services_(services), file_(file), spool_(spool), has_hash_(has_hash), resumed_(spool.received() > 0),
+    : services_(services), file_(file), spool_(spool), has_hash_(has_hash), kept_(spool.received()),
       origin_{.validator = spool.validator(), .size = spool.size()}, stop_(stop) {}
 
 Download::~Download() {
@@ -123,7 +123,7 @@ Download::~Download() {
 }
 
 bool Download::is_doubtful() const noexcept {
-    return resumed_ || (!workers_.empty() && !is_etag(origin_.validator));
+    return kept_ > 0 || (!workers_.empty() && !is_etag(origin_.validator));
 }
 
 void Download::begin(std::optional<std::uint64_t> length) {
@@ -203,7 +203,7 @@ bool Download::accept_first(const Response& response, std::uint64_t offset) {
     }
     if (!same_file) {
         // A file that is another at every request can come only in one piece.
-        ranges_allowed_ = resumed_ || offset == 0;
+        ranges_allowed_ = kept_ > 0 || offset == 0;
         restart(response);
     }
     return same_file || offset == 0;
@@ -211,27 +211,27 @@ bool Download::accept_first(const Response& response, std::uint64_t offset) {
 
 void Download::restart(const Response& response) {
     const auto size = response.file_size();
+    if (response.status != 206 && size) {
+        base::require_space(services_.cache.root(), *size, "downloading " + file_.filename);
+    }
     if (size > max_file_bytes) {
         throw base::bad_input(
             fmt::format("{} is larger than the limit of {}", response.address.url, base::format_bytes(max_file_bytes)));
     }
-    resumed_ = false;
+    kept_ = 0;
     spool_.restart(std::string(response.validator()), size);
-    if (response.status != 206 && size) {
-        base::require_space(services_.cache.root(), *size, "downloading " + file_.filename);
-    }
 }
 
 void Download::continue_in_background() {
+    if (kept_ > Spool::block_size && kept_ < spool_.size()) {
+        services_.reporter.note(fmt::format("Resuming {} at {} of {}", file_.filename, base::format_bytes(kept_),
+                                            base::format_bytes(spool_.size())));
+    }
     const auto missing = spool_.size() - spool_.received();
     if (missing == 0) {
         return;
     }
     base::require_space(services_.cache.root(), missing, "downloading " + file_.filename);
-    if (resumed_ && spool_.received() > 2 * Spool::block_size) {
-        services_.reporter.note(fmt::format("Resuming {} at {} of {}", file_.filename,
-                                            base::format_bytes(spool_.received()), base::format_bytes(spool_.size())));
-    }
     const auto connections =
         static_cast<unsigned>(std::clamp<std::uint64_t>(missing / (large_size / 2), 1, max_ranges_per_file));
     plan_ranges(connections);

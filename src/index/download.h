@@ -58,7 +58,8 @@ private:
     const File& file_;
     Spool& spool_;
     bool has_hash_;
-    bool resumed_;
+    /// From an earlier run.
+    std::uint64_t kept_;
     bool ranges_allowed_ = true;
     wheel::Origin origin_;
     std::atomic<bool> shown_ = false;

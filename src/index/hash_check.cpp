@@ -39,8 +39,10 @@ base::Error hash_mismatch(std::string_view url, const Hashes& expected, Hashes a
     std::erase_if(actual, [&](const spec::FileHash& hash) {
         return std::ranges::find(expected, hash.algorithm, &spec::FileHash::algorithm) == expected.end();
     });
-    return base::bad_input(fmt::format("hash mismatch for {}\n  expected {}\n  but got  {}", base::without_credentials(url),
-                       base::join(expected, "\n        or "), base::join(actual, "\n       and ")), std::move(hint));
+    return base::bad_input(fmt::format("hash mismatch for {}\n  expected {}\n  but got  {}",
+                                       base::without_credentials(url), base::join(expected, "\n        or "),
+                                       base::join(actual, "\n       and ")),
+                           std::move(hint));
 }
 
 Hashes compute_hashes(const Wanted& wanted, wheel::ByteSource& source) {
@@ -77,13 +79,13 @@ bool passes_check(const Wanted& wanted, const Hashes& actual) {
 void check_hashes(const Wanted& wanted, const Hashes& actual) {
     if (!has_one_of(actual, wanted.allowed_hashes)) {
         throw hash_mismatch(wanted.file.url, wanted.allowed_hashes, actual,
-                           "indexes may publish different files under one name: use the index that the hashes came "
-                           "from, or update them if you trust this file");
+                            "indexes may publish different files under one name: use the index that the hashes came "
+                            "from, or update them if you trust this file");
     }
     if (const auto claimed = claimed_by_source(wanted); !has_one_of(actual, claimed)) {
         throw hash_mismatch(wanted.file.url, claimed, actual,
-                           "the file was damaged or replaced after its hash was published: try --refresh, then tell "
-                           "whoever runs the index or mirror");
+                            "the file was damaged or replaced after its hash was published: try --refresh, then tell "
+                            "whoever runs the index or mirror");
     }
 }
 

@@ -52,7 +52,7 @@ std::string from_metadata_file(Services& services, const File& wheel) {
             hasher.update(response.body);
             if (const spec::FileHash actual{expected->algorithm, hasher.finish().hex()}; actual != expected) {
                 throw hash_mismatch(url, {*expected}, {actual},
-                                   "try --refresh, then tell whoever runs the index or mirror");
+                                    "try --refresh, then tell whoever runs the index or mirror");
             }
         }
         return {wheel::metadata_fields(response.body)};

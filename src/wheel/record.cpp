@@ -49,7 +49,8 @@ base::Result<std::vector<RecordEntry>> parse_record(std::string_view text) {
     std::vector<RecordEntry> entries;
     while (!text.empty()) {
         RecordEntry entry;
-        for (int column = 0, separator = ','; separator == ','; ++column) {
+        bool more_fields = true;
+        for (int column = 0; more_fields; ++column) {
             auto field = take_field(text);
             if (!field) {
                 return base::bad_input(fmt::format("row {} of RECORD has a quote with no end", entries.size() + 1));
@@ -61,7 +62,7 @@ base::Result<std::vector<RecordEntry>> parse_record(std::string_view text) {
             } else if (column == 2) {
                 entry.size = base::parse_unsigned(*field);
             }
-            separator = text.empty() ? '\n' : text.front();
+            more_fields = text.starts_with(',');
             text.remove_prefix(text.empty() ? 0 : 1);
         }
         if (!entry.path.empty()) {

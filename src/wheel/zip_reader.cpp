@@ -6,8 +6,17 @@
 #include "wheel/member_rules.h"
 #include "wheel/zip_source.h"
 
+#include <algorithm>
+
 namespace rwheel::wheel {
 namespace {
+
+/// Without the UTF-8 flag a name is in code page 437, where control characters would pass for symbols.
+const char* name_of(zip_t* zip, const zip_stat_t& stat) {
+    const char* raw = zip_get_name(zip, stat.index, ZIP_FL_ENC_RAW);
+    const auto is_control = [](unsigned char c) { return c < ' '; };
+    return raw != nullptr && std::ranges::any_of(std::string_view(raw), is_control) ? raw : stat.name;
+}
 
 /// The upper half of the external attributes is a Unix mode.
 void read_attributes(zip_t* zip, ZipMember& member) {
@@ -80,7 +89,7 @@ std::vector<ZipMember> ZipReader::members() const {
             archive_->fail(fmt::format("entry {}", index), zip_strerror(archive_->get()));
         }
         members[index] = {.index = index,
-                          .name = stat.name,
+                          .name = name_of(archive_->get(), stat),
                           .size = stat.size,
                           .compressed_size = stat.comp_size,
                           .crc = stat.crc,

@@ -1,0 +1,96 @@
+"""Wheels that could do harm are refused with nothing changed, and merely sloppy ones install."""
+
+import struct
+import zipfile
+
+import pytest
+
+from fixtures.replica import Wheel
+
+
+def symlink(name):
+    member = zipfile.ZipInfo(name)
+    member.external_attr = 0o120777 << 16
+    return member
+
+
+def with_other_local_name():
+    return Wheel("demo", files={"demo/aa.py": ""}).read().replace(b"demo/aa.py", b"demo/zz.py", 1)
+
+
+def claiming_size(size):
+    """The first member's size in the central directory is at offset 24 of its entry."""
+    content = bytearray(Wheel("demo", files={"demo.py": "#" * 1000}).read())
+    struct.pack_into("<I", content, content.index(b"PK\x01\x02") + 24, size)
+    return bytes(content)
+
+
+def holding(*members):
+    return Wheel("demo", raw_members=members).read()
+
+
+REFUSALS = {
+    "parent": (lambda: holding(("../../../../escaped", "")), "outside"),
+    "data-parent": (lambda: holding(("demo-1.0.data/scripts/../../../escaped", "")), "outside"),
+    "absolute": (lambda: holding(("/escaped", "")), "absolute"),
+    "link": (lambda: holding((symlink("demo/link"), "../../..")), "symbolic link"),
+    "duplicate": (lambda: holding(("demo/__init__.py", "other")), "duplicate"),
+    "case": (lambda: holding(("demo/__INIT__.py", "")), "letter case"),
+    "control": (lambda: holding(("demo/\x1b[2J", "")), "not safe"),
+    "headers": (with_other_local_name, "disagree"),
+    "trailing": (lambda: holding() + b"more", "disagree"),
+    "ratio": (lambda: claiming_size(4_000_000_000), "200 times"),
+    "understated": (lambda: claiming_size(10), "larger than the archive says"),
+    "record": (lambda: Wheel("demo", dist_info={"RECORD": "../../../pyvenv.cfg,,\n"}).read(), "RECORD lists"),
+    "two-dist-infos": (lambda: holding(("pip-1.0.dist-info/METADATA", "")), "two .dist-info"),
+    "format": (lambda: Wheel("demo", dist_info={"WHEEL": "Wheel-Version: 2.0\n"}).read(), "version 2.0"),
+    "version": (lambda: Wheel("demo", metadata_version="3.0").read(), "says demo 1.0, but the metadata inside says"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("fault", REFUSALS)
+def test_a_bad_wheel_is_refused_with_nothing_changed(rwheel, replica, pypi, fault):
+    make, words = REFUSALS[fault]
+    pypi.style.hashes = False
+    pypi.add(Wheel("fine"), wheel := Wheel("demo"))
+    replica.serve(pypi.file_url(wheel), make())
+    before = rwheel.venv.snapshot()
+
+    error = rwheel("install", "fine", "demo", code=2).err
+    assert words in error and wheel.filename in error and "\x1b[2J" not in error
+    assert rwheel.venv.snapshot() == before
+    assert not list(rwheel.folder.rglob("escaped"))
+
+
+@pytest.mark.parametrize("record", [None, "other.py,sha256=x,1\ndemo.py,sha256=x,99\n"], ids=["absent", "wrong"])
+def test_record_is_repaired_against_the_real_files(rwheel, pypi, record):
+    pypi.add(Wheel("other", files={"other.py": ""}), Wheel("demo", files={"demo.py": ""}, dist_info={"RECORD": record}))
+    rwheel("install", "other")
+    before = rwheel.venv.snapshot()
+    rwheel("install", "demo")
+    row = "demo.py,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0"
+    assert row in (rwheel.venv.site / "demo-1.0.dist-info" / "RECORD").read_text().splitlines()
+    rwheel("uninstall", "demo")
+    assert rwheel.venv.snapshot() == before
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_wheel_written_as_a_zip64_stream_installs(rwheel, method):
+    class Pipe:
+        """It cannot seek, so sizes follow the data."""
+
+        def __init__(self, file):
+            self.write, self.flush = file.write, file.flush
+
+    wheel = Wheel("demo")
+    with (
+        zipfile.ZipFile(wheel.open()) as source,
+        (rwheel.cwd / wheel.filename).open("wb") as file,
+        zipfile.ZipFile(Pipe(file), "w", method) as archive,
+    ):
+        for name in source.namelist():
+            with archive.open(name, "w", force_zip64=True) as member:
+                member.write(source.read(name))
+    rwheel("install", wheel.filename)
+    assert rwheel.python("import demo; print(demo.__version__)") == "1.0"
