@@ -182,7 +182,7 @@ void throw_failure(const Job& job, const Choice& choice, const Search& search, c
                   cpu}));
     }
 
-    const auto& [name, failure] = *search.failure();
+    const auto& [name, failure, merit] = *search.failure();
     if (!has_vendor && (!has_gpu || !choice.enforce)) {
         throw resolver::NoSolution(failure.with_hint(hint({failure.hint(), nearest})), failure.packages());
     }

@@ -96,6 +96,10 @@ void carry_installed_set(const Job& job, const Backend& backend, resolver::Probl
             problem.upgrade.names.insert(name);
         }
     }
+    if (backend.keeps_torch) {
+        problem.constraints.push_back(
+            {{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend.torch)}, "it is installed"});
+    }
     if (backend.is_current) {
         return;
     }

@@ -143,7 +143,9 @@ gpu::Situation installed_situation(const Job& job) {
 std::vector<Backend> backends_at(const Job& job, const Choice& choice, const Step& step) {
     if (step.stay) {
         const spec::Version& installed = job.current.torch->version();
-        return {make_backend(job, choice.hardware, step.index, label_of(installed), {installed})};
+        Backend backend = make_backend(job, choice.hardware, step.index, label_of(installed), {installed});
+        backend.keeps_torch = true;
+        return {backend};
     }
     for (const index::Location& location : locations_of(job, step)) {
         for (const spec::PackageName& member : wanted_members(job)) {
@@ -158,6 +160,9 @@ std::vector<Backend> backends_at(const Job& job, const Choice& choice, const Ste
         order_on_vendor_index(job, step, backends);
     } else {
         order_on_users_indexes(job, choice, backends);
+    }
+    if (!job.upgrades_torch()) {
+        std::ranges::stable_partition(backends, &Backend::is_current);
     }
     if (backends.empty()) {
         backends.push_back(make_backend(job, choice.hardware, step.index, std::nullopt, {}));

@@ -20,6 +20,8 @@ struct Backend {
     std::vector<spec::Version> listed;
     /// Whether the installed torch is of this backend.
     bool is_current = false;
+    /// Whether the installed torch itself is to stay.
+    bool keeps_torch = false;
     /// Those whose kernels are to be installed.
     std::vector<std::string> targets;
 

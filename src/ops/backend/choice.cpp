@@ -15,7 +15,7 @@ void add_indexes(Choice& choice, const std::vector<gpu::VendorIndex>& indexes) {
 
 /// The installed torch as it is, with companions from where it came from.
 void add_installed(Choice& choice, const Job& job) {
-    if (!job.current.torch) {
+    if (!job.current.torch || !job.wishes.about(torch_name()).specifier.contains(job.current.torch->version())) {
         return;
     }
     for (const gpu::VendorIndex& origin : job.current.origins) {
@@ -206,7 +206,7 @@ Choice decide(const Job& job) {
 }
 
 Choice completed(const Job& job, Choice choice) {
-    if (choice.decider != Decider::Hold) {
+    if (choice.decider != Decider::Hold || choice.steps.empty()) {
         add_once(choice.steps, {});
     }
     if (job.request.wanted.no_index) {

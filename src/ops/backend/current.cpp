@@ -10,7 +10,7 @@ namespace {
 std::string installed_family(const gpu::Catalogue& catalogue, const env::Installed& installed) {
     for (const env::Distribution& distribution : installed.distributions) {
         const std::string& name = distribution.name().to_string();
-        if (!catalogue.is_exclusive(distribution.name()) || catalogue.device_wheel_target(distribution.name())) {
+        if (!catalogue.is_exclusive(distribution.name())) {
             continue;
         }
         for (const gpu::Architecture& architecture : catalogue.architectures) {
@@ -28,11 +28,12 @@ std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, con
     if (const auto index = torch.direct_url ? gpu::recognise_index(catalogue, torch.direct_url->url) : std::nullopt) {
         return {*index};
     }
-    const std::string family = installed_family(catalogue, around.installed);
-    auto origins = indexes_with_build(catalogue, torch.version(), family, around.target.platform().os);
+
     const bool is_multi_arch = std::ranges::any_of(torch.metadata.extras, [](const spec::PackageName& extra) {
         return extra.to_string().starts_with(device_extra_prefix);
     });
+    const std::string family = is_multi_arch ? "" : installed_family(catalogue, around.installed);
+    auto origins = indexes_with_build(catalogue, torch.version(), family, around.target.platform().os);
     const auto is_unlike = [&](const gpu::VendorIndex& index) {
         return index.family != family || (family.empty() && index.entry->flat == is_multi_arch);
     };

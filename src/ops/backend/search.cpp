@@ -46,8 +46,9 @@ std::optional<Success> Search::try_backend(const Job& job, const Choice& choice,
         }
         job.context.reporter().detail("no solution on " + backend.name() + " " + backend.label.value_or("") + ": " +
                                       failure.message());
-        if (!failure_) {
-            failure_.emplace(backend.name(), failure);
+        const std::tuple merit(backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value());
+        if (!failure_ || merit > failure_->merit) {
+            failure_ = {backend.name(), failure, merit};
         }
         if (backend.index) {
             add_once(tried_, backend.index->name);

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace rwheel::ops::backend {
@@ -25,10 +26,14 @@ public:
     };
     /// One for each host.
     [[nodiscard]] const std::vector<Outage>& outages() const { return outages_; }
-    /// The proof from the best backend that could be asked, and that backend's name.
-    [[nodiscard]] const std::optional<std::pair<std::string, resolver::NoSolution>>& failure() const {
-        return failure_;
-    }
+    struct Failure {
+        std::string backend;
+        resolver::NoSolution proof;
+        /// How much the proof tells. A backend that has the torch asked for fails for the real reason.
+        std::tuple<bool, bool, bool> merit;
+    };
+    /// The most telling failure, of the best backend among equals.
+    [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
     /// The vendors' indexes that answered but had no solution.
     [[nodiscard]] const std::vector<std::string>& tried() const { return tried_; }
 
@@ -38,7 +43,7 @@ private:
 
     resolver::SourceReader& sources_;
     std::vector<Outage> outages_;
-    std::optional<std::pair<std::string, resolver::NoSolution>> failure_;
+    std::optional<Failure> failure_;
     std::vector<std::string> tried_;
 };
 

@@ -117,7 +117,7 @@ private:
         const gpu::Substitute* substitute = substitute_for(job_.catalogue, situation_, name);
         const auto asked = outlook_.asked_of(name);
         const bool stays = installed && !job_.request.exact && !solution_.remove.contains(name);
-        if (!resolved && !stays && !(substitute && !asked.empty())) {
+        if (!resolved && !stays && asked.empty()) {
             return;
         }
         const auto own = resolved    ? std::optional(resolved->version())
