@@ -95,6 +95,15 @@ Commands inspecting() {
          "tree --depth 1\n"
          "tree --invert --package numpy",
          in_environment({&depth, &package, &prune_package, &invert, &no_dedupe, &show_specifiers}), tree_command},
+        {"why", Native, "NAME", "Explain why a package is here, in this version and this build",
+         "why torch\n"
+         "why numpy==2.4.0",
+         in_environment({}), why_command},
+        {"doctor", Native, "", "Examine the environment, whoever built it, and offer to repair it",
+         "doctor --python ComfyUI/venv\n"
+         "doctor --fix",
+         {{"Options", {&fix, &constraint}}, groups::changes(), groups::gpu(), groups::environment(), groups::indexes(),
+          groups::builds(), groups::network()}, doctor_command},
         {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
          "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
          {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, groups::indexes(),
@@ -133,7 +142,7 @@ Commands setting_up() {
          "shim install --python ComfyUI/venv --gpu auto\n"
          "shim install --uv StabilityMatrix/Data/Assets/uv/uv --gpu auto --retarget",
          {stand_in, {"Saved for later commands", {&flags::gpu, &channel, &retarget, &verify, &verify_timeout,
-                                                  &nvidia_driver, &catalog}}, unused}, shim_install_command},
+                                                  &nvidia_driver, &catalog, &mirror}}}, shim_install_command},
         {"shim remove", Native, "", "Give pip and uv their places back",
          "shim remove --python ComfyUI/venv\n"
          "shim remove --uv StabilityMatrix/Data/Assets/uv/uv",

@@ -232,18 +232,23 @@ Named Named::read(const Session& session, Operands operands) {
     return named;
 }
 
-ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
+ops::Request request_options(const Session& session) {
     const Settings& settings = session.settings();
     ops::Request request{.index_strategy = index_strategy_of(session),
                          .dependencies = !settings.is_on(flags::no_deps),
                          .exact = settings.is_on(flags::exact),
                          .python_version = python_version_of(settings),
                          .python_platform = platform_of(settings)};
-    request.wanted.requirements = std::move(named.requirements);
     request.wanted.require_hashes = settings.is_on(flags::require_hashes);
     apply_indexes(settings, request);
     apply_builds(session, request);
     apply_versions(settings, request);
+    return request;
+}
+
+ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
+    ops::Request request = request_options(session);
+    request.wanted.requirements = std::move(named.requirements);
     apply_gpu(session, request);
     apply_files(session, environment, named.inputs, request);
     return request;

@@ -29,16 +29,19 @@ std::vector<base::Path> own_files(const Settings& settings, const Invocation& in
     return named ? std::vector{named->path()} : settings_files("rwheel");
 }
 
+/// A proxy may be given without a scheme, and then does not look like a URL with credentials.
+std::string_view after_password(std::string_view proxy) {
+    return proxy.substr(proxy.rfind('@') + 1);
+}
+
 std::string command_line_of(const Invocation& invocation, const Settings& settings) {
     std::vector<std::string> words;
     if (invocation.tool != Dialect::Native) {
         words.emplace_back(invocation.tool == Dialect::Pip ? "pip" : "uv");
     }
-    // A proxy may be given without a scheme, and then does not look like a URL.
     const std::string proxy = settings.text(flags::proxy);
-    const std::size_t at = proxy.rfind('@');
     for (const std::string& word : invocation.words) {
-        const std::string shown = at == std::string::npos ? word : base::replace_all(word, proxy, proxy.substr(at + 1));
+        const std::string shown = proxy.empty() ? word : base::replace_all(word, proxy, after_password(proxy));
         words.push_back(shown.find_first_of(" <>;[*") == std::string::npos ? shown : fmt::format("\"{}\"", shown));
     }
     return base::printable(base::without_credentials(base::replace_all(base::join(words, " "), "\n", " ")));
@@ -82,6 +85,20 @@ void Session::load_settings(const env::Environment* environment) {
     const std::string_view name = base::split(command_.name, ' ').front();
     const bool installs = name == "sync" || name == "lock" || name == "compile" || name == "venv" || name == "doctor";
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_));
+}
+
+void Session::tell_settings() const {
+    for (const Option* option : command_.options()) {
+        for (const Value& value : settings_.all(*option)) {
+            if (value.rank != Rank::Flag) {
+                const std::string_view text = option == &flags::proxy ? after_password(value.text) : value.text;
+                console_.detail(fmt::format("{} {}, from {}", option->long_name(), text, value.origin));
+            }
+            if (!option->repeatable) {
+                break;
+            }
+        }
+    }
 }
 
 std::vector<spec::PackageName> Session::names() const {
@@ -132,7 +149,7 @@ ops::EnvironmentChoice Session::environment_choice() const {
     if (const auto python = settings_.find(flags::python)) {
         const bool is_path = base::to_path(python->text).has_parent_path() || base::exists(python->path());
         // A version in UV_PYTHON says which Python new venvs get; it must not steer an install past the active one.
-        if (python->rank == Rank::Flag || (is_path && choice.python.empty())) {
+        if (python->rank == Rank::Flag || (choice.python.empty() && (is_path || python->rank < Rank::Uv))) {
             choice.python = is_path ? base::to_text(python->path()) : python->text;
         }
     }
@@ -146,8 +163,15 @@ env::Environment Session::open_environment(Otherwise otherwise) {
     ops::EnvironmentChoice choice = environment_choice();
     choice.otherwise = otherwise;
     env::Environment environment = ops::open_environment(context(), choice);
-    load_settings(&environment);
+    // With --target or --user too, settings are kept where the interpreter lives.
+    const env::Environment home = env::Environment::of(environment.interpreter);
+    load_settings(&home);
     context_.reset();
+    if (console_.verbosity() == Verbosity::Details) {
+        console_.detail(
+            fmt::format("using {} with {}", base::to_text(environment.root()), environment.interpreter.target));
+        tell_settings();
+    }
     if (!environment.interpreter.venv && otherwise != Otherwise::UseFirstPython &&
         settings_.is_on(flags::require_virtualenv)) {
         throw base::bad_input(

@@ -41,6 +41,8 @@ public:
     void print_if_json(const base::Json& result) const;
 
 private:
+    /// For `--verbose`: what is set other than by a flag, which is what users forget.
+    void tell_settings() const;
     void load_settings(const env::Environment* environment);
     [[nodiscard]] ops::EnvironmentChoice environment_choice() const;
 

@@ -91,7 +91,7 @@ def test_the_overview_names_every_command(rwheel):
         ("isntall a", "did you mean `install`?"),
         ("remove a", "did you mean `uninstall`?"),
         ("compile a", "did you mean `rwheel pip compile`?"),
-        ("cache purn", "did you mean `prune`?"),
+        ("cache prnue", "did you mean `prune`?"),
         ("install a --dryrun", "did you mean `--dry-run`?"),
         ("install a --verify ful", "did you mean `full`?"),
         ("install a --prefix x", "does not support `--prefix`"),
@@ -152,7 +152,7 @@ def test_quiet_verbose_and_log(rwheel, pypi):
     assert "+ demo==1.0" in (rwheel.cwd / "logs/pip.log").read_text()
     assert rwheel("uninstall", "absent", "-q").err.startswith("warning: ")
     assert rwheel("uninstall", "absent", "-qq").err == ""
-    assert "detail: " in rwheel("install", "demo", "--reinstall", "--refresh", "-v").err
+    assert "detail: --timeout 9, from PIP_TIMEOUT\n" in rwheel("install", "demo", "-v", env={"PIP_TIMEOUT": 9}).err
 
 
 def test_list_freeze_and_show(app):

@@ -22,6 +22,9 @@ int check_command(Session& session);
 int tree_command(Session& session);
 int index_versions_command(Session& session);
 
+int why_command(Session& session);
+int doctor_command(Session& session);
+
 int history_command(Session& session);
 int undo_command(Session& session);
 int hold_command(Session& session);

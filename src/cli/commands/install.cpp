@@ -11,9 +11,10 @@ namespace rwheel::cli {
 namespace {
 
 int carry_out(Session& session, Operands operands, bool exact) {
-    // Slips in either should be found before a venv is made.
+    // Slips should be found before a venv is made.
     Named named = Named::read(session, operands);
     static_cast<void>(change_options(session.settings()));
+    static_cast<void>(request_options(session));
 
     const env::Environment environment =
         session.open_environment(session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail);

@@ -9,6 +9,14 @@
 namespace rwheel::cli {
 namespace {
 
+std::string savable(const Value& value, const std::string& location) {
+    if (base::without_credentials(location) != location) {
+        throw base::bad_input(fmt::format("{} holds a password, which rwheel never saves", value.origin),
+                              "put it in ~/.netrc");
+    }
+    return location;
+}
+
 /// `saved` with this command's flags over it. They are checked now, as no launcher would show the error later.
 base::Json with_flags(base::Json saved, Session& session) {
     const Settings& settings = session.settings();
@@ -18,8 +26,14 @@ base::Json with_flags(base::Json saved, Session& session) {
     for (const Option* option : {&flags::gpu, &flags::channel, &flags::retarget, &flags::verify, &flags::verify_timeout,
                                  &flags::nvidia_driver, &flags::catalog}) {
         if (const auto value = settings.find(*option); value && value->rank == Rank::Flag) {
-            saved.set(option->key,
-                      option == &flags::catalog ? base::without_credentials(value->location()) : value->text);
+            saved.set(option->key, option == &flags::catalog ? savable(*value, value->location()) : value->text);
+        }
+    }
+    std::vector<std::string> mirrors;
+    for (const Value& mirror : settings.all(flags::mirror)) {
+        if (mirror.rank == Rank::Flag) {
+            mirrors.push_back(savable(mirror, mirror.text));
+            saved.set(flags::mirror.key, base::join(mirrors, " "));
         }
     }
     if (const std::string& spec = saved[flags::gpu.key].text(); !spec.empty()) {
@@ -31,9 +45,10 @@ base::Json with_flags(base::Json saved, Session& session) {
 std::string describe(const base::Json& saved) {
     std::vector<std::string> parts;
     for (const auto& [key, value] : saved.members()) {
-        parts.push_back(value.text() == "true"    ? fmt::format("--{}", key)
-                        : value.text() == "false" ? fmt::format("--no-{}", key)
-                                                  : fmt::format("--{} {}", key, value.text()));
+        parts.push_back(value.text() == "true" ? fmt::format("--{}", key)
+                        : value.text() == "false"
+                            ? fmt::format("--no-{}", key)
+                            : fmt::format("--{} {}", key == flags::mirror.key ? "mirror" : key, value.text()));
     }
     return parts.empty() ? "" : fmt::format(", with {}", base::join(parts, " "));
 }

@@ -1,0 +1,55 @@
+#include "cli/changes_report.h"
+#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/request.h"
+#include "cli/translate.h"
+#include "ops/doctor/doctor.h"
+#include "ops/shim/pip_stand_in.h"
+#include "ops/why/explanation.h"
+
+namespace rwheel::cli {
+
+int why_command(Session& session) {
+    const spec::Requirement question = spec::Requirement::parse(session.arguments().operands.front()).value();
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
+    const ops::Explanation explanation = ops::explain(session.context(), environment, question);
+    session.print(explanation);
+    return explanation.found ? 0 : 1;
+}
+
+int doctor_command(Session& session) {
+    const bool fix = session.settings().is_on(flags::fix);
+    const env::Environment environment = session.open_environment(fix ? Otherwise::Fail : Otherwise::UseFirstPython);
+    const ops::Request settings = make_request(session, environment);
+    const ops::ChangeOptions options = change_options(session.settings());
+    const ops::Examination before = ops::examine(session.context(), environment, settings, options);
+    if (!fix || before.count(ops::Ailment::Severity::Fixable) == 0) {
+        session.print(before);
+        return before.healthy() ? 0 : 1;
+    }
+
+    if (!session.wants_json()) {
+        session.print(before);
+    }
+    const ops::Changes changes = ops::mend(session.context(), environment, before, options);
+    tell_changes(session.console(), changes);
+    const ops::Examination after =
+        options.dry_run ? before : ops::examine(session.context(), environment, settings, options);
+    if (!options.dry_run) {
+        ops::restore_pip_scripts(environment);
+    }
+    if (session.wants_json()) {
+        base::Json result = changes.to_json();
+        result.set("before", before.to_json());
+        const base::Json state = after.to_json();
+        for (const auto& [key, value] : state.members()) {
+            result.set(key, value);
+        }
+        session.console().print_json(result);
+    } else if (!options.dry_run) {
+        session.print(after);
+    }
+    return after.healthy() ? 0 : 1;
+}
+
+} // namespace rwheel::cli
