@@ -53,8 +53,9 @@ public:
 
     void read_all() {
         for (const std::string& location : inputs_.files) {
-            const std::string name = base::looks_like_url(location) ? base::url_filename(location)
-                                                                    : base::to_text(base::to_path(location).filename());
+            const std::string name =
+                base::to_lower(base::looks_like_url(location) ? base::url_filename(location)
+                                                              : base::to_text(base::to_path(location).filename()));
             if (name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg") {
                 add_project(location, name == "pyproject.toml");
             } else if (name.ends_with(".toml")) {
@@ -94,12 +95,17 @@ private:
 
     [[nodiscard]] spec::CoreMetadata project_metadata(const std::string& location, bool is_pyproject) const {
         const std::string text = text_of(location);
-        if (auto stated = is_pyproject ? spec::PyProject::parse(text, location)->static_dependencies() : std::nullopt) {
+        const auto pyproject = is_pyproject ? *spec::PyProject::parse(text, location) : spec::PyProject();
+        if (auto stated = pyproject.static_dependencies()) {
             return std::move(*stated);
         }
-        auto folder =
-            resolver::Artifact::at({spec::DirectUrl::Kind::Directory,
-                                    base::file_url(base::absolute_path(base::to_path(location)).parent_path())});
+        const base::Path home = base::absolute_path(base::to_path(location)).parent_path();
+        if (!pyproject.describes_project() && !base::exists(home / "setup.py") && !base::exists(home / "setup.cfg")) {
+            throw base::bad_input(
+                fmt::format("{} describes no project", location),
+                "give it a [project] with a name and dependencies, or name a dependency group with --group");
+        }
+        auto folder = resolver::Artifact::at({spec::DirectUrl::Kind::Directory, base::file_url(home)});
         return SourceBuilder(context_, interpreter_(), request_).metadata(folder);
     }
 

@@ -88,6 +88,13 @@ bool Project::installed_is_source() const {
     return wanted.is_wheel() || !rules_.upgrade;
 }
 
+/// An upgrade may find that a branch has not moved.
+bool Project::is_installed_commit(const spec::DirectUrl& fetched) const {
+    const auto& had = installed_ ? rules_.installed->source : std::nullopt;
+    return had && !fetched.editable && !fetched.commit.empty() && had->same_source(fetched) &&
+           had->commit == fetched.commit;
+}
+
 bool Project::ready_to_choose(const VersionSet& allowed) {
     if (rules_.source) {
         if (!chosen_from_ && !installed_ && rules_.source->is_wheel()) {
@@ -235,6 +242,9 @@ const Version& Project::read_source() {
                               "correct the name in the requirement");
     }
     const Version version = metadata.version;
+    if (artifact.direct && is_installed_commit(*artifact.direct)) {
+        return examined_.emplace(installed_->metadata.version, *installed_).first->first;
+    }
     return examined_.emplace(version, accept(std::move(metadata), std::move(artifact))).first->first;
 }
 

@@ -166,6 +166,12 @@ void insist_on_hashes(const Resolution& resolution) {
 Resolution resolve(const Problem& problem, const spec::Target& target, index::Client& client, SourceReader& sources,
                    const Policy& policy) {
     const Context context{problem, target, client, sources, policy};
+    // A file named by a lock or a URL may lie behind an index's password, though no page of that index is read.
+    for (const index::Location& location : problem.indexes.locations) {
+        if (location.url() != location.url_with_credentials()) {
+            client.add_credentials(location);
+        }
+    }
     Outcome outcome = Search(context, {}, nullptr).run();
     Resolution resolution =
         outcome.broken.empty() ? std::move(outcome.resolution) : spare_bystanders(context, std::move(outcome));

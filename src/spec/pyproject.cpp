@@ -18,6 +18,10 @@ base::Result<PyProject> PyProject::parse(std::string_view text, std::string file
     return project;
 }
 
+bool PyProject::describes_project() const {
+    return !root_["project"]["name"].is_null() || !root_["build-system"].is_null();
+}
+
 BuildSystem PyProject::build_system() const {
     const base::Json& table = root_["build-system"];
     BuildSystem system;

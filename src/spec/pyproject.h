@@ -24,6 +24,8 @@ public:
     PyProject() = default;
     static base::Result<PyProject> parse(std::string_view text, std::string file);
 
+    /// False for one that only holds the settings of tools.
+    [[nodiscard]] bool describes_project() const;
     [[nodiscard]] BuildSystem build_system() const;
     /// What `[project]` states (PEP 621); nothing if only a build can tell the version or the dependencies.
     [[nodiscard]] std::optional<CoreMetadata> static_metadata() const;

@@ -106,3 +106,11 @@ def test_a_download_for_another_machine_installs_there(rwheel, vendors):
     plan = rwheel("install", "torch", *WINDOWS, "--no-index", "--find-links", "files", "--dry-run", "--json")
     assert plan.installs == expected
     assert all(url.startswith("file:") for url in plan.urls.values())
+
+
+@pytest.mark.parametrize("file", ["pylock.toml", "pins.txt"])
+def test_a_lock_of_a_private_index_holds_no_password(rwheel, pypi, file):
+    pypi.add(Wheel("a"))
+    rwheel("lock", "a", "--index-url", "https://me:s3cret@pypi.org/simple", "-o", file)
+    text = (rwheel.cwd / file).read_text()
+    assert "https://pypi.org/simple/" in text and "s3cret" not in text

@@ -31,8 +31,7 @@ std::string complaint(const base::Outcome& outcome) {
 
 void git(const base::Path& folder, const std::vector<std::string>& arguments) {
     if (const base::Outcome outcome = try_git(folder, arguments); !outcome.succeeded()) {
-        throw base::bad_input(
-            fmt::format("`git {}` failed in {}: {}", arguments.front(), base::to_text(folder), complaint(outcome)));
+        throw base::bad_input(fmt::format("git failed in {}: {}", base::to_text(folder), complaint(outcome)));
     }
 }
 
@@ -72,14 +71,15 @@ std::string GitRepository::fetch() {
             looks_like_commit(revision) && revision.size() >= 40 ? find_commit(revision) : std::nullopt) {
         return *known;
     }
-    // A branch, so that clones of the copy get its objects.
-    const std::string memo = "refs/heads/wanted/" + base::sha256(revision).hex().substr(0, 16);
+    const std::string memo = "refs/wanted/" + base::sha256(revision).hex().substr(0, 16);
     const bool offline = context_.options().network.offline && !url_.starts_with("file:");
     if (!offline) {
         context_.reporter().activity(fmt::format("Fetching {}", source_));
         fetch_revision(memo);
     }
     if (const auto commit = find_commit(memo)) {
+        // A branch keeps the commit when its name moves on, and lets clones of the copy see it.
+        git(copy_, {"--git-dir=.", "update-ref", "refs/heads/kept/" + *commit, *commit});
         return *commit;
     }
     throw base::network_error(fmt::format("{} is not in the cache", source_), "run once without --offline");
