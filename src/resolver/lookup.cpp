@@ -15,29 +15,37 @@ struct RankedPage {
     std::size_t rank;
 };
 
-/// Reads no more of a wheel's name than name and version, as most releases are never looked at again.
+/// "name-1.0" of a wheel's or a usual sdist's name, and nothing of any other.
+std::string_view release_prefix(std::string_view filename) {
+    if (spec::is_wheel_name(filename)) {
+        return filename.substr(0, filename.find('-', filename.find('-') + 1));
+    }
+    return filename.ends_with(".tar.gz") ? filename.substr(0, filename.rfind(".tar.gz")) : std::string_view();
+}
+
+/// Nothing for a file of another project, or of another kind.
+std::optional<spec::Version> version_in(std::string_view filename, const spec::PackageName& name) {
+    if (!spec::is_wheel_name(filename)) {
+        const auto sdist = spec::SdistFilename::parse(filename, name);
+        return sdist ? std::optional(sdist->version) : std::nullopt;
+    }
+    const std::size_t dash = filename.find('-');
+    const auto version = spec::Version::parse(release_prefix(filename).substr(dash + 1));
+    return version && name.is(spec::normalize_name(filename.substr(0, dash))) ? std::optional(*version) : std::nullopt;
+}
+
+/// Reads one version for each run of files, and no tags, as most releases are never looked at again.
 std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const std::vector<RankedPage>& pages) {
     std::map<spec::Version, ListedRelease, std::greater<>> releases;
-    const auto release_of = [&](const spec::Version& version, std::size_t rank) {
-        return &releases.try_emplace(version, ListedRelease{version, {}, rank}).first->second;
-    };
     for (const auto& [page, rank] : pages) {
         std::string_view last_prefix;
         ListedRelease* last = nullptr;
         for (const index::File& file : page->files) {
-            const std::string_view filename = file.filename;
-            if (!spec::is_wheel_name(filename)) {
-                if (const auto sdist = spec::SdistFilename::parse(filename, name)) {
-                    release_of(sdist->version, rank)->files.push_back(&file);
-                }
-                continue;
-            }
-            const std::size_t dash = filename.find('-');
-            if (const std::string_view prefix = filename.substr(0, filename.find('-', dash + 1));
-                prefix != last_prefix) {
-                const auto version = spec::Version::parse(prefix.substr(dash + 1));
-                last = version && name.is(spec::normalize_name(prefix.substr(0, dash))) ? release_of(*version, rank)
-                                                                                        : nullptr;
+            if (const std::string_view prefix = release_prefix(file.filename);
+                prefix.empty() || prefix != last_prefix) {
+                const auto version = version_in(file.filename, name);
+                last = version ? &releases.try_emplace(*version, ListedRelease{*version, {}, rank}).first->second
+                               : nullptr;
                 last_prefix = prefix;
             }
             if (last != nullptr) {

@@ -1,24 +1,21 @@
 #include "ops/lock/fresh_solution.h"
 
 #include "base/format.h"
-
-#include <chrono>
+#include "ops/stopwatch.h"
 
 namespace rwheel::ops {
 
 Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
                       resolver::SourceReader& sources, const std::map<spec::PackageName, spec::Version>& preferences) {
     context.reporter().activity("Resolving");
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const env::Installed nothing;
     const env::State blank;
     Solution solution =
         solve(context, request, {.target = target, .installed = nothing, .state = blank, .preferences = preferences},
               sources);
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    context.reporter().step(fmt::format("Resolved {} in {}",
-                                        base::counted(solution.resolution.packages.size(), "package"),
-                                        base::format_duration(took.count())));
+    context.reporter().step(
+        fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
     return solution;
 }
 

@@ -7,10 +7,10 @@
 #include "base/url_text.h"
 #include "ops/source/build_request.h"
 #include "ops/source/git.h"
+#include "ops/stopwatch.h"
 #include "wheel/sdist.h"
 
 #include <algorithm>
-#include <chrono>
 
 namespace rwheel::ops {
 namespace {
@@ -145,7 +145,7 @@ std::optional<spec::CoreMetadata> Source::static_metadata() {
 spec::CoreMetadata Source::built_metadata() {
     std::optional<std::string> text = wheel_ ? std::nullopt : build().metadata();
     if (!text) {
-        const wheel::StoredWheel stored = setting_.context.client().store().add_file(wheel());
+        const wheel::StoredWheel stored = setting_.context.client().store().add_file(built_wheel());
         text = base::read_file(stored.root / base::to_path(stored.dist_info) / "METADATA");
     }
     auto metadata = spec::CoreMetadata::parse(*text);
@@ -172,22 +172,34 @@ const spec::CoreMetadata& Source::metadata() {
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
 }
 
-const base::Path& Source::wheel() {
-    if (wheel_ || (wheel_ = find_cached(".whl"))) {
-        return *wheel_;
-    }
-    if (is_editable() && is_kind(artifact_, spec::DirectUrl::Kind::Git) && metadata_) {
-        // The install points at its source, which must therefore last; pip keeps it in the same place.
-        const base::Path home =
-            setting_.interpreter.venv.value_or(base::current_directory()) / "src" / metadata_->name.to_string();
+/// An editable install points at its source, which must therefore last. pip keeps it in the same place.
+void Source::move_into_environment() {
+    const base::Path home =
+        setting_.interpreter.venv.value_or(base::current_directory()) / "src" / metadata().name.to_string();
+    const base::Path project = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
+    if (folder_ != project) {
         GitRepository(setting_.context, *artifact_.direct).check_out(identity_, home);
-        folder_ = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
+        folder_ = project;
+        wheel_.reset();
         build_.reset();
     }
-    const auto start = std::chrono::steady_clock::now();
+}
+
+const base::Path& Source::wheel() {
+    if (is_editable() && is_kind(artifact_, spec::DirectUrl::Kind::Git)) {
+        move_into_environment();
+    }
+    return built_wheel();
+}
+
+const base::Path& Source::built_wheel() {
+    wheel_ = wheel_ ? wheel_ : find_cached(".whl");
+    if (wheel_) {
+        return *wheel_;
+    }
+    const Stopwatch stopwatch;
     base::Path built = build().wheel();
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    setting_.context.reporter().step(fmt::format("Built {} in {}", title(), base::format_duration(took.count())));
+    setting_.context.reporter().step(fmt::format("Built {} in {}", title(), stopwatch));
     if (const auto entry = cache_entry(build_->uses_torch())) {
         // Only a sound wheel is worth keeping.
         static_cast<void>(setting_.context.client().store().add_file(built));

@@ -39,6 +39,8 @@ private:
     Build& build();
     std::optional<spec::CoreMetadata> static_metadata();
     spec::CoreMetadata built_metadata();
+    const base::Path& built_wheel();
+    void move_into_environment();
 
     const BuildSetting& setting_;
     resolver::Artifact artifact_;
