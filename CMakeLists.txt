@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(rwheel VERSION 0.1.0 LANGUAGES CXX)
 
 option(RWHEEL_TESTS "Build the unit tests" ON)
+# Several files are compiled as one, which takes a quarter of the time. Private names must differ within a folder.
+option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10 CACHE STRING "Files in a batch")
 option(RWHEEL_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -18,14 +21,13 @@ include(Layers)
 include(Embed)
 
 foreach(layer IN LISTS RWHEEL_LAYERS)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt")
-        add_subdirectory(src/${layer})
-    endif()
+    add_subdirectory(src/${layer})
 endforeach()
 
 if(WIN32)
     add_subdirectory(src/launcher)
 endif()
+add_subdirectory(packaging)
 
 if(RWHEEL_TESTS)
     enable_testing()

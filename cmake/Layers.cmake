@@ -3,6 +3,9 @@ function(rwheel_sources result folder)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS "${folder}/*.cpp")
     if(WIN32)
         list(FILTER files EXCLUDE REGEX "_posix(_test)?\\.cpp$")
+        # The macros of windows.h must not reach portable code.
+        file(GLOB_RECURSE system_files "${folder}/*_win32*.cpp")
+        set_source_files_properties(${system_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     else()
         list(FILTER files EXCLUDE REGEX "_win32(_test)?\\.cpp$")
     endif()
@@ -19,6 +22,8 @@ function(rwheel_warnings target)
     # GCC 12 reports these inside std::string and std::optional once they are inlined (its bugs 105329 and 80635).
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
         target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
+        # In a batch, it takes each file for a header.
+        target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
     endif()
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${RWHEEL_WERROR})
 endfunction()

@@ -3,8 +3,8 @@ file(READ "${INPUT}" hex HEX)
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
 file(WRITE "${SYMBOL}.cpp" "#include <string_view>
 namespace rwheel::${LAYER} {
-static constexpr char bytes[] = {${bytes}};
+static constexpr char ${SYMBOL}_bytes[] = {${bytes}};
 extern const std::string_view ${SYMBOL};
-const std::string_view ${SYMBOL}{bytes, sizeof bytes};
+const std::string_view ${SYMBOL}{${SYMBOL}_bytes, sizeof ${SYMBOL}_bytes};
 }
 ")
