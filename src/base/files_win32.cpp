@@ -61,6 +61,24 @@ bool move(const Path& from, const Path& to, DWORD flags) {
                  [&] { return MoveFileExW(source.c_str(), target.c_str(), flags); });
 }
 
+bool replace_file(const Path& from, const Path& to) {
+    if (move(from, to, MOVEFILE_REPLACE_EXISTING)) {
+        return true;
+    }
+    // A running program cannot be replaced, but it can step aside.
+    const Path aside = Path(to) += ".old";
+    if (GetLastError() != ERROR_ACCESS_DENIED || to.extension() != ".exe" ||
+        !move(to, aside, MOVEFILE_REPLACE_EXISTING)) {
+        return false;
+    }
+    if (move(from, to, 0)) {
+        return true;
+    }
+    move(aside, to, 0);
+    SetLastError(ERROR_ACCESS_DENIED);
+    return false;
+}
+
 } // namespace
 
 std::optional<FileInfo> file_info(const Path& path) {
@@ -162,10 +180,9 @@ void create_symlink(const Path& target, const Path& link) {
 }
 
 void rename(const Path& from, const Path& to) {
-    // Only a file can be replaced in one step.
     const auto old = entry_info(to);
-    if (old && old->kind == FileKind::Directory ? !rename_directory_if_vacant(from, to)
-                                                : !move(from, to, MOVEFILE_REPLACE_EXISTING)) {
+    const bool onto_folder = old && old->kind == FileKind::Directory;
+    if (!(onto_folder ? rename_directory_if_vacant(from, to) : replace_file(from, to))) {
         win32::fail_to_move(from, to);
     }
 }
