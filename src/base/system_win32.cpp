@@ -50,6 +50,12 @@ Path current_directory() {
     return absolute_path(".");
 }
 
+void set_current_directory(const Path& folder) {
+    if (!SetCurrentDirectoryW(absolute_path(folder).c_str())) {
+        win32::fail("enter the folder", folder);
+    }
+}
+
 Path home_directory() {
     return folder_from_variable("USERPROFILE").value_or(system_temp_directory());
 }
