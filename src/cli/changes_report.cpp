@@ -1,6 +1,7 @@
 #include "cli/changes_report.h"
 
 #include "base/format.h"
+#include "base/text.h"
 #include "cli/flags.h"
 #include "ops/shim/pip_stand_in.h"
 
@@ -33,10 +34,24 @@ void tell_changes(Console& console, const ops::Changes& changes) {
     }
 }
 
+void tell_activation(Console& console, const env::Environment& environment, const base::Path& folder) {
+    const std::string script = base::to_text(folder / environment.scheme.scripts.filename() / "activate");
+    console.say("", Style::Dim,
+                fmt::format("Activate the venv with: {}{}", environment.interpreter.is_windows() ? "" : "source ",
+                            base::contains(script, " ") ? fmt::format("\"{}\"", script) : script));
+}
+
 void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes) {
     const bool dry_run = session.settings().is_on(flags::dry_run);
     if (!dry_run && !changes.remove.empty()) {
         ops::restore_pip_scripts(environment);
+    }
+    if (changes.empty()) {
+        session.console().step("Nothing to change");
+    } else if (dry_run) {
+        session.console().step(fmt::format("Would install {} and remove {}",
+                                           base::counted(changes.install.size(), "package"),
+                                           changes.remove.empty() ? "none" : std::to_string(changes.remove.size())));
     }
     tell_changes(session.console(), changes);
     if (session.wants_json()) {

@@ -10,10 +10,16 @@ namespace {
 using enum Command::Home;
 using Commands = std::vector<Command>;
 
-/// pip takes its network options with every command.
+/// Scripts give these to every command, as pip allows; help shows them only where they matter.
+OptionGroup tolerated() {
+    OptionGroup all{"", groups::network().options};
+    std::ranges::copy(groups::gpu().options, std::back_inserter(all.options));
+    all.options.insert(all.options.end(), {&flags::harmless_install_switches, &flags::harmless_install_values});
+    return all;
+}
+
 std::vector<OptionGroup> in_environment(std::vector<const Option*> own) {
-    own.push_back(&flags::harmless_install_switches);
-    return {{"Options", std::move(own)}, groups::environment(), {"", groups::network().options}};
+    return {{"Options", std::move(own)}, groups::environment(), tolerated()};
 }
 
 // clang-format off
@@ -29,7 +35,7 @@ Commands changing() {
         {"uninstall", Both, "[NAME]...", "Remove packages",
          "uninstall xformers\n"
          "uninstall -r requirements.txt",
-         {{"Options", {&requirement}}, groups::changes(), groups::environment(), {"", groups::network().options}},
+         {{"Options", {&requirement}}, groups::changes(), groups::environment(), tolerated()},
          uninstall_command},
         {"sync", Both, "[FILE]...", "Make the environment hold exactly what the files list",
          "sync pylock.toml\n"
@@ -39,7 +45,7 @@ Commands changing() {
          "venv\n"
          "venv env --python 3.12 --seed",
          {{"Options", {&python, &seed, &clear, &allow_existing, &prompt, &system_site_packages, &relocatable, &link_mode,
-                       &harmless_install_switches}}, groups::indexes(), groups::network()}, venv_command},
+                       &harmless_install_switches}}, {"", {&verify}}, groups::indexes(), groups::network()}, venv_command},
     };
 }
 
@@ -76,7 +82,7 @@ Commands inspecting() {
         {"gpu", Native, "", "Show the GPUs found, and which builds suit them and why",
          "gpu\n"
          "gpu --gpu gfx1151 --python-platform windows",
-         {groups::gpu(), {"Options", {&python_platform}}, groups::network()}, gpu_command},
+         {groups::gpu(), {"Options", {&python, &python_platform}}, {"", {&python_version}}, groups::network()}, gpu_command},
         {"list", Both, "", "List the installed packages",
          "list\n"
          "list --outdated --format json",
@@ -121,7 +127,7 @@ Commands remembering() {
         {"undo", Native, "", "Take back the last change, without the network",
          "undo --dry-run\n"
          "undo",
-         {groups::changes(), groups::environment(), {"", groups::network().options}}, undo_command},
+         {groups::changes(), groups::environment(), tolerated()}, undo_command},
         {"hold", Native, "[NAME]...", "Keep packages as they are; by default, torch and its set",
          "hold\n"
          "hold numpy",
@@ -136,7 +142,7 @@ Commands remembering() {
 Commands setting_up() {
     using namespace flags;
     const OptionGroup stand_in{"Options", {&python, &flags::system, &uv}};
-    const OptionGroup unused{"", groups::network().options};
+    const std::vector<OptionGroup> for_cache{tolerated(), {"", {&python}}};
     return {
         {"shim install", Native, "", "Stand in for pip and uv, so that launchers use rwheel",
          "shim install --python ComfyUI/venv --gpu auto\n"
@@ -146,17 +152,17 @@ Commands setting_up() {
         {"shim remove", Native, "", "Give pip and uv their places back",
          "shim remove --python ComfyUI/venv\n"
          "shim remove --uv StabilityMatrix/Data/Assets/uv/uv",
-         {stand_in, unused}, shim_remove_command},
-        {"cache dir", Both, "", "Print the cache's folder", "cache dir", {unused}, cache_dir_command},
-        {"cache size", Both, "", "Print the cache's size", "cache size", {unused}, cache_size_command},
-        {"cache info", Both, "", "", "cache info", {unused}, cache_size_command},
-        {"cache prune", Both, "", "Remove what is of no more use", "cache prune", {unused}, cache_prune_command},
+         {stand_in, tolerated()}, shim_remove_command},
+        {"cache dir", Both, "", "Print the cache's folder", "cache dir", for_cache, cache_dir_command},
+        {"cache size", Both, "", "Print the cache's size", "cache size", for_cache, cache_size_command},
+        {"cache info", Both, "", "", "cache info", for_cache, cache_size_command},
+        {"cache prune", Both, "", "Remove what is of no more use", "cache prune", for_cache, cache_prune_command},
         {"cache clean", Both, "[NAME]...", "Empty the cache, or remove some packages from it",
          "cache clean\n"
          "cache clean torch",
-         {unused}, cache_clean_command},
-        {"cache purge", Both, "", "", "cache purge", {unused}, cache_clean_command},
-        {"cache remove", Both, "NAME...", "", "cache remove torch", {unused}, cache_clean_command},
+         for_cache, cache_clean_command},
+        {"cache purge", Both, "", "", "cache purge", for_cache, cache_clean_command},
+        {"cache remove", Both, "NAME...", "", "cache remove torch", for_cache, cache_clean_command},
         {"completions", Native, "SHELL", "Print completions for bash, zsh, fish or powershell",
          "completions bash > ~/.local/share/bash-completion/completions/rwheel\n"
          "completions powershell >> $PROFILE",

@@ -82,8 +82,9 @@ void Console::error(const base::Error& error) {
     const std::scoped_lock lock(mutex_);
     clear_live_lines();
     say("error: ", Style::Red, error.message(), Verbosity::Errors);
-    if (!error.hint().empty()) {
-        say("hint: ", Style::Cyan, error.hint(), Verbosity::Errors);
+    for (const std::string_view line : base::split_lines(error.hint())) {
+        // An indented line, such as a command to copy, belongs to the hint above it.
+        say(line.starts_with(' ') ? "" : "hint: ", Style::Cyan, line, Verbosity::Errors);
     }
 }
 

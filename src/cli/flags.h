@@ -10,7 +10,7 @@ namespace rwheel::cli::flags {
 // For every command.
 inline constexpr Option help{"-h --help", "", "Show this help"};
 inline constexpr Option quiet{"-q --quiet", "", "Show only warnings and errors; twice, only errors"};
-inline constexpr Option verbose{"-v --verbose", "", "Show each decision and request"};
+inline constexpr Option verbose{"-v --verbose", "", "Also show settings, retries, build logs and tracebacks"};
 inline constexpr Option json{"--json", "", "Print the result, or the error, as one JSON object"};
 inline constexpr Option color{"--color", "WHEN", "auto, always or never", false, "color"};
 inline constexpr Option no_color{"--no-color"};

@@ -8,6 +8,7 @@
 #include "spec/ini.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::cli {
 namespace {
@@ -66,16 +67,34 @@ void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path
     }
 }
 
+/// Keys that say what a command does, and not where packages come from. They are not meant for other tools.
+constexpr std::array<std::pair<const Option*, std::string_view>, 17> keys_for_pip_alone{{
+    {&flags::python, "python"},
+    {&flags::user, "user"},
+    {&flags::target, "target"},
+    {&flags::requirement, "requirement"},
+    {&flags::no_deps, "no-deps no-dependencies"},
+    {&flags::upgrade, "upgrade"},
+    {&flags::upgrade_strategy, "upgrade-strategy"},
+    {&flags::reinstall, "force-reinstall ignore-installed"},
+    {&flags::dry_run, "dry-run"},
+    {&flags::config_settings, "config-settings"},
+    {&flags::quiet, "quiet"},
+    {&flags::verbose, "verbose"},
+    {&flags::log, "log log-file"},
+    {&flags::no_color, "no-color"},
+    {&flags::list_format, "format"},
+    {&flags::destination, "dest"},
+    {&flags::wheel_dir, "wheel-dir"},
+}};
+
 std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
-    std::vector<std::string_view> keys = base::split_words(option.pip_keys);
-    if (keys.empty() && dialect == Dialect::Pip) {
-        for (const std::string_view name : base::split_words(option.names)) {
-            if (name.starts_with("--")) {
-                keys.push_back(name.substr(2));
-            }
+    for (const auto& [each, keys] : keys_for_pip_alone) {
+        if (each == &option && dialect == Dialect::Pip) {
+            return base::split_words(keys);
         }
     }
-    return keys;
+    return base::split_words(option.pip_keys);
 }
 
 std::vector<Value> look_up(const Option& option, const std::vector<Setting>& settings, Dialect dialect) {

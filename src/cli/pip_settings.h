@@ -9,7 +9,7 @@ namespace rwheel::cli {
 std::vector<base::Path> pip_configuration_files(const std::optional<base::Path>& prefix);
 
 /// `PIP_*`, else `files`, where the section named `command` overrides `[global]`. As in pip, lists do not add up.
-/// In pip's own dialect every flag can be set so; elsewhere only those that say where packages come from, and how.
+/// Keys such as `user` and `upgrade` count only in pip's own dialect.
 Source pip_source(const std::vector<base::Path>& files, std::string_view command, Dialect dialect);
 
 } // namespace rwheel::cli

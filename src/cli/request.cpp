@@ -208,7 +208,7 @@ ops::Inputs inputs_of(const Settings& settings, const std::vector<Value>& files)
 
 } // namespace
 
-Named Named::read(const Session& session, Operands operands) {
+Named Named::read(const Session& session, Operands operands, const char* otherwise) {
     Named named;
     std::vector<Value> files = session.settings().all(flags::requirement);
     for (const std::string& operand : session.arguments().operands) {
@@ -226,8 +226,11 @@ Named Named::read(const Session& session, Operands operands) {
     }
     named.inputs = inputs_of(session.settings(), files);
     if (files.empty() && named.requirements.empty() && named.inputs.groups.empty()) {
-        throw base::bad_input(operands == Operands::Files ? "no file was named" : "no package was named",
-                              "--help shows examples");
+        if (!base::is_file(otherwise)) {
+            throw base::bad_input(operands == Operands::Files ? "no file was named" : "no package was named",
+                                  "--help shows examples");
+        }
+        named.inputs.files.emplace_back(otherwise);
     }
     return named;
 }

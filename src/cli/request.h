@@ -13,8 +13,9 @@ struct Named {
     std::vector<spec::UserRequirement> requirements;
     ops::Inputs inputs;
 
-    /// It needs no environment, so a slip is found before one is made. Throws if nothing is named.
-    static Named read(const Session& session, Operands operands);
+    /// It needs no environment, so a slip is found before one is made. If nothing is named it takes the file
+    /// `otherwise`, and throws if there is none.
+    static Named read(const Session& session, Operands operands, const char* otherwise = "");
 };
 
 /// The request that options and settings make, without reading any file.

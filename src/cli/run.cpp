@@ -47,7 +47,10 @@ bool has_word(const std::vector<std::string>& words, std::string_view word) {
 /// A stand-in for uv keeps only what installs packages.
 bool belongs_to_real_tool(const Invocation& invocation, const Route& route) {
     if (invocation.tool == Dialect::Uv && route.place == Home::Native) {
-        return route.command == nullptr || (route.command->name != "venv" && route.family != "cache");
+        if (route.command == nullptr) {
+            return invocation.uv || !route.unknown_word.empty();
+        }
+        return route.command->name != "venv" && route.family != "cache";
     }
     return invocation.tool == Dialect::Pip && !route.unknown_word.empty();
 }

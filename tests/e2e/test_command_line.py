@@ -140,7 +140,15 @@ def test_install_reports_on_stderr_and_makes_a_venv_if_there_is_none(rwheel, pyp
     assert not (rwheel.cwd / ".venv").exists()
 
     first = rwheel("install", "demo<2", env=nothing_active)
-    assert first.out == "" and first.err.endswith(" + demo==1.0\n") and "\x1b" not in first.err
+    assert (
+        first.out == ""
+        and first.err.endswith(" + demo==1.0\nActivate the venv with: source .venv/bin/activate\n")
+        and "\x1b" not in first.err
+    )
+    assert rwheel("install", "demo", env=nothing_active).err.endswith("Nothing to change\n")
+    assert (
+        "Would install 1 package and remove 1\n" in rwheel("install", "-U", "demo", "--dry-run", env=nothing_active).err
+    )
     assert rwheel("install", "-U", "demo", env=nothing_active).err.endswith(" - demo==1.0\n + demo==2.0\n")
     assert rwheel("install", "--reinstall", "demo", env=nothing_active).err.endswith(" ~ demo==2.0\n")
     assert rwheel("freeze", env=nothing_active).out == "demo==2.0\n"
@@ -208,6 +216,22 @@ def test_sync_removes_the_rest_but_not_for_an_empty_file(app):
     assert len(app.venv.installed()) == 3
     app("sync", "-", input="lib\n")
     assert app.venv.installed() == {"lib": "1.0", "mark-up": "3.0"}
+
+
+def test_sync_reads_what_lock_wrote(app):
+    assert "no file was named" in app("sync", code=2).err
+    app("lock", "lib")
+    app("sync")
+    assert app.venv.installed() == {"lib": "1.0", "mark-up": "3.0"}
+
+
+def test_doctor_shows_its_plan_before_it_mends(app):
+    app("uninstall", "lib")
+    app("doctor", code=1)
+    assert app("doctor", "--fix", "--dry-run", "--json", code=1).installs == {"lib": "1.0"}
+    told = app("doctor", "--fix").err
+    assert told.startswith("Plan:\n + lib==1.0\n") and told.count("+ lib") == 1
+    app("doctor")
 
 
 def test_venv_keeps_an_existing_one_unless_told(rwheel):

@@ -50,6 +50,8 @@ def test_it_outlives_upgrades_sync_undo_and_the_real_pip(rwheel):
         assert all(
             "rwheel" in run(rwheel, f"{form} --version").out for form in ["pip", "python -m pip", "python -m uv"]
         )
+    rwheel.pip("install", "--force-reinstall", "pip", "--index-url", rwheel.replica.local("https://pypi.org/simple/"))
+    assert "rwheel" in run(rwheel, "pip --version").out
     assert rwheel.python("import pip._internal.cli.main; print(pip.__name__)") == "pip"
     rwheel("doctor")
 
@@ -71,6 +73,25 @@ def test_pip_answers_in_pips_words(rwheel):
     assert run(rwheel, "pip freeze --all").out == f"Demo_Lib==1.0\npip=={version}\n"
     assert "install" in run(rwheel, "python -m pip --help").out
     run(rwheel, "pip cache purge")
+
+
+def test_pips_variables_for_what_a_command_does_count_only_as_pip(rwheel):
+    rwheel("shim", "install")
+    rwheel.env.update(PIP_TARGET="elsewhere", PIP_REQUIREMENTS="not-pips.txt", PIP_PATH="/usr/bin/pip")
+    run(rwheel, "pip install demo-lib")
+    assert (rwheel.cwd / "elsewhere/demo_lib").is_dir() and rwheel.venv.installed() == {}
+    rwheel("install", "demo-lib")
+    assert rwheel.venv.installed() == {"demo-lib": "1.0"}
+
+
+def test_a_mirror_is_saved_but_never_a_password(rwheel, replica):
+    replica.index("https://mirror.example/").add(Wheel("mirrored"))
+    mirror = f"https://pypi.org/simple/={replica.local('https://mirror.example/')}"
+    assert (
+        "never saves" in rwheel("shim", "install", "--mirror", mirror.replace("http://", "http://me:pw@"), code=2).err
+    )
+    rwheel("shim", "install", "--mirror", mirror)
+    run(rwheel, "pip install mirrored")
 
 
 def test_saved_flags_apply_below_flags_and_variables(rwheel):

@@ -8,6 +8,33 @@
 #include "ops/why/explanation.h"
 
 namespace rwheel::cli {
+namespace {
+
+/// Shows the plan first, as a cure may be a long download.
+ops::Changes plan_and_mend(Session& session, const env::Environment& environment, const ops::Examination& examination,
+                           const ops::ChangeOptions& options) {
+    ops::ChangeOptions planning = options;
+    planning.dry_run = true;
+    base::Reporter silent;
+    const ops::Context context = session.context();
+    ops::Changes plan =
+        ops::mend(options.dry_run ? context : context.reporting_to(silent), environment, examination, planning);
+    if (!plan.empty()) {
+        session.console().step("Plan:");
+        tell_changes(session.console(), plan);
+    }
+    if (options.dry_run) {
+        return plan;
+    }
+    ops::Changes changes = ops::mend(context, environment, examination, options);
+    if (changes.to_json().dump() != plan.to_json().dump()) {
+        tell_changes(session.console(), changes);
+    }
+    ops::restore_pip_scripts(environment);
+    return changes;
+}
+
+} // namespace
 
 int why_command(Session& session) {
     const spec::Requirement question = spec::Requirement::parse(session.arguments().operands.front()).value();
@@ -31,13 +58,9 @@ int doctor_command(Session& session) {
     if (!session.wants_json()) {
         session.print(before);
     }
-    const ops::Changes changes = ops::mend(session.context(), environment, before, options);
-    tell_changes(session.console(), changes);
+    const ops::Changes changes = plan_and_mend(session, environment, before, options);
     const ops::Examination after =
         options.dry_run ? before : ops::examine(session.context(), environment, settings, options);
-    if (!options.dry_run) {
-        ops::restore_pip_scripts(environment);
-    }
     if (session.wants_json()) {
         base::Json result = changes.to_json();
         result.set("before", before.to_json());

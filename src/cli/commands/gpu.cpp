@@ -21,6 +21,11 @@ spec::Os system_of(const Settings& settings) {
 
 int gpu_command(Session& session) {
     const Settings& settings = session.settings();
+    // For what `shim install` saved there.
+    if (const auto python = settings.find(flags::python);
+        (python && python->rank == Rank::Flag) || !session.invocation().python.empty()) {
+        session.open_environment(Otherwise::UseFirstPython);
+    }
     const ops::Context context = session.context();
     const auto named = settings.find(flags::gpu);
     const gpu::GpuSpec spec = named ? gpu::GpuSpec::parse(named->text, context.catalogue()).value() : gpu::GpuSpec{};

@@ -1,5 +1,6 @@
 #include "ops/install.h"
 
+#include "base/files.h"
 #include "base/format.h"
 #include "cli/changes_report.h"
 #include "cli/commands/commands.h"
@@ -10,12 +11,13 @@
 namespace rwheel::cli {
 namespace {
 
-int carry_out(Session& session, Operands operands, bool exact) {
+int carry_out(Session& session, Named named, bool exact) {
     // Slips should be found before a venv is made.
-    Named named = Named::read(session, operands);
     static_cast<void>(change_options(session.settings()));
     static_cast<void>(request_options(session));
 
+    const base::Path default_venv = base::absolute_path(".venv");
+    const bool had_venv = base::exists(default_venv);
     const env::Environment environment =
         session.open_environment(session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail);
     const ops::ChangeOptions options = change_options(session.settings());
@@ -32,17 +34,20 @@ int carry_out(Session& session, Operands operands, bool exact) {
     } else {
         conclude(session, environment, ops::install(session.context(), environment, request, options));
     }
+    if (!had_venv && !options.dry_run && environment.root() == default_venv) {
+        tell_activation(session.console(), environment, default_venv.filename());
+    }
     return 0;
 }
 
 } // namespace
 
 int install_command(Session& session) {
-    return carry_out(session, Operands::Requirements, false);
+    return carry_out(session, Named::read(session, Operands::Requirements), false);
 }
 
 int sync_command(Session& session) {
-    return carry_out(session, Operands::Files, true);
+    return carry_out(session, Named::read(session, Operands::Files, "pylock.toml"), true);
 }
 
 int uninstall_command(Session& session) {

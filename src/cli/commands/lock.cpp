@@ -83,7 +83,8 @@ int compile_command(Session& session) {
 
     std::string text = settings.is_on(flags::no_header)
                            ? ""
-                           : fmt::format("# Written by rwheel, with the command:\n#    {}\n",
+                           : fmt::format("# Written by rwheel, with the command:\n#    {}{}\n",
+                                         session.invocation().tool == Dialect::Native ? "rwheel " : "",
                                          session.context().options().command_line);
     text += pylock ? lock.to_pylock(output ? output->parent_path() : base::current_directory())
                    : lock.to_requirements(style);

@@ -41,10 +41,7 @@ env::Environment create(Session& session, const base::Path& folder) {
         env::create_venv(interpreter, base::absolute_path(folder), venv_options(session.settings(), folder));
     session.console().step(fmt::format("Created a venv at {} with Python {} ({})", base::to_text(folder),
                                        interpreter.target.python(), base::to_text(interpreter.base_executable)));
-    const base::Path script = folder / environment.scheme.scripts.filename() / "activate";
-    session.console().say(
-        "", Style::Dim,
-        fmt::format("Activate it with: {}{}", interpreter.is_windows() ? "" : "source ", base::to_text(script)));
+    tell_activation(session.console(), environment, folder);
     return environment;
 }
 
@@ -89,6 +86,10 @@ int venv_command(Session& session) {
     const auto& uv = session.invocation().uv;
     if (const int status = uv ? create_with_real_uv(session) : 0; status != 0) {
         return status;
+    }
+    // Inside a project uv has a place of its own for the venv, which gets the stand-in at its first install.
+    if (uv && !env::python_in(folder)) {
+        return 0;
     }
     const env::Environment environment =
         uv ? env::Environment::of(
