@@ -15,9 +15,11 @@ import pytest
 
 from fixtures.replica import Wheel
 
-COMMANDS = (
-    "install uninstall sync venv gpu list show freeze check tree why doctor history undo hold unhold lock download"
-).split() + ["cache dir", "cache clean", "cache prune", "shim install", "shim remove", "completions"]
+COMMANDS = [
+    *("install", "uninstall", "sync", "venv", "gpu", "list", "show", "freeze", "check", "tree", "why", "doctor"),
+    *("history", "undo", "hold", "unhold", "lock", "download", "cache dir", "cache clean", "cache prune"),
+    *("shim install", "shim remove", "completions"),
+]
 PIP_COMMANDS = ["pip install", "pip compile", "pip sync", "pip wheel", "pip index versions"]
 
 
@@ -125,8 +127,11 @@ def test_a_failure_has_its_status_and_one_json_object(rwheel, pypi, line, status
 
 @pytest.mark.parametrize(
     "line",
-    "install app|uninstall lib|list|show app|freeze|check|tree|why lib|doctor|history|undo|hold lib|unhold|gpu|lock app|"
-    "download app|venv|cache dir|cache size|cache prune|cache clean|shim install|pip index versions app".split("|"),
+    [
+        *("install app", "uninstall lib", "list", "show app", "freeze", "check", "tree", "why lib", "doctor"),
+        *("history", "undo", "hold lib", "unhold", "gpu", "lock app", "download app", "venv", "cache dir"),
+        *("cache size", "cache prune", "cache clean", "shim install", "pip index versions app"),
+    ],
 )
 def test_json_is_one_object_for_every_command(app, line):
     assert isinstance(app(*line.split(), "--json").json, dict)

@@ -25,7 +25,8 @@ def build_wheel(folder, *_, **__):
     info = f"{name}-1.0.dist-info"
     with zipfile.ZipFile(f"{folder}/{name}-1.0-py3-none-any.whl", "w") as wheel:
         wheel.writestr(f"{name}.py", f"DISTUTILS = {os.environ.get('SETUPTOOLS_USE_DISTUTILS')!r}")
-        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: {name}\\nVersion: 1.0\\nRequires-Dist: torch\\n")
+        fields = f"Metadata-Version: 2.1\\nName: {name}\\nVersion: 1.0\\nRequires-Dist: torch\\n"
+        wheel.writestr(f"{info}/METADATA", fields)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr(f"{info}/RECORD", "")
     return f"{name}-1.0-py3-none-any.whl"
@@ -218,7 +219,8 @@ def test_onetrainer_updates(rwheel, vendors):
     rwheel.write("requirements-global.txt", f"scenedetect==0.7 # video\n-e {git_project(rwheel, 'mgds')}\n")
     rwheel.write(
         "requirements-rocm.txt",
-        f'--extra-index-url {PYTORCH_ROCM}\ntorch==2.12.0+rocm7.2; sys_platform == "linux"\ntorchvision==0.27.0+rocm7.2\n',
+        f'--extra-index-url {PYTORCH_ROCM}\ntorch==2.12.0+rocm7.2; sys_platform == "linux"\n'
+        "torchvision==0.27.0+rocm7.2\n",
     )
     rwheel("shim", "install", "--python", rwheel.venv.python)
     update = "pip install --upgrade --upgrade-strategy eager -r requirements-global.txt -r requirements-rocm.txt"
