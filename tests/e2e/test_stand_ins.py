@@ -50,11 +50,11 @@ def test_it_outlives_upgrades_sync_undo_and_the_real_pip(rwheel):
         assert all(
             "rwheel" in run(rwheel, f"{form} --version").out for form in ["pip", "python -m pip", "python -m uv"]
         )
+    rwheel("doctor")
     run(rwheel, "pip download pip -d wheels")
     rwheel.pip("install", "--force-reinstall", "pip", "--find-links", "wheels")
     assert "rwheel" in run(rwheel, "pip --version").out
     assert rwheel.python("import pip._internal.cli.main; print(pip.__name__)") == "pip"
-    rwheel("doctor")
 
 
 def test_what_is_not_installation_goes_to_the_real_tools(rwheel):
