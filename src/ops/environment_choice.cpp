@@ -20,8 +20,14 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
         if (env::fits_version_request(interpreter, choice.python)) {
             return interpreter;
         }
+        if (!choice.target && choice.otherwise != EnvironmentChoice::Otherwise::UseFirstPython) {
+            throw base::bad_input(
+                fmt::format("the active environment has Python {}, not {}", interpreter.target.python(), choice.python),
+                fmt::format("make another with `rwheel venv --python {}`, or give an interpreter's path",
+                            choice.python));
+        }
     }
-    if (choice.python.empty() || (env::is_version_request(choice.python) && !active)) {
+    if (choice.python.empty() || env::is_version_request(choice.python)) {
         return std::nullopt;
     }
     return env::find_interpreter(choice.python, context.cache());

@@ -1,0 +1,119 @@
+import shutil
+
+import pytest
+from harness import Venv
+
+from fixtures.replica import Wheel
+
+
+def problems(rwheel):
+    return {problem["kind"]: problem["text"] for problem in rwheel("doctor", "--json", code=None).json["problems"]}
+
+
+def assert_mended(rwheel):
+    before = rwheel.venv.snapshot()
+    rwheel("doctor", "--fix", "--dry-run", code=None)
+    assert rwheel.venv.snapshot() == before
+    rwheel("doctor", "--fix")
+    assert "no problems" in rwheel("doctor").out
+
+
+@pytest.fixture
+def built_by_pip(rwheel, pypi):
+    wheels = [Wheel("app", "1.0", ["lib>=1"], files={"app/__init__.py": "import lib", "app/part.py": ""}), Wheel("lib")]
+    pypi.add(*wheels, Wheel("app", "2.0"))
+    rwheel.pip("install", "app==1.0", "--find-links", [wheel.write(rwheel.cwd) for wheel in wheels][0].parent)
+    assert problems(rwheel) == {}
+
+
+def test_missing_and_edited_files_are_put_back_and_the_edit_is_not_lost(rwheel, built_by_pip):
+    (rwheel.venv.site / "app" / "part.py").unlink()
+    edited = rwheel.venv.site / "lib" / "__init__.py"
+    edited.write_text("mine = True")
+    found = problems(rwheel)
+    assert found.keys() == {"missing-files", "edited-files"}
+    assert "app/part.py" in found["missing-files"]
+
+    assert_mended(rwheel)
+    assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
+    rwheel("undo")
+    assert edited.read_text() == "mine = True"
+
+
+def test_an_edit_through_a_hard_link_is_reported_and_reaches_no_new_environment(rwheel, pypi):
+    pypi.add(Wheel("lib"))
+    rwheel("install", "lib", "--link-mode", "hardlink")
+    with open(rwheel.venv.site / "lib" / "__init__.py", "a") as file:
+        file.write("edited = True\n")
+    assert "share them" in problems(rwheel)["edited-files"]
+
+    second = Venv(rwheel.folder / "second").create()
+    rwheel("install", "lib", "--python", second.path)
+    assert "edited" not in (second.site / "lib" / "__init__.py").read_text()
+    assert_mended(rwheel)
+
+
+def test_an_unmet_requirement_is_installed(rwheel, built_by_pip):
+    rwheel.pip("uninstall", "-y", "lib")
+    assert problems(rwheel).keys() == {"unmet-requirement", "import"}
+    assert_mended(rwheel)
+    assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
+
+
+def test_what_killed_installers_leave_is_cleared(rwheel, built_by_pip):
+    site = rwheel.venv.site
+    shutil.copytree(site / "app", site / "~pp")
+    (site / "lib-1.0.dist-info" / "RECORD").unlink()
+    shutil.copytree(site / "app-1.0.dist-info", site / "app-0.9.dist-info")
+    (site / "nowhere-1.0.dist-info").mkdir()
+    assert [problem["kind"] for problem in rwheel("doctor", "--json", code=1).json["problems"]] == ["debris"] * 5
+
+    assert_mended(rwheel)
+    names = {path.name for path in site.iterdir()}
+    assert names == {"app", "lib", "app-1.0.dist-info", "lib-1.0.dist-info"}
+
+
+def test_an_install_repairs_the_debris_of_what_it_names(rwheel, built_by_pip):
+    (rwheel.venv.site / "app-1.0.dist-info" / "RECORD").unlink()
+    assert rwheel("install", "app", "--json").json["remove"] == [{"name": "app", "version": "1.0"}]
+    assert rwheel.venv.installed() == {"app": "2.0", "lib": "1.0"}
+
+
+def test_a_build_for_another_abi_is_replaced_and_other_faults_are_left_to_the_user(rwheel, pypi):
+    alien = Wheel("fast", "2.0", files={"fast.py": "raise ImportError('_C.so: undefined symbol: _ZN2at')"})
+    pypi.add(alien, Wheel("fast", "1.0"), Wheel("buggy", files={"buggy.py": "1 / 0"}))
+    rwheel("install", "fast", "buggy", "--verify", "off")
+    assert [problem["fixable"] for problem in rwheel("doctor", "--json", code=1).json["problems"]] == [False, True]
+    rwheel("doctor", "--fix", code=1)
+    assert rwheel.venv.installed() == {"fast": "1.0", "buggy": "1.0"}
+
+
+def test_a_cpu_torch_beside_a_gpu_is_replaced(rwheel, vendors):
+    rwheel("install", "torch", "torchvision", "--gpu", "cpu")
+    shutil.rmtree(rwheel.venv.path / ".rwheel")
+    rwheel.use_machine("rx-9070-xt")
+    assert "gfx1201" in problems(rwheel)["wrong-backend"]
+    assert_mended(rwheel)
+    assert "rocm" in rwheel.venv.installed()["torchvision"]
+
+    rwheel.pip("uninstall", "-y", "amd-torch-device-gfx1201")
+    assert "amd-torch-device-gfx1201" in problems(rwheel)["missing-device-wheel"]
+    assert_mended(rwheel)
+
+
+def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vendors):
+    rwheel("install", "torch==2.13.0", "numpy", "pillow", "--gpu", "cpu")
+    rwheel.pip("install", "torchvision==0.28.0", "--index-url", vendors.local("https://pypi.org/simple/"))
+    found = problems(rwheel)
+    assert "torchvision" in found["mismatched-set"]
+    assert "operator torchvision::nms does not exist" in found["import"]
+    assert_mended(rwheel)
+    assert {"torch": "2.13.0+cpu", "torchvision": "0.28.0+cpu"}.items() <= rwheel.venv.installed().items()
+
+
+def test_variants_that_overwrite_each_other_become_one(rwheel, vendors):
+    names = ["opencv-python", "opencv-contrib-python"]
+    rwheel.pip("install", *names, "--index-url", vendors.local("https://pypi.org/simple/"))
+    assert "overwrite each other" in problems(rwheel)["slot-clash"]
+    assert_mended(rwheel)
+    assert rwheel.python("import cv2; print(cv2.distribution)") == "opencv-contrib-python"

@@ -1,0 +1,170 @@
+"""An install stands only if it imports, and a sound package is never refused."""
+
+import pytest
+from harness import BINARY
+
+from fixtures.replica import Wheel
+
+
+def module(name, source, version="1.0", requires=()):
+    return Wheel(name, version, requires, files={f"{name}/__init__.py": source})
+
+
+def assert_rolled_back(rwheel, *arguments):
+    before = rwheel.venv.snapshot()
+    result = rwheel("install", *arguments, code=3)
+    assert rwheel.venv.snapshot() == before
+    return result.err
+
+
+@pytest.mark.parametrize(
+    ("source", "told"),
+    [
+        ("raise ValueError('boom')", "ValueError: boom"),
+        ("def broken(:", "SyntaxError"),
+        ("import demo.forgotten", "demo.forgotten"),
+        ("from os import no_such_name", "no_such_name"),
+        ("import sys; sys.exit(4)", "SystemExit: 4"),
+        ("import os; os._exit(0)", "ended Python"),
+        ("import ctypes; ctypes.string_at(0)", "SIGSEGV"),
+    ],
+)
+def test_a_requested_package_that_cannot_be_imported_is_rolled_back(rwheel, pypi, source, told):
+    pypi.add(Wheel("dep"), module("demo", source, requires=["dep"]))
+    assert told in assert_rolled_back(rwheel, "demo")
+
+
+@pytest.mark.parametrize(
+    ("source", "told"),
+    [
+        ("import demo_zoo", "`demo_zoo`"),
+        ("try: import demo_zoo\nexcept ImportError: raise ImportError('incomplete') from None", "`demo_zoo`"),
+        ("try: import demo_zoo\nexcept ImportError as e: raise RuntimeError('incomplete') from e", "`demo_zoo`"),
+        ("import importlib.metadata as m\ntry: m.version('demo_zoo')\nexcept: raise ImportError('no')", "`demo_zoo`"),
+        ("import importlib.util as u\nif not u.find_spec('demo_zoo'): raise ImportError('need demo-zoo')", "demo_zoo"),
+        ("raise ImportError('Please run `pip install -U demo_zoo`')", "`demo_zoo`"),
+        ("import ctypes; ctypes.CDLL('libnowhere.so.1')", "system library"),
+        ("import os; os.environ['DEMO_TOKEN']", "configuration"),
+        ("import os; os.environ['DISPLAY']", "display"),
+        ("input('name? ')", "configuration"),
+        ("raise RuntimeError('Found no NVIDIA driver on your system')", "NVIDIA driver"),
+        ("import time; time.sleep(600)", "--verify-timeout"),
+    ],
+)
+def test_a_package_that_lacks_something_of_this_machine_stays_with_a_warning(rwheel, pypi, source, told):
+    pypi.add(module("demo", source))
+    result = rwheel("install", "demo", "--verify-timeout", 2 if "sleep" in source else 60)
+    assert "warning: demo 1.0 does not import" in result.err
+    assert told in result.err
+    assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"demo.py": "", "tests/__init__.py": "1 / 0", "examples/__init__.py": "1 / 0", "_private.py": "1 / 0"},
+        {"demo.py": "import argparse; argparse.ArgumentParser().parse_args(); raise SystemExit"},
+        {"demo.py": "import threading, time; threading.Thread(target=time.sleep, args=[600]).start()"},
+        {"demo.py": "import os, sys; print('x' * 10**6); sys.stderr.close(); os.fork()"},
+        {"demo.py": "import json; json.__name__"},
+        {"demo-stubs/__init__.pyi": "not Python"},
+    ],
+)
+def test_odd_but_sound_packages_raise_no_alarm(rwheel, pypi, files):
+    pypi.add(Wheel("demo", files=files))
+    rwheel.write("json.py", "raise SystemExit('the current folder must not be on the path')")
+    assert "warning" not in rwheel("install", "demo").err
+
+
+def test_a_package_is_not_blamed_for_what_another_did_to_the_interpreter(rwheel, pypi):
+    names = [f"p{number}" for number in range(9)]
+    source = "import sys\nassert not hasattr(sys, 'taken')\nsys.taken = True"
+    pypi.add(*(module(name, source) for name in names))
+    assert "Verified 9 imports" in rwheel("install", *names).err
+
+
+def test_a_dependency_is_rolled_back_only_for_a_crash_or_an_abi_error(rwheel, pypi):
+    pypi.add(module("odd", "1 / 0"), module("alien", "raise ImportError('_C.so: undefined symbol: _ZN2at')"))
+    pypi.add(Wheel("one", "1.0", ["odd"]), Wheel("two", "1.0", ["alien"]))
+    assert "warning: odd 1.0 does not import" in rwheel("install", "one").err
+    assert "undefined symbol" in assert_rolled_back(rwheel, "two")
+
+
+@pytest.mark.parametrize("requires", [["lib"], []], ids=["declared", "undeclared"])
+def test_an_upgrade_that_breaks_a_working_package_is_rolled_back(rwheel, pypi, requires):
+    pypi.add(module("lib", "old = 1"), module("lib", "new = 1", "2.0"))
+    pypi.add(module("app", "from lib import old", requires=requires))
+    rwheel("install", "app", "lib==1.0")
+    assert "app 1.0 no longer imports" in assert_rolled_back(rwheel, "lib==2.0")
+    assert rwheel.python("import app; print(app.old)") == "1"
+
+    assert "warning: app 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-deps").err
+    assert "warning: app 1.0 still does not import" in rwheel("install", "lib", "--reinstall").err
+    assert "warning: app 1.0" in rwheel("uninstall", "lib").err
+
+
+def test_warn_and_off_never_roll_back(rwheel, pypi):
+    pypi.add(module("demo", "1 / 0"))
+    assert "ZeroDivisionError" in rwheel("install", "demo", "--verify", "warn").err
+    assert "ZeroDivisionError" not in rwheel("install", "demo", "--reinstall", env={"RWHEEL_VERIFY": "off"}).err
+    assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+def test_a_package_that_runs_an_installer_on_import_cannot_deadlock(rwheel, pypi):
+    source = f"""
+import subprocess
+assert "demo" in subprocess.check_output([{str(BINARY)!r}, "list"], text=True)
+subprocess.check_call([{str(BINARY)!r}, "pip", "install", "extra"])
+"""
+    pypi.add(module("demo", source), Wheel("extra"))
+    assert "runs an installer" in rwheel("install", "demo").err
+    assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+GPU_TORCH = """
+import os, types
+FAULT = os.environ.get("FAULT")
+cuda = types.SimpleNamespace(
+    is_available=lambda: FAULT != "absent",
+    device_count=lambda: 2,
+    get_device_properties=lambda index: types.SimpleNamespace(gcnArchName=["gfx1036", "gfx1100:xnack-"][index]),
+)
+
+class Tensor:
+    def __init__(self, place, step="input"):
+        self.place, self.step, self.device = place, step, types.SimpleNamespace(type=place[:4])
+        if place == "cuda:0" or (place != "cpu" and FAULT == "kernel"):
+            raise RuntimeError("HIP error: hipErrorInvalidKernelFile")
+        if place != "cpu" and FAULT == "memory":
+            raise RuntimeError("HIP out of memory")
+    grad = property(lambda self: Tensor(self.place, "gradient"))
+    __add__ = __mul__ = __matmul__ = cpu = sum = backward = half = float = view = lambda self, *rest: self
+
+tensor = lambda values, device, requires_grad: Tensor(device)
+allclose = lambda ours, reference, rtol, atol: ours.step != FAULT
+norm = types.SimpleNamespace(to=lambda device: lambda x: Tensor(x.place, "batch-norm"))
+functional = types.SimpleNamespace(scaled_dot_product_attention=lambda x, *rest: Tensor(x.place, "attention"))
+nn = types.SimpleNamespace(BatchNorm2d=lambda features: norm, functional=functional)
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "told"),
+    [
+        ("", 0, "and the GPU"),
+        ("absent", 0, "the GPU check was skipped: torch sees no GPU"),
+        ("memory", 0, "the GPU check was skipped: RuntimeError: HIP out of memory"),
+        ("attention", 0, "cannot run attention"),
+        ("batch-norm", 0, "cannot run BatchNorm"),
+        ("kernel", 3, "hipErrorInvalidKernelFile"),
+        ("gradient", 3, "a gradient on cuda:1 disagrees with the CPU"),
+    ],
+)
+def test_the_gpu_check_runs_on_the_selected_card(rwheel, replica, fault, code, told):
+    index = "https://download.pytorch.org/whl/rocm7.2/"
+    replica.index(index).add(module("torch", GPU_TORCH, "2.13.0+rocm7.2"))
+    rwheel.use_machine("rx-7900-xtx")
+    command = ["install", "torch", "--gpu", "rocm7.2"]
+    assert told in rwheel(*command, env={"FAULT": fault}, code=code).err
+    assert ("torch" in rwheel.venv.installed()) == (code == 0)
+    assert "GPU check" not in rwheel(*command, "--reinstall", "--verify", "imports", env={"FAULT": fault}).err

@@ -1,0 +1,67 @@
+import pytest
+
+from fixtures.replica import Wheel
+
+
+@pytest.fixture
+def wheels(pypi):
+    published = [
+        Wheel("app", "1.0", ["engine[fast]>=2"]),
+        Wheel("engine", "2.0", ["core<3; extra == 'fast'", "plots; extra == 'draw'", "app"]),
+        Wheel("tool", "1.0", ["core>=1; os_name == 'posix'"]),
+        Wheel("fan", files={"fan.py": "def go():\n    import core\n"}),
+        *(Wheel("core", version) for version in ("1.0", "2.0", "3.0")),
+        Wheel("core", "4.0", requires_python=">=4"),
+    ]
+    pypi.add(*published)
+    return published
+
+
+def test_every_chain_leads_back_to_a_request(rwheel, wheels):
+    rwheel.write("requirements.txt", "fan\napp>=1\n")
+    rwheel("install", "-r", "requirements.txt", "tool")
+    text = rwheel("why", "core", "--offline").out
+    assert text.startswith("""core 2.0
+├── engine 2.0 requires core<3 ; extra == "fast"
+│   └── app 1.0 requires engine[fast]>=2
+│       ├── you asked for app>=1 (requirements.txt:2)
+│       └── engine 2.0 requires app (*)
+└── tool 1.0 requires core>=1 ; os_name == "posix"
+    └── you asked for tool (the command line)
+""")
+
+    answer = rwheel("why", "CORE", "--json").json
+    assert answer["index"] == "https://pypi.org/simple/"
+    assert answer["held_back_by"] == ['engine 2.0 requires core<3 ; extra == "fast"']
+    assert [version for group in answer["passed_over"] for version in group["versions"]] == ["4.0", "3.0"]
+    assert answer["imported_by"] == ["fan"]
+    assert answer["verification"].startswith("imports (")
+
+
+def test_why_not_that_version(rwheel, wheels):
+    rwheel.write("constraints.txt", "core!=2.0\n")
+    rwheel("install", "app", "-c", "constraints.txt")
+    assert "engine 2.0 requires core<3" in rwheel("why", "core==3.0", "--json").json["why_not"][0]
+    assert "constraints.txt:1" in rwheel("why", "core==2.0", "--json").json["why_not"][0]
+    assert "nothing known here rules it out" in rwheel("why", "core==0.5").out
+    assert "Why not" not in rwheel("why", "core==1.0").out
+
+
+def test_an_environment_that_pip_built_is_explained_too(rwheel, wheels):
+    for wheel in wheels[:-1]:
+        wheel.write(rwheel.cwd / "wheels")
+    rwheel.pip("install", "app", "--find-links", "wheels")
+    text = rwheel("why", "core").out
+    assert "app 1.0 requires engine[fast]>=2" in text
+    assert "you asked for app (with pip)" in text
+    assert "installed by pip" in text
+    assert not (rwheel.venv.path / ".rwheel").exists()
+
+
+def test_an_absent_name_says_why_it_is_absent(rwheel, wheels):
+    rwheel("install", "app")
+    rwheel("uninstall", "core")
+    assert "core is not installed, though it is needed" in rwheel("why", "core").out
+    assert "`uninstall core` removed 2.0" in rwheel("why", "core").out
+    assert 'engine 2.0 lists plots ; extra == "draw"' in rwheel("why", "plots").out
+    assert "nothing here needs it" in rwheel("why", "stranger", code=1).out
