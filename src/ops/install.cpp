@@ -4,6 +4,8 @@
 #include "ops/self_repair.h"
 #include "ops/stopwatch.h"
 
+#include <algorithm>
+
 namespace rwheel::ops {
 namespace {
 
@@ -113,6 +115,22 @@ private:
     SourceBuilder sources_;
 };
 
+void warn_of_dependents(const Plan& plan, const LockedEnvironment& place) {
+    const auto is_leaving = [&](const env::Distribution* distribution) {
+        return std::ranges::count(plan.removed, distribution) > 0;
+    };
+    const spec::MarkerEnvironment& markers = place.environment.interpreter.target.markers();
+    for (const env::Distribution& dependent : place.installed.distributions) {
+        for (const spec::Requirement& requirement : dependent.metadata.requirements) {
+            if (!is_leaving(&dependent) && is_leaving(place.installed.find(requirement.name)) &&
+                requirement.marker.evaluate(markers)) {
+                place.context.reporter().warning(
+                    fmt::format("{} {} still requires {}", dependent.name(), dependent.version(), requirement.name));
+            }
+        }
+    }
+}
+
 } // namespace
 
 Changes install(LockedEnvironment& place, const Request& request, const Mending& mending) {
@@ -140,6 +158,7 @@ Changes uninstall(const Context& context, const env::Environment& environment,
                                   fmt::format("release it first with `rwheel unhold {}`", name));
         }
     }
+    warn_of_dependents(plan, place);
     if (!plan.empty() && !options.dry_run) {
         commit(place, prepare_removal(place, plan), options.verify);
     }

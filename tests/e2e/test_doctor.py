@@ -10,6 +10,14 @@ def problems(rwheel):
     return {problem["kind"]: problem["text"] for problem in rwheel("doctor", "--json", code=None).json["problems"]}
 
 
+def pip_install(rwheel, index, *pins):
+    for name, version in (pin.split("==") for pin in pins):
+        for file in index.files(name):
+            if file.version == version:
+                file.write(rwheel.cwd / "wheels")
+    rwheel.pip("install", *pins, "--find-links", "wheels")
+
+
 def assert_mended(rwheel):
     before = rwheel.venv.snapshot()
     rwheel("doctor", "--fix", "--dry-run", code=None)
@@ -20,9 +28,9 @@ def assert_mended(rwheel):
 
 @pytest.fixture
 def built_by_pip(rwheel, pypi):
-    wheels = [Wheel("app", "1.0", ["lib>=1"], files={"app/__init__.py": "import lib", "app/part.py": ""}), Wheel("lib")]
-    pypi.add(*wheels, Wheel("app", "2.0"))
-    rwheel.pip("install", "app==1.0", "--find-links", [wheel.write(rwheel.cwd) for wheel in wheels][0].parent)
+    app = Wheel("app", "1.0", ["lib>=1"], files={"app/__init__.py": "import lib", "app/part.py": ""})
+    pypi.add(app, Wheel("lib"), Wheel("app", "2.0"))
+    pip_install(rwheel, pypi, "app==1.0", "lib==1.0")
     assert problems(rwheel) == {}
 
 
@@ -54,7 +62,7 @@ def test_an_edit_through_a_hard_link_is_reported_and_reaches_no_new_environment(
 
 
 def test_an_unmet_requirement_is_installed(rwheel, built_by_pip):
-    rwheel.pip("uninstall", "-y", "lib")
+    assert "app 1.0 still requires lib" in rwheel("uninstall", "lib").err
     assert problems(rwheel).keys() == {"unmet-requirement", "import"}
     assert_mended(rwheel)
     assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
@@ -103,7 +111,7 @@ def test_a_cpu_torch_beside_a_gpu_is_replaced(rwheel, vendors):
 
 def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vendors):
     rwheel("install", "torch==2.13.0", "numpy", "pillow", "--gpu", "cpu")
-    rwheel.pip("install", "torchvision==0.28.0", "--index-url", vendors.local("https://pypi.org/simple/"))
+    pip_install(rwheel, vendors.pypi, "torchvision==0.28.0")
     found = problems(rwheel)
     assert "torchvision" in found["mismatched-set"]
     assert "operator torchvision::nms does not exist" in found["import"]
@@ -112,8 +120,8 @@ def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vend
 
 
 def test_variants_that_overwrite_each_other_become_one(rwheel, vendors):
-    names = ["opencv-python", "opencv-contrib-python"]
-    rwheel.pip("install", *names, "--index-url", vendors.local("https://pypi.org/simple/"))
+    rwheel("install", "numpy")
+    pip_install(rwheel, vendors.pypi, "opencv-python==4.13.0.90", "opencv-contrib-python==4.13.0.90")
     assert "overwrite each other" in problems(rwheel)["slot-clash"]
     assert_mended(rwheel)
     assert rwheel.python("import cv2; print(cv2.distribution)") == "opencv-contrib-python"

@@ -1,0 +1,48 @@
+"""What the trials of this folder share. Packages come from wherever pip's configuration points."""
+
+import os
+import subprocess
+import venv
+from pathlib import Path
+
+BINARY = Path(os.environ.get("RWHEEL_BINARY", "build/rwheel")).resolve()
+CPU_TORCH = "torch==2.13.0+cpu"
+
+
+class Environment:
+    """A new venv without pip."""
+
+    def __init__(self, path: Path) -> None:
+        venv.create(path, symlinks=True)
+        self.path = path
+        self.python = path / "bin" / "python"
+        self.site = next(path.glob("lib/python*/site-packages"))
+
+    def command(self, *arguments: str) -> list[str]:
+        return [str(BINARY), *arguments, "--python", str(self.python)]
+
+    def attempt(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(self.command(*arguments), capture_output=True, text=True, check=False)
+
+    def rwheel(self, *arguments: str, code: int = 0) -> str:
+        """Shows and returns what rwheel prints, and stops the trial unless it exits with `code`."""
+        done = self.attempt(*arguments)
+        print("$ rwheel", *arguments, f"\n{done.stderr}{done.stdout}")
+        require(done.returncode == code, f"exit {done.returncode}, not {code}")
+        return done.stderr + done.stdout
+
+    def snapshot(self) -> dict[str, object]:
+        """Each file and folder, apart from rwheel's state and bytecode. A link to the store is known by its inode."""
+        found: dict[str, object] = {}
+        for folder, folders, files in os.walk(self.path):
+            folders[:] = [name for name in folders if name not in (".rwheel", "__pycache__")]
+            found[folder] = "folder"
+            for path in (os.path.join(folder, name) for name in files):
+                status = os.lstat(path)
+                found[path] = (status.st_ino, status.st_size) if status.st_nlink > 1 else Path(path).read_bytes()
+        return found
+
+
+def require(condition: object, failure: str) -> None:
+    if not condition:
+        raise SystemExit(f"FAILED: {failure}")
