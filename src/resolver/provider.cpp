@@ -165,9 +165,27 @@ std::vector<Fact> PythonProvider::examine(PackageId package, const Version& vers
     return std::exchange(new_facts_, {});
 }
 
+/// The build that fails is often of a package that the user has never heard of, so the error says who needs it.
+const Release* PythonProvider::read_release(Project& project, const Version& version) const {
+    try {
+        return project.examine(version);
+    } catch (const base::Error& error) {
+        const auto latest = std::find_if(premises_.rbegin(), premises_.rend(), [&](const Premise& premise) {
+            return premise.project != nullptr && premise.project != &project && premise.edge &&
+                   !premise.edge->dependency.constraint_only &&
+                   premise.edge->dependency.requirement.name == project.name();
+        });
+        if (error.kind() != base::ErrorKind::BadInput || latest == premises_.rend()) {
+            throw;
+        }
+        throw base::bad_input(fmt::format("{}\n  it was tried because {}", error.message(), *latest->edge),
+                              error.hint());
+    }
+}
+
 void PythonProvider::examine_project(PackageId package, const Version& version) {
     Node& node = nodes_[package];
-    if (node.project->examine(version) == nullptr) {
+    if (read_release(*node.project, version) == nullptr) {
         const VersionSet span = node.project->span(version);
         new_facts_.push_back(fact({{package, true, span}}, {node.project, span}));
         return;

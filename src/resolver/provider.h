@@ -57,6 +57,7 @@ private:
     pubgrub::PackageId node_of(const spec::PackageName& name, const std::optional<spec::PackageName>& extra = {});
     pubgrub::PackageId add_node(Node node, DecisionOrder::Tier tier);
     pubgrub::Fact fact(std::vector<pubgrub::Term> terms, Premise premise);
+    const Release* read_release(Project& project, const spec::Version& version) const;
     void examine_project(pubgrub::PackageId package, const spec::Version& version);
     void examine_guard(pubgrub::PackageId guard, const spec::Version& choice);
     void add_dependencies(pubgrub::PackageId package, const spec::Version& version,

@@ -99,6 +99,11 @@ def test_a_failed_build_shows_the_end_of_its_log_and_changes_nothing(rwheel, pyp
     assert rwheel.venv.snapshot() == before
 
 
+def test_a_dependency_that_fails_to_build_is_traced_to_its_dependent(rwheel, pypi):
+    pypi.add(Wheel("app", "1.0", ["demo"]), Sdist("demo", files=project("demo", setup="1 / 0"), headers=DYNAMIC))
+    assert "app 1.0 requires demo" in rwheel("install", "app", code=2).err
+
+
 def test_without_isolation_a_build_sees_the_environment(rwheel, pypi):
     pypi.add(Sdist("demo", files=project("demo", setup="import dep")))
     rwheel("install", "tinybuild", "dep")
