@@ -1,4 +1,4 @@
-"""Real applications' requirements files: each resolves wherever uv does, and ComfyUI's custom nodes leave torch alone."""
+"""Real requirements files: each resolves wherever uv does, and custom nodes of ComfyUI leave torch alone."""
 
 import json
 import shutil

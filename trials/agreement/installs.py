@@ -1,4 +1,4 @@
-"""Popular packages: uv's versions, pip's files, `pip check`, and each of rwheel and pip removing what the other wrote."""
+"""Popular packages: the versions of uv, the files of pip, `pip check`, and each removing what the other wrote."""
 
 import hashlib
 import os
@@ -38,10 +38,11 @@ def unequal(label: str, left: dict[str, str], right: dict[str, str]) -> list[str
 
 def compare(tools: Tools, arguments: list[Word]) -> list[str]:
     python = tools.new_venv()
-    empty = files_of(python)
     plan = tools.rwheel_plan(python, *arguments)
     problems = plan.differences(tools.uv_plan(python, *arguments))
 
+    python = tools.new_venv()
+    empty = files_of(python)
     tools.rwheel(python, "install", *arguments)
     ours = files_of(python)
     tools.pip(python, "check")
