@@ -287,7 +287,7 @@ def test_pypi_does_not_stand_in_for_amd(rwheel, vendors):
 
 
 def test_a_new_card_is_one_edit_of_the_catalogue(rwheel, vendors):
-    members = amd.TorchSet("10.4.0", "2.16.0", "", "", "3.9.0")
+    members = amd.TorchSet("10.4.0", "2.16.0", "0.31.0", "", "3.9.0")
     amd.add_multi_arch_sdk(vendors.index(amd.STABLE), members.rocm, ["gfx1300"])
     amd.add_set(vendors.index(amd.STABLE), members, ["gfx1300"])
     rwheel.use_machine("rx-6800-no-driver")
@@ -299,3 +299,16 @@ def test_a_new_card_is_one_edit_of_the_catalogue(rwheel, vendors):
     url = vendors.serve("https://example.com/catalogue.toml", builtin + card)
     assert "amd-torch-device-gfx1300" in plan(rwheel, "torch", "--gpu", "auto", "--catalog", url).installs
     assert "line" in plan(rwheel, "torch", "--catalog", rwheel.write("bad.toml", builtin + card * 2), code=2).err
+
+
+def test_torch_alone_comes_from_a_toolkit_that_torchvision_can_join(rwheel):
+    assert plan(rwheel, "torch", "--gpu", "gfx1201").installs["torch"] == "2.14.0+rocm10.1.0"
+
+
+def test_a_driver_that_is_too_old_is_named(rwheel):
+    result = plan(rwheel, "torch", "--gpu", "sm_120", "--nvidia-driver", "470.1", code=1)
+    assert "needs driver 525.60.13 or later, not 470.1" in result.err
+
+
+def test_403_means_absent_anywhere_on_a_vendors_host(rwheel):
+    assert "packaging" in plan(rwheel, "packaging", "--extra-index-url", pytorch.ROOT).installs

@@ -139,6 +139,13 @@ def test_a_folder_from_download_installs_offline_with_its_kernels(rwheel, vendor
     assert vendors.log == []
 
 
+def test_a_new_torch_warns_of_installed_packages_that_it_breaks(rwheel, pypi):
+    pypi.add(Wheel("torchao", "0.17.0"))
+    rwheel("install", "torchao")
+    windows = ("--python-platform", "windows", "--gpu", "gfx1151", "--dry-run")
+    assert "all_gather_into_tensor" in rwheel("install", "torch==2.11.0", *windows).err
+
+
 def test_a_faulty_companion_is_tried_last_and_warned_of(rwheel, pypi):
     pypi.add(Wheel("torchao", "0.16.0"), Wheel("torchao", "0.17.0"))
     windows = ("--python-platform", "windows", "--gpu", "gfx1151", "--dry-run", "--json")
@@ -178,3 +185,17 @@ def test_a_missing_device_wheel_is_found_and_added(halo):
     assert "amd-torch-device-gfx1151" in halo("install", "torch", "--dry-run", "--json").installs
     halo("doctor", "--fix")
     assert "amd-torchvision-device-gfx1151" in halo.venv.installed()
+
+
+@pytest.mark.parametrize("folder", ["cu128", "cpu"])
+def test_a_plugins_extra_index_does_not_take_the_gpu_away(halo, folder):
+    file = halo.write("node.txt", f"--extra-index-url {pytorch.ROOT}{folder}\ntorch\ntorchaudio\n")
+    result = halo("install", "-r", file, "--json")
+    assert result.installs == {"torchaudio": "2.11.0+rocm10.0.0"}
+    assert "keeps its backend" in result.err
+    assert halo("install", "-r", file, "--force-reinstall", "--dry-run", "--json").installs["torch"].endswith(folder)
+
+
+def test_gpu_option_keeps_pypis_build_of_the_same_toolkit(rwheel):
+    rwheel("install", "torch==2.14.0")
+    assert rwheel("install", "torch", "--gpu", "cu130", "--json").installs == {}

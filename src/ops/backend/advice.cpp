@@ -91,12 +91,6 @@ void report_overruling(const Job& job, const Choice& choice, const Backend& back
     }
 }
 
-std::string subject(const Job& job, const gpu::VendorIndex& index) {
-    const auto& pin = job.wishes.build_pin;
-    return pin ? fmt::format("`{}` cannot be installed: {}", pin->text, index.name)
-               : fmt::format("torch cannot come from {}: it", index.url);
-}
-
 } // namespace
 
 void report_choice(const Job& job, const Choice& choice, const Search& search, const Success& success) {
@@ -132,71 +126,31 @@ void report_faults(const Job& job, const Success& success) {
     const gpu::Situation situation =
         torch && success.backend ? success.backend->situation(job, torch->version()) : installed_situation(job);
 
-    for (const resolver::ResolvedPackage& package : resolution.packages) {
-        if (!package.artifact) {
-            continue;
+    const auto report = [&](const spec::CoreMetadata& package) {
+        for (const gpu::Rule* rule : job.catalogue.rules_for(package.name, package.version, situation)) {
+            reporter.warning(fmt::format("{} {}: {}", package.name, package.version, rule->reason));
         }
-        for (const gpu::Rule* rule : job.catalogue.rules_for(package.name(), package.version(), situation)) {
-            reporter.warning(fmt::format("{} {}: {}", package.name(), package.version(), rule->reason));
-        }
-        if (const auto text = mismatch(job.catalogue, situation, package.name(), package.version())) {
+        if (const auto text = mismatch(job.catalogue, situation, package.name, package.version)) {
             reporter.warning(*text);
+        }
+    };
+    for (const resolver::ResolvedPackage& package : resolution.packages) {
+        if (package.artifact || new_torch(success)) {
+            report(package.metadata);
         }
     }
     if (new_torch(success)) {
+        for (const env::Distribution& it : job.around.installed.distributions) {
+            if (!resolution.find(it.name()) && !success.solution.remove.contains(it.name()) && !it.satisfied_by &&
+                !job.request.exact) {
+                report(it.metadata);
+            }
+        }
         for (const gpu::Substitute* substitute : suggestions(job, situation, resolution)) {
             reporter.note(
                 fmt::format("{}; add it with `rwheel install {}`", substitute->suggestion, substitute->by.front()));
         }
     }
-}
-
-void throw_failure(const Job& job, const Choice& choice, const Search& search, const std::string& nearest) {
-    const bool has_gpu = choice.hardware.runtime != gpu::Runtime::Cpu;
-    const bool has_vendor = std::ranges::any_of(choice.steps, [](const Step& step) { return step.index.has_value(); });
-    const std::string cpu = has_gpu ? "`--gpu cpu` installs a CPU build" : "";
-    const auto hint = [&](std::vector<std::string> parts) {
-        std::erase(parts, "");
-        return base::join(parts, "\n");
-    };
-
-    if (!choice.refused.empty() && (job.wishes.build_pin || !has_vendor)) {
-        const auto& [index, why] = choice.refused.front();
-        throw base::not_found(fmt::format("{} {}", subject(job, index), why), nearest.empty() ? cpu : nearest);
-    }
-    if (!search.outages().empty() && search.tried().empty()) {
-        const Search::Outage& outage = search.outages().front();
-        throw base::network_error(
-            fmt::format("{} cannot be reached, and your other indexes have no torch that meets the request and can use "
-                        "{}: {}",
-                        outage.index.url, choice.hardware, outage.error.message()),
-            hint({"try again later, or reach it through `--mirror`", cpu}));
-    }
-    if (!has_vendor && choice.users_stand_in) {
-        const bool is_unknown = choice.hardware.targets.empty();
-        const std::string gpus =
-            is_unknown ? base::join(job.context.machine().selected(), ", ") : choice.hardware.to_string();
-        throw base::not_found(
-            fmt::format("no index has builds of torch for {} on {}", gpus, gpu::system_title(job.system)),
-            hint({is_unknown ? "if you know its target, name it, as in `--gpu gfx1201`" : "`rwheel gpu` shows why",
-                  cpu}));
-    }
-
-    const auto& [name, failure, merit] = *search.failure();
-    if (!has_vendor && (!has_gpu || !choice.enforce)) {
-        throw resolver::NoSolution(failure.with_hint(hint({failure.hint(), nearest})), failure.packages());
-    }
-    const std::string others = search.tried().size() > 1
-                                   ? fmt::format("\nThese backends were tried: {}", base::join(search.tried(), ", "))
-                                   : "";
-    const std::string widen = choice.decider == Decider::GpuOption || choice.decider == Decider::Hold || !has_gpu
-                                  ? ""
-                                  : "`--gpu auto` tries every backend for this machine";
-    throw resolver::NoSolution(base::not_found(fmt::format("no build of torch for {} meets the request. On {}: {}{}",
-                                                           choice.hardware, name, failure.message(), others),
-                                               hint({nearest.empty() ? failure.hint() : nearest, widen,
-                                                     choice.decider == Decider::Hold ? "" : cpu})),
-                               failure.packages());
 }
 
 std::optional<std::string> mismatch(const gpu::Catalogue& catalogue, const gpu::Situation& situation,

@@ -10,11 +10,8 @@ namespace rwheel::ops::backend {
 /// Tells which backend was chosen and why, what was overruled, and what stood in for what.
 void report_choice(const Job& job, const Choice& choice, const Search& search, const Success& success);
 
-/// Tells what the catalogue knows against the packages that are about to be installed.
+/// Tells what the catalogue knows against the packages that are new, or that meet a new torch.
 void report_faults(const Job& job, const Success& success);
-
-/// The error for a search that found nothing. `nearest` tells of a build that would work, or is empty.
-[[noreturn]] void throw_failure(const Job& job, const Choice& choice, const Search& search, const std::string& nearest);
 
 /// "torchaudio 2.8.0 does not go with torch 2.9.1, which needs torchaudio==2.9.*", if that is so.
 std::optional<std::string> mismatch(const gpu::Catalogue& catalogue, const gpu::Situation& situation,

@@ -44,7 +44,7 @@ std::vector<spec::PackageName> wanted_members(const Job& job) {
     const gpu::TorchSet& set = job.catalogue.torch_set;
     for (const spec::PackageName& member : set.built_together) {
         const bool is_wanted = job.wishes.about(member).required || job.around.installed.find(member) ||
-                               (job.wishes.requires_others && has(set.expected, member));
+                               (has(set.expected, member) && !(job.current.torch && job.upgrades_torch()));
         if (is_wanted && member != torch_name() && !job.wishes.about(member).by_url) {
             members.push_back(member);
         }
@@ -123,6 +123,13 @@ gpu::Situation Backend::situation(const Job& job, const std::optional<spec::Vers
             origin = copies.front();
         }
     }
+    if (targets.empty() && index && !index->family.empty()) {
+        for (const gpu::Architecture& architecture : job.catalogue.architectures) {
+            if (gpu::same_family(architecture.family, index->family)) {
+                situation.targets.push_back(architecture.name);
+            }
+        }
+    }
     situation.index = origin ? origin->entry->name : "";
     return situation;
 }
@@ -148,7 +155,7 @@ std::vector<Backend> backends_at(const Job& job, const Choice& choice, const Ste
         return {backend};
     }
     for (const index::Location& location : locations_of(job, step)) {
-        for (const spec::PackageName& member : wanted_members(job)) {
+        for (const spec::PackageName& member : step.index ? wanted_members(job) : std::vector<spec::PackageName>{}) {
             job.context.client().prefetch_page(location, member);
         }
     }

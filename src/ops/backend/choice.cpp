@@ -82,8 +82,10 @@ Choice by_index_option(const Job& job, const gpu::GpuSpec& spec) {
                   .enforce = false,
                   .only_toolkit = index->entry->runtime == gpu::Runtime::Cpu ? "" : spec.index,
                   .gpu = spec.index};
-    const bool installed_suits = job.current.torch && (is_on(job.current, {*index}) ||
-                                                       (job.current.memory.gpu == spec.index && !job.request.channel));
+    const Current& current = job.current;
+    const bool is_same_toolkit =
+        current.torch && (current.toolkit->label == spec.index || current.memory.gpu == spec.index);
+    const bool installed_suits = job.request.channel ? current.torch && is_on(current, {*index}) : is_same_toolkit;
     for (const gpu::VendorIndex& other : requested_indexes(job, choice.hardware)) {
         if (other != *index) {
             choice.refused.push_back({other, fmt::format("is not what `--gpu {}` asks for", spec.index)});
@@ -182,6 +184,21 @@ bool must_retarget(const Job& job) {
     return sift(scratch, job, requested_indexes(job, hardware), hardware).empty();
 }
 
+/// Whether the request only mentions an index in passing, as plug-ins' files do with a CUDA or CPU one, where obeying
+/// it would take a working GPU away. `--index-url`, a pin or a forced reinstall shows that it is meant.
+bool is_incidental(const Job& job) {
+    const auto& index_url = job.request.wanted.index_url;
+    if (!job.current.torch || job.wishes.build_pin || !installed_meets_request(job) ||
+        job.request.reinstall.contains(torch_name()) ||
+        (index_url && gpu::recognise_index(job.catalogue, *index_url))) {
+        return false;
+    }
+    Choice scratch;
+    const gpu::Hardware hardware = hardware_for(job, job.gpu_spec);
+    return !job.current.check(job.catalogue, hardware, job.system) &&
+           sift(scratch, job, job.wishes.named, hardware).empty();
+}
+
 Choice decide(const Job& job) {
     const gpu::GpuSpec& spec = job.gpu_spec;
     if (job.is_held(torch_name())) {
@@ -193,7 +210,8 @@ Choice decide(const Job& job) {
     if (!job.request.gpu.empty() || job.request.channel || must_retarget(job)) {
         return by_gpus(job, spec);
     }
-    if (job.wishes.names_backend() || (!job.current.exists() && (!job.wishes.named.empty() || job.wishes.build_pin))) {
+    const bool mentions_backend = !job.wishes.named.empty() || job.wishes.build_pin;
+    if (job.current.exists() ? job.wishes.names_backend() && !is_incidental(job) : mentions_backend) {
         return by_request(job);
     }
     if (job.current.exists()) {

@@ -4,13 +4,6 @@
 #include "ops/backend/policy.h"
 
 namespace rwheel::ops::backend {
-namespace {
-
-std::string_view host_of(std::string_view url) {
-    return url.substr(0, url.find('/', url.find("://") + 3));
-}
-
-} // namespace
 
 std::optional<Success> Search::run(const Job& job, const Choice& choice) {
     for (const Step& step : choice.steps) {
@@ -62,7 +55,8 @@ std::optional<Success> Search::try_backend(const Job& job, const Choice& choice,
 }
 
 bool Search::is_down(const gpu::VendorIndex& index) const {
-    return std::ranges::any_of(outages_, [&](const Outage& it) { return host_of(it.index.url) == host_of(index.url); });
+    return std::ranges::any_of(outages_,
+                               [&](const Outage& it) { return gpu::host_of(it.index.url) == gpu::host_of(index.url); });
 }
 
 bool Search::note_outage(const Job& job, const gpu::VendorIndex& index) {

@@ -2,10 +2,10 @@
 
 #include "base/format.h"
 #include "ops/backend/advice.h"
+#include "ops/backend/failure.h"
 #include "ops/backend/hoisting.h"
 #include "ops/backend/names.h"
 #include "ops/backend/overrule.h"
-#include "ops/backend/retarget.h"
 
 namespace rwheel::ops {
 namespace {
@@ -97,12 +97,7 @@ Solution retarget_or_fail(const Job& job, const Choice& choice, const Search& fa
         report_retargeting(job, nearest->torch);
         return conclude(job, nearest->choice, search, std::move(nearest->success), replaceable(job));
     }
-    throw_failure(job, choice, failed,
-                  !nearest
-                      ? ""
-                      : fmt::format("the nearest build for {} is torch {}; add `--retarget` to use it in this "
-                                    "request's place, or run `rwheel install torch=={} --gpu {}`",
-                                    nearest->choice.hardware, nearest->torch, nearest->torch, nearest->choice.gpu));
+    throw_failure(job, choice, failed, nearest);
 }
 
 Solution solve_on_backend(const Job& job, const Choice& choice, resolver::SourceReader& sources) {

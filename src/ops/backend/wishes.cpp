@@ -41,6 +41,11 @@ void read_indexes(const gpu::Catalogue& catalogue, Request request, Wishes& wish
         return vendor && !(vendor->entry->flat && vendor->family.empty());
     });
     wishes.users = user_indexes(request);
+    for (index::Location& location : wishes.users.locations) {
+        if (gpu::is_on_vendor_host(catalogue, location.url())) {
+            location = location.with_forbidden_as_absent();
+        }
+    }
 }
 
 void read_line(const spec::UserRequirement& line, Wish& wish) {
@@ -65,7 +70,7 @@ void read_requirement(const gpu::Catalogue& catalogue, const Request& request, c
                       Wishes& wishes) {
     const auto name = name_of(line);
     const bool in_set = name && catalogue.is_exclusive(*name);
-    (in_set ? wishes.requires_torch_set : wishes.requires_others) = true;
+    wishes.requires_torch_set = wishes.requires_torch_set || in_set;
     if (name) {
         wishes.packages[*name].required = true;
     }

@@ -35,7 +35,7 @@ struct Wishes {
     /// The targets of `device-*` extras.
     std::vector<std::string> device_targets;
     bool requires_torch_set = false;
-    bool requires_others = false;
+
     /// A member of the set that is pinned to one build, as `torch==2.9.1+rocm6.3` is.
     std::optional<Wish> build_pin;
 
