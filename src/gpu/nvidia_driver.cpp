@@ -1,7 +1,9 @@
 #include "gpu/probe.h"
 
+#include "base/files.h"
 #include "base/format.h"
 #include "base/process.h"
+#include "base/text.h"
 
 #include <array>
 
@@ -21,6 +23,50 @@ template <typename... Arguments>
 std::string nvml_text(const char* name, Arguments... arguments) {
     std::array<char, 128> buffer{};
     return call_nvml(name, arguments..., buffer.data(), unsigned{buffer.size() - 1}) ? buffer.data() : "";
+}
+
+/// A static rwheel cannot load the driver's library on every system, but the driver brings a program that can.
+base::Json ask_nvidia_smi(std::chrono::milliseconds time_limit) {
+    const base::Path program = base::find_program("nvidia-smi").value_or(base::to_path("/usr/lib/wsl/lib/nvidia-smi"));
+    if (!base::is_file(program)) {
+        return {};
+    }
+    const base::Outcome outcome =
+        base::run({.program = program,
+                   .arguments = {"--query-gpu=name,uuid,compute_cap,driver_version", "--format=csv,noheader"},
+                   .time_limit = time_limit});
+    base::Json answer;
+    base::Json::Array devices;
+    for (const std::string_view line : base::split_lines(outcome.output)) {
+        const auto fields = base::split(line, ',');
+        const std::string capability = fields.size() == 4 ? base::replace_all(base::trim(fields[2]), ".", "") : "";
+        if (base::parse_unsigned(capability)) {
+            devices.emplace_back(base::Json::Object{
+                {"name", base::trim(fields[0])}, {"uuid", base::trim(fields[1])}, {"target", "sm_" + capability}});
+            answer.set("driver", base::trim(fields[3]));
+        }
+    }
+    answer.set("devices", std::move(devices));
+    return answer;
+}
+
+/// False if the answer has no devices.
+bool adopt_answer(const base::Json& answer, Machine& machine) {
+    if (const auto version = spec::Version::parse(answer["driver"].text())) {
+        machine.nvidia_driver = *version;
+    }
+    const auto& devices = answer["devices"].items();
+    if (devices.empty()) {
+        return false;
+    }
+    std::erase_if(machine.devices, [](const Device& device) { return device.vendor == "nvidia"; });
+    for (const base::Json& device : devices) {
+        machine.devices.push_back({.name = device["name"].text(),
+                                   .vendor = "nvidia",
+                                   .target = device["target"].text(),
+                                   .uuid = device["uuid"].text()});
+    }
+    return true;
 }
 
 } // namespace
@@ -55,23 +101,15 @@ void ask_nvidia_driver(Machine& machine, const base::Path& program, std::chrono:
         base::run({.program = program, .arguments = {std::string(driver_query_command)}, .time_limit = time_limit});
     // Some drivers answer and only then crash, on their way out.
     const auto answer = base::Json::parse(outcome.output);
+    if (answer && adopt_answer(*answer, machine)) {
+        return;
+    }
+    if (!outcome.timed_out && adopt_answer(ask_nvidia_smi(time_limit), machine)) {
+        return;
+    }
     if (!answer) {
         machine.warnings.push_back(fmt::format("NVIDIA's driver {} when asked about its GPUs; try `nvidia-smi`",
                                                outcome.timed_out ? "hung" : "failed"));
-        return;
-    }
-    if (const auto version = spec::Version::parse((*answer)["driver"].text())) {
-        machine.nvidia_driver = *version;
-    }
-    const auto& devices = (*answer)["devices"].items();
-    if (!devices.empty()) {
-        std::erase_if(machine.devices, [](const Device& device) { return device.vendor == "nvidia"; });
-    }
-    for (const base::Json& device : devices) {
-        machine.devices.push_back({.name = device["name"].text(),
-                                   .vendor = "nvidia",
-                                   .target = device["target"].text(),
-                                   .uuid = device["uuid"].text()});
     }
 }
 

@@ -92,11 +92,14 @@ std::optional<Runtime> runtime_of_target(const Catalogue& catalogue, std::string
     if (const Architecture* known = catalogue.architecture(target)) {
         return catalogue.vendor(known->vendor)->runtime;
     }
-    // The name goes into an extra, and no generation has changed its shape: a prefix and a few hexadecimal digits.
+    // A new name has the shape of its siblings; anything else is a typing slip.
     for (const Index& entry : catalogue.indexes) {
         for (const std::string& pattern : entry.targets) {
+            const auto is_alike = [&](const Architecture& it) {
+                return it.name.size() == target.size() && matches(pattern, it.name);
+            };
             const std::string_view rest = matches(pattern, target) ? target.substr(pattern.size() - 1) : "";
-            if (rest.size() <= 3 && base::parse_unsigned(rest, 16)) {
+            if (base::parse_unsigned(rest, 16) && std::ranges::any_of(catalogue.architectures, is_alike)) {
                 return entry.runtime;
             }
         }

@@ -312,3 +312,8 @@ def test_a_driver_that_is_too_old_is_named(rwheel):
 
 def test_403_means_absent_anywhere_on_a_vendors_host(rwheel):
     assert "packaging" in plan(rwheel, "packaging", "--extra-index-url", pytorch.ROOT).installs
+
+
+def test_a_mistyped_target_installs_nothing(rwheel):
+    plan(rwheel, "torch", "--gpu", "gfx110", code=2)
+    assert "no kernels for gfx1109" in plan(rwheel, "torch", "--gpu", "gfx1109", code=1).err

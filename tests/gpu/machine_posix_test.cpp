@@ -1,11 +1,13 @@
 #include "base/files.h"
 #include "base/format.h"
+#include "base/system.h"
 #include "gpu/probe.h"
 #include "gpu/ranking.h"
 #include "gpu/selection.h"
 #include "support/catch.h"
 #include "support/folders.h"
 
+#include <cstdlib>
 #include <map>
 
 using namespace rwheel;
@@ -39,11 +41,16 @@ std::string chosen(const Machine& machine) {
     return hardware_of(Catalogue::builtin(), machine).to_string();
 }
 
-Machine ask(std::string_view script) {
+Machine ask(std::string_view script, std::string_view smi_script = "exit 9") {
     const base::TempDirectory folder = test::scratch_directory();
     base::write_file(folder.path() / "driver", fmt::format("#!/bin/sh\n{}\n", script), base::FileMode::Executable);
+    base::write_file(folder.path() / "nvidia-smi", fmt::format("#!/bin/sh\n{}\n", smi_script),
+                     base::FileMode::Executable);
     Machine machine = detect(files_of("gtx-1060"));
+    const std::string path = base::variable("PATH").value_or("");
+    setenv("PATH", (base::to_text(folder.path()) + ":" + path).c_str(), 1);
     ask_nvidia_driver(machine, folder.path() / "driver", std::chrono::seconds(contains(script, "sleep") ? 1 : 60));
+    setenv("PATH", path.c_str(), 1);
     return machine;
 }
 
@@ -128,4 +135,11 @@ TEST_CASE("a driver that crashes or hangs costs only its answer") {
     const Machine answered = ask(R"(echo '{"driver": "590.1", "devices": [{"target": "sm_120"}]}'; kill -SEGV $$)");
     CHECK(answered.devices.at(0).target == "sm_120");
     CHECK(answered.nvidia_driver->to_string() == "590.1");
+}
+
+TEST_CASE("nvidia-smi answers where the driver's library cannot be loaded") {
+    const Machine machine = ask("kill -SEGV $$", "echo 'NVIDIA L4, GPU-1, 8.9, 590.1'");
+    CHECK(machine.devices.at(0).to_string() == "NVIDIA L4 (sm_89)");
+    CHECK(machine.nvidia_driver->to_string() == "590.1");
+    CHECK(machine.warnings.empty());
 }

@@ -76,7 +76,8 @@ TEST_CASE("values of --gpu") {
         CHECK(GpuSpec::parse(good, catalogue())->to_string() == good);
     }
     CHECK(GpuSpec::parse(" GFX90A:sramecc+:xnack-", catalogue())->to_string() == "gfx90a");
-    for (const auto* bad : {"", "rocm", "cuda", "7.2", "gfx9999", "gfx1100,", "gfx1100,sm_86", "cpu,gfx1100", "cu"}) {
+    for (const auto* bad : {"", "rocm", "cuda", "7.2", "gfx9999", "gfx110", "gfx11000", "gfx1100,", "gfx1100,sm_86",
+                            "cpu,gfx1100", "cu"}) {
         CAPTURE(bad);
         CHECK_FALSE(GpuSpec::parse(bad, catalogue()));
     }

@@ -16,13 +16,13 @@ void report_devices(const Job& job) {
     const gpu::Machine& machine = job.context.machine();
     const bool uses_gpu = !machine.selected().empty();
     if (machine.devices.empty()) {
-        reporter.note("Found no GPU, so a CPU build is used");
+        reporter.note("found no GPU, so a CPU build is used");
     }
     for (const gpu::Device& device : machine.devices) {
         if (device.selected) {
-            reporter.note(fmt::format("Found {}", device));
+            reporter.note(fmt::format("found {}", device));
         } else if (uses_gpu) {
-            reporter.note(fmt::format("Not using {}: {}", device, device.reason));
+            reporter.note(fmt::format("not using {}: {}", device, device.reason));
         } else {
             const bool can_force = !device.target.empty();
             reporter.warning(fmt::format("a CPU build is used, and not {}: {}{}", device, device.reason,
@@ -111,7 +111,7 @@ void report_choice(const Job& job, const Choice& choice, const Search& search, c
     }
     if (backend.index) {
         reporter.note(
-            fmt::format("Using torch {} for {}, from {}", torch->version(), choice.hardware, backend.index->url));
+            fmt::format("using torch {} for {}, from {}", torch->version(), choice.hardware, backend.index->url));
     } else if (choice.users_stand_in && search.outages().empty()) {
         reporter.warning(fmt::format("no vendor's index can meet the request, so torch {} comes from your own indexes",
                                      torch->version()));

@@ -94,7 +94,8 @@ void throw_failure(const Job& job, const Choice& choice, const Search& search, c
         message += "\nThese backends were tried: " + base::join(search.tried(), ", ");
     }
     const bool is_narrow = has_gpu && (choice.decider == Decider::Request || choice.decider == Decider::Environment);
-    const std::string widen = is_narrow ? "`--gpu auto` tries every backend for this machine" : "";
+    const std::string widen =
+        is_narrow ? "only this backend was tried; with `--gpu auto`, this command may move to another" : "";
     throw resolver::NoSolution(
         base::not_found(message, nearest ? hint_lines({other_build, cpu}) : hint_lines({proof.hint(), widen, cpu})),
         proof.packages());

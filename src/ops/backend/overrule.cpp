@@ -62,7 +62,7 @@ Request under_holds(const Job& job) {
                             in_set ? ", or add `--retarget` to keep the held build in its place" : ""));
         }
         if (met) {
-            job.context.reporter().note(fmt::format("Keeping {}, which is held; `rwheel unhold` releases it", held));
+            job.context.reporter().note(fmt::format("keeping {}, which is held; `rwheel unhold` releases it", held));
         } else {
             job.context.reporter().warning(fmt::format(
                 "keeping {} in place of `{}`, because it is held; `rwheel unhold` releases it", held, wish.text));

@@ -218,6 +218,14 @@ void BackendPolicy::add_pairings(const spec::Version& torch, Dependencies& depen
 std::optional<std::string> BackendPolicy::add_kernels(const spec::CoreMetadata& metadata,
                                                       Dependencies& dependencies) const {
     if (std::ranges::none_of(metadata.extras, is_device_extra)) {
+        // Only a device extra can vouch for a target that the catalogue has never heard of.
+        const bool must_vouch = metadata.name == torch_name() && choice_.decider == Decider::GpuOption &&
+                                choice_.hardware.runtime == gpu::Runtime::Rocm;
+        for (const std::string& target : choice_.hardware.targets) {
+            if (must_vouch && !job_.catalogue.architecture(target)) {
+                return "is not known to have kernels for " + target;
+            }
+        }
         return std::nullopt;
     }
     for (const std::string& target : backend_.targets) {
