@@ -1,7 +1,6 @@
 import os
 
 import pytest
-
 from harness import BINARY, ROOT, Rwheel
 
 from fixtures.replica import Replica, ecosystem, observed

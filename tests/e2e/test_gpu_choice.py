@@ -1,9 +1,9 @@
 """Which torch set a card gets. Windows is reached through --python-platform."""
 
 import pytest
+from harness import ROOT
 
 from fixtures.replica import Wheel, amd, pytorch
-from harness import ROOT
 
 pytestmark = pytest.mark.usefixtures("vendors")
 

@@ -159,7 +159,8 @@ private:
 } // namespace
 
 TorchSetReport examine_torch_set(const Context& context, const Request& settings, const Surroundings& surroundings) {
-    return Examiner(context, settings, surroundings).run();
+    const spec::Target target = surroundings.target.with(settings.python_version, settings.python_platform);
+    return Examiner(context, settings, {target, surroundings.installed, surroundings.state}).run();
 }
 
 } // namespace rwheel::ops
