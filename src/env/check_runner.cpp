@@ -28,6 +28,7 @@ constexpr unsigned most_processes = 4;
 Json check_to_json(const Check& check) {
     constexpr std::array kinds{"import", "kernels", "attention", "batch-norm"};
     return Json::Object{{"kind", kinds.at(static_cast<std::size_t>(check.kind))},
+                        {"distribution", check.distribution.to_string()},
                         {"modules", Json::array_of(check.modules)},
                         {"statements", Json::array_of(check.statements)},
                         {"device", check.device},

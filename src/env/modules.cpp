@@ -25,11 +25,12 @@ bool is_identifier(std::string_view text) {
            std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
 }
 
-/// The module that a file is, if it is one. A bare `libfoo.so` is a library that happens to lie there.
-std::string_view module_in(std::string_view filename) {
+/// The module that a file is, if it is one. A `.so` without an interpreter's tag is nearly always a plain library.
+std::string_view module_in(std::string_view filename, const spec::PackageName& name) {
     const auto [stem, suffix] = base::split_once(filename, '.').value_or(std::pair{filename, ""});
-    const bool extension =
-        suffix.ends_with("pyd") || suffix.ends_with(".so") || (suffix == "so" && !stem.starts_with("lib"));
+    const bool is_tagged = suffix.starts_with("cpython-") || suffix.starts_with("abi3") || suffix.starts_with("pypy");
+    const bool extension = suffix.ends_with("pyd") || (is_tagged && suffix.ends_with(".so")) ||
+                           (suffix == "so" && name.is(spec::normalize_name(stem)));
     return (suffix == "py" || extension) && !stem.ends_with("__mypyc") ? stem : "";
 }
 
@@ -44,7 +45,7 @@ Candidates candidates_in(const std::vector<std::string>& paths, const spec::Pack
     Candidates found;
     for (const std::string& path : paths) {
         std::vector<std::string_view> parts = base::split(path, '/');
-        parts.back() = module_in(parts.back());
+        parts.back() = module_in(parts.back(), name);
         const bool is_package = parts.back() == "__init__" && parts.size() > 1;
         parts.resize(parts.size() - (is_package ? 1 : 0));
         const auto is_public = [&](std::string_view part) {
@@ -57,6 +58,11 @@ Candidates candidates_in(const std::vector<std::string>& paths, const spec::Pack
                                            : found.modules_in_namespaces;
             kind.insert(base::join(parts, "."));
         }
+    }
+    // Loose files are like the inside of any package, where some are for other systems; so only a sure one is tried.
+    if (found.modules_in_namespaces.size() > 1) {
+        std::erase_if(found.modules_in_namespaces,
+                      [&](const std::string& module) { return !name.is(spec::normalize_name(module)); });
     }
     return found;
 }

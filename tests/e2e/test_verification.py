@@ -67,6 +67,7 @@ def test_a_package_that_lacks_something_of_this_machine_stays_with_a_warning(rwh
         {"demo.py": "import threading, time; threading.Thread(target=time.sleep, args=[600]).start()"},
         {"demo.py": "import os, sys; print('x' * 10**6); sys.stderr.close(); os.fork()"},
         {"demo.py": "import json; json.__name__"},
+        {"demo.py": "", "adbc_demo/__init__.py": "import adbc_manager"},
         {"demo-stubs/__init__.pyi": "not Python"},
     ],
 )

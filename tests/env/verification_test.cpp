@@ -29,6 +29,8 @@ TEST_CASE("the modules to import are told from the files") {
     CHECK(modules_in("jaraco.context", {"jaraco/context.py"}) == "jaraco.context");
     CHECK(modules_in("demo", {"demo.py", "tests/__init__.py", "examples/run.py", "setup.py", "test_demo.py"}) ==
           "demo");
+    CHECK(modules_in("comfy-aimdo", {"comfy_aimdo/aimdo.so", "comfy_aimdo/control.py", "comfy_aimdo/win.py"}).empty());
+    CHECK(modules_in("demo", {"demo.py", "native.so", "plugins/native.so"}) == "demo");
     CHECK(modules_in("build", {"build/__init__.py"}) == "build");
     CHECK(modules_in("types-requests", {"requests-stubs/__init__.pyi"}).empty());
     CHECK(modules_in("amd-torch-device-gfx1100", {"torch/.kpack/gfx1100.kpack", "torch/lib/libkernels.so"}).empty());

@@ -20,7 +20,7 @@ def try_package(name: str) -> bool:
     passed = (
         checked.returncode == 0 and json.loads(checked.stdout)["install"] == json.loads(unchecked.stdout)["install"]
     )
-    warnings = [line for line in checked.stderr.splitlines() if line.startswith("warning")]
+    warnings = [line for line in checked.stderr.splitlines() if "does not import" in line]
     print(f"{'ok' if passed else 'FAILED'} {name}", *(warnings if passed else [checked.stderr]), sep="\n  ", flush=True)
     return passed
 

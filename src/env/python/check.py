@@ -100,9 +100,15 @@ def run_probe(statement: str) -> None:
 
 
 def check_imports(check: dict[str, Any]) -> None:
+    main_has_loaded = False
     for module in check["modules"]:
         try:
             importlib.import_module(module)
+            main_has_loaded = main_has_loaded or re.sub(r"[-_.]+", "-", module).lower() == check["distribution"]
+        except ImportError as error:
+            # A module beside the main one is often a bridge to some optional package.
+            if not (main_has_loaded and any(absent_distribution(link, []) for link in chain_of(error))):
+                raise
         except SystemExit as stop:
             if stop.code:
                 raise

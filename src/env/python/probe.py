@@ -50,7 +50,7 @@ def markers() -> dict[str, str]:
 
 
 def scheme_at(prefix: str, name: str | None = None) -> dict[str, str]:
-    folders = {key: prefix for key in ("base", "platbase", "installed_base", "installed_platbase")}
+    folders = dict.fromkeys(("base", "platbase", "installed_base", "installed_platbase"), prefix)
     paths = sysconfig.get_paths(name, vars=folders) if name else sysconfig.get_paths(vars=folders)
     return {**paths, "headers": paths["include"]}
 
