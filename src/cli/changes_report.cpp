@@ -8,6 +8,17 @@
 #include <algorithm>
 
 namespace rwheel::cli {
+namespace {
+
+std::string dry_run_summary(const ops::Changes& changes) {
+    if (changes.install.empty()) {
+        return fmt::format("Would remove {}", base::counted(changes.remove.size(), "package"));
+    }
+    return fmt::format("Would install {}{}", base::counted(changes.install.size(), "package"),
+                       changes.remove.empty() ? "" : fmt::format(" and remove {}", changes.remove.size()));
+}
+
+} // namespace
 
 void tell_changes(Console& console, const ops::Changes& changes) {
     struct Line {
@@ -49,9 +60,7 @@ void conclude(Session& session, const env::Environment& environment, const ops::
     if (changes.empty()) {
         session.console().step("Nothing to change");
     } else if (dry_run) {
-        session.console().step(fmt::format("Would install {} and remove {}",
-                                           base::counted(changes.install.size(), "package"),
-                                           changes.remove.empty() ? "none" : std::to_string(changes.remove.size())));
+        session.console().step(dry_run_summary(changes));
     }
     tell_changes(session.console(), changes);
     if (session.wants_json()) {

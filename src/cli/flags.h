@@ -148,8 +148,8 @@ inline constexpr Option uv{"--uv", "PATH", "A launcher's uv file, to stand in fo
 // pip's and uv's, accepted because they cannot change the result.
 inline constexpr Option harmless_switches{"--disable-pip-version-check --no-input --no-python-version-warning --debug --native-tls --no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python --no-managed-python --no-python-downloads --allow-python-downloads"};
 inline constexpr Option harmless_values{"--exists-action --python-preference --use-feature --preview-features --resume-retries", "VALUE", "", true};
-inline constexpr Option harmless_install_switches{"--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict --verify-hashes --no-verify-hashes --no-sources --check-build-dependencies --no-project --no-workspace"};
-inline constexpr Option harmless_install_values{"--root-user-action --src --fork-strategy --annotation-style", "VALUE", "", true};
+inline constexpr Option harmless_install_switches{"--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict --verify-hashes --no-verify-hashes --no-sources --no-project --no-workspace"};
+inline constexpr Option harmless_install_values{"--root-user-action --fork-strategy --annotation-style", "VALUE", "", true};
 inline constexpr Option yes{"-y --yes"};
 
 // clang-format on

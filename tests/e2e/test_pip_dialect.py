@@ -174,4 +174,5 @@ def test_venv_can_be_seeded(rwheel, pypi):
     pypi.add(Wheel("pip"), Wheel("setuptools"), Wheel("wheel"))
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     rwheel("venv", "env", "--seed", "--python", version, "--relocatable", "--python-preference", "system")
+    assert "python-downloads" in rwheel("venv", "other", "--python", "3.99", code=2).err
     assert "pip==1.0" in rwheel("pip", "freeze", "--python", "env").out

@@ -1,7 +1,9 @@
 """`rwheel shim`: standing in for pip and uv, and giving their places back."""
 
 import filecmp
+import platform
 import shutil
+import sys
 
 import pytest
 from harness import Venv
@@ -50,7 +52,6 @@ def test_it_outlives_upgrades_sync_undo_and_the_real_pip(rwheel):
         assert all(
             "rwheel" in run(rwheel, f"{form} --version").out for form in ["pip", "python -m pip", "python -m uv"]
         )
-    rwheel("doctor")
     run(rwheel, "pip download pip -d wheels")
     rwheel.pip("install", "--force-reinstall", "pip", "--find-links", "wheels")
     assert "rwheel" in run(rwheel, "pip --version").out
@@ -111,6 +112,7 @@ def test_remove_restores_the_environment(rwheel, with_pip):
     before = rwheel.venv.snapshot()
     rwheel("shim", "install", "--gpu", "auto")
     run(rwheel, "pip list")
+    assert with_pip or "no problems" in rwheel("doctor").out
     run(rwheel, "python -m rwheel shim remove")
     assert rwheel.venv.snapshot() == before and not list(rwheel.venv.path.rglob("*stand*in*"))
     assert "no stand-in" in rwheel("shim", "remove").err
@@ -146,11 +148,12 @@ def test_a_retry_with_pip_is_refused_too(rwheel):
     assert "bad" not in rwheel.venv.installed()
 
 
-def test_new_settings_reach_the_venvs_that_it_made(rwheel, pypi):
+@pytest.mark.parametrize("python", [sys.executable, platform.python_version()], ids=["path", "version"])
+def test_new_settings_reach_the_venvs_that_it_made(rwheel, pypi, python):
     pypi.add(Wheel("setuptools"))
     uv = launcher_uv(rwheel)
     rwheel("shim", "install", "--uv", uv)
-    rwheel.run(uv, "venv", "made", "--seed", "--python", rwheel.venv.python)
+    rwheel.run(uv, "venv", "made", "--seed", "--python", python)
     made = Venv(rwheel.cwd / "made")
     assert "pip" in made.installed()
     run(rwheel, "pip install bad", made, code=3)

@@ -31,12 +31,29 @@ env::VenvOptions venv_options(const Settings& settings, const base::Path& folder
             .relocatable = settings.is_on(flags::relocatable)};
 }
 
-env::Environment create(Session& session, const base::Path& folder) {
+bool names_a_path(const std::optional<Value>& python) {
+    return python && base::to_path(python->text).has_parent_path();
+}
+
+env::Interpreter interpreter_for_venv(Session& session) {
     const auto python = session.settings().find(flags::python);
-    const std::string request = !python                                         ? session.invocation().python
-                                : base::to_path(python->text).has_parent_path() ? base::to_text(python->path())
-                                                                                : python->text;
-    const env::Interpreter interpreter = env::find_interpreter(request, session.context().cache());
+    const std::string request =
+        names_a_path(python) ? base::to_text(python->path()) : python.value_or(Value{session.invocation().python}).text;
+    try {
+        return env::find_interpreter(request, session.context().cache());
+    } catch (const base::Error& error) {
+        if (error.kind() != base::ErrorKind::BadInput || request.empty() || !env::is_version_request(request)) {
+            throw;
+        }
+        // Launchers take the word `python-downloads` as their cue to install one.
+        throw error.with_hint(fmt::format("rwheel has no python-downloads; install it, as with `uv python install {}`, "
+                                          "or give its path with --python",
+                                          request));
+    }
+}
+
+env::Environment create(Session& session, const base::Path& folder) {
+    const env::Interpreter interpreter = interpreter_for_venv(session);
     env::Environment environment =
         env::create_venv(interpreter, base::absolute_path(folder), venv_options(session.settings(), folder));
     session.console().step(fmt::format("Created a venv at {} with Python {} ({})", base::to_text(folder),
@@ -45,7 +62,15 @@ env::Environment create(Session& session, const base::Path& folder) {
     return environment;
 }
 
-/// Only the real uv knows the Pythons that it manages, and fetches missing ones. Seeding is an install, so it is ours.
+/// Only the real uv knows which Python it would choose or fetch, and its releases differ on replacing a venv unasked.
+bool is_for_real_uv(const Session& session, const base::Path& folder) {
+    const Settings& settings = session.settings();
+    const bool unasked =
+        env::VenvConfig::read(folder) && !settings.is_on(flags::clear) && !settings.is_on(flags::allow_existing);
+    return session.invocation().uv && (unasked || !names_a_path(settings.find(flags::python)));
+}
+
+/// Seeding is an install, so it stays with rwheel.
 int create_with_real_uv(const Session& session) {
     base::Command command{session.invocation().uv->original()};
     const std::vector<std::string>& words = session.invocation().words;
@@ -83,19 +108,19 @@ void install_seeds(Session& session, const env::Environment& environment) {
 int venv_command(Session& session) {
     const std::vector<std::string>& operands = session.arguments().operands;
     const base::Path folder = base::to_path(operands.empty() ? ".venv" : operands.front());
-    const auto& uv = session.invocation().uv;
-    if (const int status = uv ? create_with_real_uv(session) : 0; status != 0) {
+    const bool delegated = is_for_real_uv(session, folder);
+    if (const int status = delegated ? create_with_real_uv(session) : 0; status != 0) {
         return status;
     }
+    const auto made = delegated ? env::python_in(base::absolute_path(folder)) : std::nullopt;
     // Inside a project uv has a place of its own for the venv, which gets the stand-in at its first install.
-    if (uv && !env::python_in(folder)) {
+    if (delegated && !made && operands.empty()) {
         return 0;
     }
     const env::Environment environment =
-        uv ? env::Environment::of(
-                 env::find_interpreter(base::to_text(base::absolute_path(folder)), session.context().cache()))
-           : create(session, folder);
-    if (uv) {
+        made ? env::Environment::of(env::Interpreter::query(*made, session.context().cache()))
+             : create(session, folder);
+    if (const auto& uv = session.invocation().uv) {
         uv->adopt(environment, session.console());
     }
     if (session.settings().is_on(flags::seed)) {
