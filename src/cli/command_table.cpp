@@ -108,7 +108,7 @@ Commands inspecting() {
         {"doctor", Native, "", "Examine the environment, whoever built it, and offer to repair it",
          "doctor --python ComfyUI/venv\n"
          "doctor --fix",
-         {{"Options", {&fix, &constraint}}, groups::changes(), groups::gpu(), groups::environment(), groups::indexes(),
+         {{"Options", {&fix, &constraint, &python_platform}}, groups::changes(), groups::gpu(), groups::environment(), groups::indexes(),
           groups::builds(), groups::network()}, doctor_command},
         {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
          "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
