@@ -83,6 +83,8 @@ def test_triton_on_windows_is_the_triton_windows_that_pairs_with_torch(rwheel, t
 
 def test_triton_is_suggested_on_windows_and_pairs_when_added(rwheel):
     assert "rwheel install triton-windows" in rwheel("install", "torch==2.12.0", "--gpu", "gfx1201", *WINDOWS).err
+    doctor = rwheel("doctor", *WINDOWS, code=None)
+    assert "rwheel install triton-windows" in doctor.out + doctor.err
     assert rwheel("install", "triton-windows", *WINDOWS, "--json").installs == {"triton-windows": "3.7.0.post26"}
 
 
