@@ -53,8 +53,6 @@ std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
         std::ranges::copy(base::find_programs(name), std::back_inserter(found));
     }
     std::ranges::copy(registered_pythons(), std::back_inserter(found));
-    // Windows ships a `python.exe` that only opens its Store.
-    std::erase_if(found, [](const Path& path) { return path.parent_path().filename() == "WindowsApps"; });
     return found;
 }
 

@@ -2,7 +2,10 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/text.h"
 #include "spec/ini.h"
+
+#include <algorithm>
 
 namespace rwheel::env {
 
@@ -39,6 +42,24 @@ void Environment::require_unmanaged() const {
     throw base::bad_input(fmt::format("the Python at `{}` is externally managed{}",
                                       base::to_text(interpreter.executable), words ? ":\n" + *words : ""),
                           "make a venv with `rwheel venv`, or pass --break-system-packages to take the risk");
+}
+
+void Environment::require_site_enabled() const {
+    if (kind != Kind::System || !interpreter.is_windows()) {
+        return;
+    }
+    const auto enables = [](std::string_view line) {
+        return base::trim(line) == "import site" || (!line.starts_with('#') && base::contains(line, "site-packages"));
+    };
+    const base::Path folder = interpreter.executable.parent_path();
+    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+        const base::Path file = folder / base::to_path(entry.name);
+        if (entry.name.ends_with("._pth") &&
+            std::ranges::none_of(base::split_lines(base::read_text_file(file)), enables)) {
+            throw base::bad_input(fmt::format("`{}` keeps this Python from seeing any package", base::to_text(file)),
+                                  "add the line `import site` to that file, or remove the `#` before it");
+        }
+    }
 }
 
 } // namespace rwheel::env

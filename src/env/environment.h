@@ -28,6 +28,8 @@ struct Environment {
     [[nodiscard]] std::string relative(const base::Path& path) const;
     /// Throws with the distributor's own message if the installation is not ours to change (PEP 668).
     void require_unmanaged() const;
+    /// Throws for an embedded Python whose `._pth` file would hide whatever is installed.
+    void require_site_enabled() const;
 
     static constexpr const char* state_folder_name = ".rwheel";
 };

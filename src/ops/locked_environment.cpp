@@ -9,6 +9,7 @@ LockedEnvironment::LockedEnvironment(const Context& context, const env::Environm
         if (!options.break_system_packages) {
             environment.require_unmanaged();
         }
+        environment.require_site_enabled();
         lock.emplace(environment, context.reporter());
     }
     installed = env::Installed::scan(environment);
