@@ -24,8 +24,7 @@ def test_every_chain_leads_back_to_a_request(rwheel, wheels):
     assert text.startswith("""core 2.0
 ├── engine 2.0 requires core<3 ; extra == "fast"
 │   └── app 1.0 requires engine[fast]>=2
-│       ├── you asked for app>=1 (requirements.txt:2)
-│       └── engine 2.0 requires app (*)
+│       └── you asked for app>=1 (requirements.txt:2)
 └── tool 1.0 requires core>=1 ; os_name == "posix"
     └── you asked for tool (the command line)
 """)

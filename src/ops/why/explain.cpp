@@ -33,12 +33,12 @@ public:
         if (const env::Distribution* present = installed_.find(name_)) {
             describe_installed(*present, result);
         }
-        env::Names shown{name_};
-        result.chains = chains_to(name_, shown);
+        result.chains = chains_to(name_, {}).value_or(std::vector<ChainLink>{});
         for (const Claim& claim : claims_[name_]) {
             if (claim.kind == Claim::Kind::Dormant) {
                 result.dormant.push_back(claim.to_string());
-            } else if (keeps_newer_out(claim.specifier) && !result.version.empty()) {
+            } else if (keeps_newer_out(claim.specifier) && !result.version.empty() &&
+                       (claim.from == nullptr || !circular_.contains(claim.from->name()))) {
                 result.held_back_by.push_back(claim.to_string());
             }
         }
@@ -92,22 +92,43 @@ private:
         }
     }
 
-    std::vector<ChainLink> chains_to(const spec::PackageName& name, env::Names& shown) {
+    /// Nothing if every chain only leads back into `path`, as those through torch's device wheels do.
+    std::optional<std::vector<ChainLink>> chains_to(const spec::PackageName& name, env::Names path) {
+        path.insert(name);
         std::vector<ChainLink> links;
+        bool is_needed = false;
         for (const Claim& claim : claims_[name]) {
-            if (claim.kind != Claim::Kind::Request && claim.kind != Claim::Kind::Requirement) {
-                continue;
+            if (claim.kind == Claim::Kind::Request || claim.kind == Claim::Kind::Requirement) {
+                is_needed = true;
+                if (auto link = link_for(claim, path)) {
+                    links.push_back(std::move(*link));
+                }
             }
-            ChainLink link{.requirement = claim.requirement, .text = claim.to_string()};
-            if (claim.from != nullptr) {
-                link.name = claim.from->name().to_string();
-                link.version = claim.from->version().to_string();
-                link.repeated = !shown.insert(claim.from->name()).second;
-                link.because = link.repeated ? std::vector<ChainLink>{} : chains_to(claim.from->name(), shown);
-            }
-            links.push_back(std::move(link));
         }
-        return links;
+        return is_needed && links.empty() ? std::nullopt : std::optional(std::move(links));
+    }
+
+    std::optional<ChainLink> link_for(const Claim& claim, const env::Names& path) {
+        ChainLink link{.requirement = claim.requirement, .text = claim.to_string()};
+        if (claim.from == nullptr) {
+            return link;
+        }
+        const spec::PackageName& from = claim.from->name();
+        if (path.contains(from) || circular_.contains(from)) {
+            return std::nullopt;
+        }
+        link.name = from.to_string();
+        link.version = claim.from->version().to_string();
+        link.repeated = !shown_.insert(from).second;
+        if (!link.repeated) {
+            auto because = chains_to(from, path);
+            if (!because) {
+                circular_.insert(from);
+                return std::nullopt;
+            }
+            link.because = std::move(*because);
+        }
+        return link;
     }
 
     std::vector<std::string> optional_importers() {
@@ -167,6 +188,8 @@ private:
     env::Installed installed_;
     env::State state_;
     why::Claims claims_;
+    env::Names shown_;
+    env::Names circular_;
 };
 
 } // namespace

@@ -110,7 +110,9 @@ std::string Explanation::to_string() const {
     write_section(text, "Source", {source_of(*this)});
     write_section(text, "Kept from newer versions", held_back_by);
     write_section(text, "Passed over", passed_over_lines(choice));
-    write_section(text, "Named under an extra or marker that does not apply", dormant);
+    if (chains.empty()) {
+        write_section(text, "Named under an extra or marker that does not apply", dormant);
+    }
     write_section(text, "Imported when present by", {base::join(imported_by, ", ")});
     write_section(text, "Last verification", {verification});
     write_section(text, "History", history_lines(*this));
