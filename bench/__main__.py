@@ -47,10 +47,9 @@ def find_program(tool: str, rwheel: Path | None) -> list[str]:
     return [str(uv)]
 
 
-def measure(case: Case, programs: dict[str, list[str]], runs: int) -> dict[str, list[Sample]]:
-    case.workload.prepare()
-    with tempfile.TemporaryDirectory(dir=HOME) as name, serve(Path(name)) as server:
-        trials = [Trial(tool, program, case, server, Path(name) / tool) for tool, program in programs.items()]
+def measure(case: Case, programs: dict[str, list[str]], runs: int, folder: Path) -> dict[str, list[Sample]]:
+    with serve(folder) as server:
+        trials = [Trial(tool, program, case, server, folder / tool) for tool, program in programs.items()]
         samples: dict[str, list[Sample]] = {tool: [] for tool in programs}
         for run in range(runs):
             # Each goes first in turn. pip is there for scale, and runs once.
@@ -71,10 +70,13 @@ def main() -> None:
     arguments = parse_arguments()
     results = load_results()
     if not arguments.report:
-        chosen = [case for case in CASES if {"all", case.name} & set(arguments.cases)]
+        chosen = [case for name in arguments.cases for case in CASES if name in ("all", case.name)]
         programs = {tool: find_program(tool, arguments.rwheel) for tool in arguments.tools.split(",")}
         for case in chosen:
-            results.setdefault(case.name, {}).update(measure(case, programs, arguments.runs or case.runs))
+            case.workload.prepare()
+            with tempfile.TemporaryDirectory(dir=HOME) as folder:
+                samples = measure(case, programs, arguments.runs or case.runs, Path(folder))
+            results.setdefault(case.name, {}).update(samples)
             RESULTS.write_text(json.dumps(results, default=astuple))
         results = {case.name: results[case.name] for case in chosen}
     print("Wall seconds / CPU seconds / peak MiB\n\n" + table(results))
@@ -82,4 +84,5 @@ def main() -> None:
         arguments.chart.write_text(chart(results))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,8 @@
 """nginx on loopback, with one port for each kind of link."""
 
 import asyncio
+import getpass
+import grp
 import os
 import shutil
 import socket
@@ -8,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -44,10 +46,11 @@ def _start_delayer() -> int:
     """nginx cannot sleep, so it asks this server for permission, which comes after 30 ms."""
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        while line := await reader.readline():
-            if line == b"\r\n":
-                await asyncio.sleep(0.03)
-                writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+        with suppress(ConnectionError):
+            while line := await reader.readline():
+                if line == b"\r\n":
+                    await asyncio.sleep(0.03)
+                    writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
         writer.close()
 
     async def run() -> None:
@@ -61,7 +64,8 @@ def _start_delayer() -> int:
 def _configuration(folder: Path, ports: dict[Link, int]) -> str:
     temporary = " ".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     return f"""
-        daemon off; master_process off; pid {folder}/pid; error_log {folder}/errors;
+        daemon off; user {getpass.getuser()} {grp.getgrgid(os.getgid()).gr_name};
+        pid {folder}/pid; error_log {folder}/errors;
         events {{ worker_connections 2048; }}
         http {{
             access_log off; sendfile on; keepalive_requests 100000; root {SITE}; {temporary}

@@ -1,9 +1,9 @@
 """Runs one tool on one case, in folders of its own."""
 
 import os
-import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import venv
 from dataclasses import dataclass
@@ -49,12 +49,10 @@ class Trial:
             self._reset("venv", "cache")
         elif self.case.start is Start.WARM and self.case.action == "install":
             self._reset("venv")
+        if self.case.start is Start.COLD and self.case.action == "install":
+            self.case.workload.load_into_memory()
         os.sync()
-        sample = self._time_case()
-        if self.case.start is Start.COLD:
-            # At once, or the next tool would wait for the disk to take what this one wrote.
-            self._reset("venv", "cache")
-        return sample
+        return self._time_case()
 
     def _time_case(self) -> Sample:
         sample = self._run(self._command(self.case.action, self.case.verify))
@@ -64,8 +62,10 @@ class Trial:
         return Sample(sample.seconds + more.seconds, sample.cpu_seconds + more.cpu_seconds, sample.peak_mib)
 
     def _reset(self, *names: str) -> None:
-        for name in names:
-            shutil.rmtree(self.folder / name, ignore_errors=True)
+        """Only moves them aside: a file system is slower for a while after many files are deleted."""
+        for path in (self.folder / name for name in names):
+            if path.exists():
+                path.rename(tempfile.mkdtemp(dir=self.folder))
         venv.create(self.folder / "venv", symlinks=True)
 
     def _command(self, action: str, verify: bool) -> list[str]:

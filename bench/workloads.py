@@ -32,6 +32,10 @@ class Workload:
     def files(self) -> Path:
         return SITE / self.name / "files"
 
+    def load_into_memory(self) -> None:
+        """Reads the wheels, so that the server never waits for the disk."""
+        subprocess.run(["cat", *self.files.glob("*.whl")], stdout=subprocess.DEVNULL, check=True)
+
     def prepare(self) -> None:
         if not (SITE / self.name / "ready").exists():
             print(f"Gathering the wheels of {self.name} in {self.files}", file=sys.stderr)
