@@ -1,9 +1,10 @@
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from wine_harness import PYTHON_HOME
+from wine_harness import EXE, PYTHON_HOME
 
 from fixtures.replica import Wheel
 
@@ -25,18 +26,15 @@ def test_a_loaded_library_is_moved_aside_and_cleaned_up_later(rwheel, pypi):
     with app:
         rwheel("install", "opencv-python==2.0")
         assert rwheel.python("import cv2; print(cv2.__version__)") == "2.0"
-        # This drops what was kept for `undo`, which Windows will not delete yet.
-        rwheel("install", "other")
+        # Undoing both leaves no use for the loaded file, which Windows will not delete yet.
+        rwheel("undo")
+        rwheel("undo")
+        assert rwheel.venv.installed() == {}
+        assert list(rwheel.venv.path.rglob("*.pyd"))
     assert app.returncode == 0
 
-    rwheel("uninstall", "other")
-    assert [path.parent for path in rwheel.venv.path.rglob("*") if path.is_file() and is_library(path)] == [
-        rwheel.venv.site / "cv2"
-    ]
-
-
-def is_library(path):
-    return path.read_bytes().startswith((PYTHON_HOME / "DLLs" / "_queue.pyd").read_bytes())
+    rwheel("install", "other")
+    assert not list(rwheel.venv.path.rglob("*.pyd"))
 
 
 def test_a_running_script_can_be_upgraded(rwheel, pypi):
@@ -69,11 +67,16 @@ def test_a_file_that_cannot_be_moved_stops_the_install_and_its_holder_is_named(r
 def test_paths_past_260_characters_always_have_the_prefix_that_allows_them(rwheel, pypi):
     deep = "licenses/" + "third_party/dynolog/" * 14 + "LICENSE"
     pypi.add(Wheel("deep", dist_info={deep: "text"}))
-    # Wine has no such limit, so its log of file calls stands in for one.
-    traced = {"env": {"WINEDEBUG": "-all,trace+file"}}
-    log = rwheel("install", "deep", "--verify", "off", **traced).err
+
+    def traced(verb):
+        """Wine has no such limit, so its log of file calls stands in for one."""
+        command = ["wine", EXE, verb, "deep", "--verify", "off"]
+        variables = rwheel.variables({"WINEDEBUG": "-all,trace+file"})
+        return subprocess.run(command, env=variables, capture_output=True, check=True, errors="replace").stderr
+
+    log = traced("install")
     assert (rwheel.venv.site / "deep-1.0.dist-info" / deep).read_text() == "text"
-    log += rwheel("uninstall", "deep", "--verify", "off", **traced).err
+    log += traced("uninstall")
     assert not list(rwheel.venv.site.iterdir())
 
     paths = re.findall(r':RtlDosPathNameToNtPathName_U_WithStatus \(L"([^"]*dynolog)', log)
