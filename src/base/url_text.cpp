@@ -65,8 +65,10 @@ std::optional<Path> file_url_path(std::string_view url) {
             path.remove_prefix(this_host.size() - 1);
         }
     }
-    if (host_system() == OperatingSystem::Windows && path.size() > 2 && path[0] == '/' && path[2] == ':') {
-        path.remove_prefix(1);
+    // People, and libcurl when it joins URLs, also write `file://C:/`.
+    if (const auto drive = path.find_first_not_of('/');
+        host_system() == OperatingSystem::Windows && drive < path.size() && path.substr(drive + 1).starts_with(':')) {
+        path.remove_prefix(drive);
     }
     return to_path(percent_decode(path));
 }

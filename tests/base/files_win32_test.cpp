@@ -50,6 +50,10 @@ TEST_CASE("a network share stays one") {
     CHECK(base::to_text(*base::file_url_path(base::file_url(file))) == base::to_text(file));
 }
 
+TEST_CASE("a drive is found in each spelling of a file URL") {
+    CHECK(base::to_text(*base::file_url_path(GENERATE("file:///C:/a", "file://C:/a", "file:C:/a"))) == R"(C:\a)");
+}
+
 TEST_CASE("letter case does not put a path outside a folder") {
     CHECK(base::is_within(base::to_path(R"(c:\Émile\VENV\lib)"), base::to_path("C:/émile/venv")));
     CHECK_FALSE(base::is_within(R"(D:\venv\lib)", R"(C:\venv)"));
