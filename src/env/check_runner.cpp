@@ -55,7 +55,7 @@ CheckResult result_from(const base::Outcome& outcome, std::chrono::seconds limit
                        .traceback = std::string(output.substr(output.size() - std::min(output.size(), tail_size)))};
     if (outcome.timed_out || (outcome.exit_code == 1 && base::contains(output, "Timeout ("))) {
         result.status = Status::TimedOut;
-        result.errors = {fmt::format("it had not finished after {} s", limit.count())};
+        result.errors = {fmt::format("it made no progress for {} s", limit.count())};
     } else if (!outcome.crash.empty()) {
         result.errors = {fmt::format("Python crashed with {}", outcome.crash)};
     } else {
@@ -129,7 +129,7 @@ private:
                               {"UV_OFFLINE", "1"},
                               {"UV_NO_CACHE", "1"}},
                 .working_directory = plan.parent_path(),
-                .time_limit = settings_.time_limit * (count + 1),
+                .time_limit = settings_.time_limit * (count + 10),
                 .merge_output = true};
     }
 

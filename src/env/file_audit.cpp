@@ -19,6 +19,13 @@ struct AuditedFile {
     /// In the form of the row's own hash; empty if that cannot be checked.
     std::string found_hash;
 
+    /// Some wheels carry a stale hash, which pip and uv copy. Only a file touched since they finished has an edit.
+    [[nodiscard]] bool is_as_delivered() const {
+        const auto record = base::file_info(owner->folder / "RECORD");
+        return owner->installer() != "rwheel" && record && info->size == row.size &&
+               info->modified_ns <= record->modified_ns;
+    }
+
     void examine() {
         const base::Path path = owner->site() / base::to_path(row.path);
         info = base::file_info(path);
@@ -54,7 +61,7 @@ std::vector<FileDamage> audit_files(const Installed& installed) {
     }
     std::vector<FileDamage> damage;
     for (const AuditedFile& file : files) {
-        if (file.info && (file.found_hash.empty() || accounted_for.contains(file.row.path))) {
+        if (file.info && (file.found_hash.empty() || accounted_for.contains(file.row.path) || file.is_as_delivered())) {
             continue;
         }
         if (damage.empty() || damage.back().distribution != file.owner) {

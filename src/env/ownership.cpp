@@ -42,7 +42,7 @@ public:
             const std::string site = prefix_of(environment_, folder.parent_path());
             for (const wheel::RecordEntry& row : recorded_files(folder)) {
                 if (auto path = locate_recorded(environment_, site, row.path)) {
-                    remove(std::move(*path), row.size.value_or(0));
+                    remove(*path, row.size.value_or(0));
                 } else if (environment_.kind !=
                            Environment::Kind::Target) { // There pip's paths to scripts lead nowhere.
                     throw base::bad_input(fmt::format("`{}` lists `{}`, which is outside the environment",
@@ -127,10 +127,9 @@ private:
         return !one.empty() && !other.empty() && one != other;
     }
 
-    void remove(std::string path, std::uint64_t size) {
+    void remove(const std::string& path, std::uint64_t size) {
         if (!reserved_.contains(path)) {
-            std::string key = file_key(path);
-            removed_.try_emplace(std::move(key), std::move(path), size);
+            removed_.try_emplace(file_key(path), path, size);
         }
     }
 

@@ -5,6 +5,7 @@
 #include "base/temp_directory.h"
 #include "env/paths.h"
 
+#include <ranges>
 #include <set>
 
 namespace rwheel::env {
@@ -66,8 +67,8 @@ void Switch::forward() const {
         }
     }
     mover_.rename(work_ / "clearing", work_ / "filling");
-    for (auto swap = journal_.swaps.rbegin(); swap != journal_.swaps.rend(); ++swap) {
-        if (const Path path = base::to_path(swap->path); swap->arrives) {
+    for (const Swap& swap : std::views::reverse(journal_.swaps)) {
+        if (const Path path = base::to_path(swap.path); swap.arrives) {
             move(work_ / "new" / path, root_ / path);
         }
     }
@@ -85,8 +86,8 @@ void Switch::backward() const {
         mover_.rename(work_ / "filling", work_ / "clearing");
         base::sync_directory(work_);
     }
-    for (auto swap = journal_.swaps.rbegin(); swap != journal_.swaps.rend(); ++swap) {
-        if (const Path path = base::to_path(swap->path); swap->leaves) {
+    for (const Swap& swap : std::views::reverse(journal_.swaps)) {
+        if (const Path path = base::to_path(swap.path); swap.leaves) {
             move(work_ / "old" / path, root_ / path);
         }
     }

@@ -7,6 +7,7 @@
 #include "env/swap_plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace rwheel::env {
 namespace {
@@ -19,14 +20,14 @@ constexpr const char* earlier_state_name = "state.json";
 void expire(std::vector<HistoryEntry>& history) {
     std::size_t count = 0;
     std::uint64_t bytes = 0;
-    for (auto entry = history.rbegin(); entry != history.rend(); ++entry) {
-        if (entry->outcome != HistoryEntry::Outcome::Committed || entry->undoes != 0) {
-            entry->work_folder.clear();
+    for (HistoryEntry& entry : std::views::reverse(history)) {
+        if (entry.outcome != HistoryEntry::Outcome::Committed || entry.undoes != 0) {
+            entry.work_folder.clear();
             continue;
         }
-        bytes += count > 0 ? entry->replaced_bytes : 0;
+        bytes += count > 0 ? entry.replaced_bytes : 0;
         if (++count > most_kept || bytes > most_bytes_kept) {
-            entry->work_folder.clear();
+            entry.work_folder.clear();
         }
     }
 }

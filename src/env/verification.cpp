@@ -4,6 +4,7 @@
 #include "env/modules.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace rwheel::env {
 namespace {
@@ -28,8 +29,8 @@ spec::PackageName origin_of(const Check& check, const CheckResult& result, const
     if (diagnosis.culprit && installed.find(*diagnosis.culprit) != nullptr) {
         return *diagnosis.culprit;
     }
-    for (auto file = result.files.rbegin(); file != result.files.rend(); ++file) {
-        const Distribution* owner = owner_of(base::to_path(*file), installed);
+    for (const std::string& file : std::views::reverse(result.files)) {
+        const Distribution* owner = owner_of(base::to_path(file), installed);
         if (owner != nullptr && (owner->name() != torch_name() || diagnosis.kind != Diagnosis::Kind::Abi)) {
             return owner->name();
         }

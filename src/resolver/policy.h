@@ -28,15 +28,15 @@ public:
     virtual ~Policy() = default;
 
     /// Where `name` may come from: the first of these that has it supplies it. Must not block.
-    [[nodiscard]] virtual std::vector<Indexes> indexes_for(const spec::PackageName& /*name*/, const Indexes& users) const {
+    [[nodiscard]] virtual std::vector<Indexes> indexes_for(const spec::PackageName& /*name*/,
+                                                           const Indexes& users) const {
         return {users};
     }
 
     /// Why a version must not be used. `file` is the one that would be installed, or null for the installed copy,
     /// which is then replaced, if need be by the same version. Not asked about what is named by URL.
-    [[nodiscard]] virtual std::optional<std::string> objection(const spec::PackageName& /*name*/,
-                                                               const spec::Version& /*version*/,
-                                                               const index::File* /*file*/) const {
+    [[nodiscard]] virtual std::optional<std::string>
+    objection(const spec::PackageName& /*name*/, const spec::Version& /*version*/, const index::File* /*file*/) const {
         return std::nullopt;
     }
 

@@ -61,6 +61,15 @@ def test_an_edit_through_a_hard_link_is_reported_and_reaches_no_new_environment(
     assert_mended(rwheel)
 
 
+def test_a_hash_that_was_stale_in_the_wheel_is_no_edit(rwheel, built_by_pip):
+    record = rwheel.venv.site / "lib-1.0.dist-info" / "RECORD"
+    record.write_text(record.read_text().replace("__init__.py,sha256=", "__init__.py,sha256=stale"))
+    assert problems(rwheel) == {}
+    source = rwheel.venv.site / "lib" / "__init__.py"
+    source.write_text(source.read_text().replace("1.0", "6.6"))
+    assert problems(rwheel).keys() == {"edited-files"}
+
+
 def test_an_unmet_requirement_is_installed(rwheel, built_by_pip):
     assert "app 1.0 still requires lib" in rwheel("uninstall", "lib").err
     assert problems(rwheel).keys() == {"unmet-requirement", "import"}

@@ -77,6 +77,13 @@ def test_odd_but_sound_packages_raise_no_alarm(rwheel, pypi, files):
     assert "warning" not in rwheel("install", "demo").err
 
 
+def test_a_slow_import_that_keeps_going_is_no_hang(rwheel, pypi):
+    files = {f"demo/part{number}.py": "import time; time.sleep(0.5)" for number in range(8)}
+    files["demo/__init__.py"] = "from . import " + ", ".join(f"part{number}" for number in range(8))
+    pypi.add(Wheel("demo", files=files))
+    assert "warning" not in rwheel("install", "demo", "--verify-timeout", 3).err
+
+
 def test_a_package_is_not_blamed_for_what_another_did_to_the_interpreter(rwheel, pypi):
     names = [f"p{number}" for number in range(9)]
     source = "import sys\nassert not hasattr(sys, 'taken')\nsys.taken = True"

@@ -13,6 +13,7 @@ import os
 import re
 import site
 import sys
+import time
 import warnings
 
 TYPE_CHECKING = False
@@ -32,6 +33,27 @@ class AbsentModules:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         self.names.append(name)
+
+
+class Watchdog:
+    """Ends the process once no module has begun to load for a while, so a slow machine is not taken for a hang.
+
+    It is the first finder on sys.meta_path. Its timer needs no interpreter lock, so it works in compiled code too.
+    """
+
+    def __init__(self, seconds: int) -> None:
+        self.seconds = seconds
+        self.pid = os.getpid()
+        self.wound_at = 0.0
+
+    def wind(self) -> None:
+        self.wound_at = time.monotonic()
+        faulthandler.dump_traceback_later(self.seconds, exit=True, file=2)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        # A forked child has no timer thread, and would wait for ever for it to stop.
+        if time.monotonic() - self.wound_at > self.seconds / 10 and os.getpid() == self.pid:
+            self.wind()
 
 
 def chain_of(error: BaseException | None) -> list[BaseException]:
@@ -194,20 +216,18 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         plan = json.load(file)
     results = os.open(sys.argv[2], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    pid = os.getpid()
     # Some packages parse the command line as they are imported.
     sys.argv[:] = ["-c"]
     for folder in plan["site_folders"]:
         sys.path.insert(0, folder)
         site.addsitedir(folder)
-    absent = AbsentModules()
-    sys.meta_path.append(absent)
+    watchdog, absent = Watchdog(plan["seconds"]), AbsentModules()
+    sys.meta_path[:] = [watchdog, *sys.meta_path, absent]
 
     for check in plan["checks"]:
-        # This watchdog needs no interpreter lock, so it also ends a hang in compiled code.
-        faulthandler.dump_traceback_later(plan["seconds"], exit=True, file=2)
+        watchdog.wind()
         outcome = run(check, absent)
-        if os.getpid() != pid:
+        if os.getpid() != watchdog.pid:
             break
         os.write(results, json.dumps(outcome, ensure_ascii=False).encode(errors="replace") + b"\n")
     # Threads and exit handlers that an import left behind are not waited for.
