@@ -40,7 +40,6 @@ configure() {
     local flags='-O2 -DNDEBUG' system= settings=()
     case ${PWD##*/} in
     build) need_packages "${build_packages[@]}" ;;
-    build-static) system=linux settings=(-DRWHEEL_TESTS=OFF) ;;
     build-windows) system=windows settings=(-DRWHEEL_TESTS=OFF) ;;
     build-windows-tests) system=windows flags=-O0 ;;
     esac
