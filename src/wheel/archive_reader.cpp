@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/interrupt.h"
+#include "base/system.h"
 #include "wheel/limits.h"
 #include "wheel/member_rules.h"
 
@@ -50,6 +51,10 @@ ArchiveReader::ArchiveReader(const base::Path& path)
     archive_read_support_filter_zstd(reader);
     archive_read_support_format_tar(reader);
     archive_read_support_format_zip_seekable(reader);
+    // There libarchive would take a name that does not state its encoding for one in the console's code page.
+    if (base::host_system() == base::OperatingSystem::Windows) {
+        archive_read_set_format_option(reader, "tar", "hdrcharset", "UTF-8");
+    }
     archive_read_set_callback_data(reader, this);
     archive_read_set_read_callback(reader, [](archive*, void* self, const void** data) -> la_ssize_t {
         return static_cast<ArchiveReader*>(self)->fill(data);
