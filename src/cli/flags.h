@@ -94,7 +94,7 @@ inline constexpr Option config_settings{"-C --config-settings --config-setting",
 // Changing an environment.
 inline constexpr Option dry_run{"--dry-run", "", "Show what would change, and change nothing"};
 inline constexpr Option verify{"--verify", "MODE", "full, imports (no GPU check), warn (never roll back) or off [full]", false, "verify"};
-inline constexpr Option verify_timeout{"--verify-timeout", "SECONDS", "How long one import may take [60]", false, "verify-timeout"};
+inline constexpr Option verify_timeout{"--verify-timeout", "SECONDS", "How long an import may stall [60]", false, "verify-timeout"};
 inline constexpr Option link_mode{"--link-mode", "MODE", "clone, hardlink or copy; each falls back to the next [clone]", false, "link-mode", "UV_LINK_MODE"};
 inline constexpr Option compile_bytecode{"--compile-bytecode --compile", "", "Compile every module after installing", false, "compile-bytecode", "UV_COMPILE_BYTECODE", "", "--no-compile --no-compile-bytecode"};
 inline constexpr Option break_system_packages{"--break-system-packages", "", "Change a Python that the system manages", false, "break-system-packages", "UV_BREAK_SYSTEM_PACKAGES", "break-system-packages", "--no-break-system-packages"};
