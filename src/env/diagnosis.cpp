@@ -53,6 +53,11 @@ const std::vector<Symptom>& symptoms() {
          Kind::Abi,
          "it was built against another version of a library that it loads",
          "install a version that was built for the packages in this environment"},
+        // Windows words the rest of this message in the user's language.
+        {{"dll load failed"},
+         Kind::Lacking,
+         "it needs a DLL that is not installed",
+         "install the Microsoft Visual C++ Redistributable, or the library that its documentation names"},
     };
     return all;
 }

@@ -59,6 +59,9 @@ TEST_CASE("a failure is judged by its whole chain") {
           Kind::Lacking);
     CHECK(kind_of({"TclError: no display name and no $DISPLAY environment variable"}) == Kind::Lacking);
     CHECK(kind_of({"RuntimeError: No CUDA GPUs are available"}) == Kind::NoGpu);
+    CHECK(kind_of({"ImportError: DLL load failed while importing _C: Das Modul wurde nicht gefunden."}) ==
+          Kind::Lacking);
+    CHECK(kind_of({"ImportError: DLL load failed: The specified procedure could not be found."}) == Kind::Abi);
     CHECK(kind_of({"SyntaxError: invalid syntax"}) == Kind::Other);
     CHECK(kind_of({"ImportError: cannot import name 'x' from 'demo.configuration'"}) == Kind::Other);
 }

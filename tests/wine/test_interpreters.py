@@ -85,3 +85,11 @@ def test_an_embedded_python_takes_wheels_and_source_packages(rwheel, pypi, embed
     rwheel("install", "tool", "built", "--python", embedded)
     assert (embedded.parent / "Lib" / "site-packages" / "tool.py").is_file()
     assert rwheel.run(embedded.parent / "Scripts" / "tool.exe").out.strip() == "ran"
+
+
+def test_an_embedded_python_that_ignores_site_packages_is_pointed_out(rwheel, pypi, embedded):
+    pypi.add(Wheel("a"))
+    embedded.with_name("python311._pth").write_text("python311.zip\n.\n#import site\n")
+    message = rwheel("install", "a", "--python", embedded, code=2).err
+    assert "python311._pth" in message
+    assert "import site" in message
