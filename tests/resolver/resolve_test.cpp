@@ -224,7 +224,9 @@ TEST_CASE("on random indexes with extras, resolve agrees with brute force") {
         std::mt19937 random(seed);
         const auto below = [&](unsigned bound) { return static_cast<unsigned>(random() % bound); };
         const auto random_need = [&](bool under_extra) {
-            return Need{below(packages), (below(8) | below(8)) * 2, below(3) == 0, under_extra};
+            const unsigned package = below(packages);
+            const unsigned some_versions = below(8);
+            return Need{package, (some_versions | below(8)) * 2, below(3) == 0, under_extra};
         };
         TestIndex index;
         std::map<std::pair<unsigned, unsigned>, std::vector<Need>> needs;
