@@ -1,0 +1,54 @@
+"""What earlier releases stored in an environment must go on opening. The samples are never rewritten."""
+
+import shutil
+
+import pytest
+from harness import ROOT
+
+from fixtures.replica import Wheel
+
+SAMPLES = ROOT / "fixtures" / "formats"
+
+
+@pytest.fixture
+def folder(rwheel):
+    path = rwheel.venv.path / ".rwheel"
+    path.mkdir()
+    return path
+
+
+def test_a_state_of_format_1_opens_whole(rwheel, pypi, folder):
+    pypi.add(Wheel("app", "1.0", ["lib<2"]), Wheel("lib"))
+    rwheel("install", "app", "--verify", "off")
+    shutil.copy(SAMPLES / "state-1.json", folder / "state.json")
+
+    history = rwheel("history", "--json").json["history"]
+    assert [(entry["command"], entry["outcome"]) for entry in history][1:] == [("install broken", "rolled-back")]
+    answer = rwheel("why", "lib", "--json").json
+    assert answer["held"]
+    assert answer["passed_over"][0]["versions"] == ["2.0"]
+    assert answer["chains"][0]["because"][0]["requirement"] == "app>=1"
+    assert answer["verification"].startswith("imports (2026-")
+
+
+def test_a_journal_of_format_1_is_reverted(rwheel, folder):
+    scripts, work = rwheel.venv.path / "bin", folder / "work" / "0123456789abcdef"
+    (scripts / "replaced").write_text("old")
+    before = rwheel.venv.snapshot()
+    (work / "old" / "bin").mkdir(parents=True)
+    (work / "filling").touch()
+    (scripts / "replaced").rename(work / "old" / "bin" / "replaced")
+    for name in ("added", "replaced"):
+        (scripts / name).write_text("new")
+    shutil.copy(SAMPLES / "journal-1.json", folder / "journal.json")
+
+    assert "has been reverted" in rwheel("list").err
+    assert rwheel.venv.snapshot() == before
+
+
+@pytest.mark.parametrize("name", ["state.json", "journal.json"])
+def test_a_newer_format_is_refused_by_name_and_kept(rwheel, pypi, folder, name):
+    pypi.add(Wheel("app"))
+    (folder / name).write_text('{"version": 99}')
+    assert f"{name}` has format 99" in rwheel("install", "app", code=2).err
+    assert (folder / name).read_text() == '{"version": 99}'
