@@ -18,11 +18,11 @@ void on_signal(int number) {
 } // namespace
 
 void catch_interrupts() {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-        // `nohup` asks for a signal to stay ignored.
-        if (std::signal(number, on_signal) == SIG_IGN) {
-            std::signal(number, SIG_IGN);
-        }
+    std::signal(SIGINT, on_signal);
+    std::signal(SIGTERM, on_signal);
+    // `nohup` asks for this one to stay ignored.
+    if (std::signal(SIGHUP, on_signal) == SIG_IGN) {
+        std::signal(SIGHUP, SIG_IGN);
     }
     // A reader that goes away, or a file size limit, must give an error and not end a transaction halfway.
     std::signal(SIGPIPE, SIG_IGN);

@@ -199,3 +199,10 @@ def test_a_plugins_extra_index_does_not_take_the_gpu_away(halo, folder):
 def test_gpu_option_keeps_pypis_build_of_the_same_toolkit(rwheel):
     rwheel("install", "torch==2.14.0")
     assert rwheel("install", "torch", "--gpu", "cu130", "--json").installs == {}
+
+
+def test_a_torch_that_gives_way_to_another_kind_of_build_says_so(rwheel, vendors):
+    wheels = Wheel("torch", "2.13.0+cpu").write(rwheel.cwd / "wheels").parent
+    rwheel("install", "torch==2.13.0+cpu", "--find-links", wheels)
+    vendors.down.add("download.pytorch.org")
+    assert "torch 2.13.0+cpu gives way to 2.13.0," in rwheel("install", "torchvision==0.28.0").err

@@ -1,4 +1,4 @@
-"""The two best-known pairs that install and cannot be imported, with the real packages."""
+"""The two best-known pairs that install and cannot be imported, with the real packages. An argument picks one."""
 
 import subprocess
 import sys
@@ -7,6 +7,8 @@ from pathlib import Path
 
 from .common import BINARY, CPU_TORCH, Environment, require
 
+MISSING_NMS = "operator torchvision::nms does not exist"
+CPU_INDEX_DOWN = ["--mirror", "https://download.pytorch.org=http://127.0.0.1:9"]
 #: Makes torch answer as AMD's Windows builds before ROCm 7.14 do.
 HIDE_OPERATOR = """
 
@@ -44,30 +46,26 @@ def torchao(venv: Environment) -> None:
 
 def torchvision(venv: Environment) -> None:
     venv.rwheel("install", CPU_TORCH, "numpy", "pillow")
-    before = venv.snapshot()
-    done = venv.attempt("install", "torchvision==0.28.0", "--mirror", "https://download.pytorch.org=http://127.0.0.1:9")
-    print(done.stderr)
-    require(done.returncode != 0 and venv.snapshot() == before, "PyPI's torchvision was installed beside the CPU torch")
+    plan = venv.rwheel("install", "torchvision==0.28.0", "--dry-run", *CPU_INDEX_DOWN)
+    require("- torch==2.13.0+cpu" in plan, "PyPI's torchvision would be installed beside the CPU torch")
 
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        str(venv.python),
-        "install",
-        "-q",
-        "--no-deps",
-        "torchvision==0.28.0",
-    ]
-    subprocess.run(pip, check=True)
-    require("operator torchvision::nms does not exist" in venv.rwheel("doctor", code=1), "doctor missed it")
+    pip = [sys.executable, "-m", "pip", "-q", "--python", str(venv.python)]
+    subprocess.run([*pip, "download", "--no-deps", "-d", venv.path.parent, "torchvision==0.28.0"], check=True)
+    wheel = str(next(venv.path.parent.glob("torchvision-*.whl")))
+    venv.rwheel("hold")
+    before = venv.snapshot()
+    error = venv.rwheel("install", wheel, *CPU_INDEX_DOWN, code=3)
+    require(MISSING_NMS in error and venv.snapshot() == before, "the forced pair was not rolled back")
+
+    subprocess.run([*pip, "install", "--no-deps", wheel], check=True)
+    require(MISSING_NMS in venv.rwheel("doctor", code=1), "doctor missed it")
 
 
 def main() -> None:
     for trial in (torchao, torchvision):
-        with tempfile.TemporaryDirectory(dir=BINARY.parent) as name:
-            trial(Environment(Path(name) / "venv"))
+        if trial.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            with tempfile.TemporaryDirectory(dir=BINARY.parent) as name:
+                trial(Environment(Path(name) / "venv"))
     print("passed")
 
 

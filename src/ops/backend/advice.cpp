@@ -116,6 +116,13 @@ void report_choice(const Job& job, const Choice& choice, const Search& search, c
         reporter.warning(fmt::format("no vendor's index can meet the request, so torch {} comes from your own indexes",
                                      torch->version()));
     }
+    const env::Distribution* earlier = job.current.torch;
+    if (earlier && choice.decider == Decider::Environment && !backend.index &&
+        label_of(earlier->version()) != label_of(torch->version())) {
+        reporter.warning(fmt::format("torch {} gives way to {}, which is another kind of build, as your indexes cannot "
+                                     "meet the request with the first; `rwheel hold` forbids this",
+                                     earlier->version(), torch->version()));
+    }
     report_fit(job, choice, backend, *torch);
 }
 
