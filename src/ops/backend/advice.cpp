@@ -16,7 +16,7 @@ void report_devices(const Job& job) {
     const gpu::Machine& machine = job.context.machine();
     const bool uses_gpu = !machine.selected().empty();
     if (machine.devices.empty()) {
-        reporter.note("found no GPU, so a CPU build is used");
+        reporter.note("found no GPU, so torch will run on the CPU");
     }
     for (const gpu::Device& device : machine.devices) {
         if (device.selected) {
