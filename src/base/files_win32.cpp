@@ -188,14 +188,16 @@ void rename(const Path& from, const Path& to) {
 }
 
 bool rename_directory_if_vacant(const Path& from, const Path& to) {
-    if (move(from, to, 0) || (GetLastError() == ERROR_ALREADY_EXISTS && base::is_directory(from) &&
-                              remove_directory_if_empty(to) && move(from, to, 0))) {
-        return true;
+    while (!move(from, to, 0)) {
+        if (GetLastError() != ERROR_DIR_NOT_EMPTY && GetLastError() != ERROR_ALREADY_EXISTS) {
+            win32::fail_to_move(from, to);
+        }
+        // What was in the way may be an empty folder, or another process may have moved it since.
+        if (!base::is_directory(from) || (!remove_directory_if_empty(to) && entry_info(to))) {
+            return false;
+        }
     }
-    if (GetLastError() != ERROR_DIR_NOT_EMPTY && GetLastError() != ERROR_ALREADY_EXISTS) {
-        win32::fail_to_move(from, to);
-    }
-    return false;
+    return true;
 }
 
 bool remove_file(const Path& path) {

@@ -129,7 +129,7 @@ StoredWheel Store::publish(StagedWheel staged, std::string_view sha256) const {
     const auto entries = cache_.bucket(bucket);
     const auto entry = entries / sha256;
     base::create_directories(entries);
-    if (!base::rename_directory_if_vacant(staged.folder.path(), entry)) {
+    if (base::exists(entry) || !base::rename_directory_if_vacant(staged.folder.path(), entry)) {
         // Another process may be linking from an entry that is whole, so only a damaged one is replaced, by one of us.
         const auto lock = base::FileLock::acquire(entries / Cache::lock_name);
         if (auto existing = find(sha256)) {

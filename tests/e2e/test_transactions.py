@@ -132,6 +132,16 @@ def test_an_environment_on_a_small_disk_is_told_how_much_is_missing(rwheel, pypi
     assert venv.snapshot() == before
 
 
+def test_a_disk_too_small_for_the_cache_leaves_the_old_version_intact(rwheel, pypi, small_disk):
+    pypi.add(demo("1.0"), Wheel("demo", "2.0", files={"demo/big.bin": bytes(3 << 20)}))
+    venv = Venv(small_disk / "venv").create()
+    place = ["--python", venv.path, "--cache-dir", small_disk / "cache"]
+    rwheel("install", "demo==1.0", *place)
+    before = venv.snapshot()
+    assert f"the file system at `{small_disk}`" in rwheel("install", "demo==2.0", *place, code=2).err
+    assert venv.snapshot() == before
+
+
 def test_a_package_folder_linked_to_another_disk_is_upgraded_in_place(rwheel, upgrade, small_disk):
     command, _, _ = upgrade
     folder = rwheel.venv.site / "demo"
