@@ -35,19 +35,26 @@ need_tools() {
     cp "$root/scripts/tools.txt" "$dev_cache/tools/tools.txt"
 }
 
+# Prints the CMake settings that link the libraries of the system $1 statically.
+static_settings() {
+    local libraries
+    libraries=$("$root/scripts/libraries" "$1") || return
+    printf '%s\n' "--toolchain=$root/cmake/toolchains/$1.cmake" "-DRWHEEL_LIBRARIES=$libraries"
+}
+
 # Configures the current folder as the build that its name says.
 configure() {
-    local flags='-O2 -DNDEBUG' system= settings=()
+    local flags='-O2 -DNDEBUG' static= settings=()
+    need_packages "${build_packages[@]}"
     case ${PWD##*/} in
-    build) need_packages "${build_packages[@]}" ;;
-    build-windows) system=windows settings=(-DRWHEEL_TESTS=OFF) ;;
-    build-windows-tests) system=windows flags=-O0 ;;
+    build)
+        static=$(static_settings linux) ||
+            echo "Linking the system's shared libraries instead, with which rwheel starts more slowly" >&2
+        ;;
+    build-windows) static=$(static_settings windows) settings=(-DRWHEEL_TESTS=OFF) ;;
+    build-windows-tests) static=$(static_settings windows) flags=-O0 ;;
     esac
-    if [ -n "$system" ]; then
-        need_packages ccache
-        settings+=(--toolchain "$root/cmake/toolchains/$system.cmake"
-            "-DRWHEEL_LIBRARIES=$("$root/scripts/libraries" "$system")")
-    fi
+    [ -z "$static" ] || mapfile -t -O ${#settings[@]} settings <<<"$static"
     echo "Building rwheel; the first build takes some minutes" >&2
     cmake -S .. -B . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="$flags" \
         -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DRWHEEL_WERROR="${CI:+ON}" "${settings[@]}" >configure.log
