@@ -5,6 +5,7 @@ option(RWHEEL_TESTS "Build the unit tests" ON)
 # Several files are compiled as one, which takes a quarter of the time. Private names must differ within a folder.
 option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 10 CACHE STRING "Files in a batch")
+option(RWHEEL_FUZZ "Link the fuzz targets, which needs clang" OFF)
 option(RWHEEL_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -19,6 +19,11 @@ need_packages() {
     local installed
     installed=$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed || true)
     [ "$installed" -ge $# ] && return
+    # A build under pip must not change the system.
+    if [ -n "${RWHEEL_INSTALL_NOTHING:-}" ]; then
+        echo "Some of these Debian packages are missing; scripts/run installs them: $*" >&2
+        exit 1
+    fi
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
     echo "Installing $*" >&2
@@ -53,6 +58,13 @@ configure() {
         ;;
     build-windows) static=$(static_settings windows) settings=(-DRWHEEL_TESTS=OFF) ;;
     build-windows-tests) static=$(static_settings windows) flags=-O0 ;;
+    build-sanitized)
+        need_packages clang-22 libclang-rt-22-dev
+        flags='-O0 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+        flags+=' -D_GLIBCXX_ASSERTIONS'
+        settings=(-DCMAKE_CXX_COMPILER=clang++-22 -DRWHEEL_FUZZ=ON)
+        ;;
+    build-threads) flags='-O0 -g1 -fsanitize=thread' settings=(-DRWHEEL_TESTS=OFF) ;;
     esac
     [ -z "$static" ] || mapfile -t -O ${#settings[@]} settings <<<"$static"
     echo "Building rwheel; the first build takes some minutes" >&2

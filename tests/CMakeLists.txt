@@ -13,6 +13,9 @@ if(NOT MSVC)
     target_compile_options(test_support PUBLIC -O0)
 endif()
 
+# Catch2's macros use __COUNTER__.
+target_compile_options(test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+
 # Makes one program of the tests in tests/<layer>. A folder's own extras.cmake may give it more libraries.
 foreach(layer IN LISTS RWHEEL_LAYERS)
     rwheel_sources(sources "${CMAKE_CURRENT_SOURCE_DIR}/${layer}")
@@ -24,3 +27,7 @@ foreach(layer IN LISTS RWHEEL_LAYERS)
         add_test(NAME ${layer} COMMAND ${layer}_tests)
     endif()
 endforeach()
+
+if(NOT WIN32)
+    add_subdirectory(fuzz)
+endif()

@@ -16,6 +16,12 @@ std::string to_text(const Path& path);
 /// With `/` as the separator, for RECORD files and URLs.
 std::string to_portable_text(const Path& path);
 
+/// The folder of a relative path with `/`; empty if it has none.
+constexpr std::string_view parent_of(std::string_view path) {
+    const auto slash = path.rfind('/');
+    return path.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
 /// Absolute and without `.` or `..`; links are not followed.
 Path absolute_path(const Path& path);
 /// Whether `path` is `folder` or lies below it. Both must be absolute and normal.

@@ -1,5 +1,8 @@
 #include "base/text.h"
 
+#include "base/characters.h"
+
+#include <simdjson.h>
 #include <utf8.h>
 
 #include <algorithm>
@@ -12,8 +15,13 @@ namespace {
 constexpr std::string_view white_space = " \t\n\r\f\v";
 constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
 
-char lower(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+/// C0, C1, and those that reverse the order in which text is shown.
+bool acts_on_terminal(std::uint32_t code_point) {
+    const auto within = [&](std::uint32_t first, std::uint32_t last) {
+        return code_point >= first && code_point <= last;
+    };
+    return (within(0, 0x1F) && code_point != '\t' && code_point != '\n') || within(0x7F, 0x9F) ||
+           within(0x202A, 0x202E) || within(0x2066, 0x2069);
 }
 
 Result<std::string> decode_utf16(std::string_view bytes, std::size_t high_byte) {
@@ -109,6 +117,9 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text, int radix) {
 }
 
 std::string valid_utf8(std::string_view bytes) {
+    if (simdjson::validate_utf8(bytes.data(), bytes.size())) {
+        return std::string(bytes);
+    }
     // The library throws on a sequence that the end of the input cuts short; one more byte makes it merely invalid.
     std::string text = utf8::replace_invalid(std::string(bytes) + '\n');
     text.pop_back();
@@ -137,9 +148,7 @@ std::string printable(std::string_view text) {
     std::string result;
     for (auto next = valid.begin(); next != valid.end();) {
         const auto start = next;
-        const std::uint32_t code_point = utf8::unchecked::next(next);
-        const bool control = code_point < 0x20 || (code_point >= 0x7F && code_point < 0xA0);
-        if (control && code_point != '\t' && code_point != '\n') {
+        if (acts_on_terminal(utf8::unchecked::next(next))) {
             result += replacement_character;
         } else {
             result.append(start, next);

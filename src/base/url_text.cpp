@@ -1,5 +1,6 @@
 #include "base/url_text.h"
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -9,16 +10,24 @@
 namespace rwheel::base {
 namespace {
 
-bool is_alphanumeric(char c) {
-    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 bool has_file_scheme(std::string_view text) {
     return equals_ignoring_case(text.substr(0, 5), "file:");
 }
 
 std::string_view without_query(std::string_view url) {
     return url.substr(0, url.find_first_of("?#"));
+}
+
+/// The length of the `user:password@` that starts `text`, which is what follows a `://`.
+std::size_t login_length(std::string_view text) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n"));
+    const std::string_view server = word.substr(0, word.find_first_of("/?#"));
+    if (contains(server, "@")) {
+        return server.rfind('@') + 1;
+    }
+    // What is no port can only be the start of a password.
+    const auto port = split_once(server.substr(server.rfind(']') + 1), ':');
+    return port && !std::ranges::all_of(port->second, is_digit) ? word.find('@') + 1 : 0;
 }
 
 } // namespace
@@ -34,6 +43,18 @@ std::string percent_decode(std::string_view text) {
     return result;
 }
 
+std::string percent_encode(std::string_view text) {
+    std::string result;
+    for (const char c : text) {
+        if (is_alphanumeric(c) || contains("/:-._~", {&c, 1})) {
+            result += c;
+        } else {
+            result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+        }
+    }
+    return result;
+}
+
 bool looks_like_url(std::string_view text) {
     const auto end = text.find("://");
     const auto in_scheme = [](char c) { return is_alphanumeric(c) || c == '+' || c == '-' || c == '.'; };
@@ -42,17 +63,14 @@ bool looks_like_url(std::string_view text) {
            (end != std::string_view::npos && end > 1 && std::ranges::all_of(text.substr(0, end), in_scheme));
 }
 
+std::string_view url_server(std::string_view url) {
+    const auto scheme_end = url.find("://");
+    return url.substr(0, scheme_end == std::string_view::npos ? 0 : url.find_first_of("/?#", scheme_end + 3));
+}
+
 std::string file_url(const Path& path) {
     const std::string text = to_portable_text(absolute_path(path));
-    std::string url = text.starts_with("//") ? "file:" : text.starts_with('/') ? "file://" : "file:///";
-    for (const char c : text) {
-        if (is_alphanumeric(c) || contains("/:-._~", {&c, 1})) {
-            url += c;
-        } else {
-            url += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-        }
-    }
-    return url;
+    return (text.starts_with("//") ? "file:" : text.starts_with('/') ? "file://" : "file:///") + percent_encode(text);
 }
 
 std::optional<Path> file_url_path(std::string_view url) {
@@ -78,14 +96,18 @@ std::string url_filename(std::string_view url) {
     return percent_decode(url.substr(url.rfind('/') + 1));
 }
 
+bool has_unescaped_password(std::string_view url) {
+    const std::string_view server = url_server(url);
+    return !server.empty() && !contains(server, "@") && login_length(url.substr(url.find("://") + 3)) > 0;
+}
+
 std::string without_credentials(std::string_view text) {
     std::string result;
     for (auto start = text.find("://"); start != std::string_view::npos; start = text.find("://")) {
         result += text.substr(0, start + 3);
         text.remove_prefix(start + 3);
-        const auto at = text.substr(0, text.find_first_of("/?# \t\r\n")).rfind('@');
-        if (at != std::string_view::npos && text.substr(0, at) != "git") {
-            text.remove_prefix(at + 1);
+        if (const std::size_t length = login_length(text); text.substr(0, length) != "git@") {
+            text.remove_prefix(length);
         }
     }
     return result.append(text);

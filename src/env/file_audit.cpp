@@ -5,8 +5,10 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "wheel/inflate.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace rwheel::env {
@@ -19,19 +21,13 @@ struct AuditedFile {
     /// In the form of the row's own hash; empty if that cannot be checked.
     std::string found_hash;
 
-    /// Some wheels carry a stale hash, which pip and uv copy. Only a file touched since they finished has an edit.
-    [[nodiscard]] bool is_as_delivered() const {
-        const auto record = base::file_info(owner->folder / "RECORD");
-        return owner->installer() != "rwheel" && record && info->size == row.size &&
-               info->modified_ns <= record->modified_ns;
-    }
+    [[nodiscard]] base::Path path() const { return owner->site() / base::to_path(row.path); }
 
     void examine() {
-        const base::Path path = owner->site() / base::to_path(row.path);
-        info = base::file_info(path);
+        info = base::file_info(path());
         const auto claim = base::split_once(row.hash, '=');
         if (info && info->kind == base::FileKind::File && claim && claim->first.starts_with("sha")) {
-            const base::Digest digest = base::hash_file(path, claim->first);
+            const base::Digest digest = base::hash_file(path(), claim->first);
             // Some build tools write hexadecimal or padded digests, against the specification.
             const bool same = claim->second.starts_with(digest.base64url()) || claim->second == digest.hex();
             found_hash = same ? row.hash : fmt::format("{}={}", claim->first, digest.base64url());
@@ -39,9 +35,45 @@ struct AuditedFile {
     }
 };
 
+/// Tells a file whose hash was stale in its wheel from one that has changed since.
+class Deliveries {
+public:
+    Deliveries(const State& state, const wheel::Store& store) : state_(state), store_(store) {}
+
+    bool is_as_delivered(const AuditedFile& file) {
+        if (file.info->size != file.row.size) {
+            return false;
+        }
+        if (file.owner->installer() != "rwheel") {
+            const auto record = base::file_info(file.owner->folder / "RECORD");
+            return record && file.info->modified_ns <= record->modified_ns;
+        }
+        // Time would not do for our own files: a power cut changes their content and leaves their time.
+        const auto& wheel = wheel_of(*file.owner);
+        return wheel && std::ranges::any_of(wheel->files, [&](const wheel::StoredFile& stored) {
+                   return stored.hash == file.row.hash &&
+                          stored.crc == wheel::update_crc(0, base::read_file(file.path()));
+               });
+    }
+
+private:
+    const std::optional<wheel::StoredWheel>& wheel_of(const Distribution& distribution) {
+        const auto [place, is_new] = wheels_.try_emplace(&distribution);
+        const Provenance* known = state_.provenance_of(distribution.name(), distribution.version());
+        if (is_new && known != nullptr && !known->sha256.empty()) {
+            place->second = store_.find(known->sha256);
+        }
+        return place->second;
+    }
+
+    const State& state_;
+    const wheel::Store& store_;
+    std::map<const Distribution*, std::optional<wheel::StoredWheel>> wheels_;
+};
+
 } // namespace
 
-std::vector<FileDamage> audit_files(const Installed& installed) {
+std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store) {
     std::vector<AuditedFile> files;
     for (const Distribution& distribution : installed.distributions) {
         for (wheel::RecordEntry& row :
@@ -59,9 +91,11 @@ std::vector<FileDamage> audit_files(const Installed& installed) {
             accounted_for.insert(file.row.path);
         }
     }
+    Deliveries deliveries(state, store);
     std::vector<FileDamage> damage;
     for (const AuditedFile& file : files) {
-        if (file.info && (file.found_hash.empty() || accounted_for.contains(file.row.path) || file.is_as_delivered())) {
+        if (file.info &&
+            (file.found_hash.empty() || accounted_for.contains(file.row.path) || deliveries.is_as_delivered(file))) {
             continue;
         }
         if (damage.empty() || damage.back().distribution != file.owner) {

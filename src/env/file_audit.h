@@ -1,6 +1,8 @@
 #pragma once
 
 #include "env/installed.h"
+#include "env/state.h"
+#include "wheel/store.h"
 
 #include <string>
 #include <vector>
@@ -18,6 +20,7 @@ struct FileDamage {
 
 /// Hashes every file of the environment's own distributions, and returns those with damage. Bytecode is left out, and
 /// so is a file that another distribution has overwritten with its own.
-std::vector<FileDamage> audit_files(const Installed& installed);
+/// Some wheels carry a stale hash; `state` and `store` tell whether such a file is still as its wheel had it.
+std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store);
 
 } // namespace rwheel::env

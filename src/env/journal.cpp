@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/format_version.h"
 #include "base/json.h"
 #include "env/paths.h"
-#include "env/state.h"
 
 #include <algorithm>
 
@@ -26,14 +26,15 @@ base::Path Journal::file_of(const Environment& environment) {
 }
 
 std::optional<Journal> Journal::read(const Environment& environment) {
+    const auto text = base::read_file_if_present(file_of(environment));
+    return text ? std::optional(parse(*text, environment)) : std::nullopt;
+}
+
+Journal Journal::parse(std::string_view text, const Environment& environment) {
     const base::Path file = file_of(environment);
-    const auto text = base::read_file_if_present(file);
-    if (!text) {
-        return std::nullopt;
-    }
-    const auto parsed = Json::parse(*text);
+    const auto parsed = Json::parse(text);
     const Json json = parsed ? *parsed : Json();
-    require_known_format(file, json["version"].integer(), journal_format);
+    base::require_known_format(file, json["version"].integer(), journal_format);
 
     Journal journal{json["id"].integer(), json["folder"].text()};
     for (const Json& swap : json["swaps"].items()) {
@@ -48,10 +49,14 @@ std::optional<Journal> Journal::read(const Environment& environment) {
     return journal;
 }
 
-void Journal::write(const Environment& environment) const {
+std::string Journal::to_string() const {
     const Json json = Json::Object{
         {"version", journal_format}, {"id", id}, {"folder", folder}, {"swaps", Json::array_of(swaps, swap_to_json)}};
-    base::write_file_atomically(file_of(environment), json.dump(), base::Durability::Synced);
+    return json.dump();
+}
+
+void Journal::write(const Environment& environment) const {
+    base::write_file_atomically(file_of(environment), to_string(), base::Durability::Synced);
 }
 
 base::Path work_root(const Environment& environment) {

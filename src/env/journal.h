@@ -38,6 +38,9 @@ struct Journal {
 
     static base::Path file_of(const Environment& environment);
     static std::optional<Journal> read(const Environment& environment);
+    /// Throws if it is damaged, or names a path outside the environment.
+    static Journal parse(std::string_view text, const Environment& environment);
+    [[nodiscard]] std::string to_string() const;
     void write(const Environment& environment) const;
 };
 

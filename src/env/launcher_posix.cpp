@@ -1,8 +1,17 @@
 #include "env/launcher.h"
 
 #include "base/format.h"
+#include "base/text.h"
 
 namespace rwheel::env {
+namespace {
+
+/// One word for the shell that is also harmless inside a Python string, where a lone `\` would start an escape.
+std::string quoted_for_both(std::string_view text) {
+    return base::replace_all(shell_quoted(text), "\\", R"('"\\"')");
+}
+
+} // namespace
 
 std::string shebang_for(const base::Path& python, bool beside, bool /*gui*/, std::string_view arguments) {
     constexpr std::size_t kernel_limit = 127;
@@ -14,10 +23,10 @@ std::string shebang_for(const base::Path& python, bool beside, bool /*gui*/, std
     }
     // The shell runs the second line, which Python reads as the start of a string.
     const std::string program =
-        beside ? R"sh("$(dirname -- "$(realpath -- "$0")")"/)sh" + shell_quoted(base::to_text(python.filename()))
-               : shell_quoted(path);
+        beside ? R"sh("$(dirname -- "$(realpath -- "$0")")"/)sh" + quoted_for_both(base::to_text(python.filename()))
+               : quoted_for_both(path);
     return fmt::format("#!/bin/sh\n'''exec' {}{}{} \"$0\" \"$@\"\n' '''\n", program, space,
-                       arguments.empty() ? "" : shell_quoted(arguments));
+                       arguments.empty() ? "" : quoted_for_both(arguments));
 }
 
 Script runnable_script(std::string_view name, std::string_view shebang, std::string_view source, bool /*gui*/) {

@@ -1,5 +1,6 @@
 #include "env/modules.h"
 
+#include "base/characters.h"
 #include "base/files.h"
 #include "base/format.h"
 #include "base/text.h"
@@ -20,9 +21,8 @@ constexpr auto stray_names = std::to_array<std::string_view>(
      "tools",  "tutorial",  "tutorials",  "unit_tests", "unittests", "venv",     "versioneer"});
 
 bool is_identifier(std::string_view text) {
-    const auto is_letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-    return !text.empty() && is_letter(text.front()) &&
-           std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
+    return !text.empty() && !base::is_digit(text.front()) &&
+           std::ranges::all_of(text, [](char c) { return base::is_alphanumeric(c) || c == '_'; });
 }
 
 /// The module that a file is, if it is one. A `.so` without an interpreter's tag is nearly always a plain library.

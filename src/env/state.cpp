@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/format_version.h"
 #include "base/system.h"
 
 #include <algorithm>
@@ -93,12 +94,20 @@ State State::read(const base::Path& file) {
         return {};
     }
     const auto json = Json::parse(base::read_text_file(file));
-    if (!json || (*json)["version"].integer() < 1) {
-        throw base::bad_input(fmt::format("`{}` is damaged", base::to_text(file)),
-                              "remove that file: the packages stay, and only holds and history are lost");
+    const std::int64_t format = json ? (*json)["version"].integer() : 0;
+    const auto damaged = [&] {
+        return base::bad_input(fmt::format("`{}` is damaged", base::to_text(file)),
+                               "remove that file: the packages stay, and only holds and history are lost");
+    };
+    if (format < 1) {
+        throw damaged();
     }
-    require_known_format(file, (*json)["version"].integer(), state_format);
-    return state_from(*json);
+    base::require_known_format(file, format, state_format);
+    try {
+        return state_from(*json);
+    } catch (const base::Error&) {
+        throw damaged();
+    }
 }
 
 void State::save(const Environment& environment) const {
@@ -141,14 +150,6 @@ void State::record(HistoryEntry entry) {
     history.push_back(std::move(entry));
     if (history.size() > longest_history) {
         history.erase(history.begin());
-    }
-}
-
-void require_known_format(const base::Path& file, std::int64_t found, std::int64_t known) {
-    if (found > known) {
-        throw base::bad_input(fmt::format("`{}` has format {}, and this rwheel reads format {} at most",
-                                          base::to_text(file), found, known),
-                              "a newer rwheel wrote it: upgrade rwheel");
     }
 }
 

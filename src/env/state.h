@@ -92,7 +92,4 @@ struct State {
     void record(HistoryEntry entry);
 };
 
-/// Throws, naming the file, if a newer rwheel wrote it.
-void require_known_format(const base::Path& file, std::int64_t found, std::int64_t known);
-
 } // namespace rwheel::env

@@ -1,5 +1,6 @@
 #include "env/venv.h"
 
+#include "base/characters.h"
 #include "base/files.h"
 #include "base/format.h"
 #include "base/product.h"
@@ -46,7 +47,11 @@ void make_room(const Path& folder, VenvOptions::Existing existing) {
 std::string prompt_for(const Path& folder, const VenvOptions& options) {
     const Path name = folder.filename() == ".venv" ? folder.parent_path().filename() : folder.filename();
     std::string prompt = options.prompt.value_or(base::to_text(name));
-    std::erase_if(prompt, [](char c) { return base::contains("'\"`$\\%!&|<>^@\r\n", {&c, 1}); });
+    std::erase_if(prompt, [](char c) { return base::is_control(c) || base::contains("'\"`$\\%!&|<>^@", {&c, 1}); });
+    // PowerShell ends a string at a typographic quote too.
+    for (const std::string_view quote : {"\u2018", "\u2019", "\u201a", "\u201b"}) {
+        prompt = base::replace_all(prompt, quote, "_");
+    }
     return prompt;
 }
 
@@ -64,8 +69,7 @@ std::string configuration(const Interpreter& interpreter, const std::string& pro
 
 void write_activation_scripts(const Environment& environment, const std::string& prompt) {
     const auto write = [&](const char* name, std::string_view pattern, std::string_view line_end) {
-        std::string text = base::replace_all(pattern, "@PROMPT@", "'@PROMPT_TEXT@'");
-        text = base::replace_all(text, "@PROMPT_TEXT@", prompt);
+        std::string text = base::replace_all(pattern, "@PROMPT@", prompt);
         text = base::replace_all(text, "@SCRIPTS@", environment.relative(environment.scheme.scripts));
         text = base::replace_all(text, "@FOLDER@", shell_quoted(base::to_text(environment.root())));
         base::write_file(environment.scheme.scripts / name, base::replace_all(text, "\n", line_end));

@@ -15,7 +15,7 @@ bool may_receive(const Server& asked, const Server& owner) {
 }
 
 std::string_view path_of(std::string_view url) {
-    return url.substr(std::min(url.size(), url.find('/', url.find("://") + 3)));
+    return url.substr(base::url_server(url).size());
 }
 
 std::ptrdiff_t common_length(std::string_view left, std::string_view right) {
@@ -28,8 +28,8 @@ void Credentials::remember(std::string_view url) {
     if (!is_http_url(url) || !base::contains(url, "@")) {
         return;
     }
-    const auto rest = url.substr(url.find("://") + 3);
-    const auto at = rest.substr(0, rest.find_first_of("/?#")).rfind('@');
+    const auto rest = base::url_server(url).substr(url.find("://") + 3);
+    const auto at = rest.rfind('@');
     if (at == std::string_view::npos) {
         return;
     }

@@ -1,8 +1,10 @@
 #include "index/page_builder.h"
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "index/limits.h"
 #include "index/url.h"
 #include "spec/filename.h"
 
@@ -12,7 +14,7 @@ namespace rwheel::index {
 namespace {
 
 bool is_distribution_name(std::string_view name) {
-    const auto is_unsafe = [](unsigned char c) { return c < ' ' || c == '/' || c == '\\' || c == ':' || c == 0x7f; };
+    const auto is_unsafe = [](char c) { return base::is_control(c) || c == '/' || c == '\\' || c == ':'; };
     return (spec::is_wheel_name(name) || spec::is_source_archive_name(name)) && std::ranges::none_of(name, is_unsafe);
 }
 
@@ -58,8 +60,12 @@ File* PageBuilder::add_file(std::string_view link, std::string_view filename) {
     auto url = is_distribution_name(file.filename) ? mirrors_.follow(base_, file.url) : std::nullopt;
     // A server must not make us read files of this machine.
     if (!url || !(is_http_url(*url) || (is_local_ && url->starts_with("file:"))) ||
-        std::ranges::any_of(*url, [](unsigned char c) { return c < ' '; })) {
+        std::ranges::any_of(*url, base::is_control)) {
         return nullptr;
+    }
+    if (page_.files.size() == max_files_per_page) {
+        throw base::bad_input(fmt::format("it lists more than the limit of {} files", max_files_per_page),
+                              "check the index's URL");
     }
     file.url = std::move(*url);
     return &page_.files.emplace_back(std::move(file));

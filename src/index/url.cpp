@@ -44,7 +44,12 @@ std::optional<std::string> join_url(const std::string& base, std::string_view re
     if (!url.set(base) || !url.set(std::string(reference))) {
         return std::nullopt;
     }
-    return url.get(CURLUPART_URL);
+    std::string joined = url.get(CURLUPART_URL);
+    // On Windows libcurl writes `file://C:/`, which other tools take for a server named C.
+    if (constexpr std::string_view scheme = "file://"; joined.starts_with(scheme) && joined[scheme.size()] != '/') {
+        joined.insert(scheme.size(), "/");
+    }
+    return joined;
 }
 
 bool is_http_url(std::string_view url) {
@@ -58,7 +63,7 @@ std::string_view without_fragment(std::string_view url) {
 
 Server Server::of(std::string_view url) {
     ParsedUrl parsed;
-    if (!is_http_url(url) || !parsed.set(base::without_credentials(url))) {
+    if (!is_http_url(url) || base::has_unescaped_password(url) || !parsed.set(base::without_credentials(url))) {
         // A password with a bare `/` or `#` cannot be told from the rest, so all before the last `@` stays unsaid.
         const auto at = url.rfind('@');
         const auto shown = at == std::string_view::npos ? std::string(url) : fmt::format("...{}", url.substr(at));

@@ -1,6 +1,7 @@
 #include "ops/history.h"
 
 #include "base/format.h"
+#include "env/shadowed.h"
 #include "ops/commit.h"
 #include "ops/plan.h"
 
@@ -100,7 +101,7 @@ std::uint64_t forget_replaced_files(const Context& context, const env::Environme
     }
     state.save(environment);
     env::recover(environment);
-    return bytes;
+    return bytes + env::prune_shadowed(environment);
 }
 
 } // namespace rwheel::ops

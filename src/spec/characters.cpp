@@ -9,8 +9,9 @@ std::string_view trim_unicode(std::string_view text) {
         " ",      "\t",     "\n",     "\r",     "\f",     "\v",     "\u0085", "\u00a0", "\u1680",
         "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006", "\u2007", "\u2008",
         "\u2009", "\u200a", "\u2028", "\u2029", "\u202f", "\u205f", "\u3000"};
+    const auto is_visible = [](unsigned char c) { return c > ' ' && c < 0x7f; };
     std::size_t before = 0;
-    while (!text.empty() && text.size() != before && !(is_alphanumeric(text.front()) && is_alphanumeric(text.back()))) {
+    while (!text.empty() && text.size() != before && !(is_visible(text.front()) && is_visible(text.back()))) {
         before = text.size();
         for (const std::string_view space : spaces) {
             text.remove_prefix(text.starts_with(space) ? space.size() : 0);

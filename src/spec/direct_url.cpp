@@ -1,5 +1,6 @@
 #include "spec/direct_url.h"
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "base/url_text.h"
@@ -24,15 +25,21 @@ bool stays_inside(std::string_view subdirectory) {
            std::ranges::count(base::split(portable, '/'), "..") == 0;
 }
 
+/// An unknown hash must be refused rather than go unchecked, but `#shallow` is none.
+bool is_hash_parameter(std::string_view parameter) {
+    return parameter.starts_with("md5=") || parameter.starts_with("blake2") ||
+           (parameter.starts_with("sha") && parameter.size() > 3 && base::is_digit(parameter[3]));
+}
+
 void read_fragment(std::string_view fragment, DirectUrl& source) {
     for (const std::string_view parameter : base::split(fragment, '&')) {
         if (parameter.starts_with("subdirectory=")) {
             source.subdirectory = base::percent_decode(base::split_once(parameter, '=')->second);
-        } else if (parameter.starts_with("sha") || parameter.starts_with("md5=")) {
+        } else if (is_hash_parameter(parameter)) {
             source.hashes.push_back(*FileHash::parse(parameter));
         }
     }
-    if (!stays_inside(source.subdirectory)) {
+    if (!stays_inside(source.subdirectory) || std::ranges::any_of(source.subdirectory, base::is_control)) {
         throw base::bad_input(fmt::format("the subdirectory `{}` is not inside the source", source.subdirectory));
     }
 }
@@ -46,11 +53,12 @@ void read_git(std::string_view url, DirectUrl& source) {
                               "write it as git+https://HOST/PATH or git+ssh://git@HOST/PATH");
     }
     const std::size_t at = url.rfind('@');
-    if (at != std::string_view::npos && at > url.find('/', host + 3)) {
+    if (at != std::string_view::npos && at > base::url_server(url).size()) {
         source.revision = base::percent_decode(url.substr(at + 1));
         url = url.substr(0, at);
         if (source.revision.empty() || source.revision.starts_with('-') || source.revision.starts_with('+') ||
-            source.revision.find_first_of(" \t\r\n:*") != std::string::npos) {
+            source.revision.find_first_of(" :*") != std::string::npos ||
+            std::ranges::any_of(source.revision, base::is_control)) {
             throw base::bad_input(fmt::format("`{}` is not a branch, tag or commit", source.revision));
         }
     }
@@ -59,6 +67,9 @@ void read_git(std::string_view url, DirectUrl& source) {
 }
 
 void read_location(std::string_view text, const base::Path& base, DirectUrl& source) {
+    if (base::looks_like_url(text) && std::ranges::any_of(text, base::is_control)) {
+        throw base::bad_input("the URL has a control character in it");
+    }
     if (text.starts_with("git+") || text.starts_with("git://")) {
         read_git(text.substr(text.starts_with("git+") ? 4 : 0), source);
         return;
@@ -105,6 +116,9 @@ base::Json archive_info(const std::vector<FileHash>& hashes) {
 } // namespace
 
 base::Result<DirectUrl> DirectUrl::parse(std::string_view text, const base::Path& base) {
+    if (base::looks_like_url(text) && base::has_unescaped_password(text)) {
+        return base::bad_input("the URL is not valid", "percent-encode special characters in a password");
+    }
     const std::size_t fragment = fragment_start(text);
     DirectUrl source;
     try {
@@ -177,10 +191,14 @@ bool DirectUrl::same_source(const DirectUrl& other) const {
 std::string DirectUrl::to_string() const {
     std::string text = (kind == DirectUrl::Kind::Git ? "git+" : "") + base::without_credentials(url);
     if (const std::string& pin = commit.empty() ? revision : commit; !pin.empty()) {
-        text += "@" + pin;
+        // Only what would end the revision is encoded, since older pips decode nothing here.
+        text += '@';
+        for (const char c : pin) {
+            text += base::contains("%#@;[] ", {&c, 1}) ? base::percent_encode({&c, 1}) : std::string(1, c);
+        }
     }
     if (!subdirectory.empty()) {
-        text += "#subdirectory=" + subdirectory;
+        text += "#subdirectory=" + base::percent_encode(subdirectory);
     }
     return text;
 }

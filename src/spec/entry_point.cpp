@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "spec/characters.h"
-#include "spec/ini.h"
 
 #include <algorithm>
 
@@ -18,9 +17,22 @@ bool is_dotted_identifier(std::string_view text) {
 }
 
 bool is_file_name(std::string_view name) {
-    const auto forbidden = [](char c) { return c == '/' || c == '\\' || static_cast<unsigned char>(c) < 0x20; };
+    const auto forbidden = [](char c) { return c == '/' || c == '\\' || base::is_control(c); };
     const bool has_drive = name.size() > 1 && name[1] == ':';
     return !name.empty() && name != "." && name != ".." && !has_drive && std::ranges::none_of(name, forbidden);
+}
+
+base::Result<EntryPoint> script_from(std::string_view name, std::string_view value, bool gui) {
+    if (!is_file_name(name)) {
+        return base::bad_input(fmt::format("the script name `{}` is not a plain file name", name));
+    }
+    const auto target = base::split_once(value.substr(0, value.find('[')), ':');
+    if (!target || !is_dotted_identifier(base::trim(target->first)) ||
+        !is_dotted_identifier(base::trim(target->second))) {
+        return base::bad_input(fmt::format("the script `{}` names `{}`, and not `module:function`", name, value));
+    }
+    return EntryPoint{std::string(name), std::string(base::trim(target->first)),
+                      std::string(base::trim(target->second)), gui};
 }
 
 } // namespace
@@ -28,32 +40,20 @@ bool is_file_name(std::string_view name) {
 base::Result<std::vector<EntryPoint>> EntryPoint::parse_scripts(std::string_view text) {
     // Lines are read one by one, as importlib.metadata does: indentation continues nothing, and a slip in a group
     // of plug-ins must not stop an install.
-    std::string kept;
-    for (const std::string_view raw : base::split_lines(text)) {
-        if (const std::string_view line = base::trim(raw); line.starts_with('[') || base::contains(line, "=")) {
-            kept += line;
-        }
-        kept += '\n';
-    }
-    const auto ini = Ini::parse(kept, "=");
-    if (!ini) {
-        return ini.error();
-    }
     std::vector<EntryPoint> scripts;
-    for (const auto& [section, name, value] : ini->entries) {
-        if (section != "console_scripts" && section != "gui_scripts") {
-            continue;
+    std::string_view group;
+    for (const std::string_view raw : base::split_lines(text)) {
+        const std::string_view line = base::trim(raw);
+        const auto entry = line.starts_with('#') || line.starts_with(';') ? std::nullopt : base::split_once(line, '=');
+        if (line.starts_with('[') && base::contains(line, "]")) {
+            group = base::trim(line.substr(1, line.find(']') - 1));
+        } else if (entry && (group == "console_scripts" || group == "gui_scripts")) {
+            auto script = script_from(base::trim(entry->first), base::trim(entry->second), group == "gui_scripts");
+            if (!script) {
+                return script.error();
+            }
+            scripts.push_back(*std::move(script));
         }
-        if (!is_file_name(name)) {
-            return base::bad_input(fmt::format("the script name `{}` is not a plain file name", name));
-        }
-        const auto target = base::split_once(base::split(value, '[').front(), ':');
-        if (!target || !is_dotted_identifier(base::trim(target->first)) ||
-            !is_dotted_identifier(base::trim(target->second))) {
-            return base::bad_input(fmt::format("the script `{}` names `{}`, and not `module:function`", name, value));
-        }
-        scripts.push_back({name, std::string(base::trim(target->first)), std::string(base::trim(target->second)),
-                           section == "gui_scripts"});
     }
     return scripts;
 }

@@ -1,6 +1,7 @@
 #include "spec/grammar.h"
 
 #include "base/format.h"
+#include "spec/limits.h"
 #include "spec/marker_node.h"
 
 #include <tao/pegtl.hpp>
@@ -24,7 +25,7 @@ struct CloseQuote : one<Mark> {
     static constexpr auto expected = "a closing quote";
 };
 template <char Mark>
-struct QuotedWith : if_must<seq<one<Mark>, star<not_one<Mark>>>, CloseQuote<Mark>> {};
+struct QuotedWith : if_must<seq<one<Mark>, star<not_one<Mark, '\r', '\n', '\0'>>>, CloseQuote<Mark>> {};
 struct Quoted : sor<QuotedWith<'"'>, QuotedWith<'\''>> {};
 struct Operand : sor<Quoted, Variable> {
     static constexpr auto expected = "a marker variable or a quoted string";
@@ -90,7 +91,7 @@ using Node = std::shared_ptr<const MarkerNode>;
 
 Node joined(MarkerNode::Kind kind, std::vector<Node> children) {
     if (children.size() == 1) {
-        return children.front();
+        return std::move(children.front());
     }
     return std::make_shared<const MarkerNode>(MarkerNode{.kind = kind, .children = std::move(children)});
 }
@@ -106,16 +107,16 @@ struct Builder {
     std::vector<PackageName> extras;
     std::vector<Specifier> clauses;
     std::string url;
-    std::vector<MarkerOperand> operands;
+    /// The last two that were read.
+    MarkerOperand left;
+    MarkerOperand right;
     std::string op;
-    std::vector<Group> groups{1};
+    Group group;
+    std::vector<Group> outer_groups;
 
-    Node close_group() {
-        Node node = joined(MarkerNode::Kind::Or, std::move(groups.back().alternatives));
-        groups.pop_back();
-        return node;
-    }
-    Marker marker() { return groups.back().alternatives.empty() ? Marker() : Marker(close_group()); }
+    void add(MarkerOperand operand) { left = std::exchange(right, std::move(operand)); }
+    Node take_group() { return joined(MarkerNode::Kind::Or, std::move(group.alternatives)); }
+    Marker marker() { return group.alternatives.empty() ? Marker() : Marker(take_group()); }
 };
 
 struct Match {
@@ -143,6 +144,9 @@ void act(On<rules::Clause>, Match match, Builder& out) {
     if (!clause) {
         throw SyntaxError{clause.error().message(), match.offset, clause.error().hint()};
     }
+    if (out.clauses.size() == max_clauses) {
+        throw SyntaxError{fmt::format("there are more than {} version clauses", max_clauses), match.offset};
+    }
     out.clauses.push_back(*std::move(clause));
 }
 
@@ -152,11 +156,11 @@ void act(On<rules::Variable>, Match match, Builder& out) {
         throw SyntaxError{fmt::format("`{}` is not a marker variable", match.text), match.offset,
                           "values need quotes, as in `sys_platform == \"win32\"`"};
     }
-    out.operands.push_back({.variable = variable});
+    out.add({.variable = variable});
 }
 
 void act(On<rules::Quoted>, Match match, Builder& out) {
-    out.operands.push_back({.literal = std::string(match.text.substr(1, match.text.size() - 2))});
+    out.add({.literal = std::string(match.text.substr(1, match.text.size() - 2))});
 }
 
 void act(On<rules::MarkerOperator>, Match match, Builder& out) {
@@ -164,27 +168,26 @@ void act(On<rules::MarkerOperator>, Match match, Builder& out) {
 }
 
 void act(On<rules::Comparison>, Match, Builder& out) {
-    out.groups.back().conditions.push_back(std::make_shared<const MarkerNode>(
-        MarkerNode{.left = std::move(out.operands[0]), .op = out.op, .right = std::move(out.operands[1])}));
-    out.operands.clear();
+    out.group.conditions.push_back(
+        std::make_shared<const MarkerNode>(MarkerNode::comparison(std::move(out.left), out.op, std::move(out.right))));
 }
 
 void act(On<rules::Conjunction>, Match, Builder& out) {
-    Builder::Group& group = out.groups.back();
-    group.alternatives.push_back(joined(MarkerNode::Kind::And, std::exchange(group.conditions, {})));
+    out.group.alternatives.push_back(joined(MarkerNode::Kind::And, std::exchange(out.group.conditions, {})));
 }
 
 void act(On<rules::OpenGroup>, Match match, Builder& out) {
-    constexpr std::size_t deepest = 64;
-    if (out.groups.size() > deepest) {
-        throw SyntaxError{fmt::format("brackets are nested more than {} deep", deepest), match.offset};
+    if (out.outer_groups.size() == max_marker_depth) {
+        throw SyntaxError{fmt::format("brackets are nested more than {} deep", max_marker_depth), match.offset};
     }
-    out.groups.emplace_back();
+    out.outer_groups.push_back(std::exchange(out.group, {}));
 }
 
 void act(On<rules::CloseGroup>, Match, Builder& out) {
-    Node group = out.close_group();
-    out.groups.back().conditions.push_back(std::move(group));
+    Node closed = out.take_group();
+    out.group = std::move(out.outer_groups.back());
+    out.outer_groups.pop_back();
+    out.group.conditions.push_back(std::move(closed));
 }
 
 template <typename Rule>

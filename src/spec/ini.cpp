@@ -5,7 +5,7 @@
 
 namespace rwheel::spec {
 
-base::Result<Ini> Ini::parse(std::string_view text, std::string_view delimiters) {
+base::Result<Ini> Ini::parse(std::string_view text) {
     Ini ini;
     std::optional<std::string> section;
     std::optional<std::size_t> key_indent;
@@ -17,7 +17,7 @@ base::Result<Ini> Ini::parse(std::string_view text, std::string_view delimiters)
             continue;
         }
         const auto indent = static_cast<std::size_t>(line.data() - raw.data());
-        const std::size_t delimiter = line.find_first_of(delimiters);
+        const std::size_t delimiter = line.find_first_of("=:");
         if (key_indent && indent > *key_indent) {
             std::string& value = ini.entries.back().value;
             value += fmt::format("{}{}", value.empty() ? "" : "\n", line);

@@ -21,8 +21,8 @@ struct Ini {
     /// In the order of the file.
     std::vector<Entry> entries;
 
-    /// `delimiters` are the characters that may end a key. An error names the line.
-    static base::Result<Ini> parse(std::string_view text, std::string_view delimiters = "=:");
+    /// An error names the line.
+    static base::Result<Ini> parse(std::string_view text);
     /// The last value given for `key`, whatever its letter case.
     [[nodiscard]] std::optional<std::string> find(std::string_view section, std::string_view key) const;
 };

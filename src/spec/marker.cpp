@@ -24,7 +24,7 @@ constexpr std::array<MarkerVariable, 14> variables{{
     {"platform_python_implementation", Type::Text, &MarkerEnvironment::platform_python_implementation},
     {"platform_release", Type::Version, &MarkerEnvironment::platform_release},
     {"platform_system", Type::Text, &MarkerEnvironment::platform_system},
-    {"platform_version", Type::Text, &MarkerEnvironment::platform_version},
+    {"platform_version", Type::Version, &MarkerEnvironment::platform_version},
     {"python_full_version", Type::Version, &MarkerEnvironment::python_full_version},
     {"python_version", Type::Version, &MarkerEnvironment::python_version},
     {"sys_platform", Type::Text, &MarkerEnvironment::sys_platform},
@@ -66,7 +66,7 @@ bool test_membership(const MarkerNode& node, const MarkerSelection& selection) {
         return false;
     }
     const auto& names = has_type(node.right, Type::Extras) ? selection.extras : selection.dependency_groups;
-    const bool found = std::ranges::count(names, normalize_name(node.left.literal), &PackageName::to_string) > 0;
+    const bool found = std::ranges::count(names, node.left.literal, &PackageName::to_string) > 0;
     return found == (node.op == "in");
 }
 
@@ -80,9 +80,6 @@ bool compare(const MarkerNode& node, const MarkerEnvironment& environment, const
         }
         return operand.variable->field == nullptr ? selection.extra : environment.*operand.variable->field;
     };
-    if (involves(node, Type::Extra)) {
-        return compare_text(normalize_name(value(node.left)), node.op, normalize_name(value(node.right)));
-    }
     if (involves(node, Type::Version)) {
         if (const auto verdict = compare_versions(value(node.left), node.op, value(node.right))) {
             return *verdict;
@@ -111,19 +108,17 @@ void collect_extras(const MarkerNode& node, std::vector<PackageName>& found) {
     }
 }
 
-std::string operand_text(const MarkerOperand& operand, bool is_name) {
+std::string operand_text(const MarkerOperand& operand) {
     if (operand.variable != nullptr) {
         return std::string(operand.variable->name);
     }
     const char quote = base::contains(operand.literal, "\"") ? '\'' : '"';
-    return quote + (is_name ? normalize_name(operand.literal) : operand.literal) + quote;
+    return quote + operand.literal + quote;
 }
 
 std::string node_text(const MarkerNode& node) {
     if (node.kind == Kind::Comparison) {
-        const bool is_name =
-            involves(node, Type::Extra) || involves(node, Type::Extras) || involves(node, Type::Groups);
-        return fmt::format("{} {} {}", operand_text(node.left, is_name), node.op, operand_text(node.right, is_name));
+        return fmt::format("{} {} {}", operand_text(node.left), node.op, operand_text(node.right));
     }
     std::vector<std::string> parts;
     parts.reserve(node.children.size());
@@ -137,10 +132,21 @@ std::string node_text(const MarkerNode& node) {
 } // namespace
 
 const MarkerVariable* find_marker_variable(std::string_view name) {
-    const std::string modern =
-        name == "python_implementation" ? "platform_python_implementation" : base::replace_all(name, ".", "_");
+    if (base::contains(name, ".")) {
+        return find_marker_variable(base::replace_all(name, ".", "_"));
+    }
+    const std::string_view modern = name == "python_implementation" ? "platform_python_implementation" : name;
     const auto* found = std::ranges::find(variables, modern, &MarkerVariable::name);
     return found == variables.end() ? nullptr : found;
+}
+
+MarkerNode MarkerNode::comparison(MarkerOperand left, std::string op, MarkerOperand right) {
+    MarkerNode node{.left = std::move(left), .op = std::move(op), .right = std::move(right)};
+    if (involves(node, Type::Extra) || involves(node, Type::Extras) || involves(node, Type::Groups)) {
+        node.left.literal = normalize_name(node.left.literal);
+        node.right.literal = normalize_name(node.right.literal);
+    }
+    return node;
 }
 
 MarkerEnvironment MarkerEnvironment::from_json(const base::Json& json) {

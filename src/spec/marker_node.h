@@ -25,6 +25,7 @@ const MarkerVariable* find_marker_variable(std::string_view name);
 struct MarkerOperand {
     /// Null for a quoted string.
     const MarkerVariable* variable = nullptr;
+    /// In normal form where it names an extra or a group.
     std::string literal;
 };
 
@@ -37,6 +38,8 @@ struct MarkerNode {
     std::string op;
     MarkerOperand right;
     std::vector<std::shared_ptr<const MarkerNode>> children;
+
+    static MarkerNode comparison(MarkerOperand left, std::string op, MarkerOperand right);
 };
 
 } // namespace rwheel::spec

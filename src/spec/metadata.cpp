@@ -5,6 +5,7 @@
 #include "spec/characters.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace rwheel::spec {
 namespace {
@@ -14,6 +15,52 @@ std::string_view take_line(std::string_view& text) {
     const std::string_view line = text.substr(0, end);
     text.remove_prefix(std::min(end + 1, text.size()));
     return line.substr(0, line.find_last_not_of('\r') + 1);
+}
+
+/// All before the first blank line.
+std::string_view without_body(std::string_view text) {
+    std::string_view rest = text;
+    while (!take_line(rest).empty()) {
+    }
+    return text.substr(0, text.size() - rest.size());
+}
+
+/// Moves `line` up in `text` to follow `value`, and returns both as one value.
+std::string_view unfold(std::string& text, std::string_view value, std::string_view line) {
+    if (value.empty()) {
+        return line;
+    }
+    char* end = text.data() + (value.data() - text.data()) + value.size();
+    *end = '\n';
+    std::memmove(end + 1, line.data(), line.size());
+    return {value.data(), value.size() + 1 + line.size()};
+}
+
+base::Result<std::vector<Requirement>> requirements_of(const Headers& headers, bool strict) {
+    const auto lines = headers.all("Requires-Dist");
+    std::vector<Requirement> requirements;
+    requirements.reserve(lines.size());
+    for (const std::string_view line : lines) {
+        auto requirement = line.find('\n') == std::string_view::npos
+                               ? Requirement::parse_leniently(line)
+                               : Requirement::parse_leniently(base::replace_all(line, "\n", " "));
+        if (requirement) {
+            requirements.push_back(*std::move(requirement));
+        } else if (strict) {
+            return requirement.error().within("in Requires-Dist");
+        }
+    }
+    return requirements;
+}
+
+std::vector<PackageName> extras_of(const Headers& headers) {
+    std::vector<PackageName> extras;
+    for (const std::string_view line : headers.all("Provides-Extra")) {
+        if (auto extra = PackageName::parse(line)) {
+            extras.push_back(*std::move(extra));
+        }
+    }
+    return extras;
 }
 
 Version format_version(const Headers& headers) {
@@ -34,26 +81,15 @@ base::Result<CoreMetadata> parse_fields(std::string_view text, bool strict) {
         return headers.first(field).empty() ? base::bad_input(fmt::format("the metadata has no {} field", field))
                                             : (name ? version.error() : name.error()).within("in the metadata");
     }
-    CoreMetadata metadata{.name = *std::move(name), .version = *std::move(version)};
-    for (const std::string& line : headers.all("Requires-Dist")) {
-        auto requirement = Requirement::parse_leniently(base::replace_all(line, "\n", " "));
-        if (requirement) {
-            metadata.requirements.push_back(*std::move(requirement));
-        } else if (strict) {
-            return requirement.error().within("in Requires-Dist");
-        }
+    auto requirements = requirements_of(headers, strict);
+    if (!requirements) {
+        return requirements.error();
     }
     // Like pip, take an unreadable Requires-Python as none.
-    if (auto python = SpecifierSet::parse_leniently(headers.first("Requires-Python"))) {
-        metadata.requires_python = *std::move(python);
-    }
-    for (const std::string& line : headers.all("Provides-Extra")) {
-        if (auto extra = PackageName::parse(line)) {
-            metadata.extras.push_back(*std::move(extra));
-        }
-    }
-    metadata.headers = std::move(headers);
-    return metadata;
+    const auto python = SpecifierSet::parse_leniently(headers.first("Requires-Python"));
+    return CoreMetadata{*std::move(name),         *std::move(version),
+                        *std::move(requirements), python ? *python : SpecifierSet(),
+                        extras_of(headers),       std::move(headers)};
 }
 
 } // namespace
@@ -61,16 +97,19 @@ base::Result<CoreMetadata> parse_fields(std::string_view text, bool strict) {
 Headers Headers::parse(std::string_view text) {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-    Headers headers;
-    for (std::string_view line = take_line(text); !line.empty(); line = take_line(text)) {
-        if (is_blank(line.front()) && !headers.fields_.empty()) {
-            std::string& value = headers.fields_.back().second;
-            value += value.empty() ? "" : "\n";
-            value += base::trim(line);
+    const auto own_text = std::make_shared<std::string>(without_body(text));
+    std::string_view rest = *own_text;
+    std::vector<Field> fields;
+    for (std::string_view line = take_line(rest); !line.empty(); line = take_line(rest)) {
+        if (is_blank(line.front()) && !fields.empty()) {
+            fields.back().value = unfold(*own_text, fields.back().value, base::trim(line));
         } else if (const auto field = base::split_once(line, ':')) {
-            headers.fields_.emplace_back(field->first, base::trim(field->second));
+            fields.push_back({field->first, base::trim(field->second)});
         }
     }
+    Headers headers;
+    headers.text_ = own_text;
+    headers.fields_ = std::move(fields);
     return headers;
 }
 
@@ -80,12 +119,12 @@ bool Headers::is_complete(std::string_view text) {
 
 std::string_view Headers::first(std::string_view name) const {
     const auto found =
-        std::ranges::find_if(fields_, [&](const auto& field) { return base::equals_ignoring_case(field.first, name); });
-    return found == fields_.end() ? std::string_view() : found->second;
+        std::ranges::find_if(fields_, [&](const auto& field) { return base::equals_ignoring_case(field.name, name); });
+    return found == fields_.end() ? std::string_view() : found->value;
 }
 
-std::vector<std::string> Headers::all(std::string_view name) const {
-    std::vector<std::string> values;
+std::vector<std::string_view> Headers::all(std::string_view name) const {
+    std::vector<std::string_view> values;
     for (const auto& [key, value] : fields_) {
         if (base::equals_ignoring_case(key, name)) {
             values.push_back(value);
@@ -116,15 +155,19 @@ std::optional<std::vector<std::string>> CoreMetadata::import_names() const {
         return std::nullopt;
     }
     std::vector<std::string> names;
-    std::ranges::copy_if(lines, std::back_inserter(names),
-                         [](const std::string& line) { return !line.empty() && !base::contains(line, ";"); });
+    for (const std::string_view line : lines) {
+        if (!line.empty() && !base::contains(line, ";")) {
+            names.emplace_back(line);
+        }
+    }
     return names;
 }
 
 bool CoreMetadata::has_static_dependencies() const {
     return format_version(headers) >= Version::from_release({2, 2}) &&
-           std::ranges::none_of(headers.all("Dynamic"), [](const std::string& field) {
-               return base::equals_ignoring_case(field, "Requires-Dist");
+           std::ranges::none_of(headers.all("Dynamic"), [](std::string_view field) {
+               const std::string name = base::to_lower(field);
+               return name == "requires-dist" || name == "requires-python" || name == "provides-extra";
            });
 }
 

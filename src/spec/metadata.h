@@ -1,17 +1,19 @@
 #pragma once
 
+#include "base/shared_list.h"
 #include "spec/requirement.h"
 #include "spec/version.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace rwheel::spec {
 
 /// The fields of a file in email format: METADATA, PKG-INFO or WHEEL. Field names ignore letter case.
+/// Copies share the text, and the values last as long as any of them.
 class Headers {
 public:
     /// Reads up to the first blank line, so `text` may be cut anywhere after it.
@@ -21,21 +23,27 @@ public:
 
     /// Empty if there is no such field.
     [[nodiscard]] std::string_view first(std::string_view name) const;
-    [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+    [[nodiscard]] std::vector<std::string_view> all(std::string_view name) const;
     /// In a form that `parse` reads back.
     [[nodiscard]] std::string to_string() const;
 
 private:
-    std::vector<std::pair<std::string, std::string>> fields_;
+    struct Field {
+        std::string_view name;
+        std::string_view value;
+    };
+
+    std::shared_ptr<const std::string> text_;
+    base::SharedList<Field> fields_;
 };
 
-/// A distribution's METADATA or PKG-INFO, without the description.
+/// A distribution's METADATA or PKG-INFO, without the description. Cheap to copy.
 struct CoreMetadata {
     PackageName name;
     Version version;
-    std::vector<Requirement> requirements;
+    base::SharedList<Requirement> requirements;
     SpecifierSet requires_python;
-    std::vector<PackageName> extras;
+    base::SharedList<PackageName> extras;
     /// Every field as written, for `Summary`, `License`, `Home-page` and the name's own spelling.
     Headers headers;
 

@@ -26,7 +26,7 @@ std::string normalize_name(std::string_view text) {
     std::string normalized;
     for (const char c : text) {
         if (!is_separator(c)) {
-            normalized += lower(c);
+            normalized += base::lower(c);
         } else if (!normalized.ends_with('-')) {
             normalized += '-';
         }

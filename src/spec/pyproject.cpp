@@ -1,11 +1,81 @@
 #include "spec/pyproject.h"
 
 #include "base/format.h"
+#include "spec/limits.h"
 #include "spec/toml.h"
 
 #include <algorithm>
 
 namespace rwheel::spec {
+namespace {
+
+/// A text or a table would otherwise read as an empty list.
+const base::Json& list_at(const base::Json& table, std::string_view key, const std::string& file) {
+    const base::Json& list = table[key];
+    if (!list.text().empty() || !list.members().empty()) {
+        throw base::bad_input(fmt::format("{}: `{}` is not a list", file, key), R"(write it as ["a", "b"])");
+    }
+    return list;
+}
+
+Requirement requirement_in(const base::Json& text, const std::string& file) {
+    auto parsed = Requirement::parse_leniently(text.text());
+    if (!parsed) {
+        throw parsed.error().within(file);
+    }
+    return *std::move(parsed);
+}
+
+class GroupExpansion {
+public:
+    GroupExpansion(const base::Json& groups, const std::string& file) : groups_(groups), file_(file) {}
+
+    void expand(const std::string& name, std::vector<Requirement>& found) {
+        const base::Json& list = list_at(groups_, key_of(name), file_);
+        items_ += list.items().size();
+        const bool circle = std::ranges::count(open_, name) > 0;
+        open_.push_back(name);
+        if (circle || open_.size() > max_include_depth || items_ > max_group_items) {
+            throw base::bad_input(fmt::format("{}: dependency groups include each other without end: {}", file_,
+                                              base::join(open_, " -> ")));
+        }
+        for (const base::Json& item : list.items()) {
+            if (const base::Json& included = item["include-group"]; !included.is_null()) {
+                expand(normalize_name(included.text()), found);
+            } else {
+                found.push_back(requirement_in(item, file_));
+            }
+        }
+        open_.pop_back();
+    }
+
+private:
+    [[nodiscard]] std::string_view key_of(const std::string& name) const {
+        std::vector<std::string_view> others;
+        std::vector<std::string_view> matching;
+        for (const auto& [key, list] : groups_.members()) {
+            (normalize_name(key) == name ? matching : others).emplace_back(key);
+        }
+        if (matching.empty()) {
+            throw base::bad_input(fmt::format("{} has no dependency group `{}`", file_, name),
+                                  others.empty() ? "add it under [dependency-groups]"
+                                                 : "it has " + base::join(others, ", "));
+        }
+        if (matching.size() > 1) {
+            throw base::bad_input(
+                fmt::format("{}: the dependency groups {} have the same name", file_, base::join(matching, " and ")),
+                "merge them, or rename one");
+        }
+        return matching.front();
+    }
+
+    const base::Json& groups_;
+    const std::string& file_;
+    std::vector<std::string> open_;
+    std::size_t items_ = 0;
+};
+
+} // namespace
 
 base::Result<PyProject> PyProject::parse(std::string_view text, std::string file) {
     auto root = parse_toml(text, file);
@@ -24,25 +94,22 @@ bool PyProject::describes_project() const {
 
 BuildSystem PyProject::build_system() const {
     const base::Json& table = root_["build-system"];
+    if (!table.members().empty() && table["requires"].is_null()) {
+        throw base::bad_input(fmt::format("{}: [build-system] has no `requires`", file_),
+                              R"(list what the build needs, such as requires = ["setuptools"])");
+    }
     BuildSystem system;
     if (!table["build-backend"].is_null()) {
-        system = {{}, table["build-backend"].text(), table["backend-path"].texts()};
+        system = {{}, table["build-backend"].text(), list_at(table, "backend-path", file_).texts()};
     }
-    std::ranges::copy(table["requires"].texts(), std::back_inserter(system.requirements));
+    std::ranges::copy(list_at(table, "requires", file_).texts(), std::back_inserter(system.requirements));
     return system;
-}
-
-Requirement PyProject::requirement(const base::Json& text) const {
-    auto parsed = Requirement::parse_leniently(text.text());
-    if (!parsed) {
-        throw parsed.error().within(file_);
-    }
-    return *std::move(parsed);
 }
 
 std::optional<CoreMetadata> PyProject::static_metadata() const {
     const std::string& version = root_["project"]["version"].text();
-    return version.empty() ? std::nullopt : metadata_as(version);
+    const bool python_is_dynamic = std::ranges::count(root_["project"]["dynamic"].texts(), "requires-python") > 0;
+    return version.empty() || python_is_dynamic ? std::nullopt : metadata_as(version);
 }
 
 std::optional<CoreMetadata> PyProject::static_dependencies() const {
@@ -64,52 +131,29 @@ std::optional<CoreMetadata> PyProject::metadata_as(std::string_view version) con
     if (!parsed) {
         throw parsed.error().within(file_);
     }
-    CoreMetadata metadata = *std::move(parsed);
-    for (const base::Json& text : project["dependencies"].items()) {
-        metadata.requirements.push_back(requirement(text));
+    std::vector<Requirement> requirements;
+    std::vector<PackageName> extras;
+    for (const base::Json& text : list_at(project, "dependencies", file_).items()) {
+        requirements.push_back(requirement_in(text, file_));
     }
     for (const auto& [extra, texts] : project["optional-dependencies"].members()) {
-        metadata.extras.push_back(*PackageName::parse(extra));
-        const Marker selected = *Marker::parse(fmt::format("extra == '{}'", metadata.extras.back()));
-        for (const base::Json& text : texts.items()) {
-            Requirement& added = metadata.requirements.emplace_back(requirement(text));
+        extras.push_back(*PackageName::parse(extra));
+        const Marker selected = *Marker::parse(fmt::format("extra == '{}'", extras.back()));
+        for (const base::Json& text : list_at(project["optional-dependencies"], extra, file_).items()) {
+            Requirement& added = requirements.emplace_back(requirement_in(text, file_));
             added.marker = added.marker.and_also(selected);
         }
     }
+    CoreMetadata metadata = *std::move(parsed);
+    metadata.requirements = std::move(requirements);
+    metadata.extras = std::move(extras);
     return metadata;
 }
 
 std::vector<Requirement> PyProject::group(const PackageName& name) const {
-    std::vector<std::string> open;
     std::vector<Requirement> found;
-    expand_group(name.to_string(), open, found);
+    GroupExpansion(root_["dependency-groups"], file_).expand(name.to_string(), found);
     return found;
-}
-
-void PyProject::expand_group(const std::string& name, std::vector<std::string>& open,
-                             std::vector<Requirement>& found) const {
-    constexpr std::size_t most_requirements = 100'000;
-    const auto& groups = root_["dependency-groups"].members();
-    const auto group = std::ranges::find(groups, name, [](const auto& entry) { return normalize_name(entry.first); });
-    if (group == groups.end()) {
-        std::vector<std::string> names;
-        std::ranges::transform(groups, std::back_inserter(names), [](const auto& entry) { return entry.first; });
-        throw base::bad_input(fmt::format("{} has no dependency group `{}`", file_, name),
-                              names.empty() ? "add it under [dependency-groups]" : "it has " + base::join(names, ", "));
-    }
-    if (std::ranges::count(open, name) > 0 || found.size() > most_requirements) {
-        throw base::bad_input(fmt::format("{}: dependency groups include each other without end: {} -> {}", file_,
-                                          base::join(open, " -> "), name));
-    }
-    open.push_back(name);
-    for (const base::Json& item : group->second.items()) {
-        if (const base::Json& included = item["include-group"]; !included.is_null()) {
-            expand_group(normalize_name(included.text()), open, found);
-        } else {
-            found.push_back(requirement(item));
-        }
-    }
-    open.pop_back();
 }
 
 } // namespace rwheel::spec

@@ -36,8 +36,6 @@ public:
 
 private:
     [[nodiscard]] std::optional<CoreMetadata> metadata_as(std::string_view version) const;
-    [[nodiscard]] Requirement requirement(const base::Json& text) const;
-    void expand_group(const std::string& name, std::vector<std::string>& open, std::vector<Requirement>& found) const;
 
     base::Json root_;
     std::string file_;

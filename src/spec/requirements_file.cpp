@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "spec/limits.h"
 #include "spec/requirement_lines.h"
 #include "spec/user_syntax.h"
 
@@ -84,9 +85,9 @@ std::string beside(const std::string& location, const std::string& name) {
         return path ? base::to_text(*path) : name;
     }
     if (base::looks_like_url(location)) {
-        const std::size_t root = location.find('/', location.find("//") + 2);
-        return name.starts_with('/') ? location.substr(0, root) + name
-                                     : location.substr(0, location.rfind('/', location.find('?')) + 1) + name;
+        const std::string server(base::url_server(location));
+        const std::string path = location.substr(server.size(), location.find_first_of("?#") - server.size());
+        return name.starts_with('/') ? server + name : fmt::format("{}{}/{}", server, base::parent_of(path), name);
     }
     return base::to_text((base::to_path(location).parent_path() / base::to_path(name)).lexically_normal());
 }
@@ -136,13 +137,12 @@ private:
     }
 
     void include_from(const Place& place, const OptionText& text, bool constraint) {
-        constexpr std::size_t deepest = 50;
         const std::string location = beside(place.location, unquoted(text.value));
         if (std::ranges::count(open_, location) > 0 && constraint == place.constraint) {
             place.fail(text.value, "this file includes itself", "remove one of the `-r` lines of the circle");
         }
-        if (open_.size() >= deepest) {
-            place.fail(text.value, fmt::format("files include each other more than {} deep", deepest));
+        if (open_.size() >= max_include_depth) {
+            place.fail(text.value, fmt::format("files include each other more than {} deep", max_include_depth));
         }
         if (!base::looks_like_url(location) && reader_.exists && !reader_.exists(base::to_path(location))) {
             place.fail(text.value, fmt::format("there is no file `{}`", location));

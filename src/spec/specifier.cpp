@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "spec/characters.h"
+#include "spec/limits.h"
 #include "spec/version_parts.h"
 
 #include <algorithm>
@@ -142,7 +143,9 @@ base::Result<Specifier> Specifier::parse(std::string_view text) {
         auto version = Version::parse(operand);
         return Specifier(spelling->op, std::string(operand), version ? std::optional(*version) : std::nullopt);
     }
-    auto version = Version::parse(operand.substr(0, operand.size() - (wildcard ? 2 : 0)));
+    // With a space before the `.*`, the whole is parsed, and fails.
+    const std::string_view stem = operand.substr(0, operand.size() - (wildcard ? 2 : 0));
+    auto version = Version::parse(trim_unicode(stem) == stem ? stem : operand);
     if (!version) {
         return version.error();
     }
@@ -201,6 +204,9 @@ base::Result<SpecifierSet> SpecifierSet::parse(std::string_view text) {
         if (!clause) {
             return clause.error();
         }
+        if (clauses.size() == max_clauses) {
+            return base::bad_input(fmt::format("there are more than {} version clauses", max_clauses));
+        }
         clauses.push_back(*std::move(clause));
     }
     return SpecifierSet(std::move(clauses));
@@ -231,20 +237,14 @@ std::optional<Version> SpecifierSet::pinned_version() const {
     return pin == clauses_.end() ? std::nullopt : pin->version();
 }
 
-bool SpecifierSet::names_prerelease() const {
-    return std::ranges::any_of(clauses_, [](const Specifier& clause) {
-        return clause.op() != Operator::NotEqual && clause.version() && clause.version()->is_prerelease();
-    });
-}
-
 bool SpecifierSet::contains(const Version& version) const {
     return std::ranges::all_of(clauses_, [&](const Specifier& clause) { return clause.contains(version); });
 }
 
 VersionSet SpecifierSet::to_set() const {
-    VersionSet set = VersionSet::all();
-    for (const Specifier& clause : clauses_) {
-        set = set.intersection(clause.to_set());
+    VersionSet set = empty() ? VersionSet::all() : clauses_[0].to_set();
+    for (std::size_t i = 1; i < clauses_.size(); ++i) {
+        set = set.intersection(clauses_[i].to_set());
     }
     return set;
 }

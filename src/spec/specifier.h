@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/shared_list.h"
 #include "spec/version.h"
 #include "spec/version_set.h"
 
@@ -55,8 +56,6 @@ public:
     [[nodiscard]] bool empty() const noexcept { return clauses_.empty(); }
     /// The version of a `===` clause, or of a `==` clause without a wildcard.
     [[nodiscard]] std::optional<Version> pinned_version() const;
-    /// Whether a clause other than `!=` names a pre-release.
-    [[nodiscard]] bool names_prerelease() const;
 
     [[nodiscard]] bool contains(const Version& version) const;
     [[nodiscard]] VersionSet to_set() const;
@@ -64,7 +63,7 @@ public:
     bool operator==(const SpecifierSet&) const = default;
 
 private:
-    std::vector<Specifier> clauses_;
+    base::SharedList<Specifier> clauses_;
 };
 
 /// Whether `python` meets a `Requires-Python`. Upper bounds are ignored, as they are nearly always guesses, and a

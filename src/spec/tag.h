@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,15 +28,18 @@ struct Tag {
 /// The tags that an interpreter accepts, best first. Cheap to copy.
 class TagSet {
 public:
-    explicit TagSet(std::vector<Tag> ranked = {});
+    /// `rank_tags` is called on first use, which many commands never reach.
+    explicit TagSet(std::function<std::vector<Tag>()> rank_tags);
 
     /// The place of the best of `tags`, zero being the best of all; nothing if none is accepted.
     [[nodiscard]] std::optional<std::size_t> rank(const std::vector<Tag>& tags) const;
-    [[nodiscard]] const std::vector<Tag>& ranked() const noexcept;
+    [[nodiscard]] const std::vector<Tag>& ranked() const;
 
 private:
     struct Table;
-    std::shared_ptr<const Table> table_;
+    [[nodiscard]] const Table& table() const;
+
+    std::shared_ptr<Table> table_;
 };
 
 } // namespace rwheel::spec

@@ -113,9 +113,10 @@ void set_platform(MarkerEnvironment& markers, const Platform& platform) {
 
 Target::Target(MarkerEnvironment markers, Platform platform, Abi abi)
     : markers_(std::move(markers)), python_(python_of(markers_)), platform_(std::move(platform)), abi_(std::move(abi)),
-      tags_(markers_.implementation_name == "cpython"
-                ? TagRanking(python_, platform_).for_cpython(abi_)
-                : TagRanking(python_, platform_).for_other(markers_.implementation_name, abi_)) {}
+      tags_([implementation = markers_.implementation_name, python = python_, platform = platform_, abi = abi_] {
+          return implementation == "cpython" ? TagRanking(python, platform).for_cpython(abi)
+                                             : TagRanking(python, platform).for_other(implementation, abi);
+      }) {}
 
 Target Target::cpython(const Version& python, const Platform& platform) {
     MarkerEnvironment markers{.implementation_name = "cpython", .platform_python_implementation = "CPython"};

@@ -11,6 +11,9 @@ namespace rwheel::spec {
 Version::Version() : Version(VersionParts{.release = {"0"}}.build()) {}
 
 base::Result<Version> Version::parse(std::string_view text) {
+    if (auto plain = VersionParts::parse_plain(text)) {
+        return std::move(*plain);
+    }
     const auto parts = VersionParts::parse(text);
     if (!parts) {
         return base::bad_input(fmt::format("`{}` is not a valid version", text),

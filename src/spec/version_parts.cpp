@@ -40,6 +40,10 @@ std::string without_leading_zeros(std::string_view digits) {
     return std::string(digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1)));
 }
 
+char key_of(Phase phase) {
+    return static_cast<char>(static_cast<int>(phase) + 2);
+}
+
 std::string key_through_phase(const VersionParts& parts) {
     std::string key;
     append_number(key, parts.epoch);
@@ -53,7 +57,7 @@ std::string key_through_phase(const VersionParts& parts) {
     key += lowest;
 
     const bool before_alpha = parts.phase == Phase::Final && parts.dev && !parts.post;
-    key += before_alpha ? lowest : static_cast<char>(static_cast<int>(parts.phase) + 2);
+    key += before_alpha ? lowest : key_of(parts.phase);
     if (parts.phase != Phase::Final) {
         append_number(key, parts.pre);
     }
@@ -208,6 +212,24 @@ std::optional<VersionParts> VersionParts::parse(std::string_view text) {
         return std::nullopt;
     }
     return parts;
+}
+
+std::optional<Version> VersionParts::parse_plain(std::string_view text) {
+    std::string key;
+    append_number(key, "0");
+    std::size_t without_zeros = key.size();
+    for (std::size_t start = 0, end = 0; end < text.size() || start == 0; start = end + 1) {
+        end = std::min(text.find('.', start), text.size());
+        const std::string_view digits = text.substr(start, end - start);
+        if (digits.empty() || !is_number(digits) || (digits.front() == '0' && digits.size() > 1)) {
+            return std::nullopt;
+        }
+        append_number(key, digits);
+        without_zeros = digits.front() == '0' ? without_zeros : key.size();
+    }
+    key.resize(without_zeros);
+    key.append({lowest, key_of(Phase::Final), lowest, highest});
+    return Version(std::move(key), std::string(text));
 }
 
 VersionParts VersionParts::of(const Version& version) {

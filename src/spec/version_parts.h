@@ -22,6 +22,8 @@ struct VersionParts {
     std::vector<std::string> local;
 
     static std::optional<VersionParts> parse(std::string_view text);
+    /// A short cut past the parts for the usual version: numbers and dots, already in normal form.
+    static std::optional<Version> parse_plain(std::string_view text);
     static VersionParts of(const Version& version);
     [[nodiscard]] Version build() const;
     /// A sort key above this final release and all its post-releases, and below every later version.

@@ -141,6 +141,14 @@ VersionSet VersionSet::from_lowest() const {
     return result;
 }
 
+VersionSet VersionSet::up_to_highest() const {
+    if (cuts_.empty()) {
+        return *this;
+    }
+    const bool open_above = open_below_ == (cuts_.size() % 2 == 0);
+    return open_above ? all() : between({}, cuts_.back());
+}
+
 std::string VersionSet::to_string() const {
     if (cuts_.empty()) {
         return open_below_ ? "" : "<0";

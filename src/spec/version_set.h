@@ -33,7 +33,6 @@ public:
     static VersionSet between(std::optional<Cut> low, std::optional<Cut> high);
 
     [[nodiscard]] bool empty() const noexcept { return !open_below_ && cuts_.empty(); }
-    [[nodiscard]] bool is_all() const noexcept { return open_below_ && cuts_.empty(); }
     [[nodiscard]] bool contains(const Version& version) const;
     [[nodiscard]] bool is_subset_of(const VersionSet& other) const;
     [[nodiscard]] bool is_disjoint_from(const VersionSet& other) const;
@@ -44,6 +43,8 @@ public:
     [[nodiscard]] VersionSet without(const VersionSet& other) const;
     /// Everything from the set's lowest member upwards.
     [[nodiscard]] VersionSet from_lowest() const;
+    /// Everything from its highest member downwards.
+    [[nodiscard]] VersionSet up_to_highest() const;
 
     /// For people: `>=1.0,<2.0`, `==1.5`, `!=1.5`, or several of those joined by ` | `. Empty for all versions.
     [[nodiscard]] std::string to_string() const;

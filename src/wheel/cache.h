@@ -14,12 +14,16 @@ namespace rwheel::wheel {
 /// It holds buckets named `KIND-vN`, so that releases with different formats never read each other's files. What is
 /// in a bucket appears by rename. Each user holds a shared lock from its first use on, and only the holder of the
 /// exclusive lock removes anything that is whole (see cache_upkeep.h).
+///
+/// Those rules have a version too, stated in the last line of `CACHEDIR.TAG`, and a newer one is refused.
 class Cache {
 public:
     explicit Cache(const base::Path& root);
 
     /// Whether rwheel has ever used this folder as its cache.
     static bool is_cache(const base::Path& folder);
+    /// Throws if a newer rwheel shares this folder by other rules.
+    static void require_known_format(const base::Path& folder);
 
     [[nodiscard]] const base::Path& root() const noexcept { return root_; }
     /// The folder of a bucket such as "verdicts-v1", which may not exist yet.

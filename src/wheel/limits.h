@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-/// Past these an archive is refused. They lie far above the largest real wheels; docs/cache.md lists them.
+/// Past these an archive is refused. They lie far above the largest real wheels; docs/safety.md lists them.
 namespace rwheel::wheel {
 
 inline constexpr std::uint64_t kib = 1024;
@@ -18,6 +18,8 @@ inline constexpr std::uint64_t harmless_bytes = 2 * gib;
 /// For what is read into memory whole.
 inline constexpr std::uint64_t max_directory_bytes = 64 * mib;
 inline constexpr std::uint64_t max_record_bytes = 64 * mib;
+/// An installed RECORD lists bytecode too.
+inline constexpr std::uint64_t max_record_rows = 4 * max_members;
 inline constexpr std::uint64_t max_metadata_bytes = 16 * mib;
 
 } // namespace rwheel::wheel

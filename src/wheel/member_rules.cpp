@@ -1,6 +1,7 @@
 #include "wheel/member_rules.h"
 
 #include "base/format.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "wheel/limits.h"
@@ -10,9 +11,18 @@
 namespace rwheel::wheel {
 namespace {
 
-std::string_view parent_of(std::string_view path) {
-    const auto slash = path.rfind('/');
-    return path.substr(0, slash == std::string_view::npos ? 0 : slash);
+using base::parent_of;
+
+/// The most that a member may hold. Those that describe the package are read into memory whole.
+std::optional<std::uint64_t> size_limit_of(std::string_view path) {
+    const auto [top, name] = base::split_once(path, '/').value_or(std::pair{std::string_view(), path});
+    if (top.ends_with(".dist-info") && name == "RECORD") {
+        return max_record_bytes;
+    }
+    const bool describes = top.ends_with(".dist-info")
+                               ? name == "METADATA" || name == "WHEEL" || name == "entry_points.txt"
+                               : name == "PKG-INFO" || name == "pyproject.toml";
+    return describes ? std::optional(max_metadata_bytes) : std::nullopt;
 }
 
 base::Error both_file_and_folder(std::string_view path) {
@@ -76,6 +86,9 @@ void MemberRules::admit_file(const std::string& path, std::uint64_t size) {
     }
     add_folders(parent_of(path));
 
+    if (const auto limit = size_limit_of(path); limit && size > *limit) {
+        throw oversized_member(path, *limit);
+    }
     if (size > max_unpacked_bytes - unpacked_size_) {
         throw unsafe_archive(
             fmt::format("it unpacks to more than the limit of {}", base::format_bytes(max_unpacked_bytes)));

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "wheel/limits.h"
 
 #include <algorithm>
 
@@ -32,7 +33,9 @@ std::optional<std::string> take_field(std::string_view& text) {
 }
 
 void append_field(std::string& out, std::string_view field) {
-    if (std::ranges::none_of(field, [](char c) { return c == '"' || ends_field(c); })) {
+    // Four searches by memchr are quicker than one look at each character.
+    const auto is_in_field = [&](char c) { return field.find(c) != std::string_view::npos; };
+    if (std::ranges::none_of(std::string_view("\",\r\n"), is_in_field)) {
         out += field;
     } else {
         out += fmt::format("\"{}\"", base::replace_all(field, "\"", "\"\""));
@@ -66,23 +69,31 @@ base::Result<std::vector<RecordEntry>> parse_record(std::string_view text) {
             text.remove_prefix(text.empty() ? 0 : 1);
         }
         if (!entry.path.empty()) {
+            if (entries.size() == max_record_rows) {
+                return base::bad_input(fmt::format("RECORD has more than the limit of {} rows", max_record_rows));
+            }
             entries.push_back(std::move(entry));
         }
     }
     return entries;
 }
 
+void append_record_row(std::string& text, std::string_view path, std::string_view hash,
+                       std::optional<std::uint64_t> size) {
+    append_field(text, path);
+    text += ',';
+    append_field(text, hash);
+    text += ',';
+    if (size) {
+        text += std::to_string(*size);
+    }
+    text += '\n';
+}
+
 std::string format_record(const std::vector<RecordEntry>& entries) {
     std::string text;
     for (const auto& entry : entries) {
-        append_field(text, entry.path);
-        text += ',';
-        append_field(text, entry.hash);
-        text += ',';
-        if (entry.size) {
-            text += std::to_string(*entry.size);
-        }
-        text += '\n';
+        append_record_row(text, entry.path, entry.hash, entry.size);
     }
     return text;
 }

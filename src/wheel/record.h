@@ -23,8 +23,10 @@ struct RecordEntry {
     bool operator==(const RecordEntry&) const = default;
 };
 
-/// Fails only on a quote that is never closed: other tools write short rows, blank lines and odd sizes.
+/// Fails only on an open quote or too many rows: other tools write short rows, blank lines and odd sizes.
 base::Result<std::vector<RecordEntry>> parse_record(std::string_view text);
+void append_record_row(std::string& text, std::string_view path, std::string_view hash,
+                       std::optional<std::uint64_t> size);
 std::string format_record(const std::vector<RecordEntry>& entries);
 
 } // namespace rwheel::wheel

@@ -3,8 +3,8 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "wheel/archive_reader.h"
-#include "wheel/limits.h"
 #include "wheel/member_rules.h"
+#include "wheel/zip_reader.h"
 
 #include <algorithm>
 #include <map>
@@ -85,6 +85,18 @@ base::Path hard_link_source(const ArchiveEntry& entry, const base::Path& folder)
     return source;
 }
 
+/// libarchive lets local headers overrule the central directory, so a ZIP must first pass the checks of a wheel.
+void check_if_zip(const base::Path& archive) {
+    std::string magic(4, '\0');
+    magic.resize(base::File::open_to_read(archive).read_at(0, magic));
+    if (magic == "PK\3\4" || base::equals_ignoring_case(base::to_text(archive.extension()), ".zip")) {
+        FileSource source(archive);
+        // Opening it bounds the size of the directory.
+        static_cast<void>(ZipReader(source));
+        ZipReader::check_consistency(source);
+    }
+}
+
 void unpack(const base::Path& archive, const base::Path& folder) {
     ArchiveReader reader(archive);
     MemberRules rules(reader.size());
@@ -116,46 +128,17 @@ void unpack(const base::Path& archive, const base::Path& folder) {
     create_links(links, folder);
 }
 
-std::optional<std::string> read_member(const base::Path& archive, std::string_view path) {
-    ArchiveReader reader(archive);
-    MemberRules rules(reader.size());
-    while (const auto entry = reader.next()) {
-        const auto name = safe_member_path(entry->name);
-        if (entry->kind != base::FileKind::File) {
-            rules.admit_folder(name);
-            continue;
-        }
-        rules.admit_file(name, entry->size);
-        if (const auto parts = base::split_once(name, '/'); parts && parts->second == path) {
-            if (entry->size > max_metadata_bytes) {
-                throw oversized_member(name, max_metadata_bytes);
-            }
-            std::string content;
-            reader.extract(*entry, [&](std::string_view bytes) { content += bytes; });
-            return content;
-        }
-    }
-    return std::nullopt;
-}
-
 } // namespace
 
 base::Path unpack_sdist(const base::Path& archive, const base::Path& folder) {
     try {
+        check_if_zip(archive);
         unpack(archive, folder);
     } catch (const base::Error& error) {
         throw error.within(base::to_text(archive.filename()));
     }
     const auto top = base::list_directory(folder);
     return top.size() == 1 && top[0].kind == base::FileKind::Directory ? folder / base::to_path(top[0].name) : folder;
-}
-
-std::optional<std::string> read_sdist_member(const base::Path& archive, std::string_view path) {
-    try {
-        return read_member(archive, path);
-    } catch (const base::Error& error) {
-        throw error.within(base::to_text(archive.filename()));
-    }
 }
 
 } // namespace rwheel::wheel

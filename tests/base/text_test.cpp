@@ -25,6 +25,7 @@ TEST_CASE("bytes of a legacy code page are replaced and take nothing with them")
 
 TEST_CASE("control characters never reach a terminal") {
     CHECK(base::printable("a\x1B[2Jb\r\xC2\x9B\tc\né") == "a\uFFFD[2Jb\uFFFD\uFFFD\tc\né");
+    CHECK(base::printable("\x9B" + base::encode_code_point(0x202E)) == "\uFFFD\uFFFD");
 }
 
 TEST_CASE("text splits into lines, words and fields") {
@@ -53,6 +54,10 @@ TEST_CASE("credentials are taken out of every URL in a text") {
     CHECK(base::without_credentials("https://me:p@ss@a.test/x@1 and http://token@b.test") ==
           "https://a.test/x@1 and http://b.test");
     CHECK(base::without_credentials("git+ssh://git@a.test/r.git@v1") == "git+ssh://git@a.test/r.git@v1");
+    CHECK(base::without_credentials("https://me:p/s#s@a.test/r@v1") == "https://a.test/r@v1");
+    for (const std::string url : {"http://[::1]:80/r@v1", "http://a.test:80/r@v1", "file://C:/r@v1"}) {
+        CHECK(base::without_credentials(url) == url);
+    }
 }
 
 TEST_CASE("a path survives being a file URL") {

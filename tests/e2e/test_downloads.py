@@ -132,12 +132,12 @@ def test_a_file_that_changes_between_ranges_is_never_mixed(rwheel, replica, pypi
 
 
 def test_connections_to_one_server_are_bounded(rwheel, replica, pypi):
-    pypi.add(*(Wheel(f"p{number}") for number in range(50)))
+    pypi.add(*(Wheel(f"p{number}") for number in range(70)))
     stall = replica.inject("/simple/", stall_at=0)
-    process = rwheel.start("install", "--dry-run", *(f"p{number}" for number in range(50)))
-    wait_until(lambda: len(replica.log) >= 32)
+    process = rwheel.start("install", "--dry-run", *(f"p{number}" for number in range(70)))
+    wait_until(lambda: len(replica.log) >= 48)
     time.sleep(0.3)
-    assert len(replica.log) == 32
+    assert len(replica.log) == 48
     stall.lift()
     assert process.communicate(timeout=60) and process.returncode == 0
 

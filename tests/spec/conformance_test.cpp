@@ -76,7 +76,10 @@ std::vector<std::string> filter(const Json& row, const std::vector<std::string>&
         }
     }
     const std::string& policy = row["prereleases"].text();
-    const bool welcome = policy == "allow" || (policy == "default" && (specifier.names_prerelease() || finals.empty()));
+    const bool names_prerelease = std::ranges::any_of(specifier.clauses(), [](const Specifier& clause) {
+        return clause.op() != Operator::NotEqual && clause.version() && clause.version()->is_prerelease();
+    });
+    const bool welcome = policy == "allow" || (policy == "default" && (names_prerelease || finals.empty()));
     return welcome ? matching : finals;
 }
 
@@ -205,7 +208,7 @@ TEST_CASE("packaging: markers") {
         for (const auto& [key, value] : row["environment"].members()) {
             values.set(key, value);
         }
-        const MarkerSelection selection{values["extra"].text(), names_of(values["extras"]),
+        const MarkerSelection selection{normalize_name(values["extra"].text()), names_of(values["extras"]),
                                         names_of(values["dependency_groups"])};
         const bool verdict =
             Marker::parse(row["marker"].text())->evaluate(MarkerEnvironment::from_json(values), selection);

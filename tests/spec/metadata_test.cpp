@@ -31,8 +31,11 @@ TEST_CASE("bad metadata makes a release unusable, but not an installed package")
 
 TEST_CASE("an sdist's dependencies are reliable from version 2.2 on, unless dynamic") {
     CHECK_FALSE(CoreMetadata::parse("Metadata-Version: 2.1\nName: a\nVersion: 1\n")->has_static_dependencies());
-    CHECK_FALSE(CoreMetadata::parse("Metadata-Version: 2.4\nName: a\nVersion: 1\nDynamic: requires-dist\n")
-                    ->has_static_dependencies());
+    const std::string head = "Metadata-Version: 2.4\nName: a\nVersion: 1\nDynamic: ";
+    CHECK(CoreMetadata::parse(head + "summary")->has_static_dependencies());
+    for (const char* field : {"requires-dist", "Requires-Python", "provides-extra"}) {
+        CHECK_FALSE(CoreMetadata::parse(head + field)->has_static_dependencies());
+    }
 }
 
 TEST_CASE("INI files") {
@@ -46,7 +49,7 @@ TEST_CASE("INI files") {
 
 TEST_CASE("entry points give scripts that are safe to write") {
     CHECK((*EntryPoint::parse_scripts(
-               "[plugins]\nodd line\n[console_scripts]\nTool=a.b : c.d [x]\n  t2 = a:f\n[gui_scripts]\ng = a:g\n") ==
+               "a=b\n[plugins]\n[odd\n[console_scripts]\nTool=a.b : c.d [x]\n  t2 = a:f\n[gui_scripts]\ng = a:g\n") ==
            std::vector<EntryPoint>{{"Tool", "a.b", "c.d"}, {"t2", "a", "f"}, {"g", "a", "g", true}}));
     for (const std::string line : {"../t = a:f", "a\\t = a:f", "C:t = a:f", "t = a", "t = a:f;import os"}) {
         CAPTURE(line);
@@ -68,4 +71,20 @@ TEST_CASE("direct_url.json holds no credentials, and reads back") {
 
     const auto archive = *DirectUrl::parse("https://h/a.zip#sha256=" + std::string(64, 'A'));
     CHECK(DirectUrl::from_json(archive.to_json())->hashes.at(0).hex == std::string(64, 'a'));
+}
+
+TEST_CASE("what a URL has encoded stays encoded, so that it cannot add to a lock") {
+    for (const std::string url : {"https://h/a.zip#subdirectory=a%20--pre%26b", "git+https://h/r@a%23b%40c/v1+x"}) {
+        CHECK(DirectUrl::parse(url)->to_string() == url);
+    }
+    for (const char* url : {"https://h/a.zip#subdirectory=a%0A--pre", "git+https://h/r@a%00", "https://h/\x1b.zip"}) {
+        CAPTURE(url);
+        CHECK_FALSE(DirectUrl::parse(url));
+    }
+}
+
+TEST_CASE("a hash in a URL is checked or refused, and other fragments are passed over") {
+    CHECK(DirectUrl::parse("https://h/a.zip#shallow"));
+    CHECK_FALSE(DirectUrl::parse("https://h/a.zip#sha3_256=ab"));
+    CHECK_FALSE(DirectUrl::parse("https://h/a.zip#blake2b=ab"));
 }

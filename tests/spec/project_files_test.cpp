@@ -31,6 +31,7 @@ TEST_CASE("[project] is used only where a build could not change it") {
     CHECK_FALSE(project_of(head + "dynamic = ['version']").static_metadata());
     CHECK(project_of(head + "dynamic = ['version']").static_dependencies());
     CHECK_FALSE(project_of(head + "version = '1'\ndynamic = ['dependencies']").static_metadata());
+    CHECK_FALSE(project_of(head + "version = '1'\ndynamic = ['requires-python']").static_metadata());
     CHECK_FALSE(project_of(head + "version = '1'\n[tool.poetry.dependencies]\nb = '*'").static_metadata());
     CHECK(test::contains(PyProject::parse("[project]\nname = a\n", "p.toml").error().message(), "p.toml:2:8: "));
 }
@@ -48,6 +49,26 @@ TEST_CASE("dependency groups expand in place") {
     CHECK(test::contains(test::error_from([&] { return project.group(*PackageName::parse("loop")); }).message(),
                          "loop -> loop"));
     CHECK(test::error_from([&] { return project.group(*PackageName::parse("z")); }).hint() == "it has Dev_X, b, loop");
+}
+
+TEST_CASE("a slip in pyproject.toml is named, and never read as an empty list") {
+    const std::vector<std::pair<std::string, std::string>> rows{
+        {"[build-system]\nbuild-backend = 'b'", "has no `requires`"},
+        {"[build-system]\nrequires = 'b'", "`requires` is not a list"},
+        {"[project]\nname = 'a'\n[project.dependencies]\nb = '1'", "`dependencies` is not a list"},
+        {"[project]\nname = 'a'\noptional-dependencies.x = 'b'", "`x` is not a list"},
+        {"[dependency-groups]\ng = 'b'", "`g` is not a list"},
+        {"[dependency-groups]\ng = []\nG = []", "G and g have the same name"},
+    };
+    for (const auto& [text, expected] : rows) {
+        const PyProject project = project_of(text);
+        const auto read_all = [&] {
+            return std::tuple{project.build_system(), project.static_dependencies(),
+                              project.group(*PackageName::parse("g"))};
+        };
+        CAPTURE(text);
+        CHECK(test::contains(test::error_from(read_all).message(), expected));
+    }
 }
 
 TEST_CASE("a lock gives each target its own files") {

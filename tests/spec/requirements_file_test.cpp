@@ -127,6 +127,7 @@ TEST_CASE("a bad line is reported with file, line and column") {
         {"git+ssh://-oProxyCommand=x/r", "is not a git URL"},
         {"git+ext://x/r", "is not a git URL"},
         {"git+https://h/r#subdirectory=../x", "is not inside the source"},
+        {"a==1.0\u00a0.*", "is not a valid version"},
         {"hg+https://h/r", "`hg+https` URLs are not supported"},
         {"a ; " + std::string(100'000, '('), "r.txt:1:69: brackets are nested"},
     };
@@ -140,6 +141,7 @@ TEST_CASE("a bad line is reported with file, line and column") {
 
 TEST_CASE("errors show neither passwords nor the values of variables") {
     CHECK_FALSE(contains(complaint_about("git+ftp://me:s3cret@h/r"), "s3cret"));
+    CHECK_FALSE(contains(complaint_about("git+https://me:s3cret/x@h/r"), "s3cret"));
     CHECK_FALSE(contains(complaint_about("git+ftp://h/${TOKEN}"), "s3cret"));
 }
 

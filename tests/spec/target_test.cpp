@@ -80,3 +80,19 @@ TEST_CASE("a named target sets the markers") {
                         "python_full_version == '3.10.0' and python_version > '3.9'")
               ->evaluate(target.markers()));
 }
+
+TEST_CASE("platform_version compares as a version where it is one") {
+    const Marker marker = *Marker::parse("platform_version >= '10.0.9'");
+    CHECK(marker.evaluate({.platform_version = "10.0.26100"}));
+    CHECK_FALSE(marker.evaluate({.platform_version = "#1 SMP"}));
+}
+
+TEST_CASE("a marker's string stays on its line") {
+    CHECK_FALSE(Marker::parse("os_name == 'a\r--pre'"));
+}
+
+TEST_CASE("dotted tags cannot multiply without limit") {
+    const std::string ten = "a.b.c.d.e.f.g.h.i.j";
+    CHECK(Tag::parse(ten + "-" + ten + "-" + ten)->size() == 1000);
+    CHECK_FALSE(Tag::parse(ten + "-" + ten + "-" + ten + ".k"));
+}

@@ -66,3 +66,11 @@ TEST_CASE("the slips in old releases' specifiers are read as they were meant") {
     }
     CHECK_FALSE(SpecifierSet::parse_leniently("three"));
 }
+
+TEST_CASE("a set widens to one side") {
+    const auto set = [](const char* text) { return SpecifierSet::parse(text)->to_set(); };
+    CHECK((set(">=1,!=2,<3").up_to_highest() == set("<3")));
+    CHECK((set(">=1,!=2,<3").from_lowest() == set(">=1")));
+    CHECK((set(">=1,!=2").up_to_highest() == VersionSet::all()));
+    CHECK(VersionSet().up_to_highest().empty());
+}

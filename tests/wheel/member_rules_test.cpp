@@ -59,3 +59,11 @@ TEST_CASE("folders are listed before what is in them") {
     CHECK(std::vector(rules.folders().begin(), rules.folders().end()) == std::vector<std::string>{"a", "b", "b/c"});
     CHECK(rules.unpacked_size() == 5);
 }
+
+TEST_CASE("wheels far larger than today's CUDA and ROCm ones are within the limits") {
+    wheel::MemberRules rules(6 * wheel::gib);
+    rules.admit_file("torch/lib/libtorch_hip.so", 30 * wheel::gib);
+    rules.admit_file("torch/METADATA", wheel::gib);
+    rules.admit_file("torch-2.dist-info/RECORD", 20 * wheel::mib);
+    CHECK(rules.unpacked_size() > 31 * wheel::gib);
+}

@@ -67,11 +67,9 @@ std::string refusal_of(std::initializer_list<Member> members) {
 
 } // namespace
 
-TEST_CASE("a source archive unpacks to its top folder, and one member can be read alone") {
+TEST_CASE("a source archive unpacks to its top folder") {
     const Scratch sdist({{"./demo-1.0/src/PKG-INFO", "deep"}, {"demo-1.0/PKG-INFO", "top"}}, GENERATE(false, true));
     CHECK(base::list_files_below(sdist.unpack()) == std::vector<std::string>{"PKG-INFO", "src/PKG-INFO"});
-    CHECK(wheel::read_sdist_member(sdist.archive, "PKG-INFO") == "top");
-    CHECK_FALSE(wheel::read_sdist_member(sdist.archive, "setup.py"));
 }
 
 TEST_CASE("links within a source archive are kept, as are names beyond ASCII") {

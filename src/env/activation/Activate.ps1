@@ -11,7 +11,7 @@ function global:deactivate {
 $global:_OLD_VIRTUAL_PATH = $env:PATH
 $global:_OLD_VIRTUAL_PROMPT = $function:prompt
 $env:VIRTUAL_ENV = Split-Path -Parent $PSScriptRoot
-$env:VIRTUAL_ENV_PROMPT = @PROMPT@
+$env:VIRTUAL_ENV_PROMPT = '@PROMPT@'
 $env:PATH = $PSScriptRoot + [IO.Path]::PathSeparator + $env:PATH
 if (-not $env:VIRTUAL_ENV_DISABLE_PROMPT) {
     function global:prompt { "($env:VIRTUAL_ENV_PROMPT) " + (& $global:_OLD_VIRTUAL_PROMPT) }

@@ -15,7 +15,7 @@ end
 set -l scripts (builtin realpath (dirname (status filename)))
 set -g _OLD_VIRTUAL_PATH $PATH
 set -gx VIRTUAL_ENV (dirname $scripts)
-set -gx VIRTUAL_ENV_PROMPT @PROMPT@
+set -gx VIRTUAL_ENV_PROMPT '@PROMPT@'
 set -gx PATH $scripts $PATH
 if test -z "$VIRTUAL_ENV_DISABLE_PROMPT"; and functions -q fish_prompt
     functions -c fish_prompt _old_fish_prompt

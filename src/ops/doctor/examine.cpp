@@ -22,13 +22,13 @@ class Doctor {
 public:
     Doctor(const Context& context, const env::Environment& environment, const Request& settings)
         : context_(context), environment_(environment), installed_(env::Installed::scan(environment)),
+          state_(env::State::load(environment)),
           result_{.packages = installed_.distributions.size(), .cure = settings, .mending = {.is_repair = true}} {}
 
     /// Returns the GPU that the installed torch should be able to use.
     env::GpuTarget check_torch_set() {
-        const env::State state = env::State::load(environment_);
         TorchSetReport report =
-            examine_torch_set(context_, result_.cure, {environment_.interpreter.target, installed_, state});
+            examine_torch_set(context_, result_.cure, {environment_.interpreter.target, installed_, state_});
         for (TorchProblem& problem : report.problems) {
             note(problem.kind, problem.advice_only ? Severity::Advice : Severity::Fixable, problem.text,
                  problem.remedy);
@@ -58,7 +58,7 @@ public:
 
     void check_files() {
         context_.reporter().activity("Checking files");
-        for (const env::FileDamage& damage : env::audit_files(installed_)) {
+        for (const env::FileDamage& damage : env::audit_files(installed_, state_, context_.client().store())) {
             const env::Distribution& it = *damage.distribution;
             if (!damage.missing.empty()) {
                 note("missing-files", Severity::Fixable,
@@ -146,6 +146,7 @@ private:
     const Context& context_;
     const env::Environment& environment_;
     env::Installed installed_;
+    env::State state_;
     Examination result_;
 };
 

@@ -8,12 +8,15 @@
 #include "ops/source/build_request.h"
 #include "ops/source/git.h"
 #include "ops/stopwatch.h"
+#include "wheel/packed.h"
 #include "wheel/sdist.h"
 
 #include <algorithm>
 
 namespace rwheel::ops {
 namespace {
+
+constexpr std::string_view metadata_name = "fields";
 
 bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
     return artifact.direct && artifact.direct->kind == kind;
@@ -87,6 +90,30 @@ std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
     return std::nullopt;
 }
 
+std::optional<spec::CoreMetadata> Source::cached_metadata() const {
+    const auto file = find_cached(metadata_name);
+    const std::string bytes = file ? base::read_file(*file) : "";
+    auto packed = wheel::PackedReader::open(bytes);
+    auto metadata = spec::CoreMetadata::parse(packed ? packed->text() : "");
+    return metadata ? std::optional(*std::move(metadata)) : std::nullopt;
+}
+
+std::optional<base::Path> Source::cached_wheel() const {
+    auto file = find_cached(".whl");
+    try {
+        if (file) {
+            static_cast<void>(setting_.context.client().store().add_file(*file));
+        }
+    } catch (const base::Error& error) {
+        if (error.kind() != base::ErrorKind::BadInput) {
+            throw;
+        }
+        base::remove_file(*file);
+        file.reset();
+    }
+    return file;
+}
+
 base::Path Source::unpack() {
     if (is_kind(artifact_, spec::DirectUrl::Kind::Directory)) {
         return *base::file_url_path(artifact_.direct->url);
@@ -109,8 +136,11 @@ const base::Path& Source::folder() {
     }
     if (!base::exists(*folder_ / "pyproject.toml") && !base::exists(*folder_ / "setup.py") &&
         !base::exists(*folder_ / "setup.cfg")) {
+        const base::Path list = *folder_ / "requirements.txt";
         throw base::bad_input(fmt::format("{} is not a Python project: it has no pyproject.toml or setup.py", title()),
-                              "name the project's own folder; in a URL that is `#subdirectory=FOLDER`");
+                              is_kind(artifact_, spec::DirectUrl::Kind::Directory) && base::exists(list)
+                                  ? fmt::format("to install what it needs, use `-r {}`", base::to_text(list))
+                                  : "name the project's own folder; in a URL that is `#subdirectory=FOLDER`");
     }
     return *folder_;
 }
@@ -153,7 +183,9 @@ spec::CoreMetadata Source::built_metadata() {
         throw metadata.error().within(title());
     }
     if (const auto entry = build_ ? cache_entry(build_->uses_torch()) : std::nullopt) {
-        base::write_file_atomically(*entry / "METADATA", metadata->headers.to_string());
+        wheel::PackedWriter packed;
+        packed.text(metadata->headers.to_string());
+        base::write_file_atomically(*entry / metadata_name, std::move(packed).finish());
     }
     return *std::move(metadata);
 }
@@ -162,12 +194,10 @@ const spec::CoreMetadata& Source::metadata() {
     if (metadata_) {
         return *metadata_;
     }
-    if (const auto cached = find_cached("METADATA")) {
-        if (auto metadata = spec::CoreMetadata::parse(base::read_file(*cached))) {
-            return metadata_.emplace(*std::move(metadata));
-        }
+    if (auto cached = cached_metadata()) {
+        return metadata_.emplace(std::move(*cached));
     }
-    wheel_ = find_cached(".whl");
+    wheel_ = cached_wheel();
     metadata_ = wheel_ ? std::nullopt : static_metadata();
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
 }
@@ -193,7 +223,7 @@ const base::Path& Source::wheel() {
 }
 
 const base::Path& Source::built_wheel() {
-    wheel_ = wheel_ ? wheel_ : find_cached(".whl");
+    wheel_ = wheel_ ? wheel_ : cached_wheel();
     if (wheel_) {
         return *wheel_;
     }

@@ -10,9 +10,10 @@ namespace rwheel::ops {
 
 /// One source archive, folder or git commit on its way to a wheel. Each step is taken once, and only if it is needed.
 ///
-/// What comes of an archive or a commit is kept in the cache, as `builds-v1/KEY/METADATA` and `builds-v1/KEY/NAME.whl`,
-/// each of which appears by rename. KEY is a hash of the source, the interpreter's tag, the settings and, if the
-/// build could see one, the version of torch. Folders can change unnoticed, so nothing of theirs is kept.
+/// What comes of an archive or a commit is kept in the cache, as `builds-v1/KEY/fields` and `builds-v1/KEY/NAME.whl`,
+/// each of which appears by rename; the first is its metadata as one text (see wheel/packed.h). KEY is a hash of the
+/// source, the interpreter's tag, the settings and, if the build could see one, the version of torch. Folders can
+/// change unnoticed, so nothing of theirs is kept.
 class Source {
 public:
     Source(const BuildSetting& setting, resolver::Artifact artifact);
@@ -32,6 +33,9 @@ private:
     /// Nothing where the result may not be kept.
     [[nodiscard]] std::optional<base::Path> cache_entry(bool with_torch) const;
     [[nodiscard]] std::optional<base::Path> find_cached(std::string_view suffix) const;
+    /// Both give nothing for what is damaged, so that it is built again.
+    [[nodiscard]] std::optional<spec::CoreMetadata> cached_metadata() const;
+    [[nodiscard]] std::optional<base::Path> cached_wheel() const;
 
     const base::Path& folder();
     base::Path unpack();

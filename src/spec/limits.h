@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+/// Past these a text is refused. They lie far above anything published; docs/safety.md lists them.
+namespace rwheel::spec {
+
+inline constexpr std::size_t max_marker_depth = 64;
+/// Of requirements files, and of dependency groups.
+inline constexpr std::size_t max_include_depth = 50;
+inline constexpr std::size_t max_group_items = 100'000;
+/// In one specifier. Intersecting them takes time in the square of their number.
+inline constexpr std::size_t max_clauses = 256;
+/// What the dotted tags of one wheel expand to.
+inline constexpr std::size_t max_tags = 1024;
+
+} // namespace rwheel::spec
