@@ -1,0 +1,88 @@
+"""The manual stays true to the program: its commands parse, its settings exist, and its links lead somewhere."""
+
+import itertools
+import re
+import shlex
+
+import pytest
+from harness import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"\s*(?:\$ )?(?:rwheel|scripts/run) (.+)")
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, *languages):
+    return [text for language, text in BLOCK.findall(page.read_text()) if language in languages]
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    for target in re.findall(r"\]\((?!https:)([^)]+)\)", prose(page)):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def commands(page):
+    """The arguments of each rwheel command, but for patterns such as `rwheel COMMAND ...`."""
+    lines = [line for block in blocks(page, "sh", "console") for line in block.splitlines()]
+    lines += [span.replace("\n", " ") for span in re.findall(r"`([^`]+)`", prose(page))]
+    for match in filter(None, map(COMMAND.fullmatch, lines)):
+        words = list(itertools.takewhile(lambda word: word[0] not in ">|", shlex.split(match[1], comments=True)))
+        if not words[0].isupper() and words[0] != "--version" and "..." not in words:
+            yield words
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.stem)
+def test_commands_parse(rwheel, page):
+    for words in commands(page):
+        # rwheel enters this folder after it has checked the whole line, and before it does anything else.
+        assert "no-such-folder" in rwheel(*words, "--directory", "no-such-folder", code=2).err
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file)
+
+
+def test_every_page_is_linked():
+    assert set(PAGES[1:]) <= {file for page in PAGES for file, _ in links(page) if file != page}
+
+
+@each_page
+def test_named_files_exist(page):
+    folders = "scripts|src|tests|trials|fixtures|packaging|cmake"
+    named = re.findall(rf"(?<![\w/-])(?:{folders})/[a-z][\w/.-]*\w", page.read_text())
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+def test_the_settings_are_the_programs():
+    options = (ROOT / "src/cli/flags.h").read_text()
+    keys = set(re.findall(r'(?:true|false), "([a-z-]+)"', options))
+    cells = re.findall(r"^\| (`.+?) \|", prose(ROOT / "docs/settings.md"), re.MULTILINE)
+    assert {key for cell in cells for key in re.findall(r"`(.+?)`", cell)} == keys
+
+
+def test_the_example_of_settings_is_read(rwheel):
+    (example,) = blocks(ROOT / "docs/settings.md", "toml")
+    rwheel.write("rwheel.toml", example)
+    rwheel.write("limits.txt", "")
+    assert "--gpu auto, from" in rwheel("list", "-v").err
+
+
+def test_the_example_of_a_new_card_is_served(rwheel):
+    (example,) = blocks(ROOT / "docs/gpus.md", "toml")
+    catalogue = rwheel.write("mine.toml", (ROOT / "src/gpu/catalogue.toml").read_text() + example)
+    assert "amd-stable" in rwheel("gpu", "--gpu", "gfx1300", "--catalog", catalogue).out
