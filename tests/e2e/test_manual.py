@@ -35,7 +35,7 @@ def anchors(page):
 
 def commands(page):
     """The arguments of each rwheel command, but for patterns such as `rwheel COMMAND ...`."""
-    lines = [line for block in blocks(page, "sh", "console") for line in block.splitlines()]
+    lines = [line for block in blocks(page, "sh", "console") for line in block.replace("\\\n", "").splitlines()]
     lines += [span.replace("\n", " ") for span in re.findall(r"`([^`]+)`", prose(page))]
     for match in filter(None, map(COMMAND.fullmatch, lines)):
         words = list(itertools.takewhile(lambda word: word[0] not in ">|", shlex.split(match[1], comments=True)))
