@@ -9,8 +9,8 @@ namespace rwheel::base {
 
 enum class Stream { Output, Errors };
 
-/// Unbuffered. Text for a closed pipe is dropped.
-void write_to(Stream stream, std::string_view text);
+/// Unbuffered. Text for a closed pipe is dropped; false if it was lost to a full disk.
+bool write_to(Stream stream, std::string_view text);
 /// The width in columns if the stream is a terminal that understands ANSI sequences.
 std::optional<int> terminal_width(Stream stream);
 std::string read_standard_input();

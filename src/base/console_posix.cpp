@@ -18,7 +18,7 @@ int descriptor_of(Stream stream) {
 
 } // namespace
 
-void write_to(Stream stream, std::string_view text) {
+bool write_to(Stream stream, std::string_view text) {
     while (!text.empty()) {
         const ssize_t count = ::write(descriptor_of(stream), text.data(), text.size());
         if (count >= 0) {
@@ -28,9 +28,10 @@ void write_to(Stream stream, std::string_view text) {
             pollfd writable{descriptor_of(stream), POLLOUT, 0};
             ::poll(&writable, 1, -1);
         } else {
-            return;
+            return errno != ENOSPC && errno != EDQUOT && errno != EFBIG;
         }
     }
+    return true;
 }
 
 std::optional<int> terminal_width(Stream stream) {

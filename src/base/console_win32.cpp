@@ -12,18 +12,19 @@ HANDLE handle_of(Stream stream) {
 
 } // namespace
 
-void write_to(Stream stream, std::string_view text) {
+bool write_to(Stream stream, std::string_view text) {
     const HANDLE handle = handle_of(stream);
     DWORD count = 0;
     // Wide text shows rightly in any code page, which can then be left as the user set it.
     if (DWORD mode = 0; GetConsoleMode(handle, &mode)) {
         const std::wstring wide = win32::widen(text);
         WriteConsoleW(handle, wide.data(), win32::one_call(wide.size()), &count, nullptr);
-        return;
+        return true;
     }
     while (!text.empty() && WriteFile(handle, text.data(), win32::one_call(text.size()), &count, nullptr)) {
         text.remove_prefix(count);
     }
+    return text.empty() || GetLastError() != ERROR_DISK_FULL;
 }
 
 std::optional<int> terminal_width(Stream stream) {

@@ -11,7 +11,7 @@
 /// Facts about this process and the machine that it runs on.
 namespace rwheel::base {
 
-enum class OperatingSystem { Linux, Windows, MacOS };
+enum class OperatingSystem { Linux, Windows };
 OperatingSystem host_system();
 
 /// An environment variable; one that is set but empty has a value.

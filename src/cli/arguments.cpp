@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 #include <CLI/CLI.hpp>
@@ -86,10 +87,11 @@ Value value_of(const Spelling& spelling, const std::string& result) {
     const Option& option = *spelling.option;
     std::string origin(spelling.name.size() == 2 ? option.long_name() : spelling.name);
     if (option.is_switch()) {
-        const bool negated = std::ranges::count(base::split_words(option.negations), spelling.name) > 0;
+        const bool negated = base::has(base::split_words(option.negations), spelling.name);
         return {negated ? "false" : "true", std::move(origin)};
     }
-    if (result.starts_with("--")) {
+    // A setting for a build, such as `--build-option=--cpp_ext`, only looks like a flag.
+    if (result.starts_with("--") && !base::contains(result, "=")) {
         throw base::bad_input(
             fmt::format("`{}` needs a value ({}), but `{}` follows it", origin, option.value, result));
     }

@@ -1,6 +1,7 @@
 #include "cli/changes_report.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "cli/flags.h"
 #include "ops/shim/pip_stand_in.h"
@@ -34,7 +35,7 @@ void tell_changes(Console& console, const ops::Changes& changes) {
         }
     }
     for (const ops::Addition& addition : changes.install) {
-        const bool again = std::ranges::count(changes.remove, addition.release) > 0;
+        const bool again = base::has(changes.remove, addition.release);
         lines.push_back(
             {&addition.release, again ? " ~ " : " + ", again ? Style::Yellow : Style::Green,
              addition.satisfied_by.empty() ? "" : fmt::format(" (satisfied by {})", addition.satisfied_by)});

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/lists.h"
 #include "cli/option_groups.h"
 
 #include <algorithm>
@@ -29,11 +30,7 @@ const Command* find_command(std::string_view name, Command::Home place) {
 std::vector<const Option*> all_options() {
     std::vector<const Option*> all;
     for (const Command& command : commands()) {
-        for (const Option* option : command.options()) {
-            if (std::ranges::find(all, option) == all.end()) {
-                all.push_back(option);
-            }
-        }
+        base::add_each_once(all, command.options());
     }
     return all;
 }

@@ -22,6 +22,21 @@ std::string safe(std::string_view text) {
     return base::printable(base::without_credentials(base::replace_all(text, "\r\n", "\n")));
 }
 
+/// Text by text, since in a whole document one URL and a later `@` would look like a password.
+base::Json scrubbed(const base::Json& json) {
+    if (!json.text().empty()) {
+        return safe(json.text());
+    }
+    if (!json.items().empty()) {
+        return base::Json::array_of(json.items(), scrubbed);
+    }
+    base::Json::Object members;
+    for (const auto& [key, value] : json.members()) {
+        members.emplace_back(key, scrubbed(value));
+    }
+    return members.empty() ? json : base::Json(std::move(members));
+}
+
 bool is_set(std::string_view variable) {
     return !base::variable(variable).value_or("").empty();
 }
@@ -48,13 +63,17 @@ void Console::configure(const ConsoleOptions& options) {
 }
 
 void Console::print(std::string_view data) {
+    write_output(safe(data));
+}
+
+void Console::write_output(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     clear_live_lines();
-    base::write_to(Stream::Output, safe(data));
+    lost_output_ = !base::write_to(Stream::Output, text) || lost_output_;
 }
 
 void Console::print_json(const base::Json& data) {
-    print(data.dump() + "\n");
+    write_output(base::printable(scrubbed(data).dump()) + "\n");
 }
 
 void Console::say(std::string_view label, Style style, std::string_view text, Verbosity level) {

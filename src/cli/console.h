@@ -34,6 +34,8 @@ public:
 
     void print(std::string_view data);
     void print_json(const base::Json& data);
+    /// Whether the disk that stdout goes to was too full for some of it.
+    [[nodiscard]] bool lost_output() const noexcept { return lost_output_; }
     /// A message that starts with `label` in `style`.
     void say(std::string_view label, Style style, std::string_view text, Verbosity level = Verbosity::Normal);
     void error(const base::Error& error);
@@ -47,6 +49,7 @@ public:
     void download_ended(std::string_view name) override;
 
 private:
+    void write_output(std::string_view text);
     /// Writes `text` where the bars were, and them below it.
     void redraw(std::string_view text = {});
     [[nodiscard]] std::vector<std::string> live_lines() const;
@@ -56,6 +59,7 @@ private:
     Verbosity verbosity_ = Verbosity::Normal;
     bool color_ = false;
     bool live_ = false;
+    bool lost_output_ = false;
     std::optional<base::File> log_;
 
     std::string activity_;

@@ -42,7 +42,7 @@ inline constexpr Option cert{"--cert", "FILE", "Trust these certificates, not th
 inline constexpr Option client_cert{"--client-cert", "FILE", "Show this certificate and key (PEM)", false, "client-cert", "SSL_CLIENT_CERT", "client-cert"};
 inline constexpr Option trusted_host{"--trusted-host --allow-insecure-host", "HOST", "Do not check this host's certificate", true, "trusted-hosts", "UV_INSECURE_HOST", "trusted-host"};
 inline constexpr Option timeout{"--timeout --default-timeout", "SECONDS", "How long a connection may stay silent [30]", false, "timeout", "UV_HTTP_TIMEOUT UV_REQUEST_TIMEOUT", "timeout default-timeout"};
-inline constexpr Option retries{"--retries", "COUNT", "Further tries of a failed request [3]", false, "retries", "UV_HTTP_RETRIES", "retries"};
+inline constexpr Option retries{"--retries", "COUNT", "Further tries of a failed request [4]", false, "retries", "UV_HTTP_RETRIES", "retries"};
 inline constexpr Option skip_filename_check{"--skip-wheel-filename-check", "", "", false, "skip-wheel-filename-check", "UV_SKIP_WHEEL_FILENAME_CHECK"};
 inline constexpr Option keyring_provider{"--keyring-provider", "KIND"};
 

@@ -1,9 +1,8 @@
 #include "cli/help.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
-
-#include <algorithm>
 
 namespace rwheel::cli {
 namespace {
@@ -83,10 +82,7 @@ std::vector<std::string_view> next_words(Command::Home place, std::string_view f
     std::vector<std::string_view> words;
     for (const Command& command : commands()) {
         if (is_listed(command, place, family)) {
-            const std::string_view word = base::split(command.name, ' ').at(family.empty() ? 0 : 1);
-            if (std::ranges::find(words, word) == words.end()) {
-                words.push_back(word);
-            }
+            base::add_once(words, base::split(command.name, ' ').at(family.empty() ? 0 : 1));
         }
     }
     if (place == Command::Home::Native && family.empty()) {

@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "base/process.h"
 #include "base/product.h"
-#include "base/text.h"
 #include "ops/shim/pip_stand_in.h"
 
 namespace rwheel::cli {

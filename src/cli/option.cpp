@@ -73,6 +73,10 @@ std::string Value::location() const {
     return base::looks_like_url(text) ? text : base::to_text(path());
 }
 
+std::string Value::shown_location() const {
+    return base.empty() && !text.starts_with('~') ? text : location();
+}
+
 base::Error Value::invalid(std::string_view expected) const {
     return base::bad_input(fmt::format("{} is `{}`, but must be {}", origin, text, expected));
 }

@@ -58,6 +58,8 @@ struct Value {
     /// A URL as it stands, or else `path()`.
     [[nodiscard]] std::string location() const;
 
+    /// `location()`, but as it was typed where that will do, since messages and locks repeat it.
+    [[nodiscard]] std::string shown_location() const;
     /// `expected` reads "a number of seconds".
     [[nodiscard]] base::Error invalid(std::string_view expected) const;
     /// The value of `result`; its error is thrown with the origin in front.

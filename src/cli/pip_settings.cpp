@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/flags.h"
@@ -26,9 +27,6 @@ std::vector<Path> system_folders() {
     if (base::host_system() == OperatingSystem::Windows) {
         return {base::to_path(base::variable("ALLUSERSPROFILE").value_or("C:\\ProgramData")) / "pip"};
     }
-    if (base::host_system() == OperatingSystem::MacOS) {
-        return {"/Library/Application Support/pip"};
-    }
     const std::string listed = base::variable("XDG_CONFIG_DIRS").value_or("");
     std::vector<Path> folders;
     for (const std::string_view folder : base::split(listed.empty() ? "/etc/xdg" : std::string_view(listed), ':')) {
@@ -43,16 +41,26 @@ std::vector<Path> user_folders() {
     if (base::host_system() == OperatingSystem::Windows) {
         return {home / "pip", base::to_path(base::variable("APPDATA").value_or("")) / "pip"};
     }
-    if (base::host_system() == OperatingSystem::MacOS) {
-        const Path own = home / "Library/Application Support/pip";
-        return {home / ".pip", base::is_directory(own) ? own : home / ".config/pip"};
-    }
     return {home / ".pip", base::user_config_directory() / "pip"};
+}
+
+/// pip would take a remark after a value, or quotes around it, for a part of it, which nobody means.
+std::string without_trimmings(std::string_view value) {
+    std::vector<std::string_view> lines = base::split_lines(value);
+    for (std::string_view& line : lines) {
+        line = base::trim(line.substr(0, std::min(line.find(" # "), line.find(" ; "))));
+        const bool quoted = line.starts_with('"') || line.starts_with('\'');
+        if (quoted && line.find(line.front(), 1) == line.size() - 1) {
+            line = line.substr(1, line.size() - 2);
+        }
+    }
+    return base::join(lines, "\n");
 }
 
 /// The file's settings by section.
 void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path& file) {
-    const auto ini = spec::Ini::parse(base::read_text_file(file));
+    // Text pasted from a web page has no-break spaces, which are white space to pip.
+    const auto ini = spec::Ini::parse(base::replace_all(base::read_text_file(file), "\xC2\xA0", " "));
     if (!ini) {
         throw ini.error().within(base::to_text(file)).with_hint("correct pip's configuration, or pass --isolated");
     }
@@ -63,7 +71,8 @@ void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path
             throw base::bad_input(fmt::format("{}: `{}` is in no section", base::to_text(file), entry.key),
                                   "put the line `[global]` above it");
         }
-        sections[entry.section].push_back({key, entry.value, fmt::format("`{}` in {}", key, base::to_text(file))});
+        sections[entry.section].push_back(
+            {key, without_trimmings(entry.value), fmt::format("`{}` in {}", key, base::to_text(file))});
     }
 }
 
@@ -106,7 +115,7 @@ std::vector<Value> look_up(const Option& option, const std::vector<Setting>& set
         }
     }
     const auto last = std::find_if(settings.rbegin(), settings.rend(),
-                                   [&](const Setting& each) { return std::ranges::count(keys, each.key) > 0; });
+                                   [&](const Setting& each) { return base::has(keys, each.key); });
     return last == settings.rend() ? std::vector<Value>{} : values_in(last->text, option, last->origin);
 }
 

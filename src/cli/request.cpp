@@ -1,8 +1,8 @@
 #include "cli/request.h"
 
-#include "base/console.h"
 #include "base/files.h"
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"
@@ -16,14 +16,9 @@
 namespace rwheel::cli {
 namespace {
 
-/// As it was typed where that will do, since messages and locks repeat it.
-std::string file_location(const Value& file) {
-    return file.base.empty() && !file.text.starts_with('~') ? file.text : file.location();
-}
-
 spec::RequirementsFile read_requirements(Session& session, const Value& file) {
     try {
-        return ops::read_requirements(session.context(), file_location(file));
+        return ops::read_requirements(session.context(), file.shown_location());
     } catch (const base::Error& error) {
         throw file.rank == Rank::Flag ? error : error.within(file.origin);
     }
@@ -46,13 +41,12 @@ std::string index_location(Value value) {
     if (const auto named = base::split_once(value.text, '='); named && spec::PackageName::parse(named->first)) {
         value.text = std::string(named->second);
     }
-    return value.location();
-}
-
-void add_once(std::vector<std::string>& list, std::string item) {
-    if (std::ranges::find(list, item) == list.end()) {
-        list.push_back(std::move(item));
+    const std::string_view host = base::split(value.text, '/').front();
+    if (value.rank == Rank::Flag && base::contains(host, ".") && host.find_first_of(":\\") == std::string_view::npos &&
+        !host.starts_with('.') && !base::exists(value.path())) {
+        throw value.invalid("a URL or a folder").with_hint(fmt::format("did you mean `https://{}`?", value.text));
     }
+    return value.location();
 }
 
 void apply_indexes(const Settings& settings, ops::Request& request) {
@@ -68,12 +62,13 @@ void apply_indexes(const Settings& settings, ops::Request& request) {
     for (const Value& extra : extras) {
         std::string location = index_location(extra);
         const bool local = !base::looks_like_url(location) || base::file_url_path(location);
-        add_once(extra.rank == Rank::Pip && local ? request.wheelhouses : wanted.extra_index_urls, std::move(location));
+        base::add_once(extra.rank == Rank::Pip && local ? request.wheelhouses : wanted.extra_index_urls,
+                       std::move(location));
     }
     for (const Value& links : settings.all(flags::find_links)) {
         // pip passes over a configured folder that is gone, and so must a tool that borrows its configuration.
         if (links.rank != Rank::Pip || base::looks_like_url(links.text) || base::exists(links.path())) {
-            add_once(wanted.find_links, links.location());
+            base::add_once(wanted.find_links, links.location());
         }
     }
 }
@@ -139,7 +134,7 @@ void apply_versions(const Settings& settings, ops::Request& request) {
 }
 
 /// `--torch-backend` is what launchers guess, so the user's own `--gpu` overrules it wherever that was set.
-void apply_gpu(const Session& session, ops::Request& request) {
+void apply_gpu(Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
     const auto own = settings.find(flags::gpu);
     const auto backend = settings.find(flags::torch_backend);
@@ -147,7 +142,7 @@ void apply_gpu(const Session& session, ops::Request& request) {
         session.console().note(
             fmt::format("{} {} is overruled by {} ({})", backend->origin, backend->text, own->origin, own->text));
     }
-    request.gpu = own ? own->text : backend.value_or(Value{}).text;
+    request.gpu = own ? session.gpu_spec().to_string() : backend.value_or(Value{}).text;
     request.gpu_is_saved = own && own->rank == Rank::Saved;
     request.channel = channel_of(settings);
     request.retarget = settings.is_on(flags::retarget);
@@ -173,8 +168,7 @@ void apply_files(Session& session, const env::Environment& environment, const op
     std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
     request.overrides = requirements_in(session, flags::override_file, wanted);
     request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
-    const auto interpreter = [&]() -> const env::Interpreter& { return environment.interpreter; };
-    ops::add_inputs(session.context(), inputs, interpreter, request);
+    ops::add_inputs(session.context(), inputs, environment.interpreter, request);
 
     if (const auto url = session.settings().find(flags::index_url); url && url->rank == Rank::Flag) {
         wanted.index_url = index_location(*url);
@@ -185,55 +179,7 @@ void apply_files(Session& session, const env::Environment& environment, const op
     }
 }
 
-ops::Inputs inputs_of(const Settings& settings, const std::vector<Value>& files) {
-    const std::set<spec::PackageName> extras = names_of(settings, flags::extra);
-    ops::Inputs inputs{.extras = {extras.begin(), extras.end()}, .all_extras = settings.is_on(flags::all_extras)};
-    for (const Value& file : files) {
-        if (file.text == "-") {
-            inputs.standard_input = base::read_standard_input();
-        } else if (!base::looks_like_url(file.text) && !base::exists(file.path())) {
-            throw base::bad_input(fmt::format("there is no file `{}`", file.text),
-                                  "check the path, and the folder that you are in");
-        }
-        inputs.files.push_back(file_location(file));
-    }
-    const auto project = settings.find(flags::project);
-    for (const Value& group : settings.all(flags::group)) {
-        const bool elsewhere = project && !base::contains(group.text, ":");
-        inputs.groups.push_back(elsewhere ? base::to_text(project->path() / "pyproject.toml") + ":" + group.text
-                                          : group.text);
-    }
-    return inputs;
-}
-
 } // namespace
-
-Named Named::read(const Session& session, Operands operands, const char* otherwise) {
-    Named named;
-    std::vector<Value> files = session.settings().all(flags::requirement);
-    for (const std::string& operand : session.arguments().operands) {
-        if (operands == Operands::Files) {
-            files.push_back({operand});
-        } else if ((operand.ends_with(".txt") || operand.ends_with(".toml")) && base::is_file(base::to_path(operand))) {
-            throw base::bad_input(fmt::format("`{}` is a file, not a package", operand),
-                                  fmt::format("use `-r {}`", operand));
-        } else if (!base::trim(operand).empty()) {
-            named.requirements.push_back(spec::UserRequirement::parse(operand).value());
-        }
-    }
-    for (const Value& editable : session.settings().all(flags::editable)) {
-        named.requirements.push_back(spec::UserRequirement::parse_editable(editable.text).value());
-    }
-    named.inputs = inputs_of(session.settings(), files);
-    if (files.empty() && named.requirements.empty() && named.inputs.groups.empty()) {
-        if (!base::is_file(otherwise)) {
-            throw base::bad_input(operands == Operands::Files ? "no file was named" : "no package was named",
-                                  "--help shows examples");
-        }
-        named.inputs.files.emplace_back(otherwise);
-    }
-    return named;
-}
 
 ops::Request request_options(const Session& session) {
     const Settings& settings = session.settings();

@@ -1,10 +1,9 @@
 #include "cli/route.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "cli/help.h"
 #include "cli/option_groups.h"
-
-#include <algorithm>
 
 namespace rwheel::cli {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 bool takes_value(std::string_view flag) {
     for (const OptionGroup& group : {groups::general(), groups::environment(), groups::network(), groups::gpu()}) {
         for (const Option* option : group.options) {
-            if (std::ranges::count(option->spellings(), flag) > 0) {
+            if (base::has(option->spellings(), flag)) {
                 return !option->is_switch();
             }
         }

@@ -1,13 +1,13 @@
 #include "cli/run.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/route.h"
 #include "cli/session.h"
-#include "cli/suggest.h"
+#include "cli/usage.h"
 #include "gpu/machine.h"
 
 #include <algorithm>
@@ -40,10 +40,6 @@ Failure failure_of(base::ErrorKind kind) {
     return {"bad-input", 2};
 }
 
-bool has_word(const std::vector<std::string>& words, std::string_view word) {
-    return std::ranges::find(words, word) != words.end();
-}
-
 /// A stand-in for uv keeps only what installs packages.
 bool belongs_to_real_tool(const Invocation& invocation, const Route& route) {
     if (invocation.tool == Dialect::Uv && route.place == Home::Native) {
@@ -53,43 +49,6 @@ bool belongs_to_real_tool(const Invocation& invocation, const Route& route) {
         return route.command->name != "venv" && route.family != "cache";
     }
     return invocation.tool == Dialect::Pip && !route.unknown_word.empty();
-}
-
-base::Error unknown_command(const Route& route) {
-    const std::string name = full_name(route.family, route.place);
-    std::string hint = did_you_mean(route.unknown_word, next_words(route.place, route.family));
-    const Home other = route.place == Home::Pip ? Home::Native : Home::Pip;
-    if (route.family.empty() && std::ranges::count(next_words(other, ""), route.unknown_word) > 0) {
-        hint = fmt::format("did you mean `{}`?", full_name(route.unknown_word, other));
-    } else if (route.unknown_word == "remove" || route.unknown_word == "add") {
-        hint = fmt::format("did you mean `{}`?", route.unknown_word == "add" ? "install" : "uninstall");
-    }
-    return base::bad_input(fmt::format("`{}` has no command `{}`", name, route.unknown_word),
-                           hint.empty() ? fmt::format("`{} --help` lists the commands", name) : hint);
-}
-
-void check_usage(const Route& route, const Arguments& arguments) {
-    const Command& command = *route.command;
-    const std::string name = full_name(command.name, route.place);
-    const std::string see_help = fmt::format("`{} --help` shows what it takes", name);
-    if (!arguments.unknown.empty()) {
-        std::vector<std::string_view> known;
-        for (const Option* option : command.options()) {
-            std::ranges::copy_if(option->spellings(), std::back_inserter(known),
-                                 [](auto flag) { return flag.size() > 2; });
-        }
-        const std::string hint = did_you_mean(arguments.unknown.front(), known);
-        throw base::bad_input(fmt::format("`{}` does not support `{}`", name, base::join(arguments.unknown, "` or `")),
-                              hint.empty() ? see_help : hint);
-    }
-    const std::size_t most = command.operands.empty() ? 0 : command.operands.ends_with("...") ? SIZE_MAX : 1;
-    if (arguments.operands.size() > most) {
-        throw base::bad_input(fmt::format("`{}` does not expect `{}`", name, arguments.operands[most]), see_help);
-    }
-    if (arguments.operands.empty() && most > 0 && !command.operands.starts_with('[')) {
-        throw base::bad_input(fmt::format("`{}` needs a {}", name, base::split(command.operands, '.').front()),
-                              see_help);
-    }
 }
 
 int run_command(const Invocation& invocation, const Route& route, Console& console) {
@@ -111,7 +70,7 @@ int run_command(const Invocation& invocation, const Route& route, Console& conso
 int dispatch(const Invocation& invocation, Console& console) {
     const Route route = Route::find(invocation.words, invocation.tool);
     const bool nameless = route.command == nullptr && route.unknown_word.empty();
-    if (nameless && (has_word(route.rest, "--version") || has_word(route.rest, "-V"))) {
+    if (nameless && (base::has(route.rest, "--version") || base::has(route.rest, "-V"))) {
         const auto environment = [&] {
             const Arguments none;
             Session session(invocation, invocation.tool, *find_command("list", Home::Pip), none, console);
@@ -129,10 +88,11 @@ int dispatch(const Invocation& invocation, Console& console) {
     if (!nameless) {
         throw unknown_command(route);
     }
-    if (route.help || has_word(route.rest, "--help") || has_word(route.rest, "-h")) {
+    if (route.help || base::has(route.rest, "--help") || base::has(route.rest, "-h")) {
         console.print(overview(route.place, route.family));
         return 0;
     }
+    check_bare_flags(route);
     console.say("", Style::Dim, overview(route.place, route.family));
     throw base::bad_input(fmt::format("`{}` needs a command", full_name(route.family, route.place)));
 }
@@ -151,13 +111,17 @@ int report(const base::Error& error, bool as_json, Console& console) {
 
 int run(std::vector<std::string> words) {
     Console console;
-    const bool as_json = has_word(words, "--json");
+    const bool as_json = base::has(words, "--json");
     try {
         if (words.size() == 1 && words.front() == gpu::driver_query_command) {
-            console.print_json(gpu::query_drivers());
+            console.print(gpu::query_drivers());
             return 0;
         }
-        return dispatch(Invocation::from(std::move(words)), console);
+        const int status = dispatch(Invocation::from(std::move(words)), console);
+        if (console.lost_output()) {
+            throw base::disk_error("the output could not be written in full", "make room on the disk that it goes to");
+        }
+        return status;
     } catch (const base::Error& error) {
         return report(error, as_json, console);
     } catch (const std::exception& error) {

@@ -141,6 +141,11 @@ ops::Context Session::context() {
     return context_.emplace(std::move(options), console_);
 }
 
+gpu::GpuSpec Session::gpu_spec() {
+    const auto value = settings_.find(flags::gpu);
+    return value ? value->checked(gpu::GpuSpec::parse(value->text, context().catalogue())) : gpu::GpuSpec{};
+}
+
 ops::EnvironmentChoice Session::environment_choice() const {
     ops::EnvironmentChoice choice{.python = invocation_.python,
                                   .system = settings_.is_on(flags::system),

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/invocation.h"
 #include "cli/settings.h"
+#include "gpu/gpu_spec.h"
 #include "ops/environment_choice.h"
 
 namespace rwheel::cli {
@@ -28,6 +29,9 @@ public:
     /// The lasting cache, even under `--no-cache`.
     [[nodiscard]] base::Path cache_directory() const;
     [[nodiscard]] ops::Context context();
+    /// `--gpu`, checked against the catalogue; `auto` if it is not set.
+    gpu::GpuSpec gpu_spec();
+
     /// From here on, settings and context include what the environment itself has to say.
     env::Environment open_environment(Otherwise otherwise);
 

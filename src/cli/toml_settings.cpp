@@ -2,14 +2,13 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/flags.h"
 #include "cli/suggest.h"
 
 #include <toml++/toml.h>
-
-#include <algorithm>
 
 namespace rwheel::cli {
 namespace {
@@ -72,7 +71,7 @@ const Option& option_for(const toml::key& key, const std::vector<const Option*>&
         if (option->key.empty()) {
             continue;
         }
-        if (option->key == name || std::ranges::count(base::split_words(option->names), "--" + name) > 0) {
+        if (option->key == name || base::has(base::split_words(option->names), "--" + name)) {
             return *option;
         }
         keys.push_back(option->key);

@@ -111,7 +111,7 @@ ops::ContextOptions context_options(const Settings& settings) {
         options.detect.sysroot = base::absolute_path(base::to_path(sysroot));
     }
     if (const auto driver = settings.find(flags::nvidia_driver)) {
-        options.detect.nvidia_driver = driver->checked(spec::Version::parse(driver->text));
+        options.detect.nvidia_driver = driver->checked(gpu::DriverVersion::parse(driver->text));
     }
     if (const auto catalogue = settings.find(flags::catalog)) {
         options.catalogue = catalogue->location();

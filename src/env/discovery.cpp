@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <map>
 
 namespace rwheel::env {
 namespace {
@@ -38,9 +39,39 @@ std::optional<std::vector<std::uint64_t>> requested_version(std::string_view req
     return version ? std::optional(version->release()) : std::nullopt;
 }
 
-bool has_version(const Interpreter& interpreter, const std::vector<std::uint64_t>& version) {
-    const auto release = interpreter.target.python().release();
+bool is_in_series(const std::vector<std::uint64_t>& release, const std::vector<std::uint64_t>& version) {
     return std::ranges::mismatch(version, release).in1 == version.end();
+}
+
+bool has_version(const Interpreter& interpreter, const std::vector<std::uint64_t>& version) {
+    return is_in_series(interpreter.target.python().release(), version);
+}
+
+Path uv_python_folder() {
+    if (auto named = folder_from("UV_PYTHON_INSTALL_DIR")) {
+        return std::move(*named);
+    }
+    const bool windows = base::host_system() == base::OperatingSystem::Windows;
+    return (windows ? base::user_config_directory()
+                    : folder_from("XDG_DATA_HOME").value_or(base::home_directory() / ".local/share")) /
+           "uv" / "python";
+}
+
+/// Those that `uv python install` has put in folders such as `cpython-3.12.4-linux-x86_64-gnu`, newest first.
+std::vector<Path> uv_pythons(const std::vector<std::uint64_t>& version) {
+    std::multimap<std::vector<std::uint64_t>, Path, std::greater<>> found;
+    const Path folder = uv_python_folder();
+    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+        const auto release = requested_version(entry.name);
+        const auto python =
+            release && is_in_series(*release, version) ? python_in(folder / base::to_path(entry.name)) : std::nullopt;
+        if (python) {
+            found.emplace(*release, *python);
+        }
+    }
+    std::vector<Path> pythons;
+    std::ranges::transform(found, std::back_inserter(pythons), [](const auto& each) { return each.second; });
+    return pythons;
 }
 
 std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
@@ -53,6 +84,7 @@ std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
         std::ranges::copy(base::find_programs(name), std::back_inserter(found));
     }
     std::ranges::copy(registered_pythons(), std::back_inserter(found));
+    std::ranges::copy(uv_pythons(version), std::back_inserter(found));
     return found;
 }
 

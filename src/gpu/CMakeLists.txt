@@ -1,4 +1,4 @@
 find_package(tomlplusplus REQUIRED)
 
-rwheel_layer(gpu USES spec LINKS tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+rwheel_layer(gpu USES spec LINKS tomlplusplus::tomlplusplus)
 rwheel_embed(gpu catalogue.toml builtin_catalogue_text)

@@ -1,5 +1,6 @@
 #include "gpu/catalogue.h"
 
+#include "base/lists.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -14,11 +15,6 @@ template <typename T, typename Test>
 const T* first_where(const std::vector<T>& items, Test test) {
     const auto found = std::ranges::find_if(items, test);
     return found == items.end() ? nullptr : &*found;
-}
-
-template <typename T>
-bool has(const std::vector<T>& items, const T& item) {
-    return std::ranges::find(items, item) != items.end();
 }
 
 bool allows(const spec::SpecifierSet& wanted, const std::optional<spec::Version>& version) {
@@ -55,20 +51,20 @@ std::string_view system_title(spec::Os system) {
 
 bool Condition::holds(const Situation& situation) const {
     const auto is_named = [&](const std::string& target) { return matches_any(targets, target); };
-    return (runtimes.empty() || has(runtimes, situation.runtime)) && allows(toolkit, situation.toolkit) &&
+    return (runtimes.empty() || base::has(runtimes, situation.runtime)) && allows(toolkit, situation.toolkit) &&
            allows(torch, situation.torch) &&
-           (systems.empty() || (situation.system && has(systems, *situation.system))) &&
+           (systems.empty() || (situation.system && base::has(systems, *situation.system))) &&
            (indexes.empty() || matches_any(indexes, situation.index)) &&
            (targets.empty() || std::ranges::any_of(situation.targets, is_named));
+}
+
+const spec::Requirement* Pairing::need_of(const spec::PackageName& name) const {
+    return first_where(with, [&](const spec::Requirement& partner) { return partner.name == name; });
 }
 
 const Catalogue& Catalogue::builtin() {
     static const Catalogue catalogue = parse(builtin_catalogue_text, "the built-in catalogue").value();
     return catalogue;
-}
-
-std::string_view Catalogue::builtin_text() {
-    return builtin_catalogue_text;
 }
 
 const Vendor* Catalogue::vendor(std::string_view name) const {
@@ -105,7 +101,7 @@ const Signature* Catalogue::diagnose(std::string_view error_text) const {
 std::vector<spec::PackageName> Catalogue::optional_importers(const spec::PackageName& name) const {
     std::vector<spec::PackageName> importers;
     for (const ImportProbe& probe : probes) {
-        if (has(probe.imports_when_present, name)) {
+        if (base::has(probe.imports_when_present, name)) {
             importers.push_back(probe.package);
         }
     }
@@ -136,7 +132,11 @@ bool Catalogue::is_support(const spec::PackageName& name) const {
 }
 
 bool Catalogue::is_built_with_torch(const spec::PackageName& name) const {
-    return has(torch_set.built_together, name);
+    return base::has(torch_set.built_together, name);
+}
+
+bool Catalogue::is_paired(const spec::PackageName& name) const {
+    return std::ranges::any_of(pairings, [&](const Pairing& pairing) { return pairing.need_of(name) != nullptr; });
 }
 
 std::optional<std::string> Catalogue::device_wheel_target(const spec::PackageName& name) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "gpu/driver_version.h"
 #include "gpu/toolkit.h"
 #include "spec/platform.h"
 #include "spec/requirement.h"
@@ -20,6 +21,13 @@ struct PciRange {
     std::uint16_t last = 0;
 };
 
+/// A variable that stops a vendor's GPUs from working with the builds chosen for them.
+struct HarmfulVariable {
+    std::string name;
+    /// Reads on from the name.
+    std::string reason;
+};
+
 struct Vendor {
     std::string name; ///< "amd", "nvidia", "intel" or "apple".
     std::string title;
@@ -29,6 +37,7 @@ struct Vendor {
     std::vector<std::vector<std::string>> masks;
     /// Why its devices that are not in the catalogue cannot be used; empty if they may be new ones.
     std::string others_unusable;
+    std::vector<HarmfulVariable> harmful_variables;
 };
 
 /// An instruction set that kernels are compiled for: `gfx1100`, `sm_86`, `xpu`, `mps`.
@@ -68,8 +77,8 @@ struct Index {
     /// The architectures that it has kernels for.
     std::vector<std::string> targets;
     /// The lowest driver on each system.
-    std::optional<spec::Version> linux_driver;
-    std::optional<spec::Version> windows_driver;
+    std::optional<DriverVersion> linux_driver;
+    std::optional<DriverVersion> windows_driver;
     /// What `{toolkit}` may be when rwheel chooses, best first.
     std::vector<std::string> toolkits;
     std::string reason;
@@ -122,6 +131,9 @@ struct Pairing {
     /// These are installed too, at torch's own version.
     std::vector<spec::PackageName> adds;
     std::string reason;
+
+    /// What it asks of `name`; null if nothing.
+    [[nodiscard]] const spec::Requirement* need_of(const spec::PackageName& name) const;
 };
 
 /// What the default index's torch, which has no local version, is built with.
@@ -217,7 +229,7 @@ struct Catalogue {
 
     /// Parsed on the first call.
     static const Catalogue& builtin();
-    static std::string_view builtin_text();
+
     /// An error names `origin` and the line at fault.
     static base::Result<Catalogue> parse(std::string_view text, std::string_view origin);
 
@@ -237,6 +249,8 @@ struct Catalogue {
     [[nodiscard]] bool is_companion(const spec::PackageName& name) const;
     [[nodiscard]] bool is_support(const spec::PackageName& name) const;
     [[nodiscard]] bool is_built_with_torch(const spec::PackageName& name) const;
+    /// Whether some torch limits its version.
+    [[nodiscard]] bool is_paired(const spec::PackageName& name) const;
     /// The architecture whose kernels `name` holds, if it is a device wheel.
     [[nodiscard]] std::optional<std::string> device_wheel_target(const spec::PackageName& name) const;
     /// The toolkit of a torch: from its local version, else what the default index builds it with.

@@ -152,6 +152,9 @@ void read_vendor(TableReader& table, Catalogue& catalogue) {
     if (const auto id = table.text("pci")) {
         vendor.pci = convert(table, "pci", to_pci_range(*id)).first;
     }
+    table.each("harmful_variable", [&](TableReader& entry) {
+        vendor.harmful_variables.push_back({entry.required_text("name"), entry.required_text("reason")});
+    });
     catalogue.vendors.push_back(std::move(vendor));
 }
 
@@ -212,8 +215,8 @@ void read_index(TableReader& table, Catalogue& catalogue) {
     read_value(table, "channel", index.channel, parse_channel);
     read_list(table, "systems", index.systems, to_system);
     read_references(table, "targets", index.targets, catalogue.architectures);
-    read_value(table, "linux_driver", index.linux_driver, spec::Version::parse);
-    read_value(table, "windows_driver", index.windows_driver, spec::Version::parse);
+    read_value(table, "linux_driver", index.linux_driver, DriverVersion::parse);
+    read_value(table, "windows_driver", index.windows_driver, DriverVersion::parse);
     index.flat = table.flag("flat").value_or(index.flat);
     index.on_request = table.flag("on_request").value_or(index.on_request);
     index.toolkits = table.texts("toolkits").value_or(index.toolkits);

@@ -1,6 +1,7 @@
 #include "gpu/gpu_spec.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "gpu/ranking.h"
 
@@ -9,18 +10,28 @@
 namespace rwheel::gpu {
 namespace {
 
+/// The number in a card's name, such as the 7900 of "RX 7900 XTX"; empty if `text` has none.
+std::string_view model_number(std::string_view text) {
+    constexpr std::string_view digits = "0123456789";
+    text.remove_prefix(std::min(text.find_first_of(digits), text.size()));
+    text = text.substr(0, text.find_first_not_of(digits));
+    return text.size() == 4 ? text : "";
+}
+
 base::Error unknown_gpu(std::string_view text, const Catalogue& catalogue) {
     std::vector<std::string> members;
+    std::string hint = "`--gpu auto` finds this machine's cards, and `rwheel gpu` shows them\n"
+                       "it also takes `cpu`, `xpu`, targets such as `gfx1151` or `sm_86`, "
+                       "or one of PyTorch's indexes, such as `cu126` or `rocm7.2`";
     for (const Architecture& architecture : catalogue.architectures) {
-        if (!text.empty() && base::to_lower(architecture.family).starts_with(text) && text.size() >= 6) {
+        if (text.size() >= 6 && base::to_lower(architecture.family).starts_with(text)) {
             members.push_back(architecture.name);
+        } else if (!model_number(text).empty() && base::contains(architecture.products, model_number(text))) {
+            hint.insert(0, fmt::format("for {}, write `--gpu {}`\n", architecture.products, architecture.name));
         }
     }
     return base::bad_input(fmt::format("`{}` is not a GPU that rwheel knows", text),
-                           members.empty()
-                               ? "`--gpu` takes `auto`, `cpu`, `xpu`, targets such as `gfx1151` or `sm_86`, "
-                                 "or one of PyTorch's indexes, such as `cu126` or `rocm7.2`"
-                               : "name one target of that family: " + base::join(members, ", "));
+                           members.empty() ? hint : "name one target of that family: " + base::join(members, ", "));
 }
 
 } // namespace
@@ -46,9 +57,7 @@ base::Result<GpuSpec> GpuSpec::parse(std::string_view text, const Catalogue& cat
             return base::bad_input(fmt::format("no build of torch serves both {} and {}", spec.targets.front(), target),
                                    "use one environment for each vendor");
         }
-        if (std::ranges::find(spec.targets, target) == spec.targets.end()) {
-            spec.targets.push_back(std::move(target));
-        }
+        base::add_once(spec.targets, std::move(target));
     }
     return spec;
 }

@@ -6,9 +6,15 @@
 #include "gpu/probe.h"
 #include "gpu/selection.h"
 
-#include <algorithm>
-
 namespace rwheel::gpu {
+
+Device Device::of(const Catalogue& catalogue, const std::string& vendor, const std::string& target) {
+    const Vendor* maker = catalogue.vendor(vendor);
+    const Architecture* known = catalogue.architecture(target);
+    return {.name = fmt::format("{} {}", maker ? maker->title : vendor, known ? known->products : "GPU"),
+            .vendor = vendor,
+            .target = target};
+}
 
 std::string Device::to_string() const {
     return target.empty() ? name : fmt::format("{} ({})", name, target);
@@ -37,11 +43,6 @@ Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options)
     }
     select_devices(catalogue, machine, base::variable);
 
-    const auto is_used_amd = [](const Device& device) { return device.selected && device.vendor == "amd"; };
-    if (base::variable("HSA_OVERRIDE_GFX_VERSION") && std::ranges::any_of(machine.devices, is_used_amd)) {
-        machine.warnings.emplace_back("HSA_OVERRIDE_GFX_VERSION makes ROCm ask for another GPU's kernels, which builds "
-                                      "for this GPU lack; unset it");
-    }
     return machine;
 }
 

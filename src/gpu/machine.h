@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/json.h"
 #include "base/path.h"
 #include "gpu/catalogue.h"
 
@@ -26,13 +25,16 @@ struct Device {
     /// Why it is not selected, or what is odd about its selection; often empty.
     std::string reason;
 
+    /// One of which only the target is known, named after the products that have it.
+    static Device of(const Catalogue& catalogue, const std::string& vendor, const std::string& target);
+
     /// The name, with the target.
     [[nodiscard]] std::string to_string() const;
 };
 
 struct Machine {
     std::vector<Device> devices;
-    std::optional<spec::Version> nvidia_driver;
+    std::optional<DriverVersion> nvidia_driver;
     /// Things that will stop a GPU from working whatever is installed, each with its remedy.
     std::vector<std::string> warnings;
 
@@ -44,7 +46,7 @@ struct Machine {
 struct DetectOptions {
     /// Read `/sys`, `/proc` and `/dev` below this folder, and probe nothing else.
     std::optional<base::Path> sysroot;
-    std::optional<spec::Version> nvidia_driver;
+    std::optional<DriverVersion> nvidia_driver;
     /// Whether drivers may be asked, which takes far longer than reading files.
     bool ask_drivers = true;
 };
@@ -53,8 +55,9 @@ struct DetectOptions {
 /// process with a time limit, so that its crash or hang costs no more than its answer.
 Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options);
 
-/// The hidden subcommand which that child runs; it must print `query_drivers().dump()` and exit.
+/// On Windows that child is rwheel itself, with this hidden subcommand, which must print `query_drivers()` and exit.
+/// Elsewhere it is the driver's own program, and rwheel has nothing to print.
 inline constexpr std::string_view driver_query_command = "query-gpu-drivers";
-base::Json query_drivers();
+std::string query_drivers();
 
 } // namespace rwheel::gpu

@@ -1,116 +1,58 @@
+#include "gpu/nvidia_driver.h"
+
+#include "base/format.h"
+#include "base/text.h"
 #include "gpu/probe.h"
 
-#include "base/files.h"
-#include "base/format.h"
-#include "base/process.h"
-#include "base/text.h"
-
-#include <array>
+#include <algorithm>
 
 namespace rwheel::gpu {
 namespace {
 
-using DeviceHandle = void*;
-
-/// Whether NVML has the function, and it succeeded.
-template <typename... Arguments>
-bool call_nvml(const char* name, Arguments... arguments) {
-    const auto function = reinterpret_cast<int (*)(Arguments...)>(nvml_symbol(name));
-    return function && function(arguments...) == 0;
-}
-
-template <typename... Arguments>
-std::string nvml_text(const char* name, Arguments... arguments) {
-    std::array<char, 128> buffer{};
-    return call_nvml(name, arguments..., buffer.data(), unsigned{buffer.size() - 1}) ? buffer.data() : "";
-}
-
-/// A static rwheel cannot load the driver's library on every system, but the driver brings a program that can.
-base::Json ask_nvidia_smi(std::chrono::milliseconds time_limit) {
-    const base::Path program = base::find_program("nvidia-smi").value_or(base::to_path("/usr/lib/wsl/lib/nvidia-smi"));
-    if (!base::is_file(program)) {
-        return {};
-    }
-    const base::Outcome outcome =
-        base::run({.program = program,
-                   .arguments = {"--query-gpu=name,uuid,compute_cap,driver_version", "--format=csv,noheader"},
-                   .time_limit = time_limit});
-    base::Json answer;
-    base::Json::Array devices;
-    for (const std::string_view line : base::split_lines(outcome.output)) {
-        const auto fields = base::split(line, ',');
-        const std::string capability = fields.size() == 4 ? base::replace_all(base::trim(fields[2]), ".", "") : "";
-        if (base::parse_unsigned(capability)) {
-            devices.emplace_back(base::Json::Object{
-                {"name", base::trim(fields[0])}, {"uuid", base::trim(fields[1])}, {"target", "sm_" + capability}});
-            answer.set("driver", base::trim(fields[3]));
+/// False if no line reads "NAME, UUID, COMPUTE CAPABILITY, DRIVER".
+bool adopt_answer(std::string_view answer, Machine& machine) {
+    std::vector<Device> cards;
+    for (const std::string_view line : base::split_lines(answer)) {
+        auto fields = base::split(line, ',');
+        std::ranges::transform(fields, fields.begin(), base::trim);
+        const std::string capability = fields.size() == 4 ? base::replace_all(fields[2], ".", "") : "";
+        if (!base::parse_unsigned(capability)) {
+            continue;
+        }
+        const auto seen = std::ranges::find(machine.devices, fields[1], &Device::uuid);
+        cards.push_back({.name = std::string(fields[0]),
+                         .vendor = "nvidia",
+                         .target = "sm_" + capability,
+                         .address = seen != machine.devices.end() ? seen->address : "",
+                         .uuid = std::string(fields[1])});
+        if (const auto version = DriverVersion::parse(fields[3])) {
+            machine.nvidia_driver = *version;
         }
     }
-    answer.set("devices", std::move(devices));
-    return answer;
-}
-
-/// False if the answer has no devices.
-bool adopt_answer(const base::Json& answer, Machine& machine) {
-    if (const auto version = spec::Version::parse(answer["driver"].text())) {
-        machine.nvidia_driver = *version;
-    }
-    const auto& devices = answer["devices"].items();
-    if (devices.empty()) {
+    if (cards.empty()) {
         return false;
     }
     std::erase_if(machine.devices, [](const Device& device) { return device.vendor == "nvidia"; });
-    for (const base::Json& device : devices) {
-        machine.devices.push_back({.name = device["name"].text(),
-                                   .vendor = "nvidia",
-                                   .target = device["target"].text(),
-                                   .uuid = device["uuid"].text()});
-    }
+    machine.devices.insert(machine.devices.end(), cards.begin(), cards.end());
     return true;
 }
 
 } // namespace
 
-base::Json query_drivers() {
-    base::Json::Array devices;
-    unsigned count = 0;
-    if (!call_nvml("nvmlInit_v2") || !call_nvml("nvmlDeviceGetCount_v2", &count)) {
-        return base::Json::Object{};
-    }
-    for (unsigned index = 0; index < count; ++index) {
-        DeviceHandle device = nullptr;
-        int major = 0;
-        int minor = 0;
-        if (call_nvml("nvmlDeviceGetHandleByIndex_v2", index, &device) &&
-            call_nvml("nvmlDeviceGetCudaComputeCapability", device, &major, &minor)) {
-            devices.emplace_back(base::Json::Object{{"name", nvml_text("nvmlDeviceGetName", device)},
-                                                    {"uuid", nvml_text("nvmlDeviceGetUUID", device)},
-                                                    {"target", fmt::format("sm_{}{}", major, minor)}});
-        }
-    }
-    return base::Json::Object{{"driver", nvml_text("nvmlSystemGetDriverVersion")}, {"devices", std::move(devices)}};
-}
-
-void ask_nvidia_driver(Machine& machine) {
-    // A driver that is not kept loaded takes a few seconds to start on a machine with many cards.
-    ask_nvidia_driver(machine, base::current_executable(), std::chrono::seconds(10));
-}
-
-void ask_nvidia_driver(Machine& machine, const base::Path& program, std::chrono::milliseconds time_limit) {
+void ask_nvidia_driver(Machine& machine, const base::Path& program, std::vector<std::string> arguments,
+                       std::chrono::milliseconds time_limit) {
+    // What nvidia-smi exits with if it is too old to know a compute capability.
+    constexpr int unknown_field = 2;
     const base::Outcome outcome =
-        base::run({.program = program, .arguments = {std::string(driver_query_command)}, .time_limit = time_limit});
+        run_probe({.program = program, .arguments = std::move(arguments), .time_limit = time_limit});
     // Some drivers answer and only then crash, on their way out.
-    const auto answer = base::Json::parse(outcome.output);
-    if (answer && adopt_answer(*answer, machine)) {
+    if (adopt_answer(outcome.output, machine) || outcome.succeeded() || outcome.exit_code == unknown_field) {
         return;
     }
-    if (!outcome.timed_out && adopt_answer(ask_nvidia_smi(time_limit), machine)) {
-        return;
-    }
-    if (!answer) {
-        machine.warnings.push_back(fmt::format("NVIDIA's driver {} when asked about its GPUs; try `nvidia-smi`",
-                                               outcome.timed_out ? "hung" : "failed"));
-    }
+    const auto said = base::split_lines(base::trim(outcome.output));
+    machine.warnings.push_back(fmt::format("NVIDIA's driver {} when asked about its GPUs{}; try `nvidia-smi`",
+                                           outcome.timed_out ? "hung" : "failed",
+                                           said.empty() ? "" : fmt::format(" ({})", said.front())));
 }
 
 } // namespace rwheel::gpu

@@ -13,7 +13,7 @@ std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t 
         return std::nullopt;
     }
     if (const Architecture* known = catalogue.architecture_by_pci(maker->name, device)) {
-        return Device{.name = maker->title + " " + known->products, .vendor = maker->name, .target = known->name};
+        return Device::of(catalogue, maker->name, known->name);
     }
     return Device{.name = fmt::format("{} GPU {:04x}:{:04x}", maker->title, vendor, device), .vendor = maker->name};
 }
@@ -27,6 +27,17 @@ std::optional<Device> device_from_pnp_id(const Catalogue& catalogue, std::string
     const auto vendor = field("pci\\ven_");
     const auto device = field("&dev_");
     return vendor && device ? device_from_pci(catalogue, *vendor, *device) : std::nullopt;
+}
+
+base::Outcome run_probe(const base::Command& command) {
+    try {
+        return base::run(command);
+    } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::Interrupted) {
+            throw;
+        }
+        return {.exit_code = 1};
+    }
 }
 
 } // namespace rwheel::gpu

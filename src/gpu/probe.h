@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/process.h"
 #include "gpu/machine.h"
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -12,9 +12,6 @@ namespace rwheel::gpu {
 
 /// What this operating system tells; each has its own file.
 Machine probe_system(const Catalogue& catalogue, bool ask_drivers);
-/// A function of NVIDIA's management library, or null; each system has its own file.
-void* nvml_symbol(const char* name);
-
 /// What Linux's `/sys`, `/proc` and `/dev` below `root` tell.
 Machine read_sysfs(const Catalogue& catalogue, const base::Path& root);
 
@@ -23,9 +20,7 @@ std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t 
 /// The same for one of Windows's ids, such as `PCI\VEN_1002&DEV_7550&SUBSYS_54171849&REV_C0`.
 std::optional<Device> device_from_pnp_id(const Catalogue& catalogue, std::string_view id);
 
-/// Runs `query_drivers` in a child process, and lets its answer replace what was known of NVIDIA's devices.
-void ask_nvidia_driver(Machine& machine);
-/// The same with any program in the child's place.
-void ask_nvidia_driver(Machine& machine, const base::Path& program, std::chrono::milliseconds time_limit);
+/// A program that cannot be started counts as one that failed, since detection must go on without it.
+base::Outcome run_probe(const base::Command& command);
 
 } // namespace rwheel::gpu

@@ -2,8 +2,7 @@
 
 #include "base/format.h"
 #include "base/support_win32.h"
-#include "base/system.h"
-#include "gpu/windows_driver.h"
+#include "gpu/nvidia_driver.h"
 
 #include <setupapi.h>
 
@@ -66,7 +65,7 @@ void add_adapter(const Catalogue& catalogue, Adapter& adapter, Machine& machine)
             device->name = std::move(name);
         }
         if (device->vendor == "nvidia") {
-            machine.nvidia_driver = nvidia_driver_from_windows(adapter.driver_value(L"DriverVersion"));
+            machine.nvidia_driver = DriverVersion::from_windows(adapter.driver_value(L"DriverVersion"));
         }
     }
     machine.devices.push_back(std::move(*device));
@@ -84,20 +83,9 @@ Machine probe_system(const Catalogue& catalogue, bool ask_drivers) {
         add_adapter(catalogue, adapter, machine);
     }
     if (ask_drivers && machine.nvidia_driver) {
-        ask_nvidia_driver(machine);
+        ask_nvidia_driver(machine, base::current_executable(), {std::string(driver_query_command)});
     }
     return machine;
-}
-
-void* nvml_symbol(const char* name) {
-    static const HMODULE library = [] {
-        const HMODULE found = LoadLibraryExW(L"nvml.dll", nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32);
-        // Drivers from before 2019 keep it here.
-        const base::Path older = base::to_path(base::variable("ProgramW6432").value_or(R"(C:\Program Files)")) /
-                                 LR"(NVIDIA Corporation\NVSMI\nvml.dll)";
-        return found ? found : LoadLibraryExW(older.c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
-    }();
-    return library ? reinterpret_cast<void*>(GetProcAddress(library, name)) : nullptr;
 }
 
 } // namespace rwheel::gpu

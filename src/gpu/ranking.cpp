@@ -1,6 +1,7 @@
 #include "gpu/ranking.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -9,7 +10,7 @@ namespace rwheel::gpu {
 namespace {
 
 bool allows(const std::vector<spec::Os>& systems, spec::Os system) {
-    return systems.empty() || std::ranges::find(systems, system) != systems.end();
+    return systems.empty() || base::has(systems, system);
 }
 
 std::string family_of(const Catalogue& catalogue, const std::string& target) {
@@ -111,8 +112,8 @@ Hardware hardware_of(const Catalogue& catalogue, const Machine& machine) {
     Hardware hardware;
     for (const Device& device : machine.selected()) {
         hardware.runtime = catalogue.vendor(device.vendor)->runtime;
-        if (!device.target.empty() && std::ranges::find(hardware.targets, device.target) == hardware.targets.end()) {
-            hardware.targets.push_back(device.target);
+        if (!device.target.empty()) {
+            base::add_once(hardware.targets, device.target);
         }
     }
     hardware.driver = hardware.runtime == Runtime::Cuda ? machine.nvidia_driver : std::nullopt;
@@ -120,7 +121,7 @@ Hardware hardware_of(const Catalogue& catalogue, const Machine& machine) {
 }
 
 Hardware hardware_of(const Catalogue& catalogue, std::vector<std::string> targets,
-                     const std::optional<spec::Version>& nvidia_driver) {
+                     const std::optional<DriverVersion>& nvidia_driver) {
     const Runtime runtime =
         targets.empty() ? Runtime::Cpu : runtime_of_target(catalogue, targets.front()).value_or(Runtime::Cpu);
     return {runtime, std::move(targets), runtime == Runtime::Cuda ? nvidia_driver : std::nullopt};

@@ -16,7 +16,7 @@ struct Hardware {
     Runtime runtime = Runtime::Cpu;
     /// All of one vendor; empty for the CPU.
     std::vector<std::string> targets;
-    std::optional<spec::Version> driver;
+    std::optional<DriverVersion> driver;
 
     /// "gfx1100, gfx1201", or "the CPU".
     [[nodiscard]] std::string to_string() const;
@@ -26,7 +26,7 @@ struct Hardware {
 std::optional<Runtime> runtime_of_target(const Catalogue& catalogue, std::string_view target);
 Hardware hardware_of(const Catalogue& catalogue, const Machine& machine);
 Hardware hardware_of(const Catalogue& catalogue, std::vector<std::string> targets,
-                     const std::optional<spec::Version>& nvidia_driver);
+                     const std::optional<DriverVersion>& nvidia_driver);
 
 struct OtherRuntime {
     Runtime built_for;
@@ -38,8 +38,8 @@ struct NoKernelsFor {
     std::string target;
 };
 struct DriverTooOld {
-    spec::Version found;
-    spec::Version needed;
+    DriverVersion found;
+    DriverVersion needed;
 };
 struct OtherChannel {
     Channel channel;

@@ -1,6 +1,7 @@
 #include "gpu/selection.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "gpu/ranking.h"
 
@@ -47,11 +48,19 @@ void hide_masked(const Vendor& vendor, Machine& machine, const VariableLookup& v
         }
         const std::vector<Device*> left = apply_mask(visible, *variable(*name));
         for (Device* device : visible) {
-            if (std::ranges::find(left, device) == left.end()) {
+            if (!base::has(left, device)) {
                 device->hidden_by = *name;
             }
         }
         visible = left;
+    }
+}
+
+void warn_of_variables(const Vendor& vendor, Machine& machine, const VariableLookup& variable) {
+    for (const HarmfulVariable& harmful : vendor.harmful_variables) {
+        if (!variable(harmful.name).value_or("").empty()) {
+            machine.warnings.push_back(fmt::format("{} {}; unset it", harmful.name, harmful.reason));
+        }
     }
 }
 
@@ -117,6 +126,9 @@ void select_devices(const Catalogue& catalogue, Machine& machine, const Variable
         } else {
             device.reason = reason;
         }
+    }
+    if (leader) {
+        warn_of_variables(*catalogue.vendor(leader->vendor), machine, variable);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "gpu/survey.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 
 #include <algorithm>
 
@@ -9,7 +10,7 @@ namespace {
 
 void select_named(const Catalogue& catalogue, Machine& machine, const std::vector<std::string>& targets) {
     for (Device& device : machine.devices) {
-        device.selected = std::ranges::find(targets, device.target) != targets.end();
+        device.selected = base::has(targets, device.target);
         device.reason = device.selected ? "`--gpu` names it" : "`--gpu` does not name it";
     }
     for (const std::string& target : targets) {
@@ -18,13 +19,10 @@ void select_named(const Catalogue& catalogue, Machine& machine, const std::vecto
         }
         const auto vendor =
             std::ranges::find(catalogue.vendors, runtime_of_target(catalogue, target), &Vendor::runtime);
-        const Architecture* known = catalogue.architecture(target);
         if (vendor != catalogue.vendors.end()) {
-            machine.devices.push_back({.name = vendor->title + " " + (known ? known->products : "GPU"),
-                                       .vendor = vendor->name,
-                                       .target = target,
-                                       .selected = true,
-                                       .reason = "`--gpu` names it; it is not in this machine"});
+            Device& absent = machine.devices.emplace_back(Device::of(catalogue, vendor->name, target));
+            absent.selected = true;
+            absent.reason = "`--gpu` names it; it is not in this machine";
         }
     }
 }

@@ -55,11 +55,6 @@ struct Found {
     std::uint64_t pci_id = 0;
 };
 
-Device amd_device(const Catalogue& catalogue, const std::string& target) {
-    const Architecture* known = catalogue.architecture(target);
-    return {.name = "AMD " + (known ? known->products : target), .vendor = "amd", .target = target};
-}
-
 /// AMD's compute driver, which names each target itself, and in ROCm's order.
 std::vector<Found> read_kfd(const Catalogue& catalogue, const base::Path& root) {
     std::vector<Found> found;
@@ -78,7 +73,7 @@ std::vector<Found> read_kfd(const Catalogue& catalogue, const base::Path& root) 
             by_id && !catalogue.architecture(target)) {
             target = by_id->name;
         }
-        Device device = amd_device(catalogue, target);
+        Device device = Device::of(catalogue, "amd", target);
         if (const std::uint64_t place = number("location_id")) {
             device.address =
                 fmt::format("{:04x}:{:02x}:{:02x}.{}", number("domain"), place >> 8U, (place >> 3U) & 31U, place & 7U);
@@ -103,7 +98,7 @@ std::optional<Found> read_pci_device(const Catalogue& catalogue, const base::Pat
             fmt::format("{}.{}.{}", read(block / "major"), read(block / "minor"), read(block / "revision"));
         for (const Architecture& architecture : catalogue.architectures) {
             if (matches_any(architecture.graphics_ip, version)) {
-                device = amd_device(catalogue, architecture.name);
+                device = Device::of(catalogue, architecture.vendor, architecture.name);
             }
         }
     }
@@ -145,10 +140,10 @@ bool same_gpu(const Found& node, const Found& pci) {
            node.device.target == pci.device.target;
 }
 
-std::optional<spec::Version> read_nvidia_driver(const base::Path& root) {
+std::optional<DriverVersion> read_nvidia_driver(const base::Path& root) {
     const std::string text = read(root / "sys/module/nvidia/version") + " " + read(root / "proc/driver/nvidia/version");
     for (const std::string_view word : base::split_words(text)) {
-        if (const auto version = spec::Version::parse(word); version && base::contains(word, ".")) {
+        if (const auto version = DriverVersion::parse(word); version && base::contains(word, ".")) {
             return *version;
         }
     }

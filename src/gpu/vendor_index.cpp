@@ -1,6 +1,7 @@
 #include "gpu/vendor_index.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "base/url_text.h"
 
@@ -62,7 +63,7 @@ VendorIndex fill(const Index& entry, const Pattern& pattern, std::string_view va
 /// Entries that share a URL divide its toolkits among them, and one that lists none takes the rest.
 bool covers(const Index& entry, std::string_view folder) {
     return toolkit_of_folder(entry, folder) &&
-           (entry.toolkits.empty() || entry.flat || std::ranges::find(entry.toolkits, folder) != entry.toolkits.end());
+           (entry.toolkits.empty() || entry.flat || base::has(entry.toolkits, folder));
 }
 
 } // namespace

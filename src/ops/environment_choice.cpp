@@ -33,6 +33,20 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
     return env::find_interpreter(choice.python, context.cache());
 }
 
+/// Applications and their launchers keep environments under these names, and users forget to activate them.
+std::string advice_on_idle_environment() {
+    const base::Path here = base::current_directory();
+    for (base::Path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+        for (const char* name : {"venv", "env", "python_embeded"}) {
+            if (env::python_in(folder / name)) {
+                return fmt::format("the environment `{0}` is not active; to use it, add `--python {0}`",
+                                   base::to_text((folder / name).lexically_relative(here)));
+            }
+        }
+    }
+    return "";
+}
+
 Environment new_venv(const Context& context, const EnvironmentChoice& choice) {
     const Interpreter interpreter = env::find_interpreter(choice.python, context.cache());
     const base::Path folder = base::current_directory() / ".venv";
@@ -47,12 +61,17 @@ Environment new_venv(const Context& context, const EnvironmentChoice& choice) {
 Environment find_environment(const Context& context, const EnvironmentChoice& choice) {
     auto interpreter = chosen_interpreter(context, choice);
     if (!interpreter && !choice.system && !choice.user && !choice.target) {
+        const std::string advice = advice_on_idle_environment();
+        if (choice.otherwise == EnvironmentChoice::Otherwise::Fail) {
+            throw base::bad_input(
+                "no environment is active, and there is no .venv here or above",
+                advice.empty() ? "make one with `rwheel venv`, or name one with --python, or pass --system" : advice);
+        }
+        if (!advice.empty()) {
+            context.reporter().warning(advice);
+        }
         if (choice.otherwise == EnvironmentChoice::Otherwise::CreateVenv) {
             return new_venv(context, choice);
-        }
-        if (choice.otherwise == EnvironmentChoice::Otherwise::Fail) {
-            throw base::bad_input("no environment is active, and there is no .venv here or above",
-                                  "make one with `rwheel venv`, or name one with --python, or pass --system");
         }
     }
     if (!interpreter) {

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "ops/extras.h"
 #include "ops/source/source_builder.h"
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
@@ -22,22 +23,15 @@ std::string read_bytes(const Context& context, const std::string& location) {
     if (base::looks_like_url(location)) {
         return context.client().text(location);
     }
-    if (!base::exists(base::to_path(location))) {
-        throw base::bad_input(fmt::format("there is no file `{}`", location),
-                              "check the path, and the folder that you are in");
-    }
+    require_input(location);
     return base::read_file(base::to_path(location));
 }
 
-spec::RequirementsFile read_with(const Context& context, const std::string& location,
-                                 const std::string* standard_input) {
-    const spec::RequirementsReader reader{[&](const std::string& place) {
-                                              return place == "-" && standard_input != nullptr
-                                                         ? *standard_input
-                                                         : read_bytes(context, place);
-                                          },
-                                          [](const std::string& name) { return base::variable(name); },
-                                          [](const base::Path& path) { return base::exists(path); }};
+spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes) {
+    const spec::RequirementsReader reader{
+        [&](const std::string& place) { return place == location ? bytes : read_bytes(context, place); },
+        [](const std::string& name) { return base::variable(name); },
+        [](const base::Path& path) { return base::exists(path); }};
     spec::RequirementsFile file = *spec::RequirementsFile::read(location, reader);
     for (const std::string& warning : std::exchange(file.warnings, {})) {
         context.reporter().warning(warning);
@@ -47,22 +41,12 @@ spec::RequirementsFile read_with(const Context& context, const std::string& loca
 
 class InputReader {
 public:
-    InputReader(const Context& context, const Inputs& inputs,
-                const std::function<const env::Interpreter&()>& interpreter, Request& request)
+    InputReader(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request)
         : context_(context), inputs_(inputs), interpreter_(interpreter), request_(request) {}
 
     void read_all() {
         for (const std::string& location : inputs_.files) {
-            const std::string name =
-                base::to_lower(base::looks_like_url(location) ? base::url_filename(location)
-                                                              : base::to_text(base::to_path(location).filename()));
-            if (name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg") {
-                add_project(location, name == "pyproject.toml");
-            } else if (name.ends_with(".toml")) {
-                add_lock(location);
-            } else {
-                request_.wanted.append(read_with(context_, location, &inputs_.standard_input));
-            }
+            add_file(location);
         }
         for (const std::string& group : inputs_.groups) {
             if (!has_lock_ || base::contains(group, ":")) {
@@ -81,10 +65,30 @@ public:
 
 private:
     [[nodiscard]] spec::Target target() const {
-        return interpreter_().target.with(request_.python_version, request_.python_platform);
+        return interpreter_.target.with(request_.python_version, request_.python_platform);
     }
     [[nodiscard]] std::string text_of(const std::string& location) const {
         return *base::decode_text(read_bytes(context_, location));
+    }
+
+    void add_file(const std::string& location) {
+        const std::string name =
+            base::to_lower(base::looks_like_url(location) ? base::url_filename(location)
+                                                          : base::to_text(base::to_path(location).filename()));
+        if (name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg") {
+            add_project(location, name == "pyproject.toml");
+            return;
+        }
+        const std::string bytes = location == "-" ? inputs_.standard_input : read_bytes(context_, location);
+        const auto text = base::decode_text(bytes);
+        if (!text) {
+            throw text.error().within(base::without_credentials(location));
+        }
+        if (name.ends_with(".toml") || is_pylock(*text)) {
+            add_lock(*text, location);
+        } else {
+            request_.wanted.append(read_with(context_, location, bytes));
+        }
     }
 
     void add(const spec::Requirement& requirement, const std::string& file) {
@@ -106,7 +110,7 @@ private:
                 "give it a [project] with a name and dependencies, or name a dependency group with --group");
         }
         auto folder = resolver::Artifact::at({spec::DirectUrl::Kind::Directory, base::file_url(home)});
-        return SourceBuilder(context_, interpreter_(), request_).metadata(folder);
+        return SourceBuilder(context_, interpreter_, request_).metadata(folder);
     }
 
     void add_project(const std::string& location, bool is_pyproject) {
@@ -117,17 +121,7 @@ private:
 
     void add_dependencies(const spec::CoreMetadata& project, std::vector<PackageName> extras, const std::string& file) {
         const spec::MarkerEnvironment environment = target().markers();
-        // An extra may stand for others, as `all = ["project[a,b]"]` does.
-        for (std::size_t before = 0; before != extras.size();) {
-            before = extras.size();
-            for (const spec::Requirement& requirement : project.requirements) {
-                if (requirement.name == project.name && requirement.marker.applies(environment, extras)) {
-                    std::ranges::copy_if(requirement.extras, std::back_inserter(extras), [&](const PackageName& extra) {
-                        return std::ranges::count(extras, extra) == 0;
-                    });
-                }
-            }
-        }
+        extras = with_implied_extras(std::move(extras), project, environment);
         for (spec::Requirement requirement : project.requirements) {
             if (requirement.name != project.name && requirement.marker.applies(environment, extras)) {
                 requirement.marker = {};
@@ -145,8 +139,8 @@ private:
         }
     }
 
-    void add_lock(const std::string& location) {
-        const spec::Pylock lock = *spec::Pylock::parse(text_of(location), location);
+    void add_lock(const std::string& text, const std::string& location) {
+        const spec::Pylock lock = *spec::Pylock::parse(text, location);
         spec::MarkerSelection selection{.extras = inputs_.all_extras ? lock.extras : inputs_.extras};
         for (const std::string& group : inputs_.groups) {
             if (!base::contains(group, ":")) {
@@ -158,6 +152,12 @@ private:
         }
         for (spec::UserRequirement& requirement : lock.select(target(), request_.wanted.formats, selection)) {
             requirement.origin = {base::without_credentials(location)};
+            // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
+            if (requirement.locked_index && request_.wanted.no_index && !request_.wanted.find_links.empty() &&
+                !base::file_url_path(requirement.source->url)) {
+                requirement.source.reset();
+                requirement.locked_index.reset();
+            }
             request_.wanted.requirements.push_back(std::move(requirement));
         }
         known_extras_.insert(lock.extras.begin(), lock.extras.end());
@@ -167,7 +167,7 @@ private:
 
     const Context& context_;
     const Inputs& inputs_;
-    const std::function<const env::Interpreter&()>& interpreter_;
+    const env::Interpreter& interpreter_;
     Request& request_;
     std::set<PackageName> known_extras_;
     bool has_lock_ = false;
@@ -175,13 +175,35 @@ private:
 
 } // namespace
 
-void add_inputs(const Context& context, const Inputs& inputs,
-                const std::function<const env::Interpreter&()>& interpreter, Request& request) {
+void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request) {
     InputReader(context, inputs, interpreter, request).read_all();
 }
 
 spec::RequirementsFile read_requirements(const Context& context, const std::string& location) {
-    return read_with(context, location, nullptr);
+    return read_with(context, location, read_bytes(context, location));
+}
+
+void require_input(const std::string& location) {
+    if (base::looks_like_url(location)) {
+        return;
+    }
+    const base::Path path = base::to_path(location);
+    if (base::is_directory(path)) {
+        const base::Path usual = path / "requirements.txt";
+        throw base::bad_input(fmt::format("`{}` is a folder, not a file", location),
+                              base::is_file(usual) ? fmt::format("did you mean `{}`?", base::to_text(usual)) : "");
+    }
+    if (!base::exists(path)) {
+        throw base::bad_input(fmt::format("there is no file `{}`", location),
+                              "check the path, and the folder that you are in");
+    }
+}
+
+bool is_pylock(std::string_view text) {
+    return std::ranges::any_of(base::split_lines(text), [](std::string_view line) {
+        const auto entry = base::split_once(line, '=');
+        return entry && base::trim(entry->first) == "lock-version" && !entry->second.starts_with('=');
+    });
 }
 
 } // namespace rwheel::ops

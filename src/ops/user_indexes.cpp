@@ -22,4 +22,9 @@ resolver::Indexes user_indexes(const Request& request) {
     return indexes;
 }
 
+std::vector<index::Location> all_locations(resolver::Indexes indexes) {
+    indexes.locations.insert(indexes.locations.end(), indexes.wheelhouses.begin(), indexes.wheelhouses.end());
+    return std::move(indexes.locations);
+}
+
 } // namespace rwheel::ops

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "spec/file_hash.h"
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +26,8 @@ struct DirectUrl {
     /// Git's branch, tag or commit as asked for, and the commit that it turned out to be.
     std::string revision;
     std::string commit;
+    /// Of an archive, where a lock states it.
+    std::optional<std::uint64_t> size;
 
     /// A URL, `git+` URL or path as a requirement has it, with `#subdirectory=` and `#sha256=`. A relative path starts
     /// from `base`. No file is looked at: a local path is a folder unless it is named like an archive.

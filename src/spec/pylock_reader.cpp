@@ -103,7 +103,9 @@ private:
         }
         if (const Json& archive = table["archive"]; !archive.is_null()) {
             DirectUrl source = source_at(url_of(archive), archive);
-            source.hashes = read_file(archive).hashes;
+            const Pylock::File file = read_file(archive);
+            source.hashes = file.hashes;
+            source.size = file.size;
             return source;
         }
         return std::nullopt;
@@ -113,6 +115,9 @@ private:
 };
 
 Pylock read_lock(const Json& root, const std::string& location) {
+    if (root["lock-version"].is_null()) {
+        throw base::bad_input("it has no `lock-version`, so it is no lock", "write one with `rwheel lock`");
+    }
     if (const auto version = Version::parse(root["lock-version"].text()); !version || version->release_at(0) != 1) {
         throw base::bad_input(fmt::format("`lock-version` is `{}`, and rwheel reads 1.x", root["lock-version"].text()));
     }
@@ -197,7 +202,7 @@ std::vector<UserRequirement> Pylock::select(const Target& target, const FormatCo
             SpecifierSet::pin(package.version             ? *package.version
                               : is_wheel_name(file->name) ? WheelFilename::parse(file->name)->version
                                                           : SdistFilename::parse(file->name, package.name)->version);
-        requirement.source = DirectUrl{.url = file->url, .hashes = file->hashes};
+        requirement.source = DirectUrl{.url = file->url, .hashes = file->hashes, .size = file->size};
         requirement.hashes = file->hashes;
         requirement.locked_index = package.index;
     }

@@ -1,7 +1,10 @@
 #include "wheel/cache_upkeep.h"
 
 #include "base/interrupt.h"
+#include "base/lists.h"
 #include "base/text.h"
+#include "spec/filename.h"
+#include "spec/metadata.h"
 #include "wheel/manifest.h"
 #include "wheel/store.h"
 
@@ -43,11 +46,46 @@ void add_usage(CacheUsage& usage, const base::Path& folder) {
     }
 }
 
-std::vector<base::Path> store_entries(const base::Path& root) {
-    std::vector<base::Path> entries;
-    for (const auto& entry : base::list_directory(root / Store::bucket)) {
+std::vector<base::Path> folders_in(const base::Path& bucket) {
+    std::vector<base::Path> folders;
+    for (const auto& entry : base::list_directory(bucket)) {
         if (entry.kind == base::FileKind::Directory) {
-            entries.push_back(root / Store::bucket / base::to_path(entry.name));
+            folders.push_back(bucket / base::to_path(entry.name));
+        }
+    }
+    return folders;
+}
+
+/// The project that a wheel, a source archive or a build's METADATA is of.
+std::optional<spec::PackageName> project_of(const base::Path& file) {
+    const std::string name = base::to_text(file.filename());
+    if (const auto wheel = spec::WheelFilename::parse(name)) {
+        return wheel->name;
+    }
+    if (const auto sdist = spec::SdistFilename::parse(name)) {
+        return sdist->name;
+    }
+    const auto metadata = spec::CoreMetadata::parse(name == "METADATA" ? base::read_file(file) : "");
+    return metadata ? std::optional(metadata->name) : std::nullopt;
+}
+
+/// Outside the store, what is kept of a project is a folder with such a file: its downloads and its builds.
+std::vector<base::Path> entries_of(const base::Path& root, const std::vector<spec::PackageName>& projects) {
+    std::vector<base::Path> entries = folders_in(root / Store::bucket);
+    std::erase_if(entries, [&](const base::Path& entry) {
+        const auto manifest = read_manifest(entry);
+        return !manifest ||
+               std::ranges::none_of(projects, [&](const auto& name) { return name.is(manifest->wheel.name); });
+    });
+    for (const Bucket& bucket : list_buckets(root)) {
+        for (const base::Path& entry : folders_in(bucket.path)) {
+            const auto is_named = [&](const base::DirectoryEntry& file) {
+                return file.kind == base::FileKind::File &&
+                       base::has(projects, project_of(entry / base::to_path(file.name)));
+            };
+            if (std::ranges::any_of(base::list_directory(entry), is_named)) {
+                entries.push_back(entry);
+            }
         }
     }
     return entries;
@@ -81,7 +119,7 @@ std::vector<base::Path> damaged_entries(const base::Path& root) {
         return {};
     }
     const Cache cache(root);
-    auto entries = store_entries(root);
+    auto entries = folders_in(root / Store::bucket);
     std::erase_if(entries, [&](const base::Path& entry) {
         return Store(cache).find(base::to_text(entry.filename())).has_value();
     });
@@ -100,18 +138,12 @@ CacheUsage cache_size(const base::Path& root) {
 
 CacheUsage clean_cache(const base::Path& root, const std::vector<spec::PackageName>& projects,
                        base::Reporter& reporter) {
-    const auto is_named = [&](const base::Path& entry) {
-        const auto manifest = read_manifest(entry);
-        return manifest &&
-               std::ranges::any_of(projects, [&](const auto& name) { return name.is(manifest->wheel.name); });
-    };
     return remove_folders(root, reporter, [&] {
-        std::vector<base::Path> folders;
-        if (projects.empty()) {
-            std::ranges::transform(list_buckets(root), std::back_inserter(folders), &Bucket::path);
-        } else {
-            std::ranges::copy_if(store_entries(root), std::back_inserter(folders), is_named);
+        if (!projects.empty()) {
+            return entries_of(root, projects);
         }
+        std::vector<base::Path> folders;
+        std::ranges::transform(list_buckets(root), std::back_inserter(folders), &Bucket::path);
         return folders;
     });
 }

@@ -17,7 +17,7 @@ struct CacheUsage {
 };
 
 CacheUsage cache_size(const base::Path& root);
-/// Removes the stored wheels of `projects`, or everything if none is named, and returns what went.
+/// Removes the wheels, downloads and builds of `projects`, or everything if none is named, and returns what went.
 CacheUsage clean_cache(const base::Path& root, const std::vector<spec::PackageName>& projects,
                        base::Reporter& reporter);
 /// Removes what is of no more use: leftovers of killed runs, partial downloads, damaged wheels and older formats.

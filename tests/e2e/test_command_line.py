@@ -1,17 +1,14 @@
-"""Usage, help, streams, exit statuses, and what a terminal shows."""
+"""Usage, help, streams and exit statuses."""
 
-import fcntl
 import json
 import os
-import pty
+import platform
 import re
 import shlex
-import struct
-import termios
-import threading
-import time
+import sys
 
 import pytest
+from harness import Venv
 
 from fixtures.replica import Wheel
 
@@ -33,34 +30,6 @@ def app(pypi, rwheel):
     )
     rwheel("install", "app", "--verify", "off")
     return rwheel
-
-
-def on_terminal(rwheel, *arguments, env=None, columns=100):
-    """All that a command writes to a terminal."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
-    process = rwheel.start(*arguments, env={"TERM": "xterm", **(env or {})}, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    written = b""
-    with os.fdopen(ours, "rb", buffering=0) as terminal:
-        try:
-            while chunk := terminal.read(65536):
-                written += chunk
-        except OSError:  # Linux's way to say that the other end is closed.
-            pass
-    assert process.wait() == 0, written
-    return written.decode()
-
-
-def final_screen(written):
-    """The lines that are left once the terminal has obeyed the sequences."""
-    lines = []
-    for part in re.split(r"(\r\x1b\[\d+A\x1b\[J)", re.sub(r"\x1b\[\d+m", "", written)):
-        if erased := re.match(r"\r\x1b\[(\d+)A", part):
-            del lines[-int(erased[1]) :]
-        else:
-            lines += part.splitlines()
-    return lines
 
 
 def test_version(rwheel):
@@ -106,6 +75,17 @@ def test_the_overview_names_every_command(rwheel):
         ("install", "no package was named"),
         ("list a", "does not expect `a`"),
         ("show", "needs a NAME"),
+        ("--verison", "did you mean `--version`?"),
+        ("update a", "did you mean `install --upgrade NAME`?"),
+        ("install a --gpu amd", "`--gpu auto` finds this machine's cards"),
+        ("install a --gpu 7900xtx", "write `--gpu gfx1100`"),
+        ("install a —gpu auto", "two plain hyphens"),
+        ("install a, b", "no commas"),
+        ("install a == 1", "without spaces"),
+        ("install 'a<2'", "single quotes"),
+        ("install a -i example.org/simple", "did you mean `https://example.org/simple`?"),
+        ("install -r .", "is a folder"),
+        ("lock a -o pyproject.toml", "cannot be replaced by a lock"),
     ],
 )
 def test_bad_usage_is_named_and_makes_no_venv(rwheel, line, message):
@@ -266,52 +246,27 @@ def test_credentials_are_neither_shown_nor_kept(rwheel, replica):
     assert "hunter2" not in json.dumps([[result.out, result.err] for result in results] + kept)
 
 
-@pytest.fixture
-def slow_wheel(pypi, replica):
-    pypi.add(Wheel("large", files={"large.py": "", "large.bin": os.urandom(6 << 20)}))
-    fault = replica.inject("large-1.0-py3-none-any.whl", stall_at=1 << 20)
-
-    def trickle():
-        while not any(request.bytes_sent >= 1 << 20 for request in replica.requests(fault.match)):
-            time.sleep(0.01)
-        for mebibytes in range(2, 6):
-            time.sleep(0.3)
-            fault.stall_at = mebibytes << 20
-        fault.lift()
-
-    threading.Thread(target=trickle, daemon=True).start()
-
-
-@pytest.mark.usefixtures("slow_wheel")
-def test_a_terminal_gets_bars_that_leave_no_trace(rwheel):
-    written = on_terminal(rwheel, "install", "large")
-    assert re.search(r"large 1\.0 .*━.* / 6\.0 MiB +[\d.]+ [KM]iB/s \d+s left", written)
-    assert "\x1b[32m + \x1b[0mlarge==1.0" in written
-    screen = final_screen(written)
-    assert screen[-1] == " + large==1.0" and not any("─" in line or line.endswith("...") for line in screen)
-
-
-@pytest.mark.usefixtures("slow_wheel")
-def test_a_pipe_gets_plain_lines(rwheel):
-    written = rwheel("install", "large").err
-    assert "Downloading large 1.0 (6.0 MiB)\n" in written and "\x1b" not in written and "\r" not in written
-
-
-def test_no_color_and_no_progress(rwheel, pypi):
+@pytest.mark.parametrize(("command", "status"), [("uninstall demo", 2), ("list", 0), ("install demo", 0)])
+def test_an_environment_that_is_not_active_is_pointed_out(rwheel, pypi, command, status):
     pypi.add(Wheel("demo"))
-    assert not re.search(r"\x1b\[\d+m", on_terminal(rwheel, "install", "demo", env={"NO_COLOR": "1"}))
-    assert "\x1b" not in on_terminal(rwheel, "install", "demo", "--reinstall", "--no-progress", "--color=never")
+    node = rwheel.write("custom_nodes/node/requirements.txt", "").parent
+    venv = Venv(rwheel.cwd / "venv").create()
+    result = rwheel(*command.split(), code=status, cwd=node, env={"VIRTUAL_ENV": None})
+    assert "add `--python ../../venv`" in result.err
+    assert venv.installed() == {}
 
 
-@pytest.mark.parametrize(
-    ("typed", "offered"),
-    [
-        ("un", "uninstall undo unhold"),
-        ("cache p", "prune"),
-        ("pip install -q x --dry", "--dry-run"),
-        ("install req", ""),
-    ],
-)
-def test_bash_completes_commands_and_flags(rwheel, typed, offered):
-    ask = f'COMP_WORDS=(rwheel {typed}); COMP_CWORD={len(typed.split())}; _rwheel; echo "${{COMPREPLY[*]}}"'
-    assert rwheel.run("bash", input=rwheel("completions", "bash").out + ask).out.strip() == offered
+def test_output_that_a_full_disk_cuts_short_is_a_failure(app):
+    with open("/dev/full", "w") as full:
+        process = app.start("freeze", stdout=full)
+    assert "could not be written" in process.communicate()[1] and process.returncode == 2
+
+
+def test_venv_finds_a_python_that_uv_installed(rwheel):
+    python = rwheel.folder / "pythons" / f"cpython-{platform.python_version()}-linux-x86_64-gnu" / "bin" / "python3"
+    python.parent.mkdir(parents=True)
+    python.symlink_to(os.path.realpath(sys.executable))
+    line = ["venv", "--python", platform.python_version()]
+    rwheel(*line, env={"PATH": rwheel.home}, code=2)
+    rwheel(*line, env={"PATH": rwheel.home, "UV_PYTHON_INSTALL_DIR": rwheel.folder / "pythons"})
+    assert rwheel.run(".venv/bin/python", "--version").out == f"Python {platform.python_version()}\n"

@@ -134,15 +134,13 @@ def test_a_radeon_folder_of_several_generations_gives_one(rwheel):
 
 def test_a_dead_url_is_named(rwheel):
     url = RADEON_LINUX + "torch-2.9.0%2Brocm7.2.0-py3-none-any.whl"
-    result = rwheel("install", url, code=None)
-    assert result.code in (1, 2)
+    result = rwheel("install", url, code=2)
     assert url in result.err
     assert "404" in result.err
 
 
 def test_a_file_whose_name_and_metadata_disagree_is_named(rwheel, vendors):
     wheel = Wheel("torch", "2.9.0+rocm7.2.0", metadata_version="2.9.1+rocm7.2.0")
-    result = rwheel("install", vendors.index(RADEON_LINUX).add(wheel).file_url(wheel), code=None)
-    assert result.code in (1, 2)
+    result = rwheel("install", vendors.index(RADEON_LINUX).add(wheel).file_url(wheel), code=2)
     assert "2.9.0+rocm7.2.0" in result.err
     assert "2.9.1+rocm7.2.0" in result.err

@@ -53,9 +53,9 @@ def git_project(rwheel, name):
 
 
 def torch_downloads(replica):
-    """The torch wheels that were asked for in full or from their start, which reading metadata never does."""
+    """The versions of the torch wheels that were asked for, even in part."""
     requests = [each for each in replica.requests("/torch-") if each.method == "GET" and each.url.endswith(".whl")]
-    return {each.url.rsplit("/", 1)[1].split("-")[1] for each in requests if "=-" not in each.headers.get("Range", "")}
+    return {each.url.rsplit("/", 1)[1].split("-")[1] for each in requests}
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ def packages(rwheel, name="pylock.toml"):
     return {package["name"]: package for package in tomllib.loads((rwheel.cwd / name).read_text())["packages"]}
 
 
-@pytest.mark.parametrize("file", ["pylock.toml", "pins.txt"])
+@pytest.mark.parametrize("file", ["pylock.toml", "pins.txt", "app.lock", "PYLOCK.TOML", "PINS.TXT"])
 def test_a_lock_installs_what_was_locked(rwheel, pypi, file):
     pypi.add(Wheel("a", "1.0", ["b"]), Wheel("b"), Wheel("stray"))
     rwheel("install", "stray")
@@ -24,7 +24,7 @@ def test_a_lock_installs_what_was_locked(rwheel, pypi, file):
     assert rwheel("install", "-r", file, "--json", "--offline").installs == {}
 
 
-@pytest.mark.parametrize("file", ["pylock.toml", "pins.txt"])
+@pytest.mark.parametrize("file", ["pylock.toml", "pins.txt", "app.lock", "PYLOCK.TOML", "PINS.TXT"])
 def test_locking_again_keeps_versions_until_upgraded(rwheel, pypi, file):
     pypi.add(Wheel("a", "1.0", ["b"]), Wheel("b"))
     rwheel("lock", "a", "-o", file)
@@ -114,3 +114,25 @@ def test_a_lock_of_a_private_index_holds_no_password(rwheel, pypi, file):
     rwheel("lock", "a", "--index-url", "https://me:s3cret@pypi.org/simple", "-o", file)
     text = (rwheel.cwd / file).read_text()
     assert "https://pypi.org/simple/" in text and "s3cret" not in text
+
+
+def test_a_lock_may_come_through_a_pipe(rwheel, pypi):
+    pypi.add(Wheel("a"))
+    rwheel("sync", "-", input=rwheel("lock", "a", "-o", "-").out)
+    assert rwheel.venv.installed() == {"a": "1.0"}
+
+
+def test_txt_in_any_letter_case_gets_requirements(rwheel, pypi):
+    pypi.add(Wheel("a"))
+    assert "\na==1.0 " in rwheel("lock", "a", "-o", "PINS.TXT", "--dry-run").out
+
+
+@pytest.mark.parametrize("file", ["pylock.toml", "pins.txt"])
+def test_a_lock_installs_from_its_download_with_no_index(rwheel, vendors, file):
+    rwheel("lock", "torch", "--gpu", "gfx1201", "-o", file)
+    rwheel("download", "-r", file, "-d", "wheels")
+    vendors.log.clear()
+    rwheel("sync", file, "--no-index", "--find-links", "wheels", "--no-cache")
+    assert "amd-torch-device-gfx1201" in rwheel.venv.installed()
+    assert vendors.log == []
+    assert not any("device" in line for line in rwheel("why", "torch", "--json").json["held_back_by"])

@@ -92,7 +92,7 @@ def test_upgrade_touches_dependencies_only_when_eager(rwheel):
 def test_a_wheel_that_is_wrong_about_its_version_needs_consent(rwheel, replica):
     wheel = Wheel("odd", "1.0+cu128", metadata_version="2.0")
     url = replica.serve(f"https://files.example/{wheel.filename.replace('+', '%2B')}", wheel)
-    assert rwheel("pip", "install", f"{url}?download=true", code=None).code != 0
+    assert "metadata inside says" in rwheel("pip", "install", f"{url}?download=true", code=2).err
     rwheel("pip", "install", f"{url}?download=true", env={"UV_SKIP_WHEEL_FILENAME_CHECK": "1"})
     assert "odd" in rwheel.venv.installed()
 

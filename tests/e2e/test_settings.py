@@ -7,12 +7,6 @@ from fixtures.replica import Wheel
 PLACES = ["flag", "variable", "project", "user", "uv", "pip-variable", "pip-install", "pip-global"]
 
 
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
-
-
 def version_of(rwheel, *arguments, **how):
     return rwheel("install", "demo", "--dry-run", "--json", *arguments, **how).installs["demo"]
 
@@ -33,7 +27,7 @@ def test_the_strongest_place_wins(rwheel, index, strongest):
     urls = {place: index(number) for number, place in enumerate(PLACES) if number >= PLACES.index(strongest)}
     for place, file in [("project", rwheel.folder), ("user", rwheel.home / ".config/rwheel")]:
         if place in urls:
-            write(file / "rwheel.toml", f'index-url = "{urls[place]}"\n')
+            rwheel.write(file / "rwheel.toml", f'index-url = "{urls[place]}"\n')
     sections = (
         f"[{name}]\nindex-url = {urls[f'pip-{name}']}\n" for name in ("install", "global") if f"pip-{name}" in urls
     )
@@ -55,7 +49,7 @@ def test_a_requirements_file_ranks_between_flags_and_settings(rwheel, index):
 
 def test_pips_files_are_read_in_pips_order(rwheel, index):
     def configure(path, version):
-        return write(path, f"[global]\nindex_url: {index(version)}\n")
+        return rwheel.write(path, f"[global]\nindex_url: {index(version)}\n")
 
     # This machine's own /etc/pip.conf is read too, so whatever it might add is set aside.
     env = {"PIP_CONFIG_FILE": None, "PIP_CONSTRAINT": rwheel.write("none.txt", "")}
@@ -71,7 +65,7 @@ def test_pips_files_are_read_in_pips_order(rwheel, index):
 def test_pips_wheelhouses_links_and_constraints_add_to_the_index(rwheel, pypi):
     pypi.add(Wheel("demo", "1.0", ["linked", "housed"]), Wheel("demo", "2.0"), Wheel("housed", "3.0"))
     for folder, wheel in [("links", Wheel("linked")), ("house/housed", Wheel("housed", "2.0"))]:
-        write(rwheel.cwd / folder / wheel.filename, "").write_bytes(wheel.open().read())
+        wheel.write(rwheel.cwd / folder)
     rwheel.write("house/housed/index.html", '<a href="housed-2.0-py3-none-any.whl">housed-2.0-py3-none-any.whl</a>')
     configuration = rwheel.write(
         "pip.conf",
@@ -99,11 +93,17 @@ def test_files_read_the_same_however_they_were_saved(rwheel, index, encoding):
         assert version_of(rwheel, env={"PIP_CONFIG_FILE": "pip.conf"}) == ("1" if name == "pip.conf" else "2")
 
 
+@pytest.mark.parametrize("line", ["index-url = {} # mine", "index-url =\u00a0{}", 'index-url = "{}"'])
+def test_a_value_in_pips_configuration_is_read_as_it_was_meant(rwheel, index, line):
+    file = rwheel.write("pip.conf", f"[global]\n{line.format(index(1))}\n")
+    assert version_of(rwheel, env={"PIP_CONFIG_FILE": file}) == "1"
+
+
 def test_paths_in_rwheel_toml_start_from_its_folder(rwheel, pypi, index):
     pypi.add(Wheel("demo", "1.0"))
-    write(rwheel.folder / "limits.txt", "demo!=5")
+    rwheel.write(rwheel.folder / "limits.txt", "demo!=5")
     mirror = rwheel.replica.local(index(4))
-    write(
+    rwheel.write(
         rwheel.folder / "rwheel.toml",
         f'cache-dir = "kept"\nconstraints = ["limits.txt"]\n[mirrors]\n"https://pypi.org/simple/" = "{mirror}"\n',
     )
@@ -115,6 +115,7 @@ def test_paths_in_rwheel_toml_start_from_its_folder(rwheel, pypi, index):
     ("text", "message"),
     [
         ("\ngpus = 'auto'", "rwheel.toml:2: `gpus` is not a setting\nhint: did you mean `gpu`?"),
+        ("gpu = 'radeon'", "rwheel.toml:1: `radeon` is not a GPU"),
         ("gpu = auto", "rwheel.toml:1:7: "),
         ("verify = 'sometimes'", "rwheel.toml:1 is `sometimes`, but must be one of full, imports, warn, off"),
         ("gpu = ['cpu', 'auto']", "must be one text"),
@@ -133,7 +134,7 @@ def test_a_bad_variable_is_named(rwheel):
 
 def test_another_tools_cache_folder_is_only_borrowed(rwheel, pypi):
     pypi.add(Wheel("demo"))
-    theirs = write(rwheel.folder / "uv-cache/wheels-v1/file", "uv's")
+    theirs = rwheel.write(rwheel.folder / "uv-cache/wheels-v1/file", "uv's")
     rwheel.env.update(RWHEEL_CACHE_DIR=None, UV_CACHE_DIR=rwheel.folder / "uv-cache")
     assert rwheel("cache", "dir").out == f"{rwheel.folder / 'uv-cache/rwheel'}\n"
     rwheel("install", "demo")

@@ -44,9 +44,9 @@ def builds(rwheel, pypi):
 def repository(rwheel):
     """A repository with `demo` 1.0 at the tag v1, and 2.0 on main, in the folder py/."""
 
-    def git(*arguments):
+    def git(*arguments, folder="my repo"):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        return rwheel.run("git", *identity, *arguments, cwd=rwheel.cwd / "my repo").out.strip()
+        return rwheel.run("git", *identity, *arguments, cwd=rwheel.cwd / folder).out.strip()
 
     for version in ("1.0", "2.0"):
         write_project(rwheel, "my repo/py", project("demo", version, ["dep"]))
@@ -68,6 +68,16 @@ def test_an_sdist_is_built_once_in_isolation(rwheel, pypi, builds):
     rwheel("install", "demo", "--offline")
     assert rwheel.python("import demo; print(demo.value)") == "1"
     assert builds() == ["metadata demo", "wheel demo"]
+
+
+def test_cleaning_a_name_forgets_its_download_and_its_build(rwheel, pypi, builds):
+    pypi.add(*(Sdist(name, files=project(name), headers=DYNAMIC) for name in ("demo", "other")))
+    rwheel("install", "demo", "other")
+    rwheel("cache", "clean", "Demo")
+    assert not list(rwheel.cache.rglob("demo*"))
+    before = len(builds())
+    rwheel("install", "demo", "other", "--reinstall")
+    assert builds()[before:] == ["metadata demo", "wheel demo"]
 
 
 def test_static_metadata_needs_no_build(rwheel, pypi, builds):
@@ -120,6 +130,8 @@ def test_build_constraints_and_settings_reach_the_build_and_its_cache_key(rwheel
     constraints = rwheel.write("build.txt", "dep<2")
     rwheel("install", "demo", "--reinstall", "--build-constraint", constraints, "-C", "a=1", "-C", "a=2", "-C", "b=")
     assert rwheel.python(show) == "1.0 {'a': ['1', '2'], 'b': ''}"
+    rwheel("install", "demo", "--reinstall", "--config-settings", "--build-option=--cpp_ext")
+    assert rwheel.python(show) == "2.0 {'--build-option': '--cpp_ext'}"
 
 
 def test_a_build_that_needs_itself_is_an_error(rwheel, pypi):
@@ -198,6 +210,22 @@ def test_an_editable_from_git_is_checked_out_in_the_environment(rwheel, reposito
     mirror = f"https://git.example.invalid/demo.git={repository.url}"
     rwheel("install", "--mirror", mirror, "-e", "git+https://git.example.invalid/demo.git@v1#egg=demo&subdirectory=py")
     assert rwheel.python("import demo; print(demo.__file__)") == str(rwheel.venv.path / "src/demo/py/demo.py")
+
+
+@pytest.mark.parametrize("url", ["../inner", "https://git.example.invalid/inner"], ids=["relative", "mirrored"])
+def test_submodules_are_checked_out_through_the_mirrors(rwheel, repository, url):
+    rwheel.write("inner/value.txt", "from the submodule")
+    for arguments in ["init", "--quiet"], ["add", "."], ["commit", "--quiet", "-m", "inner"]:
+        repository(*arguments, folder="inner")
+    # Git takes a submodule from a local repository only with the user's consent.
+    repository("config", "--global", "protocol.file.allow", "always")
+    repository("submodule", "add", (rwheel.cwd / "inner").as_uri(), "py/inner")
+    repository("config", "--file", ".gitmodules", "submodule.py/inner.url", url)
+    write_project(rwheel, "my repo/py", project("demo", "3.0", setup="built_with = open('inner/value.txt').read()"))
+    repository("commit", "--quiet", "--all", "-m", "3.0")
+    mirror = f"https://git.example.invalid/={rwheel.cwd.as_uri()}/"
+    rwheel("install", "--mirror", mirror, "git+https://git.example.invalid/my%20repo#subdirectory=py")
+    assert rwheel.python("import demo; print(demo.built_with)") == "from the submodule"
 
 
 def test_a_build_that_needs_torch_gets_the_environments_own(rwheel, vendors):

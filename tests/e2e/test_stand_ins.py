@@ -61,6 +61,7 @@ def test_it_outlives_upgrades_sync_undo_and_the_real_pip(rwheel):
 def test_what_is_not_installation_goes_to_the_real_tools(rwheel):
     rwheel("shim", "install")
     assert "needs the real uv" in run(rwheel, "python -m uv python list", code=2).err
+    assert "needs the real pip" in run(rwheel, "pip config list", code=2).err
     run(rwheel, "pip install pip uv")
     assert "--hash=sha256:" in run(rwheel, f"pip hash {rwheel.write('file', '')}").out
     assert run(rwheel, "python -m uv python list").out == "uv 0.99.0 ran python list\n"
@@ -186,3 +187,13 @@ def test_only_a_uv_is_replaced(rwheel):
     for path in other, "absent":
         assert "is not uv" in rwheel("shim", "install", "--uv", path, code=2).err
     assert [path.name for path in rwheel.cwd.iterdir()] == ["other"]
+
+
+def test_a_broken_venv_does_not_keep_the_real_uv_away(rwheel):
+    uv = launcher_uv(rwheel)
+    rwheel("shim", "install", "--uv", uv)
+    rwheel.run(uv, "pip", "install", "demo-lib")
+    rwheel.venv.python.unlink()
+    rwheel.write(rwheel.venv.python, "#!/bin/sh\nexit 103\n").chmod(0o755)
+    assert "passing over a venv" in rwheel("shim", "remove", "--uv", uv).err
+    assert filecmp.cmp(uv, REAL_UV)

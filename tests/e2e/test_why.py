@@ -64,3 +64,11 @@ def test_an_absent_name_says_why_it_is_absent(rwheel, wheels):
     assert "`uninstall core` removed 2.0" in rwheel("why", "core").out
     assert 'engine 2.0 lists plots ; extra == "draw"' in rwheel("why", "plots").out
     assert "nothing here needs it" in rwheel("why", "stranger", code=1).out
+
+
+def test_a_newer_torch_is_passed_over_for_what_its_toolkit_lacks(rwheel, vendors):
+    for gpu in "cpu", "gfx1100":
+        rwheel("install", "torch", "torchvision", "--gpu", gpu, "--verify", "off")
+    text = rwheel("why", "torch").out
+    assert "2.15.0+rocm10.2.0: it is built for rocm10.2.0, which has no torchvision" in text
+    assert "rwheel added" not in text

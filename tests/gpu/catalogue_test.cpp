@@ -39,7 +39,7 @@ TEST_CASE("the support table in the manual is the catalogue's") {
 }
 
 TEST_CASE("a faulty catalogue is refused with the line at fault") {
-    const std::string builtin(Catalogue::builtin_text());
+    const std::string builtin = base::read_file(test::source_path("src/gpu/catalogue.toml"));
     const auto last_line = std::ranges::count(builtin, '\n');
     const std::string target = "[[target]]\nvendor = 'amd'\nproducts = 'x'\n";
     const std::tuple<std::string, int, std::string> rows[] = {

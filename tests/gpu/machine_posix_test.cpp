@@ -1,13 +1,13 @@
 #include "base/files.h"
 #include "base/format.h"
-#include "base/system.h"
+#include "base/json.h"
+#include "gpu/nvidia_driver.h"
 #include "gpu/probe.h"
 #include "gpu/ranking.h"
 #include "gpu/selection.h"
 #include "support/catch.h"
 #include "support/folders.h"
 
-#include <cstdlib>
 #include <map>
 
 using namespace rwheel;
@@ -41,16 +41,10 @@ std::string chosen(const Machine& machine) {
     return hardware_of(Catalogue::builtin(), machine).to_string();
 }
 
-Machine ask(std::string_view script, std::string_view smi_script = "exit 9") {
-    const base::TempDirectory folder = test::scratch_directory();
-    base::write_file(folder.path() / "driver", fmt::format("#!/bin/sh\n{}\n", script), base::FileMode::Executable);
-    base::write_file(folder.path() / "nvidia-smi", fmt::format("#!/bin/sh\n{}\n", smi_script),
-                     base::FileMode::Executable);
+/// A GTX 1060's machine, after its driver has answered as this script does.
+Machine ask(const std::string& script) {
     Machine machine = detect(files_of("gtx-1060"));
-    const std::string path = base::variable("PATH").value_or("");
-    setenv("PATH", (base::to_text(folder.path()) + ":" + path).c_str(), 1);
-    ask_nvidia_driver(machine, folder.path() / "driver", std::chrono::seconds(contains(script, "sleep") ? 1 : 60));
-    setenv("PATH", path.c_str(), 1);
+    ask_nvidia_driver(machine, "/bin/sh", {"-c", script}, std::chrono::seconds(contains(script, "sleep") ? 1 : 60));
     return machine;
 }
 
@@ -76,7 +70,7 @@ TEST_CASE("each described machine selects the GPU that its owner would") {
 }
 
 TEST_CASE("NVIDIA's driver version is read in both of its layouts") {
-    CHECK(detect(files_of("rtx-4090")).nvidia_driver->to_string() == "580.95.5");
+    CHECK(detect(files_of("rtx-4090")).nvidia_driver->to_string() == "580.95.05");
     CHECK(detect(files_of("rtx-3060-old-driver")).nvidia_driver->to_string() == "550.54.14");
     CHECK(detect(files_of("gtx-1060")).devices[0].name == "NVIDIA GeForce GTX 1060 6GB");
 }
@@ -125,21 +119,37 @@ TEST_CASE("Windows's device ids are understood, and virtual adapters skipped") {
     CHECK_FALSE(device_from_pnp_id(catalogue, R"(ROOT\BASICDISPLAY\0000)"));
 }
 
-TEST_CASE("a driver that crashes or hangs costs only its answer") {
-    for (const auto* script : {"kill -SEGV $$", "exec sleep 60"}) {
+TEST_CASE("a driver that crashes, hangs or fails costs only its answer") {
+    const std::pair<std::string, std::string> rows[] = {
+        {"kill -SEGV $$", "failed"},
+        {"exec sleep 60", "hung"},
+        {"echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18", "version mismatch"},
+    };
+    for (const auto& [script, told] : rows) {
         CAPTURE(script);
         const Machine machine = ask(script);
         CHECK(machine.devices.at(0).target == "sm_61");
-        CHECK(machine.warnings.size() == 1);
+        CHECK(contains(machine.warnings.at(0), told));
     }
-    const Machine answered = ask(R"(echo '{"driver": "590.1", "devices": [{"target": "sm_120"}]}'; kill -SEGV $$)");
-    CHECK(answered.devices.at(0).target == "sm_120");
-    CHECK(answered.nvidia_driver->to_string() == "590.1");
 }
 
-TEST_CASE("nvidia-smi answers where the driver's library cannot be loaded") {
-    const Machine machine = ask("kill -SEGV $$", "echo 'NVIDIA L4, GPU-1, 8.9, 590.1'");
-    CHECK(machine.devices.at(0).to_string() == "NVIDIA L4 (sm_89)");
-    CHECK(machine.nvidia_driver->to_string() == "590.1");
+TEST_CASE("the driver's answer replaces what the files told, even if it crashes afterwards") {
+    const Machine machine =
+        ask("echo 'NVIDIA L4, GPU-1, 8.9, 590.48.01'; echo 'NVIDIA T4, GPU-2, 7.5, 590.48.01'; kill -SEGV $$");
+    CHECK(base::join(machine.devices, ", ") == "NVIDIA L4 (sm_89), NVIDIA T4 (sm_75)");
+    CHECK(machine.nvidia_driver->to_string() == "590.48.01");
     CHECK(machine.warnings.empty());
+}
+
+TEST_CASE("a driver that is too old to be asked leaves the card to its PCI id") {
+    const Machine machine = ask(R"(echo 'Field "compute_cap" is not a valid field to query.'; exit 2)");
+    CHECK(machine.devices.at(0).target == "sm_61");
+    CHECK(machine.warnings.empty());
+}
+
+TEST_CASE("a harmful variable is pointed out only where it is set and its vendor's card is used") {
+    const Variables overridden{{"HSA_OVERRIDE_GFX_VERSION", "10.3.0"}};
+    CHECK(contains(detect(files_of("rx-7900-xtx"), overridden).warnings.at(0), "HSA_OVERRIDE_GFX_VERSION makes"));
+    CHECK(detect(files_of("rx-7900-xtx"), {{"HSA_OVERRIDE_GFX_VERSION", ""}}).warnings.empty());
+    CHECK(detect(files_of("gtx-1060"), overridden).warnings.empty());
 }

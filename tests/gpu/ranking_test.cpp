@@ -15,7 +15,7 @@ const Catalogue& catalogue() {
 
 std::vector<std::string> ranked(std::string_view gpus, Os system, const char* driver = nullptr,
                                 std::optional<Channel> channel = {}) {
-    const auto version = driver ? std::optional(*spec::Version::parse(driver)) : std::nullopt;
+    const auto version = driver ? std::optional(*DriverVersion::parse(driver)) : std::nullopt;
     const Hardware hardware = hardware_of(catalogue(), GpuSpec::parse(gpus, catalogue())->targets, version);
     std::vector<std::string> names;
     for (const VendorIndex& index : rank_indexes(catalogue(), hardware, system, channel).ranked) {

@@ -67,7 +67,10 @@ void run_scenario(const Json& scenario) {
     for (const auto& [name, version] : scenario["expected"]["packages"].members()) {
         pins.push_back(name + "==" + version.text());
     }
-    CHECK((pins.empty() ? found : base::join(pins, " ")) == found);
+    // A scenario that lists no packages asks only for some solution.
+    if (!pins.empty()) {
+        CHECK(found == base::join(pins, " "));
+    }
 }
 
 } // namespace

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from fixtures.replica.files import normalize
+
 Word = str | Path
 Versions = dict[str, str]
 
@@ -24,10 +26,6 @@ def run(*command: Word, cwd: Path | None = None) -> subprocess.CompletedProcess[
     if done.returncode != 0:
         raise Failed("\n".join((done.stdout + done.stderr).strip().splitlines()[-12:]))
     return done
-
-
-def normalize(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 @dataclass

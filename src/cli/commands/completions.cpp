@@ -1,6 +1,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/flags.h"
 #include "cli/help.h"
 
 #include <array>
@@ -10,9 +11,15 @@ namespace rwheel::cli {
 namespace {
 
 /// For each start of a command line, such as "rwheel cache", the words that may follow, with spaces between them.
+/// A flag's own name leads to its values.
 using Choices = std::map<std::string, std::string>;
 
-Choices choices() {
+const std::vector<std::string_view>& shells() {
+    static const std::vector<std::string_view> names{"bash", "zsh", "fish", "powershell"};
+    return names;
+}
+
+Choices choices(const gpu::Catalogue& catalogue) {
     Choices all;
     for (const Command::Home place : {Command::Home::Native, Command::Home::Pip}) {
         all[full_name("", place)] = base::join(next_words(place, ""), " ");
@@ -20,17 +27,22 @@ Choices choices() {
             if (command.summary.empty() || !command.lives_in(place)) {
                 continue;
             }
-            std::vector<std::string_view> flags;
+            std::vector<std::string_view> names;
             for (const Option* option : command.options()) {
                 if (!option->help.empty()) {
-                    flags.push_back(option->long_name());
+                    names.push_back(option->long_name());
                 }
             }
-            all[full_name(command.name, place)] = base::join(flags, " ");
+            all[full_name(command.name, place)] = base::join(names, " ");
             if (const auto words = base::split_once(command.name, ' ')) {
                 all[full_name(words->first, place)] = base::join(next_words(place, words->first), " ");
             }
         }
+    }
+    all["rwheel completions"] = base::join(shells(), " ");
+    std::string& gpus = all[std::string(flags::gpu.long_name())] = "auto cpu";
+    for (const gpu::Architecture& architecture : catalogue.architectures) {
+        gpus += " " + architecture.name;
     }
     return all;
 }
@@ -54,7 +66,7 @@ _rwheel() {
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         _rwheel_words "$key $word" >/dev/null && key="$key $word"
     done
-    local words=$(_rwheel_words "$key")
+    local words=$(_rwheel_words "${COMP_WORDS[COMP_CWORD-1]}" || _rwheel_words "$key")
     [[ $words == -* && $typed != -* ]] || COMPREPLY=($(compgen -W "$words" -- "$typed"))
 }
 complete -o default -F _rwheel rwheel
@@ -68,7 +80,7 @@ _rwheel() {
     for word in ${words[2,CURRENT-1]}; do
         _rwheel_words "$key $word" >/dev/null && key="$key $word"
     done
-    local choices=$(_rwheel_words "$key")
+    local choices=$(_rwheel_words "$words[CURRENT-1]" || _rwheel_words "$key")
     if [[ $choices == -* && $PREFIX != -* ]]; then _files; else compadd -- ${=choices}; fi
 }
 if [[ $funcstack[1] == _rwheel ]]; then _rwheel; else compdef _rwheel rwheel; fi
@@ -84,9 +96,10 @@ function __rwheel
     for word in (commandline -opc)[2..-1]
         __rwheel_words "$key $word" >/dev/null; and set key "$key $word"
     end
-    __rwheel_words $key
+    __rwheel_words (commandline -opc)[-1]; or __rwheel_words $key
 end
 complete -c rwheel -a '(__rwheel)'
+complete -c rwheel -f -n 'not __rwheel | string match -q -- "-*"'
 )fish"};
 
 constexpr Script powershell{R"(Register-ArgumentCompleter -Native -CommandName rwheel, rwheel.exe -ScriptBlock {
@@ -98,6 +111,7 @@ constexpr Script powershell{R"(Register-ArgumentCompleter -Native -CommandName r
     foreach ($word in $line.CommandElements | Where-Object { $_.Extent.EndOffset -lt $cursor }) {
         if ($words.ContainsKey("$key $word")) { $key = "$key $word" }
     }
+    if ($words.ContainsKey("$word")) { $key = "$word" }
     if ($typed.StartsWith('-') -or -not $words[$key].StartsWith('-')) {
         $words[$key].Split(' ') | Where-Object { $_.StartsWith($typed) }
     }
@@ -108,10 +122,9 @@ constexpr Script powershell{R"(Register-ArgumentCompleter -Native -CommandName r
 
 int completions_command(Session& session) {
     const Value shell{session.arguments().operands.front(), "the shell"};
-    const Script script =
-        std::array{bash, zsh, fish, powershell}.at(shell.one_of({"bash", "zsh", "fish", "powershell"}));
+    const Script script = std::array{bash, zsh, fish, powershell}.at(shell.one_of(shells()));
     std::string text(script.before);
-    for (const auto& [key, words] : choices()) {
+    for (const auto& [key, words] : choices(gpu::Catalogue::builtin())) {
         text += base::replace_all(base::replace_all(script.row, "@KEY@", key), "@WORDS@", words);
     }
     session.console().print(text.append(script.after));

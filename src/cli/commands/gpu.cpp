@@ -11,10 +11,7 @@ spec::Os system_of(const Settings& settings) {
     if (const auto platform = platform_of(settings)) {
         return platform->os;
     }
-    const base::OperatingSystem host = base::host_system();
-    return host == base::OperatingSystem::Windows ? spec::Os::Windows
-           : host == base::OperatingSystem::MacOS ? spec::Os::MacOs
-                                                  : spec::Os::Linux;
+    return base::host_system() == base::OperatingSystem::Windows ? spec::Os::Windows : spec::Os::Linux;
 }
 
 } // namespace
@@ -26,9 +23,8 @@ int gpu_command(Session& session) {
         (python && python->rank == Rank::Flag) || !session.invocation().python.empty()) {
         session.open_environment(Otherwise::UseFirstPython);
     }
+    const gpu::GpuSpec spec = session.gpu_spec();
     const ops::Context context = session.context();
-    const auto named = settings.find(flags::gpu);
-    const gpu::GpuSpec spec = named ? gpu::GpuSpec::parse(named->text, context.catalogue()).value() : gpu::GpuSpec{};
     session.print(gpu::survey(context.catalogue(), context.machine(), spec, system_of(settings), channel_of(settings)));
     return 0;
 }

@@ -12,12 +12,14 @@ namespace rwheel::cli {
 namespace {
 
 int carry_out(Session& session, Named named, bool exact) {
-    // Slips should be found before a venv is made.
-    static_cast<void>(change_options(session.settings()));
-    static_cast<void>(request_options(session));
-
     const base::Path default_venv = base::absolute_path(".venv");
     const bool had_venv = base::exists(default_venv);
+    if (!had_venv && session.dialect() == Dialect::Native) {
+        // Slips should be found before a venv is made.
+        static_cast<void>(change_options(session.settings()));
+        static_cast<void>(request_options(session));
+        session.gpu_spec();
+    }
     const env::Environment environment =
         session.open_environment(session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail);
     const ops::ChangeOptions options = change_options(session.settings());
@@ -55,8 +57,7 @@ int uninstall_command(Session& session) {
     const env::Environment environment = session.open_environment(Otherwise::Fail);
     ops::Request listed;
     listed.wanted.requirements = std::move(named.requirements);
-    const auto interpreter = [&]() -> const env::Interpreter& { return environment.interpreter; };
-    ops::add_inputs(session.context(), named.inputs, interpreter, listed);
+    ops::add_inputs(session.context(), named.inputs, environment.interpreter, listed);
 
     std::vector<spec::PackageName> names;
     for (const spec::UserRequirement& requirement : listed.wanted.requirements) {

@@ -1,4 +1,4 @@
-#include "base/format.h"
+#include "base/lists.h"
 #include "cli/commands/commands.h"
 #include "cli/flags.h"
 #include "cli/request.h"
@@ -6,8 +6,7 @@
 #include "cli/translate.h"
 #include "ops/inspect/listing.h"
 #include "ops/inspect/versions.h"
-
-#include <algorithm>
+#include "ops/seeds.h"
 
 namespace rwheel::cli {
 namespace {
@@ -72,11 +71,9 @@ int freeze_command(Session& session) {
     const spec::Target& target = environment.interpreter.target;
     Listing listing = ops::list_packages(env::Installed::scan(environment), target, filter_of(session));
     const bool hides_tools = session.dialect() == Dialect::Pip && !session.settings().is_on(flags::all);
-    const bool seeded = target.python() < spec::Version::from_release({3, 12});
+    const std::vector<std::string_view> tools = ops::seeds_for(target.python());
     std::erase_if(listing, [&](const ops::ListedPackage& package) {
-        const bool tool =
-            package.name == "pip" || (seeded && (package.name == "setuptools" || package.name == "wheel"));
-        return (hides_tools && tool) || !package.satisfied_by.empty();
+        return (hides_tools && base::has(tools, package.name)) || !package.satisfied_by.empty();
     });
     if (session.wants_json()) {
         const auto line = [](const ops::ListedPackage& package) { return package.requirement; };

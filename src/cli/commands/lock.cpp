@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/flags.h"
 #include "cli/request.h"
@@ -15,7 +16,15 @@ namespace {
 /// Nothing for stdout.
 std::optional<base::Path> output_of(const Settings& settings, std::string_view otherwise) {
     const Value file = settings.find(flags::output_file).value_or(Value{std::string(otherwise)});
-    return file.text == "-" ? std::nullopt : std::optional(file.path());
+    if (file.text == "-") {
+        return std::nullopt;
+    }
+    const base::Path path = file.path();
+    if (base::is_directory(path) || base::equals_ignoring_case(base::to_text(path.filename()), "pyproject.toml")) {
+        throw base::bad_input(fmt::format("`{}` cannot be replaced by a lock", file.text),
+                              "name a file for it, such as pylock.toml or pinned.txt");
+    }
+    return path;
 }
 
 /// The versions of an earlier `output` stay, unless the command upgrades.
@@ -61,12 +70,11 @@ int lock_command(Session& session) {
     const auto output = output_of(session.settings(), "pylock.toml");
     const ops::Lock lock = resolve(session, Operands::Requirements, output, true);
     if (output && !session.settings().is_on(flags::dry_run)) {
-        lock.write(*output);
+        base::write_file_atomically(*output, lock.text_for(*output));
         session.console().step(fmt::format("Locked {} in {}", base::counted(lock.resolution.packages.size(), "package"),
                                            base::to_text(output->lexically_proximate(base::current_directory()))));
     } else if (!session.wants_json()) {
-        session.console().print(output && output->extension() == ".txt" ? lock.to_requirements({})
-                                                                        : lock.to_pylock(base::current_directory()));
+        session.console().print(lock.text_for(output.value_or(base::absolute_path("pylock.toml"))));
     }
     session.print_if_json(lock.to_json());
     return 0;
@@ -76,8 +84,8 @@ int compile_command(Session& session) {
     const Settings& settings = session.settings();
     const auto output = output_of(settings, "-");
     const auto format = settings.find(flags::lock_format);
-    const bool pylock =
-        format ? format->one_of({"requirements.txt", "pylock.toml"}) == 1 : output && output->extension() == ".toml";
+    const bool pylock = format ? format->one_of({"requirements.txt", "pylock.toml"}) == 1
+                               : output && base::equals_ignoring_case(base::to_text(output->extension()), ".toml");
     const ops::RequirementsStyle style = style_of(settings);
     const ops::Lock lock = resolve(session, Operands::Files, output, pylock || style.hashes);
 

@@ -11,6 +11,7 @@
 #include "env/discovery.h"
 #include "env/venv_config.h"
 #include "ops/install.h"
+#include "ops/seeds.h"
 
 namespace rwheel::cli {
 namespace {
@@ -90,12 +91,8 @@ int create_with_real_uv(const Session& session) {
 
 void install_seeds(Session& session, const env::Environment& environment) {
     Named named;
-    // As `python -m venv` and uv do, for the releases of Python whose packages count on setuptools being there.
-    const bool old = environment.interpreter.target.python() < spec::Version::from_release({3, 12});
-    for (const std::string_view name : {"pip", "setuptools", "wheel"}) {
-        if (old || name == "pip") {
-            named.requirements.push_back(spec::UserRequirement::parse(name).value());
-        }
+    for (const std::string_view name : ops::seeds_for(environment.interpreter.target.python())) {
+        named.requirements.push_back(spec::UserRequirement::parse(name).value());
     }
     ops::Request request = make_request(session, environment, std::move(named));
     request.wanted.require_hashes = false;

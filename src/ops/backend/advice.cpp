@@ -44,7 +44,7 @@ void report_fit(const Job& job, const Choice& choice, const Backend& backend, co
             reporter.warning(fmt::format("{} is used as you asked, but {}", target, known->unusable));
         }
     }
-    const auto is_device_extra = [](const auto& extra) { return extra.to_string().starts_with(device_extra_prefix); };
+
     if (std::ranges::any_of(torch.metadata.extras, is_device_extra) &&
         std::ranges::none_of(torch.extras, is_device_extra) && job.request.dependencies) {
         reporter.warning(fmt::format("torch {} is installed without kernels for any GPU; name yours, as in "
@@ -163,9 +163,8 @@ void report_faults(const Job& job, const Success& success) {
 std::optional<std::string> mismatch(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
                                     const spec::PackageName& name, const spec::Version& version) {
     for (const gpu::Pairing& pairing : catalogue.pairings) {
-        const auto partner = std::ranges::find(pairing.with, name, &spec::Requirement::name);
-        if (partner != pairing.with.end() && situation.torch && pairing.when.holds(situation) &&
-            !partner->specifier.contains(version)) {
+        const spec::Requirement* partner = pairing.need_of(name);
+        if (partner && situation.torch && pairing.when.holds(situation) && !partner->specifier.contains(version)) {
             return fmt::format("{} {} does not go with torch {}, which needs {}", name, version, *situation.torch,
                                *partner);
         }

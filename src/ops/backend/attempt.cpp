@@ -84,11 +84,9 @@ void carry_installed_set(const Job& job, const Backend& backend, resolver::Probl
     const bool carries = job.current.torch && job.request.dependencies && !job.request.exact;
     for (const env::Distribution& distribution : job.around.installed.distributions) {
         const spec::PackageName& name = distribution.name();
-        const auto pairs = [&](const gpu::Pairing& pairing) {
-            return std::ranges::find(pairing.with, name, &spec::Requirement::name) != pairing.with.end();
-        };
-        const bool is_paired = std::ranges::any_of(job.catalogue.pairings, pairs);
-        if (carries && (job.catalogue.is_built_with_torch(name) || (is_paired && job.upgrades_torch()))) {
+        const bool is_paired = job.catalogue.is_paired(name);
+        const bool follows = job.catalogue.is_built_with_torch(name) || (is_paired && job.upgrades_torch());
+        if (carries && follows && !job.wishes.about(name).required) {
             problem.requirements.push_back(
                 {{.name = name}, "it is installed, and must match the rest of the torch set"});
         }

@@ -1,10 +1,12 @@
 #include "ops/backend/backend.h"
 
 #include "ops/backend/names.h"
+#include "ops/user_indexes.h"
 #include "spec/filename.h"
 
 #include <map>
 #include <set>
+#include <span>
 
 namespace rwheel::ops::backend {
 namespace {
@@ -13,12 +15,7 @@ namespace {
 using Builds = std::map<std::string, std::set<spec::Version, std::greater<>>>;
 
 std::vector<index::Location> locations_of(const Job& job, const Step& step) {
-    if (step.index) {
-        return {location_of(*step.index)};
-    }
-    std::vector<index::Location> locations = job.wishes.users.locations;
-    locations.insert(locations.end(), job.wishes.users.wheelhouses.begin(), job.wishes.users.wheelhouses.end());
-    return locations;
+    return step.index ? std::vector{location_of(*step.index)} : all_locations(job.wishes.users);
 }
 
 Builds list_builds(const Job& job, const Step& step, const spec::PackageName& name) {
@@ -74,11 +71,8 @@ Backend make_backend(const Job& job, const gpu::Hardware& hardware, const std::o
         backend.torch = backend.listed.front();
     }
     backend.is_current = is_current(job, backend);
-    if (hardware.runtime == gpu::Runtime::Rocm) {
-        const bool same_index = !index || has(job.current.origins, *index);
-        for (const std::string& target : same_index ? job.current.device_targets : std::vector<std::string>{}) {
-            add_once(backend.targets, target);
-        }
+    if (hardware.runtime == gpu::Runtime::Rocm && (!index || has(job.current.origins, *index))) {
+        base::add_each_once(backend.targets, job.current.device_targets);
     }
     return backend;
 }
@@ -90,7 +84,13 @@ void order_on_vendor_index(const Job& job, const Step& step, std::vector<Backend
     if (backends.size() > 1) {
         for (const spec::PackageName& member : wanted_members(job)) {
             const Builds builds = list_builds(job, step, member);
-            std::ranges::stable_partition(backends, [&](const Backend& it) { return builds.contains(*it.label); });
+            const auto lacking =
+                std::ranges::stable_partition(backends, [&](const Backend& it) { return builds.contains(*it.label); });
+            for (Backend& complete : std::span(backends.begin(), lacking.begin())) {
+                for (const Backend& other : lacking) {
+                    complete.others_lack.emplace(*other.label, member);
+                }
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "ops/backend/choice.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct Backend {
     std::optional<spec::Version> torch;
     /// Every torch that it is known to have.
     std::vector<spec::Version> listed;
+    /// By label, what the toolkits beside it on its index lack of the set.
+    std::map<std::string, spec::PackageName> others_lack;
     /// Whether the installed torch is of this backend.
     bool is_current = false;
     /// Whether the installed torch itself is to stay.

@@ -29,10 +29,8 @@ std::vector<gpu::VendorIndex> requested_indexes(const Job& job, const gpu::Hardw
     std::vector<gpu::VendorIndex> indexes = job.wishes.named;
     if (job.wishes.build_pin) {
         const auto* first = hardware.targets.empty() ? nullptr : job.catalogue.architecture(hardware.targets.front());
-        for (const gpu::VendorIndex& index :
-             indexes_with_build(job.catalogue, *job.wishes.build_pin->pin, first ? first->family : "", job.system)) {
-            add_once(indexes, index);
-        }
+        base::add_each_once(indexes, indexes_with_build(job.catalogue, *job.wishes.build_pin->pin,
+                                                        first ? first->family : "", job.system));
     }
     return indexes;
 }

@@ -29,9 +29,7 @@ std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, con
         return {*index};
     }
 
-    const bool is_multi_arch = std::ranges::any_of(torch.metadata.extras, [](const spec::PackageName& extra) {
-        return extra.to_string().starts_with(device_extra_prefix);
-    });
+    const bool is_multi_arch = std::ranges::any_of(torch.metadata.extras, is_device_extra);
     const std::string family = is_multi_arch ? "" : installed_family(catalogue, around.installed);
     auto origins = indexes_with_build(catalogue, torch.version(), family, around.target.platform().os);
     const auto is_unlike = [&](const gpu::VendorIndex& index) {

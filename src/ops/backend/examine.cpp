@@ -106,7 +106,7 @@ private:
         for (const spec::PackageName& member : job_.catalogue.torch_set.built_together) {
             const env::Distribution* installed = job_.around.installed.find(member);
             for (const std::string& target : installed ? hardware_.targets : std::vector<std::string>{}) {
-                const spec::MarkerSelection extra{.extra = fmt::format("{}{}", device_extra_prefix, target)};
+                const spec::MarkerSelection extra{.extra = device_extra(target).to_string()};
                 const auto is_lacking = [&](const spec::Requirement& it) {
                     const env::Distribution* found = job_.around.installed.find(it.name);
                     const auto& markers = job_.around.target.markers();

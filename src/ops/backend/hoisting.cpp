@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "ops/backend/names.h"
+#include "ops/extras.h"
 
 namespace rwheel::ops::backend {
 namespace {
@@ -9,25 +10,12 @@ namespace {
 /// The extras that the request asks of a package, with those that they ask of it in turn.
 std::vector<spec::PackageName> requested_extras(const Job& job, const spec::CoreMetadata& metadata) {
     std::vector<spec::PackageName> extras;
-    const auto add_all = [&](const std::vector<spec::PackageName>& more) {
-        for (const spec::PackageName& extra : more) {
-            add_once(extras, extra);
-        }
-    };
     for (const spec::UserRequirement& line : job.request.wanted.requirements) {
         if (name_of(line).value_or(metadata.name) == metadata.name) {
-            add_all(line.extras);
+            base::add_each_once(extras, line.extras);
         }
     }
-    for (std::size_t known = 0; known != extras.size();) {
-        known = extras.size();
-        for (const spec::Requirement& own : metadata.requirements) {
-            if (own.name == metadata.name && own.marker.applies(job.around.target.markers(), extras)) {
-                add_all(own.extras);
-            }
-        }
-    }
-    return extras;
+    return with_implied_extras(std::move(extras), metadata, job.around.target.markers());
 }
 
 } // namespace

@@ -1,31 +1,27 @@
 #pragma once
 
+#include "base/format.h"
+#include "base/lists.h"
+#include "env/check_plan.h"
 #include "spec/name.h"
 
-#include <algorithm>
 #include <string_view>
-#include <vector>
 
 namespace rwheel::ops::backend {
 
-inline const spec::PackageName& torch_name() {
-    static const spec::PackageName name = *spec::PackageName::parse("torch");
-    return name;
-}
+using base::add_once;
+using base::has;
+using env::torch_name;
 
 /// Starts the extras that bring the kernels for one target.
 inline constexpr std::string_view device_extra_prefix = "device-";
 
-template <typename T>
-bool has(const std::vector<T>& items, const T& item) {
-    return std::ranges::find(items, item) != items.end();
+inline spec::PackageName device_extra(std::string_view target) {
+    return *spec::PackageName::parse(fmt::format("{}{}", device_extra_prefix, target));
 }
 
-template <typename T>
-void add_once(std::vector<T>& items, const T& item) {
-    if (!has(items, item)) {
-        items.push_back(item);
-    }
+inline bool is_device_extra(const spec::PackageName& extra) {
+    return extra.to_string().starts_with(device_extra_prefix);
 }
 
 } // namespace rwheel::ops::backend

@@ -8,14 +8,6 @@
 namespace rwheel::ops::backend {
 namespace {
 
-spec::PackageName device_extra(std::string_view target) {
-    return *spec::PackageName::parse(fmt::format("{}{}", device_extra_prefix, target));
-}
-
-bool is_device_extra(const spec::PackageName& extra) {
-    return extra.to_string().starts_with(device_extra_prefix);
-}
-
 /// ".dev20260907" for one of PyTorch's nightlies; empty for anything else.
 std::string build_date(const spec::Version& version) {
     const std::string text = version.without_local().to_string();
@@ -31,9 +23,7 @@ resolver::Indexes vendors_first(const std::vector<gpu::VendorIndex>& vendors, co
     for (const gpu::VendorIndex& vendor : vendors) {
         indexes.locations.push_back(location_of(vendor));
     }
-    for (const index::Location& location : users.locations) {
-        add_once(indexes.locations, location);
-    }
+    base::add_each_once(indexes.locations, users.locations);
     return indexes;
 }
 
@@ -41,9 +31,7 @@ resolver::Indexes vendors_first(const std::vector<gpu::VendorIndex>& vendors, co
 
 std::vector<resolver::Indexes> ordinary_indexes(const Job& job, const spec::PackageName& name,
                                                 std::vector<gpu::VendorIndex> vendors) {
-    for (const gpu::VendorIndex& named : job.wishes.named) {
-        add_once(vendors, named);
-    }
+    base::add_each_once(vendors, job.wishes.named);
     resolver::Indexes users = job.wishes.users;
     const auto& pin = job.wishes.about(name).pin;
     if (vendors.empty()) {
@@ -61,16 +49,12 @@ std::vector<resolver::Indexes> ordinary_indexes(const Job& job, const spec::Pack
 }
 
 bool is_steered(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
-    const auto pairs = [&](const gpu::Pairing& pairing) {
-        return std::ranges::find(pairing.with, name, &spec::Requirement::name) != pairing.with.end();
-    };
     const auto steers = [&](const gpu::Rule& rule) {
         return rule.effect != gpu::Effect::Advise && gpu::matches(rule.package, name.to_string());
     };
     const auto replaces = [&](const gpu::Substitute& substitute) { return substitute.package == name; };
-    return catalogue.is_exclusive(name) || catalogue.is_companion(name) ||
-           std::ranges::any_of(catalogue.pairings, pairs) || std::ranges::any_of(catalogue.rules, steers) ||
-           std::ranges::any_of(catalogue.substitutes, replaces);
+    return catalogue.is_exclusive(name) || catalogue.is_companion(name) || catalogue.is_paired(name) ||
+           std::ranges::any_of(catalogue.rules, steers) || std::ranges::any_of(catalogue.substitutes, replaces);
 }
 
 BackendPolicy::BackendPolicy(const Job& job, const Choice& choice, const Backend& backend)
@@ -78,13 +62,13 @@ BackendPolicy::BackendPolicy(const Job& job, const Choice& choice, const Backend
 
 std::vector<resolver::Indexes> BackendPolicy::indexes_for(const spec::PackageName& name,
                                                           const resolver::Indexes& users) const {
-    const bool is_exclusive = job_.catalogue.is_exclusive(name);
+
     if (!backend_.index) {
-        return is_exclusive || is_steered(job_.catalogue, name) ? std::vector{users} : ordinary_indexes(job_, name, {});
+        return is_steered(job_.catalogue, name) ? std::vector{users} : ordinary_indexes(job_, name, {});
     }
     const gpu::VendorIndex& index = *backend_.index;
     const std::string reason = fmt::format("{} is the backend for {}", index.name, choice_.hardware);
-    if (is_exclusive) {
+    if (job_.catalogue.is_exclusive(name)) {
         return {vendors_first({index}, {}, reason)};
     }
     if (job_.catalogue.is_companion(name)) {
@@ -165,6 +149,10 @@ std::optional<std::string> BackendPolicy::other_toolkit(const spec::PackageName&
     const std::string label = label_of(version);
     if (!backend_.label || label == *backend_.label || !(in_set || job_.catalogue.is_companion(name))) {
         return std::nullopt;
+    }
+    if (const auto lack = backend_.others_lack.find(label);
+        name == torch_name() && lack != backend_.others_lack.end()) {
+        return fmt::format("is built for {}, which has no {}", label, lack->second);
     }
     if (!label.empty()) {
         // Others build companions against a toolkit's runtime, and label them in their own way.

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "ops/backend/names.h"
 #include "spec/filename.h"
@@ -101,9 +102,7 @@ std::string metadata_text(const spec::CoreMetadata& packed, const std::vector<sp
     std::vector<spec::PackageName> extras = packed.extras;
     for (const spec::Requirement& requirement : requirements) {
         text += fmt::format("Requires-Dist: {}\n", requirement);
-        for (const spec::PackageName& extra : requirement.marker.extras_named()) {
-            add_once(extras, extra);
-        }
+        base::add_each_once(extras, requirement.marker.extras_named());
     }
     for (const spec::PackageName& extra : extras) {
         text += fmt::format("Provides-Extra: {}\n", extra);
@@ -128,7 +127,8 @@ std::vector<wheel::NewFile> wheel_files(const base::Path& code, const spec::Vers
         }
         files.push_back({path, base::read_file(code / base::to_path(path))});
         if (path == dist_info_module && !targets.selected.empty()) {
-            files.back().content += fmt::format("\nDEFAULT_TARGET_FAMILY = '{}'\n", targets.selected.front());
+            files.back().content +=
+                fmt::format("\nDEFAULT_TARGET_FAMILY = {}\n", base::Json(targets.selected.front()).dump());
         }
     }
     return files;
@@ -190,8 +190,9 @@ std::optional<RocmReader::Repacked> RocmReader::repack(const resolver::Artifact&
     const std::string key = base::sha256(archive.sha256 + metadata + base::join(targets.selected, ",")).hex();
     const base::Path wheel =
         cache.bucket("repacked-v1") / key / fmt::format("rocm-{}-py3-none-any.whl", packed.version);
-    if (!base::exists(wheel)) {
-        wheel::write_wheel(work.path() / "rocm.whl", wheel_files(project / "src", packed.version, targets, metadata));
+    wheel::write_wheel(work.path() / "rocm.whl", wheel_files(project / "src", packed.version, targets, metadata));
+    // One that is sound stays, as the store knows it by its time.
+    if (base::read_file_if_present(wheel) != base::read_file(work.path() / "rocm.whl")) {
         base::create_directories(wheel.parent_path());
         base::rename(work.path() / "rocm.whl", wheel);
     }

@@ -80,7 +80,7 @@ void read_requirement(const gpu::Catalogue& catalogue, const Request& request, c
         }
     }
     for (const spec::PackageName& extra : line.extras) {
-        if (in_set && extra.to_string().starts_with(device_extra_prefix)) {
+        if (in_set && is_device_extra(extra)) {
             const std::string target = extra.to_string().substr(device_extra_prefix.size());
             if (gpu::runtime_of_target(catalogue, target)) {
                 add_once(wishes.device_targets, target);

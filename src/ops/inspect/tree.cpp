@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "ops/branches.h"
 #include "ops/inspect/graph.h"
 
 namespace rwheel::ops {
@@ -73,14 +74,9 @@ std::set<spec::PackageName> natural_roots(const env::Installed& installed, const
     return roots;
 }
 
-void write(std::string& text, const TreeNode& node, const std::string& indent) {
-    text += fmt::format("{} {}{}{}\n", node.name, node.version.empty() ? "(not installed)" : "v" + node.version,
-                        node.limit.empty() ? "" : fmt::format(" [{}]", node.limit), node.repeated ? " (*)" : "");
-    for (const TreeNode& child : node.children) {
-        const bool last = &child == &node.children.back();
-        text += indent + (last ? "└── " : "├── ");
-        write(text, child, indent + (last ? "    " : "│   "));
-    }
+std::string node_label(const TreeNode& node) {
+    return fmt::format("{} {}{}", node.name, node.version.empty() ? "(not installed)" : "v" + node.version,
+                       node.limit.empty() ? "" : fmt::format(" [{}]", node.limit));
 }
 
 base::Json node_json(const TreeNode& node) {
@@ -99,7 +95,7 @@ base::Json node_json(const TreeNode& node) {
 std::string DependencyTree::to_string() const {
     std::string text;
     for (const TreeNode& root : roots) {
-        write(text, root, "");
+        text += node_label(root) + "\n" + draw_branches(root.children, &TreeNode::children, node_label);
     }
     return base::contains(text, " (*)\n") ? text + "(*) shown above\n" : text;
 }

@@ -25,17 +25,11 @@ std::optional<spec::Version> version_of(const index::File& file, const spec::Pac
     return source && request.wanted.formats.allows_source(name) ? std::optional(source->version) : std::nullopt;
 }
 
-std::vector<index::Location> locations_of(const Request& request) {
-    resolver::Indexes indexes = user_indexes(request);
-    std::ranges::move(indexes.wheelhouses, std::back_inserter(indexes.locations));
-    return indexes.locations;
-}
-
 /// Newest first. Pre-releases count if they were asked for, or if there is nothing else.
 std::vector<spec::Version> versions_of(const Context& context, const spec::Target& target, const Request& request,
                                        const spec::PackageName& name) {
     std::set<spec::Version, std::greater<>> found;
-    for (const index::Location& location : locations_of(request)) {
+    for (const index::Location& location : all_locations(user_indexes(request))) {
         const index::Page& page = context.client().page(location, name);
         if (page.error) {
             throw base::Error(*page.error);
@@ -88,7 +82,7 @@ AvailableVersions available_versions(const Context& context, const env::Environm
 
 std::vector<ListedPackage> outdated(const Context& context, const env::Environment& environment, const Request& request,
                                     std::vector<ListedPackage> listing) {
-    for (const index::Location& location : locations_of(request)) {
+    for (const index::Location& location : all_locations(user_indexes(request))) {
         for (const ListedPackage& package : listing) {
             context.client().prefetch_page(location, spec::PackageName::parse(package.name).value());
         }

@@ -1,7 +1,11 @@
 #include "ops/lock/lock.h"
 
 #include "base/files.h"
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/text.h"
 #include "base/url_text.h"
+#include "ops/inputs.h"
 #include "ops/lock/fresh_solution.h"
 #include "ops/source/source_builder.h"
 #include "spec/filename.h"
@@ -62,8 +66,8 @@ std::vector<spec::FileHash> release_hashes(const Context& context, const resolve
     if (package.index) {
         for (const index::File& file : context.client().page(*package.index, package.name()).files) {
             const auto hash = sha256_of(file);
-            if (hash && is_of_release(file, package) && std::ranges::count(hashes, *hash) == 0) {
-                hashes.push_back(*hash);
+            if (hash && is_of_release(file, package)) {
+                base::add_once(hashes, *hash);
             }
         }
     }
@@ -87,11 +91,10 @@ Lock lock(const Context& context, const env::Interpreter& interpreter, const Req
     return result;
 }
 
-void Lock::write(const base::Path& file) const {
-    const std::string text =
-        file.extension() == ".txt" ? to_requirements({}) : to_pylock(base::absolute_path(file).parent_path());
-    base::write_file_atomically(base::absolute_path(file),
-                                "# Written by `rwheel lock` for " + target.to_string() + ".\n" + text);
+std::string Lock::text_for(const base::Path& file) const {
+    const bool is_requirements = base::equals_ignoring_case(base::to_text(file.extension()), ".txt");
+    return fmt::format("# Written by `rwheel lock` for {}.\n{}", target,
+                       is_requirements ? to_requirements({}) : to_pylock(file.parent_path()));
 }
 
 base::Json Lock::to_json() const {
@@ -110,8 +113,8 @@ Pins read_pins(const base::Path& file) {
     if (!base::is_file(file)) {
         return pins;
     }
-    if (file.extension() == ".toml") {
-        const auto earlier = spec::Pylock::parse(base::read_text_file(file), base::to_text(file));
+    if (const std::string text = base::read_text_file(file); is_pylock(text)) {
+        const auto earlier = spec::Pylock::parse(text, base::to_text(file));
         for (const spec::Pylock::Package& package :
              earlier ? earlier->packages : std::vector<spec::Pylock::Package>()) {
             if (package.version) {

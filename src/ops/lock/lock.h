@@ -51,8 +51,8 @@ struct Lock {
     [[nodiscard]] std::string to_requirements(const RequirementsStyle& style) const;
     /// `packages: [{name, version, url, sha256}]`.
     [[nodiscard]] base::Json to_json() const;
-    /// Pinned requirements if the name ends in `.txt`, else a pylock file.
-    void write(const base::Path& file) const;
+    /// Pinned requirements if the name ends in `.txt`, else a pylock file. `file` is absolute.
+    [[nodiscard]] std::string text_for(const base::Path& file) const;
 };
 
 /// `interpreter` runs any builds, and is the target unless the request names another.

@@ -110,9 +110,15 @@ bool remove_pip_stand_in(const env::Environment& environment, base::Reporter& re
 }
 
 base::Command real_pip(const Path& python, const std::vector<std::string>& arguments) {
-    base::Command command{python,
-                          {"-c", "import runpy, sys; sys.path[:] = filter(None, sys.path); "
-                                 "runpy.run_module('pip', run_name='__main__', alter_sys=True)"}};
+    constexpr const char* script = R"(import importlib.util, runpy, sys
+sys.path[:] = filter(None, sys.path)
+if not importlib.util.find_spec("pip"):
+    print("error: this command needs the real pip, which is not installed", file=sys.stderr)
+    print("hint: run `pip install pip` first", file=sys.stderr)
+    sys.exit(2)
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+)";
+    base::Command command{python, {"-c", script}};
     command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
     return command;
 }

@@ -1,7 +1,6 @@
 #include "ops/shim/record.h"
 
 #include "base/files.h"
-#include "base/format.h"
 #include "base/process.h"
 #include "base/system.h"
 #include "base/temp_directory.h"

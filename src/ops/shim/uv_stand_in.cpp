@@ -2,11 +2,10 @@
 
 #include "base/file_lock.h"
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "ops/shim/pip_stand_in.h"
 #include "ops/shim/record.h"
-
-#include <algorithm>
 
 namespace rwheel::ops {
 namespace {
@@ -38,11 +37,20 @@ void save(const UvStandIn& stand_in, const std::vector<std::string>& pythons) {
 std::vector<env::Environment> adopted_environments(const Context& context, const Path& program) {
     std::vector<env::Environment> environments;
     for (const std::string& python : adopted_pythons(program)) {
-        if (base::is_file(base::to_path(python))) {
+        if (!base::is_file(base::to_path(python))) {
+            continue;
+        }
+        try {
             auto environment = env::Environment::of(env::Interpreter::query(base::to_path(python), context.cache()));
             if (pip_stand_in_settings(environment)) {
                 environments.push_back(std::move(environment));
             }
+        } catch (const base::Error& error) {
+            // A venv outlives the Python that it was made from, and must not keep the real uv from coming back.
+            if (error.kind() != base::ErrorKind::BadInput) {
+                throw;
+            }
+            context.reporter().warning(fmt::format("passing over a venv: {}", error.message()));
         }
     }
     return environments;
@@ -101,10 +109,7 @@ void UvStandIn::adopt(const env::Environment& environment, base::Reporter& repor
     try {
         const base::FileLock lock = base::FileLock::acquire(lock_of(path));
         std::vector<std::string> pythons = adopted_pythons(path);
-        if (const std::string python = base::to_text(environment.interpreter.executable);
-            std::ranges::count(pythons, python) == 0) {
-            pythons.push_back(python);
-        }
+        base::add_once(pythons, base::to_text(environment.interpreter.executable));
         save(*this, pythons);
         install_pip_stand_in(environment, settings);
     } catch (const base::Error& error) {

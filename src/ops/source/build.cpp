@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "base/url_text.h"
+#include "env/check_plan.h"
 #include "env/environment_lock.h"
 #include "env/venv.h"
 #include "ops/install.h"
@@ -101,7 +101,7 @@ void Build::provide(const std::vector<std::string>& requirements) {
                                         build_request(setting_.request, setting_.interpreter, provided_, job_.folder),
                                         {.verify = VerifyMode::Off});
         uses_torch_ = uses_torch_ || std::ranges::any_of(changes.install, [](const Addition& added) {
-                          return added.release.name == "torch";
+                          return env::torch_name().is(added.release.name);
                       });
     } catch (const base::Error& error) {
         if (error.kind() == base::ErrorKind::Interrupted) {

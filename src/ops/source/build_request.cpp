@@ -1,5 +1,6 @@
 #include "ops/source/build_request.h"
 
+#include "env/check_plan.h"
 #include "env/installed.h"
 
 #include <algorithm>
@@ -8,7 +9,7 @@ namespace rwheel::ops {
 namespace {
 
 bool is_torch(const spec::UserRequirement& requirement) {
-    return requirement.name && requirement.name->is("torch");
+    return requirement.name == env::torch_name();
 }
 
 std::vector<spec::UserRequirement> wishes_for_torch(const Request& request, const env::Interpreter& interpreter) {
@@ -25,7 +26,7 @@ std::vector<spec::UserRequirement> wishes_for_torch(const Request& request, cons
 /// is what selects the same backend.
 std::optional<spec::UserRequirement> lasting_torch(const Request& request, const env::Interpreter& interpreter) {
     const env::Installed installed = env::Installed::scan(env::Environment::of(interpreter));
-    const env::Distribution* torch = installed.find(*spec::PackageName::parse("torch"));
+    const env::Distribution* torch = installed.find(env::torch_name());
     const auto accepts = [&](const spec::UserRequirement& wish) {
         return !wish.source && wish.specifier.contains(torch->version());
     };

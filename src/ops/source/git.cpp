@@ -7,9 +7,12 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "index/mirrors.h"
 
 namespace rwheel::ops {
 namespace {
+
+constexpr std::string_view git_lock_name = "rwheel.lock";
 
 base::Outcome try_git(const base::Path& folder, std::vector<std::string> arguments) {
     const auto program = base::find_program("git");
@@ -39,21 +42,28 @@ bool looks_like_commit(std::string_view revision) {
     return revision.size() >= 4 && revision.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
-std::string mirrored(const std::string& url, const std::vector<index::Mirror>& mirrors) {
-    const index::Mirror* longest = nullptr;
-    for (const index::Mirror& mirror : mirrors) {
-        if (url.starts_with(mirror.from) && (longest == nullptr || mirror.from.size() > longest->from.size())) {
-            longest = &mirror;
+/// `arguments`, after options that make git itself follow the mirrors and `--offline`, so that submodules do too.
+std::vector<std::string> with_network(const index::Options& network, const std::vector<std::string>& arguments) {
+    std::vector<std::string> settings;
+    for (const index::Mirror& mirror : network.mirrors) {
+        settings.insert(settings.end(), {"-c", fmt::format("url.{}.insteadOf={}",
+                                                           base::replace_all(mirror.to, "=", "%3D"), mirror.from)});
+    }
+    if (network.offline) {
+        for (const char* protocol : {"http", "https", "ssh", "git"}) {
+            settings.insert(settings.end(), {"-c", fmt::format("protocol.{}.allow=never", protocol)});
         }
     }
-    return longest == nullptr ? url : longest->to + url.substr(longest->from.size());
+    settings.insert(settings.end(), arguments.begin(), arguments.end());
+    return settings;
 }
 
 } // namespace
 
 GitRepository::GitRepository(const Context& context, const spec::DirectUrl& source)
-    : context_(context), source_(source), url_(mirrored(source.url, context.options().network.mirrors)),
-      copy_(context.cache().bucket("git-v1") / base::sha256(base::without_credentials(url_)).hex().substr(0, 16)) {}
+    : context_(context), source_(source),
+      copy_(context.cache().bucket("git-v1") /
+            base::sha256(base::without_credentials(source.url)).hex().substr(0, 16)) {}
 
 std::optional<std::string> GitRepository::find_commit(const std::string& name) const {
     const base::Outcome outcome =
@@ -61,21 +71,67 @@ std::optional<std::string> GitRepository::find_commit(const std::string& name) c
     return outcome.succeeded() ? std::optional(std::string(base::trim(outcome.output))) : std::nullopt;
 }
 
-std::string GitRepository::fetch() {
-    const auto lock = base::FileLock::acquire(copy_ / "rwheel.lock");
+bool GitRepository::discard_if_damaged() const {
+    if (try_git(copy_, {"--git-dir=.", "fsck", "--no-dangling"}).succeeded()) {
+        return false;
+    }
+    for (const base::DirectoryEntry& entry : base::list_directory(copy_)) {
+        if (entry.name != git_lock_name) {
+            base::remove_tree(copy_ / base::to_path(entry.name));
+        }
+    }
+    return true;
+}
+
+template <typename Action>
+auto GitRepository::with_repair(const Action& action) const {
+    const auto lock = base::FileLock::acquire(copy_ / git_lock_name);
+    try {
+        return action(false);
+    } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::Interrupted || !can_fetch() || !discard_if_damaged()) {
+            throw;
+        }
+        context_.reporter().note(fmt::format("the cache's copy of {} is damaged, and is fetched again", source_));
+        return action(true);
+    }
+}
+
+bool GitRepository::can_fetch() const {
+    const index::Options& network = context_.options().network;
+    return !network.offline || index::Mirrors(network.mirrors).address_of(source_.url).requested.starts_with("file:");
+}
+
+std::string GitRepository::fetch() const {
+    return with_repair([&](bool /*repairing*/) { return update(source_.revision); });
+}
+
+void GitRepository::check_out(const std::string& commit, const base::Path& folder) const {
+    const bool is_new = base::list_directory(folder).empty();
+    with_repair([&](bool repairing) {
+        if (repairing) {
+            update(commit);
+        }
+        if (repairing && is_new) {
+            base::remove_tree(folder);
+        }
+        clone(commit, folder);
+    });
+}
+
+std::string GitRepository::update(const std::string& revision) const {
     if (!base::exists(copy_ / "objects")) {
         git(copy_, {"init", "--quiet", "--bare", "."});
     }
-    const std::string& revision = source_.revision;
+
     if (const auto known =
             looks_like_commit(revision) && revision.size() >= 40 ? find_commit(revision) : std::nullopt) {
         return *known;
     }
     const std::string memo = "refs/wanted/" + base::sha256(revision).hex().substr(0, 16);
-    const bool offline = context_.options().network.offline && !url_.starts_with("file:");
-    if (!offline) {
+    if (can_fetch()) {
         context_.reporter().activity(fmt::format("Fetching {}", source_));
-        fetch_revision(memo);
+        fetch_revision(revision, memo);
     }
     if (const auto commit = find_commit(memo)) {
         // A branch keeps the commit when its name moves on, and lets clones of the copy see it.
@@ -85,12 +141,13 @@ std::string GitRepository::fetch() {
     throw base::network_error(fmt::format("{} is not in the cache", source_), "run once without --offline");
 }
 
-void GitRepository::fetch_revision(const std::string& memo) const {
+void GitRepository::fetch_revision(const std::string& revision, const std::string& memo) const {
     // With all history and tags, which is where many projects get their version number from.
     const auto fetch = [&](const std::string& refspec) {
-        return try_git(copy_, {"--git-dir=.", "fetch", "--quiet", "--force", "--tags", "--", url_, refspec});
+        return try_git(copy_, with_network(context_.options().network, {"--git-dir=.", "fetch", "--quiet", "--force",
+                                                                        "--tags", "--", source_.url, refspec}));
     };
-    const std::string& revision = source_.revision;
+
     if (fetch(fmt::format("+{}:{}", revision.empty() ? "HEAD" : revision, memo)).succeeded()) {
         return;
     }
@@ -108,18 +165,26 @@ void GitRepository::fetch_revision(const std::string& memo) const {
     git(copy_, {"--git-dir=.", "update-ref", memo, *commit});
 }
 
-void GitRepository::check_out(const std::string& commit, const base::Path& folder) const {
+void GitRepository::clone(const std::string& commit, const base::Path& folder) const {
     base::create_directories(folder);
     if (base::exists(folder / ".git")) {
         git(folder, {"fetch", "--quiet", "--tags", "--", base::to_text(copy_), "+refs/heads/*:refs/rwheel/*"});
     } else {
         git(folder, {"clone", "--quiet", "--no-checkout", "--origin", "origin", "--", base::to_text(copy_), "."});
         // Relative submodule URLs start from here.
-        git(folder, {"remote", "set-url", "origin", "--", base::without_credentials(url_)});
+        git(folder, {"remote", "set-url", "origin", "--", base::without_credentials(source_.url)});
     }
     git(folder, {"checkout", "--quiet", "--detach", commit});
     if (base::exists(folder / ".gitmodules")) {
-        git(folder, {"submodule", "update", "--quiet", "--init", "--recursive"});
+        const base::Outcome outcome =
+            try_git(folder, with_network(context_.options().network,
+                                         {"submodule", "update", "--quiet", "--init", "--recursive"}));
+        if (!outcome.succeeded()) {
+            throw base::network_error(fmt::format("cannot fetch the submodules of {}: {}", source_, complaint(outcome)),
+                                      context_.options().network.offline
+                                          ? "run once without --offline"
+                                          : "check that `git clone --recursive` of it works here without a prompt");
+        }
     }
 }
 

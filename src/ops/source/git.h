@@ -6,7 +6,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace rwheel::ops {
 
@@ -20,18 +19,24 @@ public:
 
     /// The commit that the source's revision names now. A commit already in the cache needs no request, and offline
     /// a name means what it meant last time.
-    std::string fetch();
+    [[nodiscard]] std::string fetch() const;
     /// Makes `folder` a clone at `commit`, with its submodules. Changes in an existing clone are never thrown away.
     void check_out(const std::string& commit, const base::Path& folder) const;
 
 private:
     [[nodiscard]] std::optional<std::string> find_commit(const std::string& name) const;
-    void fetch_revision(const std::string& memo) const;
+    [[nodiscard]] bool can_fetch() const;
+    /// Brings the revision into the copy, and returns its commit.
+    std::string update(const std::string& revision) const;
+    void fetch_revision(const std::string& revision, const std::string& memo) const;
+    void clone(const std::string& commit, const base::Path& folder) const;
+    /// Runs `action(false)` under the copy's lock and, if that fails on a damaged copy, `action(true)` on an empty one.
+    template <typename Action>
+    auto with_repair(const Action& action) const;
+    [[nodiscard]] bool discard_if_damaged() const;
 
     const Context& context_;
     spec::DirectUrl source_;
-    /// After any mirror.
-    std::string url_;
     base::Path copy_;
 };
 

@@ -7,8 +7,6 @@
 #include "wheel/stored_wheel.h"
 
 #include <memory>
-#include <string>
-#include <vector>
 
 namespace rwheel::ops {
 

@@ -1,9 +1,8 @@
 #include "ops/why/claims.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "ops/choice_record.h"
-
-#include <algorithm>
 
 namespace rwheel::ops::why {
 namespace {
@@ -21,28 +20,18 @@ spec::SpecifierSet specifier_in(std::string_view requirement) {
     return parsed ? parsed->specifier : spec::SpecifierSet{};
 }
 
-bool add_extras(std::vector<spec::PackageName>& extras, const std::vector<spec::PackageName>& more) {
-    const std::size_t before = extras.size();
-    for (const spec::PackageName& extra : more) {
-        if (std::ranges::count(extras, extra) == 0) {
-            extras.push_back(extra);
-        }
-    }
-    return extras.size() != before;
-}
-
 /// The extras in force: those that the user or rwheel asked for, and those that these lead to.
 Extras active_extras(const env::Installed& installed, const env::State& state, const spec::Target& target) {
     Extras extras;
     for (const Distribution& distribution : installed.distributions) {
         for (const std::string& extra : choice_of(distribution, state).extras) {
-            add_extras(extras[distribution.name()], {spec::PackageName::parse(extra).value()});
+            base::add_once(extras[distribution.name()], spec::PackageName::parse(extra).value());
         }
     }
     for (const auto& [name, requests] : state.requested) {
         for (const env::UserRequest& request : requests) {
             if (const auto parsed = spec::Requirement::parse(request.requirement)) {
-                add_extras(extras[name], parsed->extras);
+                base::add_each_once(extras[name], parsed->extras);
             }
         }
     }
@@ -52,7 +41,7 @@ Extras active_extras(const env::Installed& installed, const env::State& state, c
             for (const spec::Requirement& requirement : distribution.metadata.requirements) {
                 if (!requirement.extras.empty() &&
                     requirement.marker.applies(target.markers(), extras[distribution.name()])) {
-                    grew = add_extras(extras[requirement.name], requirement.extras) || grew;
+                    grew = base::add_each_once(extras[requirement.name], requirement.extras) || grew;
                 }
             }
         }

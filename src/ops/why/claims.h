@@ -4,7 +4,6 @@
 #include "env/state.h"
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 

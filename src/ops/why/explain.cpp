@@ -37,8 +37,7 @@ public:
         for (const Claim& claim : claims_[name_]) {
             if (claim.kind == Claim::Kind::Dormant) {
                 result.dormant.push_back(claim.to_string());
-            } else if (keeps_newer_out(claim.specifier) && !result.version.empty() &&
-                       (claim.from == nullptr || !circular_.contains(claim.from->name()))) {
+            } else if (keeps_newer_out(claim.specifier) && !result.version.empty() && !follows_it(claim.from)) {
                 result.held_back_by.push_back(claim.to_string());
             }
         }
@@ -76,6 +75,12 @@ public:
     }
 
 private:
+    /// Whether `other` moves with the package, as torch's device wheels do, and so holds nothing back.
+    [[nodiscard]] bool follows_it(const env::Distribution* other) const {
+        return other != nullptr && (circular_.contains(other->name()) ||
+                                    (name_ == env::torch_name() && catalogue_.is_support(other->name())));
+    }
+
     void describe_installed(const env::Distribution& present, Explanation& result) const {
         result.version = present.version().to_string();
         result.installer = present.installer();

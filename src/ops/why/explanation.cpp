@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "ops/branches.h"
 
 #include <algorithm>
 #include <functional>
@@ -11,14 +12,6 @@ namespace rwheel::ops {
 namespace {
 
 using base::Json;
-
-void write_chains(std::string& text, const std::vector<ChainLink>& links, const std::string& indent) {
-    for (const ChainLink& link : links) {
-        const bool last = &link == &links.back();
-        text += fmt::format("{}{}{}{}\n", indent, last ? "└── " : "├── ", link.text, link.repeated ? " (*)" : "");
-        write_chains(text, link.because, indent + (last ? "    " : "│   "));
-    }
-}
 
 void write_section(std::string& text, std::string_view title, const std::vector<std::string>& lines) {
     if (!lines.empty() && !lines.front().empty()) {
@@ -97,8 +90,7 @@ Json link_to_json(const ChainLink& link) {
 } // namespace
 
 std::string Explanation::to_string() const {
-    std::string text = headline_of(*this);
-    write_chains(text, chains, "");
+    std::string text = headline_of(*this) + draw_branches(chains, &ChainLink::because, std::mem_fn(&ChainLink::text));
     if (base::contains(text, " (*)\n")) {
         text += "(*) explained above\n";
     }

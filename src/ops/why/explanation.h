@@ -6,7 +6,6 @@
 #include "ops/context.h"
 #include "spec/requirement.h"
 
-#include <optional>
 #include <string>
 #include <vector>
 

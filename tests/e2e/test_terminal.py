@@ -1,0 +1,79 @@
+"""What a terminal shows, and what a pipe gets in its place."""
+
+import fcntl
+import os
+import pty
+import re
+import struct
+import termios
+import threading
+import time
+
+import pytest
+
+from fixtures.replica import Wheel
+
+
+def on_terminal(rwheel, *arguments, env=None, columns=100):
+    """All that a command writes to a terminal."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
+    process = rwheel.start(*arguments, env={"TERM": "xterm", **(env or {})}, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    written = b""
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
+        try:
+            while chunk := terminal.read(65536):
+                written += chunk
+        except OSError:  # Linux's way to say that the other end is closed.
+            pass
+    assert process.wait() == 0, written
+    return written.decode()
+
+
+def final_screen(written):
+    """The lines that are left once the terminal has obeyed the sequences."""
+    lines = []
+    for part in re.split(r"(\r\x1b\[\d+A\x1b\[J)", re.sub(r"\x1b\[\d+m", "", written)):
+        if erased := re.match(r"\r\x1b\[(\d+)A", part):
+            del lines[-int(erased[1]) :]
+        else:
+            lines += part.splitlines()
+    return lines
+
+
+@pytest.fixture
+def slow_wheel(pypi, replica):
+    pypi.add(Wheel("large", files={"large.py": "", "large.bin": os.urandom(6 << 20)}))
+    fault = replica.inject("large-1.0-py3-none-any.whl", stall_at=1 << 20)
+
+    def trickle():
+        while not any(request.bytes_sent >= 1 << 20 for request in replica.requests(fault.match)):
+            time.sleep(0.01)
+        for mebibytes in range(2, 6):
+            time.sleep(0.3)
+            fault.stall_at = mebibytes << 20
+        fault.lift()
+
+    threading.Thread(target=trickle, daemon=True).start()
+
+
+@pytest.mark.usefixtures("slow_wheel")
+def test_a_terminal_gets_bars_that_leave_no_trace(rwheel):
+    written = on_terminal(rwheel, "install", "large")
+    assert re.search(r"large 1\.0 .*━.* / 6\.0 MiB +[\d.]+ [KM]iB/s \d+s left", written)
+    assert "\x1b[32m + \x1b[0mlarge==1.0" in written
+    screen = final_screen(written)
+    assert screen[-1] == " + large==1.0" and not any("─" in line or line.endswith("...") for line in screen)
+
+
+@pytest.mark.usefixtures("slow_wheel")
+def test_a_pipe_gets_plain_lines(rwheel):
+    written = rwheel("install", "large").err
+    assert "Downloading large 1.0 (6.0 MiB)\n" in written and "\x1b" not in written and "\r" not in written
+
+
+def test_no_color_and_no_progress(rwheel, pypi):
+    pypi.add(Wheel("demo"))
+    assert not re.search(r"\x1b\[\d+m", on_terminal(rwheel, "install", "demo", env={"NO_COLOR": "1"}))
+    assert "\x1b" not in on_terminal(rwheel, "install", "demo", "--reinstall", "--no-progress", "--color=never")
