@@ -92,13 +92,9 @@ std::optional<VendorIndex> recognise_index(const Catalogue& catalogue, std::stri
     return std::nullopt;
 }
 
-std::string_view host_of(std::string_view url) {
-    return url.substr(0, url.find('/', url.find("://") + 3));
-}
-
 bool is_on_vendor_host(const Catalogue& catalogue, std::string_view url) {
     return std::ranges::any_of(catalogue.indexes, [&](const Index& entry) {
-        return std::ranges::find(entry.urls, host_of(url), host_of) != entry.urls.end();
+        return std::ranges::find(entry.urls, base::url_server(url), base::url_server) != entry.urls.end();
     });
 }
 

@@ -28,8 +28,6 @@ bool same_family(std::string_view left, std::string_view right);
 VendorIndex instantiate(const Index& entry, std::string_view value);
 /// The index that `url` names, or that holds the page or file at `url`.
 std::optional<VendorIndex> recognise_index(const Catalogue& catalogue, std::string_view url);
-/// The start of a URL, up to its path.
-std::string_view host_of(std::string_view url);
 /// Whether some index of the catalogue has the same host, which is therefore public.
 bool is_on_vendor_host(const Catalogue& catalogue, std::string_view url);
 /// PyTorch's index for a label such as "cu126", whether or not the catalogue ranks it.

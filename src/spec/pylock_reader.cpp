@@ -86,7 +86,8 @@ private:
 
     static DirectUrl source_at(const std::string& url, const Json& table) {
         const std::string& subdirectory = table["subdirectory"].text();
-        return *DirectUrl::parse(subdirectory.empty() ? url : url + "#subdirectory=" + subdirectory);
+        return *DirectUrl::parse(subdirectory.empty() ? url
+                                                      : url + "#subdirectory=" + base::percent_encode(subdirectory));
     }
 
     [[nodiscard]] std::optional<DirectUrl> read_direct(const Json& table) const {

@@ -26,6 +26,7 @@ std::vector<Bucket> list_buckets(const base::Path& root) {
     if (!Cache::is_cache(root)) {
         return buckets;
     }
+    Cache::require_known_format(root);
     for (const auto& entry : base::list_directory(root)) {
         const auto mark = entry.name.rfind("-v");
         const auto version =

@@ -185,6 +185,12 @@ def test_tree_shows_a_cycle_once(rwheel, pypi):
         assert rwheel("tree", *flags).out == "egg v1\n└── hen v1\n    └── egg v1 (*)\n(*) shown above\n"
 
 
+def test_tree_hangs_what_an_extra_brought_below_the_package_that_was_asked_for(rwheel, pypi):
+    pypi.add(Wheel("engine", "1", ["device; extra == 'gpu'"]), Wheel("device", "1", ["engine"]))
+    rwheel("install", "engine[gpu]", "--verify=off")
+    assert rwheel("tree").out == "engine v1\n└── device v1\n    └── engine v1 (*)\n(*) shown above\n"
+
+
 def test_check_history_and_undo(app):
     app("check")
     app("uninstall", "lib")

@@ -1,5 +1,6 @@
 #include "ops/backend/search.h"
 
+#include "base/url_text.h"
 #include "ops/backend/names.h"
 #include "ops/backend/policy.h"
 
@@ -55,8 +56,8 @@ std::optional<Success> Search::try_backend(const Job& job, const Choice& choice,
 }
 
 bool Search::is_down(const gpu::VendorIndex& index) const {
-    return std::ranges::any_of(outages_,
-                               [&](const Outage& it) { return gpu::host_of(it.index.url) == gpu::host_of(index.url); });
+    return std::ranges::any_of(
+        outages_, [&](const Outage& it) { return base::url_server(it.index.url) == base::url_server(index.url); });
 }
 
 bool Search::note_outage(const Job& job, const gpu::VendorIndex& index) {

@@ -21,6 +21,8 @@ struct InstalledGraph {
     std::map<spec::PackageName, std::vector<Need>> dependents;
 
     static InstalledGraph of(const env::Installed& installed, const spec::Target& target);
+    /// Hangs each package that nobody needs or asked for, such as a device wheel, below those with an extra for it.
+    void adopt_extras(const env::Installed& installed, const spec::Target& target);
 };
 
 } // namespace rwheel::ops

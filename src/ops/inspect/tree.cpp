@@ -58,14 +58,17 @@ void mark_reachable(const spec::PackageName& name, const Edges& edges, std::set<
     }
 }
 
-/// The packages that nothing leads to, and one of each cycle that they do not reach.
+/// The packages that nothing leads to, and one of each cycle that they do not reach: if possible, one that the user
+/// asked for.
 std::set<spec::PackageName> natural_roots(const env::Installed& installed, const Edges& down, const Edges& up) {
     std::set<spec::PackageName> roots;
     std::set<spec::PackageName> reached;
-    for (const bool cycles : {false, true}) {
+    enum class Pass { Unneeded, Requested, Any };
+    for (const Pass pass : {Pass::Unneeded, Pass::Requested, Pass::Any}) {
         for (const env::Distribution& distribution : installed.distributions) {
             const spec::PackageName& name = distribution.name();
-            if (!reached.contains(name) && (cycles || up.at(name).empty())) {
+            if (!reached.contains(name) && (up.at(name).empty() || pass == Pass::Any ||
+                                            (pass == Pass::Requested && distribution.is_requested()))) {
                 roots.insert(name);
                 mark_reachable(name, down, reached);
             }
@@ -106,7 +109,8 @@ base::Json DependencyTree::to_json() const {
 
 DependencyTree dependency_tree(const env::Installed& installed, const spec::Target& target,
                                const TreeOptions& options) {
-    const InstalledGraph graph = InstalledGraph::of(installed, target);
+    InstalledGraph graph = InstalledGraph::of(installed, target);
+    graph.adopt_extras(installed, target);
     const Edges& down = options.inverted ? graph.dependents : graph.dependencies;
     const Edges& up = options.inverted ? graph.dependencies : graph.dependents;
     Walk walk{installed, down, options};
