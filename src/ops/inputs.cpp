@@ -116,7 +116,7 @@ private:
     void add_project(const std::string& location, bool is_pyproject) {
         const spec::CoreMetadata project = project_metadata(location, is_pyproject);
         known_extras_.insert(project.extras.begin(), project.extras.end());
-        add_dependencies(project, inputs_.all_extras ? project.extras : inputs_.extras, location);
+        add_dependencies(project, inputs_.all_extras ? project.extras.items() : inputs_.extras, location);
     }
 
     void add_dependencies(const spec::CoreMetadata& project, std::vector<PackageName> extras, const std::string& file) {

@@ -1,10 +1,10 @@
 #include "ops/shim/record.h"
 
 #include "base/files.h"
+#include "base/format_version.h"
 #include "base/process.h"
 #include "base/system.h"
 #include "base/temp_directory.h"
-#include "env/state.h"
 
 namespace rwheel::ops {
 namespace {
@@ -23,7 +23,7 @@ std::optional<base::Json> read_stand_in_record(const base::Path& file) {
             .within(base::to_text(file))
             .with_hint("delete that file, and run `rwheel shim install` again");
     }
-    env::require_known_format(file, (*record)["version"].integer(), format_version);
+    base::require_known_format(file, (*record)["version"].integer(), format_version);
     return std::move(record).value();
 }
 
