@@ -9,8 +9,8 @@ import tempfile
 from dataclasses import astuple
 from pathlib import Path
 
-from .cases import CASES, Case
-from .report import Results, chart, table
+from .cases import CASES, Case, Start
+from .report import Results, chart, growth_table, table
 from .server import serve
 from .trial import Sample, Trial
 from .workloads import HOME
@@ -47,18 +47,29 @@ def find_program(tool: str, rwheel: Path | None) -> list[str]:
     return [str(uv)]
 
 
-def measure(case: Case, programs: dict[str, list[str]], runs: int, folder: Path) -> dict[str, list[Sample]]:
-    with serve(folder) as server:
-        trials = [Trial(tool, program, case, server, folder / tool) for tool, program in programs.items()]
-        samples: dict[str, list[Sample]] = {tool: [] for tool in programs}
-        for run in range(runs):
-            # Each goes first in turn. pip is there for scale, and runs once.
-            for trial in trials if run % 2 == 0 else reversed(trials):
-                if trial.tool != "pip" or run == 0:
-                    samples[trial.tool].append(trial.sample())
+def measure(case: Case, trials: list[Trial], runs: int) -> dict[str, list[Sample]]:
+    trials = [trial for trial in trials if case.compared or trial.tool == "rwheel"]
+    samples: dict[str, list[Sample]] = {trial.tool: [] for trial in trials}
+    for trial in trials:
+        trial.prepare(case)
+    for run in range(runs):
+        # Each goes first in turn. pip is there for scale, and runs once.
+        for trial in trials if run % 2 == 0 else reversed(trials):
+            if trial.tool != "pip" or run == 0:
+                samples[trial.tool].append(trial.sample(case, with_peak=run == 0 or case.start is Start.COLD))
     for tool, taken in samples.items():
         print(f"{case.name}: {tool}", *(f"{sample.seconds:.3g}" for sample in taken[:9]), file=sys.stderr)
     return samples
+
+
+def run_cases(cases: list[Case], programs: dict[str, list[str]], runs: int | None, results: Results) -> None:
+    for workload in dict.fromkeys(case.workload for case in cases):
+        workload.prepare()
+        with tempfile.TemporaryDirectory(dir=HOME) as folder, serve(workload, Path(folder)) as server:
+            trials = [Trial(tool, program, server, Path(folder, tool)) for tool, program in programs.items()]
+            for case in (case for case in cases if case.workload == workload):
+                results.setdefault(case.name, {}).update(measure(case, trials, runs or case.runs))
+                RESULTS.write_text(json.dumps(results, default=astuple))
 
 
 def load_results() -> Results:
@@ -70,16 +81,16 @@ def main() -> None:
     arguments = parse_arguments()
     results = load_results()
     if not arguments.report:
-        chosen = [case for name in arguments.cases for case in CASES if name in ("all", case.name)]
+        chosen = [
+            case
+            for name in arguments.cases
+            for case in CASES
+            if name in ("all", case.name, case.name.removesuffix("-x10"))
+        ]
         programs = {tool: find_program(tool, arguments.rwheel) for tool in arguments.tools.split(",")}
-        for case in chosen:
-            case.workload.prepare()
-            with tempfile.TemporaryDirectory(dir=HOME) as folder:
-                samples = measure(case, programs, arguments.runs or case.runs, Path(folder))
-            results.setdefault(case.name, {}).update(samples)
-            RESULTS.write_text(json.dumps(results, default=astuple))
+        run_cases(chosen, programs, arguments.runs, results)
         results = {case.name: results[case.name] for case in chosen}
-    print("Wall seconds / CPU seconds / peak MiB\n\n" + table(results))
+    print("Wall seconds / CPU seconds / peak MiB\n\n" + table(results) + "\n\n" + growth_table(results))
     if arguments.chart:
         arguments.chart.write_text(chart(results))
 

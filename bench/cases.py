@@ -1,10 +1,10 @@
 """The rows of the table."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum
 
 from .server import Link
-from .workloads import BOTO, COMFY, CPU, CUDA, JUPYTER, LARGE, ZIP64, Workload
+from .workloads import BOTO, BYTES, COMFY, CPU, CUDA, FILES, JUPYTER, LARGE, LINKS, PACKAGES, Workload
 
 
 class Start(Enum):
@@ -33,18 +33,19 @@ class Case:
     #: Whether the first `import torch` is timed too.
     then_import: bool = False
     runs: int = 5
+    #: Whether uv and pip run too.
+    compared: bool = True
 
 
 COLD, WARM, INSTALLED = Start
 SLOW, FAR = Link.THROTTLED, Link.DISTANT
-CASES = (
-    Case("cold", "Cold install, CPU torch", CPU, COLD, 2.0),
+COMPARISONS = (
+    Case("cold", "Cold install, CPU torch", CPU, COLD, 2.0, runs=7),
     Case("warm", "Warm install, CPU torch", CPU, WARM, 1.7, runs=9),
     Case("cold-tls", "Cold install, CPU torch, TLS and HTTP/2", CPU, COLD, None, link=Link.SECURE),
     Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.1, runs=3),
     Case("cuda-slow", "Cold install, torch with CUDA, 25 MB/s a connection", CUDA, COLD, 1.4, link=SLOW, runs=3),
     Case("large-slow", "One large wheel, 25 MB/s a connection", LARGE, COLD, 4, link=SLOW, runs=3),
-    Case("zip64", "One 6 GB wheel", ZIP64, COLD, None, runs=1),
     Case("jupyterlab", "Cold install, jupyterlab, 30 ms a request", JUPYTER, COLD, 1.2, link=FAR),
     Case("warm-import", "Warm install and first import, verified", CPU, WARM, 1.7, verify=True, then_import=True),
     Case("cold-import", "Cold install and first import, verified", CPU, COLD, 0.8, verify=True, then_import=True),
@@ -60,3 +61,19 @@ CASES = (
         "backtrack-cold", "Resolve boto3 likewise, cold, 30 ms a request", BOTO, COLD, 1.1, action="resolve", link=FAR
     ),
 )
+
+
+def _growth(name: str, title: str, sizes: tuple[Workload, Workload], start: Start, action: str) -> tuple[Case, Case]:
+    usual = Case(name, title, sizes[0], start, None, action=action, runs=3, compared=False)
+    return usual, replace(usual, name=f"{name}-x10", workload=sizes[1])
+
+
+#: rwheel alone, on a usual input and on one ten times as large.
+GROWTH = (
+    _growth("bytes", "Cold install of a wheel of 600 MB, and of 6 GB (ZIP64)", BYTES, COLD, "install"),
+    _growth("files", "Cold install of a wheel of 12,000 files, and of 120,000", FILES, COLD, "install"),
+    _growth("packages", "Cold install of 100 packages, and of 1,000", PACKAGES, COLD, "install"),
+    _growth("installed", "Nothing to do with 100 packages installed, and with 1,000", PACKAGES, INSTALLED, "install"),
+    _growth("links", "Cold resolve from a page of 5,000 files, and of 50,000", LINKS, COLD, "resolve"),
+)
+CASES = (*COMPARISONS, *(case for pair in GROWTH for case in pair))

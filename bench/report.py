@@ -3,7 +3,7 @@
 from html import escape
 from statistics import median
 
-from .cases import CASES, Case
+from .cases import COMPARISONS, GROWTH, Case
 from .trial import Sample
 
 #: The samples of each tool, by case.
@@ -14,8 +14,12 @@ def _seconds(samples: list[Sample]) -> float:
     return median(sample.seconds for sample in samples)
 
 
+def _peak(samples: list[Sample]) -> float:
+    return max(sample.peak_mib for sample in samples)
+
+
 def _ratios(results: Results) -> list[tuple[Case, float]]:
-    measured = [case for case in CASES if {"uv", "rwheel"} <= results.get(case.name, {}).keys()]
+    measured = [case for case in COMPARISONS if {"uv", "rwheel"} <= results.get(case.name, {}).keys()]
     return [(case, _seconds(results[case.name]["uv"]) / _seconds(results[case.name]["rwheel"])) for case in measured]
 
 
@@ -23,7 +27,7 @@ def _cell(samples: list[Sample]) -> str:
     if not samples:
         return ""
     cpu = median(sample.cpu_seconds for sample in samples)
-    return f"{_seconds(samples):.3g} / {cpu:.3g} / {max(sample.peak_mib for sample in samples):.0f}"
+    return f"{_seconds(samples):.3g} / {cpu:.3g} / {_peak(samples):.0f}"
 
 
 def table(results: Results) -> str:
@@ -34,6 +38,16 @@ def table(results: Results) -> str:
         cells = [_cell(tools.get(tool, [])) for tool in ("rwheel", "uv", "pip")]
         row = [case.title, f"`{case.name}`", str(len(tools["rwheel"])), *cells, f"{ratio:.2f}", verdict]
         lines.append(f"| {' | '.join(row)} |")
+    return "\n".join(lines)
+
+
+def growth_table(results: Results) -> str:
+    lines = ["| Case | Name | Usual | Ten times | Time grows | Memory grows |", "|---" * 6 + "|"]
+    for pair in GROWTH:
+        if all(case.name in results for case in pair):
+            usual, large = (results[case.name]["rwheel"] for case in pair)
+            growth = [f"{measure(large) / measure(usual):.1f}" for measure in (_seconds, _peak)]
+            lines.append(f"| {' | '.join([pair[0].title, f'`{pair[0].name}`', _cell(usual), _cell(large), *growth])} |")
     return "\n".join(lines)
 
 

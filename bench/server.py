@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ from pathlib import Path
 
 from fixtures.certificates import write_certificates
 
-from .workloads import SITE
+from .workloads import SITE, Workload
 
 SO_MAX_PACING_RATE = 47
 
@@ -38,8 +39,8 @@ class Server:
     ports: dict[Link, int]
     certificate: Path
 
-    def index(self, link: Link, name: str) -> str:
-        return f"{'https' if link is Link.SECURE else 'http'}://127.0.0.1:{self.ports[link]}/{name}/simple/"
+    def index(self, link: Link) -> str:
+        return f"{'https' if link is Link.SECURE else 'http'}://127.0.0.1:{self.ports[link]}/simple/"
 
 
 def _start_delayer() -> int:
@@ -61,14 +62,14 @@ def _start_delayer() -> int:
     return int(listener.getsockname()[1])
 
 
-def _configuration(folder: Path, ports: dict[Link, int]) -> str:
+def _configuration(folder: Path, root: Path, ports: dict[Link, int]) -> str:
     temporary = " ".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     return f"""
         daemon off; user {getpass.getuser()} {grp.getgrgid(os.getgid()).gr_name};
         pid {folder}/pid; error_log {folder}/errors;
         events {{ worker_connections 2048; }}
         http {{
-            access_log off; sendfile on; keepalive_requests 100000; root {SITE}; {temporary}
+            access_log off; sendfile on; keepalive_requests 100000; root {root}; {temporary}
             types {{ text/html html; }} default_type application/octet-stream;
             add_header Cache-Control max-age=600;
             upstream delayer {{ server 127.0.0.1:{_start_delayer()}; keepalive 128; }}
@@ -88,7 +89,16 @@ def _configuration(folder: Path, ports: dict[Link, int]) -> str:
 
 
 @contextmanager
-def serve(folder: Path) -> Iterator[Server]:
+def serve(workload: Workload, folder: Path) -> Iterator[Server]:
+    """Serves a copy in memory, so that the server never competes with the tools for the disk."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+        root = shutil.copytree(SITE / workload.name, Path(memory) / "site")
+        with _run_nginx(root, folder) as server:
+            yield server
+
+
+@contextmanager
+def _run_nginx(root: Path, folder: Path) -> Iterator[Server]:
     nginx = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin") or sys.exit("install nginx first")
     authority = write_certificates(folder)
     listeners = {link: socket.create_server(("127.0.0.1", 0), backlog=512) for link in Link}
@@ -96,7 +106,7 @@ def serve(folder: Path) -> Iterator[Server]:
     for listener in listeners.values():
         listener.setblocking(False)
     ports = {link: listener.getsockname()[1] for link, listener in listeners.items()}
-    (folder / "nginx.conf").write_text(_configuration(folder, ports))
+    (folder / "nginx.conf").write_text(_configuration(folder, root, ports))
 
     # nginx takes over the sockets that NGINX names, and each connection inherits the pacing.
     numbers = [listener.fileno() for listener in listeners.values()]

@@ -27,25 +27,24 @@ class Workload:
     request: tuple[str, ...]
     #: Puts the wheels in a folder.
     gather: Callable[[Path], object]
+    #: Links to add to each page, for older releases that are never fetched.
+    filler_links: int = 0
 
     @property
     def files(self) -> Path:
         return SITE / self.name / "files"
-
-    def load_into_memory(self) -> None:
-        """Reads the wheels, so that the server never waits for the disk."""
-        subprocess.run(["cat", *self.files.glob("*.whl")], stdout=subprocess.DEVNULL, check=True)
 
     def prepare(self) -> None:
         if not (SITE / self.name / "ready").exists():
             print(f"Gathering the wheels of {self.name} in {self.files}", file=sys.stderr)
             self.files.mkdir(parents=True, exist_ok=True)
             self.gather(self.files)
-            _publish([DiskFile(path) for path in sorted(self.files.glob("*.whl"))], SITE / self.name)
+            wheels: list[File] = [DiskFile(path) for path in sorted(self.files.glob("*.whl"))]
+            _publish(wheels, SITE / self.name, self.filler_links)
             (SITE / self.name / "ready").touch()
 
 
-def _publish(wheels: list[File], root: Path) -> None:
+def _publish(wheels: list[File], root: Path, filler_links: int) -> None:
     anchors = defaultdict(list)
     for wheel in wheels:
         assert wheel.sidecar, f"{wheel.filename} has no metadata"
@@ -55,6 +54,8 @@ def _publish(wheels: list[File], root: Path) -> None:
             f' data-core-metadata="sha256={hashlib.sha256(wheel.sidecar).hexdigest()}">{wheel.filename}</a>'
         )
     for name, links in anchors.items():
+        fillers = (f"{name}-0.{number // 20}-cp3{number % 20}-abi3-win32.whl" for number in range(filler_links))
+        links += (f'<a href="../../files/{file}#sha256={"0" * 64}">{file}</a>' for file in fillers)
         (root / "simple" / name).mkdir(parents=True, exist_ok=True)
         (root / "simple" / name / "index.html").write_text("<!DOCTYPE html>\n" + "<br>\n".join(links))
 
@@ -101,9 +102,36 @@ def _large_wheel(folder: Path) -> None:
     _write_with_record(folder, "large", zipfile.ZIP_DEFLATED, members())
 
 
-def _zip64_wheel(folder: Path) -> None:
-    block = os.urandom(100_000_000)
-    _write_with_record(folder, "huge", zipfile.ZIP_STORED, ((f"huge/{n}.bin", block) for n in range(60)))
+def _stored_wheel(megabytes: int) -> Workload:
+    def gather(folder: Path) -> None:
+        block = os.urandom(100_000_000)
+        members = ((f"huge/{number}.bin", block) for number in range(megabytes // 100))
+        _write_with_record(folder, "huge", zipfile.ZIP_STORED, members)
+
+    return Workload(f"bytes-{megabytes}", ("huge",), gather)
+
+
+def _many_files(count: int) -> Workload:
+    def gather(folder: Path) -> None:
+        members = ((f"many/part{n // 100}/module{n}.py", b"value = %d\n" % n * 20) for n in range(count))
+        _write_with_record(folder, "many", zipfile.ZIP_DEFLATED, members)
+
+    return Workload(f"files-{count}", ("many",), gather)
+
+
+def _many_packages(count: int) -> Workload:
+    """Each needs the next five."""
+
+    def gather(folder: Path) -> None:
+        for number in range(count):
+            needs = [f"p{other}>=1" for other in range(number + 1, min(number + 6, count))]
+            Wheel(f"p{number}", requires=needs).write(folder)
+
+    return Workload(f"packages-{count}", tuple(f"p{number}" for number in range(0, count, 4)), gather)
+
+
+def _long_page(links: int) -> Workload:
+    return Workload(f"links-{links}", ("old",), Wheel("old").write, filler_links=links)
 
 
 def _lockstep_releases(folder: Path) -> None:
@@ -122,5 +150,10 @@ CUDA = Workload("cuda", ("torch",), _from_pip("torch==2.14.1"))
 JUPYTER = Workload("jupyterlab", ("jupyterlab",), _from_pip("jupyterlab"))
 COMFY = Workload("comfyui", ("-r", str(COMFYUI)), _from_pip("-r", str(COMFYUI)))
 LARGE = Workload("large", ("large",), _large_wheel)
-ZIP64 = Workload("zip64", ("huge",), _zip64_wheel)
 BOTO = Workload("boto3", ("boto3", "urllib3<1.25"), _lockstep_releases)
+
+# Each at a usual size and at ten times that.
+BYTES = _stored_wheel(600), _stored_wheel(6000)
+FILES = _many_files(12_000), _many_files(120_000)
+PACKAGES = _many_packages(100), _many_packages(1000)
+LINKS = _long_page(5000), _long_page(50_000)
