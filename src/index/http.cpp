@@ -33,7 +33,9 @@ base::Error fetch_error(std::string_view url, std::string_view reason, std::stri
             "if your network has its own certificate authority, name its PEM file with --cert or SSL_CERT_FILE");
     }
     if (code == CURLE_SSL_CERTPROBLEM) {
-        throw error("--client-cert takes one PEM file with the certificate and its key");
+        const bool windows = base::host_system() == base::OperatingSystem::Windows;
+        throw error(fmt::format("--client-cert takes one {} file with the certificate and its key",
+                                windows ? "PKCS #12" : "PEM"));
     }
     if (is_one_of(code, {CURLE_URL_MALFORMAT, CURLE_UNSUPPORTED_PROTOCOL, CURLE_BAD_CONTENT_ENCODING})) {
         throw error("check the URL and any proxy setting");

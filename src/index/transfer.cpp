@@ -36,7 +36,7 @@ Transfer::Transfer(const Request& request, Address address, const Options& optio
         throw std::bad_alloc();
     }
     const auto server = Server::of(response_.address.requested);
-    set(CURLOPT_URL, base::replace_all(response_.address.requested, " ", "%20").c_str());
+    require(CURLOPT_URL, base::replace_all(response_.address.requested, " ", "%20"), "so long a URL");
     set(CURLOPT_ERRORBUFFER, message_.data());
     set(CURLOPT_NOSIGNAL, 1L);
     // Else cancelling would wait for a name look-up that hangs.
@@ -49,11 +49,26 @@ Transfer::Transfer(const Request& request, Address address, const Options& optio
     configure_access(options, server, login);
 }
 
+void Transfer::require(CURLoption option, const std::string& value, std::string_view what) {
+    if (const auto code = curl_easy_setopt(handle_.get(), option, value.c_str()); code != CURLE_OK) {
+        throw base::bad_input(fmt::format("cannot use {}: {}", what, curl_easy_strerror(code)),
+                              option == CURLOPT_CAPATH ? "name one PEM file instead" : "check that setting");
+    }
+}
+
 void Transfer::configure_http() {
-    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    require(CURLOPT_PROTOCOLS_STR, "http,https", "https");
     set(CURLOPT_USERAGENT, fmt::format("rwheel/{}", base::product_version()).c_str());
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    const auto add_header = [&](const char* line) { headers_.reset(curl_slist_append(headers_.release(), line)); };
+    const auto add_header = [&](const char* line) {
+        auto* list = curl_slist_append(headers_.get(), line);
+        if (list == nullptr) {
+            throw std::bad_alloc();
+        }
+        if (!headers_) {
+            headers_.reset(list);
+        }
+    };
     for (const auto& header : request_.headers) {
         add_header(header.c_str());
     }
@@ -83,11 +98,11 @@ void Transfer::configure_tls(const Options& options, const Server& server) {
     if (const auto& authorities = options.ca_file ? options.ca_file : system_bundle) {
         const auto path = base::to_text(*authorities);
         const bool is_folder = options.ca_file && base::is_directory(*authorities);
-        set(is_folder ? CURLOPT_CAPATH : CURLOPT_CAINFO, path.c_str());
+        require(is_folder ? CURLOPT_CAPATH : CURLOPT_CAINFO, path, fmt::format("the certificates in `{}`", path));
         set(is_folder ? CURLOPT_PROXY_CAPATH : CURLOPT_PROXY_CAINFO, path.c_str());
     }
     if (options.client_certificate) {
-        set(CURLOPT_SSLCERT, base::to_text(*options.client_certificate).c_str());
+        require(CURLOPT_SSLCERT, base::to_text(*options.client_certificate), "a client certificate");
     }
     const auto names_server = [&](std::string_view trusted) {
         return base::equals_ignoring_case(trusted, server.host) ||
@@ -111,7 +126,7 @@ void Transfer::configure_access(const Options& options, const Server& server, co
         }
     }
     if (const auto proxy = choose_proxy(options, server, response_.address.requested)) {
-        set(CURLOPT_PROXY, proxy->c_str());
+        require(CURLOPT_PROXY, *proxy, "a proxy");
     }
 }
 
@@ -130,6 +145,13 @@ std::size_t Transfer::callback(char* data, std::size_t, std::size_t size, void* 
 }
 
 bool Transfer::take_header(std::string_view line) {
+    // Before 8.3, libcurl limits each line but not their number.
+    header_bytes_ += line.size();
+    if (constexpr auto limit = 256 * kib; header_bytes_ > limit) {
+        throw base::bad_input(fmt::format("the headers of {} are larger than the limit of {}", response_.address.url,
+                                          base::format_bytes(limit)),
+                              "check that the URL is the right one");
+    }
     if (line.starts_with("HTTP/")) {
         long status = 0;
         curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &status);

@@ -30,6 +30,8 @@ private:
     void set(CURLoption option, Value value) {
         curl_easy_setopt(handle_.get(), option, value);
     }
+    /// For an option that must not be passed over in silence, as one is if this build of libcurl lacks it.
+    void require(CURLoption option, const std::string& value, std::string_view what);
     void configure_http();
     void configure_tls(const Options& options, const Server& server);
     void configure_access(const Options& options, const Server& server, const std::optional<Login>& login);
@@ -44,6 +46,7 @@ private:
     Response response_;
     bool announced_ = false;
     bool declined_ = false;
+    std::uint64_t header_bytes_ = 0;
     std::uint64_t ignored_bytes_ = 0;
     std::exception_ptr failure_;
     std::array<char, CURL_ERROR_SIZE> message_{};

@@ -45,20 +45,23 @@ CURLcode TransferLoop::perform(CURL* handle, const std::stop_token& stop) {
 }
 
 void TransferLoop::run(const std::stop_token& shutdown) {
-    while (!shutdown.stop_requested()) {
+    for (bool polled = true; !shutdown.stop_requested();) {
         admit_waiting();
         int count = 0;
-        curl_multi_perform(multi_, &count);
+        const bool performed = curl_multi_perform(multi_, &count) == CURLM_OK;
         while (const auto* message = curl_multi_info_read(multi_, &count)) {
             finish(message->easy_handle, message->data.result);
         }
         for (auto index = running_.size(); index-- > 0;) {
             if (base::interrupted() || running_[index].stop.stop_requested()) {
                 finish(running_[index].handle, CURLE_ABORTED_BY_CALLBACK);
+            } else if (!performed || !polled) {
+                // A failure of the whole stack leaves each transfer in an unknown state, which might never end.
+                finish(running_[index].handle, CURLE_RECV_ERROR);
             }
         }
         const std::chrono::milliseconds wait = running_.empty() ? std::chrono::minutes(1) : poll_interval;
-        curl_multi_poll(multi_, nullptr, 0, static_cast<int>(wait.count()), nullptr);
+        polled = curl_multi_poll(multi_, nullptr, 0, static_cast<int>(wait.count()), nullptr) == CURLM_OK;
     }
 }
 

@@ -6,7 +6,6 @@
 #include "spec/metadata.h"
 #include "wheel/dist_info.h"
 #include "wheel/extract.h"
-#include "wheel/limits.h"
 #include "wheel/member_rules.h"
 #include "wheel/record.h"
 
@@ -15,19 +14,13 @@
 namespace rwheel::wheel {
 namespace {
 
-std::optional<std::string> read_dist_info_file(const StoredWheel& wheel, std::string_view name, std::uint64_t limit) {
+std::optional<std::string> read_dist_info_file(const StoredWheel& wheel, std::string_view name) {
     const auto* file = wheel.find(fmt::format("{}/{}", wheel.dist_info, name));
-    if (file == nullptr) {
-        return std::nullopt;
-    }
-    if (file->size > limit) {
-        throw oversized_member(file->path, limit);
-    }
-    return base::read_file(wheel.root / base::to_path(file->path));
+    return file != nullptr ? std::optional(base::read_file(wheel.root / base::to_path(file->path))) : std::nullopt;
 }
 
 void read_identity(StoredWheel& wheel) {
-    const auto metadata = spec::Headers::parse(read_dist_info_file(wheel, "METADATA", max_metadata_bytes).value_or(""));
+    const auto metadata = spec::Headers::parse(read_dist_info_file(wheel, "METADATA").value_or(""));
     wheel.name = spec::PackageName::parse(metadata.first("Name")).value().to_string();
     wheel.version = spec::Version::parse(metadata.first("Version")).value().to_string();
     // Under another project's name, the folder would take the place of that project's record.
@@ -38,7 +31,7 @@ void read_identity(StoredWheel& wheel) {
 }
 
 void check_format_version(const StoredWheel& wheel) {
-    const auto text = read_dist_info_file(wheel, "WHEEL", max_metadata_bytes);
+    const auto text = read_dist_info_file(wheel, "WHEEL");
     if (!text) {
         throw damaged_archive(fmt::format("`{}` has no WHEEL file", wheel.dist_info));
     }
@@ -65,7 +58,7 @@ std::string safe_record_path(const std::string& path) {
 
 /// The archive's CRCs have vouched for the content already, so RECORD's hashes are taken on trust where they fit.
 void fill_hashes(StoredWheel& wheel) {
-    auto record = parse_record(read_dist_info_file(wheel, "RECORD", max_record_bytes).value_or("")).value();
+    auto record = parse_record(read_dist_info_file(wheel, "RECORD").value_or("")).value();
     for (auto& row : record) {
         const auto path = safe_record_path(row.path);
         const auto file = std::ranges::lower_bound(wheel.files, path, {}, &StoredFile::path);

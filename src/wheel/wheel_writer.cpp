@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <ctime>
 #include <memory>
+#include <utility>
 
 namespace rwheel::wheel {
 namespace {
@@ -72,8 +73,11 @@ std::string zip_in_memory(const std::vector<NewFile>& files) {
         throw std::bad_alloc();
     }
     std::string bytes(stat.size, '\0');
-    zip_source_read(memory.get(), bytes.data(), bytes.size());
+    const auto count = zip_source_read(memory.get(), bytes.data(), bytes.size());
     zip_source_close(memory.get());
+    if (std::cmp_not_equal(count, bytes.size())) {
+        throw std::bad_alloc();
+    }
     return bytes;
 }
 

@@ -11,6 +11,8 @@
 namespace rwheel::wheel {
 namespace {
 
+using Method = ZipMember::Method;
+
 /// Without the UTF-8 flag a name is in code page 437, where control characters would pass for symbols.
 const char* name_of(zip_t* zip, const zip_stat_t& stat) {
     const char* raw = zip_get_name(zip, stat.index, ZIP_FL_ENC_RAW);
@@ -93,15 +95,19 @@ std::vector<ZipMember> ZipReader::members() const {
                           .size = stat.size,
                           .compressed_size = stat.comp_size,
                           .crc = stat.crc,
-                          .deflated = stat.comp_method == ZIP_CM_DEFLATE};
+                          .method = stat.comp_method == ZIP_CM_DEFLATE ? Method::Deflated
+                                    : stat.comp_method == ZIP_CM_STORE ? Method::Stored
+                                                                       : Method::Other};
         read_attributes(archive_->get(), members[index]);
     }
     return members;
 }
 
 void ZipReader::extract(const ZipMember& member, const Consumer& output) {
+    // Given the raw bytes, libzip checks no CRC, which zlib would do at a fraction of ISA-L's speed.
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-        zip_fopen_index(archive_->get(), member.index, member.deflated ? ZIP_FL_COMPRESSED : 0), zip_fclose);
+        zip_fopen_index(archive_->get(), member.index, member.method != Method::Other ? ZIP_FL_COMPRESSED : 0),
+        zip_fclose);
     if (!file) {
         archive_->fail(member.name, zip_strerror(archive_->get()));
     }
@@ -124,7 +130,7 @@ void ZipReader::extract(const ZipMember& member, const Consumer& output) {
         output(bytes);
     };
 
-    if (!member.deflated || member.compressed_size == 0) {
+    if (member.method != Method::Deflated || member.compressed_size == 0) {
         inflater_.copy(produce, consume);
     } else if (!inflater_.inflate(produce, consume)) {
         archive_->fail(member.name, "its compressed data is not valid");

@@ -11,6 +11,8 @@ namespace rwheel::wheel {
 
 /// As the central directory describes it.
 struct ZipMember {
+    enum class Method { Stored, Deflated, Other };
+
     std::uint64_t index = 0;
     std::string name;
     base::FileKind kind = base::FileKind::File;
@@ -18,7 +20,7 @@ struct ZipMember {
     std::uint64_t size = 0;
     std::uint64_t compressed_size = 0;
     std::uint32_t crc = 0;
-    bool deflated = false;
+    Method method = Method::Other;
 };
 
 /// A ZIP archive, parsed by libzip and inflated by ISA-L. Each thread needs a reader of its own.

@@ -47,6 +47,10 @@ zip_int64_t ZipSource::handle(void* data, zip_uint64_t length, zip_source_cmd_t 
     case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_SEEKABLE;
     case ZIP_SOURCE_STAT: {
+        if (length < sizeof(zip_stat_t)) {
+            zip_error_set(&error_, ZIP_ER_INVAL, 0);
+            return -1;
+        }
         auto* stat = static_cast<zip_stat_t*>(data);
         zip_stat_init(stat);
         stat->size = source_.size();
@@ -68,6 +72,8 @@ zip_int64_t ZipSource::handle(void* data, zip_uint64_t length, zip_source_cmd_t 
     case ZIP_SOURCE_ERROR:
         return zip_error_to_data(&error_, data, length);
     case ZIP_SOURCE_OPEN:
+        position_ = 0;
+        return 0;
     case ZIP_SOURCE_CLOSE:
     case ZIP_SOURCE_FREE:
         return 0;
