@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/hash.h"
+#include "base/system.h"
 #include "base/thread_pool.h"
 #include "base/url_text.h"
 #include "wheel/dist_info.h"
@@ -12,27 +13,6 @@
 
 namespace rwheel::index {
 namespace {
-
-/// Holds one of the semaphore's places, if the file is a large one.
-class Turn {
-public:
-    Turn(std::counting_semaphore<>& places, std::uint64_t size)
-        : places_(size > Download::large_size ? &places : nullptr) {
-        if (places_ != nullptr) {
-            places_->acquire();
-        }
-    }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() {
-        if (places_ != nullptr) {
-            places_->release();
-        }
-    }
-
-private:
-    std::counting_semaphore<>* places_;
-};
 
 bool has_hash(const Wanted& wanted) {
     return !wanted.file.hashes.empty() || !wanted.allowed_hashes.empty();
@@ -78,6 +58,9 @@ std::vector<Result> find_or_fetch(Services& services, const std::vector<Wanted>&
 }
 
 } // namespace
+
+// One more than the processors, as some of the time goes to waiting for bytes.
+Fetcher::Fetcher(Services& services) : services_(services), large_files_(std::min(base::processor_count() + 1, 4U)) {}
 
 std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>& wheels) {
     return find_or_fetch<wheel::StoredWheel>(services_, wheels, std::bind_front(&Fetcher::find_wheel, this),
@@ -148,12 +131,14 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
 }
 
 wheel::StoredWheel Fetcher::add_local_wheel(const Wanted& wanted, const base::Path& path) {
-    const Turn turn(large_files_, wheel::Origin::of_local_file(services_.cache, path).size);
+    const auto size = wheel::Origin::of_local_file(services_.cache, path).size;
+    const Turns::Turn turn(large_files_, size);
     try {
         auto stored = services_.store.add_file(path);
         if (!passes_check(wanted, {{"sha256", stored.sha256}})) {
             check_local_file(wanted, path);
         }
+        check_size(wanted, size);
         return stored;
     } catch (const base::Error& error) {
         if (error.kind() == base::ErrorKind::BadInput && has_hash(wanted)) {
@@ -186,6 +171,7 @@ Downloaded Fetcher::check_local_file(const Wanted& wanted, const base::Path& pat
         origin.save(services_.cache, base::file_url(path));
     }
     check_hashes(wanted, origin.hashes);
+    check_size(wanted, origin.size);
     return {path, origin.hashes.front().hex, origin.size};
 }
 
@@ -211,7 +197,7 @@ void Fetcher::receive(const Wanted& wanted, const std::stop_token& stop, const s
             if (!first_try || !kept_from_resolving) {
                 download.begin(first_try ? std::optional(Spool::block_size) : std::nullopt);
             }
-            const Turn turn(large_files_, spool.size());
+            const Turns::Turn turn(large_files_, spool.size());
             download.continue_in_background();
             doubtful = download.is_doubtful();
             read_download(wanted, download, spool, reader);
@@ -238,6 +224,7 @@ void Fetcher::read_download(const Wanted& wanted, Download& download, Spool& spo
         auto origin = download.origin();
         origin.hashes = hashing.get();
         check_hashes(wanted, origin.hashes);
+        check_size(wanted, spool.size());
         services_.origins.remember(wanted.file, origin);
         return origin.hashes.front().hex;
     };

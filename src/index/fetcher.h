@@ -2,15 +2,14 @@
 
 #include "index/download.h"
 #include "index/hash_check.h"
-
-#include <semaphore>
+#include "index/turns.h"
 
 namespace rwheel::index {
 
 /// Brings files into the cache, checked against their hashes: wheels unpacked, or any file as it is.
 class Fetcher {
 public:
-    explicit Fetcher(Services& services) : services_(services) {}
+    explicit Fetcher(Services& services);
 
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);
     std::vector<Downloaded> download(const std::vector<Wanted>& files);
@@ -35,8 +34,7 @@ private:
     void read_download(const Wanted& wanted, Download& download, Spool& spool, const Reader& reader);
 
     Services& services_;
-    /// Large files at work at once, which bounds memory and threads.
-    std::counting_semaphore<> large_files_{4};
+    Turns large_files_;
 };
 
 } // namespace rwheel::index

@@ -89,4 +89,12 @@ void check_hashes(const Wanted& wanted, const Hashes& actual) {
     }
 }
 
+void check_size(const Wanted& wanted, std::uint64_t actual) {
+    if (!wanted.allowed_hashes.empty() && wanted.file.size.value_or(actual) != actual) {
+        throw base::bad_input(fmt::format("{} has {} bytes, but its lock or index says {}",
+                                          base::without_credentials(wanted.file.url), actual, *wanted.file.size),
+                              "lock again, or correct the size");
+    }
+}
+
 } // namespace rwheel::index

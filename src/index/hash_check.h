@@ -16,5 +16,7 @@ Hashes compute_hashes(const Wanted& wanted, wheel::ByteSource& source);
 bool can_check(const Wanted& wanted, const Hashes& known);
 bool passes_check(const Wanted& wanted, const Hashes& actual);
 void check_hashes(const Wanted& wanted, const Hashes& actual);
+/// Only for a file whose hashes the user gave, as PEP 751 asks; an index's own word on sizes is just a hint.
+void check_size(const Wanted& wanted, std::uint64_t actual);
 
 } // namespace rwheel::index

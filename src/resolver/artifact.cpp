@@ -10,6 +10,7 @@ Artifact Artifact::at(const spec::DirectUrl& source) {
     if (source.kind == spec::DirectUrl::Kind::Archive) {
         artifact.file = index::File::at(source.url);
         artifact.file->hashes = source.hashes;
+        artifact.file->size = source.size;
     }
     return artifact;
 }
