@@ -3,7 +3,10 @@
 #include "base/error.h"
 #include "base/format.h"
 
+// For the SHA-256 calls below.
+#define OPENSSL_API_COMPAT 10101
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include <algorithm>
 
@@ -23,14 +26,21 @@ unsigned char* as_bytes(std::string& text) {
 
 } // namespace
 
+/// SHA-256 goes around EVP, whose first use takes longer than a whole command with nothing to do.
 struct Hasher::Context {
-    std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+    SHA256_CTX sha256{};
+    std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> other{nullptr, EVP_MD_CTX_free};
 };
 
 Hasher::Hasher(std::string_view algorithm) : context_(std::make_unique<Context>()) {
+    if (algorithm == "sha256") {
+        SHA256_Init(&context_->sha256);
+        return;
+    }
+    context_->other.reset(EVP_MD_CTX_new());
     const std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> method(
         EVP_MD_fetch(nullptr, openssl_name(algorithm).c_str(), nullptr), EVP_MD_free);
-    if (!method || EVP_DigestInit_ex(context_->state.get(), method.get(), nullptr) != 1) {
+    if (!method || EVP_DigestInit_ex(context_->other.get(), method.get(), nullptr) != 1) {
         throw bad_input(fmt::format("unknown hash algorithm `{}`", algorithm), "use sha256, sha384 or sha512");
     }
 }
@@ -39,13 +49,21 @@ Hasher::Hasher(Hasher&&) noexcept = default;
 Hasher::~Hasher() = default;
 
 void Hasher::update(std::string_view bytes) {
-    EVP_DigestUpdate(context_->state.get(), bytes.data(), bytes.size());
+    if (context_->other) {
+        EVP_DigestUpdate(context_->other.get(), bytes.data(), bytes.size());
+    } else {
+        SHA256_Update(&context_->sha256, bytes.data(), bytes.size());
+    }
 }
 
 Digest Hasher::finish() {
     std::string bytes(EVP_MAX_MD_SIZE, '\0');
-    unsigned size = 0;
-    EVP_DigestFinal_ex(context_->state.get(), as_bytes(bytes), &size);
+    unsigned size = SHA256_DIGEST_LENGTH;
+    if (context_->other) {
+        EVP_DigestFinal_ex(context_->other.get(), as_bytes(bytes), &size);
+    } else {
+        SHA256_Final(as_bytes(bytes), &context_->sha256);
+    }
     bytes.resize(size);
     return Digest(std::move(bytes));
 }

@@ -22,13 +22,17 @@ struct ThreadPool::State {
             if (stopping) {
                 return;
             }
-            std::function<void()> task = std::move(tasks.front());
-            tasks.pop_front();
-            lock.unlock();
-            task();
-            task = nullptr;
-            lock.lock();
+            run_next(lock);
         }
+    }
+
+    void run_next(std::unique_lock<std::mutex>& lock) {
+        std::function<void()> task = std::move(tasks.front());
+        tasks.pop_front();
+        lock.unlock();
+        task();
+        task = nullptr;
+        lock.lock();
     }
 
     unsigned max_threads = 1;
@@ -65,6 +69,13 @@ void ThreadPool::post(std::function<void()> task) {
         state_->threads.emplace_back([state = state_.get()] { state->work(); });
     }
     state_->changed.notify_one();
+}
+
+void ThreadPool::help() {
+    std::unique_lock lock(state_->mutex);
+    while (!state_->tasks.empty()) {
+        state_->run_next(lock);
+    }
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body, unsigned max_threads) {

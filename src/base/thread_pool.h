@@ -15,6 +15,8 @@ public:
 
     /// A task hands over its own result and errors; it must not throw.
     void post(std::function<void()> task);
+    /// Runs tasks on this thread too, until none is left to start.
+    void help();
 
 private:
     struct State;

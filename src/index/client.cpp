@@ -1,5 +1,6 @@
 #include "index/client.h"
 
+#include "base/system.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "base/url_text.h"
@@ -26,6 +27,20 @@ struct Client::State {
         arrived.notify_all();
     }
 
+    /// `make_reader` gives a function of a `Reach` that can outlive the call. True if the value is there already.
+    template <typename Value, typename MakeReader>
+    bool prefetch(OnceMap<Value>& values, const std::string& key, const MakeReader& make_reader) {
+        const auto progress = values.mention(key);
+        if (progress == Progress::New) {
+            cache_readers.post([this, &values, key, read = make_reader()] {
+                if (!values.prepare(key, std::bind_front(std::cref(read), Reach::Cache))) {
+                    fetchers.post([&values, key, read] { values.prepare(key, std::bind_front(read, Reach::Network)); });
+                }
+            });
+        }
+        return progress == Progress::Settled;
+    }
+
     Services services;
     PageReader page_reader{services};
     Fetcher fetcher{services};
@@ -34,8 +49,12 @@ struct Client::State {
     std::uint64_t arrivals = 0;
     OnceMap<Page> pages{[this] { count_arrival(); }};
     OnceMap<base::Result<spec::CoreMetadata>> metadata{[this] { count_arrival(); }};
-    /// Last, so that its tasks end before what they use. Its threads mostly wait for the network.
-    base::ThreadPool prefetchers{max_requests_per_host};
+    // Last, so that their tasks end before what they use.
+    /// These threads mostly wait for the network.
+    base::ThreadPool fetchers{max_requests_per_host};
+    /// A read from the cache costs less than waking a thread, so few threads take them in runs, and whoever waits
+    /// helps.
+    base::ThreadPool cache_readers{std::min(base::processor_count() - 1, 4U)};
 };
 
 Client::Client(Options options, base::Reporter& reporter)
@@ -62,35 +81,32 @@ void Client::add_credentials(const Location& location) {
 }
 
 bool Client::prefetch_page(const Location& location, const spec::PackageName& project) {
-    auto key = page_key(location, project);
-    const auto progress = state_->pages.mention(key);
-    if (progress == Progress::New) {
-        state_->prefetchers.post([&state = *state_, key = std::move(key), location, project] {
-            state.pages.prepare(key, [&] { return state.page_reader.read(location, project); });
-        });
-    }
-    return progress == Progress::Settled;
+    return state_->prefetch(state_->pages, page_key(location, project), [&] {
+        return std::bind_front(&PageReader::read, &state_->page_reader, location, project);
+    });
 }
 
 const Page& Client::page(const Location& location, const spec::PackageName& project) {
-    return state_->pages.get(page_key(location, project), [&] { return state_->page_reader.read(location, project); });
+    return state_->pages.get(page_key(location, project),
+                             [&] { return state_->page_reader.read(location, project, Reach::Network); });
 }
 
 bool Client::prefetch_metadata(const File& wheel) {
-    const auto progress = state_->metadata.mention(wheel.url);
-    if (progress == Progress::New) {
-        state_->prefetchers.post([&state = *state_, wheel] {
-            state.metadata.prepare(wheel.url, [&] { return read_metadata(state.services, wheel); });
-        });
-    }
-    return progress == Progress::Settled;
+    return state_->prefetch(state_->metadata, wheel.url,
+                            [&] { return std::bind_front(read_metadata, std::ref(state_->services), wheel); });
 }
 
 const base::Result<spec::CoreMetadata>& Client::metadata(const File& wheel) {
-    return state_->metadata.get(wheel.url, [&] { return read_metadata(state_->services, wheel); });
+    return state_->metadata.get(wheel.url, [&] { return read_metadata(state_->services, wheel, Reach::Network); });
+}
+
+std::uint64_t Client::arrivals() const {
+    const std::scoped_lock guard(state_->mutex);
+    return state_->arrivals;
 }
 
 std::uint64_t Client::wait_for_arrival(std::uint64_t seen) {
+    state_->cache_readers.help();
     std::unique_lock lock(state_->mutex);
     wait_until(state_->arrived, lock, state_->services.stop.get_token(), [&] { return state_->arrivals > seen; });
     return state_->arrivals;
@@ -117,8 +133,9 @@ std::string Client::text(std::string_view url) {
         const bool has_credentials = base::without_credentials(text) != text;
         return {std::move(text), !has_credentials};
     };
-    return services.responses.get(
-        {.request = {.url = std::string(url), .stop = services.stop.get_token()}, .variant = "text", .digest = digest});
+    return *services.responses.get(
+        {.request = {.url = std::string(url), .stop = services.stop.get_token()}, .variant = "text", .digest = digest},
+        Reach::Network);
 }
 
 } // namespace rwheel::index

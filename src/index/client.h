@@ -55,7 +55,9 @@ public:
     /// Failures of the network and the disk are thrown, as are a wrong hash and a damaged archive.
     const base::Result<spec::CoreMetadata>& metadata(const File& wheel);
 
-    /// Waits until more than `seen` fetches of pages and metadata have ended, well or badly, and returns how many have.
+    /// How many fetches of pages and metadata have ended, well or badly.
+    [[nodiscard]] std::uint64_t arrivals() const;
+    /// Waits until there are more than `seen`, and returns how many.
     std::uint64_t wait_for_arrival(std::uint64_t seen);
 
     /// Brings wheels into the store, in parallel, and returns them in order. The first failure stops the rest.

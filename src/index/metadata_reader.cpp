@@ -40,7 +40,7 @@ std::string from_local_file(Services& services, const File& wheel, const base::P
 }
 
 /// Empty if the index does not have the file after all, as with mirrors that copy pages but not these.
-std::string from_metadata_file(Services& services, const File& wheel) {
+std::optional<std::string> from_metadata_file(Services& services, const File& wheel, Reach reach) {
     auto url = wheel.url;
     url.insert(std::min(url.find('?'), url.size()), ".metadata");
     const auto digest = [&](const Response& response) -> Digested {
@@ -63,11 +63,12 @@ std::string from_metadata_file(Services& services, const File& wheel) {
             {.request = {.url = url, .max_body = wheel::max_metadata_bytes, .stop = services.stop.get_token()},
              .variant = "metadata " + (pin ? pin->to_string() : ""),
              .immutable = pin.has_value(),
-             .digest = digest});
+             .digest = digest},
+            reach);
     } catch (const base::Error&) {
         // The wheel itself may be in the cache.
         if (services.options.offline) {
-            return {};
+            return "";
         }
         throw;
     }
@@ -115,18 +116,26 @@ wheel::Origin from_server(Services& services, const File& wheel) {
     return origin;
 }
 
-std::string find_fields(Services& services, const File& wheel) {
+std::optional<std::string> find_fields(Services& services, const File& wheel, Reach reach) {
     if (const auto path = services.http.local_path(wheel.url)) {
         const auto copy =
             wheel.has_metadata_file ? base::read_file_if_present(base::Path(*path) += ".metadata") : std::nullopt;
         return copy ? wheel::metadata_fields(*copy) : from_local_file(services, wheel, *path);
     }
-    if (auto fields = wheel.has_metadata_file ? from_metadata_file(services, wheel) : ""; !fields.empty()) {
-        return fields;
+    if (wheel.has_metadata_file) {
+        if (auto fields = from_metadata_file(services, wheel, reach); fields != "") {
+            return fields;
+        }
+    }
+    if (reach == Reach::Cache && !services.origins.holds_without_asking(wheel)) {
+        return std::nullopt;
     }
     auto origin = services.origins.current(wheel, services.stop.get_token());
     if (origin && !origin->metadata.empty()) {
         return std::move(origin->metadata);
+    }
+    if (reach == Reach::Cache) {
+        return std::nullopt;
     }
     if (auto fields = from_store(services, origin && !origin->hashes.empty() ? origin->hashes : wheel.hashes);
         !fields.empty()) {
@@ -139,10 +148,13 @@ std::string find_fields(Services& services, const File& wheel) {
 
 } // namespace
 
-base::Result<spec::CoreMetadata> read_metadata(Services& services, const File& wheel) {
-    const auto fields = find_fields(services, wheel);
+std::optional<base::Result<spec::CoreMetadata>> read_metadata(Services& services, const File& wheel, Reach reach) {
+    const auto fields = find_fields(services, wheel, reach);
+    if (!fields) {
+        return std::nullopt;
+    }
     try {
-        auto metadata = spec::CoreMetadata::parse(fields).value();
+        auto metadata = spec::CoreMetadata::parse(*fields).value();
         wheel::check_identity(wheel.filename, metadata.name.to_string(), metadata.version.to_string(),
                               services.store.agreement());
         return metadata;

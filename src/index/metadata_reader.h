@@ -7,6 +7,6 @@ namespace rwheel::index {
 
 /// A wheel's metadata, the cheapest way there is: from the cache, the index's own copy (PEP 658), ranges of the wheel,
 /// or else one download, which is kept for the install. See `Client::metadata` for what is returned and what thrown.
-base::Result<spec::CoreMetadata> read_metadata(Services& services, const File& wheel);
+std::optional<base::Result<spec::CoreMetadata>> read_metadata(Services& services, const File& wheel, Reach reach);
 
 } // namespace rwheel::index

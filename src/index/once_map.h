@@ -3,10 +3,10 @@
 #include <atomic>
 #include <exception>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 
 namespace rwheel::index {
 
@@ -27,17 +27,22 @@ public:
 
     template <typename Compute>
     const Value& get(const std::string& key, const Compute& compute) {
-        auto& slot = settle(key, compute);
+        Slot& slot = slot_of(key);
+        const std::scoped_lock guard(slot.mutex);
+        settle(slot, compute);
         if (slot.failure) {
             std::rethrow_exception(slot.failure);
         }
         return *slot.value;
     }
 
-    /// Leaves a failure for whoever needs the value.
+    /// Leaves a failure for whoever needs the value, and the work to any thread that is at it already.
+    /// False if `compute` gave nothing, so that the key is still open.
     template <typename Compute>
-    void prepare(const std::string& key, const Compute& compute) {
-        settle(key, compute);
+    bool prepare(const std::string& key, const Compute& compute) {
+        Slot& slot = slot_of(key);
+        const std::unique_lock lock(slot.mutex, std::try_to_lock);
+        return !lock || settle(slot, compute);
     }
 
 private:
@@ -48,27 +53,31 @@ private:
         std::exception_ptr failure;
     };
 
+    Slot& slot_of(const std::string& key) {
+        const std::scoped_lock guard(mutex_);
+        return slots_[key];
+    }
+
     template <typename Compute>
-    Slot& settle(const std::string& key, const Compute& compute) {
-        std::unique_lock lookup(mutex_);
-        auto& slot = slots_[key];
-        lookup.unlock();
-        const std::scoped_lock guard(slot.mutex);
-        if (!slot.settled) {
-            try {
-                slot.value.emplace(compute());
-            } catch (...) {
-                slot.failure = std::current_exception();
-            }
+    bool settle(Slot& slot, const Compute& compute) {
+        if (slot.settled) {
+            return true;
+        }
+        try {
+            slot.value = compute();
+        } catch (...) {
+            slot.failure = std::current_exception();
+        }
+        if (slot.value || slot.failure) {
             slot.settled = true;
             on_settled_();
         }
-        return slot;
+        return slot.settled;
     }
 
     std::function<void()> on_settled_;
     std::mutex mutex_;
-    std::map<std::string, Slot> slots_;
+    std::unordered_map<std::string, Slot> slots_;
 };
 
 } // namespace rwheel::index

@@ -7,11 +7,8 @@ namespace rwheel::index {
 std::optional<wheel::Origin> Origins::current(const File& file, const std::stop_token& stop) {
     const auto name = key(file);
     auto origin = wheel::Origin::load(cache_, name);
-    const auto& options = http_.options();
-    if (!origin || options.offline) {
-        return origin;
-    }
-    if (!options.refresh && (!file.hashes.empty() || base::unix_time() < origin->fresh_until)) {
+    if (!origin || holds_without_asking(file) ||
+        (!http_.options().refresh && base::unix_time() < origin->fresh_until)) {
         return origin;
     }
     if (const std::scoped_lock guard(mutex_); confirmed_.contains(name)) {
@@ -23,6 +20,11 @@ std::optional<wheel::Origin> Origins::current(const File& file, const std::stop_
     const std::scoped_lock guard(mutex_);
     confirmed_.insert(name);
     return origin;
+}
+
+bool Origins::holds_without_asking(const File& file) const {
+    const auto& options = http_.options();
+    return options.offline || (!options.refresh && !file.hashes.empty());
 }
 
 void Origins::remember(const File& file, const wheel::Origin& origin) {

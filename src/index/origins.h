@@ -15,6 +15,8 @@ public:
     Origins(Http& http, const wheel::Cache& cache) : http_(http), cache_(cache) {}
 
     std::optional<wheel::Origin> current(const File& file, const std::stop_token& stop);
+    /// Whether `current` is sure to make no request.
+    [[nodiscard]] bool holds_without_asking(const File& file) const;
     /// `origin` was just learned from the server.
     void remember(const File& file, const wheel::Origin& origin);
     /// Names this file from this source. Two sources never share anything that no hash has vouched for.

@@ -45,35 +45,40 @@ std::string link_to(std::string_view filename) {
 
 } // namespace
 
-Page PageReader::read(const Location& location, const spec::PackageName& project) {
+std::optional<Page> PageReader::read(const Location& location, const spec::PackageName& project, Reach reach) {
+    if (location.is_flat() && reach == Reach::Cache) {
+        return std::nullopt;
+    }
     try {
         services_.http.credentials().remember(location.url_with_credentials());
-        Page page;
-        if (location.is_flat()) {
-            const auto& projects = flat_pages_.get(location.url(), [&] { return read_flat_page(location); });
-            if (const auto found = projects.find(project); found != projects.end()) {
-                page = {.status = PageStatus::Found, .files = found->second};
+        auto page =
+            location.is_flat() ? pick_from_flat_page(location, project) : read_project_page(location, project, reach);
+        if (page) {
+            for (auto& file : page->files) {
+                file.index = location.url();
             }
-        } else {
-            page = read_project_page(location, project);
-        }
-        for (auto& file : page.files) {
-            file.index = location.url();
         }
         return page;
     } catch (const base::Error& error) {
         if (error.kind() == base::ErrorKind::Interrupted) {
             throw;
         }
-        return {.status = PageStatus::Unreachable, .error = error};
+        return Page{.status = PageStatus::Unreachable, .error = error};
     }
 }
 
-Page PageReader::read_project_page(const Location& location, const spec::PackageName& project) {
+Page PageReader::pick_from_flat_page(const Location& location, const spec::PackageName& project) {
+    const auto& projects = flat_pages_.get(location.url(), [&] { return read_flat_page(location); });
+    const auto found = projects.find(project);
+    return found != projects.end() ? Page{.status = PageStatus::Found, .files = found->second} : Page();
+}
+
+std::optional<Page> PageReader::read_project_page(const Location& location, const spec::PackageName& project,
+                                                  Reach reach) {
     const auto url = fmt::format("{}{}/", location.url(), project);
     const auto folder = services_.http.local_path(url);
     if (!folder) {
-        return read_remote(url, location);
+        return read_remote(url, location, reach);
     }
     if (const auto page = *folder / "index.html"; base::is_file(page)) {
         return read_local_html(url, page);
@@ -92,7 +97,7 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
     } else if (const auto path = services_.http.local_path(url)) {
         page = read_local(url, *path);
     } else {
-        page = read_remote(url, location);
+        page = *read_remote(url, location, Reach::Network);
     }
     if (page.status == PageStatus::Absent && !location.forbidden_means_absent()) {
         services_.reporter.warning(fmt::format("the find-links location {} does not exist, and is ignored", url));
@@ -106,7 +111,7 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
     return projects;
 }
 
-Page PageReader::read_remote(const std::string& url, const Location& location) {
+std::optional<Page> PageReader::read_remote(const std::string& url, const Location& location, Reach reach) {
     const auto digest = [&](const Response& response) -> Digested {
         if (response.status == 404 || response.status == 410 ||
             (response.status == 403 && location.forbidden_means_absent())) {
@@ -120,8 +125,9 @@ Page PageReader::read_remote(const std::string& url, const Location& location) {
         return {pack_page(page), !had_credentials};
     };
     Request request{.url = url, .headers = {std::string(accept_header)}, .stop = services_.stop.get_token()};
-    return unpack_page(services_.responses.get(
-        {.request = std::move(request), .variant = std::string(page_packing), .digest = digest}));
+    const auto packed = services_.responses.get(
+        {.request = std::move(request), .variant = std::string(page_packing), .digest = digest}, reach);
+    return packed ? std::optional(unpack_page(*packed)) : std::nullopt;
 }
 
 /// A folder lists its files and those of any pages in it, as it does for pip.

@@ -13,14 +13,15 @@ public:
     explicit PageReader(Services& services) : services_(services) {}
 
     /// Throws only when interrupted.
-    Page read(const Location& location, const spec::PackageName& project);
+    std::optional<Page> read(const Location& location, const spec::PackageName& project, Reach reach);
 
 private:
     using FilesByProject = std::map<spec::PackageName, std::vector<File>>;
 
-    Page read_project_page(const Location& location, const spec::PackageName& project);
+    std::optional<Page> read_project_page(const Location& location, const spec::PackageName& project, Reach reach);
+    Page pick_from_flat_page(const Location& location, const spec::PackageName& project);
     FilesByProject read_flat_page(const Location& location);
-    Page read_remote(const std::string& url, const Location& location);
+    std::optional<Page> read_remote(const std::string& url, const Location& location, Reach reach);
     Page read_local(const std::string& url, const base::Path& path);
     Page read_local_html(const std::string& url, const base::Path& path);
     bool take_credentials(Page& page);

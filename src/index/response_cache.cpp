@@ -32,7 +32,7 @@ void save(const base::Path& path, const Entry& entry) {
 
 } // namespace
 
-std::string ResponseCache::get(CachedRequest wanted) const {
+std::optional<std::string> ResponseCache::get(CachedRequest wanted, Reach reach) const {
     const auto key = http_.mirrors().address_of(wanted.request.url).requested + '\n' + wanted.variant;
     const auto path = cache_.bucket("responses-v1") / base::sha256(key).hex();
     const auto& options = http_.options();
@@ -41,6 +41,9 @@ std::string ResponseCache::get(CachedRequest wanted) const {
     auto old = load(path);
     if (old && (options.offline || (!options.refresh && (wanted.immutable || now < old->fresh_until)))) {
         return std::move(old->content);
+    }
+    if (reach == Reach::Cache) {
+        return std::nullopt;
     }
     if (old && !old->validator.empty()) {
         wanted.request.headers.push_back(unless_unchanged_header(old->validator));

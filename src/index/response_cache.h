@@ -5,6 +5,9 @@
 
 namespace rwheel::index {
 
+/// How far a reader may go. One that is kept to the cache gives nothing where it would have to wait for a server.
+enum class Reach { Cache, Network };
+
 /// What a caller makes of a response. The cache holds this and not the body, so that nothing is parsed twice.
 struct Digested {
     std::string content;
@@ -29,7 +32,7 @@ class ResponseCache {
 public:
     ResponseCache(Http& http, const wheel::Cache& cache) : http_(http), cache_(cache) {}
 
-    std::string get(CachedRequest wanted) const;
+    [[nodiscard]] std::optional<std::string> get(CachedRequest wanted, Reach reach) const;
 
 private:
     Http& http_;

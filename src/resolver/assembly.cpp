@@ -20,8 +20,13 @@ class Hindsight {
 public:
     Hindsight(const Chosen& choice, const Resolution& resolution, const Projects& projects)
         : choice_(choice), project_(*choice.project), resolution_(resolution), projects_(projects) {
+        if (project_.lookup() == nullptr) {
+            return;
+        }
         for (const Edge& edge : resolution.find(project_.name())->edges) {
-            limits_.emplace_back(edge.dependency.requirement.specifier.to_set(), edge.to_string());
+            if (const spec::SpecifierSet& specifier = edge.dependency.requirement.specifier; !specifier.empty()) {
+                limits_.push_back({specifier.to_set(), edge.to_string(), !edge.from && edge.dependency.reason.empty()});
+            }
         }
     }
 
@@ -40,15 +45,25 @@ public:
     }
 
 private:
+    struct Limit {
+        spec::VersionSet allowed;
+        std::string text;
+        bool is_users;
+    };
+
     [[nodiscard]] std::string reason(const spec::Version& version) const {
         const Context& context = projects_.context();
-        for (const auto& [allowed, text] : limits_) {
-            if (!allowed.contains(version)) {
-                return text;
-            }
+        // An obstacle comes before the limits of dependents, which may only follow from the version that was chosen.
+        const auto limit =
+            std::ranges::find_if(limits_, [&](const Limit& it) { return !it.allowed.contains(version); });
+        if (limit != limits_.end() && limit->is_users) {
+            return limit->text;
         }
         if (const auto obstacle = project_.obstacle(version)) {
             return "it " + obstacle->text;
+        }
+        if (limit != limits_.end()) {
+            return limit->text;
         }
         if (const Release* release = project_.examined(version)) {
             return clash_of(*release);
@@ -90,7 +105,7 @@ private:
     Project& project_;
     const Resolution& resolution_;
     const Projects& projects_;
-    std::vector<std::pair<spec::VersionSet, std::string>> limits_;
+    std::vector<Limit> limits_;
 };
 
 bool provides_extra(const Release& release, const spec::PackageName& extra) {

@@ -3,13 +3,14 @@
 #include "base/format.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rwheel::resolver {
 
 Prefetcher::Prefetcher(Projects& projects) : projects_(projects) {}
 
 void Prefetcher::expect(const spec::Requirement& requirement) {
-    add(requirement, false);
+    expected_.push_back(requirement);
 }
 
 void Prefetcher::add(const spec::Requirement& requirement, bool only_if_new) {
@@ -77,6 +78,9 @@ bool Prefetcher::advance(Guess& guess) {
 
 void Prefetcher::wait_until(const std::function<bool()>& ready) {
     while (!ready()) {
+        for (const spec::Requirement& requirement : std::exchange(expected_, {})) {
+            add(requirement, false);
+        }
         std::deque<Guess> still_waiting;
         for (; !waiting_.empty(); waiting_.pop_front()) {
             try {
@@ -98,12 +102,16 @@ void Prefetcher::wait_until(const std::function<bool()>& ready) {
 }
 
 void Prefetcher::note_attempt(Project& project, const spec::Version& version, const spec::VersionSet& allowed) {
-    constexpr std::size_t largest_batch = 50;
-    const std::size_t attempts = ++attempts_[project.name()];
-    if (attempts != 5 && attempts != 10 && attempts % 20 != 0) {
+    Attempts& attempts = attempts_[project.name()];
+    // Where metadata has no file of its own, a wrong guess costs far more than one small request.
+    const bool is_cheap = project.wheel_of(version)->has_metadata_file;
+    if (++attempts.count < std::max<std::size_t>(attempts.next_batch_at, is_cheap ? 3 : 5)) {
         return;
     }
-    const std::size_t batch = std::min(attempts, largest_batch);
+    const std::size_t batch =
+        is_cheap ? std::min<std::size_t>(4 * attempts.count, 160) : std::min<std::size_t>(attempts.count, 50);
+    // The next batch starts before this one is used up, so that the connections never run dry.
+    attempts.next_batch_at = attempts.count + (batch / 3);
     auto wheels = project.likely_wheels(allowed, batch);
     // Packages such as boto3 and botocore move in lockstep, so the next versions needed lie below the range.
     const auto older = spec::VersionSet::between({}, spec::VersionSet::Cut::below(version)).without(allowed);

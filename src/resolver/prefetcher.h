@@ -35,15 +35,22 @@ private:
         const index::File* wheel = nullptr;
     };
 
+    struct Attempts {
+        std::size_t count = 0;
+        std::size_t next_batch_at = 0;
+    };
+
     void add(const spec::Requirement& requirement, bool only_if_new);
     /// False while it waits for a reply.
     bool advance(Guess& guess);
 
     Projects& projects_;
+    /// Looked at only once the solver has to wait, which it never does if all is installed.
+    std::vector<spec::Requirement> expected_;
     std::deque<Guess> waiting_;
     std::set<std::string> followed_;
     std::set<std::string> seen_;
-    std::map<spec::PackageName, std::size_t> attempts_;
+    std::map<spec::PackageName, Attempts> attempts_;
     std::uint64_t arrivals_ = 0;
 };
 

@@ -6,7 +6,6 @@
 #include "spec/filename.h"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 namespace rwheel::resolver {
@@ -130,19 +129,19 @@ void Project::rank_candidates() {
     const Problem& problem = context_.problem;
     const bool any_phase = problem.prereleases || context_.policy.welcomes_prereleases(name_);
     const auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
-    std::vector<std::tuple<bool, bool, bool, bool, std::size_t>> lateness;
-    lateness.reserve(candidates_.size());
+    std::map<std::tuple<bool, bool, bool, bool, std::size_t>, std::vector<Candidate*>> by_lateness;
     for (Candidate& candidate : candidates_) {
         const bool listed = candidate.listed != nullptr;
-        lateness.emplace_back(preferred == problem.preferences.end() || preferred->second != candidate.version,
-                              listed && context_.policy.demotion(name_, candidate.version),
-                              listed && !any_phase && candidate.version.is_prerelease(),
-                              listed && problem.prefer_binary && wheel_of(candidate.version) == nullptr,
-                              listed ? candidate.listed->rank : 0);
+        by_lateness[{preferred == problem.preferences.end() || preferred->second != candidate.version,
+                     listed && context_.policy.demotion(name_, candidate.version),
+                     listed && !any_phase && candidate.version.is_prerelease(),
+                     listed && problem.prefer_binary && wheel_of(candidate) == nullptr,
+                     listed ? candidate.listed->rank : 0}]
+            .push_back(&candidate);
     }
-    ranking_.resize(candidates_.size());
-    std::iota(ranking_.begin(), ranking_.end(), 0);
-    std::ranges::stable_sort(ranking_, {}, [&](std::size_t place) { return lateness[place]; });
+    for (auto& [lateness, group] : by_lateness) {
+        ranking_.push_back(std::move(group));
+    }
 }
 
 Project::Candidate* Project::find(const Version& version) {
@@ -169,11 +168,25 @@ const std::variant<const index::File*, Obstacle>& Project::file_of(Candidate& ca
     return *candidate.file;
 }
 
-bool Project::is_open(Candidate& candidate, const VersionSet& allowed) {
-    if (!allowed.contains(candidate.version) || std::holds_alternative<Obstacle>(file_of(candidate))) {
-        return false;
+/// Backtracking asks once for each of thousands of releases, so only the part of a group within bounds is walked.
+std::vector<Project::Candidate*> Project::open_candidates(const VersionSet& allowed, std::size_t count) {
+    const VersionSet not_too_new = allowed.up_to_highest();
+    const VersionSet not_too_old = allowed.from_lowest();
+    const auto is_too_new = [&](const Candidate* candidate) { return !not_too_new.contains(candidate->version); };
+    const auto is_open = [&](Candidate& candidate) {
+        return allowed.contains(candidate.version) && !std::holds_alternative<Obstacle>(file_of(candidate)) &&
+               !candidate.has_unusable_metadata;
+    };
+    std::vector<Candidate*> open;
+    for (const auto& group : ranking_) {
+        for (auto each = std::ranges::partition_point(group, is_too_new);
+             each != group.end() && open.size() < count && not_too_old.contains((*each)->version); ++each) {
+            if (is_open(**each)) {
+                open.push_back(*each);
+            }
+        }
     }
-    return !examined_.contains(candidate.version) || examined(candidate.version) != nullptr;
+    return open;
 }
 
 std::optional<Version> Project::choose(const VersionSet& allowed) {
@@ -189,9 +202,8 @@ std::optional<Version> Project::choose(const VersionSet& allowed) {
         throw base::Error(*lookup_->error);
     }
     index_used_ = true;
-    const auto best =
-        std::ranges::find_if(ranking_, [&](std::size_t place) { return is_open(candidates_[place], allowed); });
-    return best == ranking_.end() ? std::nullopt : std::optional(candidates_[*best].version);
+    const auto best = open_candidates(allowed, 1);
+    return best.empty() ? std::nullopt : std::optional(best.front()->version);
 }
 
 std::vector<const index::File*> Project::likely_wheels(const VersionSet& allowed, std::size_t count) {
@@ -199,12 +211,9 @@ std::vector<const index::File*> Project::likely_wheels(const VersionSet& allowed
     if (rules_.source || installed_suffices(allowed)) {
         return wheels;
     }
-    for (auto place = ranking_.begin(); place != ranking_.end() && count > 0; ++place) {
-        if (Candidate& candidate = candidates_[*place]; is_open(candidate, allowed)) {
-            --count;
-            if (const index::File* wheel = wheel_of(candidate.version)) {
-                wheels.push_back(wheel);
-            }
+    for (Candidate* candidate : open_candidates(allowed, count)) {
+        if (const index::File* wheel = wheel_of(*candidate)) {
+            wheels.push_back(wheel);
         }
     }
     return wheels;
@@ -212,8 +221,17 @@ std::vector<const index::File*> Project::likely_wheels(const VersionSet& allowed
 
 const index::File* Project::wheel_of(const Version& version) {
     Candidate* candidate = find(version);
-    const auto* file = candidate != nullptr ? std::get_if<const index::File*>(&file_of(*candidate)) : nullptr;
+    return candidate != nullptr ? wheel_of(*candidate) : nullptr;
+}
+
+const index::File* Project::wheel_of(Candidate& candidate) {
+    const auto* file = std::get_if<const index::File*>(&file_of(candidate));
     return file != nullptr && *file != nullptr && spec::is_wheel_name((*file)->filename) ? *file : nullptr;
+}
+
+const Version& Project::examine_installed() {
+    Release release{.metadata = installed_->metadata, .dependencies = std::move(installed_->dependencies)};
+    return examined_.emplace(installed_->metadata.version, std::move(release)).first->first;
 }
 
 const Version& Project::read_source() {
@@ -221,7 +239,7 @@ const Version& Project::read_source() {
         return examined_.begin()->first;
     }
     if (installed_is_source()) {
-        return examined_.emplace(installed_->metadata.version, *installed_).first->first;
+        return examine_installed();
     }
     Artifact artifact = completed(Artifact::at(*rules_.source));
     if (rules_.locked_index) {
@@ -243,7 +261,7 @@ const Version& Project::read_source() {
     }
     const Version version = metadata.version;
     if (artifact.direct && is_installed_commit(*artifact.direct)) {
-        return examined_.emplace(installed_->metadata.version, *installed_).first->first;
+        return examine_installed();
     }
     return examined_.emplace(version, accept(std::move(metadata), std::move(artifact))).first->first;
 }
@@ -280,9 +298,12 @@ std::variant<Release, Obstacle> Project::read(const index::File& file, const Ver
 const Release* Project::examine(const Version& version) {
     if (!examined_.contains(version)) {
         if (installed_ && installed_->metadata.version == version) {
-            examined_.emplace(version, *installed_);
+            examine_installed();
         } else {
-            examined_.emplace(version, read(*std::get<const index::File*>(file_of(*find(version))), version));
+            Candidate& candidate = *find(version);
+            auto outcome = read(*std::get<const index::File*>(file_of(candidate)), version);
+            candidate.has_unusable_metadata = std::holds_alternative<Obstacle>(outcome);
+            examined_.emplace(version, std::move(outcome));
         }
     }
     return examined(version);

@@ -91,6 +91,7 @@ private:
         /// Null for the installed copy, and for what is named by URL.
         const ListedRelease* listed = nullptr;
         std::optional<std::variant<const index::File*, Obstacle>> file;
+        bool has_unusable_metadata = false;
     };
 
     void consider_installed();
@@ -103,7 +104,10 @@ private:
     void rank_candidates();
     Candidate* find(const spec::Version& version);
     const std::variant<const index::File*, Obstacle>& file_of(Candidate& candidate);
-    bool is_open(Candidate& candidate, const spec::VersionSet& allowed);
+    const index::File* wheel_of(Candidate& candidate);
+    /// The best that are allowed and have no known obstacle, best first.
+    std::vector<Candidate*> open_candidates(const spec::VersionSet& allowed, std::size_t count);
+    const spec::Version& examine_installed();
     [[nodiscard]] Artifact completed(Artifact artifact) const;
     [[nodiscard]] std::variant<Release, Obstacle> accept(spec::CoreMetadata metadata, Artifact artifact) const;
     [[nodiscard]] std::variant<Release, Obstacle> read(const index::File& file, const spec::Version& version) const;
@@ -112,12 +116,14 @@ private:
     ProjectRules rules_;
     const Context& context_;
 
+    /// Its dependencies move to `examined_`.
     std::optional<Release> installed_;
     std::optional<Obstacle> installed_obstacle_;
     std::optional<Lookup> lookup_;
-    /// Newest first; and their places in that list, in the order to try.
+    /// Newest first.
     std::vector<Candidate> candidates_;
-    std::vector<std::size_t> ranking_;
+    /// The same in groups, in the order to try, each of them newest first.
+    std::vector<std::vector<Candidate*>> ranking_;
     std::map<spec::Version, std::variant<Release, Obstacle>> examined_;
     bool chosen_from_ = false;
     bool index_used_ = false;

@@ -71,7 +71,7 @@ Fact PythonProvider::fact(std::vector<Term> terms, Premise premise) {
 std::vector<Term> PythonProvider::violations(const Edge& edge) {
     const auto& [requirement, reason, constraint_only] = edge.dependency;
     const PackageId package = node_of(requirement.name);
-    const VersionSet allowed = requirement.specifier.to_set();
+    VersionSet allowed = requirement.specifier.to_set();
     if (nodes_[package].project->rules().source) {
         order_.raise(package, Tier::Direct);
     } else if (requirement.specifier.pinned_version() && edge.from != requirement.name &&
@@ -91,16 +91,18 @@ std::vector<Term> PythonProvider::violations(const Edge& edge) {
     if (edge.from != requirement.name) {
         prefetcher_.expect(requirement);
     }
-    terms.push_back({package, false, allowed});
+    terms.push_back({package, false, std::move(allowed)});
     for (const spec::PackageName& extra : requirement.extras) {
         terms.push_back({node_of(requirement.name, extra), false, VersionSet::all()});
     }
     return terms;
 }
 
-void PythonProvider::require(std::vector<Term> conditions, Premise premise) {
+void PythonProvider::require(const std::vector<Term>& conditions, const Premise& premise) {
     for (Term& violation : violations(*premise.edge)) {
-        std::vector<Term> terms = conditions;
+        std::vector<Term> terms;
+        terms.reserve(conditions.size() + 1);
+        terms.assign(conditions.begin(), conditions.end());
         terms.push_back(std::move(violation));
         Fact& added = new_facts_.emplace_back(fact(std::move(terms), premise));
         if (premise.project == nullptr) {
@@ -146,14 +148,14 @@ std::variant<Version, Fact> PythonProvider::choose(PackageId package, const Vers
 
 std::vector<Fact> PythonProvider::examine(PackageId package, const Version& version) {
     Node& node = nodes_[package];
-    if (std::ranges::find(node.examined, version) != node.examined.end()) {
+    if (node.examined.contains(version)) {
         return {};
     }
     if (node.bystander != nullptr) {
-        node.examined.push_back(version);
+        node.examined.insert(version);
         examine_guard(package, version);
     } else if (node.extra) {
-        node.examined.push_back(version);
+        node.examined.insert(version);
         const PackageId project = node_of(node.project->name());
         nodes_[project].extras.push_back(package);
         for (const Version& known : nodes_[project].examined) {
@@ -190,7 +192,7 @@ void PythonProvider::examine_project(PackageId package, const Version& version) 
         new_facts_.push_back(fact({{package, true, span}}, {node.project, span}));
         return;
     }
-    node.examined.push_back(version);
+    node.examined.insert(version);
     add_dependencies(package, version, std::nullopt);
     for (const PackageId extra : node.extras) {
         add_dependencies(package, version, extra);
@@ -213,7 +215,7 @@ void PythonProvider::add_dependencies(PackageId package, const Version& version,
         if (refused) {
             new_facts_.push_back(fact(conditions, std::move(premise)));
         } else {
-            require(conditions, std::move(premise));
+            require(conditions, premise);
         }
     }
 }

@@ -8,7 +8,9 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace rwheel::resolver {
@@ -49,7 +51,7 @@ private:
         Project* project = nullptr;
         std::optional<spec::PackageName> extra;
         const Bystander* bystander = nullptr;
-        std::vector<spec::Version> examined;
+        std::set<spec::Version> examined;
         /// Of a project, the nodes of its extras that have been examined.
         std::vector<pubgrub::PackageId> extras;
     };
@@ -63,7 +65,7 @@ private:
     void add_dependencies(pubgrub::PackageId package, const spec::Version& version,
                           std::optional<pubgrub::PackageId> extra);
     /// States that `conditions` imply the premise's edge. The first condition, if any, is the premise's versions.
-    void require(std::vector<pubgrub::Term> conditions, Premise premise);
+    void require(const std::vector<pubgrub::Term>& conditions, const Premise& premise);
     /// The terms, each of which would violate the edge.
     std::vector<pubgrub::Term> violations(const Edge& edge);
 
@@ -72,11 +74,11 @@ private:
     Prefetcher prefetcher_;
     DecisionOrder order_;
     std::deque<Node> nodes_;
-    std::map<std::string, pubgrub::PackageId> ids_;
+    std::unordered_map<std::string, pubgrub::PackageId> ids_;
     std::map<spec::PackageName, pubgrub::PackageId> guards_;
-    std::vector<Premise> premises_;
+    std::deque<Premise> premises_;
     /// By dependent and requirement, the latest premise, which covers all versions seen to have that requirement.
-    std::map<std::string, pubgrub::PremiseId> merged_;
+    std::unordered_map<std::string, pubgrub::PremiseId> merged_;
     /// Stated since the solver last asked.
     std::vector<pubgrub::Fact> new_facts_;
 };

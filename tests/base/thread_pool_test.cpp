@@ -35,3 +35,20 @@ TEST_CASE("a pool runs as many tasks at once as it may") {
     }
     CHECK(finished == 3);
 }
+
+TEST_CASE("a thread that helps a pool runs the tasks that its own threads are too busy for") {
+    std::latch started(1);
+    std::latch released(1);
+    int done = 0;
+    base::ThreadPool pool(1);
+    pool.post([&] {
+        started.count_down();
+        released.wait();
+    });
+    started.wait();
+    pool.post([&] { ++done; });
+    pool.post([&] { ++done; });
+    pool.help();
+    CHECK(done == 2);
+    released.count_down();
+}
