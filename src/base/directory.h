@@ -12,11 +12,13 @@ namespace rwheel::base {
 class Directory {
 public:
     explicit Directory(Path path);
+    /// An empty name is `parent` itself.
+    Directory(const Directory& parent, const std::string& name);
 
     [[nodiscard]] const Path& path() const noexcept { return path_; }
     /// Does not follow a symbolic link.
     [[nodiscard]] std::optional<FileInfo> info(const std::string& name) const;
-    /// Its parent must exist; the folder itself may.
+    /// With any missing parents; it may exist already.
     void create_directory(const std::string& name) const;
     /// Fails if the file exists.
     [[nodiscard]] File create_file(const std::string& name, FileMode mode) const;

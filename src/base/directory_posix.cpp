@@ -14,8 +14,17 @@ namespace rwheel::base {
 
 using posix::descriptor;
 
-Directory::Directory(Path path)
-    : path_(std::move(path)), handle_(::open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
+constexpr int folder_flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+Directory::Directory(Path path) : path_(std::move(path)), handle_(::open(path_.c_str(), folder_flags)) {
+    if (!handle_) {
+        posix::fail("open the folder", path_.native());
+    }
+}
+
+Directory::Directory(const Directory& parent, const std::string& name)
+    : path_(name.empty() ? parent.path_ : parent.path_ / name),
+      handle_(::openat(descriptor(parent.handle_), name.empty() ? "." : name.c_str(), folder_flags)) {
     if (!handle_) {
         posix::fail("open the folder", path_.native());
     }
@@ -26,9 +35,17 @@ std::optional<FileInfo> Directory::info(const std::string& name) const {
 }
 
 void Directory::create_directory(const std::string& name) const {
-    if (::mkdirat(descriptor(handle_), name.c_str(), 0777) != 0 && errno != EEXIST) {
-        posix::fail("create the folder", describe(name));
+    const auto create = [&] { return ::mkdirat(descriptor(handle_), name.c_str(), 0777) == 0 || errno == EEXIST; };
+    if (name.empty() || create()) {
+        return;
     }
+    if (errno == ENOENT) {
+        create_directory(std::string(parent_of(name)));
+        if (create()) {
+            return;
+        }
+    }
+    posix::fail("create the folder", describe(name));
 }
 
 File Directory::create_file(const std::string& name, FileMode mode) const {

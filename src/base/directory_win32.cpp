@@ -47,6 +47,9 @@ Directory::Directory(Path path) : path_(std::move(path)) {
     }
 }
 
+Directory::Directory(const Directory& parent, const std::string& name)
+    : Directory(name.empty() ? parent.path_ : parent.path_ / to_path(name)) {}
+
 std::optional<FileInfo> Directory::info(const std::string& name) const {
     return win32::info_of(locate(path_, name), false);
 }
@@ -54,9 +57,19 @@ std::optional<FileInfo> Directory::info(const std::string& name) const {
 void Directory::create_directory(const std::string& name) const {
     require_usable(name);
     const std::wstring folder = locate(path_, name);
-    if (!CreateDirectoryW(folder.c_str(), nullptr) && GetLastError() != ERROR_ALREADY_EXISTS) {
-        win32::fail("create the folder", win32::without_prefix(folder));
+    const auto create = [&] {
+        return CreateDirectoryW(folder.c_str(), nullptr) || GetLastError() == ERROR_ALREADY_EXISTS;
+    };
+    if (name.empty() || create()) {
+        return;
     }
+    if (win32::is_absent()) {
+        create_directory(std::string(parent_of(name)));
+        if (create()) {
+            return;
+        }
+    }
+    win32::fail("create the folder", win32::without_prefix(folder));
 }
 
 File Directory::create_file(const std::string& name, FileMode mode) const {

@@ -1,5 +1,6 @@
 #include "env/bytecode.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/process.h"
@@ -8,6 +9,8 @@
 #include "base/thread_pool.h"
 #include "env/paths.h"
 #include "env/staging.h"
+#include "wheel/integrity.h"
+#include "wheel/manifest.h"
 
 #include <set>
 
@@ -18,6 +21,23 @@ using base::Path;
 
 Path kept_folder(const wheel::StoredWheel& wheel, const Environment& environment) {
     return wheel.side / ("bytecode-" + environment.interpreter.cache_tag);
+}
+
+/// `folder` is laid out like a store entry. Python trusts a file that is cut short, and then fails on it.
+std::optional<std::vector<wheel::StoredFile>> intact_files(const Path& folder) {
+    auto manifest = wheel::read_manifest(folder);
+    const bool intact = manifest && wheel::are_unedited(folder / "tree", manifest->wheel.files);
+    return intact ? std::optional(std::move(manifest->wheel.files)) : std::nullopt;
+}
+
+void describe_files(const Path& folder) {
+    const base::Directory tree(folder / "tree");
+    wheel::StoredWheel listing;
+    for (std::string& path : base::list_files_below(tree.path())) {
+        const base::FileInfo info = tree.info(path).value();
+        listing.files.push_back({.path = std::move(path), .size = info.size, .modified_ns = info.modified_ns});
+    }
+    wheel::write_manifest(folder, listing);
 }
 
 /// The bytecode in the environment that belongs to the wheel's sources, from the site folder.
@@ -50,11 +70,12 @@ bool bytecode_is_wanted() {
 }
 
 Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
-    Payload payload{.owner = wheel.name, .folder = kept_folder(wheel, environment)};
+    const Path folder = kept_folder(wheel, environment);
+    Payload payload{.owner = wheel.name, .folder = folder / "tree"};
     if (bytecode_is_wanted() && environment.scheme.purelib == environment.scheme.platlib) {
         const std::string site = prefix_of(environment, environment.scheme.purelib);
-        for (const std::string& path : base::list_files_below(payload.folder)) {
-            payload.files.push_back({.path = site + path, .source = path});
+        for (const wheel::StoredFile& file : intact_files(folder).value_or(std::vector<wheel::StoredFile>())) {
+            payload.files.push_back({.path = site + file.path, .source = file.path});
         }
     }
     return payload;
@@ -62,7 +83,8 @@ Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& enviro
 
 void keep_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
     const Path folder = kept_folder(wheel, environment);
-    if (base::exists(folder)) {
+    const bool present = base::exists(folder);
+    if (present && intact_files(folder)) {
         return;
     }
     const Payload compiled = compiled_files(wheel, environment);
@@ -71,8 +93,15 @@ void keep_bytecode(const wheel::StoredWheel& wheel, const Environment& environme
     }
     try {
         const base::TempDirectory draft(wheel.side, "draft-");
-        stage({compiled}, draft.path(), LinkMode::HardLink);
-        base::rename_directory_if_vacant(draft.path(), folder);
+        const Path entry = draft.path() / "entry";
+        stage({compiled}, entry / "tree", LinkMode::HardLink);
+        describe_files(entry);
+        // Another process may have replaced a damaged one meanwhile, and be linking from that.
+        const auto lock = base::FileLock::acquire(wheel.side / wheel::Cache::lock_name);
+        if (present && !intact_files(folder)) {
+            base::rename(folder, draft.path() / "damaged");
+        }
+        base::rename_directory_if_vacant(entry, folder);
     } catch (const base::Error& error) {
         // It only saves time, so a full cache is no reason to fail the install.
         if (error.kind() != base::ErrorKind::Disk) {

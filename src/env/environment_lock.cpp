@@ -31,8 +31,8 @@ base::FileLock acquire(const Environment& environment, base::Reporter& reporter)
 } // namespace
 
 EnvironmentLock::EnvironmentLock(const Environment& environment, base::Reporter& reporter)
-    : lock_(acquire(environment, reporter)) {
-    if (recover(environment)) {
+    : lock_(acquire(environment, reporter)), state_(State::load(environment)) {
+    if (recover(environment, state_)) {
         reporter.note("an earlier change to this environment was cut short, and has been reverted");
     }
 }

@@ -2,7 +2,7 @@
 
 #include "base/file_lock.h"
 #include "base/reporter.h"
-#include "env/environment.h"
+#include "env/state.h"
 
 namespace rwheel::env {
 
@@ -12,6 +12,9 @@ public:
     /// Waits for other holders, but fails at once inside a child of the holder, which would wait for ever.
     EnvironmentLock(const Environment& environment, base::Reporter& reporter);
 
+    /// The saved state, as read on taking the lock.
+    State take_state() { return std::move(state_); }
+
     /// For readers: returns once no transaction is half done. It takes the lock only if one is.
     static void settle(const Environment& environment, base::Reporter& reporter);
 
@@ -20,6 +23,7 @@ public:
 
 private:
     base::FileLock lock_;
+    State state_;
 };
 
 } // namespace rwheel::env

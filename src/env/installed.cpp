@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "base/system.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
 
 #include <algorithm>
 
@@ -13,13 +15,13 @@ namespace {
 using base::Path;
 
 /// A description can be a thousand times as long as the fields before it.
-std::string read_fields(const Path& path) {
+std::string read_fields(const Path& path, std::uint64_t size) {
     const base::File file = base::File::open_to_read(path);
     std::string text;
-    for (std::size_t wanted = 8192;; wanted *= 8) {
-        text.resize(wanted);
+    for (std::uint64_t wanted = 4096;; wanted *= 4) {
+        text.resize(std::min(wanted, size));
         text.resize(file.read_at(0, text));
-        if (text.size() < wanted || spec::Headers::is_complete(text)) {
+        if (wanted >= size || spec::Headers::is_complete(text)) {
             return text;
         }
     }
@@ -35,13 +37,32 @@ std::optional<spec::DirectUrl> read_direct_url(const Path& folder) {
     return std::nullopt;
 }
 
-std::optional<Distribution> read_distribution(const Path& folder, bool inherited) {
+Path metadata_file(const Path& folder) {
     const bool egg = folder.extension() == ".egg-info";
-    const Path file = egg && base::is_file(folder) ? folder : folder / (egg ? "PKG-INFO" : "METADATA");
-    if (!base::is_file(file)) {
+    return egg && base::is_file(folder) ? folder : folder / (egg ? "PKG-INFO" : "METADATA");
+}
+
+base::Result<spec::CoreMetadata> parse_metadata(std::string_view fields, Installed::Requirements requirements) {
+    if (requirements == Installed::Requirements::Read) {
+        return spec::CoreMetadata::parse_installed(fields);
+    }
+    spec::Headers headers = spec::Headers::parse(fields);
+    auto name = spec::PackageName::parse(headers.first("Name"));
+    auto version = spec::Version::parse(headers.first("Version"));
+    if (!name || !version) {
+        return name ? version.error() : name.error();
+    }
+    return spec::CoreMetadata{.name = *std::move(name), .version = *std::move(version), .headers = std::move(headers)};
+}
+
+std::optional<Distribution> read_distribution(const Path& folder, bool inherited,
+                                              Installed::Requirements requirements) {
+    const Path file = metadata_file(folder);
+    const auto info = base::file_info(file);
+    if (!info || info->kind != base::FileKind::File) {
         return std::nullopt;
     }
-    auto metadata = spec::CoreMetadata::parse_installed(read_fields(file));
+    auto metadata = parse_metadata(read_fields(file, info->size), requirements);
     if (!metadata) {
         return std::nullopt;
     }
@@ -78,21 +99,73 @@ Debris incomplete(const Path& folder) {
     return debris;
 }
 
-void scan_folder(const Path& site, bool inherited, const Environment& environment, Installed& installed) {
-    for (const base::DirectoryEntry& entry : base::list_directory(site)) {
-        const bool dist_info = entry.name.ends_with(".dist-info");
-        const bool stash =
-            (entry.name.starts_with('~') || entry.name.starts_with(".tmp")) && entry.kind == base::FileKind::Directory;
-        if (!stash && !dist_info && !entry.name.ends_with(".egg-info")) {
-            continue;
+/// A folder that packages are imported from.
+struct Site {
+    Path folder;
+    bool inherited = false;
+    /// The `.dist-info` and `.egg-info` in it.
+    std::vector<Path> records;
+    std::vector<Path> stashes;
+};
+
+Site list_site(const Path& folder, bool inherited) {
+    Site site{folder, inherited};
+    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+        if ((entry.name.starts_with('~') || entry.name.starts_with(".tmp")) &&
+            entry.kind == base::FileKind::Directory) {
+            site.stashes.push_back(folder / base::to_path(entry.name));
+        } else if (entry.name.ends_with(".dist-info") || entry.name.ends_with(".egg-info")) {
+            site.records.push_back(folder / base::to_path(entry.name));
         }
-        const Path path = site / base::to_path(entry.name);
-        auto distribution = stash ? std::nullopt : read_distribution(path, inherited);
-        if (distribution && !was_cut_short(*distribution, environment)) {
-            installed.distributions.push_back(std::move(*distribution));
-        } else if (!inherited && (stash || dist_info)) {
-            installed.debris.push_back(stash ? Debris{Debris::Kind::Stash, path} : incomplete(path));
+    }
+    return site;
+}
+
+/// First match first.
+std::vector<Site> list_sites(const Environment& environment) {
+    std::vector<Site> sites;
+    const auto add = [&](const Path& folder, bool inherited) {
+        const auto is_same = [&](const Site& other) {
+            return other.folder == folder || base::real_path(other.folder) == base::real_path(folder);
+        };
+        if (std::ranges::none_of(sites, is_same)) {
+            sites.push_back(list_site(folder, inherited));
         }
+    };
+    add(environment.scheme.purelib, false);
+    add(environment.scheme.platlib, false);
+    if (environment.kind != Environment::Kind::Target) {
+        for (const Path& folder : environment.interpreter.site_folders) {
+            add(folder, true);
+        }
+    }
+    return sites;
+}
+
+void scan_site(const Site& site, const Environment& environment, Installed::Requirements requirements,
+               Installed& installed) {
+    constexpr std::size_t worth_a_thread = 24;
+    const std::vector<Path>& folders = site.records;
+    std::vector<std::optional<Distribution>> found(folders.size());
+    const auto read = [&](std::size_t i) {
+        found[i] = read_distribution(folders[i], site.inherited, requirements);
+        if (found[i] && was_cut_short(*found[i], environment)) {
+            found[i].reset();
+        }
+    };
+    const auto threads = std::clamp<std::size_t>(folders.size() / worth_a_thread, 1, base::processor_count());
+    base::parallel_for(folders.size(), read, static_cast<unsigned>(threads));
+
+    installed.distributions.reserve(installed.distributions.size() + found.size());
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        if (found[i]) {
+            installed.distributions.push_back(std::move(*found[i]));
+        } else if (!site.inherited && folders[i].extension() == ".dist-info") {
+            installed.debris.push_back(incomplete(folders[i]));
+        }
+    }
+    for (const Path& stash : site.inherited ? std::vector<Path>() : site.stashes) {
+        installed.debris.push_back({Debris::Kind::Stash, stash});
     }
 }
 
@@ -144,28 +217,28 @@ std::string Distribution::to_string() const {
     return fmt::format("{}=={}", name(), version());
 }
 
-Installed Installed::scan(const Environment& environment) {
-    std::vector<Path> folders{environment.scheme.purelib};
-    const auto add = [&](const Path& folder) {
-        const auto is_same = [&](const Path& other) {
-            return other == folder || base::real_path(other) == base::real_path(folder);
-        };
-        if (std::ranges::none_of(folders, is_same)) {
-            folders.push_back(folder);
-        }
-    };
-    add(environment.scheme.platlib);
-    const std::size_t own = folders.size();
-    if (environment.kind != Environment::Kind::Target) {
-        std::ranges::for_each(environment.interpreter.site_folders, add);
-    }
-
+Installed Installed::scan(const Environment& environment, Requirements requirements) {
     Installed installed;
-    for (std::size_t i = 0; i < folders.size(); ++i) {
-        scan_folder(folders[i], i >= own, environment, installed);
+    for (const Site& site : list_sites(environment)) {
+        scan_site(site, environment, requirements, installed);
     }
     keep_one_of_each(installed);
     return installed;
+}
+
+std::string Installed::fingerprint(const Environment& environment) {
+    std::string text;
+    for (const Site& site : list_sites(environment)) {
+        text += fmt::format("{} {}\n", base::to_text(site.folder), site.stashes.size());
+        for (const Path& folder : site.records) {
+            // The folder's own time tells of a file that has come or gone.
+            const base::FileInfo own = base::file_info(folder).value_or(base::FileInfo());
+            const base::FileInfo metadata = base::file_info(metadata_file(folder)).value_or(base::FileInfo());
+            text += fmt::format("{} {} {} {}\n", base::to_text(folder.filename()), own.modified_ns, metadata.size,
+                                metadata.modified_ns);
+        }
+    }
+    return text;
 }
 
 const Distribution* Installed::find(const spec::PackageName& name) const {

@@ -59,7 +59,12 @@ struct Installed {
     std::vector<Distribution> distributions;
     std::vector<Debris> debris;
 
-    static Installed scan(const Environment& environment);
+    /// Parsing requirements is half the work, and a listing has no use for them.
+    enum class Requirements { Read, Skipped };
+
+    static Installed scan(const Environment& environment, Requirements requirements = Requirements::Read);
+    /// Changes whenever `scan` would find something else, and reads no file.
+    static std::string fingerprint(const Environment& environment);
 
     [[nodiscard]] const Distribution* find(const spec::PackageName& name) const;
 };

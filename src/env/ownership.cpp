@@ -5,9 +5,11 @@
 #include "base/temp_directory.h"
 #include "base/thread_pool.h"
 #include "env/paths.h"
+#include "env/shadowed.h"
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 namespace rwheel::env {
@@ -35,7 +37,7 @@ class Ownership {
 public:
     Ownership(Change& change, const Environment& environment)
         : change_(change), environment_(environment), reserved_(environment),
-          restored_{.folder = environment.state_folder() / "shadowed"} {}
+          restored_{.folder = shadow_folder(environment)} {}
 
     void collect_removals() {
         for (const Path& folder : change_.removed) {
@@ -58,8 +60,10 @@ public:
     }
 
     void collect_arrivals() {
+        const auto count = [](const Payload& payload) { return payload.files.size(); };
+        arriving_.reserve(
+            std::transform_reduce(change_.added.begin(), change_.added.end(), std::size_t{0}, std::plus(), count));
         for (Payload& payload : change_.added) {
-            arriving_.reserve(arriving_.size() + payload.files.size());
             for (PlacedFile& file : payload.files) {
                 const auto [place, is_new] = arriving_.try_emplace(file_key(file.path), Arrival{&payload, &file});
                 if (!is_new) {
@@ -132,9 +136,6 @@ private:
             removed_.try_emplace(file_key(path), path, size);
         }
     }
-
-    /// A hash is text from a wheel, so it is hashed again to make a safe name.
-    static std::string shadow_name(const std::string& hash) { return base::sha256(hash).hex(); }
 
     void shadow(const Path& file, const std::string& hash) const {
         if (!hash.empty()) {

@@ -17,10 +17,6 @@ using base::Json;
 constexpr int state_format = 1;
 constexpr std::array<std::string_view, 3> outcome_names{"committed", "rolled-back", "undone"};
 
-base::Path state_file(const Environment& environment) {
-    return environment.state_folder() / "state.json";
-}
-
 std::vector<Release> releases_from(const Json& json) {
     std::vector<Release> releases;
     for (const Json& item : json.items()) {
@@ -85,8 +81,12 @@ Json HistoryEntry::to_json() const {
                         {"work_folder", work_folder}};
 }
 
+base::Path State::file_of(const Environment& environment) {
+    return environment.state_folder() / "state.json";
+}
+
 State State::load(const Environment& environment) {
-    return read(state_file(environment));
+    return read(file_of(environment));
 }
 
 State State::read(const base::Path& file) {
@@ -111,7 +111,7 @@ State State::read(const base::Path& file) {
 }
 
 void State::save(const Environment& environment) const {
-    base::write_file_atomically(state_file(environment), to_json().dump(), base::Durability::Synced);
+    base::write_file_atomically(file_of(environment), to_json().dump(), base::Durability::Synced);
 }
 
 Json State::to_json() const {

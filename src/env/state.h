@@ -78,6 +78,7 @@ struct State {
     /// Oldest first.
     std::vector<HistoryEntry> history;
 
+    static base::Path file_of(const Environment& environment);
     /// An environment that rwheel has never changed has an empty state.
     static State load(const Environment& environment);
     static State read(const base::Path& file);

@@ -54,10 +54,9 @@ void sweep(const Environment& environment, const std::vector<HistoryEntry>& hist
 
 } // namespace
 
-Transaction::Transaction(const Environment& environment, const Installed& installed, Change change, LinkMode link_mode,
-                         base::Reporter& reporter, const Mover& mover)
+Transaction::Transaction(const Environment& environment, const Installed& installed, State before, Change change,
+                         LinkMode link_mode, base::Reporter& reporter, const Mover& mover)
     : environment_(environment), reporter_(reporter), mover_(mover) {
-    State before = State::load(environment);
     journal_ = {.id = before.next_id(), .folder = base::unique_token()};
     const base::Path work = work_root(environment) / journal_.folder;
     try {
@@ -78,7 +77,8 @@ Transaction::Transaction(const Environment& environment, const Installed& instal
 
 Transaction::~Transaction() {
     try {
-        recover(environment_, mover_);
+        // After a commit that failed, only the disk can tell how far it got.
+        recover(environment_, saved_ ? std::move(*saved_) : State::load(environment_), mover_);
     } catch (const std::exception& error) {
         reporter_.warning(fmt::format("{}; the next rwheel command will put the environment in order", error.what()));
     }
@@ -98,10 +98,10 @@ void Transaction::commit(State state, HistoryEntry entry) {
     state.record(std::move(entry));
     expire(state.history);
     state.save(environment_);
+    saved_ = std::move(state);
 }
 
-bool recover(const Environment& environment, const Mover& mover) {
-    const State state = State::load(environment);
+bool recover(const Environment& environment, const State& state, const Mover& mover) {
     const auto journal = Journal::read(environment);
     const bool unfinished = journal && journal->id >= state.next_id();
     if (unfinished) {

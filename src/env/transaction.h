@@ -13,9 +13,9 @@ namespace rwheel::env {
 /// The caller holds the environment's lock.
 class Transaction {
 public:
-    /// Stages the change and writes the journal. The environment is not touched yet.
-    Transaction(const Environment& environment, const Installed& installed, Change change, LinkMode link_mode,
-                base::Reporter& reporter, const Mover& mover = Mover::real());
+    /// Stages the change and writes the journal. The environment, whose saved state is `before`, is not touched yet.
+    Transaction(const Environment& environment, const Installed& installed, State before, Change change,
+                LinkMode link_mode, base::Reporter& reporter, const Mover& mover = Mover::real());
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
     /// Reverts it unless it was committed.
@@ -35,11 +35,13 @@ private:
     const Mover& mover_;
     Journal journal_;
     std::uint64_t replaced_bytes_ = 0;
+    /// Once it is committed.
+    std::optional<State> saved_;
 };
 
 /// Finishes or reverts the open transaction, if there is one, and removes work folders that are of no more use.
-/// Returns whether it reverted one.
-bool recover(const Environment& environment, const Mover& mover = Mover::real());
+/// Returns whether it reverted one. `state` is the saved one.
+bool recover(const Environment& environment, const State& state, const Mover& mover = Mover::real());
 
 /// What a past transaction replaced.
 struct Replaced {

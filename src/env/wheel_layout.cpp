@@ -34,11 +34,6 @@ std::string read_member(const StoredWheel& wheel, const std::string& path) {
 
 base::Path site_of(const StoredWheel& wheel, const Scheme& scheme) {
     const auto fields = spec::Headers::parse(read_member(wheel, wheel.dist_info + "/WHEEL"));
-    const std::string_view version = fields.first("Wheel-Version");
-    if (base::parse_unsigned(base::split(version, '.').front()) > 1U) {
-        throw base::bad_input(fmt::format("it has wheel format {}, and this rwheel reads format 1", version),
-                              "upgrade rwheel, or pin an older version of the package");
-    }
     return base::equals_ignoring_case(fields.first("Root-Is-Purelib"), "true") ? scheme.purelib : scheme.platlib;
 }
 
@@ -77,7 +72,9 @@ public:
             return;
         }
         if (!top || !top->first.ends_with(".data")) {
-            link(file, site_ + file.path);
+            std::string path;
+            path.reserve(site_.size() + file.path.size());
+            link(file, std::move(path.append(site_).append(file.path)));
             return;
         }
         const auto [key, rest] = base::split_once(top->second, '/').value_or(std::pair{top->second, ""});
@@ -141,23 +138,24 @@ private:
 
 void add_record(Payload& payload, const std::string& site, const std::string& dist_info) {
     const std::string own_path = dist_info + "/RECORD";
-    std::vector<wheel::RecordEntry> rows;
-    rows.reserve(payload.files.size() + 1);
+    std::string text;
     for (const PlacedFile& file : payload.files) {
-        rows.push_back({file.path.starts_with(site)
-                            ? file.path.substr(site.size())
-                            : base::to_portable_text(base::to_path(file.path).lexically_relative(base::to_path(site))),
-                        file.hash, file.size});
+        if (file.path.starts_with(site)) {
+            wheel::append_record_row(text, std::string_view(file.path).substr(site.size()), file.hash, file.size);
+        } else {
+            const base::Path from_site = base::to_path(file.path).lexically_relative(base::to_path(site));
+            wheel::append_record_row(text, base::to_portable_text(from_site), file.hash, file.size);
+        }
     }
-    rows.push_back({own_path});
-    std::string text = wheel::format_record(rows);
+    wheel::append_record_row(text, own_path, "", std::nullopt);
     payload.files.push_back({.path = site + own_path, .size = text.size(), .content = std::move(text)});
 }
 
-void refuse_reserved_paths(const Payload& payload, const Environment& environment) {
+void refuse_reserved_paths(const Payload& payload, const std::string& site, const Environment& environment) {
     const ReservedPaths reserved(environment);
     for (const PlacedFile& file : payload.files) {
-        if (reserved.contains(file.path)) {
+        const bool among_packages = !site.empty() && file.path.starts_with(site);
+        if (!among_packages && reserved.contains(file.path)) {
             throw base::bad_input(
                 fmt::format("it would replace `{}`, which belongs to the environment itself", file.path),
                 "do not trust this wheel; tell the package's authors");
@@ -182,7 +180,7 @@ Payload lay_out(const StoredWheel& wheel, const WheelOrigin& origin, const Envir
     }
 
     Payload payload{wheel.name, wheel.root, layout.take_files()};
-    refuse_reserved_paths(payload, environment);
+    refuse_reserved_paths(payload, layout.site(), environment);
     add_record(payload, layout.site(), wheel.dist_info);
     return payload;
 } catch (const base::Error& error) {

@@ -102,8 +102,8 @@ std::optional<env::Verdict> try_commit(const LockedEnvironment& place, PreparedC
         complete_facts(change, place, mode);
     }
     reporter.activity("Installing");
-    env::Transaction transaction(place.environment, place.installed, std::move(change.files), place.options.link_mode,
-                                 reporter);
+    env::Transaction transaction(place.environment, place.installed, place.state, std::move(change.files),
+                                 place.options.link_mode, reporter);
     transaction.apply();
     const std::string done = fmt::format("{} in {}", summary_of(change.summary), switching);
 

@@ -57,4 +57,9 @@ const gpu::Machine& Context::machine() const {
     return *shared_->machine;
 }
 
+bool Context::has_asked_outside() const {
+    const std::scoped_lock lock(shared_->mutex);
+    return shared_->machine || client().arrivals() > 0;
+}
+
 } // namespace rwheel::ops

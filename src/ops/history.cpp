@@ -93,14 +93,14 @@ Changes undo(const Context& context, const env::Environment& environment, const 
 }
 
 std::uint64_t forget_replaced_files(const Context& context, const env::Environment& environment) {
-    const env::EnvironmentLock lock(environment, context.reporter());
-    env::State state = env::State::load(environment);
+    env::EnvironmentLock lock(environment, context.reporter());
+    env::State state = lock.take_state();
     std::uint64_t bytes = 0;
     for (HistoryEntry& entry : state.history) {
         bytes += std::exchange(entry.work_folder, "").empty() ? 0 : entry.replaced_bytes;
     }
     state.save(environment);
-    env::recover(environment);
+    env::recover(environment, state);
     return bytes + env::prune_shadowed(environment);
 }
 

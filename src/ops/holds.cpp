@@ -40,8 +40,8 @@ std::set<spec::PackageName> hold(const Context& context, const env::Environment&
 
 std::set<spec::PackageName> unhold(const Context& context, const env::Environment& environment,
                                    const std::vector<spec::PackageName>& names) {
-    const env::EnvironmentLock lock(environment, context.reporter());
-    env::State state = env::State::load(environment);
+    env::EnvironmentLock lock(environment, context.reporter());
+    env::State state = lock.take_state();
     for (const spec::PackageName& name : names) {
         if (state.holds.erase(name) == 0) {
             context.reporter().warning(fmt::format("{} is not held", name));

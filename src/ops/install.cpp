@@ -2,9 +2,11 @@
 
 #include "ops/prepare.h"
 #include "ops/self_repair.h"
+#include "ops/settled_request.h"
 #include "ops/stopwatch.h"
 
 #include <algorithm>
+#include <future>
 
 namespace rwheel::ops {
 namespace {
@@ -18,17 +20,22 @@ public:
           surroundings_{target_, place.installed, place.state, mending.exclusions},
           sources_(place.context, place.environment.interpreter, request) {}
 
-    Changes run() {
+    Changes run(const SettledRequest* settled = nullptr) {
         const Stopwatch stopwatch;
         reporter().activity("Resolving");
-        Solution solution = solve(place_.context, request_, surroundings_, sources_);
+        Transcript transcript(reporter());
+        Solution solution = solve(place_.context.reporting_to(transcript), request_, surroundings_, sources_);
         reporter().step(
             fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
 
         std::optional<RolledBack> first_failure;
         for (int repairs = 0;; ++repairs) {
             try {
-                return carry_out(solution);
+                Changes changes = carry_out(solution);
+                if (settled != nullptr && changes.empty()) {
+                    settled->keep(solution.resolution.packages.size(), transcript);
+                }
+                return changes;
             } catch (const RolledBack& failure) {
                 first_failure = first_failure.value_or(failure);
                 auto other =
@@ -139,8 +146,14 @@ Changes install(LockedEnvironment& place, const Request& request, const Mending&
 
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options) {
+    // The catalogue takes as long to parse as the environment to read.
+    const auto parsing = std::async(std::launch::async, [] { static_cast<void>(gpu::Catalogue::builtin()); });
+    const SettledRequest settled(context, environment, request, options);
+    if (settled.replay()) {
+        return {};
+    }
     LockedEnvironment place(context, environment, options);
-    return install(place, request, {});
+    return Installation(place, request, {}).run(&settled);
 }
 
 Changes uninstall(const Context& context, const env::Environment& environment,

@@ -13,7 +13,7 @@ LockedEnvironment::LockedEnvironment(const Context& context, const env::Environm
         lock.emplace(environment, context.reporter());
     }
     installed = env::Installed::scan(environment);
-    state = env::State::load(environment);
+    state = lock ? lock->take_state() : env::State::load(environment);
 }
 
 } // namespace rwheel::ops

@@ -1,20 +1,16 @@
 #include "wheel/store.h"
 
-#include "base/directory.h"
 #include "base/format.h"
 #include "base/hash.h"
-#include "base/interrupt.h"
 #include "base/system.h"
-#include "base/thread_pool.h"
 #include "base/url_text.h"
 #include "wheel/dist_info.h"
+#include "wheel/integrity.h"
 #include "wheel/limits.h"
 #include "wheel/manifest.h"
 #include "wheel/origin.h"
 #include "wheel/unpack.h"
 
-#include <algorithm>
-#include <atomic>
 #include <future>
 
 namespace rwheel::wheel {
@@ -29,52 +25,12 @@ void locate(StoredWheel& wheel, const base::Path& entry, std::string_view sha256
     wheel.side = entry / "side";
 }
 
-template <typename Predicate>
-bool all_files(const StoredWheel& wheel, const Predicate& predicate) {
-    constexpr std::size_t slice = 1024;
-    std::atomic<bool> holds = true;
-    base::parallel_for((wheel.files.size() + slice - 1) / slice, [&](std::size_t part) {
-        const auto rest = std::span(wheel.files).subspan(part * slice);
-        if (holds && !std::ranges::all_of(rest.first(std::min(slice, rest.size())), predicate)) {
-            holds = false;
-        }
-    });
-    return holds;
-}
-
-bool is_unedited(const StoredWheel& wheel) {
-    if (!base::is_directory(wheel.root)) {
-        return false;
-    }
-    const base::Directory root(wheel.root);
-    return all_files(wheel, [&](const StoredFile& file) {
-        const auto info = root.info(file.path);
-        return info && info->kind == base::FileKind::File && info->size == file.size &&
-               info->modified_ns == file.modified_ns;
-    });
-}
-
-bool has_right_content(const StoredWheel& wheel) {
-    return all_files(wheel, [&](const StoredFile& expected) {
-        base::throw_if_interrupted();
-        const auto file = base::File::open_to_read(wheel.root / base::to_path(expected.path));
-        std::vector<char> buffer(std::min(expected.size, 256 * kib));
-        std::uint32_t crc = 0;
-        std::uint64_t offset = 0;
-        while (const auto count = file.read_at(offset, buffer)) {
-            crc = update_crc(crc, {buffer.data(), count});
-            offset += count;
-        }
-        return crc == expected.crc;
-    });
-}
-
 bool survived_restarts(const Manifest& manifest, const base::Path& entry) {
     const bool same_boot = manifest.boot_id == base::boot_id();
     if ((same_boot && base::unix_time() - manifest.written_at < seconds_to_settle) || base::exists(entry / "settled")) {
         return true;
     }
-    if (!same_boot && !has_right_content(manifest.wheel)) {
+    if (!same_boot && !have_right_content(manifest.wheel.root, manifest.wheel.files)) {
         return false;
     }
     base::write_file_atomically(entry / "settled", "");
@@ -90,7 +46,7 @@ std::optional<StoredWheel> Store::find(std::string_view sha256) const {
         return std::nullopt;
     }
     locate(manifest->wheel, entry, sha256);
-    if (!is_unedited(manifest->wheel) || !survived_restarts(*manifest, entry)) {
+    if (!are_unedited(manifest->wheel.root, manifest->wheel.files) || !survived_restarts(*manifest, entry)) {
         return std::nullopt;
     }
     return std::move(manifest->wheel);

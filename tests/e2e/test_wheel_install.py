@@ -172,3 +172,13 @@ def test_user_and_target_installs_are_verified_where_they_land(rwheel, pypi, man
         rwheel("install", "broken", *place, code=3)
     assert {path.name for path in (rwheel.cwd / "libs").iterdir()} == {".rwheel", "demo", "demo-1.0.dist-info"}
     assert str(rwheel.home) in rwheel.run(managed_python, "-c", "import demo; print(demo)").out
+
+
+def test_kept_bytecode_that_was_damaged_reaches_no_later_environment(rwheel, pypi):
+    pypi.add(Wheel("demo"))
+    rwheel("install", "demo")
+    (kept,) = rwheel.cache.rglob("*.pyc")
+    kept.write_bytes(kept.read_bytes()[:20])
+    later = Venv(rwheel.folder / "later").create()
+    rwheel("install", "demo", "--python", later.path, "--verify", "off")
+    assert rwheel.run(later.python, "-c", "import demo; print(demo.__version__)").out.strip() == "1.0"

@@ -40,10 +40,15 @@ public:
             change.removed.push_back(site() / (name + ".dist-info"));
         }
         base::Reporter silent;
-        env::Transaction transaction(environment_, env::Installed::scan(environment_), std::move(change),
+        const env::State state = env::State::load(environment_);
+        env::Transaction transaction(environment_, env::Installed::scan(environment_), state, std::move(change),
                                      env::LinkMode::HardLink, silent, mover);
         transaction.apply();
-        transaction.commit(env::State::load(environment_), {});
+        transaction.commit(state, {});
+    }
+
+    void recover(const env::Mover& mover = env::Mover::real()) const {
+        env::recover(environment_, env::State::load(environment_), mover);
     }
 
     /// Every file and folder but rwheel's own.

@@ -64,7 +64,7 @@ struct Upgrade {
 
     [[nodiscard]] bool recovers(const env::Mover& mover) const {
         try {
-            env::recover(venv.get(), mover);
+            venv.recover(mover);
             return true;
         } catch (const base::Error&) {
             return false;
@@ -125,7 +125,7 @@ TEST_CASE("a journal that is cut short, or points outside, is refused and nothin
     base::write_file(file, base::replace_all(whole, "site/lone.py", "../lone.py"));
     CHECK_FALSE(upgrade.recovers(env::Mover::real()));
     base::write_file(file, base::replace_all(whole, "\"version\":1", "\"version\":2"));
-    CHECK(test::contains(test::error_from([&] { env::recover(upgrade.venv.get()); }).message(), "has format 2"));
+    CHECK(test::contains(test::error_from([&] { upgrade.venv.recover(); }).message(), "has format 2"));
     CHECK(upgrade.venv.snapshot() == halfway);
 }
 

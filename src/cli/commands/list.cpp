@@ -51,8 +51,7 @@ int list_command(Session& session) {
     const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const auto format = session.settings().find(flags::list_format);
     const std::size_t chosen = format ? format->one_of({"columns", "freeze", "json"}) : 0;
-    const env::Installed installed = env::Installed::scan(environment);
-    Listing listing = ops::list_packages(installed, environment.interpreter.target, filter_of(session));
+    Listing listing = ops::list_packages(environment, filter_of(session));
     if (session.settings().is_on(flags::outdated)) {
         listing = ops::outdated(session.context(), environment, make_request(session, environment), std::move(listing));
     }
@@ -69,7 +68,7 @@ int list_command(Session& session) {
 int freeze_command(Session& session) {
     const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const spec::Target& target = environment.interpreter.target;
-    Listing listing = ops::list_packages(env::Installed::scan(environment), target, filter_of(session));
+    Listing listing = ops::list_packages(environment, filter_of(session));
     const bool hides_tools = session.dialect() == Dialect::Pip && !session.settings().is_on(flags::all);
     const std::vector<std::string_view> tools = ops::seeds_for(target.python());
     std::erase_if(listing, [&](const ops::ListedPackage& package) {

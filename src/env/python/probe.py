@@ -7,7 +7,6 @@ import os
 import platform
 import re
 import site
-import subprocess
 import sys
 import sysconfig
 
@@ -24,6 +23,8 @@ def system_version() -> str:
         except OSError:
             pass
     # musl tells its version only when its loader is run.
+    import subprocess  # Here, since it is slow to import.
+
     with open("/proc/self/maps") as maps:
         loader = re.search(r"/\S*ld-musl\S*", maps.read())
     banner = subprocess.run([loader[0]], capture_output=True, text=True).stderr if loader else ""

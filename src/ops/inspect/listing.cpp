@@ -36,8 +36,11 @@ base::Json ListedPackage::to_json() const {
     return json;
 }
 
-std::vector<ListedPackage> list_packages(const env::Installed& installed, const spec::Target& target,
-                                         const ListFilter& filter) {
+std::vector<ListedPackage> list_packages(const env::Environment& environment, const ListFilter& filter) {
+    using Requirements = env::Installed::Requirements;
+    const auto installed =
+        env::Installed::scan(environment, filter.without_required ? Requirements::Read : Requirements::Skipped);
+    const spec::Target& target = environment.interpreter.target;
     const InstalledGraph graph = filter.without_required ? InstalledGraph::of(installed, target) : InstalledGraph{};
     std::vector<ListedPackage> listing;
     for (const env::Distribution& distribution : installed.distributions) {

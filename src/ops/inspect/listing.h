@@ -35,7 +35,6 @@ struct ListedPackage {
     [[nodiscard]] base::Json to_json() const;
 };
 
-std::vector<ListedPackage> list_packages(const env::Installed& installed, const spec::Target& target,
-                                         const ListFilter& filter);
+std::vector<ListedPackage> list_packages(const env::Environment& environment, const ListFilter& filter);
 
 } // namespace rwheel::ops
