@@ -1,5 +1,6 @@
 """`lock` and `download`."""
 
+import re
 import tomllib
 
 import pytest
@@ -136,3 +137,13 @@ def test_a_lock_installs_from_its_download_with_no_index(rwheel, vendors, file):
     assert "amd-torch-device-gfx1201" in rwheel.venv.installed()
     assert vendors.log == []
     assert not any("device" in line for line in rwheel("why", "torch", "--json").json["held_back_by"])
+
+
+@pytest.mark.parametrize("place", [[], ["--no-index", "--find-links", "wheels"]], ids=["index", "folder"])
+def test_a_file_must_have_the_size_that_its_lock_states(rwheel, pypi, place):
+    pypi.add(wheel := Wheel("a"))
+    wheel.write(rwheel.cwd / "wheels")
+    text = rwheel("lock", "a", "-o", "-", *place).out
+    rwheel.write("pylock.toml", re.sub(r"(size = \d+, )?hashes =", "size = 7, hashes =", text))
+    assert f"has {wheel.size} bytes, but its lock" in rwheel("sync", "--no-cache", code=2).err
+    assert rwheel.venv.installed() == {}
