@@ -4,10 +4,8 @@
 #include "base/support_posix.h"
 #include "base/text.h"
 
-#include <nss.h>
 #include <pwd.h>
 #include <sched.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,15 +17,6 @@ namespace {
 std::optional<Path> folder_from_variable(std::string_view name) {
     const auto value = variable(name);
     return value && value->starts_with('/') ? std::optional<Path>(*value) : std::nullopt;
-}
-
-/// A static program would load the system's look-up plug-ins (mdns, systemd, sssd), which were built for another C
-/// library and can crash it. These two services are built in.
-[[gnu::constructor]] void keep_to_built_in_lookups() {
-    if (const bool has_loader = ::getauxval(AT_BASE) != 0; !has_loader) {
-        __nss_configure_lookup("hosts", "files dns");
-        __nss_configure_lookup("passwd", "files");
-    }
 }
 
 } // namespace

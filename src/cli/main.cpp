@@ -1,10 +1,12 @@
 #include "base/interrupt.h"
+#include "base/startup.h"
 #include "base/system.h"
 #include "cli/run.h"
 
 #include <cstdlib>
 
 int main(int argc, char** argv) {
+    rwheel::base::prepare_process();
     rwheel::base::catch_interrupts();
     std::vector<std::string> words = rwheel::base::command_line(argc, argv);
     words.erase(words.begin());

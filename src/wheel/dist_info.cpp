@@ -48,6 +48,11 @@ std::string metadata_fields(const StoredWheel& wheel) {
 }
 
 bool names_release(std::string_view filename, std::string_view name, std::string_view version, Agreement agreement) {
+    // Nearly always both are spelled alike, and nothing needs parsing.
+    const auto fields = base::split(filename, '-');
+    if (fields.size() >= 5 && fields[1] == version && spec::normalize_name(fields[0]) == name) {
+        return true;
+    }
     const auto claimed = spec::WheelFilename::parse(filename);
     const auto actual = spec::Version::parse(version);
     return claimed && actual && claimed->name.is(spec::normalize_name(name)) &&
