@@ -58,12 +58,12 @@ configure() {
         ;;
     build-windows) static=$(static_settings windows) settings=(-DRWHEEL_TESTS=OFF) ;;
     build-windows-tests) static=$(static_settings windows) flags=-O0 ;;
-    build-sanitized)
+    build-sanitized | build-fuzz)
         need_packages clang-22 libclang-rt-22-dev
-        flags='-O0 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
-        flags+=' -D_GLIBCXX_ASSERTIONS'
+        flags='-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
         settings=(-DCMAKE_CXX_COMPILER=clang++-22 -DRWHEEL_FUZZ=ON)
-        ;;
+        ;;&
+    build-fuzz) flags+=' -O1 -fsanitize=fuzzer-no-link' ;;
     build-threads) flags='-O0 -g1 -fsanitize=thread' settings=(-DRWHEEL_TESTS=OFF) ;;
     esac
     [ -z "$static" ] || mapfile -t -O ${#settings[@]} settings <<<"$static"

@@ -61,7 +61,8 @@ std::string safe_member_path(std::string_view name) {
     std::string path;
     path.reserve(name.size());
     for (const auto segment : base::split(name, '/')) {
-        if (segment == "..") {
+        // Windows may drop the dots and spaces that end a name.
+        if (segment.starts_with("..") && segment.find_first_not_of(". ") == std::string_view::npos) {
             throw unsafe_archive(fmt::format("`{}` leads outside the folder that it is unpacked in", name));
         }
         if (!segment.empty() && segment != ".") {

@@ -1,11 +1,13 @@
-"""Wheels that could do harm are refused with nothing changed, and merely sloppy ones install."""
+"""Archives that could do harm are refused with nothing changed, and merely sloppy ones install."""
 
+import io
 import struct
+import tarfile
 import zipfile
 
 import pytest
 
-from fixtures.replica import Wheel
+from fixtures.replica import Sdist, Wheel
 
 
 def symlink(name):
@@ -59,6 +61,79 @@ def test_a_bad_wheel_is_refused_with_nothing_changed(rwheel, replica, pypi, faul
 
     error = rwheel("install", "fine", "demo", code=2).err
     assert words in error and wheel.filename in error and "\x1b[2J" not in error
+    assert rwheel.venv.snapshot() == before
+    assert not list(rwheel.folder.rglob("escaped"))
+
+
+@pytest.mark.parametrize(
+    "wheel",
+    [
+        Wheel("demo", scripts={"python3": "demo:main"}),
+        Wheel("demo", data={"scripts/python": "#!/bin/sh"}),
+        Wheel("demo", data={"data/bin/python": "#!/bin/sh"}),
+        Wheel("demo", data={"data/pyvenv.cfg": "home = /elsewhere"}),
+        Wheel("demo", data={"scripts/python312.dll": ""}),
+        Wheel("demo", data={"data/python._pth": ""}),
+    ],
+    ids=lambda wheel: next(iter(wheel.scripts or wheel.data)),
+)
+def test_no_wheel_replaces_the_interpreter(rwheel, pypi, wheel):
+    pypi.add(Wheel("fine"), wheel)
+    before = rwheel.venv.snapshot()
+    assert "belongs to the environment itself" in rwheel("install", "fine", "demo", code=2).err
+    assert rwheel.venv.snapshot() == before
+
+
+@pytest.mark.parametrize("command", ["uninstall demo", "install demo==2.0", "install --reinstall demo==1.0"])
+@pytest.mark.parametrize("absolute", [False, True], ids=["relative", "absolute"])
+def test_an_installed_record_that_leads_outside_removes_nothing(rwheel, pypi, command, absolute):
+    pypi.add(Wheel("demo"), Wheel("demo", "2.0"))
+    rwheel("install", "demo==1.0")
+    precious = rwheel.write("precious", "keep")
+    with (rwheel.venv.site / "demo-1.0.dist-info" / "RECORD").open("a") as record:
+        record.write(f"{precious if absolute else '../../../../project/precious'},,\n")
+    before = rwheel.venv.snapshot()
+    assert "outside the environment" in rwheel(*command.split(), code=2).err
+    assert rwheel.venv.snapshot() == before and precious.read_text() == "keep"
+
+
+def tar_of(*members):
+    """Each member is a name, or a name, a type and a link's target."""
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as archive:
+        for member in ("demo-1.0/setup.py", *members):
+            name, kind, target = (member, tarfile.REGTYPE, "") if isinstance(member, str) else member
+            header = tarfile.TarInfo(name)
+            header.type, header.linkname = kind, target
+            archive.addfile(header)
+    return content.getvalue()
+
+
+SOURCE_REFUSALS = {
+    "parent": (lambda: tar_of("demo-1.0/../../../../escaped"), "outside"),
+    "absolute": (lambda: tar_of("/escaped"), "absolute"),
+    "link": (lambda: tar_of(("demo-1.0/escaped", tarfile.SYMTYPE, "../..")), "outside"),
+    "hard-link": (lambda: tar_of(("demo-1.0/escaped", tarfile.LNKTYPE, "../../../rwheel.lock")), "outside"),
+    "through-link": (lambda: tar_of(("up", tarfile.SYMTYPE, "../../.."), "up/escaped"), "both a file or link"),
+    "pipe": (lambda: tar_of(("demo-1.0/pipe", tarfile.FIFOTYPE, "")), "pipe"),
+    "duplicate": (lambda: tar_of("demo-1.0/setup.py"), "duplicate"),
+    "case": (lambda: tar_of("demo-1.0/SETUP.py"), "letter case"),
+    "control": (lambda: tar_of("demo-1.0/\x1b[2J"), "not safe"),
+    "zip-parent": (lambda: holding(("../../../escaped", "")), "outside"),
+    "zip-link": (lambda: holding((symlink("demo/escaped"), "../..")), "outside"),
+    "zip-headers": (with_other_local_name, "disagree"),
+}
+
+
+@pytest.mark.parametrize("fault", SOURCE_REFUSALS)
+def test_a_bad_source_archive_is_refused_with_nothing_changed(rwheel, replica, pypi, fault):
+    make, words = SOURCE_REFUSALS[fault]
+    pypi.style.hashes = False
+    pypi.add(Wheel("fine"), sdist := Sdist("demo"))
+    replica.serve(pypi.file_url(sdist), make())
+    before = rwheel.venv.snapshot()
+    error = rwheel("install", "fine", "demo", code=2).err
+    assert words in error and sdist.filename in error and "\x1b[2J" not in error
     assert rwheel.venv.snapshot() == before
     assert not list(rwheel.folder.rglob("escaped"))
 

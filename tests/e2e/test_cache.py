@@ -2,8 +2,9 @@
 
 import pytest
 from harness import Venv
+from projects import commit_all, project, publish_backend
 
-from fixtures.replica import Style, Wheel
+from fixtures.replica import Sdist, Style, Wheel
 
 
 def demo(text):
@@ -55,13 +56,62 @@ def test_an_edit_in_one_environment_reaches_no_later_one(rwheel, pypi):
     assert rwheel.python("import demo") == "one"
 
 
-def test_damage_to_every_file_of_the_cache_costs_only_a_download(rwheel, pypi):
-    pypi.style.cache_control = "max-age=600"
+DAMAGE = {
+    "cut": lambda content: content[: len(content) // 2],
+    "zeroed": lambda content: bytes(len(content)),
+    "lost": lambda content: None,
+}
+
+
+def damage(cache, pattern, how):
+    files = [path for path in cache.glob(pattern) if path.is_file()]
+    assert files
+    for path in files:
+        content = DAMAGE[how](path.read_bytes())
+        path.unlink()
+        if content is not None:
+            path.write_bytes(content)
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "**/*",
+        *(f"wheels-v*/*/{part}" for part in ("manifest", "tree/**/*", "side/**/*.pyc")),
+        *(f"{bucket}-v*/**/*" for bucket in ("responses", "origins", "interpreters", "verdicts")),
+    ],
+)
+def test_damage_to_the_cache_costs_only_a_download(rwheel, pypi, pattern, how):
+    pypi.style = Style(hashes=False, cache_control="max-age=600")
     pypi.add(demo("one"))
     install_anew(rwheel, "a")
-    for path in [path for path in rwheel.cache.rglob("*") if path.is_file()]:
-        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    damage(rwheel.cache, pattern, how)
     assert install_anew(rwheel, "b") == "one"
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+@pytest.mark.parametrize("source", ["sdist", "git"])
+def test_damage_to_what_was_built_costs_only_a_build(rwheel, pypi, source, how):
+    publish_backend(rwheel)
+    needs = [f"dependency-{number}" for number in range(4)]
+    files = project("demo", requires=needs, code="import dependency_3\nprint('built')")
+    pypi.add(*map(Wheel, needs))
+    pypi.add(Sdist("demo", files=files, headers=["Dynamic: Requires-Dist"]))
+    arguments = [f"git+{commit_all(rwheel, files).as_uri()}"] if source == "git" else []
+    install_anew(rwheel, "a", *arguments)
+
+    damage(rwheel.cache, "builds-v*/**/*", how)
+    damage(rwheel.cache, "git-v*/*/objects/**/*" if source == "git" else "files-v*/**/*", how)
+    assert install_anew(rwheel, "b", *arguments) == "built"
+
+
+def test_damage_to_the_repacked_rocm_costs_nothing(rwheel, vendors):
+    rwheel("install", "torch", "--gpu", "gfx1151", "--verify", "off")
+    before = rwheel.venv.installed()
+    damage(rwheel.cache, "repacked-v*/**/*", "cut")
+    rwheel("install", "torch", "--gpu", "gfx1151", "--verify", "off", "--reinstall")
+    assert rwheel.venv.installed() == before
 
 
 def test_cleaning_leaves_environments_whole(rwheel, replica, pypi):

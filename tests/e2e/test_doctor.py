@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -67,6 +68,18 @@ def test_a_hash_that_was_stale_in_the_wheel_is_no_edit(rwheel, built_by_pip):
     assert problems(rwheel) == {}
     source = rwheel.venv.site / "lib" / "__init__.py"
     source.write_text(source.read_text().replace("1.0", "6.6"))
+    assert problems(rwheel).keys() == {"edited-files"}
+
+
+def test_a_stale_hash_is_no_edit_in_our_own_install_but_silent_damage_is(rwheel, pypi):
+    stale = "lib.py,sha256=" + "A" * 43 + ",5\n"
+    pypi.add(Wheel("lib", files={"lib.py": "a = 1"}, dist_info={"RECORD": stale}))
+    rwheel("install", "lib")
+    assert problems(rwheel) == {}
+    source = rwheel.venv.site / "lib.py"
+    written = source.stat()
+    source.write_text("a = 2")
+    os.utime(source, ns=(written.st_atime_ns, written.st_mtime_ns))
     assert problems(rwheel).keys() == {"edited-files"}
 
 

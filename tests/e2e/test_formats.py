@@ -1,4 +1,4 @@
-"""What earlier releases stored in an environment must go on opening. The samples are never rewritten."""
+"""What earlier releases stored must go on opening. The samples are never rewritten."""
 
 import shutil
 
@@ -52,3 +52,14 @@ def test_a_newer_format_is_refused_by_name_and_kept(rwheel, pypi, folder, name):
     (folder / name).write_text('{"version": 99}')
     assert f"{name}` has format 99" in rwheel("install", "app", code=2).err
     assert (folder / name).read_text() == '{"version": 99}'
+
+
+@pytest.mark.parametrize("command", ["install app", "cache prune", "cache clean"])
+def test_a_cache_of_a_newer_format_is_refused_by_name_and_kept(rwheel, pypi, command):
+    pypi.add(Wheel("app"))
+    rwheel("install", "app", "--dry-run")
+    tag = rwheel.cache / "CACHEDIR.TAG"
+    tag.write_text(tag.read_text().replace("format 1", "format 99"))
+    before = set(rwheel.cache.rglob("*"))
+    assert f"{rwheel.cache}` has format 99" in rwheel(*command.split(), code=2).err
+    assert set(rwheel.cache.rglob("*")) == before

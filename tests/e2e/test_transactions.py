@@ -191,6 +191,17 @@ def test_two_wheels_with_one_file_are_told_of_and_can_part(rwheel, pypi):
     assert rwheel.python("import common; print(common.owner)") == "first"
 
 
+def test_pruning_lets_an_overwritten_file_go_once_its_owner_has(rwheel, pypi):
+    pypi.add(*(Wheel(name, files={"common.py": f"owner = {name!r}"}) for name in ("first", "second")))
+    shadowed = rwheel.venv.path / ".rwheel" / "shadowed"
+    rwheel("install", "first", "second")
+    rwheel("history", "--prune")
+    assert [path.read_text() for path in shadowed.iterdir()] == ["owner = 'first'"]
+    rwheel("uninstall", "first")
+    rwheel("history", "--prune")
+    assert not list(shadowed.iterdir())
+
+
 def test_undo_walks_back_without_the_network_or_the_cache(rwheel, replica, upgrade):
     _, current, earlier = upgrade
     rwheel("uninstall", "demo", "other")

@@ -25,6 +25,7 @@ TEST_CASE("harmless oddities in a member's name are tidied") {
 
 TEST_CASE("names that could lead elsewhere are refused") {
     CHECK(test::contains(refusal_of({"a/../../b"}), "outside"));
+    CHECK(test::contains(refusal_of({".. /b"}), "outside"));
     CHECK(test::contains(refusal_of({"/etc/x"}), "absolute"));
     CHECK(test::contains(refusal_of({"C:/x"}), "absolute"));
     CHECK(test::contains(refusal_of({"a\\..\\..\\b"}), "not safe"));
