@@ -7,8 +7,18 @@
 namespace rwheel::env {
 namespace {
 
+/// Beside the program, Windows keeps its runtime, its standard library and the list of where to look for that.
+std::size_t windows_suffix_length(std::string_view name) {
+    for (const std::string_view suffix : {".exe", ".dll", ".zip", "._pth"}) {
+        if (name.ends_with(suffix)) {
+            return suffix.size();
+        }
+    }
+    return 0;
+}
+
 bool is_interpreter_name(std::string_view name) {
-    name.remove_suffix(name.ends_with(".exe") ? 4 : 0);
+    name.remove_suffix(windows_suffix_length(name));
     for (const std::string_view stem : {"pythonw", "python", "pypyw", "pypy"}) {
         if (name.starts_with(stem)) {
             const std::string_view version = name.substr(stem.size());
@@ -26,21 +36,16 @@ std::string prefix_of(const Environment& environment, const base::Path& folder) 
     return relative == "." ? "" : relative + '/';
 }
 
-std::string_view parent_of(std::string_view path) {
-    const auto slash = path.rfind('/');
-    return path.substr(0, slash == std::string_view::npos ? 0 : slash);
-}
-
-std::string_view filename_of(std::string_view path) {
-    return path.substr(path.rfind('/') + 1);
-}
-
 std::string file_key(std::string_view path) {
     return base::host_system() == base::OperatingSystem::Linux ? std::string(path) : base::to_lower(path);
 }
 
 std::optional<std::string> locate_recorded(const Environment& environment, const std::string& site_prefix,
                                            std::string_view path) {
+    // The system would read only what stands before it.
+    if (path.find('\0') != std::string_view::npos) {
+        return std::nullopt;
+    }
     const bool plain = !path.empty() && path.front() != '/' && path.back() != '/' && path.back() != '.' &&
                        !base::contains(path, "./") && !base::contains(path, "//") && !base::contains(path, ":") &&
                        !base::contains(path, "\\");
@@ -67,7 +72,8 @@ bool ReservedPaths::contains(std::string_view path) const {
     const bool in_scripts = base::equals_ignoring_case(path.substr(0, scripts_prefix_.size()), scripts_prefix_);
     const std::string_view rest = in_scripts ? path.substr(scripts_prefix_.size()) : path;
     const std::string name = base::to_lower(rest.substr(0, rest.find('/')));
-    return name == VenvConfig::filename || (is_interpreter_name(name) && (in_scripts || name.ends_with(".exe")));
+    return name == VenvConfig::filename ||
+           (is_interpreter_name(name) && (in_scripts || windows_suffix_length(name) > 0));
 }
 
 std::string source_of_bytecode(std::string_view filename) {

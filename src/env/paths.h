@@ -9,11 +9,11 @@
 /// Paths from an environment's root, as text with `/`: there are too many of them to parse each one.
 namespace rwheel::env {
 
+using base::parent_of;
+
 /// What to put before a name in `folder`: "lib/python3.12/site-packages/", or nothing for the root itself.
 std::string prefix_of(const Environment& environment, const base::Path& folder);
-/// Empty for a name in the root.
-std::string_view parent_of(std::string_view path);
-std::string_view filename_of(std::string_view path);
+
 /// Equal for paths that this system takes for the same file.
 std::string file_key(std::string_view path);
 

@@ -1,5 +1,8 @@
 """What earlier releases stored must go on opening. The samples are never rewritten."""
 
+import base64
+import json
+import os
 import shutil
 
 import pytest
@@ -44,6 +47,18 @@ def test_a_journal_of_format_1_is_reverted(rwheel, folder):
 
     assert "has been reverted" in rwheel("list").err
     assert rwheel.venv.snapshot() == before
+
+
+def test_a_cache_of_format_1_serves_an_offline_install(rwheel, replica):
+    # The sample lists each file with its time, which the store checks and git would lose.
+    for name, file in json.loads((SAMPLES / "cache-1.json").read_text()).items():
+        path = rwheel.cache / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(base64.b64decode(file["base64"]))
+        os.utime(path, ns=(file["modified_ns"],) * 2)
+    rwheel("install", "app", "--offline", "-i", "http://sample.invalid/simple/", "--proxy", replica.local(""))
+    assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
+    assert replica.log == []
 
 
 @pytest.mark.parametrize("name", ["state.json", "journal.json"])
