@@ -61,6 +61,8 @@ configure() {
     build-sanitized | build-fuzz)
         need_packages clang-22 libclang-rt-22-dev
         flags='-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+        # clang reports one inside the std::stable_sort of GCC 12.
+        flags+=' -Wno-deprecated-declarations'
         settings=(-DCMAKE_CXX_COMPILER=clang++-22 -DRWHEEL_FUZZ=ON)
         ;;&
     build-fuzz) flags+=' -O1 -fsanitize=fuzzer-no-link' ;;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -27,9 +26,6 @@ public:
     [[nodiscard]] bool empty() const noexcept { return !items_; }
     const T& operator[](std::size_t index) const { return items()[index]; }
     bool operator==(const SharedList& other) const { return items() == other.items(); }
-    friend bool has(const SharedList& list, const T& item) {
-        return std::find(list.begin(), list.end(), item) != list.end();
-    }
 
 private:
     std::shared_ptr<const std::vector<T>> items_;

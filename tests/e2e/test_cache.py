@@ -78,7 +78,7 @@ def damage(cache, pattern, how):
     "pattern",
     [
         "**/*",
-        *(f"wheels-v*/*/{part}" for part in ("manifest", "tree/**/*", "side/**/*.pyc")),
+        *(f"wheels-v*/*/{part}" for part in ("manifest", "tree/**/*", "side/**/*.pyc", "side/*/manifest")),
         *(f"{bucket}-v*/**/*" for bucket in ("responses", "origins", "interpreters", "verdicts")),
     ],
 )
@@ -104,6 +104,15 @@ def test_damage_to_what_was_built_costs_only_a_build(rwheel, pypi, source, how):
     damage(rwheel.cache, "builds-v*/**/*", how)
     damage(rwheel.cache, "git-v*/*/objects/**/*" if source == "git" else "files-v*/**/*", how)
     assert install_anew(rwheel, "b", *arguments) == "built"
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_damage_to_a_remembered_request_costs_only_solving_it(rwheel, pypi, how):
+    pypi.add(demo("one"))
+    for _ in range(2):
+        rwheel("install", "demo")
+    damage(rwheel.cache, "settled-v*/*", how)
+    assert rwheel("install", "demo", "--json").installs == {}
 
 
 def test_damage_to_the_repacked_rocm_costs_nothing(rwheel, vendors):

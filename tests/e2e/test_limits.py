@@ -97,6 +97,7 @@ REPLIES = {
     "page": ("/simple/demo/", lambda: compressed(b" " * 65 * MIB), "64.0 MiB"),
     "links": ("/simple/demo/", lambda: compressed(b"<a href=a.whl>" * 2 * MIB), "250000 files"),
     "metadata": (".metadata", lambda: compressed(b" " * 17 * MIB), "16.0 MiB"),
+    "headers": ("/simple/demo/", lambda: {"headers": {f"X-{n}": "x" * 1000 for n in range(280)}}, "headers"),
     "redirects": ("/simple/demo/", lambda: {"status": 302, "headers": {"Location": "./"}}, "limit of 10"),
 }
 
