@@ -47,7 +47,7 @@ struct Client::State {
     std::mutex mutex;
     std::condition_variable_any arrived;
     std::uint64_t arrivals = 0;
-    OnceMap<Page> pages{[this] { count_arrival(); }};
+    OnceMap<Listing> pages{[this] { count_arrival(); }};
     OnceMap<base::Result<spec::CoreMetadata>> metadata{[this] { count_arrival(); }};
     // Last, so that their tasks end before what they use.
     /// These threads mostly wait for the network.
@@ -86,7 +86,7 @@ bool Client::prefetch_page(const Location& location, const spec::PackageName& pr
     });
 }
 
-const Page& Client::page(const Location& location, const spec::PackageName& project) {
+const Listing& Client::page(const Location& location, const spec::PackageName& project) {
     return state_->pages.get(page_key(location, project),
                              [&] { return state_->page_reader.read(location, project, Reach::Network); });
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/reporter.h"
+#include "index/listing.h"
 #include "index/location.h"
 #include "index/options.h"
-#include "index/page.h"
 #include "spec/metadata.h"
 #include "wheel/store.h"
 
@@ -47,7 +47,7 @@ public:
     /// Starts the fetch if need be, and returns at once: true if `page` would not wait.
     bool prefetch_page(const Location& location, const spec::PackageName& project);
     /// Throws only on Ctrl-C.
-    const Page& page(const Location& location, const spec::PackageName& project);
+    const Listing& page(const Location& location, const spec::PackageName& project);
 
     /// Starts the fetch if need be, and returns at once: true if `metadata` would not wait.
     bool prefetch_metadata(const File& wheel);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/error.h"
 #include "spec/file_hash.h"
 
 #include <cstdint>
@@ -47,15 +46,13 @@ enum class PageStatus {
     Unreachable,
 };
 
-/// What one location has of one project.
+/// An index page as parsed, or the files of a folder.
 struct Page {
     PageStatus status = PageStatus::Absent;
     /// In the page's order.
     std::vector<File> files;
     /// The project's status if it is not active, such as "archived" or "quarantined: malware".
     std::string notice;
-    /// Why it is unreachable, ready to throw.
-    std::optional<base::Error> error;
 };
 
 } // namespace rwheel::index

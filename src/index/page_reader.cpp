@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/url_text.h"
 #include "index/page_builder.h"
-#include "index/page_packing.h"
 #include "spec/filename.h"
 
 namespace rwheel::index {
@@ -45,25 +44,20 @@ std::string link_to(std::string_view filename) {
 
 } // namespace
 
-std::optional<Page> PageReader::read(const Location& location, const spec::PackageName& project, Reach reach) {
+std::optional<Listing> PageReader::read(const Location& location, const spec::PackageName& project, Reach reach) {
     if (location.is_flat() && reach == Reach::Cache) {
         return std::nullopt;
     }
     try {
         services_.http.credentials().remember(location.url_with_credentials());
-        auto page =
-            location.is_flat() ? pick_from_flat_page(location, project) : read_project_page(location, project, reach);
-        if (page) {
-            for (auto& file : page->files) {
-                file.index = location.url();
-            }
-        }
-        return page;
+        auto packed = location.is_flat() ? pack_page(pick_from_flat_page(location, project))
+                                         : read_project_page(location, project, reach);
+        return packed ? std::optional(Listing(std::move(*packed), location.url())) : std::nullopt;
     } catch (const base::Error& error) {
         if (error.kind() == base::ErrorKind::Interrupted) {
             throw;
         }
-        return Page{.status = PageStatus::Unreachable, .error = error};
+        return Listing(error);
     }
 }
 
@@ -73,20 +67,20 @@ Page PageReader::pick_from_flat_page(const Location& location, const spec::Packa
     return found != projects.end() ? Page{.status = PageStatus::Found, .files = found->second} : Page();
 }
 
-std::optional<Page> PageReader::read_project_page(const Location& location, const spec::PackageName& project,
-                                                  Reach reach) {
+std::optional<std::string> PageReader::read_project_page(const Location& location, const spec::PackageName& project,
+                                                         Reach reach) {
     const auto url = fmt::format("{}{}/", location.url(), project);
     const auto folder = services_.http.local_path(url);
     if (!folder) {
         return read_remote(url, location, reach);
     }
     if (const auto page = *folder / "index.html"; base::is_file(page)) {
-        return read_local_html(url, page);
+        return pack_page(read_local_html(url, page));
     }
     if (const auto root = services_.http.local_path(location.url()); root && !base::is_directory(*root)) {
         throw base::bad_input(fmt::format("the index `{}` is not a folder", base::to_text(*root)), "check its path");
     }
-    return read_local(url, *folder);
+    return pack_page(read_local(url, *folder));
 }
 
 PageReader::FilesByProject PageReader::read_flat_page(const Location& location) {
@@ -97,7 +91,8 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
     } else if (const auto path = services_.http.local_path(url)) {
         page = read_local(url, *path);
     } else {
-        page = *read_remote(url, location, Reach::Network);
+        const Listing listing(*read_remote(url, location, Reach::Network), url);
+        page = {listing.status, listing.files()};
     }
     if (page.status == PageStatus::Absent && !location.forbidden_means_absent()) {
         services_.reporter.warning(fmt::format("the find-links location {} does not exist, and is ignored", url));
@@ -111,7 +106,7 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
     return projects;
 }
 
-std::optional<Page> PageReader::read_remote(const std::string& url, const Location& location, Reach reach) {
+std::optional<std::string> PageReader::read_remote(const std::string& url, const Location& location, Reach reach) {
     const auto digest = [&](const Response& response) -> Digested {
         if (response.status == 404 || response.status == 410 ||
             (response.status == 403 && location.forbidden_means_absent())) {
@@ -125,9 +120,8 @@ std::optional<Page> PageReader::read_remote(const std::string& url, const Locati
         return {pack_page(page), !had_credentials};
     };
     Request request{.url = url, .headers = {std::string(accept_header)}, .stop = services_.stop.get_token()};
-    const auto packed = services_.responses.get(
+    return services_.responses.get(
         {.request = std::move(request), .variant = std::string(page_packing), .digest = digest}, reach);
-    return packed ? std::optional(unpack_page(*packed)) : std::nullopt;
 }
 
 /// A folder lists its files and those of any pages in it, as it does for pip.

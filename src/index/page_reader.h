@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/listing.h"
 #include "index/location.h"
 #include "index/once_map.h"
 #include "index/services.h"
@@ -13,15 +14,17 @@ public:
     explicit PageReader(Services& services) : services_(services) {}
 
     /// Throws only when interrupted.
-    std::optional<Page> read(const Location& location, const spec::PackageName& project, Reach reach);
+    std::optional<Listing> read(const Location& location, const spec::PackageName& project, Reach reach);
 
 private:
     using FilesByProject = std::map<spec::PackageName, std::vector<File>>;
 
-    std::optional<Page> read_project_page(const Location& location, const spec::PackageName& project, Reach reach);
+    /// Packed, as from `read_remote`.
+    std::optional<std::string> read_project_page(const Location& location, const spec::PackageName& project,
+                                                 Reach reach);
     Page pick_from_flat_page(const Location& location, const spec::PackageName& project);
     FilesByProject read_flat_page(const Location& location);
-    std::optional<Page> read_remote(const std::string& url, const Location& location, Reach reach);
+    std::optional<std::string> read_remote(const std::string& url, const Location& location, Reach reach);
     Page read_local(const std::string& url, const base::Path& path);
     Page read_local_html(const std::string& url, const base::Path& path);
     bool take_credentials(Page& page);

@@ -14,12 +14,18 @@ struct Entry {
 };
 
 std::optional<Entry> load(const base::Path& path) {
-    const auto bytes = base::read_file_if_present(path).value_or("");
+    auto bytes = base::read_file_if_present(path).value_or("");
     auto in = wheel::PackedReader::open(bytes);
     if (!in) {
         return std::nullopt;
     }
-    return Entry{std::string(in->text()), in->signed_number(), std::string(in->text())};
+    Entry entry{std::string(in->text()), in->signed_number()};
+    // A page can have megabytes, so the buffer is kept and not copied.
+    const std::string_view content = in->text();
+    const auto start = static_cast<std::size_t>(content.data() - bytes.data());
+    bytes.resize(start + content.size());
+    entry.content = std::move(bytes.erase(0, start));
+    return entry;
 }
 
 void save(const base::Path& path, const Entry& entry) {

@@ -23,7 +23,7 @@ struct Merit {
 };
 
 /// Says what the release does have wheels for, which is nearly always the remedy.
-Obstacle platform_obstacle(const ListedRelease& release, const spec::Target& target) {
+Obstacle platform_obstacle(const Offer& release, const spec::Target& target) {
     const auto own_platforms = target.platform().tags();
     std::set<std::string> pythons;
     std::set<std::string> platforms;
@@ -48,7 +48,7 @@ Obstacle platform_obstacle(const ListedRelease& release, const spec::Target& tar
 
 class Judge {
 public:
-    Judge(const ListedRelease& release, const FileRules& rules, const spec::Target& target)
+    Judge(const Offer& release, const FileRules& rules, const spec::Target& target)
         : rules_(rules), target_(target),
           pinned_(std::ranges::any_of(rules.pins, [&](const auto& pin) { return pin.contains(release.version); })) {}
 
@@ -105,7 +105,7 @@ private:
 
 } // namespace
 
-std::variant<const index::File*, Obstacle> choose_file(const ListedRelease& release, const FileRules& rules,
+std::variant<const index::File*, Obstacle> choose_file(const Offer& release, const FileRules& rules,
                                                        const spec::Target& target) {
     Judge judge(release, rules, target);
     const index::File* best = nullptr;

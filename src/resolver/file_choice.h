@@ -31,8 +31,14 @@ struct FileRules {
     std::optional<std::int64_t> exclude_newer;
 };
 
+/// The files of one version.
+struct Offer {
+    spec::Version version;
+    std::vector<const index::File*> files;
+};
+
 /// A wheel before a source archive, then by tag, then by build number.
-std::variant<const index::File*, Obstacle> choose_file(const ListedRelease& release, const FileRules& rules,
+std::variant<const index::File*, Obstacle> choose_file(const Offer& release, const FileRules& rules,
                                                        const spec::Target& target);
 
 std::optional<Obstacle> python_obstacle(const spec::SpecifierSet& requires_python, const spec::Target& target);

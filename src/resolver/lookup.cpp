@@ -11,17 +11,9 @@ namespace rwheel::resolver {
 namespace {
 
 struct RankedPage {
-    const index::Page* page;
+    const index::Listing* page;
     std::size_t rank;
 };
-
-/// "name-1.0" of a wheel's or a usual sdist's name, and nothing of any other.
-std::string_view release_prefix(std::string_view filename) {
-    if (spec::is_wheel_name(filename)) {
-        return filename.substr(0, filename.find('-', filename.find('-') + 1));
-    }
-    return filename.ends_with(".tar.gz") ? filename.substr(0, filename.rfind(".tar.gz")) : std::string_view();
-}
 
 /// Nothing for a file of another project, or of another kind.
 std::optional<spec::Version> version_in(std::string_view filename, const spec::PackageName& name) {
@@ -30,7 +22,8 @@ std::optional<spec::Version> version_in(std::string_view filename, const spec::P
         return sdist ? std::optional(sdist->version) : std::nullopt;
     }
     const std::size_t dash = filename.find('-');
-    const auto version = spec::Version::parse(release_prefix(filename).substr(dash + 1));
+    const std::string_view rest = filename.substr(dash + 1);
+    const auto version = spec::Version::parse(rest.substr(0, rest.find('-')));
     return version && name.is(spec::normalize_name(filename.substr(0, dash))) ? std::optional(*version) : std::nullopt;
 }
 
@@ -38,18 +31,11 @@ std::optional<spec::Version> version_in(std::string_view filename, const spec::P
 std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const std::vector<RankedPage>& pages) {
     std::map<spec::Version, ListedRelease, std::greater<>> releases;
     for (const auto& [page, rank] : pages) {
-        std::string_view last_prefix;
-        ListedRelease* last = nullptr;
-        for (const index::File& file : page->files) {
-            if (const std::string_view prefix = release_prefix(file.filename);
-                prefix.empty() || prefix != last_prefix) {
-                const auto version = version_in(file.filename, name);
-                last = version ? &releases.try_emplace(*version, ListedRelease{*version, {}, rank}).first->second
-                               : nullptr;
-                last_prefix = prefix;
-            }
-            if (last != nullptr) {
-                last->files.push_back(&file);
+        for (const index::FileRun& run : page->runs()) {
+            if (const auto version = version_in(run.first_filename(), name)) {
+                // Pages list the oldest first, which makes the hint right.
+                releases.try_emplace(releases.begin(), *version, ListedRelease{*version, {}, rank})
+                    ->second.runs.push_back(&run);
             }
         }
     }
@@ -106,7 +92,7 @@ public:
 
 private:
     /// Whether the answer rules out asking further under the first-index strategy.
-    bool read(const index::Location& location, const index::Page& page, bool additive) {
+    bool read(const index::Location& location, const index::Listing& page, bool additive) {
         if (page.status == index::PageStatus::Unreachable) {
             const bool local_folder = additive && location.url().starts_with("file:");
             if (!tier_.optional && !local_folder && tier_.strategy == IndexStrategy::FirstIndex) {
@@ -147,6 +133,16 @@ private:
 };
 
 } // namespace
+
+std::vector<const index::File*> ListedRelease::files() const {
+    std::vector<const index::File*> all;
+    for (const index::FileRun* run : runs) {
+        for (const index::File& file : run->files()) {
+            all.push_back(&file);
+        }
+    }
+    return all;
+}
 
 std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
                                   index::Client& client) {

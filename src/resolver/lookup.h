@@ -13,9 +13,11 @@ namespace rwheel::resolver {
 /// The files of one version, which belong to the client.
 struct ListedRelease {
     spec::Version version;
-    std::vector<const index::File*> files;
+    std::vector<const index::FileRun*> runs;
     /// Lower ranks are tried first. All are zero but under the first-match strategy.
     std::size_t rank = 0;
+
+    [[nodiscard]] std::vector<const index::File*> files() const;
 };
 
 /// What the indexes have of one name.

@@ -159,7 +159,7 @@ const std::variant<const index::File*, Obstacle>& Project::file_of(Candidate& ca
     if (auto excluded = exclusion(candidate.version)) {
         return candidate.file.emplace(std::move(*excluded));
     }
-    candidate.file = choose_file(*candidate.listed, rules_.files, context_.target);
+    candidate.file = choose_file({candidate.version, candidate.listed->files()}, rules_.files, context_.target);
     if (const auto* file = std::get_if<const index::File*>(&*candidate.file)) {
         if (auto objection = context_.policy.objection(name_, candidate.version, *file)) {
             candidate.file = Obstacle{.text = std::move(*objection)};

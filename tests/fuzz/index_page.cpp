@@ -1,7 +1,7 @@
 #include "base/characters.h"
 #include "fuzz.h"
+#include "index/listing.h"
 #include "index/page_builder.h"
-#include "index/page_packing.h"
 #include "index/url.h"
 
 #include <algorithm>
@@ -28,8 +28,8 @@ void check_page(std::string_view input) {
         require(file.filename.find_first_of("/\\:") == std::string::npos, "a file name is no path");
         require(std::ranges::none_of(file.filename + file.url, base::is_control), "links have no control characters");
     }
-    const index::Page cached = index::unpack_page(index::pack_page(*page));
-    require(cached.files == page->files && cached.status == page->status && cached.notice == page->notice,
+    const index::Listing cached(index::pack_page(*page), "");
+    require(cached.files() == page->files && cached.status == page->status && cached.notice == page->notice,
             "a page survives the cache");
 }
 

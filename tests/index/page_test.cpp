@@ -1,6 +1,6 @@
 #include "index/page_builder.h"
 
-#include "index/page_packing.h"
+#include "index/listing.h"
 #include "support/catch.h"
 
 using namespace rwheel;
@@ -50,7 +50,7 @@ TEST_CASE("both forms of a page give the same file, which survives the cache") {
                                 sha256 + R"("}, "core-metadata": {"sha256": ")" + sha256 + R"("}}]})");
     CHECK(from_html.files == std::vector{expected});
     CHECK(from_json.files == std::vector{expected});
-    CHECK(unpack_page(pack_page(from_json)).files == std::vector{expected});
+    CHECK(Listing(pack_page(from_json), "").files() == std::vector{expected});
 }
 
 TEST_CASE("a yank needs no reason") {

@@ -25,7 +25,7 @@ Builds list_builds(const Job& job, const Step& step, const spec::PackageName& na
     }
     Builds builds;
     for (const index::Location& location : locations_of(job, step)) {
-        for (const index::File& file : job.context.client().page(location, name).files) {
+        for (const index::File& file : job.context.client().page(location, name).files()) {
             const auto wheel = spec::WheelFilename::parse(file.filename);
             if (wheel && job.around.target.tags().rank(wheel->tags) && wish.specifier.contains(wheel->version)) {
                 builds[label_of(wheel->version)].insert(wheel->version);

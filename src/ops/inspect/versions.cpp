@@ -30,11 +30,11 @@ std::vector<spec::Version> versions_of(const Context& context, const spec::Targe
                                        const spec::PackageName& name) {
     std::set<spec::Version, std::greater<>> found;
     for (const index::Location& location : all_locations(user_indexes(request))) {
-        const index::Page& page = context.client().page(location, name);
+        const index::Listing& page = context.client().page(location, name);
         if (page.error) {
             throw base::Error(*page.error);
         }
-        for (const index::File& file : page.files) {
+        for (const index::File& file : page.files()) {
             if (auto version = version_of(file, name, request, target)) {
                 found.insert(std::move(*version));
             }

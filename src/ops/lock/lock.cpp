@@ -64,7 +64,7 @@ std::vector<spec::FileHash> release_hashes(const Context& context, const resolve
     }
     std::vector<spec::FileHash> hashes{*own};
     if (package.index) {
-        for (const index::File& file : context.client().page(*package.index, package.name()).files) {
+        for (const index::File& file : context.client().page(*package.index, package.name()).files()) {
             const auto hash = sha256_of(file);
             if (hash && is_of_release(file, package)) {
                 base::add_once(hashes, *hash);
