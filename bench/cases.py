@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum
 
 from .server import Link
-from .workloads import BOTO, BYTES, COMFY, CPU, CUDA, FILES, JUPYTER, LARGE, LINKS, PACKAGES, Workload
+from .workloads import BOTO, BYTES, COMFY, CPU, CUDA, FILES, JUPYTER, LARGE, LINKS, PACKAGES, PAGES, Workload
 
 
 class Start(Enum):
@@ -56,6 +56,7 @@ COMPARISONS = (
     Case("version", "--version", CPU, INSTALLED, 3, action="version", runs=31),
     Case("resolve", "Resolve ComfyUI, warm", COMFY, WARM, 1.5, action="resolve", runs=15),
     Case("backtrack", "Resolve boto3 with an old urllib3, warm", BOTO, WARM, 1.5, action="resolve", runs=15),
+    Case("long-pages", "Resolve jupyterlab, warm, 1,000 files a page", PAGES, WARM, None, action="resolve", runs=15),
     Case("resolve-cold", "Resolve ComfyUI, cold, 30 ms a request", COMFY, COLD, 1.1, action="resolve", link=FAR),
     Case(
         "backtrack-cold", "Resolve boto3 likewise, cold, 30 ms a request", BOTO, COLD, 1.1, action="resolve", link=FAR

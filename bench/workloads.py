@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -90,6 +91,11 @@ def _write_with_record(folder: Path, name: str, compression: int, members: Itera
         wheel.writestr(f"{info}/RECORD", "".join(rows) + f"{info}/RECORD,,\n")
 
 
+def _jupyterlab_again(folder: Path) -> None:
+    JUPYTER.prepare()
+    shutil.copytree(JUPYTER.files, folder, dirs_exist_ok=True)
+
+
 def _large_wheel(folder: Path) -> None:
     """No wheel on PyPI is as large as AMD's, so this joins the libraries of cuDNN and cuSOLVER."""
 
@@ -148,6 +154,7 @@ def _lockstep_releases(folder: Path) -> None:
 CPU = Workload("cpu", ("torch",), _from_pip("torch==2.13.0+cpu", else_from="https://download.pytorch.org/whl/cpu"))
 CUDA = Workload("cuda", ("torch",), _from_pip("torch==2.14.1"))
 JUPYTER = Workload("jupyterlab", ("jupyterlab",), _from_pip("jupyterlab"))
+PAGES = Workload("long-pages", JUPYTER.request, _jupyterlab_again, filler_links=1000)
 COMFY = Workload("comfyui", ("-r", str(COMFYUI)), _from_pip("-r", str(COMFYUI)))
 LARGE = Workload("large", ("large",), _large_wheel)
 BOTO = Workload("boto3", ("boto3", "urllib3<1.25"), _lockstep_releases)
