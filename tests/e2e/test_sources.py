@@ -1,29 +1,13 @@
 """Source distributions, folders, editables, git, and pyproject.toml as an input."""
 
 import json
-from pathlib import Path
 
 import pytest
+from projects import BACKEND, project, publish_backend, write_project
 
 from fixtures.replica import Sdist, Wheel
 
-BACKEND = Path(__file__).with_name("tiny_backend.py").read_text()
-BUILD_SYSTEM = "[build-system]\nrequires = {}\nbuild-backend = 'tinybuild'\n"
 DYNAMIC = ["Dynamic: Requires-Dist"]
-
-
-def project(name, version="1.0", requires=(), *, setup="", build_requires=(), code="value = 1"):
-    return {
-        "pyproject.toml": BUILD_SYSTEM.format(["tinybuild", *build_requires]),
-        "setup.py": f"name, version, requires = {name!r}, {version!r}, {list(requires)!r}\n{setup}\n",
-        f"{name}.py": code,
-    }
-
-
-def write_project(rwheel, folder, files):
-    for path, text in files.items():
-        rwheel.write(f"{folder}/{path}", text)
-    return rwheel.cwd / folder
 
 
 def direct_url(rwheel, name):
@@ -33,10 +17,8 @@ def direct_url(rwheel, name):
 @pytest.fixture(autouse=True)
 def builds(rwheel, pypi):
     """Publishes the backend; calling this gives the hooks that have run."""
-    log = rwheel.folder / "build.log"
-    log.touch()
-    rwheel.env["BUILD_LOG"] = str(log)
-    pypi.add(Wheel("tinybuild", files={"tinybuild.py": BACKEND}), Wheel("dep"))
+    log = publish_backend(rwheel)
+    pypi.add(Wheel("dep"))
     return lambda: log.read_text().splitlines()
 
 
