@@ -10,7 +10,8 @@ namespace rwheel {
 namespace {
 
 std::optional<index::Page> parse(std::string_view input) try {
-    static const index::Mirrors mirrors({{"https://example.org/", "http://mirror.example/copy/"}});
+    static const index::Mirrors mirrors(
+        std::vector{index::Mirror{"https://example.org/", "http://mirror.example/copy/"}});
     const index::Address address = mirrors.address_of("https://example.org/simple/demo/");
     return input.starts_with('{') ? index::parse_json_page(input, address, mirrors)
                                   : index::parse_html_page(input, address, mirrors);
