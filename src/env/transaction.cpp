@@ -78,7 +78,10 @@ Transaction::Transaction(const Environment& environment, const Installed& instal
 Transaction::~Transaction() {
     try {
         // After a commit that failed, only the disk can tell how far it got.
-        recover(environment_, saved_ ? std::move(*saved_) : State::load(environment_), mover_);
+        if (!saved_) {
+            saved_ = State::load(environment_);
+        }
+        recover(environment_, *saved_, mover_);
     } catch (const std::exception& error) {
         reporter_.warning(fmt::format("{}; the next rwheel command will put the environment in order", error.what()));
     }

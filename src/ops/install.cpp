@@ -147,7 +147,8 @@ Changes install(LockedEnvironment& place, const Request& request, const Mending&
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options) {
     // The catalogue takes as long to parse as the environment to read.
-    const auto parsing = std::async(std::launch::async, [] { static_cast<void>(gpu::Catalogue::builtin()); });
+    [[maybe_unused]] const auto parsing =
+        std::async(std::launch::async, [] { static_cast<void>(gpu::Catalogue::builtin()); });
     const SettledRequest settled(context, environment, request, options);
     if (settled.replay()) {
         return {};

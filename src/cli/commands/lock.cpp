@@ -19,7 +19,7 @@ std::optional<base::Path> output_of(const Settings& settings, std::string_view o
     if (file.text == "-") {
         return std::nullopt;
     }
-    const base::Path path = file.path();
+    base::Path path = file.path();
     if (base::is_directory(path) || base::equals_ignoring_case(base::to_text(path.filename()), "pyproject.toml")) {
         throw base::bad_input(fmt::format("`{}` cannot be replaced by a lock", file.text),
                               "name a file for it, such as pylock.toml or pinned.txt");
