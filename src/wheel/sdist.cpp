@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace rwheel::wheel {
 namespace {
@@ -85,15 +86,34 @@ base::Path hard_link_source(const ArchiveEntry& entry, const base::Path& folder)
     return source;
 }
 
-/// libarchive lets local headers overrule the central directory, so a ZIP must first pass the checks of a wheel.
-void check_if_zip(const base::Path& archive) {
+bool is_zip(const base::Path& archive) {
     std::string magic(4, '\0');
     magic.resize(base::File::open_to_read(archive).read_at(0, magic));
-    if (magic == "PK\3\4" || base::equals_ignoring_case(base::to_text(archive.extension()), ".zip")) {
-        FileSource source(archive);
-        // Opening it bounds the size of the directory.
-        static_cast<void>(ZipReader(source));
-        ZipReader::check_consistency(source);
+    return magic == "PK\3\4" || base::equals_ignoring_case(base::to_text(archive.extension()), ".zip");
+}
+
+/// An entry's name and size, without what the two libraries spell differently.
+std::string outline_of(std::string name, base::FileKind kind, std::uint64_t size) {
+    std::erase_if(name, [](unsigned char c) { return c >= 0x80; });
+    std::ranges::replace(name, '\\', '/');
+    name.erase(name.find_last_not_of('/') + 1);
+    return fmt::format("{} {}", kind == base::FileKind::File ? size : 0, name);
+}
+
+/// libarchive goes by the local headers, and other tools by the central directory. A wheel's stricter check would
+/// refuse the harmless half-filled headers that bsdtar writes.
+void check_zip_headers(const base::Path& archive) {
+    FileSource source(archive);
+    std::multiset<std::string> central;
+    for (const ZipMember& member : ZipReader(source).members()) {
+        central.insert(outline_of(member.name, member.kind, member.size));
+    }
+    std::multiset<std::string> local;
+    for (ArchiveReader reader(archive); const auto entry = reader.next();) {
+        local.insert(outline_of(entry->name, entry->kind, entry->size));
+    }
+    if (local != central) {
+        throw unsafe_archive("its local headers disagree with its central directory");
     }
 }
 
@@ -132,7 +152,9 @@ void unpack(const base::Path& archive, const base::Path& folder) {
 
 base::Path unpack_sdist(const base::Path& archive, const base::Path& folder) {
     try {
-        check_if_zip(archive);
+        if (is_zip(archive)) {
+            check_zip_headers(archive);
+        }
         unpack(archive, folder);
     } catch (const base::Error& error) {
         throw error.within(base::to_text(archive.filename()));

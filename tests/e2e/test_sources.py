@@ -253,3 +253,9 @@ def test_a_lock_pins_a_git_branch_to_its_commit(rwheel, repository):
     repository("reset", "--hard", "v1")
     rwheel("sync", "pylock.toml")
     assert rwheel.venv.installed() == {"demo": "2.0", "dep": "1.0"}
+
+
+def test_a_zip_as_git_hosts_make_them_installs(rwheel, repository):
+    repository("archive", "--prefix=demo-main/", "-o", rwheel.cwd / "main.zip", "HEAD")
+    rwheel("install", f"{(rwheel.cwd / 'main.zip').as_uri()}#subdirectory=py")
+    assert rwheel.venv.installed()["demo"] == "2.0"

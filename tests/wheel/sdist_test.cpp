@@ -93,6 +93,14 @@ TEST_CASE("a source archive cannot reach outside its folder") {
     CHECK(test::contains(refusal_of({{"d/a", "1"}, {"d/a", "2"}}), "duplicate"));
 }
 
+TEST_CASE("a ZIP's local headers must name what its central directory does") {
+    const Scratch sdist({{"d/aa", "text"}, {"d/soft", "aa", Kind::Symlink}}, true);
+    std::string bytes = base::read_file(sdist.archive);
+    CHECK(base::read_file(sdist.unpack() / "soft") == "text");
+    base::write_file(sdist.archive, bytes.replace(bytes.find("d/aa"), 4, "d/zz"));
+    CHECK(test::contains(sdist.refusal(), "disagree"));
+}
+
 TEST_CASE("a source archive that is cut short is named as damaged") {
     const Scratch sdist({Member{"d/a", std::string(20000, 'a')}});
     base::write_file(sdist.archive, base::read_file(sdist.archive).substr(0, 70));
