@@ -63,13 +63,17 @@ def measure(case: Case, trials: list[Trial], runs: int) -> dict[str, list[Sample
 
 
 def run_cases(cases: list[Case], programs: dict[str, list[str]], runs: int | None, results: Results) -> None:
-    for workload in dict.fromkeys(case.workload for case in cases):
-        workload.prepare()
-        with tempfile.TemporaryDirectory(dir=HOME) as folder, serve(workload, Path(folder)) as server:
-            trials = [Trial(tool, program, server, Path(folder, tool)) for tool, program in programs.items()]
-            for case in (case for case in cases if case.workload == workload):
-                results.setdefault(case.name, {}).update(measure(case, trials, runs or case.runs))
-                RESULTS.write_text(json.dumps(results, default=astuple))
+    HOME.mkdir(parents=True, exist_ok=True)
+    # One folder for all, since deleting its many files slows whatever runs next.
+    with tempfile.TemporaryDirectory(dir=HOME) as scratch:
+        for workload in dict.fromkeys(case.workload for case in cases):
+            workload.prepare()
+            (folder := Path(scratch, workload.name)).mkdir()
+            with serve(workload, folder) as server:
+                trials = [Trial(tool, program, server, folder / tool) for tool, program in programs.items()]
+                for case in (case for case in cases if case.workload == workload):
+                    results.setdefault(case.name, {}).update(measure(case, trials, runs or case.runs))
+                    RESULTS.write_text(json.dumps(results, default=astuple))
 
 
 def load_results() -> Results:
