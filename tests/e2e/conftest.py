@@ -2,8 +2,9 @@ import os
 
 import pytest
 from harness import BINARY, ROOT, Rwheel
+from projects import BACKEND
 
-from fixtures.replica import Replica, ecosystem, observed
+from fixtures.replica import Replica, Wheel, ecosystem, observed
 
 
 @pytest.fixture
@@ -39,3 +40,13 @@ def vendors(replica, shared):
 def rwheel(replica, tmp_path):
     assert BINARY.is_file(), f"{BINARY} is missing: build it, or set RWHEEL_BINARY"
     return Rwheel(tmp_path, replica)
+
+
+@pytest.fixture
+def builds(rwheel, pypi):
+    """Publishes the backend that `projects` use; calling this gives the hooks that have run."""
+    log = rwheel.folder / "build.log"
+    log.touch()
+    rwheel.env["BUILD_LOG"] = str(log)
+    pypi.add(Wheel("tinybuild", files={"tinybuild.py": BACKEND}))
+    return lambda: log.read_text().splitlines()

@@ -5,17 +5,36 @@ import json
 import os
 import subprocess
 import sys
+import time
 import venv
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 
+import pytest
+
 from fixtures.hardware import write_sysroot
-from fixtures.replica import Replica
+from fixtures.replica import Replica, Sdist, Wheel
 from fixtures.replica.files import normalize
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("RWHEEL_BINARY", ROOT / "build" / "rwheel")).resolve()
+
+
+def archive_cases(wheels, sources):
+    """A test's parameters from two tables: each row, after the file of `demo` whose place its bytes will take."""
+    return [
+        pytest.param(kind("demo"), *row, id=f"{kind.__name__.lower()}-{name}")
+        for kind, rows in ((Wheel, wheels), (Sdist, sources))
+        for name, row in rows.items()
+    ]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @dataclass
@@ -54,6 +73,9 @@ class Venv:
         """The versions in it, by normalised name."""
         found = distributions(path=[str(self.site)])
         return {normalize(dist.metadata["Name"]): dist.version for dist in found}
+
+    def direct_url(self, name):
+        return json.loads(next(self.site.glob(f"{name}-*.dist-info/direct_url.json")).read_text())
 
     def snapshot(self):
         """Every file, link and folder in it with its content and mode, apart from rwheel's state and bytecode."""
@@ -114,6 +136,10 @@ class Rwheel:
 
     def __call__(self, *arguments, **how):
         return self.run(BINARY, *arguments, **how)
+
+    def plan(self, *arguments, **how):
+        """What an install would do, as JSON."""
+        return self("install", "--dry-run", "--json", *arguments, **how)
 
     def start(self, *arguments, env=None, **how):
         """Starts rwheel and returns its Popen, for tests that signal it or run two at once."""

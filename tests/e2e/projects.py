@@ -1,8 +1,6 @@
-"""Projects to build, with the backend of tiny_backend.py."""
+"""Projects to build, with the backend of tiny_backend.py, in folders and in git repositories."""
 
 from pathlib import Path
-
-from fixtures.replica import Wheel
 
 BACKEND = Path(__file__).with_name("tiny_backend.py").read_text()
 BUILD_SYSTEM = "[build-system]\nrequires = {}\nbuild-backend = 'tinybuild'\n"
@@ -22,18 +20,22 @@ def write_project(rwheel, folder, files):
     return rwheel.cwd / folder
 
 
-def publish_backend(rwheel):
-    """Returns the file in which it logs its hooks."""
-    log = rwheel.folder / "build.log"
-    log.touch()
-    rwheel.env["BUILD_LOG"] = str(log)
-    rwheel.replica.pypi.add(Wheel("tinybuild", files={"tinybuild.py": BACKEND}))
-    return log
+def git(rwheel, folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    return rwheel.run("git", *identity, *arguments, cwd=folder).out.strip()
 
 
-def commit_all(rwheel, files):
-    """A new git repository of these files."""
-    folder = write_project(rwheel, "repository", files)
-    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m first"):
-        rwheel.run("git", *command.split(), cwd=folder)
+def commit_all(rwheel, files, name="repository"):
+    """Commits these files to the branch main of a repository, which is made if it is new."""
+    folder = write_project(rwheel, name, files)
+    for command in ("init --initial-branch=main", "add .", "commit -m change"):
+        git(rwheel, folder, *command.split())
     return folder
+
+
+def serve_repository(rwheel, url, folder):
+    """Git's plain HTTP protocol needs only files."""
+    git(rwheel, folder, "update-server-info")
+    for path in (folder / ".git").rglob("*"):
+        if path.is_file():
+            rwheel.replica.serve(f"{url}/{path.relative_to(folder / '.git')}", path.read_bytes())

@@ -1,17 +1,12 @@
 """Credentials, proxies and certificates, against servers that are named directly and not through a mirror."""
 
 import ssl
-import threading
-import urllib.request
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from relay import PRIVATE, relay, server_context
 
 from fixtures.certificates import write_certificates
 from fixtures.replica import Replica, Wheel
-
-PRIVATE = "https://private.example/simple/"
 
 
 @pytest.fixture
@@ -23,33 +18,6 @@ def private(replica):
 
 def with_login(url, login="me:s3cr%2Ft"):
     return url.replace("://", f"://{login}@")
-
-
-@contextmanager
-def relay(replica, tls=None):
-    """A second server that passes on every request, as a proxy or behind TLS. Gives its port and what it was asked."""
-    asked = []
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            path = self.path[self.path.index("private.example") :]
-            with direct.open(replica.local(f"https://{path}")) as reply:
-                body = reply.read()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server.server_port, asked
-        finally:
-            server.shutdown()
 
 
 def test_credentials_serve_the_indexs_files_and_are_left_nowhere(rwheel, replica, private):
@@ -105,9 +73,7 @@ def test_no_proxy_exempts_a_host(rwheel, replica, private):
 @pytest.fixture
 def tls(tmp_path):
     write_certificates(tmp_path)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "server.pem", tmp_path / "server.key")
-    return context
+    return server_context(tmp_path)
 
 
 def test_an_unknown_authority_is_refused_until_it_is_named(rwheel, replica, private, tls):

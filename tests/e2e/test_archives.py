@@ -6,8 +6,9 @@ import tarfile
 import zipfile
 
 import pytest
+from harness import archive_cases
 
-from fixtures.replica import Sdist, Wheel
+from fixtures.replica import Wheel
 
 
 def symlink(name):
@@ -31,7 +32,19 @@ def holding(*members):
     return Wheel("demo", raw_members=members).read()
 
 
-REFUSALS = {
+def tar_of(*members):
+    """Each member is a name, or a name, a type and a link's target."""
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as archive:
+        for member in ("demo-1.0/setup.py", *members):
+            name, kind, target = (member, tarfile.REGTYPE, "") if isinstance(member, str) else member
+            header = tarfile.TarInfo(name)
+            header.type, header.linkname = kind, target
+            archive.addfile(header)
+    return content.getvalue()
+
+
+WHEELS = {
     "parent": (lambda: holding(("../../../../escaped", "")), "outside"),
     "data-parent": (lambda: holding(("demo-1.0.data/scripts/../../../escaped", "")), "outside"),
     "absolute": (lambda: holding(("/escaped", "")), "absolute"),
@@ -50,66 +63,7 @@ REFUSALS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:Duplicate name")
-@pytest.mark.parametrize("fault", REFUSALS)
-def test_a_bad_wheel_is_refused_with_nothing_changed(rwheel, replica, pypi, fault):
-    make, words = REFUSALS[fault]
-    pypi.style.hashes = False
-    pypi.add(Wheel("fine"), wheel := Wheel("demo"))
-    replica.serve(pypi.file_url(wheel), make())
-    before = rwheel.venv.snapshot()
-
-    error = rwheel("install", "fine", "demo", code=2).err
-    assert words in error and wheel.filename in error and "\x1b[2J" not in error
-    assert rwheel.venv.snapshot() == before
-    assert not list(rwheel.folder.rglob("escaped"))
-
-
-@pytest.mark.parametrize(
-    "wheel",
-    [
-        Wheel("demo", scripts={"python3": "demo:main"}),
-        Wheel("demo", data={"scripts/python": "#!/bin/sh"}),
-        Wheel("demo", data={"data/bin/python": "#!/bin/sh"}),
-        Wheel("demo", data={"data/pyvenv.cfg": "home = /elsewhere"}),
-        Wheel("demo", data={"scripts/python312.dll": ""}),
-        Wheel("demo", data={"data/python._pth": ""}),
-    ],
-    ids=lambda wheel: next(iter(wheel.scripts or wheel.data)),
-)
-def test_no_wheel_replaces_the_interpreter(rwheel, pypi, wheel):
-    pypi.add(Wheel("fine"), wheel)
-    before = rwheel.venv.snapshot()
-    assert "belongs to the environment itself" in rwheel("install", "fine", "demo", code=2).err
-    assert rwheel.venv.snapshot() == before
-
-
-@pytest.mark.parametrize("command", ["uninstall demo", "install demo==2.0", "install --reinstall demo==1.0"])
-@pytest.mark.parametrize("absolute", [False, True], ids=["relative", "absolute"])
-def test_an_installed_record_that_leads_outside_removes_nothing(rwheel, pypi, command, absolute):
-    pypi.add(Wheel("demo"), Wheel("demo", "2.0"))
-    rwheel("install", "demo==1.0")
-    precious = rwheel.write("precious", "keep")
-    with (rwheel.venv.site / "demo-1.0.dist-info" / "RECORD").open("a") as record:
-        record.write(f"{precious if absolute else '../../../../project/precious'},,\n")
-    before = rwheel.venv.snapshot()
-    assert "outside the environment" in rwheel(*command.split(), code=2).err
-    assert rwheel.venv.snapshot() == before and precious.read_text() == "keep"
-
-
-def tar_of(*members):
-    """Each member is a name, or a name, a type and a link's target."""
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w:gz") as archive:
-        for member in ("demo-1.0/setup.py", *members):
-            name, kind, target = (member, tarfile.REGTYPE, "") if isinstance(member, str) else member
-            header = tarfile.TarInfo(name)
-            header.type, header.linkname = kind, target
-            archive.addfile(header)
-    return content.getvalue()
-
-
-SOURCE_REFUSALS = {
+SOURCES = {
     "parent": (lambda: tar_of("demo-1.0/../../../../escaped"), "outside"),
     "absolute": (lambda: tar_of("/escaped"), "absolute"),
     "link": (lambda: tar_of(("demo-1.0/escaped", tarfile.SYMTYPE, "../..")), "outside"),
@@ -125,17 +79,50 @@ SOURCE_REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("fault", SOURCE_REFUSALS)
-def test_a_bad_source_archive_is_refused_with_nothing_changed(rwheel, replica, pypi, fault):
-    make, words = SOURCE_REFUSALS[fault]
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize(("archive", "make", "words"), archive_cases(WHEELS, SOURCES))
+def test_a_bad_archive_is_refused_with_nothing_changed(rwheel, replica, pypi, archive, make, words):
     pypi.style.hashes = False
-    pypi.add(Wheel("fine"), sdist := Sdist("demo"))
-    replica.serve(pypi.file_url(sdist), make())
+    pypi.add(Wheel("fine"), archive)
+    replica.serve(pypi.file_url(archive), make())
     before = rwheel.venv.snapshot()
+
     error = rwheel("install", "fine", "demo", code=2).err
-    assert words in error and sdist.filename in error and "\x1b[2J" not in error
+    assert words in error and archive.filename in error and "\x1b[2J" not in error
     assert rwheel.venv.snapshot() == before
     assert not list(rwheel.folder.rglob("escaped"))
+
+
+OWN_FILES = ["scripts/python", "data/bin/python", "data/pyvenv.cfg", "scripts/python312.dll", "data/python._pth"]
+NOT_YOURS = "belongs to the environment itself"
+LAYOUTS = {
+    "script-python": ({"scripts": {"python3": "demo:main"}}, NOT_YOURS),
+    "script-name": ({"scripts": {"../../escaped": "demo:main"}}, "../../escaped"),
+    "script-target": ({"scripts": {"tool": "demo:main;import os"}}, "demo:main;import os"),
+    "data-folder": ({"data": {"elsewhere/file": ""}}, "elsewhere"),
+    **{path: ({"data": {path: "other"}}, NOT_YOURS) for path in OWN_FILES},
+}
+
+
+@pytest.mark.parametrize(("content", "words"), LAYOUTS.values(), ids=LAYOUTS)
+def test_no_script_or_data_goes_where_it_may_not(rwheel, pypi, content, words):
+    pypi.add(Wheel("fine"), Wheel("demo", **content))
+    before = rwheel.venv.snapshot()
+    assert words in rwheel("install", "fine", "demo", code=2).err
+    assert rwheel.venv.snapshot() == before
+
+
+@pytest.mark.parametrize("command", ["uninstall demo", "install demo==2.0", "install --reinstall demo==1.0"])
+@pytest.mark.parametrize("absolute", [False, True], ids=["relative", "absolute"])
+def test_an_installed_record_that_leads_outside_removes_nothing(rwheel, pypi, command, absolute):
+    pypi.add(Wheel("demo"), Wheel("demo", "2.0"))
+    rwheel("install", "demo==1.0")
+    precious = rwheel.write("precious", "keep")
+    with (rwheel.venv.site / "demo-1.0.dist-info" / "RECORD").open("a") as record:
+        record.write(f"{precious if absolute else '../../../../project/precious'},,\n")
+    before = rwheel.venv.snapshot()
+    assert "outside the environment" in rwheel(*command.split(), code=2).err
+    assert rwheel.venv.snapshot() == before and precious.read_text() == "keep"
 
 
 @pytest.mark.parametrize("record", [None, "other.py,sha256=x,1\ndemo.py,sha256=x,99\n"], ids=["absent", "wrong"])

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Venv
-from projects import commit_all, project, publish_backend
+from projects import commit_all, project
 
 from fixtures.replica import Sdist, Style, Wheel
 
@@ -92,8 +92,7 @@ def test_damage_to_the_cache_costs_only_a_download(rwheel, pypi, pattern, how):
 
 @pytest.mark.parametrize("how", DAMAGE)
 @pytest.mark.parametrize("source", ["sdist", "git"])
-def test_damage_to_what_was_built_costs_only_a_build(rwheel, pypi, source, how):
-    publish_backend(rwheel)
+def test_damage_to_what_was_built_costs_only_a_build(rwheel, pypi, builds, source, how):
     needs = [f"dependency-{number}" for number in range(4)]
     files = project("demo", requires=needs, code="import dependency_3\nprint('built')")
     pypi.add(*map(Wheel, needs))
@@ -146,4 +145,4 @@ def test_eight_processes_and_a_prune_share_a_cache_and_one_download(rwheel, repl
     assert [process.returncode for process in installs] == [0] * 8, errors
     assert all((venv.site / path).read_text() == text for venv in venvs for path, text in files.items())
     assert venvs[0].installed() == {"demo": "1.0", "other": "1.0"}
-    assert len([request for request in replica.requests("demo-1.0") if request.url.endswith(".whl")]) == 1
+    assert len(replica.wheel_requests("demo-1.0")) == 1

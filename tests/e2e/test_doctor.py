@@ -1,3 +1,5 @@
+"""`doctor` finds what is wrong in an environment, whoever built it, and mends it."""
+
 import os
 import shutil
 
@@ -12,11 +14,12 @@ def problems(rwheel):
 
 
 def pip_install(rwheel, index, *pins):
+    """Lets pip put just these over whatever is there."""
     for name, version in (pin.split("==") for pin in pins):
         for file in index.files(name):
             if file.version == version:
                 file.write(rwheel.cwd / "wheels")
-    rwheel.pip("install", *pins, "--find-links", "wheels")
+    rwheel.pip("install", *pins, "--no-deps", "--force-reinstall", "--find-links", "wheels")
 
 
 def assert_mended(rwheel):
@@ -126,19 +129,42 @@ def test_a_cpu_torch_beside_a_gpu_is_replaced(rwheel, vendors):
     assert_mended(rwheel)
     assert "rocm" in rwheel.venv.installed()["torchvision"]
 
-    rwheel.pip("uninstall", "-y", "amd-torch-device-gfx1201")
-    assert "amd-torch-device-gfx1201" in problems(rwheel)["missing-device-wheel"]
+
+def test_a_torch_without_kernels_for_an_old_card_is_replaced(rwheel, vendors):
+    rwheel("install", "torch", "torchvision")
+    rwheel.use_machine("gtx-1060")
+    assert "no kernels for sm_61" in rwheel("doctor", code=1).out
     assert_mended(rwheel)
+    assert rwheel.venv.installed()["torchvision"].endswith("+cu126")
 
 
-def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vendors):
-    rwheel("install", "torch==2.13.0", "numpy", "pillow", "--gpu", "cpu")
-    pip_install(rwheel, vendors.pypi, "torchvision==0.28.0")
+@pytest.mark.parametrize("remembered", [True, False])
+def test_missing_device_wheels_are_added(rwheel, vendors, remembered):
+    rwheel.use_machine("strix-halo")
+    rwheel("install", "torch==2.12.0+rocm10.0.0", "torchvision")
+    devices = {f"{package}-device-gfx1151" for package in ("amd-torch", "amd-torchvision", "rocm-sdk")}
+    rwheel.pip("uninstall", "-y", *devices)
+    if not remembered:
+        shutil.rmtree(rwheel.venv.path / ".rwheel")
+    assert "no kernels for gfx1151" in problems(rwheel)["missing-device-wheel"]
+    assert "amd-torch-device-gfx1151" in rwheel.plan("torch").installs
+    assert_mended(rwheel)
+    assert devices <= rwheel.venv.installed().keys()
+
+
+@pytest.mark.parametrize(
+    ("machine", "torch", "torchvision"),
+    [("no-gpu", "2.13.0+cpu", "0.28.0+cpu"), ("strix-halo", "2.12.0+rocm10.0.0", "0.27.0+rocm10.0.0")],
+)
+def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vendors, machine, torch, torchvision):
+    rwheel.use_machine(machine)
+    rwheel("install", f"torch=={torch}", "torchvision")
+    pip_install(rwheel, vendors.pypi, f"torchvision=={torchvision.partition('+')[0]}")
     found = problems(rwheel)
-    assert "torchvision" in found["mismatched-set"]
+    assert "torchvision" in found["mismatched-set"] and "another backend" in found["mismatched-set"]
     assert "operator torchvision::nms does not exist" in found["import"]
     assert_mended(rwheel)
-    assert {"torch": "2.13.0+cpu", "torchvision": "0.28.0+cpu"}.items() <= rwheel.venv.installed().items()
+    assert {"torch": torch, "torchvision": torchvision}.items() <= rwheel.venv.installed().items()
 
 
 def test_variants_that_overwrite_each_other_become_one(rwheel, vendors):

@@ -6,6 +6,7 @@ import time
 import zipfile
 
 import pytest
+from harness import wait_until
 
 from fixtures.replica import Style, Wheel
 
@@ -17,23 +18,8 @@ def large(seed=1, size=24 * MIB, version="1.0"):
     return Wheel("demo", version, files=files, compression=zipfile.ZIP_STORED)
 
 
-def fetches(replica):
-    return [request for request in replica.log if request.url.endswith(".whl")]
-
-
-def bytes_sent(replica):
-    return sum(request.bytes_sent for request in fetches(replica))
-
-
 def assert_installed(rwheel, wheel):
     assert (rwheel.venv.site / "blob").read_bytes() == wheel.files["blob"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def spooled(rwheel):
@@ -44,9 +30,9 @@ def test_a_large_wheel_comes_in_ranges_and_no_byte_twice(rwheel, replica, pypi):
     pypi.add(wheel := large())
     rwheel("install", "demo")
     assert_installed(rwheel, wheel)
-    assert len(fetches(replica)) > 8
-    assert bytes_sent(replica) == wheel.size
-    assert all("if-range" in request.headers for request in fetches(replica)[1:])
+    assert len(replica.wheel_requests()) > 8
+    assert replica.wheel_bytes_sent() == wheel.size
+    assert all("if-range" in request.headers for request in replica.wheel_requests()[1:])
     assert spooled(rwheel) == 0
 
 
@@ -65,14 +51,10 @@ def test_connections_that_keep_breaking_cost_no_bytes(rwheel, replica, pypi):
     replica.inject(".whl", cut_after=300_001)
     rwheel("install", "demo", "--retries", "1")
     assert_installed(rwheel, wheel)
-    assert bytes_sent(replica) == wheel.size
+    assert replica.wheel_bytes_sent() == wheel.size
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, "outage"])
-@pytest.mark.parametrize("hashes", [True, False])
-def test_the_next_run_resumes_a_download(rwheel, replica, pypi, ending, hashes):
-    pypi.style.hashes = hashes
-    pypi.add(wheel := large())
+def leave_partial_download(rwheel, replica, wheel, ending=signal.SIGKILL):
     stall = replica.inject(".whl", stall_at=wheel.size - MIB // 2)
     process = rwheel.start("install", "demo", "--retries", "0", "--timeout", "2" if ending == "outage" else "60")
     if ending != "outage":
@@ -80,22 +62,21 @@ def test_the_next_run_resumes_a_download(rwheel, replica, pypi, ending, hashes):
         process.send_signal(ending)
     process.communicate(timeout=30)
     assert process.returncode != 0
+    stall.lift()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, "outage"])
+@pytest.mark.parametrize("hashes", [True, False])
+def test_the_next_run_resumes_a_download(rwheel, replica, pypi, ending, hashes):
+    pypi.style.hashes = hashes
+    pypi.add(wheel := large())
+    leave_partial_download(rwheel, replica, wheel, ending)
     assert rwheel.venv.installed() == {}
 
     replica.log.clear()
-    stall.lift()
     assert "Resuming" in rwheel("install", "demo").err
     assert_installed(rwheel, wheel)
-    assert bytes_sent(replica) <= 0.15 * wheel.size
-
-
-def leave_partial_download(rwheel, replica, wheel):
-    stall = replica.inject(".whl", stall_at=wheel.size - MIB // 2)
-    process = rwheel.start("install", "demo")
-    wait_until(lambda: spooled(rwheel) > wheel.size - 2 * MIB)
-    process.kill()
-    process.communicate()
-    stall.lift()
+    assert replica.wheel_bytes_sent() <= 0.15 * wheel.size
 
 
 def test_a_partial_download_of_a_file_that_has_changed_is_dropped(rwheel, replica, pypi):
@@ -124,7 +105,7 @@ def test_a_file_that_changes_between_ranges_is_never_mixed(rwheel, replica, pypi
     pypi.add(large(seed=1))
     stall = replica.inject(".whl", stall_at=MIB // 2)
     process = rwheel.start("install", "demo")
-    wait_until(lambda: bytes_sent(replica) > 0)
+    wait_until(lambda: replica.wheel_bytes_sent() > 0)
     pypi.add(new := large(seed=2))
     stall.lift()
     assert process.communicate(timeout=60) and process.returncode == 0

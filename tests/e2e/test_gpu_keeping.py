@@ -154,39 +154,6 @@ def test_a_faulty_companion_is_tried_last_and_warned_of(rwheel, pypi):
     assert rwheel("install", "torch", "torchao", *windows).installs["torchao"] == "0.17.0"
 
 
-def damage(rwheel, index, name, build):
-    """Lets pip put one wheel over whatever is there."""
-    tag = rwheel.python("import sys; print('cp%d%d' % sys.version_info[:2])")
-    wheel = next(
-        file for file in index.files(name) if file.version == build and f"{tag}-" in file.tag and "linux" in file.tag
-    )
-    rwheel.pip("install", "--no-deps", "--force-reinstall", wheel.write(rwheel.cwd))
-
-
-def test_doctor_mends_a_torch_that_cannot_use_the_gpu(rwheel):
-    rwheel("install", "torch", "torchvision")
-    rwheel.use_machine("gtx-1060")
-    assert "no kernels for sm_61" in rwheel("doctor", code=1).out
-    rwheel("doctor", "--fix")
-    assert rwheel.venv.installed()["torchvision"].endswith("+cu126")
-
-
-def test_doctor_mends_a_mismatched_set(halo, vendors):
-    damage(halo, vendors.pypi, "torchvision", "0.27.0")
-    assert "another backend" in halo("doctor", code=1).out
-    halo("doctor", "--fix")
-    assert halo.venv.installed()["torchvision"] == "0.27.0+rocm10.0.0"
-
-
-def test_a_missing_device_wheel_is_found_and_added(halo):
-    halo.pip("uninstall", "-y", "amd-torch-device-gfx1151", "rocm-sdk-device-gfx1151", "amd-torchvision-device-gfx1151")
-    forget(halo)
-    assert "no kernels for gfx1151" in halo("doctor", code=1).out
-    assert "amd-torch-device-gfx1151" in halo("install", "torch", "--dry-run", "--json").installs
-    halo("doctor", "--fix")
-    assert "amd-torchvision-device-gfx1151" in halo.venv.installed()
-
-
 @pytest.mark.parametrize("folder", ["cu128", "cpu"])
 def test_a_plugins_extra_index_does_not_take_the_gpu_away(halo, folder):
     file = halo.write("node.txt", f"--extra-index-url {pytorch.ROOT}{folder}\ntorch\ntorchaudio\n")

@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from harness import Venv
+from projects import commit_all, git, project
 from stand_ins import launcher_uv, publish_tools
 
 from fixtures.replica import Wheel
@@ -16,50 +17,25 @@ PYTORCH_ROCM = "https://download.pytorch.org/whl/rocm7.2"
 AMD = "https://repo.amd.com/rocm/whl-multi-arch/"
 COMFYUI = ["torchsde", "numpy>=1.25.0", "Pillow"]
 
-#: A project that builds without any tool, as a stand-in for those on GitHub.
-BACKEND = """
-import os, zipfile
 
-def build_wheel(folder, *_, **__):
-    name = open("NAME").read()
-    info = f"{name}-1.0.dist-info"
-    with zipfile.ZipFile(f"{folder}/{name}-1.0-py3-none-any.whl", "w") as wheel:
-        wheel.writestr(f"{name}.py", f"DISTUTILS = {os.environ.get('SETUPTOOLS_USE_DISTUTILS')!r}")
-        fields = f"Metadata-Version: 2.1\\nName: {name}\\nVersion: 1.0\\nRequires-Dist: torch\\n"
-        wheel.writestr(f"{info}/METADATA", fields)
-        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
-        wheel.writestr(f"{info}/RECORD", "")
-    return f"{name}-1.0-py3-none-any.whl"
-
-build_editable = build_wheel
-"""
-
-
-def project_files(name):
-    pyproject = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
-    return {"pyproject.toml": pyproject, "backend.py": BACKEND, "NAME": name}
+def github_project(name):
+    setup = "import os\nbuilt_with = os.environ.get('SETUPTOOLS_USE_DISTUTILS')"
+    return project(name, requires=["torch"], setup=setup)
 
 
 def git_project(rwheel, name):
     """The requirement for a commit of a local repository."""
-    for file, text in project_files(name).items():
-        rwheel.write(f"{name}/{file}", text)
-    git = ["git", "-C", name, "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for words in ["init", "-q"], ["add", "."], ["commit", "-qm", "first"]:
-        rwheel.run(*git, *words)
-    return (
-        f"git+{(rwheel.cwd / name).as_uri()}@{rwheel.run(*git, 'rev-parse', '--short', 'HEAD').out.strip()}#egg={name}"
-    )
+    folder = commit_all(rwheel, github_project(name), name)
+    return f"git+{folder.as_uri()}@{git(rwheel, folder, 'rev-parse', '--short', 'HEAD')}#egg={name}"
 
 
 def torch_downloads(replica):
     """The versions of the torch wheels that were asked for, even in part."""
-    requests = [each for each in replica.requests("/torch-") if each.method == "GET" and each.url.endswith(".whl")]
-    return {each.url.rsplit("/", 1)[1].split("-")[1] for each in requests}
+    return {each.url.rsplit("/", 1)[1].split("-")[1] for each in replica.wheel_requests("/torch-")}
 
 
 @pytest.fixture(autouse=True)
-def machine(rwheel, vendors):
+def machine(rwheel, vendors, builds):
     rwheel.use_machine("rx-9070-xt")
     del rwheel.env["VIRTUAL_ENV"]
     publish_tools(vendors.pypi)
@@ -155,7 +131,7 @@ def test_stability_matrix_with_amds_index_and_device_extras(rwheel):
 def test_stability_matrix_installs_onetrainers_git_lines(rwheel):
     launcher = StabilityMatrix(rwheel, "--gpu", "auto").prepare()
     launcher.install("numpy==1.26.4", git_project(rwheel, "mgds"))
-    assert rwheel.run(launcher.venv.python, "-c", "import mgds; print(mgds.DISTUTILS)").out == "stdlib\n"
+    assert rwheel.run(launcher.venv.python, "-c", "import mgds; print(mgds.built_with)").out == "stdlib\n"
     assert "+rocm" in launcher.packages()["torch"]
 
 
@@ -238,7 +214,7 @@ def test_onetrainer_updates(rwheel, vendors):
 def test_forge_starts_for_the_first_time(rwheel, vendors, torch_command):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as github:
-        for file, text in project_files("clip").items():
+        for file, text in github_project("clip").items():
             github.writestr(f"CLIP-d50d76d/{file}", text)
     clip = vendors.serve("https://github.com/openai/CLIP/archive/d50d76d.zip", archive.getvalue(), "application/zip")
     rwheel.write("requirements_versions.txt", "torch\ntorchsde==0.2.6\nnumpy==1.26.4\n")

@@ -5,9 +5,9 @@ import struct
 import tarfile
 
 import pytest
-from harness import BINARY
+from harness import BINARY, archive_cases
 
-from fixtures.replica import Sdist, Wheel
+from fixtures.replica import Wheel
 
 MIB = 1 << 20
 GIB = 1 << 30
@@ -53,13 +53,6 @@ WHEELS = {
 }
 
 
-@pytest.mark.parametrize("limit", WHEELS)
-def test_a_wheel_past_a_limit(rwheel, limit):
-    make, words = WHEELS[limit]
-    (path := rwheel.cwd / Wheel("demo").filename).write_bytes(make())
-    assert words in refusal(rwheel, path)
-
-
 def tar_claiming(name, size):
     """Only the header is there, which is all that should be read."""
     header = tarfile.TarInfo(f"demo-1.0/{name}")
@@ -82,10 +75,9 @@ SOURCES = {
 }
 
 
-@pytest.mark.parametrize("limit", SOURCES)
-def test_a_source_archive_past_a_limit(rwheel, limit):
-    make, words = SOURCES[limit]
-    (path := rwheel.cwd / Sdist("demo").filename).write_bytes(make())
+@pytest.mark.parametrize(("archive", "make", "words"), archive_cases(WHEELS, SOURCES))
+def test_an_archive_past_a_limit(rwheel, archive, make, words):
+    (path := rwheel.cwd / archive.filename).write_bytes(make())
     assert words in refusal(rwheel, path)
 
 

@@ -50,7 +50,7 @@ def test_missing_hashes_are_computed_and_enforced(rwheel, pypi, file):
     assert rwheel.venv.installed() == {}
 
 
-def test_real_pip_installs_pinned_requirements(rwheel, pypi):
+def test_real_pip_installs_pinned_requirements(rwheel):
     for wheel in (Wheel("a", "1.0", ["b"]), Wheel("b")):
         wheel.write(rwheel.cwd / "wheels")
     rwheel("lock", "a", "--find-links", "wheels", "-o", "pins.txt")

@@ -1,43 +1,18 @@
-"""Source distributions, folders, editables, git, and pyproject.toml as an input."""
-
-import json
+"""Source distributions, folders, editables, and pyproject.toml as an input."""
 
 import pytest
-from projects import BACKEND, project, publish_backend, write_project
+from projects import BACKEND, project, write_project
 
 from fixtures.replica import Sdist, Wheel
+
+pytestmark = pytest.mark.usefixtures("builds")
 
 DYNAMIC = ["Dynamic: Requires-Dist"]
 
 
-def direct_url(rwheel, name):
-    return json.loads(next(rwheel.venv.site.glob(f"{name}-*.dist-info/direct_url.json")).read_text())
-
-
 @pytest.fixture(autouse=True)
-def builds(rwheel, pypi):
-    """Publishes the backend; calling this gives the hooks that have run."""
-    log = publish_backend(rwheel)
+def dependency(pypi):
     pypi.add(Wheel("dep"))
-    return lambda: log.read_text().splitlines()
-
-
-@pytest.fixture
-def repository(rwheel):
-    """A repository with `demo` 1.0 at the tag v1, and 2.0 on main, in the folder py/."""
-
-    def git(*arguments, folder="my repo"):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        return rwheel.run("git", *identity, *arguments, cwd=rwheel.cwd / folder).out.strip()
-
-    for version in ("1.0", "2.0"):
-        write_project(rwheel, "my repo/py", project("demo", version, ["dep"]))
-        git("init", "--quiet", "--initial-branch=main")
-        git("add", ".")
-        git("commit", "--quiet", "-m", version)
-        git("tag", "-a", "-m", version, f"v{version[0]}")
-    git.url = (rwheel.cwd / "my repo").as_uri()
-    return git
 
 
 def test_an_sdist_is_built_once_in_isolation(rwheel, pypi, builds):
@@ -141,7 +116,7 @@ def test_an_archive_by_url_is_recorded_and_checked(rwheel, replica):
     assert "hash" in rwheel("install", f"{url}#sha256={'0' * 64}", code=2).err.lower()
     assert "not other" in rwheel("install", f"other @ {url}", code=2).err
     rwheel("install", url)
-    assert direct_url(rwheel, "demo")["archive_info"]["hashes"] == {"sha256": archive.sha256}
+    assert rwheel.venv.direct_url("demo")["archive_info"]["hashes"] == {"sha256": archive.sha256}
     assert rwheel("install", url, "--json").installs == {}
 
 
@@ -154,60 +129,13 @@ def test_a_folder_is_rebuilt_and_an_editable_follows_its_source(rwheel):
     rwheel("install", "-e", "my project[x]")
     rwheel.write("my project/demo.py", "value = 333")
     assert rwheel.python("import demo, dep; print(demo.value)") == "333"
-    assert direct_url(rwheel, "demo") == {"url": folder.as_uri(), "dir_info": {"editable": True}}
+    assert rwheel.venv.direct_url("demo") == {"url": folder.as_uri(), "dir_info": {"editable": True}}
 
 
 def test_what_is_no_project_is_named(rwheel):
     rwheel.write("empty/readme", "")
     assert "no pyproject.toml or setup.py" in rwheel("install", "./empty", code=2).err
     assert "there is no folder" in rwheel("install", "./absent", code=2).err
-
-
-def test_git_by_branch_tag_and_commit(rwheel, repository, builds):
-    first = repository("rev-parse", "v1^{commit}")
-    for revision, version in [
-        ("", "2.0"),
-        ("@v1", "1.0"),
-        ("@main", "2.0"),
-        (f"@{first[:8]}", "1.0"),
-        (f"@{first}", "1.0"),
-    ]:
-        rwheel("install", f"git+{repository.url}{revision}#subdirectory=py")
-        assert rwheel.venv.installed() == {"demo": version, "dep": "1.0"}
-    assert direct_url(rwheel, "demo")["vcs_info"]["commit_id"] == first
-    assert builds().count("wheel demo") == 2
-    assert "no branch, tag or commit `v9`" in rwheel("install", f"git+{repository.url}@v9", code=1).err
-
-
-def test_a_git_branch_moves_only_on_upgrade(rwheel, repository):
-    requirement = f"demo @ git+{repository.url}#subdirectory=py"
-    rwheel("install", requirement)
-    assert rwheel("install", "--upgrade", requirement, "--json").installs == {}
-    repository("reset", "--hard", "v1")
-    assert rwheel("install", requirement, "--json").installs == {}
-    assert rwheel("install", "--upgrade", requirement, "--json").installs == {"demo": "1.0"}
-
-
-def test_an_editable_from_git_is_checked_out_in_the_environment(rwheel, repository):
-    mirror = f"https://git.example.invalid/demo.git={repository.url}"
-    rwheel("install", "--mirror", mirror, "-e", "git+https://git.example.invalid/demo.git@v1#egg=demo&subdirectory=py")
-    assert rwheel.python("import demo; print(demo.__file__)") == str(rwheel.venv.path / "src/demo/py/demo.py")
-
-
-@pytest.mark.parametrize("url", ["../inner", "https://git.example.invalid/inner"], ids=["relative", "mirrored"])
-def test_submodules_are_checked_out_through_the_mirrors(rwheel, repository, url):
-    rwheel.write("inner/value.txt", "from the submodule")
-    for arguments in ["init", "--quiet"], ["add", "."], ["commit", "--quiet", "-m", "inner"]:
-        repository(*arguments, folder="inner")
-    # Git takes a submodule from a local repository only with the user's consent.
-    repository("config", "--global", "protocol.file.allow", "always")
-    repository("submodule", "add", (rwheel.cwd / "inner").as_uri(), "py/inner")
-    repository("config", "--file", ".gitmodules", "submodule.py/inner.url", url)
-    write_project(rwheel, "my repo/py", project("demo", "3.0", setup="built_with = open('inner/value.txt').read()"))
-    repository("commit", "--quiet", "--all", "-m", "3.0")
-    mirror = f"https://git.example.invalid/={rwheel.cwd.as_uri()}/"
-    rwheel("install", "--mirror", mirror, "git+https://git.example.invalid/my%20repo#subdirectory=py")
-    assert rwheel.python("import demo; print(demo.built_with)") == "from the submodule"
 
 
 def test_a_build_that_needs_torch_gets_the_environments_own(rwheel, vendors):
@@ -246,16 +174,3 @@ def test_a_download_of_an_sdist_builds_offline(rwheel, pypi):
     rwheel("download", "demo", "-d", "files")
     rwheel("install", "demo", "--no-index", "--find-links", "files", "--no-cache")
     assert rwheel.venv.installed() == {"demo": "1.0"}
-
-
-def test_a_lock_pins_a_git_branch_to_its_commit(rwheel, repository):
-    rwheel("lock", f"git+{repository.url}@main#subdirectory=py")
-    repository("reset", "--hard", "v1")
-    rwheel("sync", "pylock.toml")
-    assert rwheel.venv.installed() == {"demo": "2.0", "dep": "1.0"}
-
-
-def test_a_zip_as_git_hosts_make_them_installs(rwheel, repository):
-    repository("archive", "--prefix=demo-main/", "-o", rwheel.cwd / "main.zip", "HEAD")
-    rwheel("install", f"{(rwheel.cwd / 'main.zip').as_uri()}#subdirectory=py")
-    assert rwheel.venv.installed()["demo"] == "2.0"

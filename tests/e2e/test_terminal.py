@@ -10,6 +10,7 @@ import threading
 import time
 
 import pytest
+from harness import wait_until
 
 from fixtures.replica import Wheel
 
@@ -48,8 +49,7 @@ def slow_wheel(pypi, replica):
     fault = replica.inject("large-1.0-py3-none-any.whl", stall_at=1 << 20)
 
     def trickle():
-        while not any(request.bytes_sent >= 1 << 20 for request in replica.requests(fault.match)):
-            time.sleep(0.01)
+        wait_until(lambda: replica.wheel_bytes_sent() >= 1 << 20)
         for mebibytes in range(2, 6):
             time.sleep(0.3)
             fault.stall_at = mebibytes << 20

@@ -4,10 +4,9 @@ import itertools
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
-from harness import BINARY, Venv
+from harness import BINARY, Venv, wait_until
 
 from fixtures.replica import Wheel
 
@@ -157,9 +156,8 @@ def start_slow_upgrade(rwheel, pypi):
     source = f"import os, time\nopen({str(started)!r}, 'w')\nwhile not os.path.exists({str(go)!r}): time.sleep(0.01)"
     pypi.add(demo("3.0", source))
     process = rwheel.start("install", "demo==3.0", "--refresh")
-    while not started.exists():
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.01)
+    wait_until(lambda: started.exists() or process.poll() is not None)
+    assert process.poll() is None, process.communicate()
     return process, go
 
 

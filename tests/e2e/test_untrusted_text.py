@@ -1,21 +1,19 @@
 """Text from an index or a package is never run and never steers the terminal, and passwords are left nowhere."""
 
+import json
 import re
 
 import pytest
 from harness import Venv
-from projects import commit_all, project, publish_backend
+from projects import commit_all, project, serve_repository
 
 from fixtures.replica import Sdist, Wheel
+
+pytestmark = pytest.mark.usefixtures("builds")
 
 #: Sets the window's title, clears the screen by C0 and by C1, returns the cursor, and reverses the text.
 STEERING = "\x1b]0;MARK\x07\x1b[2J\x9b2J\x08\u202e"
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
-
-
-@pytest.fixture(autouse=True)
-def backend(rwheel):
-    publish_backend(rwheel)
 
 
 def test_control_characters_reach_no_output(rwheel, replica, pypi):
@@ -97,21 +95,12 @@ def test_a_folders_name_is_only_text_to_activation_scripts(rwheel):
     assert not list(rwheel.folder.rglob("ran"))
 
 
-def serve_repository(rwheel, replica, url, files):
-    """Git's plain HTTP protocol needs only files."""
-    folder = commit_all(rwheel, files)
-    rwheel.run("git", "update-server-info", cwd=folder)
-    for path in (folder / ".git").rglob("*"):
-        if path.is_file():
-            replica.serve(f"{url}/{path.relative_to(folder / '.git')}", path.read_bytes())
-
-
 @pytest.mark.parametrize("way", ["wheel", "sdist", "git", "editable-git", "find-links", "remote-file", "variable"])
 def test_a_password_is_left_nowhere(rwheel, replica, way):
     root = "https://private.example/files/"
     wheel, sdist = Wheel("demo"), Sdist("demo", files=project("demo"))
     replica.index(root).add(wheel, sdist).style.flat = True
-    serve_repository(rwheel, replica, "https://private.example/r.git", project("demo"))
+    serve_repository(rwheel, "https://private.example/r.git", commit_all(rwheel, project("demo")))
     replica.inject("private.example", credentials="me:s3cret")
     host = replica.local("https://private.example").replace("://", "://me:s3cret@")
     replica.serve("https://private.example/r.txt", f"{host}/files/{wheel.filename}")
@@ -133,3 +122,13 @@ def test_a_password_is_left_nowhere(rwheel, replica, way):
         assert "s3cret" not in result.out + result.err
     assert rwheel.venv.installed() == {"demo": "1.0"}
     assert not [path for path in rwheel.folder.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
+
+
+def test_an_indexs_password_is_in_no_failure_and_no_compiled_file(rwheel, replica):
+    replica.index("https://private.example/simple/").add(Wheel("demo"))
+    index = "--index-url=https://user:hunter2@private.example/simple/"
+    results = [rwheel("install", name, index, "-v", "--json", "--log", "log", code=None) for name in ("demo", "absent")]
+    results += [rwheel("history"), rwheel("pip", "compile", "-", index, "--emit-index-url", input="demo")]
+    kept = [path.read_text(errors="replace") for path in [rwheel.cwd / "log", rwheel.venv.path / ".rwheel/state.json"]]
+    assert [result.code for result in results] == [0, 1, 0, 0]
+    assert "hunter2" not in json.dumps([[result.out, result.err] for result in results] + kept)

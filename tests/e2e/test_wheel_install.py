@@ -1,10 +1,8 @@
 """The wheel specification, and living beside pip."""
 
 import csv
-import json
 import os
 import shutil
-import sys
 
 import pytest
 from harness import Venv
@@ -68,29 +66,12 @@ def test_the_records_tell_who_asked_and_from_where(rwheel, pypi):
 
     assert {file.name for file in dep.iterdir()} == {"METADATA", "WHEEL", "RECORD", "INSTALLER"}
     assert (demo / "INSTALLER").read_text() == "rwheel\n"
-    origin = json.loads((demo / "direct_url.json").read_text())
+    origin = rwheel.venv.direct_url("demo")
     assert (origin["url"], origin["archive_info"]["hashes"]) == (path.as_uri(), {"sha256": wheel.sha256})
     rows = {row[0]: row[1:] for row in csv.reader((demo / "RECORD").read_text().splitlines())}
     assert rows.keys() == {"demo/__init__.py", *(f"{demo.name}/{file.name}" for file in demo.iterdir())}
     assert rows[f"{demo.name}/RECORD"] == ["", ""]
     assert rows[f"{demo.name}/REQUESTED"] == ["sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU", "0"]
-
-
-@pytest.mark.parametrize(
-    ("wheel", "cause"),
-    [
-        (Wheel("demo", scripts={"python": "demo:main"}), "belongs to the environment itself"),
-        (Wheel("demo", scripts={"../../evil": "demo:main"}), "evil"),
-        (Wheel("demo", scripts={"tool": "demo:main;import os"}), "demo:main;import os"),
-        (Wheel("demo", data={"elsewhere/file": ""}), "elsewhere"),
-        (Wheel("demo", dist_info={"WHEEL": "Wheel-Version: 2.0\n"}), "2.0"),
-    ],
-)
-def test_a_wheel_that_breaks_the_rules_changes_nothing(rwheel, pypi, wheel, cause):
-    pypi.add(wheel)
-    before = rwheel.venv.snapshot()
-    assert cause in rwheel("install", "demo", code=2).err
-    assert rwheel.venv.snapshot() == before
 
 
 @pytest.mark.parametrize("mode", ["hardlink", "copy"])
@@ -111,18 +92,6 @@ def test_no_bytecode_is_written_against_the_users_wish(rwheel, pypi):
     assert {path.name.split(".")[0] for path in rwheel.venv.site.rglob("*.pyc")} == {"__init__", "unused"}
 
 
-def test_a_new_venv_is_made_and_activates(rwheel, pypi):
-    pypi.add(Wheel("demo"))
-    outside = {"VIRTUAL_ENV": None}
-    assert rwheel("install", "demo", "--dry-run", "--json", env=outside).installs == {"demo": "1.0"}
-    assert not list(rwheel.cwd.iterdir())
-
-    rwheel("install", "demo", env=outside)
-    script = '. .venv/bin/activate; python -c "import demo, sys; print(sys.prefix)"; deactivate; echo "[$VIRTUAL_ENV]"'
-    for shell in ("sh", "bash"):
-        assert rwheel.run(shell, "-c", script, env=outside).out == f"{rwheel.cwd}/.venv\n[]\n"
-
-
 def test_a_relocatable_venv_works_after_a_move(rwheel, pypi):
     pypi.add(full_wheel())
     rwheel("venv", "here", "--relocatable")
@@ -131,47 +100,6 @@ def test_a_relocatable_venv_works_after_a_move(rwheel, pypi):
     assert rwheel.run(rwheel.cwd / "there/bin/demo", code=7).out == "ran\n"
     rwheel("undo", "--python", "there")
     assert Venv(rwheel.cwd / "there").installed() == {}
-
-
-def test_a_folder_that_is_no_venv_is_never_cleared(rwheel):
-    mine = rwheel.write("folder/mine.txt", "keep")
-    assert "not a venv" in rwheel("venv", "folder", "--clear", code=2).err
-    assert mine.read_text() == "keep"
-
-
-@pytest.fixture
-def managed_python(rwheel):
-    """An installation of its own, whose distributor has marked it as externally managed."""
-    stdlib = rwheel.folder / "system" / "lib" / rwheel.venv.site.parent.name
-    stdlib.mkdir(parents=True)
-    for entry in os.scandir(os.path.dirname(os.__file__)):
-        if entry.name not in ("site-packages", "EXTERNALLY-MANAGED"):
-            (stdlib / entry.name).symlink_to(entry.path)
-    (stdlib / "EXTERNALLY-MANAGED").write_text("[externally-managed]\nError=Use apt\n to install packages.\n")
-    python = stdlib.parents[1] / "bin" / "python3"
-    python.parent.mkdir()
-    shutil.copy(os.path.realpath(sys.executable), python)
-    return python
-
-
-def test_a_managed_python_is_left_alone_but_its_venvs_are_not(rwheel, pypi, managed_python):
-    pypi.add(Wheel("demo"))
-    assert "Use apt\nto install packages." in rwheel("install", "demo", "--python", managed_python, code=2).err
-    assert not list(managed_python.parents[1].rglob(".rwheel"))
-
-    rwheel("venv", "own", "--python", managed_python)
-    rwheel("install", "demo", "--python", "own")
-    rwheel("install", "demo", "--python", managed_python, "--break-system-packages")
-    assert str(managed_python.parents[1]) in rwheel.run(managed_python, "-c", "import demo; print(demo)").out
-
-
-def test_user_and_target_installs_are_verified_where_they_land(rwheel, pypi, managed_python):
-    pypi.add(Wheel("demo"), Wheel("broken", files={"broken.py": "1 / 0"}))
-    for place in (["--target", "libs"], ["--user", "--break-system-packages", "--python", managed_python]):
-        assert "Verified 1 import" in rwheel("install", "demo", *place).err
-        rwheel("install", "broken", *place, code=3)
-    assert {path.name for path in (rwheel.cwd / "libs").iterdir()} == {".rwheel", "demo", "demo-1.0.dist-info"}
-    assert str(rwheel.home) in rwheel.run(managed_python, "-c", "import demo; print(demo)").out
 
 
 def test_kept_bytecode_that_was_damaged_reaches_no_later_environment(rwheel, pypi):

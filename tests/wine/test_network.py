@@ -1,7 +1,6 @@
-import ssl
 import struct
 
-from test_access import PRIVATE, relay
+from relay import PRIVATE, relay, server_context
 
 from fixtures.certificates import write_certificates
 from fixtures.replica import Wheel
@@ -33,9 +32,7 @@ def test_a_server_must_be_signed_by_the_named_authority(rwheel, replica):
     # Wine's own store accepts any certificate, so only a named authority can be tried.
     replica.index(PRIVATE).add(Wheel("a"))
     right, wrong = write_certificates(rwheel.folder), write_certificates(rwheel.cwd)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(rwheel.folder / "server.pem", rwheel.folder / "server.key")
-    with relay(replica, tls) as (port, asked):
+    with relay(replica, server_context(rwheel.folder)) as (port, asked):
         command = [
             "install",
             "a",
