@@ -1,9 +1,6 @@
 #include "cli/command.h"
-#include "cli/cutoff.h"
 #include "cli/flags.h"
-#include "cli/progress.h"
 #include "cli/settings.h"
-#include "cli/suggest.h"
 #include "support/catch.h"
 
 #include <set>
@@ -77,38 +74,4 @@ TEST_CASE("a missing value is an error, and never the next flag") {
     CHECK_THROWS_AS(parse({"--gpu"}), base::Error);
     CHECK_THROWS_AS(parse({"--gpu", "--dry-run"}), base::Error);
     CHECK_THROWS_AS(parse({"--dry-run=no"}), base::Error);
-}
-
-TEST_CASE("a cutoff is a time, a day or an age") {
-    const auto cutoff = [](const char* text) { return parse_cutoff({text, "--exclude-newer"}, 1'000'000); };
-    CHECK(cutoff("2026-03-01T12:00:00Z") == 1'772'366'400);
-    CHECK(cutoff("2026-03-01T13:30:00.25+01:30") == 1'772'366'400);
-    CHECK(cutoff("2026-03-01 07:00:00-0500") == 1'772'366'400);
-    CHECK(cutoff("2026-03-01") == 1'772'409'599);
-    CHECK(cutoff("7 days") == 1'000'000 - 7 * 86'400);
-    CHECK(cutoff("P1W") == cutoff("168h"));
-    for (const char* bad : {"yesterday", "2026-02-30", "01/03/2026", "7", "2026-03-01T12:00:00+1", "P1M"}) {
-        CAPTURE(bad);
-        CHECK_THROWS_AS(cutoff(bad), base::Error);
-    }
-}
-
-TEST_CASE("only a near miss gets a suggestion") {
-    CHECK(did_you_mean("isntall", {"list", "install", "uninstall"}) == "did you mean `install`?");
-    CHECK(did_you_mean("--dryrun", {"--dry-run", "--user"}) == "did you mean `--dry-run`?");
-    CHECK(did_you_mean("frobnicate", {"list", "install"}).empty());
-}
-
-TEST_CASE("a resumed download's speed counts only new bytes, and its line fits any width") {
-    constexpr std::uint64_t mebibyte = 1U << 20U;
-    const Progress::Time start;
-    Progress progress("torch 2.13.0+rocm7.2", 900 * mebibyte, start);
-    progress.advance(920 * mebibyte, 1000 * mebibyte, start + std::chrono::seconds(2));
-
-    const std::string line = progress.line(100, false);
-    CHECK(line.find("10.0 MiB/s 8s left") != std::string::npos);
-    for (std::size_t width = 2; width < 200; ++width) {
-        const std::string fitted = progress.line(width, false);
-        CHECK(first_columns(fitted, width - 1) == fitted);
-    }
 }

@@ -9,15 +9,11 @@
 #endif
 
 #include "base/error.h"
-
-#include <string>
-#include <string_view>
+#include "base/text.h"
 
 namespace rwheel::test {
 
-inline bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-}
+using base::contains;
 
 /// The error that `action` throws; the test fails if there is none.
 template <typename Action>
