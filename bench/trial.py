@@ -49,7 +49,7 @@ class Trial:
             self._reset("venv")
         return sample
 
-    def _time_case(self, case: Case, with_peak: bool = False) -> Sample:
+    def _time_case(self, case: Case, with_peak: bool) -> Sample:
         sample = self._run(self._command(case, case.action, case.verify), case.link, with_peak)
         if not case.then_import:
             return sample

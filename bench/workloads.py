@@ -1,6 +1,5 @@
 """What is installed: real wheels, fetched once by pip and published as a static index with hashes and PEP 658."""
 
-import base64
 import hashlib
 import os
 import shutil
@@ -14,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
-from fixtures.replica.files import DiskFile, File, Wheel, core_metadata, normalize
+from fixtures.replica.files import DiskFile, File, Wheel, core_metadata, normalize, record_hash
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rwheel-bench"
 SITE = HOME / "site"
@@ -86,8 +85,7 @@ def _write_with_record(folder: Path, name: str, compression: int, members: Itera
     with zipfile.ZipFile(folder / f"{name}-1.0-py3-none-any.whl", "w", compression, compresslevel=1) as wheel:
         for path, content in chain(members, described.items()):
             wheel.writestr(path, content)
-            digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
-            rows.append(f"{path},sha256={digest},{len(content)}\n")
+            rows.append(f"{path},{record_hash(content)},{len(content)}\n")
         wheel.writestr(f"{info}/RECORD", "".join(rows) + f"{info}/RECORD,,\n")
 
 

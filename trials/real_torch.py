@@ -11,11 +11,12 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from pathlib import Path
 
 from fixtures.hardware import write_sysroot
 from fixtures.replica import DiskFile, Replica
+
+from .common import CPU_TORCH, Environment, require
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu/"
 MATMUL = "import torch; assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3; print(torch.__version__)"
@@ -26,26 +27,24 @@ def download_wheel(requirement: str, folder: Path) -> Path:
     return next(folder.glob("torch-*.whl"))
 
 
-def install(binary: Path, replica: Replica, folder: Path) -> tuple[str, str]:
+def install(replica: Replica, folder: Path) -> tuple[str, str]:
     """Installs into a new environment with an empty cache. Returns where torch came from, and the messages."""
-    venv.create(folder / "venv", symlinks=True)
-    python = folder / "venv" / "bin" / "python"
+    venv = Environment(folder / "venv")
     mirrors = [
         mirror for mirror in replica.mirrors.split() if "pypi.org" not in mirror and "pythonhosted" not in mirror
     ]
-    variables = {
-        "RWHEEL_MIRRORS": " ".join(mirrors),
-        "RWHEEL_CACHE_DIR": str(folder / "cache"),
-        "RWHEEL_SYSROOT": str(write_sysroot("no-gpu", folder / "machine")),
-    }
-    command = [str(binary), "install", "torch", "--gpu", "auto", "--python", str(python), "--json"]
+    os.environ.update(
+        RWHEEL_MIRRORS=" ".join(mirrors),
+        RWHEEL_CACHE_DIR=str(folder / "cache"),
+        RWHEEL_SYSROOT=str(write_sysroot("no-gpu", folder / "machine")),
+    )
     start = time.monotonic()
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
+    done = venv.attempt("install", "torch", "--gpu", "auto", "--json")
     seconds = time.monotonic() - start
     print(done.stderr, end="")
     done.check_returncode()
 
-    version = subprocess.run([python, "-c", MATMUL], capture_output=True, text=True, check=True).stdout.strip()
+    version = subprocess.run([venv.python, "-c", MATMUL], capture_output=True, text=True, check=True).stdout.strip()
     url: str = next(entry["url"] for entry in json.loads(done.stdout)["install"] if entry["name"] == "torch")
     print(f"torch {version} from {url} was installed in {seconds:.1f} s, and multiplies matrices\n")
     return url, done.stderr
@@ -53,8 +52,7 @@ def install(binary: Path, replica: Replica, folder: Path) -> tuple[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=os.environ.get("RWHEEL_BINARY", "build/rwheel"))
-    parser.add_argument("--torch", default="torch==2.13.0+cpu", help="the CPU wheel, as `pip download` finds it")
+    parser.add_argument("--torch", default=CPU_TORCH, help="the CPU wheel, as `pip download` finds it")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name, Replica() as replica:
@@ -62,15 +60,14 @@ def main() -> None:
         replica.index(CPU_INDEX).add(DiskFile(download_wheel(options.torch, folder / "wheel")))
 
         print("With PyTorch's CPU index:")
-        url, _ = install(options.binary, replica, folder / "up")
-        if not url.startswith(CPU_INDEX):
-            sys.exit("torch did not come from the CPU index")
+        url, _ = install(replica, folder / "up")
+        require(url.startswith(CPU_INDEX), "torch did not come from the CPU index")
 
         print("With that index down:")
         replica.down.add("download.pytorch.org")
-        url, messages = install(options.binary, replica, folder / "down")
-        if url.startswith(CPU_INDEX) or "stands in" not in messages:
-            sys.exit("the default index did not stand in, or did so silently")
+        url, messages = install(replica, folder / "down")
+        require(not url.startswith(CPU_INDEX), "the default index did not stand in")
+        require("stands in" in messages, "the default index stood in silently")
 
 
 if __name__ == "__main__":

@@ -56,11 +56,12 @@ class Tools:
         keys = ("index-url", "find-links", "constraint")
         return [f"--{key}={value}" for key in keys for value in settings.get(key, "").split()]
 
-    def new_venv(self, name: str = "venv") -> Path:
+    def new_venv(self) -> Path:
         """The Python of an empty environment, which always lies in the same place so that scripts are alike."""
-        shutil.rmtree(self.work / name, ignore_errors=True)
-        venv.create(self.work / name, symlinks=True)
-        return self.work / name / "bin" / "python"
+        folder = self.work / "venv"
+        shutil.rmtree(folder, ignore_errors=True)
+        venv.create(folder, symlinks=True)
+        return folder / "bin" / "python"
 
     def rwheel(self, python: Path, *arguments: Word, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
         return run(self.binary, *arguments, "--python", python, "--cache-dir", self.work / "rwheel-cache", cwd=cwd)

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from .common import BINARY, CPU_TORCH, Environment, require
+from ..common import BINARY, CPU_TORCH, Environment, require
 
 NEW_TORCH = "torch==2.14.1"
 OPTIONS = ["--no-deps", "--verify", "off", "--link-mode", "hardlink"]

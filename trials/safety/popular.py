@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .common import BINARY, Environment, require
+from ..common import BINARY, Environment, require
 
 
 def try_package(name: str) -> bool:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .common import BINARY, CPU_TORCH, Environment, require
+from ..common import BINARY, CPU_TORCH, Environment, require
 
 MISSING_NMS = "operator torchvision::nms does not exist"
 CPU_INDEX_DOWN = ["--mirror", "https://download.pytorch.org=http://127.0.0.1:9"]

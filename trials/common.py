@@ -1,4 +1,4 @@
-"""What the trials of this folder share. Packages come from wherever pip's configuration points."""
+"""A venv for a trial of real packages. They come from wherever pip's configuration points."""
 
 import os
 import subprocess
