@@ -25,6 +25,19 @@ void collect_files(const Path& folder, const std::string& prefix, std::vector<st
     }
 }
 
+template <typename Write>
+void replace_with_draft(const Path& path, const Write& write) {
+    base::create_directories(path.parent_path());
+    const Path draft = Path(path) += to_path(fmt::format(".{}.tmp", unique_token()));
+    try {
+        write(draft);
+        base::rename(draft, path);
+    } catch (const Error&) {
+        remove_file(draft);
+        throw;
+    }
+}
+
 } // namespace
 
 bool exists(const Path& path) {
@@ -69,22 +82,18 @@ void write_file(const Path& path, std::string_view content, FileMode mode) {
     File::create(path, mode).write_at(0, content);
 }
 
+void copy_file_atomically(const Path& from, const Path& to) {
+    replace_with_draft(to, [&](const Path& draft) { base::copy_file(from, draft); });
+}
+
 void write_file_atomically(const Path& path, std::string_view content, Durability durability) {
-    base::create_directories(path.parent_path());
-    const Path draft = Path(path) += to_path(fmt::format(".{}.tmp", unique_token()));
-    try {
-        {
-            const File file = File::create(draft);
-            file.write_at(0, content);
-            if (durability == Durability::Synced) {
-                file.sync();
-            }
+    replace_with_draft(path, [&](const Path& draft) {
+        const File file = File::create(draft);
+        file.write_at(0, content);
+        if (durability == Durability::Synced) {
+            file.sync();
         }
-        base::rename(draft, path);
-    } catch (const Error&) {
-        remove_file(draft);
-        throw;
-    }
+    });
     if (durability == Durability::Synced) {
         sync_directory(absolute_path(path).parent_path());
     }

@@ -60,6 +60,8 @@ void write_file(const Path& path, std::string_view content, FileMode mode = File
 void write_file_atomically(const Path& path, std::string_view content, Durability durability = Durability::Cached);
 /// Keeps the mode and the time. `to` must be absent.
 void copy_file(const Path& from, const Path& to);
+/// As `copy_file`, but it replaces `to` in one step, and creates missing parent folders.
+void copy_file_atomically(const Path& from, const Path& to);
 void set_modified_time(const Path& path, std::int64_t modified_ns);
 
 void create_directories(const Path& folder);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/path.h"
 #include "base/result.h"
 
 #include <concepts>
@@ -54,6 +55,9 @@ public:
         return Array(items.begin(), items.end());
     }
 
+    /// Null for an empty text.
+    static Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
     static Result<Json> parse(std::string_view text);
     /// On one line.
     [[nodiscard]] std::string dump() const;
@@ -76,5 +80,8 @@ private:
 
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, Object> value_;
 };
+
+/// For a file that can be done without: null if it is absent or damaged.
+Json read_json_or_null(const Path& file);
 
 } // namespace rwheel::base

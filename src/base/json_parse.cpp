@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/files.h"
 #include "base/format.h"
 
 #include <simdjson.h>
@@ -42,6 +43,12 @@ Result<Json> Json::parse(std::string_view text) {
         return bad_input(fmt::format("not valid JSON: {}", simdjson::error_message(error)));
     }
     return convert(root);
+}
+
+Json read_json_or_null(const Path& file) {
+    const auto text = read_file_if_present(file);
+    auto json = text ? Json::parse(*text) : Json();
+    return json ? std::move(json).value() : Json();
 }
 
 } // namespace rwheel::base

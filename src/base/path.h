@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rwheel::base {
 
@@ -24,6 +25,8 @@ constexpr std::string_view parent_of(std::string_view path) {
 
 /// Absolute and without `.` or `..`; links are not followed.
 Path absolute_path(const Path& path);
+/// The absolute `folder`, and then each folder above it, up to the root.
+std::vector<Path> folders_up_from(const Path& folder);
 /// Whether `path` is `folder` or lies below it. Both must be absolute and normal.
 bool is_within(const Path& path, const Path& folder);
 

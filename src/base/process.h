@@ -38,6 +38,8 @@ struct Outcome {
 /// Throws only if it cannot be started, or on Ctrl-C.
 Outcome run(const Command& command);
 
+/// The same, but a program that cannot be started counts as one that failed, with the reason as its `errors`.
+Outcome try_run(const Command& command);
 /// Hands this process's streams to the command, and exits as it does.
 [[noreturn]] void run_in_place(const Command& command);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/option.h"
+#include "cli/value.h"
 
 #include <string>
 #include <vector>

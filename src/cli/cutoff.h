@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/option.h"
+#include "cli/value.h"
 
 #include <cstdint>
 

@@ -107,10 +107,9 @@ void add_uv_indexes(ValuesByOption& values, const toml::array& indexes, const Pa
 std::vector<Path> settings_files(std::string_view program) {
     const std::string name = fmt::format("{}.toml", program);
     std::vector<Path> files;
-    for (Path folder = base::current_directory(); files.empty(); folder = folder.parent_path()) {
+    for (const Path& folder : base::folders_up_from(base::current_directory())) {
         if (base::is_file(folder / name)) {
             files.push_back(folder / name);
-        } else if (!folder.has_relative_path()) {
             break;
         }
     }

@@ -39,6 +39,10 @@ base::Error unknown_command(const Route& route) {
             hint = fmt::format("did you mean `{}`?", ours);
         }
     }
+    if (hint.empty() && base::has(route.rest, "-r")) {
+        hint =
+            fmt::format("the command comes first, as in `{} -r requirements.txt`", full_name("install", route.place));
+    }
     return base::bad_input(fmt::format("`{}` has no command `{}`", name, route.unknown_word),
                            hint.empty() ? fmt::format("`{} --help` lists the commands", name) : hint);
 }

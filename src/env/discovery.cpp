@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "env/venv_config.h"
 
 #include <algorithm>
 #include <map>
@@ -126,14 +127,15 @@ std::optional<Path> active_python() {
     if (const auto conda = folder_from("CONDA_PREFIX"); conda && base::variable("CONDA_DEFAULT_ENV") != "base") {
         return required_python_in(*conda, "the active conda environment", "run `conda install python` in it first");
     }
-    for (Path folder = base::current_directory();; folder = folder.parent_path()) {
-        if (auto python = python_in(folder / ".venv")) {
-            return python;
-        }
-        if (!folder.has_relative_path()) {
-            return std::nullopt;
+    for (const Path& folder : base::folders_up_from(base::current_directory())) {
+        if (const Path venv = folder / ".venv"; python_in(venv) || base::exists(venv / VenvConfig::filename)) {
+            return required_python_in(
+                venv, "the nearest .venv",
+                fmt::format("`rwheel venv --allow-existing {}` puts one back, and keeps the packages",
+                            base::to_text(venv)));
         }
     }
+    return std::nullopt;
 }
 
 bool is_version_request(std::string_view request) {

@@ -34,7 +34,7 @@ std::string Environment::relative(const base::Path& path) const {
 
 void Environment::require_unmanaged() const {
     const base::Path notice = interpreter.stdlib / "EXTERNALLY-MANAGED";
-    if (kind == Kind::Venv || kind == Kind::Target || !base::is_file(notice)) {
+    if (interpreter.venv || kind == Kind::Target || !base::is_file(notice)) {
         return;
     }
     const auto ini = spec::Ini::parse(base::read_text_file(notice));

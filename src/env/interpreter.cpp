@@ -22,11 +22,12 @@ Path path_of(const Json& json) {
     return base::to_path(json.text());
 }
 
-Json run_probe(const Path& executable) {
-    const base::Outcome outcome = base::run({.program = executable,
-                                             .arguments = {"-I", "-S", "-B", "-"},
-                                             .input = std::string(probe_script),
-                                             .time_limit = std::chrono::seconds(60)});
+/// `site` is a folder of packages to look in for `_manylinux`.
+Json run_probe(const Path& executable, const Path& site = {}) {
+    const base::Outcome outcome = base::try_run({.program = executable,
+                                                 .arguments = {"-I", "-S", "-B", "-", base::to_text(site)},
+                                                 .input = std::string(probe_script),
+                                                 .time_limit = std::chrono::seconds(60)});
     const auto lines = base::split_lines(outcome.output);
     if (auto facts = Json::parse(lines.empty() ? "" : lines.back()); facts && outcome.succeeded()) {
         return std::move(facts).value();
@@ -52,9 +53,8 @@ Json probe(const Path& binary, const wheel::Cache& cache) {
     const std::string stamp = stamp_of(fingerprint_of(binary));
     const Path entry =
         cache.bucket("interpreters-v1") / fmt::format("{:016x}", std::hash<std::string>{}(base::to_text(binary)));
-    if (auto cached = Json::parse(base::read_file_if_present(entry).value_or(""));
-        cached && (*cached)["stamp"].text() == stamp) {
-        return std::move(cached).value();
+    if (Json cached = base::read_json_or_null(entry); cached["stamp"].text() == stamp) {
+        return cached;
     }
     Json facts = run_probe(binary);
     // A shim, as pyenv has, may start another interpreter next time.
@@ -110,7 +110,11 @@ Interpreter Interpreter::query(const Path& executable, const wheel::Cache& cache
     Interpreter interpreter = installation_of(started, facts);
     const Path folder = started.parent_path().parent_path();
     if (const auto config = VenvConfig::read(folder)) {
-        return interpreter.in_venv(folder, started, config->is_true("include-system-site-packages"));
+        interpreter = interpreter.in_venv(folder, started, config->is_true("include-system-site-packages"));
+    }
+    // The kept answer serves every venv, so one that limits its manylinux tags is asked each time.
+    if (const Path& site = interpreter.scheme.purelib; base::exists(site / "_manylinux.py")) {
+        interpreter.target = target_of(run_probe(binary, site));
     }
     return interpreter;
 }

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/hash.h"
-#include "base/temp_directory.h"
 #include "base/thread_pool.h"
 #include "env/paths.h"
 #include "env/shadowed.h"
@@ -139,9 +138,7 @@ private:
 
     void shadow(const Path& file, const std::string& hash) const {
         if (!hash.empty()) {
-            const base::TempDirectory draft(restored_.folder, "draft-");
-            base::copy_file(file, draft.path() / "file");
-            base::rename(draft.path() / "file", restored_.folder / shadow_name(hash));
+            base::copy_file_atomically(file, restored_.folder / shadow_name(hash));
         }
     }
 

@@ -68,6 +68,16 @@ Json Release::to_json() const {
     return Json::Object{{"name", name}, {"version", version}};
 }
 
+std::set<spec::PackageName> HistoryEntry::names() const {
+    std::set<spec::PackageName> all;
+    for (const auto* releases : {&installed, &removed}) {
+        for (const Release& release : *releases) {
+            all.insert(name_from(release.name));
+        }
+    }
+    return all;
+}
+
 Json HistoryEntry::to_json() const {
     return Json::Object{{"id", id},
                         {"time", time},

@@ -41,6 +41,8 @@ struct HistoryEntry {
     /// The folder in `.rwheel/work` that keeps them; empty once they are gone.
     std::string work_folder;
 
+    /// Of all that it installed or removed.
+    [[nodiscard]] std::set<spec::PackageName> names() const;
     [[nodiscard]] base::Json to_json() const;
 };
 

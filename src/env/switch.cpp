@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/temp_directory.h"
 #include "env/paths.h"
 
 #include <ranges>
@@ -113,9 +112,7 @@ void Switch::move(const Path& from, const Path& to) const {
         }
     }
     if (source->kind == FileKind::File) {
-        const base::TempDirectory draft(to.parent_path(), ".rwheel-");
-        base::copy_file(from, draft.path() / "file");
-        mover_.rename(draft.path() / "file", to);
+        base::copy_file_atomically(from, to);
         base::remove_file(from);
         return;
     }

@@ -33,7 +33,7 @@ void make_room(const Path& folder, VenvOptions::Existing existing) {
     }
     if (existing == VenvOptions::Existing::Refuse) {
         throw base::bad_input(fmt::format("there is a venv at `{}` already", base::to_text(folder)),
-                              "pass --clear to replace it, or --allow-existing to keep its packages");
+                              "pass --clear to start afresh, or --allow-existing to keep its packages");
     }
     // The configuration stays, so that a run cut short still leaves something that --clear accepts.
     for (const base::DirectoryEntry& entry : entries) {

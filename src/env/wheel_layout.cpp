@@ -193,12 +193,10 @@ Payload lay_out_marker(const spec::PackageName& name, const spec::Version& versi
     const std::string dist_info = fmt::format("{}-{}.dist-info", name.escaped(), version);
     const std::string folder = site + dist_info;
     Payload payload{.owner = name.to_string()};
-    payload.files = {
-        written(folder + "/METADATA", fmt::format("Metadata-Version: 2.1\nName: {0}\nVersion: {1}\n"
-                                                  "Summary: Provided by {2}\n{3}: {2}\n",
-                                                  name, version, filler, Distribution::marker_field)),
-        written(folder + "/WHEEL", "Wheel-Version: 1.0\nGenerator: rwheel\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
-        written(folder + "/INSTALLER", "rwheel\n")};
+    payload.files = {written(folder + "/METADATA", fmt::format("Metadata-Version: 2.1\nName: {0}\nVersion: {1}\n"
+                                                               "Summary: Provided by {2}\n{3}: {2}\n",
+                                                               name, version, filler, Distribution::marker_field)),
+                     written(folder + "/WHEEL", own_wheel_fields), written(folder + "/INSTALLER", "rwheel\n")};
     add_record(payload, site, dist_info);
     return payload;
 }

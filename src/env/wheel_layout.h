@@ -11,6 +11,10 @@
 
 namespace rwheel::env {
 
+/// The WHEEL file of a distribution that rwheel itself makes.
+inline constexpr const char* own_wheel_fields =
+    "Wheel-Version: 1.0\nGenerator: rwheel\nRoot-Is-Purelib: true\nTag: py3-none-any\n";
+
 /// How a wheel came to be installed.
 struct WheelOrigin {
     /// Whether the user named it.

@@ -1,6 +1,7 @@
 #include "gpu/nvidia_driver.h"
 
 #include "base/format.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "gpu/probe.h"
 
@@ -44,7 +45,7 @@ void ask_nvidia_driver(Machine& machine, const base::Path& program, std::vector<
     // What nvidia-smi exits with if it is too old to know a compute capability.
     constexpr int unknown_field = 2;
     const base::Outcome outcome =
-        run_probe({.program = program, .arguments = std::move(arguments), .time_limit = time_limit});
+        base::try_run({.program = program, .arguments = std::move(arguments), .time_limit = time_limit});
     // Some drivers answer and only then crash, on their way out.
     if (adopt_answer(outcome.output, machine) || outcome.succeeded() || outcome.exit_code == unknown_field) {
         return;

@@ -29,15 +29,4 @@ std::optional<Device> device_from_pnp_id(const Catalogue& catalogue, std::string
     return vendor && device ? device_from_pci(catalogue, *vendor, *device) : std::nullopt;
 }
 
-base::Outcome run_probe(const base::Command& command) {
-    try {
-        return base::run(command);
-    } catch (const base::Error& error) {
-        if (error.kind() == base::ErrorKind::Interrupted) {
-            throw;
-        }
-        return {.exit_code = 1};
-    }
-}
-
 } // namespace rwheel::gpu

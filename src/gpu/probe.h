@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/process.h"
 #include "gpu/machine.h"
 
 #include <cstdint>
@@ -19,8 +18,5 @@ Machine read_sysfs(const Catalogue& catalogue, const base::Path& root);
 std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t vendor, std::uint16_t device);
 /// The same for one of Windows's ids, such as `PCI\VEN_1002&DEV_7550&SUBSYS_54171849&REV_C0`.
 std::optional<Device> device_from_pnp_id(const Catalogue& catalogue, std::string_view id);
-
-/// A program that cannot be started counts as one that failed, since detection must go on without it.
-base::Outcome run_probe(const base::Command& command);
 
 } // namespace rwheel::gpu

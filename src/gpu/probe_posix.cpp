@@ -23,10 +23,10 @@ void ask_nvidia_smi(Machine& machine) {
 void ask_windows(const Catalogue& catalogue, Machine& machine) {
     const base::Path shell =
         base::find_program("powershell.exe").value_or("/mnt/c/Windows/System32/WindowsPowerShell/v1.0/powershell.exe");
-    const base::Outcome outcome = run_probe({.program = shell,
-                                             .arguments = {"-NoProfile", "-NonInteractive", "-Command",
-                                                           "(Get-CimInstance Win32_VideoController).PNPDeviceID"},
-                                             .time_limit = std::chrono::seconds(20)});
+    const base::Outcome outcome = base::try_run({.program = shell,
+                                                 .arguments = {"-NoProfile", "-NonInteractive", "-Command",
+                                                               "(Get-CimInstance Win32_VideoController).PNPDeviceID"},
+                                                 .time_limit = std::chrono::seconds(20)});
     if (!outcome.succeeded()) {
         machine.warnings.emplace_back("Windows could not be asked which GPUs WSL2 has; name yours with `--gpu`");
     }

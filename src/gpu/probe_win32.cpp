@@ -1,6 +1,7 @@
 #include "gpu/probe.h"
 
 #include "base/format.h"
+#include "base/process.h"
 #include "base/support_win32.h"
 #include "gpu/nvidia_driver.h"
 

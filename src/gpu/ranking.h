@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/gpu_spec.h"
-#include "gpu/machine.h"
+#include "gpu/hardware.h"
 #include "gpu/vendor_index.h"
 
 #include <optional>
@@ -10,23 +10,6 @@
 #include <vector>
 
 namespace rwheel::gpu {
-
-/// What builds are chosen for.
-struct Hardware {
-    Runtime runtime = Runtime::Cpu;
-    /// All of one vendor; empty for the CPU.
-    std::vector<std::string> targets;
-    std::optional<DriverVersion> driver;
-
-    /// "gfx1100, gfx1201", or "the CPU".
-    [[nodiscard]] std::string to_string() const;
-};
-
-/// A target that is newer than the catalogue counts too, if it fits a pattern that an index has.
-std::optional<Runtime> runtime_of_target(const Catalogue& catalogue, std::string_view target);
-Hardware hardware_of(const Catalogue& catalogue, const Machine& machine);
-Hardware hardware_of(const Catalogue& catalogue, std::vector<std::string> targets,
-                     const std::optional<DriverVersion>& nvidia_driver);
 
 struct OtherRuntime {
     Runtime built_for;

@@ -62,18 +62,18 @@ Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, 
 
 base::Json Survey::to_json() const {
     using base::Json;
-    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+
     const auto device_json = [&](const Device& device) {
         return Json::Object{{"name", device.name},
                             {"vendor", device.vendor},
-                            {"target", or_null(device.target)},
+                            {"target", Json::text_or_null(device.target)},
                             {"selected", device.selected},
-                            {"address", or_null(device.address)},
-                            {"reason", or_null(device.reason)}};
+                            {"address", Json::text_or_null(device.address)},
+                            {"reason", Json::text_or_null(device.reason)}};
     };
     return Json::Object{
         {"devices", Json::array_of(machine.devices, device_json)},
-        {"nvidia_driver", or_null(machine.nvidia_driver ? machine.nvidia_driver->to_string() : "")},
+        {"nvidia_driver", Json::text_or_null(machine.nvidia_driver ? machine.nvidia_driver->to_string() : "")},
         {"runtime", runtime_key(hardware.runtime)},
         {"backends", Json::array_of(ranking.ranked, [](const auto& it) { return index_json(it, it.entry->reason); })},
         {"passed_over", Json::array_of(ranking.passed_over,

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/url_text.h"
+#include "env/check_plan.h"
 
 #include <algorithm>
 
@@ -19,7 +20,7 @@ std::vector<std::string> texts_of(const Values& values) {
 
 } // namespace
 
-ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package) {
+ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const Solution& solution) {
     const resolver::Artifact& artifact = package.artifact.value();
     ChoiceRecord record{artifact.url(), artifact.file ? artifact.file->index : "", package.index_reason,
                         texts_of(package.extras)};
@@ -35,6 +36,9 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package) {
     for (const resolver::PassedOver& passed : package.passed_over) {
         record.passed_over.push_back({texts_of(passed.versions), passed.reason});
     }
+    if (package.name() == env::torch_name()) {
+        record.passed_backends = solution.passed_backends;
+    }
     return record;
 }
 
@@ -46,6 +50,9 @@ ChoiceRecord ChoiceRecord::from_json(const Json& json) {
     }
     for (const Json& passed : json["passed_over"].items()) {
         record.passed_over.push_back({passed["versions"].texts(), passed["reason"].text()});
+    }
+    for (const Json& passed : json["passed_backends"].items()) {
+        record.passed_backends.push_back({passed["name"].text(), passed["reason"].text()});
     }
     return record;
 }
@@ -60,12 +67,16 @@ Json ChoiceRecord::to_json() const {
     const auto passed_to_json = [](const PassedOver& passed) {
         return Json::Object{{"versions", Json::array_of(passed.versions)}, {"reason", passed.reason}};
     };
+    const auto backend_to_json = [](const PassedBackend& passed) {
+        return Json::Object{{"name", passed.name}, {"reason", passed.reason}};
+    };
     return Json::Object{{"url", url},
                         {"index", index},
                         {"index_reason", index_reason},
                         {"extras", Json::array_of(extras)},
                         {"added", Json::array_of(added, need_to_json)},
-                        {"passed_over", Json::array_of(passed_over, passed_to_json)}};
+                        {"passed_over", Json::array_of(passed_over, passed_to_json)},
+                        {"passed_backends", Json::array_of(passed_backends, backend_to_json)}};
 }
 
 } // namespace rwheel::ops

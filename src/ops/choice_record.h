@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "resolver/resolution.h"
+#include "ops/backend/solve.h"
 
 #include <string>
 #include <vector>
@@ -32,8 +32,10 @@ struct ChoiceRecord {
     std::vector<std::string> extras;
     std::vector<AddedNeed> added;
     std::vector<PassedOver> passed_over;
+    /// Only torch has these.
+    std::vector<PassedBackend> passed_backends;
 
-    static ChoiceRecord of(const resolver::ResolvedPackage& package);
+    static ChoiceRecord of(const resolver::ResolvedPackage& package, const Solution& solution);
     static ChoiceRecord from_json(const base::Json& json);
     [[nodiscard]] base::Json to_json() const;
 };

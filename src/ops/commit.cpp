@@ -24,12 +24,7 @@ env::HistoryEntry entry_for(const LockedEnvironment& place, const PreparedChange
 
 /// Must come before the change is applied, while the old records can be read.
 void complete_facts(PreparedChange& change, const LockedEnvironment& place, VerifyMode mode) {
-    const env::HistoryEntry entry = entry_for(place, change);
-    for (const auto* releases : {&entry.installed, &entry.removed}) {
-        for (const env::Release& release : *releases) {
-            change.facts.changed.insert(spec::PackageName::parse(release.name).value());
-        }
-    }
+    change.facts.changed = entry_for(place, change).names();
     change.facts.former_modules = env::modules_of(change.facts.changed, place.installed);
     if (mode == VerifyMode::Imports) {
         change.facts.gpu = {};

@@ -16,6 +16,7 @@ struct Context::Shared {
     std::recursive_mutex mutex;
     std::optional<gpu::Catalogue> catalogue;
     std::optional<gpu::Machine> machine;
+    std::optional<gpu::Machine> glance;
 };
 
 Context::Context(ContextOptions options, base::Reporter& reporter)
@@ -55,6 +56,16 @@ const gpu::Machine& Context::machine() const {
         shared_->machine = gpu::detect_machine(catalogue(), options().detect);
     }
     return *shared_->machine;
+}
+
+const gpu::Machine& Context::machine_at_a_glance() const {
+    const std::scoped_lock lock(shared_->mutex);
+    if (!shared_->glance) {
+        gpu::DetectOptions files_only = options().detect;
+        files_only.ask_drivers = false;
+        shared_->glance = gpu::detect_machine(catalogue(), files_only);
+    }
+    return *shared_->glance;
 }
 
 bool Context::has_asked_outside() const {

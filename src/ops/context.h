@@ -34,6 +34,8 @@ public:
     [[nodiscard]] const gpu::Catalogue& catalogue() const;
     /// This machine's GPUs. The first call may ask their drivers.
     [[nodiscard]] const gpu::Machine& machine() const;
+    /// The same as files alone describe them, which is quick.
+    [[nodiscard]] const gpu::Machine& machine_at_a_glance() const;
     /// Whether an index or a driver has been consulted, whose answer may be another next time.
     [[nodiscard]] bool has_asked_outside() const;
 

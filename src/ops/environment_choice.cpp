@@ -36,7 +36,7 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
 /// Applications and their launchers keep environments under these names, and users forget to activate them.
 std::string advice_on_idle_environment() {
     const base::Path here = base::current_directory();
-    for (base::Path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+    for (const base::Path& folder : base::folders_up_from(here)) {
         for (const char* name : {"venv", "env", "python_embeded"}) {
             if (env::python_in(folder / name)) {
                 return fmt::format("the environment `{0}` is not active; to use it, add `--python {0}`",

@@ -24,30 +24,26 @@ const HistoryEntry& last_standing(const env::State& state) {
     if (last->work_folder.empty()) {
         throw base::not_found(
             fmt::format("`{}` can no longer be undone: the files that it replaced are gone", last->command),
-            "install the versions that `rwheel history` lists as removed");
+            "`rwheel history -v` lists what it added and removed, which you can uninstall and install");
     }
     return *last;
 }
 
 /// The names that `entry` touched, once it is certain that no other tool has touched them since.
 env::Names unchanged_names(const HistoryEntry& entry, const LockedEnvironment& place) {
-    env::Names names;
-    for (const auto* releases : {&entry.installed, &entry.removed}) {
-        for (const env::Release& release : *releases) {
-            const spec::PackageName name = spec::PackageName::parse(release.name).value();
-            const env::Distribution* present = place.installed.find(name);
-            const auto left = std::ranges::find(entry.installed, release.name, &env::Release::name);
-            if (present != nullptr && !present->inherited &&
-                (left == entry.installed.end() || left->version != present->version().to_string())) {
-                throw base::bad_input(
-                    fmt::format("cannot undo `{}`: another tool has since installed {}", entry.command, *present),
-                    "install the versions that you want; `rwheel history` lists the earlier ones");
-            }
-            if (place.state.holds.contains(name)) {
-                throw base::not_found(fmt::format("cannot undo `{}`: {} is held", entry.command, name),
-                                      fmt::format("release it first with `rwheel unhold {}`", name));
-            }
-            names.insert(name);
+    env::Names names = entry.names();
+    for (const spec::PackageName& name : names) {
+        const env::Distribution* present = place.installed.find(name);
+        const auto left = std::ranges::find(entry.installed, name.to_string(), &env::Release::name);
+        if (present != nullptr && !present->inherited &&
+            (left == entry.installed.end() || left->version != present->version().to_string())) {
+            throw base::bad_input(
+                fmt::format("cannot undo `{}`: another tool has since installed {}", entry.command, *present),
+                "install the versions that you want; `rwheel history` lists the earlier ones");
+        }
+        if (place.state.holds.contains(name)) {
+            throw base::not_found(fmt::format("cannot undo `{}`: {} is held", entry.command, name),
+                                  fmt::format("release it first with `rwheel unhold {}`", name));
         }
     }
     return names;

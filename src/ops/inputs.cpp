@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "ops/backend/rocm_package.h"
 #include "ops/extras.h"
 #include "ops/source/source_builder.h"
 #include "spec/pylock.h"
@@ -64,9 +65,7 @@ public:
     }
 
 private:
-    [[nodiscard]] spec::Target target() const {
-        return interpreter_.target.with(request_.python_version, request_.python_platform);
-    }
+    [[nodiscard]] spec::Target target() const { return request_.target_from(interpreter_.target); }
     [[nodiscard]] std::string text_of(const std::string& location) const {
         return *base::decode_text(read_bytes(context_, location));
     }
@@ -150,7 +149,8 @@ private:
         if (selection.dependency_groups.empty()) {
             selection.dependency_groups = lock.default_groups;
         }
-        for (spec::UserRequirement& requirement : lock.select(target(), request_.wanted.formats, selection)) {
+        for (spec::UserRequirement& requirement :
+             lock.select(target(), backend::allowing_rocm(request_.wanted.formats), selection)) {
             requirement.origin = {base::without_credentials(location)};
             // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
             if (requirement.locked_index && request_.wanted.no_index && !request_.wanted.find_links.empty() &&

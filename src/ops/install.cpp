@@ -3,7 +3,6 @@
 #include "ops/prepare.h"
 #include "ops/self_repair.h"
 #include "ops/settled_request.h"
-#include "ops/stopwatch.h"
 
 #include <algorithm>
 #include <future>
@@ -16,17 +15,14 @@ class Installation {
 public:
     Installation(LockedEnvironment& place, const Request& request, const Mending& mending)
         : place_(place), request_(request), mending_(mending),
-          target_(place.environment.interpreter.target.with(request.python_version, request.python_platform)),
+          target_(request.target_from(place.environment.interpreter.target)),
           surroundings_{target_, place.installed, place.state, mending.exclusions},
           sources_(place.context, place.environment.interpreter, request) {}
 
     Changes run(const SettledRequest* settled = nullptr) {
-        const Stopwatch stopwatch;
-        reporter().activity("Resolving");
+
         Transcript transcript(reporter());
-        Solution solution = solve(place_.context.reporting_to(transcript), request_, surroundings_, sources_);
-        reporter().step(
-            fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
+        Solution solution = solve_as_step(place_.context.reporting_to(transcript), request_, surroundings_, sources_);
 
         std::optional<RolledBack> first_failure;
         for (int repairs = 0;; ++repairs) {
@@ -122,22 +118,6 @@ private:
     SourceBuilder sources_;
 };
 
-void warn_of_dependents(const Plan& plan, const LockedEnvironment& place) {
-    const auto is_leaving = [&](const env::Distribution* distribution) {
-        return std::ranges::count(plan.removed, distribution) > 0;
-    };
-    const spec::MarkerEnvironment& markers = place.environment.interpreter.target.markers();
-    for (const env::Distribution& dependent : place.installed.distributions) {
-        for (const spec::Requirement& requirement : dependent.metadata.requirements) {
-            if (!is_leaving(&dependent) && is_leaving(place.installed.find(requirement.name)) &&
-                requirement.marker.evaluate(markers)) {
-                place.context.reporter().warning(
-                    fmt::format("{} {} still requires {}", dependent.name(), dependent.version(), requirement.name));
-            }
-        }
-    }
-}
-
 } // namespace
 
 Changes install(LockedEnvironment& place, const Request& request, const Mending& mending) {
@@ -147,36 +127,17 @@ Changes install(LockedEnvironment& place, const Request& request, const Mending&
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options) {
     // The catalogue takes as long to parse as the environment to read.
-    [[maybe_unused]] const auto parsing =
-        std::async(std::launch::async, [] { static_cast<void>(gpu::Catalogue::builtin()); });
+    [[maybe_unused]] const auto parsing = std::async(std::launch::async, [&] {
+        if (context.options().catalogue.empty()) {
+            static_cast<void>(context.catalogue());
+        }
+    });
     const SettledRequest settled(context, environment, request, options);
     if (settled.replay()) {
         return {};
     }
     LockedEnvironment place(context, environment, options);
     return Installation(place, request, {}).run(&settled);
-}
-
-Changes uninstall(const Context& context, const env::Environment& environment,
-                  const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
-    LockedEnvironment place(context, environment, options);
-    const Plan plan = Plan::to_remove({names.begin(), names.end()}, place.installed);
-    Changes changes = plan.changes();
-    for (const spec::PackageName& name : names) {
-        if (std::ranges::count(changes.remove, name.to_string(), &env::Release::name) == 0) {
-            context.reporter().warning(
-                fmt::format("skipping {}, as it is {}", name,
-                            place.installed.find(name) != nullptr ? "outside this environment" : "not installed"));
-        } else if (place.state.holds.contains(name)) {
-            throw base::not_found(fmt::format("{} is held", name),
-                                  fmt::format("release it first with `rwheel unhold {}`", name));
-        }
-    }
-    warn_of_dependents(plan, place);
-    if (!plan.empty() && !options.dry_run) {
-        commit(place, prepare_removal(place, plan), options.verify);
-    }
-    return changes;
 }
 
 } // namespace rwheel::ops

@@ -7,7 +7,7 @@
 
 namespace rwheel::ops {
 
-/// Each of these is one transaction: it throws with the environment as it was, or returns with all of it done.
+/// One transaction: it throws with the environment as it was, or returns with all of it done.
 
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options);
@@ -21,9 +21,5 @@ struct Mending {
 
 struct LockedEnvironment;
 Changes install(LockedEnvironment& place, const Request& request, const Mending& mending);
-
-/// A name that is not installed gets a warning.
-Changes uninstall(const Context& context, const env::Environment& environment,
-                  const std::vector<spec::PackageName>& names, const ChangeOptions& options);
 
 } // namespace rwheel::ops

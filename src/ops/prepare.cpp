@@ -5,6 +5,7 @@
 #include "env/bytecode.h"
 #include "env/wheel_layout.h"
 #include "ops/choice_record.h"
+#include "ops/source/source.h"
 #include "ops/stopwatch.h"
 
 #include <algorithm>
@@ -74,10 +75,12 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
 }
 
 env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWheel& wheel,
-                           const env::Installed& installed) {
-    const env::Distribution* earlier = installed.find(package.name());
-    env::WheelOrigin origin{package.requested || (earlier != nullptr && earlier->is_requested()),
-                            package.artifact->direct};
+                           const LockedEnvironment& place) {
+    const env::Distribution* earlier = place.installed.find(package.name());
+    env::WheelOrigin origin{package.requested || (earlier != nullptr && earlier->is_requested())};
+    if (const auto& source = package.artifact->direct) {
+        origin.direct_url = as_installed(*source, package.name(), place.environment.interpreter);
+    }
     if (origin.direct_url && origin.direct_url->is_wheel() && origin.direct_url->hashes.empty()) {
         origin.direct_url->hashes = {{"sha256", wheel.sha256}};
     }
@@ -122,9 +125,8 @@ PreparedChange prepare(const LockedEnvironment& place, const Solution& solution,
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
         change.files.added[slot] =
-            slot % 2 == 0
-                ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place.installed), place.environment)
-                : env::kept_bytecode(wheel, place.environment);
+            slot % 2 == 0 ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place), place.environment)
+                          : env::kept_bytecode(wheel, place.environment);
     });
     for (const SlotMarker& marker : plan.markers) {
         change.files.added.push_back(
@@ -134,7 +136,7 @@ PreparedChange prepare(const LockedEnvironment& place, const Solution& solution,
         const ResolvedPackage& package = *packages[i];
         change.state.packages.insert_or_assign(package.name(),
                                                env::Provenance{package.version().to_string(), change.wheels[i].sha256,
-                                                               ChoiceRecord::of(package).to_json()});
+                                                               ChoiceRecord::of(package, solution).to_json()});
         if (package.requested) {
             change.facts.requested.insert(package.name());
         }

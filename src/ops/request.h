@@ -4,6 +4,7 @@
 #include "resolver/problem.h"
 #include "spec/platform.h"
 #include "spec/requirements_file.h"
+#include "spec/target.h"
 
 #include <optional>
 #include <string>
@@ -49,6 +50,11 @@ struct Request {
     bool retarget = false;
 
     BuildOptions build;
+
+    /// What packages are chosen for: an interpreter's `own` target, unless another Python or system is asked for.
+    [[nodiscard]] spec::Target target_from(const spec::Target& own) const {
+        return own.with(python_version, python_platform);
+    }
 };
 
 } // namespace rwheel::ops

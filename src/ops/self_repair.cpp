@@ -27,6 +27,10 @@ void hold_torch(const Solution& solution, Surroundings& surroundings) {
 
 } // namespace
 
+resolver::Exclusion exclusion_for(const spec::PackageName& name, const spec::Version& version, std::string_view error) {
+    return {name, version, fmt::format("does not import here ({})", error)};
+}
+
 const resolver::Exclusion* learn_from(const RolledBack& failure, const Solution& solution, Surroundings& surroundings) {
     const env::Finding& cause = failure.cause();
     const resolver::ResolvedPackage* culprit = solution.resolution.find(cause.origin);
@@ -35,8 +39,7 @@ const resolver::Exclusion* learn_from(const RolledBack& failure, const Solution&
         return nullptr;
     }
     hold_torch(solution, surroundings);
-    surroundings.exclusions.push_back(
-        {culprit->name(), culprit->version(), fmt::format("does not import here ({})", cause.diagnosis.error)});
+    surroundings.exclusions.push_back(exclusion_for(culprit->name(), culprit->version(), cause.diagnosis.error));
     return &surroundings.exclusions.back();
 }
 

@@ -46,9 +46,7 @@ std::optional<base::Json> essence_of(const Request& request) {
 }
 
 std::string glance_at_gpus(const Context& context) {
-    gpu::DetectOptions options = context.options().detect;
-    options.ask_drivers = false;
-    const gpu::Machine machine = gpu::detect_machine(context.catalogue(), options);
+    const gpu::Machine& machine = context.machine_at_a_glance();
     return fmt::format("{} {} {}", base::join(machine.devices, ","), machine.fingerprint(),
                        base::join(machine.warnings, ","));
 }
@@ -91,15 +89,16 @@ std::string SettledRequest::situation_now() const {
 }
 
 bool SettledRequest::replay() const {
-    const auto known = base::Json::parse(entry_ ? base::read_file_if_present(*entry_).value_or("") : "");
-    if (!known || (*known)["situation"].text() != situation_ || (*known)["gpus"].text() != glance_at_gpus(context_)) {
+    const base::Json known = entry_ ? base::read_json_or_null(*entry_) : base::Json();
+    if (known.is_null() || known["situation"].text() != situation_ ||
+        known["gpus"].text() != glance_at_gpus(context_)) {
         return false;
     }
     base::Reporter& reporter = context_.reporter();
-    for (const base::Json& message : (*known)["messages"].items()) {
+    for (const base::Json& message : known["messages"].items()) {
         message["warning"].boolean() ? reporter.warning(message["text"].text()) : reporter.note(message["text"].text());
     }
-    reporter.step("Checked " + base::counted(static_cast<std::size_t>((*known)["packages"].integer()), "package"));
+    reporter.step("Checked " + base::counted(static_cast<std::size_t>(known["packages"].integer()), "package"));
     return true;
 }
 

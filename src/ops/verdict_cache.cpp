@@ -2,8 +2,10 @@
 
 #include "base/format.h"
 #include "base/hash.h"
+#include "base/lists.h"
 #include "base/product.h"
 #include "base/system.h"
+#include "ops/seeds.h"
 
 #include <algorithm>
 #include <functional>
@@ -11,10 +13,8 @@
 namespace rwheel::ops {
 namespace {
 
-/// What `python -m venv` and launchers put in every new environment.
 bool is_seed(const env::Distribution& distribution) {
-    const spec::PackageName& name = distribution.name();
-    return !distribution.inherited && (name.is("pip") || name.is("setuptools") || name.is("wheel"));
+    return !distribution.inherited && base::has(all_seeds, distribution.name().to_string());
 }
 
 std::string key_of(const LockedEnvironment& place, const PreparedChange& change) {
@@ -44,12 +44,12 @@ VerdictCache::VerdictCache(const LockedEnvironment& place, const PreparedChange&
 }
 
 std::optional<env::Verdict> VerdictCache::find() const {
-    const auto json = base::Json::parse(entry_ ? base::read_file_if_present(*entry_).value_or("") : "");
-    if (!json) {
+    const base::Json json = entry_ ? base::read_json_or_null(*entry_) : base::Json();
+    if (json.is_null()) {
         return std::nullopt;
     }
-    env::Verdict verdict{.gpu_passed = (*json)["gpu_passed"].boolean()};
-    for (const std::string& text : (*json)["imported"].texts()) {
+    env::Verdict verdict{.gpu_passed = json["gpu_passed"].boolean()};
+    for (const std::string& text : json["imported"].texts()) {
         auto name = spec::PackageName::parse(text);
         if (!name) {
             return std::nullopt;

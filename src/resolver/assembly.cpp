@@ -1,6 +1,7 @@
 #include "resolver/assembly.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 
 #include <algorithm>
 
@@ -116,11 +117,7 @@ bool provides_extra(const Release& release, const spec::PackageName& extra) {
 }
 
 void add_warnings(const Chosen& choice, Resolution& resolution) {
-    const auto warn = [&](std::string text) {
-        if (std::ranges::count(resolution.warnings, text) == 0) {
-            resolution.warnings.push_back(std::move(text));
-        }
-    };
+    const auto warn = [&](std::string text) { base::add_once(resolution.warnings, std::move(text)); };
     Project& project = *choice.project;
     const Release& release = *project.examined(choice.version);
     const std::string subject = fmt::format("{} {}", project.name(), choice.version);

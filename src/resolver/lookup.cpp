@@ -15,18 +15,6 @@ struct RankedPage {
     std::size_t rank;
 };
 
-/// Nothing for a file of another project, or of another kind.
-std::optional<spec::Version> version_in(std::string_view filename, const spec::PackageName& name) {
-    if (!spec::is_wheel_name(filename)) {
-        const auto sdist = spec::SdistFilename::parse(filename, name);
-        return sdist ? std::optional(sdist->version) : std::nullopt;
-    }
-    const std::size_t dash = filename.find('-');
-    const std::string_view rest = filename.substr(dash + 1);
-    const auto version = spec::Version::parse(rest.substr(0, rest.find('-')));
-    return version && name.is(spec::normalize_name(filename.substr(0, dash))) ? std::optional(*version) : std::nullopt;
-}
-
 /// Reads one version for each run of files, and no tags, as most releases are never looked at again.
 std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const std::vector<RankedPage>& pages) {
     std::map<spec::Version, ListedRelease, std::greater<>> releases;
@@ -133,6 +121,17 @@ private:
 };
 
 } // namespace
+
+std::optional<spec::Version> version_in(std::string_view filename, const spec::PackageName& name) {
+    if (!spec::is_wheel_name(filename)) {
+        const auto sdist = spec::SdistFilename::parse(filename, name);
+        return sdist ? std::optional(sdist->version) : std::nullopt;
+    }
+    const std::size_t dash = filename.find('-');
+    const std::string_view rest = filename.substr(dash + 1);
+    const auto version = spec::Version::parse(rest.substr(0, rest.find('-')));
+    return version && name.is(spec::normalize_name(filename.substr(0, dash))) ? std::optional(*version) : std::nullopt;
+}
 
 std::vector<const index::File*> ListedRelease::files() const {
     std::vector<const index::File*> all;

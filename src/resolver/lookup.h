@@ -10,6 +10,9 @@
 
 namespace rwheel::resolver {
 
+/// The version that a file on the page of `name` holds; nothing for a file of another project, or of another kind.
+std::optional<spec::Version> version_in(std::string_view filename, const spec::PackageName& name);
+
 /// The files of one version, which belong to the client.
 struct ListedRelease {
     spec::Version version;

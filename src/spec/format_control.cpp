@@ -12,6 +12,12 @@ void FormatControl::only_binary(std::string_view list) {
     restrict_to(Format::WheelOnly, list);
 }
 
+void FormatControl::allow_source(const PackageName& name) {
+    if (!allows_source(name)) {
+        by_name_.insert_or_assign(name, Format::Any);
+    }
+}
+
 void FormatControl::restrict_to(Format format, std::string_view list) {
     for (const std::string_view part : base::split(list, ',')) {
         const std::string_view item = base::trim(part);

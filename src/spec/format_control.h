@@ -13,6 +13,8 @@ public:
     /// Each takes `:all:`, `:none:` or names, with commas between. Throws on a bad name.
     void no_binary(std::string_view list);
     void only_binary(std::string_view list);
+    /// Lifts `--only-binary` for one package.
+    void allow_source(const PackageName& name);
     /// Puts the choices of `later` over these.
     void merge(const FormatControl& later);
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fixtures.replica import Wheel, amd, stubs
+from fixtures.replica import Sdist, Wheel, amd, stubs
 
 pytestmark = pytest.mark.usefixtures("vendors")
 
@@ -144,3 +144,19 @@ def test_a_file_whose_name_and_metadata_disagree_is_named(rwheel, vendors):
     result = rwheel("install", vendors.index(RADEON_LINUX).add(wheel).file_url(wheel), code=2)
     assert "2.9.0+rocm7.2.0" in result.err
     assert "2.9.1+rocm7.2.0" in result.err
+
+
+def test_only_binary_keeps_the_backend_whose_rocm_is_a_source_archive(rwheel):
+    rwheel.write("requirements.txt", "--only-binary :all:\ntorch\n")
+    wanted = rwheel("install", "torch", "--gpu", "gfx1201", "--dry-run", "--json").installs
+    assert "rocm" in wanted
+    assert rwheel("install", "-r", "requirements.txt", "--gpu", "gfx1201", "--dry-run", "--json").installs == wanted
+
+    rwheel("lock", "torch", "--gpu", "gfx1201")
+    assert rwheel("sync", "pylock.toml", "--no-build", "--dry-run", "--json").installs == wanted
+
+
+def test_only_binary_refuses_a_rocm_that_cannot_be_repacked(rwheel, vendors):
+    vendors.index(amd.STABLE).add(Sdist("rocm", "99.0", files={"setup.py": "raise SystemExit('built')"}))
+    result = rwheel("install", "rocm==99.0", "--index-url", amd.STABLE, "--only-binary", ":all:", code=1)
+    assert "building from source is ruled out" in result.err

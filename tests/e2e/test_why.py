@@ -1,6 +1,6 @@
 import pytest
 
-from fixtures.replica import Wheel
+from fixtures.replica import Wheel, amd
 
 
 @pytest.fixture
@@ -72,3 +72,15 @@ def test_a_newer_torch_is_passed_over_for_what_its_toolkit_lacks(rwheel, vendors
     text = rwheel("why", "torch").out
     assert "2.15.0+rocm10.2.0: it is built for rocm10.2.0, which has no torchvision" in text
     assert "rwheel added" not in text
+
+
+def test_a_better_backend_that_cannot_meet_the_request_is_named_and_explained(rwheel, vendors):
+    assert "passed over" not in rwheel("install", "torch", "--gpu", "gfx1201", "--dry-run").err
+
+    vendors.index(amd.STABLE).remove("amd-torch-device-gfx1201")
+    assert "note: passed over amd-stable," in rwheel("install", "torch", "--gpu", "gfx1201", "--verify", "off").err
+    assert "amd-stable: cannot install torch" in rwheel("why", "torch").out
+    [passed] = rwheel("why", "torch", "--json").json["passed_backends"]
+    assert passed["name"] == "amd-stable"
+    assert "amd-torch-device-gfx1201 was not found" in passed["reason"]
+    assert rwheel("why", "filelock", "--json").json["passed_backends"] == []

@@ -46,13 +46,15 @@ def prepare_metadata_for_build_wheel(folder, config_settings):
     return info
 
 
-def build_wheel(folder, config_settings):
+def build_wheel(folder, config_settings, metadata_directory=None):
     project = _project("wheel")
     module = f"{project['name']}.py"
     facts = f"\nsettings = {config_settings!r}\nbuilt_with = {project.get('built_with')!r}\n"
+    facts += f"prepared = {metadata_directory and os.listdir(metadata_directory)!r}\n"
     return _wheel(folder, project, {module: Path(module).read_text() + facts})
 
 
-def build_editable(folder, config_settings):
+def build_editable(folder, config_settings, metadata_directory=None):
     project = _project("editable")
+    project["requires"] = [*project.get("requires", []), *project.get("editable_requires", [])]
     return _wheel(folder, project, {f"{project['name']}.pth": f"{Path.cwd()}\n"})

@@ -34,6 +34,15 @@ ops::Changes plan_and_mend(Session& session, const env::Environment& environment
     return changes;
 }
 
+/// A remedy that is pasted as it stands would act on another environment.
+void remind_of_environment(const Session& session, const ops::Examination& examination) {
+    const auto python = session.settings().find(flags::python);
+    if (python && python->rank == Rank::Flag && !examination.healthy()) {
+        session.console().say("hint: ", Style::Cyan,
+                              fmt::format("give those commands `--python {}` too", python->text));
+    }
+}
+
 } // namespace
 
 int why_command(Session& session) {
@@ -52,6 +61,7 @@ int doctor_command(Session& session) {
     const ops::Examination before = ops::examine(session.context(), environment, settings, options);
     if (!fix || before.count(ops::Ailment::Severity::Fixable) == 0) {
         session.print(before);
+        remind_of_environment(session, before);
         return before.healthy() ? 0 : 1;
     }
 

@@ -7,6 +7,7 @@
 #include "cli/flags.h"
 #include "cli/request.h"
 #include "cli/translate.h"
+#include "ops/uninstall.h"
 
 namespace rwheel::cli {
 namespace {

@@ -16,13 +16,9 @@
 namespace rwheel::cli {
 namespace {
 
-env::VenvOptions venv_options(const Settings& settings, const base::Path& folder) {
+env::VenvOptions venv_options(const Settings& settings) {
     using enum env::VenvOptions::Existing;
     const bool keep = settings.is_on(flags::allow_existing);
-    if (!keep && !settings.is_on(flags::clear) && env::VenvConfig::read(folder)) {
-        throw base::bad_input(fmt::format("there is a venv at `{}` already", base::to_text(folder)),
-                              "pass --clear to start afresh, or --allow-existing to keep its packages");
-    }
     const auto prompt = settings.find(flags::prompt);
     return {.existing = keep                           ? Keep
                         : settings.is_on(flags::clear) ? Clear
@@ -56,7 +52,7 @@ env::Interpreter interpreter_for_venv(Session& session) {
 env::Environment create(Session& session, const base::Path& folder) {
     const env::Interpreter interpreter = interpreter_for_venv(session);
     env::Environment environment =
-        env::create_venv(interpreter, base::absolute_path(folder), venv_options(session.settings(), folder));
+        env::create_venv(interpreter, base::absolute_path(folder), venv_options(session.settings()));
     session.console().step(fmt::format("Created a venv at {} with Python {} ({})", base::to_text(folder),
                                        interpreter.target.python(), base::to_text(interpreter.base_executable)));
     tell_activation(session.console(), environment, folder);

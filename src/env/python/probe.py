@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import platform
@@ -9,6 +10,25 @@ import re
 import site
 import sys
 import sysconfig
+
+
+def limited_glibc(glibc: str) -> str:
+    """The newest version up to `glibc` whose wheels a `_manylinux` module does not rule out (PEP 600)."""
+    sys.path.extend(filter(None, sys.argv[1:]))
+    try:
+        rules = importlib.import_module("_manylinux")
+    except ImportError:
+        return glibc
+
+    def allows(minor: int) -> bool:
+        if hasattr(rules, "manylinux_compatible"):
+            answer = rules.manylinux_compatible(2, minor, platform.machine())
+            return answer is None or bool(answer)
+        legacy = {5: "manylinux1", 12: "manylinux2010", 17: "manylinux2014"}.get(minor)
+        return bool(getattr(rules, f"{legacy}_compatible", True))
+
+    newest = int(re.findall(r"\d+", glibc)[1])
+    return next((f"glibc 2.{minor}" for minor in range(newest, 4, -1) if allows(minor)), "")
 
 
 def system_version() -> str:
@@ -19,7 +39,8 @@ def system_version() -> str:
         return ""
     if "CS_GNU_LIBC_VERSION" in os.confstr_names:
         try:
-            return os.confstr("CS_GNU_LIBC_VERSION") or ""
+            glibc = os.confstr("CS_GNU_LIBC_VERSION")
+            return limited_glibc(glibc) if glibc else ""
         except OSError:
             pass
     # musl tells its version only when its loader is run.

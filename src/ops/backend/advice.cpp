@@ -3,6 +3,8 @@
 #include "base/format.h"
 #include "ops/backend/names.h"
 
+#include <ranges>
+
 namespace rwheel::ops::backend {
 namespace {
 
@@ -91,6 +93,27 @@ void report_overruling(const Job& job, const Choice& choice, const Backend& back
     }
 }
 
+/// Whoever names an index for torch expects another torch, and may have mistyped its folder.
+void report_idle_indexes(const Job& job, const Success& success) {
+    if (!job.current.torch || !job.wishes.requires_torch_set) {
+        return;
+    }
+    const auto warn = [&](const std::string& url, std::string_view why) {
+        job.context.reporter().warning(fmt::format("{} is kept, as {} {}", *job.current.torch, url, why));
+    };
+    for (const gpu::VendorIndex& index : job.wishes.named) {
+        if (std::ranges::count(success.solution.passed_backends, index.name, &PassedBackend::name) > 0) {
+            warn(index.url, "cannot meet the request; check its spelling, or add -v to see why");
+        }
+    }
+    for (const index::Location& location : job.wishes.users.locations) {
+        if (!location.is_flat() && gpu::is_on_vendor_host(job.catalogue, location.url())) {
+            warn(location.url(), "is no index that rwheel knows; check its spelling, or add `--reinstall-package "
+                                 "torch` to ask it anyway");
+        }
+    }
+}
+
 } // namespace
 
 void report_choice(const Job& job, const Choice& choice, const Search& search, const Success& success) {
@@ -107,7 +130,13 @@ void report_choice(const Job& job, const Choice& choice, const Search& search, c
     }
     report_overruling(job, choice, backend);
     if (!torch) {
+        report_idle_indexes(job, success);
         return;
+    }
+    if (const auto& passed = success.solution.passed_backends; !passed.empty()) {
+        reporter.note(
+            fmt::format("passed over {}, which cannot meet the request; -v tells why, and so will `rwheel why torch`",
+                        base::join(passed | std::views::transform(&PassedBackend::name), ", ")));
     }
     if (backend.index) {
         reporter.note(

@@ -54,7 +54,7 @@ resolver::Problem plain_problem(const Job& job) {
                               .upgrade_requested = request.upgrade_requested,
                               .reinstall = request.reinstall,
                               .indexes = job.wishes.users,
-                              .formats = request.wanted.formats,
+                              .formats = allowing_rocm(request.wanted.formats),
                               .prefer_binary = request.wanted.prefer_binary,
                               .prereleases = request.wanted.prereleases,
                               .no_dependencies = !request.dependencies,

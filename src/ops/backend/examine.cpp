@@ -159,7 +159,7 @@ private:
 } // namespace
 
 TorchSetReport examine_torch_set(const Context& context, const Request& settings, const Surroundings& surroundings) {
-    const spec::Target target = surroundings.target.with(settings.python_version, settings.python_platform);
+    const spec::Target target = settings.target_from(surroundings.target);
     return Examiner(context, settings, {target, surroundings.installed, surroundings.state}).run();
 }
 

@@ -84,7 +84,7 @@ void throw_failure(const Job& job, const Choice& choice, const Search& search, c
         throw unserved_error(job, choice.hardware);
     }
 
-    const auto& [name, proof, merit] = *search.failure();
+    const auto& [name, proof, merit] = search.failure();
     if (!has_vendor && (!has_gpu || !choice.enforce)) {
         throw resolver::NoSolution(proof.with_hint(hint_lines({proof.hint(), other_build})), proof.packages());
     }

@@ -3,19 +3,12 @@
 namespace rwheel::ops::backend {
 namespace {
 
-/// The machine as files alone describe it.
-gpu::Machine glance(const Job& job) {
-    gpu::DetectOptions options = job.context.options().detect;
-    options.ask_drivers = false;
-    return gpu::detect_machine(job.catalogue, options);
-}
-
 gpu::Hardware named(const Job& job, const std::vector<std::string>& targets) {
     const gpu::DetectOptions& options = job.context.options().detect;
     gpu::Hardware hardware = gpu::hardware_of(job.catalogue, targets, options.nvidia_driver);
     if (hardware.runtime == gpu::Runtime::Cuda && !hardware.driver) {
         // This machine's driver counts only if the cards are this machine's too.
-        const gpu::Hardware here = gpu::hardware_of(job.catalogue, glance(job));
+        const gpu::Hardware here = gpu::hardware_of(job.catalogue, job.context.machine_at_a_glance());
         hardware.driver = here.targets == targets ? here.driver : std::nullopt;
     }
     return hardware;
@@ -29,7 +22,7 @@ gpu::Hardware hardware_for(const Job& job, const gpu::GpuSpec& spec) {
     }
     const Current& current = job.current;
     if (current.torch && !job.upgrades_torch()) {
-        const gpu::Machine seen = glance(job);
+        const gpu::Machine& seen = job.context.machine_at_a_glance();
         gpu::Hardware hardware = gpu::hardware_of(job.catalogue, seen);
         // Under WSL2 files show nothing, but a driver has been asked before.
         if (seen.devices.empty() && current.memory.gpu == spec.to_string()) {
@@ -51,7 +44,8 @@ gpu::Hardware hardware_on(const Job& job, gpu::Runtime runtime) {
         }
     }
     const bool may_stay = current.torch && current.runtime() == runtime;
-    const gpu::Hardware here = gpu::hardware_of(job.catalogue, may_stay ? glance(job) : job.context.machine());
+    const gpu::Hardware here =
+        gpu::hardware_of(job.catalogue, may_stay ? job.context.machine_at_a_glance() : job.context.machine());
     return here.runtime == runtime ? here : gpu::Hardware{.runtime = runtime};
 }
 

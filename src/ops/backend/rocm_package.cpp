@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "env/wheel_layout.h"
 #include "ops/backend/names.h"
 #include "spec/filename.h"
 #include "wheel/sdist.h"
@@ -15,6 +16,11 @@ namespace {
 
 constexpr std::string_view dist_info_module = "rocm_sdk/_dist_info.py";
 constexpr std::string_view family_libraries = "rocm-sdk-libraries-";
+
+const spec::PackageName& rocm_name() {
+    static const spec::PackageName name = spec::PackageName::parse("rocm").value();
+    return name;
+}
 
 /// The quoted values of the unindented lines that start so, which is how the packer appends its settings.
 std::vector<std::string> settings(std::string_view source, std::string_view start) {
@@ -118,7 +124,7 @@ std::vector<wheel::NewFile> wheel_files(const base::Path& code, const spec::Vers
     const std::string info = fmt::format("rocm-{}.dist-info/", version);
     std::vector<wheel::NewFile> files{
         {info + "METADATA", metadata},
-        {info + "WHEEL", "Wheel-Version: 1.0\nGenerator: rwheel\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
+        {info + "WHEEL", env::own_wheel_fields},
         {info + "entry_points.txt", "[console_scripts]\nrocm-sdk = rocm_sdk.__main__:main\n"},
     };
     for (const std::string& path : base::list_files_below(code)) {
@@ -163,7 +169,7 @@ std::map<spec::PackageName, base::Path> RocmReader::wheels_for(const resolver::R
 
 std::optional<RocmReader::Repacked> RocmReader::repack(const resolver::Artifact& source) const {
     const auto named = spec::SdistFilename::parse(source.file ? source.file->filename : "");
-    if (!named || !named->name.is("rocm")) {
+    if (!named || named->name != rocm_name()) {
         return std::nullopt;
     }
     const wheel::Cache& cache = job_.context.cache();
@@ -171,6 +177,10 @@ std::optional<RocmReader::Repacked> RocmReader::repack(const resolver::Artifact&
     const base::TempDirectory work = cache.temp_directory("rocm-");
     const base::Path project = wheel::unpack_sdist(archive.path, work.path() / "source");
     const auto module = base::read_file_if_present(project / "src" / base::to_path(dist_info_module));
+    if (!module && !job_.request.wanted.formats.allows_source(rocm_name())) {
+        throw base::not_found(fmt::format("{} needs a build, and building from source is ruled out", source.url()),
+                              "leave out --only-binary or --no-build");
+    }
     if (!module) {
         return std::nullopt;
     }
@@ -197,6 +207,11 @@ std::optional<RocmReader::Repacked> RocmReader::repack(const resolver::Artifact&
         base::rename(work.path() / "rocm.whl", wheel);
     }
     return Repacked{*spec::CoreMetadata::parse(metadata), wheel};
+}
+
+spec::FormatControl allowing_rocm(spec::FormatControl formats) {
+    formats.allow_source(rocm_name());
+    return formats;
 }
 
 } // namespace rwheel::ops::backend

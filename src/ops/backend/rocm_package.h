@@ -36,4 +36,7 @@ private:
     std::map<std::string, Repacked> repacked_;
 };
 
+/// `--only-binary` is a wish to run no build, so it does not rule out what is only repacked.
+spec::FormatControl allowing_rocm(spec::FormatControl formats);
+
 } // namespace rwheel::ops::backend

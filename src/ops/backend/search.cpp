@@ -40,10 +40,8 @@ std::optional<Success> Search::try_backend(const Job& job, const Choice& choice,
         }
         job.context.reporter().detail("no solution on " + backend.name() + " " + backend.label.value_or("") + ": " +
                                       failure.message());
-        const std::tuple merit(backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value());
-        if (!failure_ || merit > failure_->merit) {
-            failure_ = {backend.name(), failure, merit};
-        }
+        failures_.push_back(
+            {backend.name(), failure, {backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value()}});
         if (backend.index) {
             add_once(tried_, backend.index->name);
         }
@@ -53,6 +51,21 @@ std::optional<Success> Search::try_backend(const Job& job, const Choice& choice,
         }
     }
     return std::nullopt;
+}
+
+const Search::Failure& Search::failure() const {
+    return *std::ranges::max_element(failures_, {}, &Failure::merit);
+}
+
+std::vector<PassedBackend> Search::passed_over_for(const Backend& chosen) const {
+    std::vector<PassedBackend> passed;
+    for (const std::string& name : tried_) {
+        const auto merit_here = [&](const Failure& it) { return std::pair(it.backend == name, it.merit); };
+        if (name != chosen.name()) {
+            passed.push_back({name, std::ranges::max_element(failures_, {}, merit_here)->proof.message()});
+        }
+    }
+    return passed;
 }
 
 bool Search::is_down(const gpu::VendorIndex& index) const {

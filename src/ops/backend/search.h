@@ -32,8 +32,10 @@ public:
         /// How much the proof tells. A backend that has the torch asked for fails for the real reason.
         std::tuple<bool, bool, bool> merit;
     };
-    /// The most telling failure, of the best backend among equals.
-    [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
+    /// The most telling failure, of the best backend among equals. There must have been one.
+    [[nodiscard]] const Failure& failure() const;
+    /// The vendors' indexes other than `chosen`'s that had no solution, each with its most telling failure.
+    [[nodiscard]] std::vector<PassedBackend> passed_over_for(const Backend& chosen) const;
     /// The vendors' indexes that answered but had no solution.
     [[nodiscard]] const std::vector<std::string>& tried() const { return tried_; }
 
@@ -43,7 +45,8 @@ private:
 
     resolver::SourceReader& sources_;
     std::vector<Outage> outages_;
-    std::optional<Failure> failure_;
+    /// In the order tried.
+    std::vector<Failure> failures_;
     std::vector<std::string> tried_;
 };
 

@@ -6,6 +6,7 @@
 #include "ops/backend/hoisting.h"
 #include "ops/backend/names.h"
 #include "ops/backend/overrule.h"
+#include "ops/stopwatch.h"
 
 namespace rwheel::ops {
 namespace {
@@ -50,6 +51,7 @@ base::Json next_memory(const Job& job, const Choice& choice, const Success& succ
 
 Solution conclude(const Job& job, const Choice& choice, const Search& search, Success success,
                   const std::string& replaced = {}) {
+    success.solution.passed_backends = search.passed_over_for(*success.backend);
     report_choice(job, choice, search, success);
     success.solution.backend = next_memory(job, choice, success, replaced);
     return announce(job, std::move(success));
@@ -140,6 +142,16 @@ Solution solve(const Context& context, const Request& request, const Surrounding
             std::ranges::move(found.lines, std::back_inserter(whole.wanted.requirements));
         }
     }
+}
+
+Solution solve_as_step(const Context& context, const Request& request, const Surroundings& surroundings,
+                       resolver::SourceReader& sources) {
+    const Stopwatch stopwatch;
+    context.reporter().activity("Resolving");
+    Solution solution = solve(context, request, surroundings, sources);
+    context.reporter().step(
+        fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
+    return solution;
 }
 
 } // namespace rwheel::ops

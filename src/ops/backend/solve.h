@@ -31,6 +31,13 @@ struct SlotMarker {
     spec::PackageName filler;
 };
 
+/// A vendor's index that ranks above the one chosen.
+struct PassedBackend {
+    std::string name;
+    /// The resolver's proof, which has several lines.
+    std::string reason;
+};
+
 struct Solution {
     /// It has no markers. A package with an artifact is to be installed, even over the same version.
     resolver::Resolution resolution;
@@ -41,6 +48,8 @@ struct Solution {
     /// The targets that it is meant for, if they are known.
     std::vector<std::string> architectures;
     bool backend_changed = false;
+    /// Best first.
+    std::vector<PassedBackend> passed_backends;
     /// All that the request needs, whether or not they are installed already.
     std::vector<SlotMarker> markers;
     /// What only the previous torch needed, and what has lost its slot.
@@ -53,5 +62,9 @@ struct Solution {
 /// A request that the installed packages already meet asks neither an index nor a driver.
 Solution solve(const Context& context, const Request& request, const Surroundings& surroundings,
                resolver::SourceReader& sources);
+
+/// The same, shown and timed as a step of its own.
+Solution solve_as_step(const Context& context, const Request& request, const Surroundings& surroundings,
+                       resolver::SourceReader& sources);
 
 } // namespace rwheel::ops

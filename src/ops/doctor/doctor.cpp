@@ -25,7 +25,7 @@ std::string Examination::to_string() const {
     }
     const std::size_t fixable = count(Ailment::Severity::Fixable);
     const std::size_t problems = fixable + count(Ailment::Severity::Manual);
-    text += fmt::format("Examined {}: {}", base::counted(packages, "package"),
+    text += fmt::format("Examined {} in {}: {}", base::counted(packages, "package"), base::to_text(environment),
                         healthy() ? "no problems" : base::counted(problems, "problem"));
     return text + (fixable == 0 ? "\n" : fmt::format(", of which `rwheel doctor --fix` can mend {}\n", fixable));
 }
@@ -40,8 +40,11 @@ base::Json Examination::to_json() const {
                                              {"remedy", ailment.remedy},
                                              {"fixable", ailment.severity == Ailment::Severity::Fixable}});
     }
-    return base::Json::Object{
-        {"healthy", healthy()}, {"packages", packages}, {"problems", std::move(problems)}, {"notes", std::move(notes)}};
+    return base::Json::Object{{"environment", base::to_text(environment)},
+                              {"healthy", healthy()},
+                              {"packages", packages},
+                              {"problems", std::move(problems)},
+                              {"notes", std::move(notes)}};
 }
 
 Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,

@@ -24,6 +24,7 @@ struct Ailment {
 
 /// What `rwheel doctor` found.
 struct Examination {
+    base::Path environment;
     std::size_t packages = 0;
     std::vector<Ailment> ailments;
     /// The install that cures all that is fixable.

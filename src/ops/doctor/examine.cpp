@@ -5,6 +5,7 @@
 #include "env/file_audit.h"
 #include "env/verification.h"
 #include "ops/backend/examine.h"
+#include "ops/self_repair.h"
 
 #include <algorithm>
 
@@ -22,8 +23,10 @@ class Doctor {
 public:
     Doctor(const Context& context, const env::Environment& environment, const Request& settings)
         : context_(context), environment_(environment), installed_(env::Installed::scan(environment)),
-          state_(env::State::load(environment)),
-          result_{.packages = installed_.distributions.size(), .cure = settings, .mending = {.is_repair = true}} {}
+          state_(env::State::load(environment)), result_{.environment = environment.root(),
+                                                         .packages = installed_.distributions.size(),
+                                                         .cure = settings,
+                                                         .mending = {.is_repair = true}} {}
 
     /// Returns the GPU that the installed torch should be able to use.
     env::GpuTarget check_torch_set() {
@@ -137,8 +140,7 @@ private:
 
     void replace(const env::Distribution& distribution, const std::string& error) {
         if (!result_.cure.reinstall.contains(distribution.name())) {
-            result_.mending.exclusions.push_back(
-                {distribution.name(), distribution.version(), fmt::format("does not import here ({})", error)});
+            result_.mending.exclusions.push_back(exclusion_for(distribution.name(), distribution.version(), error));
             reinstall({.name = distribution.name()});
         }
     }

@@ -84,7 +84,7 @@ std::string node_label(const TreeNode& node) {
 
 base::Json node_json(const TreeNode& node) {
     base::Json json = base::Json::Object{{"name", node.name},
-                                         {"version", node.version.empty() ? base::Json() : base::Json(node.version)},
+                                         {"version", base::Json::text_or_null(node.version)},
                                          {"repeated", node.repeated},
                                          {"children", base::Json::array_of(node.children, node_json)}};
     if (!node.limit.empty()) {

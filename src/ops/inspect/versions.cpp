@@ -2,32 +2,21 @@
 
 #include "base/format.h"
 #include "ops/user_indexes.h"
-#include "spec/filename.h"
+#include "resolver/file_choice.h"
+#include "resolver/lookup.h"
 
 #include <algorithm>
 
 namespace rwheel::ops {
 namespace {
 
-std::optional<spec::Version> version_of(const index::File& file, const spec::PackageName& name, const Request& request,
-                                        const spec::Target& target) {
-    const auto python = spec::SpecifierSet::parse_leniently(file.requires_python);
-    if (file.yanked || (python && !spec::supports_python(*python, target.python())) ||
-        (request.exclude_newer && file.upload_time > request.exclude_newer)) {
-        return std::nullopt;
-    }
-    if (const auto wheel = spec::WheelFilename::parse(file.filename)) {
-        const bool fits =
-            wheel->name == name && target.tags().rank(wheel->tags) && request.wanted.formats.allows_wheel(name);
-        return fits ? std::optional(wheel->version) : std::nullopt;
-    }
-    const auto source = spec::SdistFilename::parse(file.filename, name);
-    return source && request.wanted.formats.allows_source(name) ? std::optional(source->version) : std::nullopt;
-}
-
 /// Newest first. Pre-releases count if they were asked for, or if there is nothing else.
 std::vector<spec::Version> versions_of(const Context& context, const spec::Target& target, const Request& request,
                                        const spec::PackageName& name) {
+    const spec::FormatControl& formats = request.wanted.formats;
+    const resolver::FileRules rules{.wheels = formats.allows_wheel(name),
+                                    .sources = formats.allows_source(name),
+                                    .exclude_newer = request.exclude_newer};
     std::set<spec::Version, std::greater<>> found;
     for (const index::Location& location : all_locations(user_indexes(request))) {
         const index::Listing& page = context.client().page(location, name);
@@ -35,7 +24,9 @@ std::vector<spec::Version> versions_of(const Context& context, const spec::Targe
             throw base::Error(*page.error);
         }
         for (const index::File& file : page.files()) {
-            if (auto version = version_of(file, name, request, target)) {
+            auto version = resolver::version_in(file.filename, name);
+            if (version && !found.contains(*version) &&
+                std::holds_alternative<const index::File*>(resolver::choose_file({*version, {&file}}, rules, target))) {
                 found.insert(std::move(*version));
             }
         }
@@ -67,7 +58,7 @@ base::Json AvailableVersions::to_json() const {
 
 AvailableVersions available_versions(const Context& context, const env::Environment& environment,
                                      const Request& request, const spec::PackageName& name) {
-    const spec::Target target = environment.interpreter.target.with(request.python_version, request.python_platform);
+    const spec::Target target = request.target_from(environment.interpreter.target);
     AvailableVersions available{name, versions_of(context, target, request, name)};
     if (available.versions.empty()) {
         // Launchers look for these very words.

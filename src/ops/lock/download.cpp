@@ -1,7 +1,6 @@
 #include "ops/lock/download.h"
 
 #include "base/files.h"
-#include "base/temp_directory.h"
 #include "ops/lock/fresh_solution.h"
 #include "ops/source/source_builder.h"
 #include "spec/filename.h"
@@ -60,11 +59,9 @@ private:
             return false;
         }
         if (base::real_path(file) != base::real_path(path)) {
-            // A file that was cut short would pass for a damaged wheel.
             base::require_space(folder_, base::file_info(file)->size, "saving " + base::to_text(file.filename()));
-            const base::TempDirectory staging(folder_, ".rwheel");
-            base::copy_file(file, staging.path() / "part");
-            base::rename(staging.path() / "part", path);
+            // A file that was cut short would pass for a damaged wheel.
+            base::copy_file_atomically(file, path);
         }
         saved_.push_back({package.name(), package.version(), path});
         return true;
@@ -82,7 +79,7 @@ private:
 std::vector<SavedFile> download(const Context& context, const env::Interpreter& interpreter, const Request& request,
                                 const base::Path& folder, SourceHandling handling) {
     Collector collector(context, interpreter, base::absolute_path(folder), handling);
-    collector.collect(request, interpreter.target.with(request.python_version, request.python_platform));
+    collector.collect(request, request.target_from(interpreter.target));
     return std::move(collector).saved();
 }
 

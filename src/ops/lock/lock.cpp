@@ -8,7 +8,7 @@
 #include "ops/inputs.h"
 #include "ops/lock/fresh_solution.h"
 #include "ops/source/source_builder.h"
-#include "spec/filename.h"
+#include "resolver/lookup.h"
 #include "spec/pylock.h"
 
 #include <algorithm>
@@ -47,15 +47,6 @@ void compute_missing_hashes(const Context& context, resolver::Resolution& resolu
     }
 }
 
-bool is_of_release(const index::File& file, const resolver::ResolvedPackage& package) {
-    if (spec::is_wheel_name(file.filename)) {
-        const auto wheel = spec::WheelFilename::parse(file.filename);
-        return wheel && wheel->version == package.version();
-    }
-    const auto sdist = spec::SdistFilename::parse(file.filename, package.name());
-    return sdist && sdist->version == package.version();
-}
-
 /// With its siblings' hashes, a pin also installs on other platforms, and where another tool prefers another file.
 std::vector<spec::FileHash> release_hashes(const Context& context, const resolver::ResolvedPackage& package) {
     const auto own = package.artifact->file ? sha256_of(*package.artifact->file) : std::nullopt;
@@ -66,7 +57,7 @@ std::vector<spec::FileHash> release_hashes(const Context& context, const resolve
     if (package.index) {
         for (const index::File& file : context.client().page(*package.index, package.name()).files()) {
             const auto hash = sha256_of(file);
-            if (hash && is_of_release(file, package)) {
+            if (hash && resolver::version_in(file.filename, package.name()) == package.version()) {
                 base::add_once(hashes, *hash);
             }
         }
@@ -78,7 +69,7 @@ std::vector<spec::FileHash> release_hashes(const Context& context, const resolve
 
 Lock lock(const Context& context, const env::Interpreter& interpreter, const Request& request,
           const LockOptions& options) {
-    Lock result{.target = interpreter.target.with(request.python_version, request.python_platform),
+    Lock result{.target = request.target_from(interpreter.target),
                 .index_url = base::without_credentials(request.wanted.index_url.value_or(""))};
     SourceBuilder sources(context, interpreter, request);
     result.resolution = solve_afresh(context, result.target, request, sources, options.preferences).resolution;

@@ -4,7 +4,6 @@
 #include "base/format_version.h"
 #include "base/process.h"
 #include "base/system.h"
-#include "base/temp_directory.h"
 
 namespace rwheel::ops {
 namespace {
@@ -34,13 +33,9 @@ void write_stand_in_record(const base::Path& file, base::Json record) {
 
 void place_this_program(const base::Path& path) {
     const base::Path program = base::current_executable();
-    if (base::real_path(path.parent_path()) / path.filename() == program) {
-        return;
+    if (base::real_path(path.parent_path()) / path.filename() != program) {
+        base::copy_file_atomically(program, path);
     }
-    base::create_directories(path.parent_path());
-    const base::TempDirectory staging(path.parent_path(), ".rwheel-");
-    base::copy_file(program, staging.path() / "copy");
-    base::rename(staging.path() / "copy", path);
 }
 
 std::string_view program_suffix() {

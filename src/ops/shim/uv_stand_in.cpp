@@ -12,6 +12,8 @@ namespace {
 
 using base::Path;
 
+constexpr const char* original_suffix = "-original";
+
 Path beside(const Path& program, std::string_view suffix) {
     return program.parent_path() / base::to_path(base::to_text(program.stem()).append(suffix));
 }
@@ -73,10 +75,16 @@ std::optional<UvStandIn> UvStandIn::at(const Path& path) {
 }
 
 Path UvStandIn::original() const {
-    return beside(path, "-original" + base::to_text(path.extension()));
+    return beside(path, original_suffix + base::to_text(path.extension()));
 }
 
 UvStandIn UvStandIn::install(const Context& context, const Path& path, const base::Json& settings) {
+    if (const auto other = at(path.parent_path() /
+                              base::to_path(base::replace_all(base::to_text(path.filename()), original_suffix, "")));
+        other && other->original() == path) {
+        throw base::bad_input(fmt::format("`{}` is the real uv, which a stand-in has set aside", base::to_text(path)),
+                              fmt::format("name `{}`", base::to_text(other->path)));
+    }
     UvStandIn stand_in{path, settings};
     const bool real = is_real_uv(path);
     if (!real && !base::is_file(stand_in.original())) {

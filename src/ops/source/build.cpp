@@ -125,6 +125,9 @@ Json Build::call(const std::string& stem, const std::optional<base::Path>& outpu
         arguments.emplace_back(base::to_text(*output));
     }
     arguments.push_back(settings_object(job_.config_settings));
+    if (prepared_) {
+        arguments.emplace_back(base::to_text(*prepared_));
+    }
     const Json request = Json::Object{{"backend", job_.system.backend},
                                       {"backend_path", Json::array_of(job_.system.backend_path)},
                                       {"hook", stem + (job_.editable ? "editable" : "wheel")},
@@ -158,8 +161,11 @@ std::optional<std::string> Build::metadata() {
     setting_.context.reporter().activity("Reading the metadata of " + job_.title);
     const base::Path output = scratch_.path() / "metadata";
     const Json folder = call("prepare_metadata_for_build_", output);
-    return folder.is_null() ? std::nullopt
-                            : std::optional(base::read_file(output / base::to_path(folder.text()) / "METADATA"));
+    if (folder.is_null()) {
+        return std::nullopt;
+    }
+    prepared_ = output / base::to_path(folder.text());
+    return base::read_file(*prepared_ / "METADATA");
 }
 
 base::Path Build::wheel() {

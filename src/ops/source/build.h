@@ -55,6 +55,8 @@ private:
     /// Nothing without isolation.
     std::optional<env::Environment> venv_;
     std::vector<std::string> provided_;
+    /// The `.dist-info` that `metadata` had the backend write, which the wheel must then agree with.
+    std::optional<base::Path> prepared_;
     bool uses_torch_ = false;
 };
 

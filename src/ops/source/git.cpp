@@ -182,7 +182,7 @@ void GitRepository::clone(const std::string& commit, const base::Path& folder) c
         if (!outcome.succeeded()) {
             throw base::network_error(fmt::format("cannot fetch the submodules of {}: {}", source_, complaint(outcome)),
                                       context_.options().network.offline
-                                          ? "run once without --offline"
+                                          ? "submodules are not cached, so leave out --offline"
                                           : "check that `git clone --recursive` of it works here without a prompt");
         }
     }

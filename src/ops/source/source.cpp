@@ -22,7 +22,22 @@ bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
     return artifact.direct && artifact.direct->kind == kind;
 }
 
+/// An editable install points at its source, which must therefore last.
+base::Path checkout_of(const spec::PackageName& name, const env::Interpreter& interpreter) {
+    return interpreter.venv.value_or(base::current_directory()) / "src" / name.to_string();
+}
+
 } // namespace
+
+spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name,
+                             const env::Interpreter& interpreter) {
+    if (!source.editable || source.kind != spec::DirectUrl::Kind::Git) {
+        return source;
+    }
+    return {.kind = spec::DirectUrl::Kind::Directory,
+            .url = base::file_url(checkout_of(name, interpreter) / base::to_path(source.subdirectory)),
+            .editable = true};
+}
 
 Source::Source(const BuildSetting& setting, resolver::Artifact artifact)
     : setting_(setting), artifact_(std::move(artifact)) {
@@ -198,14 +213,13 @@ const spec::CoreMetadata& Source::metadata() {
         return metadata_.emplace(std::move(*cached));
     }
     wheel_ = cached_wheel();
-    metadata_ = wheel_ ? std::nullopt : static_metadata();
+    // A backend may add what its way of making an editable needs.
+    metadata_ = wheel_ || is_editable() ? std::nullopt : static_metadata();
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
 }
 
-/// An editable install points at its source, which must therefore last. pip keeps it in the same place.
 void Source::move_into_environment() {
-    const base::Path home =
-        setting_.interpreter.venv.value_or(base::current_directory()) / "src" / metadata().name.to_string();
+    const base::Path home = checkout_of(metadata().name, setting_.interpreter);
     const base::Path project = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
     if (folder_ != project) {
         GitRepository(setting_.context, *artifact_.direct).check_out(identity_, home);

@@ -57,4 +57,9 @@ private:
     std::optional<base::Path> wheel_;
 };
 
+/// What direct_url.json is to say of `source`. For an editable from git that is its checkout (PEP 660), which pip keeps
+/// in the same place.
+spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name,
+                             const env::Interpreter& interpreter);
+
 } // namespace rwheel::ops

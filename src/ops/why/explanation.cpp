@@ -50,6 +50,10 @@ std::string source_of(const Explanation& it) {
 std::vector<std::string> passed_over_lines(const ChoiceRecord& choice) {
     constexpr std::size_t most_listed = 4;
     std::vector<std::string> lines;
+    lines.reserve(choice.passed_backends.size() + choice.passed_over.size());
+    for (const PassedBackend& backend : choice.passed_backends) {
+        lines.push_back(fmt::format("{}: {}", backend.name, backend.reason));
+    }
     for (const auto& [versions, reason] : choice.passed_over) {
         const std::string listed =
             versions.size() > most_listed
@@ -77,14 +81,13 @@ std::vector<std::string> history_lines(const Explanation& it) {
     return lines;
 }
 
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 Json link_to_json(const ChainLink& link) {
-    return Json::Object{{"name", text_or_null(link.name)}, {"version", text_or_null(link.version)},
-                        {"requirement", link.requirement}, {"text", link.text},
-                        {"repeated", link.repeated},       {"because", Json::array_of(link.because, link_to_json)}};
+    return Json::Object{{"name", Json::text_or_null(link.name)},
+                        {"version", Json::text_or_null(link.version)},
+                        {"requirement", link.requirement},
+                        {"text", link.text},
+                        {"repeated", link.repeated},
+                        {"because", Json::array_of(link.because, link_to_json)}};
 }
 
 } // namespace
@@ -114,21 +117,22 @@ std::string Explanation::to_string() const {
 Json Explanation::to_json() const {
     return Json::Object{{"name", name},
                         {"installed", !version.empty()},
-                        {"version", text_or_null(version)},
-                        {"installer", text_or_null(installer)},
-                        {"satisfied_by", text_or_null(satisfied_by)},
+                        {"version", Json::text_or_null(version)},
+                        {"installer", Json::text_or_null(installer)},
+                        {"satisfied_by", Json::text_or_null(satisfied_by)},
                         {"held", held},
                         {"chains", Json::array_of(chains, link_to_json)},
-                        {"url", text_or_null(choice.url)},
-                        {"index", text_or_null(choice.index)},
-                        {"index_reason", text_or_null(choice.index_reason)},
+                        {"url", Json::text_or_null(choice.url)},
+                        {"index", Json::text_or_null(choice.index)},
+                        {"index_reason", Json::text_or_null(choice.index_reason)},
                         {"held_back_by", Json::array_of(held_back_by)},
                         {"passed_over", choice.to_json()["passed_over"]},
+                        {"passed_backends", choice.to_json()["passed_backends"]},
                         {"dormant", Json::array_of(dormant)},
                         {"imported_by", Json::array_of(imported_by)},
-                        {"verification", text_or_null(verification)},
+                        {"verification", Json::text_or_null(verification)},
                         {"history", Json::array_of(history, std::mem_fn(&env::HistoryEntry::to_json))},
-                        {"asked", text_or_null(asked)},
+                        {"asked", Json::text_or_null(asked)},
                         {"why_not", Json::array_of(why_not)}};
 }
 
