@@ -4,6 +4,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 dev_cache=${XDG_CACHE_HOME:-$HOME/.cache}/rwheel-dev
 tools=$dev_cache/tools/bin
 
+ctest_options=(--output-on-failure -j "$(nproc)" --timeout 600)
+
 build_packages=(
     g++ cmake ninja-build ccache pkg-config ca-certificates python3 git
     libcurl4-openssl-dev libssl-dev libzip-dev libarchive-dev libisal-dev libdeflate-dev zlib1g-dev libsimdjson-dev

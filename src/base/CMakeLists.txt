@@ -8,6 +8,8 @@ if(WIN32)
     # The system's libraries for every layer.
     target_link_libraries(rwheel_base PUBLIC bcrypt ntdll rstrtmgr setupapi shlwapi winhttp)
     target_compile_definitions(rwheel_base PUBLIC _WIN32_WINNT=0x0A00 NOMINMAX= WIN32_LEAN_AND_MEAN)
+    # Without futexes, GCC 12's own semaphore can lose a wake-up, and std::stop_callback waits on one.
+    target_compile_definitions(rwheel_base PUBLIC _GLIBCXX_USE_POSIX_SEMAPHORE=1)
 else()
     find_package(OpenSSL REQUIRED)
     target_link_libraries(rwheel_base PRIVATE OpenSSL::Crypto)

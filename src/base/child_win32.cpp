@@ -77,8 +77,9 @@ public:
         attributes_.resize(size);
         info_.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes_.data());
         InitializeProcThreadAttributeList(info_.lpAttributeList, 1, 0, &size);
-        UpdateProcThreadAttribute(info_.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited_.data(),
-                                  inherited_.size() * sizeof(HANDLE), nullptr, nullptr);
+        UpdateProcThreadAttribute(info_.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                  static_cast<void*>(inherited_.data()), inherited_.size() * sizeof(HANDLE), nullptr,
+                                  nullptr);
         info_.StartupInfo = {.cb = sizeof info_,
                              .dwFlags = STARTF_USESTDHANDLES,
                              .hStdInput = streams[0],

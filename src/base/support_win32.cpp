@@ -29,6 +29,7 @@ std::uint64_t join_halves(DWORD high, DWORD low) {
 std::wstring widen(std::string_view utf8) {
     std::wstring text(utf8.size(), L'\0');
     const int size = static_cast<int>(utf8.size());
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size goes with it
     text.resize(static_cast<std::size_t>(MultiByteToWideChar(CP_UTF8, 0, utf8.data(), size, text.data(), size)));
     return text;
 }
@@ -36,8 +37,9 @@ std::wstring widen(std::string_view utf8) {
 std::string narrow(std::wstring_view text) {
     std::string utf8(3 * text.size(), '\0');
     const int size = static_cast<int>(text.size());
-    utf8.resize(static_cast<std::size_t>(
-        WideCharToMultiByte(CP_UTF8, 0, text.data(), size, utf8.data(), 3 * size, nullptr, nullptr)));
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size goes with it
+    const int length = WideCharToMultiByte(CP_UTF8, 0, text.data(), size, utf8.data(), 3 * size, nullptr, nullptr);
+    utf8.resize(static_cast<std::size_t>(length));
     return utf8;
 }
 
@@ -62,7 +64,7 @@ std::wstring extended(const Path& path) {
     if (path.empty()) {
         return {};
     }
-    const std::wstring full = absolute_path(path).native();
+    std::wstring full = absolute_path(path).native();
     if (full.starts_with(LR"(\\.\)")) {
         return full;
     }

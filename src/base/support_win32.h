@@ -15,7 +15,7 @@
 namespace rwheel::base::win32 {
 
 inline HANDLE native(const Handle& handle) {
-    return reinterpret_cast<HANDLE>(handle.native());
+    return reinterpret_cast<HANDLE>(handle.native()); // NOLINT(performance-no-int-to-ptr): it points at nothing
 }
 
 /// Takes either of the values by which Windows says that it has no handle to give.

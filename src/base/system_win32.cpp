@@ -36,6 +36,7 @@ std::vector<std::string> command_line(int /*argc*/, char** /*argv*/) {
     const std::unique_ptr<wchar_t*[], decltype(&LocalFree)> wide(CommandLineToArgvW(GetCommandLineW(), &count),
                                                                  LocalFree);
     std::vector<std::string> arguments;
+    arguments.reserve(static_cast<std::size_t>(count));
     for (int i = 0; i < count; ++i) {
         arguments.push_back(win32::narrow(wide[static_cast<std::size_t>(i)]));
     }

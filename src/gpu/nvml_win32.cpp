@@ -19,8 +19,9 @@ HMODULE load_nvml() {
 /// Whether NVIDIA's management library has the function, and it succeeded.
 template <typename... Arguments>
 bool call_nvml(HMODULE library, const char* name, Arguments... arguments) {
-    const auto function =
-        reinterpret_cast<int (*)(Arguments...)>(reinterpret_cast<void*>(GetProcAddress(library, name)));
+    // Any function may be cast to and from this type without a warning.
+    const auto found = reinterpret_cast<void (*)()>(GetProcAddress(library, name));
+    const auto function = reinterpret_cast<int (*)(Arguments...)>(found);
     return function && function(arguments...) == 0;
 }
 

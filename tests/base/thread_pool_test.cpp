@@ -3,7 +3,8 @@
 #include "support/catch.h"
 
 #include <atomic>
-#include <latch>
+#include <future>
+#include <thread>
 
 using namespace rwheel;
 
@@ -20,35 +21,41 @@ TEST_CASE("parallel_for visits each index once and passes on a failure") {
     CHECK(test::error_from([&] { base::parallel_for(100, fail_once, 4); }).message() == "seven");
 }
 
+// std::latch would do for these, but with mingw's GCC 12 it can lose a wake-up.
 TEST_CASE("a pool runs as many tasks at once as it may") {
-    std::latch all_running(4);
+    std::atomic<int> running = 0;
+    const auto meet = [&] {
+        for (++running; running < 4;) {
+            std::this_thread::yield();
+        }
+    };
     std::atomic<int> finished = 0;
     {
         base::ThreadPool pool(3);
         for (int i = 0; i < 3; ++i) {
             pool.post([&] {
-                all_running.arrive_and_wait();
+                meet();
                 ++finished;
             });
         }
-        all_running.arrive_and_wait();
+        meet();
     }
     CHECK(finished == 3);
 }
 
 TEST_CASE("a thread that helps a pool runs the tasks that its own threads are too busy for") {
-    std::latch started(1);
-    std::latch released(1);
+    std::promise<void> started;
+    std::promise<void> released;
     int done = 0;
     base::ThreadPool pool(1);
     pool.post([&] {
-        started.count_down();
-        released.wait();
+        started.set_value();
+        released.get_future().wait();
     });
-    started.wait();
+    started.get_future().wait();
     pool.post([&] { ++done; });
     pool.post([&] { ++done; });
     pool.help();
     CHECK(done == 2);
-    released.count_down();
+    released.set_value();
 }
