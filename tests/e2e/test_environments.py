@@ -86,6 +86,13 @@ def test_a_managed_python_is_left_alone_but_its_venvs_are_not(rwheel, pypi, mana
     assert str(managed_python.parents[1]) in rwheel.run(managed_python, "-c", "import demo; print(demo)").out
 
 
+def test_a_venv_that_sees_a_managed_pythons_packages_takes_a_user_install(rwheel, pypi, managed_python):
+    pypi.add(Wheel("demo"))
+    rwheel("venv", "open", "--python", managed_python, "--system-site-packages")
+    rwheel("install", "demo", "--user", "--python", "open")
+    assert str(rwheel.home) in rwheel.run("open/bin/python", "-c", "import demo; print(demo)").out
+
+
 def test_user_and_target_installs_are_verified_where_they_land(rwheel, pypi, managed_python):
     pypi.add(Wheel("demo"), Wheel("broken", files={"broken.py": "1 / 0"}))
     for place in (["--target", "libs"], ["--user", "--break-system-packages", "--python", managed_python]):
