@@ -42,19 +42,6 @@ Path metadata_file(const Path& folder) {
     return egg && base::is_file(folder) ? folder : folder / (egg ? "PKG-INFO" : "METADATA");
 }
 
-base::Result<spec::CoreMetadata> parse_metadata(std::string_view fields, Installed::Requirements requirements) {
-    if (requirements == Installed::Requirements::Read) {
-        return spec::CoreMetadata::parse_installed(fields);
-    }
-    spec::Headers headers = spec::Headers::parse(fields);
-    auto name = spec::PackageName::parse(headers.first("Name"));
-    auto version = spec::Version::parse(headers.first("Version"));
-    if (!name || !version) {
-        return name ? version.error() : name.error();
-    }
-    return spec::CoreMetadata{.name = *std::move(name), .version = *std::move(version), .headers = std::move(headers)};
-}
-
 std::optional<Distribution> read_distribution(const Path& folder, bool inherited,
                                               Installed::Requirements requirements) {
     const Path file = metadata_file(folder);
@@ -62,7 +49,9 @@ std::optional<Distribution> read_distribution(const Path& folder, bool inherited
     if (!info || info->kind != base::FileKind::File) {
         return std::nullopt;
     }
-    auto metadata = parse_metadata(read_fields(file, info->size), requirements);
+    const std::string fields = read_fields(file, info->size);
+    auto metadata = requirements == Installed::Requirements::Read ? spec::CoreMetadata::parse_installed(fields)
+                                                                  : spec::CoreMetadata::parse_identity(fields);
     if (!metadata) {
         return std::nullopt;
     }

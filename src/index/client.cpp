@@ -64,10 +64,6 @@ Client::~Client() {
     state_->services.stop.request_stop();
 }
 
-const Options& Client::options() const noexcept {
-    return state_->services.options;
-}
-
 const wheel::Cache& Client::cache() const noexcept {
     return state_->services.cache;
 }

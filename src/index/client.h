@@ -37,7 +37,6 @@ public:
     /// Abandons what is still being prefetched.
     ~Client();
 
-    [[nodiscard]] const Options& options() const noexcept;
     [[nodiscard]] const wheel::Cache& cache() const noexcept;
     [[nodiscard]] const wheel::Store& store() const noexcept;
 

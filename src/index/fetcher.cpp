@@ -20,8 +20,8 @@ bool has_hash(const Wanted& wanted) {
 
 /// The SHA-256 that the index gives, which leads to the cache with no request.
 Hashes published_hashes(const Wanted& wanted) {
-    const auto& hashes = wanted.file.hashes;
-    return !hashes.empty() && hashes.front().algorithm == "sha256" ? Hashes{hashes.front()} : Hashes();
+    const auto sha256 = spec::find_sha256(wanted.file.hashes);
+    return sha256 ? Hashes{*sha256} : Hashes();
 }
 
 /// Looks each file up by its published hash, then fetches the rest, largest first, until one fails.
@@ -134,7 +134,7 @@ wheel::StoredWheel Fetcher::add_local_wheel(const Wanted& wanted, const base::Pa
     const auto size = wheel::Origin::of_local_file(services_.cache, path).size;
     const Turns::Turn turn(large_files_, size);
     try {
-        auto stored = services_.store.add_file(path);
+        auto stored = services_.store.add_file(path, wanted.file.filename);
         if (!passes_check(wanted, {{"sha256", stored.sha256}})) {
             check_local_file(wanted, path);
         }

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "base/lists.h"
 #include "base/url_text.h"
 #include "index/limits.h"
 
@@ -11,22 +12,18 @@
 namespace rwheel::index {
 namespace {
 
-std::vector<std::string> algorithms_for(const Wanted& wanted) {
-    std::vector<std::string> algorithms{"sha256"};
-    const auto add = [&](const spec::FileHash& hash) {
-        if (std::ranges::find(algorithms, hash.algorithm) == algorithms.end()) {
-            algorithms.push_back(hash.algorithm);
-        }
-    };
-    if (!wanted.file.hashes.empty()) {
-        add(wanted.file.hashes.front());
-    }
-    std::ranges::for_each(wanted.allowed_hashes, add);
-    return algorithms;
-}
-
 Hashes claimed_by_source(const Wanted& wanted) {
     return wanted.file.hashes.empty() ? Hashes() : Hashes{wanted.file.hashes.front()};
+}
+
+std::vector<std::string> algorithms_for(const Wanted& wanted) {
+    std::vector<std::string> algorithms{"sha256"};
+    for (const Hashes& hashes : {claimed_by_source(wanted), wanted.allowed_hashes}) {
+        for (const spec::FileHash& hash : hashes) {
+            base::add_once(algorithms, hash.algorithm);
+        }
+    }
+    return algorithms;
 }
 
 bool has_one_of(const Hashes& actual, const Hashes& expected) {

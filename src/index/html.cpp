@@ -1,5 +1,6 @@
 #include "index/html.h"
 
+#include "base/characters.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -104,10 +105,9 @@ std::optional<std::string> HtmlTag::attribute(std::string_view lower_case_name) 
 void for_each_tag(std::string_view html, const std::function<void(const HtmlTag&)>& visit) {
     HtmlTag tag;
     for (skip_past(html, "<"); !html.empty(); skip_past(html, "<")) {
-        const auto letter = static_cast<char>(html.front() | 0x20);
         if (html.starts_with("!--")) {
             skip_past(html, "-->");
-        } else if (letter >= 'a' && letter <= 'z' && take_tag(html, tag)) {
+        } else if (base::is_letter(html.front()) && take_tag(html, tag)) {
             visit(tag);
             if (tag.is("script") || tag.is("style")) {
                 skip_past(html, "</" + std::string(tag.name));

@@ -1,6 +1,7 @@
 #include "index/http.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"
@@ -14,11 +15,6 @@
 namespace rwheel::index {
 namespace {
 
-template <typename T>
-bool is_one_of(T value, std::initializer_list<T> values) {
-    return std::ranges::find(values, value) != values.end();
-}
-
 base::Error fetch_error(std::string_view url, std::string_view reason, std::string hint) {
     return base::network_error(
         base::printable(base::without_credentials(fmt::format("cannot fetch {}: {}", url, reason))), std::move(hint));
@@ -28,7 +24,7 @@ base::Error fetch_error(std::string_view url, std::string_view reason, std::stri
     const auto error = [&](std::string hint) {
         return fetch_error(request.url, transfer.describe(code), std::move(hint));
     };
-    if (is_one_of(code, {CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_ISSUER_ERROR})) {
+    if (base::has(std::array{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_ISSUER_ERROR}, code)) {
         throw error(
             "if your network has its own certificate authority, name its PEM file with --cert or SSL_CERT_FILE");
     }
@@ -37,7 +33,7 @@ base::Error fetch_error(std::string_view url, std::string_view reason, std::stri
         throw error(fmt::format("--client-cert takes one {} file with the certificate and its key",
                                 windows ? "PKCS #12" : "PEM"));
     }
-    if (is_one_of(code, {CURLE_URL_MALFORMAT, CURLE_UNSUPPORTED_PROTOCOL, CURLE_BAD_CONTENT_ENCODING})) {
+    if (base::has(std::array{CURLE_URL_MALFORMAT, CURLE_UNSUPPORTED_PROTOCOL, CURLE_BAD_CONTENT_ENCODING}, code)) {
         throw error("check the URL and any proxy setting");
     }
     if (transfer.has_connected()) {
@@ -106,10 +102,10 @@ Response Http::try_once(const Request& request) {
     for (unsigned redirects = 0; redirects <= max_redirects; ++redirects) {
         credentials_.remember(url);
         auto response = exchange(request, mirrors_.address_of(url));
-        if (is_one_of(response.status, {408, 429, 500, 502, 503, 504, 520, 522, 524})) {
+        if (base::has(std::array{408, 429, 500, 502, 503, 504, 520, 522, 524}, response.status)) {
             throw TransientError(status_error(request.url, response.status));
         }
-        if (!is_one_of(response.status, {301, 302, 303, 307, 308})) {
+        if (!base::has(std::array{301, 302, 303, 307, 308}, response.status)) {
             return response;
         }
         url = mirrors_.follow(response.address, response.header("location")).value_or("");

@@ -1,6 +1,5 @@
 #include "index/location.h"
 
-#include "base/files.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"

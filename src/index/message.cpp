@@ -92,8 +92,8 @@ std::optional<std::int64_t> Response::retry_after(std::int64_t now) const {
     return date ? std::optional(std::max<std::int64_t>(0, *date - now)) : std::nullopt;
 }
 
-std::string range_header(std::uint64_t begin, std::optional<std::uint64_t> end) {
-    return fmt::format("Range: bytes={}-{}", begin, end ? std::to_string(*end - 1) : "");
+std::string range_header(std::uint64_t begin, std::uint64_t end) {
+    return fmt::format("Range: bytes={}-{}", begin, end - 1);
 }
 
 bool is_etag(std::string_view validator) {

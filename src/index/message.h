@@ -74,7 +74,7 @@ public:
     explicit TransientError(const base::Error& error) : base::Error(error) {}
 };
 
-std::string range_header(std::uint64_t begin, std::optional<std::uint64_t> end);
+std::string range_header(std::uint64_t begin, std::uint64_t end);
 /// Asks for 304 if the content still has this validator.
 std::string unless_unchanged_header(std::string_view validator);
 bool is_etag(std::string_view validator);

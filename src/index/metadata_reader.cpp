@@ -1,8 +1,8 @@
 #include "index/metadata_reader.h"
 
-#include "base/format.h"
 #include "base/hash.h"
 #include "base/url_text.h"
+#include "index/download.h"
 #include "index/hash_check.h"
 #include "index/remote_zip.h"
 #include "wheel/dist_info.h"
@@ -23,7 +23,8 @@ base::Error about_file(const base::Error& error, const File& wheel) {
 std::string from_archive(wheel::ByteSource& source, const File& wheel) {
     try {
         wheel::ZipReader reader(source);
-        return wheel::metadata_fields(reader.read(wheel::metadata_member(reader.members()), wheel::max_metadata_bytes));
+        return spec::Headers::without_body(
+            reader.read(wheel::metadata_member(reader.members()), wheel::max_metadata_bytes));
     } catch (const base::Error& error) {
         throw about_file(error, wheel);
     }
@@ -55,7 +56,7 @@ std::optional<std::string> from_metadata_file(Services& services, const File& wh
                                     "try --refresh, then tell whoever runs the index or mirror");
             }
         }
-        return {wheel::metadata_fields(response.body)};
+        return {spec::Headers::without_body(response.body)};
     };
     const auto pin = wheel.metadata_hash || wheel.hashes.empty() ? wheel.metadata_hash : wheel.hashes.front();
     try {
@@ -75,8 +76,8 @@ std::optional<std::string> from_metadata_file(Services& services, const File& wh
 }
 
 std::string from_store(const Services& services, const Hashes& hashes) {
-    const bool has_key = !hashes.empty() && hashes.front().algorithm == "sha256";
-    const auto stored = has_key ? services.store.find(hashes.front().hex) : std::nullopt;
+    const auto sha256 = spec::find_sha256(hashes);
+    const auto stored = sha256 ? services.store.find(sha256->hex) : std::nullopt;
     return stored ? wheel::metadata_fields(*stored) : "";
 }
 
@@ -120,7 +121,7 @@ std::optional<std::string> find_fields(Services& services, const File& wheel, Re
     if (const auto path = services.http.local_path(wheel.url)) {
         const auto copy =
             wheel.has_metadata_file ? base::read_file_if_present(base::Path(*path) += ".metadata") : std::nullopt;
-        return copy ? wheel::metadata_fields(*copy) : from_local_file(services, wheel, *path);
+        return copy ? spec::Headers::without_body(*copy) : from_local_file(services, wheel, *path);
     }
     if (wheel.has_metadata_file) {
         if (auto fields = from_metadata_file(services, wheel, reach); fields != "") {

@@ -3,7 +3,6 @@
 #include "base/characters.h"
 #include "base/format.h"
 #include "base/text.h"
-#include "base/url_text.h"
 #include "index/limits.h"
 #include "index/url.h"
 #include "spec/filename.h"
@@ -13,14 +12,9 @@
 namespace rwheel::index {
 namespace {
 
-bool is_distribution_name(std::string_view name) {
+bool is_safe_distribution_name(std::string_view name) {
     const auto is_unsafe = [](char c) { return base::is_control(c) || c == '/' || c == '\\' || c == ':'; };
-    return (spec::is_wheel_name(name) || spec::is_source_archive_name(name)) && std::ranges::none_of(name, is_unsafe);
-}
-
-/// SHA-256 is the store's key, so it comes first even where a longer hash is known.
-std::size_t strength(const spec::FileHash& hash) {
-    return hash.algorithm == "sha256" ? SIZE_MAX : hash.hex.size();
+    return spec::is_distribution_name(name) && std::ranges::none_of(name, is_unsafe);
 }
 
 } // namespace
@@ -57,7 +51,7 @@ File* PageBuilder::add_file(std::string_view link, std::string_view filename) {
     if (!filename.empty()) {
         file.filename = filename;
     }
-    auto url = is_distribution_name(file.filename) ? mirrors_.follow(base_, file.url) : std::nullopt;
+    auto url = is_safe_distribution_name(file.filename) ? mirrors_.follow(base_, file.url) : std::nullopt;
     // A server must not make us read files of this machine.
     if (!url || !(is_http_url(*url) || (is_local_ && url->starts_with("file:"))) ||
         std::ranges::any_of(*url, base::is_control)) {
@@ -76,8 +70,6 @@ Page PageBuilder::finish() && {
         page_.files.clear();
     }
     for (auto& file : page_.files) {
-        std::ranges::sort(file.hashes, std::greater(), strength);
-        file.hashes.erase(std::ranges::unique(file.hashes).begin(), file.hashes.end());
         if (file.yanked) {
             file.yanked = base::printable(*file.yanked);
         }

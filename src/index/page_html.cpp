@@ -28,13 +28,15 @@ void read_anchor(const HtmlTag& tag, File& file) {
 Page parse_html_page(std::string_view html, const Address& address, const Mirrors& mirrors) {
     PageBuilder page(address, mirrors);
     std::map<std::string, std::string> meta;
+    std::optional<std::string> base_link;
     for_each_tag(html, [&](const HtmlTag& tag) {
         if (tag.is("a")) {
             if (auto* file = page.add_file(tag.attribute("href").value_or(""))) {
                 read_anchor(tag, *file);
             }
-        } else if (tag.is("base")) {
-            page.set_base(tag.attribute("href").value_or(""));
+        } else if (tag.is("base") && !base_link) {
+            base_link = tag.attribute("href");
+            page.set_base(base_link.value_or(""));
         } else if (tag.is("meta")) {
             meta[tag.attribute("name").value_or("")] = tag.attribute("content").value_or("");
         }

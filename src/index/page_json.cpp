@@ -31,6 +31,7 @@ void add_hashes(const Value& value, std::vector<spec::FileHash>& hashes) {
             hashes.push_back(*std::move(hash));
         }
     }
+    spec::sort_strongest_first(hashes);
 }
 
 void read_file(simdjson::dom::element entry, File& file) {
@@ -40,7 +41,7 @@ void read_file(simdjson::dom::element entry, File& file) {
     if (std::uint64_t size = 0; entry["size"].get(size) == simdjson::SUCCESS) {
         file.size = size;
     }
-    if (const auto yanked = entry["yanked"]; is_true(yanked) || yanked.is_string()) {
+    if (const auto yanked = entry["yanked"]; is_true(yanked) || !text_of(yanked).empty()) {
         file.yanked = text_of(yanked);
     }
     auto metadata = entry["core-metadata"];

@@ -12,15 +12,6 @@ namespace {
 constexpr std::string_view accept_header =
     "Accept: application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
 
-std::optional<spec::PackageName> project_of(const File& file) {
-    if (spec::is_wheel_name(file.filename)) {
-        const auto name = spec::PackageName::parse(base::split(file.filename, '-').front());
-        return name ? std::optional(*name) : std::nullopt;
-    }
-    const auto sdist = spec::SdistFilename::parse(file.filename);
-    return sdist ? std::optional(sdist->name) : std::nullopt;
-}
-
 Page parse_page(const Response& response, const Mirrors& mirrors) {
     try {
         // Static hosts label pages as they like, so all that is not JSON is read as HTML.
@@ -30,16 +21,6 @@ Page parse_page(const Response& response, const Mirrors& mirrors) {
     } catch (const base::Error& error) {
         throw error.within(fmt::format("cannot read {}", response.address.url));
     }
-}
-
-bool is_file_name(std::string_view url) {
-    const auto name = base::url_filename(url);
-    return spec::is_wheel_name(name) || spec::is_source_archive_name(name);
-}
-
-std::string link_to(std::string_view filename) {
-    const auto url = base::file_url(base::to_path(filename));
-    return url.substr(url.rfind('/') + 1);
 }
 
 } // namespace
@@ -86,7 +67,7 @@ std::optional<std::string> PageReader::read_project_page(const Location& locatio
 PageReader::FilesByProject PageReader::read_flat_page(const Location& location) {
     const auto& url = location.url();
     Page page{.status = PageStatus::Found};
-    if (is_file_name(url)) {
+    if (spec::is_distribution_name(base::url_filename(url))) {
         page.files.push_back(File::at(url));
     } else if (const auto path = services_.http.local_path(url)) {
         page = read_local(url, *path);
@@ -99,7 +80,7 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
     }
     FilesByProject projects;
     for (auto& file : page.files) {
-        if (const auto project = project_of(file)) {
+        if (const auto project = spec::project_of_file(file.filename)) {
             projects[*project].push_back(std::move(file));
         }
     }
@@ -135,8 +116,8 @@ Page PageReader::read_local(const std::string& url, const base::Path& path) {
         if (entry.name.ends_with(".html")) {
             std::ranges::move(read_local_html(folder_url, path / base::to_path(entry.name)).files,
                               std::back_inserter(page.files));
-        } else if (is_file_name(entry.name)) {
-            page.files.push_back({.filename = entry.name, .url = folder_url + link_to(entry.name)});
+        } else if (spec::is_distribution_name(entry.name)) {
+            page.files.push_back({.filename = entry.name, .url = folder_url + base::percent_encode(entry.name)});
         }
     }
     return page;

@@ -1,5 +1,7 @@
 #include "index/remote_zip.h"
 
+#include "index/download.h"
+#include "spec/metadata.h"
 #include "wheel/dist_info.h"
 
 #include <algorithm>
@@ -57,7 +59,7 @@ std::string read_metadata_by_range(Services& services, const File& wheel, const 
     const auto member = wheel::metadata_member(reader.members());
     constexpr auto room_for_local_header = 2 * kib;
     source.set_reach(std::min(member.compressed_size, wheel::max_metadata_bytes) + room_for_local_header);
-    return wheel::metadata_fields(reader.read(member, wheel::max_metadata_bytes));
+    return spec::Headers::without_body(reader.read(member, wheel::max_metadata_bytes));
 }
 
 } // namespace rwheel::index

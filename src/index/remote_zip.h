@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/download.h"
+#include "index/services.h"
 
 namespace rwheel::index {
 

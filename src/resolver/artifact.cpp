@@ -9,6 +9,7 @@ Artifact Artifact::at(const spec::DirectUrl& source) {
     Artifact artifact{.direct = source};
     if (source.kind == spec::DirectUrl::Kind::Archive) {
         artifact.file = index::File::at(source.url);
+        artifact.file->filename = source.filename();
         artifact.file->hashes = source.hashes;
         artifact.file->size = source.size;
     }

@@ -39,6 +39,7 @@ void read_fragment(std::string_view fragment, DirectUrl& source) {
             source.hashes.push_back(*FileHash::parse(parameter));
         }
     }
+    sort_strongest_first(source.hashes);
     if (!stays_inside(source.subdirectory) || std::ranges::any_of(source.subdirectory, base::is_control)) {
         throw base::bad_input(fmt::format("the subdirectory `{}` is not inside the source", source.subdirectory));
     }
@@ -77,9 +78,7 @@ void read_location(std::string_view text, const base::Path& base, DirectUrl& sou
     const auto path = base::looks_like_url(text) ? base::file_url_path(text) : base::to_path(text);
     if (path) {
         source.url = base::file_url(base::absolute_path(base / *path));
-        const std::string filename = base::url_filename(source.url);
-        source.kind = is_wheel_name(filename) || is_source_archive_name(filename) ? DirectUrl::Kind::Archive
-                                                                                  : DirectUrl::Kind::Directory;
+        source.kind = is_distribution_name(source.filename()) ? DirectUrl::Kind::Archive : DirectUrl::Kind::Directory;
         return;
     }
     const std::string scheme = base::to_lower(text.substr(0, text.find(':')));
@@ -88,6 +87,9 @@ void read_location(std::string_view text, const base::Path& base, DirectUrl& sou
                               "use an http, https, file or git+ URL, or check the source out and give its path");
     }
     source.url = text;
+    if (const std::string name = source.filename(); name.substr(0, name.find('@')).ends_with(".git")) {
+        throw base::bad_input("this URL is a git repository, not an archive", "put `git+` before it");
+    }
 }
 
 /// Without what may differ between two spellings of one place.
@@ -107,7 +109,7 @@ base::Json archive_info(const std::vector<FileHash>& hashes) {
         for (const FileHash& hash : hashes) {
             by_algorithm.set(hash.algorithm, hash.hex);
         }
-        info.set("hash", hashes.back().algorithm + "=" + hashes.back().hex);
+        info.set("hash", hashes.front().algorithm + "=" + hashes.front().hex);
         info.set("hashes", std::move(by_algorithm));
     }
     return info;
@@ -146,11 +148,7 @@ base::Result<DirectUrl> DirectUrl::from_json(const base::Json& json) {
         source.editable = directory["editable"].boolean();
     }
     const base::Json& archive = json["archive_info"];
-    for (const auto& [algorithm, hex] : archive["hashes"].members()) {
-        if (auto hash = FileHash::parse(algorithm + "=" + hex.text())) {
-            source.hashes.push_back(*std::move(hash));
-        }
-    }
+    source.hashes = hashes_in(archive["hashes"]);
     if (auto legacy = FileHash::parse(archive["hash"].text()); legacy && source.hashes.empty()) {
         source.hashes.push_back(*std::move(legacy));
     }
@@ -177,8 +175,12 @@ base::Json DirectUrl::to_json() const {
     return json;
 }
 
+std::string DirectUrl::filename() const {
+    return last_component(stated_filename.empty() ? base::url_filename(url) : stated_filename);
+}
+
 bool DirectUrl::is_wheel() const {
-    return kind == DirectUrl::Kind::Archive && is_wheel_name(base::url_filename(url));
+    return kind == DirectUrl::Kind::Archive && is_wheel_name(filename());
 }
 
 bool DirectUrl::same_source(const DirectUrl& other) const {

@@ -26,8 +26,9 @@ struct DirectUrl {
     /// Git's branch, tag or commit as asked for, and the commit that it turned out to be.
     std::string revision;
     std::string commit;
-    /// Of an archive, where a lock states it.
+    /// Of an archive, where a lock states them.
     std::optional<std::uint64_t> size;
+    std::string stated_filename;
 
     /// A URL, `git+` URL or path as a requirement has it, with `#subdirectory=` and `#sha256=`. A relative path starts
     /// from `base`. No file is looked at: a local path is a folder unless it is named like an archive.
@@ -36,6 +37,8 @@ struct DirectUrl {
     /// Without credentials.
     [[nodiscard]] base::Json to_json() const;
 
+    /// The end of the URL, unless a lock states another name. Never with a path separator.
+    [[nodiscard]] std::string filename() const;
     [[nodiscard]] bool is_wheel() const;
     /// Whether both name the same place and revision, whatever their credentials, hashes and commit.
     [[nodiscard]] bool same_source(const DirectUrl& other) const;

@@ -1,6 +1,7 @@
 #include "spec/file_hash.h"
 
 #include "base/format.h"
+#include "base/json.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -31,6 +32,28 @@ base::Result<FileHash> FileHash::parse(std::string_view text) {
 
 std::string FileHash::to_string() const {
     return algorithm + ":" + hex;
+}
+
+void sort_strongest_first(std::vector<FileHash>& hashes) {
+    const auto strength = [](const FileHash& hash) { return hash.algorithm == "sha256" ? SIZE_MAX : hash.hex.size(); };
+    std::ranges::sort(hashes, std::greater(), strength);
+    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+}
+
+std::vector<FileHash> hashes_in(const base::Json& table) {
+    std::vector<FileHash> hashes;
+    for (const auto& [algorithm, hex] : table.members()) {
+        if (auto hash = FileHash::parse(algorithm + ":" + hex.text())) {
+            hashes.push_back(*std::move(hash));
+        }
+    }
+    sort_strongest_first(hashes);
+    return hashes;
+}
+
+std::optional<FileHash> find_sha256(const std::vector<FileHash>& hashes) {
+    const auto found = std::ranges::find(hashes, "sha256", &FileHash::algorithm);
+    return found == hashes.end() ? std::nullopt : std::optional(*found);
 }
 
 } // namespace rwheel::spec

@@ -3,8 +3,14 @@
 #include "base/result.h"
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+namespace rwheel::base {
+class Json;
+}
 
 namespace rwheel::spec {
 
@@ -19,5 +25,11 @@ struct FileHash {
     [[nodiscard]] std::string to_string() const;
     auto operator<=>(const FileHash&) const = default;
 };
+
+/// Drops repeats too. SHA-256 names files in the cache, so it comes first even where a longer hash is known.
+void sort_strongest_first(std::vector<FileHash>& hashes);
+/// The sound hashes in an object of digests by algorithm, strongest first.
+std::vector<FileHash> hashes_in(const base::Json& table);
+std::optional<FileHash> find_sha256(const std::vector<FileHash>& hashes);
 
 } // namespace rwheel::spec

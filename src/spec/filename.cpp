@@ -1,6 +1,7 @@
 #include "spec/filename.h"
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "spec/characters.h"
 
@@ -32,9 +33,7 @@ std::optional<BuildTag> parse_build(std::string_view text) {
 std::string dotted(const std::vector<Tag>& tags, std::string Tag::* part) {
     std::vector<std::string> distinct;
     for (const Tag& tag : tags) {
-        if (std::ranges::count(distinct, tag.*part) == 0) {
-            distinct.push_back(tag.*part);
-        }
+        base::add_once(distinct, tag.*part);
     }
     return base::join(distinct, ".");
 }
@@ -45,7 +44,7 @@ base::Result<SdistFilename> split_sdist(std::string_view text, std::size_t dash)
         auto name = PackageName::parse(text.substr(0, dash));
         auto version = Version::parse(text.substr(dash + 1, text.size() - extension.size() - dash - 1));
         if (name && version) {
-            return SdistFilename{*std::move(name), *std::move(version), std::string(extension)};
+            return SdistFilename{*std::move(name), *std::move(version)};
         }
     }
     return base::bad_input(fmt::format("`{}` is not named like a source distribution, NAME-VERSION.tar.gz", text));
@@ -96,23 +95,37 @@ base::Result<SdistFilename> SdistFilename::parse(std::string_view text) {
 }
 
 base::Result<SdistFilename> SdistFilename::parse(std::string_view text, const PackageName& project) {
-    std::size_t dash = text.find('-');
-    while (dash != std::string_view::npos && !project.is(normalize_name(text.substr(0, dash)))) {
-        dash = text.find('-', dash + 1);
-    }
-    return split_sdist(text, dash);
-}
-
-std::string SdistFilename::to_string() const {
-    return fmt::format("{}-{}{}", name.escaped(), version, extension);
+    return split_sdist(text, find_name_end(text, project));
 }
 
 bool is_wheel_name(std::string_view filename) {
     return has_extension(filename, ".whl");
 }
 
-bool is_source_archive_name(std::string_view filename) {
-    return !source_extension(filename).empty();
+bool is_distribution_name(std::string_view filename) {
+    return is_wheel_name(filename) || !source_extension(filename).empty();
+}
+
+std::optional<PackageName> project_of_file(std::string_view filename) {
+    if (is_wheel_name(filename)) {
+        const auto name = PackageName::parse(filename.substr(0, filename.find('-')));
+        return name ? std::optional(*name) : std::nullopt;
+    }
+    const auto sdist = SdistFilename::parse(filename);
+    return sdist ? std::optional(sdist->name) : std::nullopt;
+}
+
+std::size_t find_name_end(std::string_view text, const PackageName& project) {
+    std::size_t dash = text.find('-');
+    while (dash != std::string_view::npos && !project.is(normalize_name(text.substr(0, dash)))) {
+        dash = text.find('-', dash + 1);
+    }
+    return dash;
+}
+
+std::string last_component(std::string name) {
+    name.erase(0, name.find_last_of("/\\") + 1);
+    return name;
 }
 
 } // namespace rwheel::spec

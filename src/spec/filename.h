@@ -36,18 +36,21 @@ struct WheelFilename {
 struct SdistFilename {
     PackageName name;
     Version version;
-    /// With its dot: `.tar.gz`, `.zip` or one of the older kinds.
-    std::string extension;
 
     /// Takes the version to follow the last `-`.
     static base::Result<SdistFilename> parse(std::string_view text);
     /// For a file on `project`'s page, where the version may have a `-` of its own.
     static base::Result<SdistFilename> parse(std::string_view text, const PackageName& project);
-    [[nodiscard]] std::string to_string() const;
 };
 
 bool is_wheel_name(std::string_view filename);
-/// Whether the name ends as a source archive's does.
-bool is_source_archive_name(std::string_view filename);
+/// Whether the name ends as a wheel's or a source archive's does.
+bool is_distribution_name(std::string_view filename);
+/// Of a wheel or a source archive. The rest of a wheel's name is not looked at.
+std::optional<PackageName> project_of_file(std::string_view filename);
+/// The `-` that follows `project` at the start of `text`, however it is spelled there; `npos` if there is none.
+std::size_t find_name_end(std::string_view text, const PackageName& project);
+/// What follows the last `/` or `\`, either of which a decoded name may hold.
+std::string last_component(std::string name);
 
 } // namespace rwheel::spec

@@ -6,6 +6,8 @@
 namespace rwheel::spec {
 
 inline constexpr std::size_t max_marker_depth = 64;
+/// Of the dotted keys, arrays and inline tables around one value.
+inline constexpr std::size_t max_toml_depth = 128;
 /// Of requirements files, and of dependency groups.
 inline constexpr std::size_t max_include_depth = 50;
 inline constexpr std::size_t max_group_items = 100'000;

@@ -3,7 +3,6 @@
 #include "spec/marker.h"
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -17,12 +17,14 @@ std::string_view take_line(std::string_view& text) {
     return line.substr(0, line.find_last_not_of('\r') + 1);
 }
 
-/// All before the first blank line.
-std::string_view without_body(std::string_view text) {
-    std::string_view rest = text;
-    while (!take_line(rest).empty()) {
+std::size_t find_blank_line(std::string_view text) {
+    for (std::string_view rest = text; base::contains(rest, "\n");) {
+        const std::size_t start = text.size() - rest.size();
+        if (take_line(rest).empty()) {
+            return start;
+        }
     }
-    return text.substr(0, text.size() - rest.size());
+    return std::string_view::npos;
 }
 
 /// Moves `line` up in `text` to follow `value`, and returns both as one value.
@@ -69,35 +71,33 @@ Version format_version(const Headers& headers) {
 }
 
 base::Result<CoreMetadata> parse_fields(std::string_view text, bool strict) {
-    Headers headers = Headers::parse(text);
+    auto identity = CoreMetadata::parse_identity(text);
+    if (!identity) {
+        return identity;
+    }
+    CoreMetadata metadata = *std::move(identity);
+    const Headers& headers = metadata.headers;
     if (strict && format_version(headers).release_at(0) > 2) {
         return base::bad_input(fmt::format("metadata version {} is newer than rwheel knows", format_version(headers)),
                                "update rwheel");
-    }
-    auto name = PackageName::parse(headers.first("Name"));
-    auto version = Version::parse(headers.first("Version"));
-    if (!name || !version) {
-        const std::string_view field = name ? "Version" : "Name";
-        return headers.first(field).empty() ? base::bad_input(fmt::format("the metadata has no {} field", field))
-                                            : (name ? version.error() : name.error()).within("in the metadata");
     }
     auto requirements = requirements_of(headers, strict);
     if (!requirements) {
         return requirements.error();
     }
+    metadata.requirements = *std::move(requirements);
     // Like pip, take an unreadable Requires-Python as none.
-    const auto python = SpecifierSet::parse_leniently(headers.first("Requires-Python"));
-    return CoreMetadata{*std::move(name),         *std::move(version),
-                        *std::move(requirements), python ? *python : SpecifierSet(),
-                        extras_of(headers),       std::move(headers)};
+    if (auto python = SpecifierSet::parse_leniently(headers.first("Requires-Python"))) {
+        metadata.requires_python = *std::move(python);
+    }
+    metadata.extras = extras_of(headers);
+    return metadata;
 }
 
 } // namespace
 
 Headers Headers::parse(std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-    const auto own_text = std::make_shared<std::string>(without_body(text));
+    const auto own_text = std::make_shared<std::string>(without_body(without_byte_order_mark(text)));
     std::string_view rest = *own_text;
     std::vector<Field> fields;
     for (std::string_view line = take_line(rest); !line.empty(); line = take_line(rest)) {
@@ -114,7 +114,11 @@ Headers Headers::parse(std::string_view text) {
 }
 
 bool Headers::is_complete(std::string_view text) {
-    return base::contains(text, "\n\n") || base::contains(text, "\n\r\n");
+    return find_blank_line(text) != std::string_view::npos;
+}
+
+std::string Headers::without_body(std::string_view text) {
+    return std::string(text.substr(0, find_blank_line(text)));
 }
 
 std::string_view Headers::first(std::string_view name) const {
@@ -147,6 +151,18 @@ base::Result<CoreMetadata> CoreMetadata::parse(std::string_view text) {
 
 base::Result<CoreMetadata> CoreMetadata::parse_installed(std::string_view text) {
     return parse_fields(text, false);
+}
+
+base::Result<CoreMetadata> CoreMetadata::parse_identity(std::string_view text) {
+    Headers headers = Headers::parse(text);
+    auto name = PackageName::parse(headers.first("Name"));
+    auto version = Version::parse(headers.first("Version"));
+    if (!name || !version) {
+        const std::string_view field = name ? "Version" : "Name";
+        return headers.first(field).empty() ? base::bad_input(fmt::format("the metadata has no {} field", field))
+                                            : (name ? version.error() : name.error()).within("in the metadata");
+    }
+    return CoreMetadata{.name = *std::move(name), .version = *std::move(version), .headers = std::move(headers)};
 }
 
 std::optional<std::vector<std::string>> CoreMetadata::import_names() const {

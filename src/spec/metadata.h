@@ -20,6 +20,8 @@ public:
     static Headers parse(std::string_view text);
     /// Whether `text`, the start of a file, already holds all the fields.
     static bool is_complete(std::string_view text);
+    /// All before the first blank line. The description that follows it is most of a file.
+    static std::string without_body(std::string_view text);
 
     /// Empty if there is no such field.
     [[nodiscard]] std::string_view first(std::string_view name) const;
@@ -51,6 +53,8 @@ struct CoreMetadata {
     static base::Result<CoreMetadata> parse(std::string_view text);
     /// For what is already installed, which must stay listable and removable: leaves out bad requirements.
     static base::Result<CoreMetadata> parse_installed(std::string_view text);
+    /// Only `name`, `version` and `headers`, which takes half the time.
+    static base::Result<CoreMetadata> parse_identity(std::string_view text);
 
     /// The modules of `Import-Name`, without those marked private; nothing if the field is absent (PEP 794).
     [[nodiscard]] std::optional<std::vector<std::string>> import_names() const;

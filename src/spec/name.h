@@ -3,7 +3,6 @@
 #include "base/result.h"
 
 #include <compare>
-#include <functional>
 #include <string>
 #include <string_view>
 
@@ -31,10 +30,3 @@ private:
 std::string normalize_name(std::string_view text);
 
 } // namespace rwheel::spec
-
-template <>
-struct std::hash<rwheel::spec::PackageName> {
-    std::size_t operator()(const rwheel::spec::PackageName& name) const noexcept {
-        return std::hash<std::string>{}(name.to_string());
-    }
-};

@@ -1,11 +1,8 @@
 #include "base/format.h"
 #include "base/url_text.h"
-#include "spec/filename.h"
+#include "spec/beside.h"
 #include "spec/pylock.h"
 #include "spec/toml.h"
-
-#include <algorithm>
-#include <set>
 
 namespace rwheel::spec {
 namespace {
@@ -21,6 +18,11 @@ std::vector<Value> parse_each(const Json& array) {
     return values;
 }
 
+/// Git names a commit by SHA-1 or SHA-256.
+bool is_whole_commit(const std::string& text) {
+    return FileHash::parse("sha1:" + text) || FileHash::parse("sha256:" + text);
+}
+
 class PackageReader {
 public:
     explicit PackageReader(const std::string& location) : location_(location) {}
@@ -32,6 +34,9 @@ public:
         }
         if (!table["marker"].is_null()) {
             package.marker = *Marker::parse(table["marker"].text());
+        }
+        if (!package.marker.extras_named().empty()) {
+            throw base::bad_input("the marker of a lock cannot use `extra`", R"(write it as `"NAME" in extras`)");
         }
         package.requires_python = *SpecifierSet::parse_leniently(table["requires-python"].text());
         for (const Json& dependency : table["dependencies"].items()) {
@@ -62,9 +67,9 @@ private:
         if (path.empty()) {
             return table["url"].text();
         }
-        return base::looks_like_url(location_)
-                   ? location_.substr(0, location_.rfind('/') + 1) + path
-                   : base::file_url(base::absolute_path(base::to_path(location_).parent_path() / base::to_path(path)));
+        const std::string place =
+            beside(location_, base::looks_like_url(location_) ? base::percent_encode(path) : path);
+        return base::looks_like_url(place) ? place : base::file_url(base::to_path(place));
     }
 
     [[nodiscard]] Pylock::File read_file(const Json& table) const {
@@ -73,13 +78,10 @@ private:
         if (!table["size"].is_null()) {
             file.size = static_cast<std::uint64_t>(table["size"].integer());
         }
-        for (const auto& [algorithm, hex] : table["hashes"].members()) {
-            if (auto hash = FileHash::parse(algorithm + ":" + hex.text())) {
-                file.hashes.insert(hash->algorithm == "sha256" ? file.hashes.begin() : file.hashes.end(), *hash);
-            }
-        }
-        if (file.hashes.empty() && !table["hashes"].members().empty()) {
-            throw base::bad_input(fmt::format("{} has no valid hash of a known algorithm", file.name));
+        file.hashes = hashes_in(table["hashes"]);
+        if (file.hashes.empty()) {
+            throw base::bad_input(fmt::format("{} has no valid hash of a known algorithm", file.name),
+                                  "every file in a lock needs one: lock again, or add its `sha256` under `hashes`");
         }
         return file;
     }
@@ -92,9 +94,13 @@ private:
 
     [[nodiscard]] std::optional<DirectUrl> read_direct(const Json& table) const {
         if (const Json& vcs = table["vcs"]; !vcs.is_null()) {
-            DirectUrl source =
-                source_at(fmt::format("{}+{}@{}", vcs["type"].text(), url_of(vcs), vcs["commit-id"].text()), vcs);
-            source.commit = source.revision;
+            const std::string& commit = vcs["commit-id"].text();
+            DirectUrl source = source_at(fmt::format("{}+{}@{}", vcs["type"].text(), url_of(vcs), commit), vcs);
+            if (!is_whole_commit(commit)) {
+                throw base::bad_input(fmt::format("the `commit-id` `{}` is not the whole hash of a commit", commit),
+                                      "a branch or tag can move, so lock again");
+            }
+            source.commit = commit;
             return source;
         }
         if (const Json& directory = table["directory"]; !directory.is_null()) {
@@ -105,6 +111,7 @@ private:
         if (const Json& archive = table["archive"]; !archive.is_null()) {
             DirectUrl source = source_at(url_of(archive), archive);
             const Pylock::File file = read_file(archive);
+            source.kind = DirectUrl::Kind::Archive;
             source.hashes = file.hashes;
             source.size = file.size;
             return source;
@@ -125,6 +132,9 @@ Pylock read_lock(const Json& root, const std::string& location) {
     Pylock lock{*SpecifierSet::parse(root["requires-python"].text()), parse_each<Marker>(root["environments"]),
                 parse_each<PackageName>(root["extras"]), parse_each<PackageName>(root["default-groups"])};
     for (const Json& table : root["packages"].items()) {
+        if (table["name"].text().empty()) {
+            throw base::bad_input(fmt::format("entry {} of [[packages]] has no `name`", lock.packages.size() + 1));
+        }
         try {
             lock.packages.push_back(PackageReader(location).read(table));
         } catch (const base::Error& error) {
@@ -132,25 +142,6 @@ Pylock read_lock(const Json& root, const std::string& location) {
         }
     }
     return lock;
-}
-
-const Pylock::File* best_file(const Pylock::Package& package, const Target& target, const FormatControl& formats) {
-    const Pylock::File* best = package.sdist && formats.allows_source(package.name) ? &*package.sdist : nullptr;
-    std::optional<std::size_t> best_rank;
-    for (const Pylock::File& file : package.wheels) {
-        const auto rank = target.tags().rank(WheelFilename::parse(file.name)->tags);
-        if (rank && (!best_rank || rank < best_rank) && formats.allows_wheel(package.name)) {
-            best = &file;
-            best_rank = rank;
-        }
-    }
-    return best;
-}
-
-base::Error not_for(const Target& target, const std::string& problem) {
-    return base::not_found(
-        fmt::format("the lock is not for {}: {}", target, problem),
-        "lock again for this machine, or name the lock's with --python-version and --python-platform");
 }
 
 } // namespace
@@ -166,48 +157,6 @@ base::Result<Pylock> Pylock::parse(std::string_view text, const std::string& loc
     } catch (const base::Error& error) {
         return error.within(shown);
     }
-}
-
-std::vector<UserRequirement> Pylock::select(const Target& target, const FormatControl& formats,
-                                            const MarkerSelection& selection) const {
-    const auto holds = [&](const Marker& marker) { return marker.evaluate(target.markers(), selection); };
-    if (!requires_python.contains(target.python().base_version())) {
-        throw not_for(target, fmt::format("it needs Python {}", requires_python));
-    }
-    if (!environments.empty() && std::ranges::none_of(environments, holds)) {
-        throw not_for(target, "it needs " + base::join(environments, ", or "));
-    }
-    std::vector<UserRequirement> selected;
-    std::set<PackageName> names;
-    for (const Package& package : packages) {
-        if (!holds(package.marker)) {
-            continue;
-        }
-        if (!names.insert(package.name).second) {
-            throw base::bad_input(fmt::format("the lock has two entries for {} that both apply", package.name));
-        }
-        if (!supports_python(package.requires_python, target.python())) {
-            throw not_for(target, fmt::format("{} needs Python {}", package.name, package.requires_python));
-        }
-        UserRequirement& requirement =
-            selected.emplace_back(UserRequirement{.name = package.name, .source = package.direct});
-        if (package.direct) {
-            requirement.hashes = package.direct->hashes;
-            continue;
-        }
-        const File* file = best_file(package, target, formats);
-        if (file == nullptr) {
-            throw not_for(target, fmt::format("it has no file of {} that can be used", package.name));
-        }
-        requirement.specifier =
-            SpecifierSet::pin(package.version             ? *package.version
-                              : is_wheel_name(file->name) ? WheelFilename::parse(file->name)->version
-                                                          : SdistFilename::parse(file->name, package.name)->version);
-        requirement.source = DirectUrl{.url = file->url, .hashes = file->hashes, .size = file->size};
-        requirement.hashes = file->hashes;
-        requirement.locked_index = package.index;
-    }
-    return selected;
 }
 
 } // namespace rwheel::spec

@@ -19,6 +19,9 @@ const base::Json& list_at(const base::Json& table, std::string_view key, const s
 }
 
 Requirement requirement_in(const base::Json& text, const std::string& file) {
+    if (text.text().empty()) {
+        throw base::bad_input(fmt::format("{}: `{}` is not a requirement", file, text.dump()));
+    }
     auto parsed = Requirement::parse_leniently(text.text());
     if (!parsed) {
         throw parsed.error().within(file);
@@ -40,7 +43,7 @@ public:
                                               base::join(open_, " -> ")));
         }
         for (const base::Json& item : list.items()) {
-            if (const base::Json& included = item["include-group"]; !included.is_null()) {
+            if (const base::Json& included = item["include-group"]; !included.is_null() && item.members().size() == 1) {
                 expand(normalize_name(included.text()), found);
             } else {
                 found.push_back(requirement_in(item, file_));
@@ -136,10 +139,19 @@ std::optional<CoreMetadata> PyProject::metadata_as(std::string_view version) con
     for (const base::Json& text : list_at(project, "dependencies", file_).items()) {
         requirements.push_back(requirement_in(text, file_));
     }
-    for (const auto& [extra, texts] : project["optional-dependencies"].members()) {
-        extras.push_back(*PackageName::parse(extra));
+    const base::Json& by_extra = project["optional-dependencies"];
+    if (!by_extra.items().empty() || !by_extra.text().empty()) {
+        throw base::bad_input(fmt::format("{}: `optional-dependencies` is not a table", file_),
+                              R"(write each extra under [project.optional-dependencies], as NAME = ["a", "b"])");
+    }
+    for (const auto& [extra, texts] : by_extra.members()) {
+        auto name = PackageName::parse(extra);
+        if (!name) {
+            throw name.error().within(file_);
+        }
+        extras.push_back(*std::move(name));
         const Marker selected = *Marker::parse(fmt::format("extra == '{}'", extras.back()));
-        for (const base::Json& text : list_at(project["optional-dependencies"], extra, file_).items()) {
+        for (const base::Json& text : list_at(by_extra, extra, file_).items()) {
             Requirement& added = requirements.emplace_back(requirement_in(text, file_));
             added.marker = added.marker.and_also(selected);
         }

@@ -24,10 +24,6 @@ std::string_view without_comment(std::string_view line) {
     return line.substr(0, mark);
 }
 
-bool is_quote(char c) {
-    return c == '"' || c == '\'';
-}
-
 /// Where the first option at or after `from` starts. A quote that is never closed is an ordinary character.
 std::size_t find_option(std::string_view text, std::size_t from) {
     for (std::size_t i = from; i < text.size(); ++i) {
@@ -52,7 +48,9 @@ std::vector<LogicalLine> LogicalLine::split(std::string_view file_text, const Re
         }
     };
     std::size_t number = 0;
-    for (const std::string_view line : base::split_lines(file_text)) {
+    for (const std::string_view raw : base::split_lines(file_text)) {
+        // Files that were joined keep the mark of each.
+        const std::string_view line = without_byte_order_mark(raw);
         const std::string_view code = without_comment(line);
         const std::size_t last = code.find_last_not_of(" \t");
         const bool continues = last != npos && code[last] == '\\';
@@ -115,10 +113,8 @@ Statement Statement::split(std::string_view text) {
 }
 
 std::string unquoted(std::string_view value) {
-    if (value.size() > 1 && is_quote(value.front()) && value.back() == value.front()) {
-        return std::string(value.substr(1, value.size() - 2));
-    }
-    return base::replace_all(value, "\\ ", " ");
+    const std::string_view inside = without_quotes(value);
+    return inside != value ? std::string(inside) : base::replace_all(value, "\\ ", " ");
 }
 
 } // namespace rwheel::spec

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "spec/beside.h"
 #include "spec/limits.h"
 #include "spec/requirement_lines.h"
 #include "spec/user_syntax.h"
@@ -76,20 +77,6 @@ std::optional<Option> find_option(std::string_view name) {
 template <typename T>
 void move_to_end(std::vector<T>& to, std::vector<T>& from) {
     to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
-}
-
-/// `name` as seen from the file at `location`.
-std::string beside(const std::string& location, const std::string& name) {
-    if (base::looks_like_url(name)) {
-        const auto path = base::file_url_path(name);
-        return path ? base::to_text(*path) : name;
-    }
-    if (base::looks_like_url(location)) {
-        const std::string server(base::url_server(location));
-        const std::string path = location.substr(server.size(), location.find_first_of("?#") - server.size());
-        return name.starts_with('/') ? server + name : fmt::format("{}{}/{}", server, base::parent_of(path), name);
-    }
-    return base::to_text((base::to_path(location).parent_path() / base::to_path(name)).lexically_normal());
 }
 
 class FileReader {

@@ -111,7 +111,7 @@ std::string with_commas(std::string_view text) {
         if (is_operator_character(c) && !epoch_mark && !result.empty() && !is_operator_character(result.back())) {
             result += ',';
         }
-        if (c != '\'' && c != '"' && !is_blank(c)) {
+        if (!is_quote(c) && !is_blank(c)) {
             result += c;
         }
     }

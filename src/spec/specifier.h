@@ -19,8 +19,6 @@ public:
     static base::Result<Specifier> parse(std::string_view text);
 
     [[nodiscard]] Operator op() const noexcept { return op_; }
-    /// What follows the operator, as written.
-    [[nodiscard]] const std::string& operand() const noexcept { return operand_; }
     /// Without any `.*`. Only `===` may have none.
     [[nodiscard]] const std::optional<Version>& version() const noexcept { return version_; }
     [[nodiscard]] bool is_wildcard() const noexcept;
@@ -37,6 +35,7 @@ private:
         : op_(op), operand_(std::move(operand)), version_(std::move(version)) {}
 
     Operator op_;
+    /// What follows the operator, as written.
     std::string operand_;
     std::optional<Version> version_;
 };

@@ -1,8 +1,13 @@
 #include "spec/toml.h"
 
 #include "base/format.h"
+#include "spec/characters.h"
+#include "spec/limits.h"
 
 #include <toml++/toml.h>
+
+#include <algorithm>
+#include <vector>
 
 namespace rwheel::spec {
 namespace {
@@ -27,11 +32,52 @@ base::Json to_json(const toml::node& node) {
     return node.value<std::int64_t>();
 }
 
+/// Where the string that opens at `start` has its last character.
+std::size_t string_end(std::string_view text, std::size_t start) {
+    const char quote = text[start];
+    const bool is_long = text.substr(start, 3) == std::string(3, quote);
+    const std::string_view mark = text.substr(start, is_long ? 3 : 1);
+    std::size_t at = start + mark.size();
+    while (at < text.size() && !text.substr(at).starts_with(mark)) {
+        at += quote == '"' && text[at] == '\\' ? 2 : 1;
+    }
+    // A long string may have quotes of its own just before those that close it.
+    return is_long ? std::min(text.find_first_not_of(quote, at), text.size()) - 1 : at;
+}
+
 } // namespace
+
+void check_toml_depth(std::string_view text, std::string_view file) {
+    std::vector<std::size_t> brackets{0};
+    std::size_t depth = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        if (is_quote(c)) {
+            at = string_end(text, at);
+        } else if (c == '#') {
+            at = std::min(text.find('\n', at), text.size()) - 1;
+        } else if (c == '.') {
+            ++depth;
+        } else if (c == '[' || c == '{') {
+            brackets.push_back(++depth);
+        } else if ((c == ']' || c == '}') && brackets.size() > 1) {
+            brackets.pop_back();
+        } else if (c == ',' || c == '\n') {
+            depth = brackets.back();
+        }
+        if (depth > max_toml_depth) {
+            throw base::bad_input(fmt::format("{}:{}: tables are nested more than {} deep", file,
+                                              std::ranges::count(text.substr(0, at), '\n') + 1, max_toml_depth));
+        }
+    }
+}
 
 base::Result<base::Json> parse_toml(std::string_view text, std::string_view file) {
     try {
+        check_toml_depth(text, file);
         return to_json(toml::parse(text));
+    } catch (const base::Error& error) {
+        return error;
     } catch (const toml::parse_error& error) {
         return base::bad_input(fmt::format("{}:{}:{}: {}", file, error.source().begin.line, error.source().begin.column,
                                            error.description()));

@@ -9,4 +9,7 @@ namespace rwheel::spec {
 /// A TOML document as JSON values; dates become null. An error names `file`, the line and the column.
 base::Result<base::Json> parse_toml(std::string_view text, std::string_view file);
 
+/// To be called before `toml::parse`, which sets no limit on dotted keys and overflows the stack. Throws.
+void check_toml_depth(std::string_view text, std::string_view file);
+
 } // namespace rwheel::spec

@@ -30,7 +30,7 @@ std::size_t extras_start(std::string_view location) {
 bool looks_like_location(std::string_view text) {
     const std::string_view head = base::trim(text.substr(0, text.find(';')));
     const std::string_view file = head.substr(0, extras_start(head));
-    return base::looks_like_url(text) || text.starts_with('.') || is_wheel_name(file) || is_source_archive_name(file) ||
+    return base::looks_like_url(text) || text.starts_with('.') || is_distribution_name(file) ||
            head.find_first_of("/\\") < head.find_first_of("<>=");
 }
 
@@ -52,9 +52,16 @@ public:
 
     UserRequirement read(bool editable) && {
         const std::string_view text = trim_unicode(whole_);
+        refuse_ssh_shorthand(text);
         if (const std::size_t at = name_end(text); at != std::string_view::npos) {
             read_named(text.substr(0, at));
-            read_location(base::trim(text.substr(at + 1)));
+            const std::string_view location = base::trim(text.substr(at + 1));
+            refuse_ssh_shorthand(location);
+            if (Version::parse(location)) {
+                fail(location, base::bad_input("`@` takes a URL or a path, not a version",
+                                               fmt::format("write `{}=={}`", *result_.name, location)));
+            }
+            read_location(location);
         } else if (editable || looks_like_location(text)) {
             read_location(text);
         } else {
@@ -90,6 +97,15 @@ private:
         }
     }
 
+    /// `git@host:path` would read as a package named git, in a folder.
+    void refuse_ssh_shorthand(std::string_view text) const {
+        const auto parts = base::split_once(text, ':');
+        if (parts && text.starts_with("git@") && base::contains(parts->first, ".")) {
+            fail(text, base::bad_input("git's short form of an address is not a URL",
+                                       fmt::format("write `git+ssh://{}/{}`", parts->first, parts->second)));
+        }
+    }
+
     void read_named(std::string_view text) {
         Requirement requirement = located(text, parse_requirement);
         result_.name = std::move(requirement.name);
@@ -109,9 +125,7 @@ private:
                              }).extras;
             text = base::trim(text.substr(0, extras));
         }
-        if (text.size() > 1 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front()) {
-            text = text.substr(1, text.size() - 2);
-        }
+        text = without_quotes(text);
         if (text.empty()) {
             fail(text, base::bad_input("expected a URL or a path"));
         }
@@ -121,9 +135,8 @@ private:
 
     void name_from_location(std::string_view text) {
         if (result_.source->is_wheel()) {
-            const PackageName name = located(text, [&](std::string_view) {
-                return WheelFilename::parse(base::url_filename(result_.source->url))->name;
-            });
+            const PackageName name =
+                located(text, [&](std::string_view) { return WheelFilename::parse(result_.source->filename())->name; });
             if (result_.name && *result_.name != name) {
                 fail(text, base::bad_input(fmt::format("this is a wheel of {}, not of {}", name, *result_.name)));
             }

@@ -34,6 +34,8 @@ public:
     static constexpr std::string_view lock_name = "rwheel.lock";
     static constexpr std::string_view temp_bucket = "temp-v1";
     static constexpr std::string_view partial_bucket = "partial-v1";
+    /// After a project's name, for the file that holds the metadata of a build, so that `clean_cache` knows it.
+    static constexpr std::string_view fields_extension = ".fields";
 
 private:
     base::Path root_;

@@ -4,7 +4,6 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "spec/filename.h"
-#include "spec/metadata.h"
 #include "wheel/manifest.h"
 #include "wheel/store.h"
 
@@ -57,17 +56,13 @@ std::vector<base::Path> folders_in(const base::Path& bucket) {
     return folders;
 }
 
-/// The project that a wheel, a source archive or a build's METADATA is of.
-std::optional<spec::PackageName> project_of(const base::Path& file) {
-    const std::string name = base::to_text(file.filename());
-    if (const auto wheel = spec::WheelFilename::parse(name)) {
-        return wheel->name;
+/// The project that a wheel, a source archive or a build's metadata is of.
+std::optional<spec::PackageName> project_of(std::string_view filename) {
+    if (!filename.ends_with(Cache::fields_extension)) {
+        return spec::project_of_file(filename);
     }
-    if (const auto sdist = spec::SdistFilename::parse(name)) {
-        return sdist->name;
-    }
-    const auto metadata = spec::CoreMetadata::parse(name == "METADATA" ? base::read_file(file) : "");
-    return metadata ? std::optional(metadata->name) : std::nullopt;
+    const auto name = spec::PackageName::parse(filename.substr(0, filename.rfind('.')));
+    return name ? std::optional(*name) : std::nullopt;
 }
 
 /// Outside the store, what is kept of a project is a folder with such a file: its downloads and its builds.
@@ -81,8 +76,7 @@ std::vector<base::Path> entries_of(const base::Path& root, const std::vector<spe
     for (const Bucket& bucket : list_buckets(root)) {
         for (const base::Path& entry : folders_in(bucket.path)) {
             const auto is_named = [&](const base::DirectoryEntry& file) {
-                return file.kind == base::FileKind::File &&
-                       base::has(projects, project_of(entry / base::to_path(file.name)));
+                return file.kind == base::FileKind::File && base::has(projects, project_of(file.name));
             };
             if (std::ranges::any_of(base::list_directory(entry), is_named)) {
                 entries.push_back(entry);

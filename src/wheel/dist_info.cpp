@@ -3,9 +3,8 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "spec/filename.h"
+#include "spec/metadata.h"
 #include "wheel/member_rules.h"
-
-#include <algorithm>
 
 namespace rwheel::wheel {
 namespace {
@@ -39,12 +38,8 @@ const ZipMember& metadata_member(const std::vector<ZipMember>& members) {
     return *metadata;
 }
 
-std::string metadata_fields(std::string_view text) {
-    return std::string(text.substr(0, std::min(text.find("\n\n"), text.find("\n\r\n")))) + '\n';
-}
-
 std::string metadata_fields(const StoredWheel& wheel) {
-    return metadata_fields(base::read_file(wheel.root / base::to_path(wheel.dist_info) / "METADATA"));
+    return spec::Headers::without_body(base::read_file(wheel.root / base::to_path(wheel.dist_info) / "METADATA"));
 }
 
 bool names_release(std::string_view filename, std::string_view name, std::string_view version, Agreement agreement) {

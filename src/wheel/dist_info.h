@@ -13,8 +13,7 @@ namespace rwheel::wheel {
 /// The METADATA file in the wheel's `.dist-info` folder, of which there must be exactly one.
 const ZipMember& metadata_member(const std::vector<ZipMember>& members);
 
-/// The fields of a METADATA file without the description, which is most of it.
-std::string metadata_fields(std::string_view text);
+/// Its METADATA without the description.
 std::string metadata_fields(const StoredWheel& wheel);
 
 /// Either side may leave out the local label of the version.

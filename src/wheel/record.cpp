@@ -1,7 +1,6 @@
 #include "wheel/record.h"
 
 #include "base/format.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "wheel/limits.h"
 
@@ -44,8 +43,12 @@ void append_field(std::string& out, std::string_view field) {
 
 } // namespace
 
+std::string record_hash(const base::Digest& sha256) {
+    return "sha256=" + sha256.base64url();
+}
+
 RecordEntry RecordEntry::of(std::string path, std::string_view content) {
-    return {std::move(path), "sha256=" + base::sha256(content).base64url(), content.size()};
+    return {std::move(path), record_hash(base::sha256(content)), content.size()};
 }
 
 base::Result<std::vector<RecordEntry>> parse_record(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/hash.h"
 #include "base/result.h"
 
 #include <cstdint>
@@ -22,6 +23,9 @@ struct RecordEntry {
     static RecordEntry of(std::string path, std::string_view content);
     bool operator==(const RecordEntry&) const = default;
 };
+
+/// A SHA-256 digest as a row has it.
+std::string record_hash(const base::Digest& sha256);
 
 /// Fails only on an open quote or too many rows: other tools write short rows, blank lines and odd sizes.
 base::Result<std::vector<RecordEntry>> parse_record(std::string_view text);

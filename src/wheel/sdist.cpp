@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace rwheel::wheel {
 namespace {
@@ -92,29 +91,12 @@ bool is_zip(const base::Path& archive) {
     return magic == "PK\3\4" || base::equals_ignoring_case(base::to_text(archive.extension()), ".zip");
 }
 
-/// An entry's name and size, without what the two libraries spell differently.
-std::string outline_of(std::string name, base::FileKind kind, std::uint64_t size) {
-    std::erase_if(name, [](unsigned char c) { return c >= 0x80; });
-    std::ranges::replace(name, '\\', '/');
-    name.erase(name.find_last_not_of('/') + 1);
-    return fmt::format("{} {}", kind == base::FileKind::File ? size : 0, name);
-}
-
-/// libarchive goes by the local headers, and other tools by the central directory. A wheel's stricter check would
-/// refuse the harmless half-filled headers that bsdtar writes.
+/// libarchive goes by the local headers, and other tools by the central directory.
 void check_zip_headers(const base::Path& archive) {
     FileSource source(archive);
-    std::multiset<std::string> central;
-    for (const ZipMember& member : ZipReader(source).members()) {
-        central.insert(outline_of(member.name, member.kind, member.size));
-    }
-    std::multiset<std::string> local;
-    for (ArchiveReader reader(archive); const auto entry = reader.next();) {
-        local.insert(outline_of(entry->name, entry->kind, entry->size));
-    }
-    if (local != central) {
-        throw unsafe_archive("its local headers disagree with its central directory");
-    }
+    // Opening it first holds the central directory to its limit.
+    const ZipReader reader(source);
+    ZipReader::check_consistency(source);
 }
 
 void unpack(const base::Path& archive, const base::Path& folder) {

@@ -52,9 +52,11 @@ std::optional<StoredWheel> Store::find(std::string_view sha256) const {
     return std::move(manifest->wheel);
 }
 
-StoredWheel Store::add_file(const base::Path& wheel) const {
+StoredWheel Store::add_file(const base::Path& wheel, std::string filename) const {
     const auto path = base::absolute_path(wheel);
-    const auto filename = base::to_text(path.filename());
+    if (filename.empty()) {
+        filename = base::to_text(path.filename());
+    }
     auto origin = Origin::of_local_file(cache_, path);
     try {
         if (auto stored = origin.hashes.empty() ? std::nullopt : find(origin.hashes.front().hex)) {

@@ -33,8 +33,9 @@ public:
 
     /// Nothing if the entry is absent, or has a file that was edited or lost; adding the wheel again replaces it.
     [[nodiscard]] std::optional<StoredWheel> find(std::string_view sha256) const;
-    /// A file whose path, size and time are as they were last time is not read again.
-    [[nodiscard]] StoredWheel add_file(const base::Path& wheel) const;
+    /// A file whose path, size and time are as they were last time is not read again. `filename` is for a wheel
+    /// that is not kept under its own.
+    [[nodiscard]] StoredWheel add_file(const base::Path& wheel, std::string filename = {}) const;
 
     /// Unpacks as the bytes arrive. Refuses an archive that is unsafe, damaged or not what `filename` says.
     [[nodiscard]] StagedWheel stage(ByteSource& source, std::string_view filename) const;

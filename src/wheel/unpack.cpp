@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "spec/filename.h"
 #include "spec/metadata.h"
 #include "wheel/dist_info.h"
 #include "wheel/extract.h"
@@ -19,13 +20,18 @@ std::optional<std::string> read_dist_info_file(const StoredWheel& wheel, std::st
     return file != nullptr ? std::optional(base::read_file(wheel.root / base::to_path(file->path))) : std::nullopt;
 }
 
+/// Whether the folder is `NAME-VERSION.dist-info`, however NAME is spelled. Old tools left its `-` as they were.
+bool is_folder_of(std::string_view dist_info, const spec::PackageName& name) {
+    const std::string stem = fmt::format("{}-", dist_info.substr(0, dist_info.rfind('.')));
+    return spec::find_name_end(stem, name) != std::string_view::npos;
+}
+
 void read_identity(StoredWheel& wheel) {
-    const auto metadata = spec::Headers::parse(read_dist_info_file(wheel, "METADATA").value_or(""));
-    wheel.name = spec::PackageName::parse(metadata.first("Name")).value().to_string();
-    wheel.version = spec::Version::parse(metadata.first("Version")).value().to_string();
+    const auto metadata = *spec::CoreMetadata::parse_identity(read_dist_info_file(wheel, "METADATA").value_or(""));
+    wheel.name = metadata.name.to_string();
+    wheel.version = metadata.version.to_string();
     // Under another project's name, the folder would take the place of that project's record.
-    const auto folder = spec::normalize_name(wheel.dist_info);
-    if (!folder.starts_with(wheel.name + '-')) {
+    if (!is_folder_of(wheel.dist_info, metadata.name)) {
         throw unsafe_archive(fmt::format("the metadata of {} lies in `{}`", wheel.name, wheel.dist_info));
     }
 }
@@ -68,7 +74,7 @@ void fill_hashes(StoredWheel& wheel) {
     }
     for (auto& file : wheel.files) {
         if (file.hash.empty()) {
-            file.hash = "sha256=" + base::hash_file(wheel.root / base::to_path(file.path)).base64url();
+            file.hash = record_hash(base::hash_file(wheel.root / base::to_path(file.path)));
         }
     }
 }

@@ -45,6 +45,8 @@ public:
     Archive(ByteSource& bytes, int flags) : source_(bytes) {
         if ((flags & ZIP_CHECKCONS) == 0) {
             source_.limit_reading(max_directory_bytes);
+        } else {
+            source_.tidy_local_headers();
         }
         zip_error_t error;
         zip_error_init(&error);

@@ -6,8 +6,29 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 namespace rwheel::wheel {
+namespace {
+
+/// libzip reads the fixed part of a local header in one piece. bsdtar, and Info-ZIP when it writes to a pipe, leave the
+/// CRC to a descriptor after the data and yet fill in sizes; with ZIP64, the version needed may differ too.
+void tidy_if_local_header(std::span<char> piece) {
+    constexpr std::size_t header_size = 30;
+    if (piece.size() != header_size || std::string_view(piece.data(), 4) != "PK\3\4") {
+        return;
+    }
+    const auto version_needed = piece.subspan(4, 2);
+    const bool has_descriptor = (piece[6] & 0x08) != 0;
+    const auto crc = piece.subspan(14, 4);
+    const auto sizes = piece.subspan(18, 8);
+    std::ranges::fill(version_needed, '\0');
+    if (has_descriptor && std::ranges::all_of(crc, std::logical_not())) {
+        std::ranges::fill(sizes, '\0');
+    }
+}
+
+} // namespace
 
 ZipSource::ZipSource(ByteSource& source) : source_(source), buffer_(8 * kib) {
     zip_error_init(&error_);
@@ -96,6 +117,9 @@ std::size_t ZipSource::read(std::span<char> into) {
         const auto count = read_some(rest);
         position_ += count;
         rest = rest.subspan(count);
+    }
+    if (tidying_) {
+        tidy_if_local_header(into.first(wanted));
     }
     return wanted;
 }

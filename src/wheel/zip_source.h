@@ -22,6 +22,8 @@ public:
     [[nodiscard]] zip_source_t* create();
     /// Bounds what libzip may read from now on, and so the memory that a central directory can take.
     void limit_reading(std::optional<std::uint64_t> bytes) { allowance_ = bytes; }
+    /// Blanks the fields of local headers that have no say in what a member holds, but which libzip would compare.
+    void tidy_local_headers() { tidying_ = true; }
     /// An exception cannot cross libzip, so it waits here.
     void rethrow_failure() const;
 
@@ -37,6 +39,7 @@ private:
     std::uint64_t buffer_start_ = 0;
     std::uint64_t buffer_end_ = 0;
     std::optional<std::uint64_t> allowance_;
+    bool tidying_ = false;
     std::exception_ptr failure_;
     zip_error_t error_{};
 };

@@ -1,5 +1,6 @@
 #include "index/page_builder.h"
 
+#include "base/url_text.h"
 #include "index/listing.h"
 #include "support/catch.h"
 
@@ -57,6 +58,7 @@ TEST_CASE("a yank needs no reason") {
     CHECK(html("<a href=d-1.zip data-yanked>").files.at(0).yanked == "");
     CHECK(json(R"({"files": [{"url": "d-1.zip", "yanked": true}]})").files.at(0).yanked == "");
     CHECK_FALSE(json(R"({"files": [{"url": "d-1.zip", "yanked": false}]})").files.at(0).yanked);
+    CHECK_FALSE(json(R"({"files": [{"url": "d-1.zip", "yanked": ""}]})").files.at(0).yanked);
 }
 
 TEST_CASE("the newer name for a metadata file overrides the older") {
@@ -73,6 +75,28 @@ TEST_CASE("links are read as a browser reads them") {
                     "<a href='/a b-1.zip?x=1&amp;y=2&z'/><base href='//cdn.example.org/f/'><a href=b-1.zip>"
                     "<a href=../><a name=top><a href='cut-1.zip")) ==
           std::vector<std::string>{"https://example.org/a%20b-1.zip?x=1&y=2&z", "https://cdn.example.org/f/b-1.zip"});
+}
+
+TEST_CASE("only a page's first base counts") {
+    CHECK(urls(html("<base target=_top><base href=a/><base href=b/><a href=d-1.zip>")) ==
+          std::vector<std::string>{"https://example.org/simple/demo/a/d-1.zip"});
+}
+
+TEST_CASE("a link on a local page stays a URL of this machine, with a drive or without") {
+    const std::string folder = base::file_url(base::absolute_path("my index"));
+    const Page page = parse_html_page("<a href=../d-1.zip>", no_mirrors.address_of(folder + "/d/"), no_mirrors);
+    CHECK(urls(page) == std::vector{folder + "/d-1.zip"});
+}
+
+TEST_CASE("the strongest of several hashes is the one that is checked") {
+    const std::string md5(32, 'b');
+    CHECK(File::at("https://h/d-1.zip#md5=" + md5 + "&sha256=" + sha256).hashes.at(0).hex == sha256);
+    const std::string both = R"({"md5": ")" + md5 + R"(", "sha256": ")" + sha256 + R"("})";
+    const File file = json(R"({"files": [{"url": "d-1.zip#sha256=)" + sha256 + R"(", "hashes": )" + both +
+                           R"(, "core-metadata": )" + both + "}]}")
+                          .files.at(0);
+    CHECK(file.hashes == std::vector<spec::FileHash>{{"sha256", sha256}, {"md5", md5}});
+    CHECK(file.metadata_hash->hex == sha256);
 }
 
 TEST_CASE("a server cannot name local files or paths") {

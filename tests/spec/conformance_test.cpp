@@ -66,7 +66,7 @@ std::vector<std::string> filter(const Json& row, const std::vector<std::string>&
         const auto version = *Version::parse(text);
         if (std::ranges::all_of(specifier.clauses(), [&](const Specifier& clause) {
                 return clause.op() == Operator::Identical && text != version.to_string()
-                           ? base::equals_ignoring_case(clause.operand(), text)
+                           ? base::equals_ignoring_case(clause.to_string(), "===" + text)
                            : clause.contains(version);
             })) {
             matching.push_back(text);

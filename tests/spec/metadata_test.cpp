@@ -21,6 +21,19 @@ TEST_CASE("core metadata is read up to its body") {
     CHECK(Headers::parse(metadata.headers.to_string()).to_string() == metadata.headers.to_string());
 }
 
+TEST_CASE("the fields end at the first whole blank line") {
+    CHECK(Headers::without_body("Name: a\r\n \r\n\r\nbody\n\n") == "Name: a\r\n \r\n");
+    CHECK(Headers::without_body("Name: a") == "Name: a");
+    CHECK(Headers::is_complete("Name: a\n\n"));
+    CHECK_FALSE(Headers::is_complete("Name: a\r\n\r"));
+}
+
+TEST_CASE("a release's identity is read without its requirements") {
+    const auto metadata = *CoreMetadata::parse_identity("Name: A_b\nVersion: 01\nRequires-Dist: c\n");
+    CHECK(fmt::format("{} {}", metadata.name, metadata.version) == "a-b 1");
+    CHECK(metadata.requirements.empty());
+}
+
 TEST_CASE("bad metadata makes a release unusable, but not an installed package") {
     const std::string text = "Name: a\nVersion: 1\nRequires-Dist: b ; what == 'x'\nRequires-Dist: c\n";
     CHECK_FALSE(CoreMetadata::parse(text));

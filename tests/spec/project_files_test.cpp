@@ -1,6 +1,4 @@
 #include "base/format.h"
-#include "base/url_text.h"
-#include "spec/pylock.h"
 #include "spec/pyproject.h"
 #include "support/catch.h"
 
@@ -11,11 +9,6 @@ namespace {
 
 PyProject project_of(const std::string& text) {
     return *PyProject::parse(text, "pyproject.toml");
-}
-
-std::string selected_from(const std::string& lock, const std::string& platform, const MarkerSelection& selection = {}) {
-    const Target target = Target::cpython(*Version::parse("3.12"), *Platform::parse(platform));
-    return base::join(Pylock::parse(lock, "pylock.toml")->select(target, {}, selection), "\n");
 }
 
 } // namespace
@@ -57,6 +50,10 @@ TEST_CASE("a slip in pyproject.toml is named, and never read as an empty list") 
         {"[build-system]\nrequires = 'b'", "`requires` is not a list"},
         {"[project]\nname = 'a'\n[project.dependencies]\nb = '1'", "`dependencies` is not a list"},
         {"[project]\nname = 'a'\noptional-dependencies.x = 'b'", "`x` is not a list"},
+        {"[project]\nname = 'a'\noptional-dependencies = ['b']", "`optional-dependencies` is not a table"},
+        {"[project]\nname = 'a'\noptional-dependencies.'x y' = []", "pyproject.toml: `x y` is not a valid name"},
+        {"[dependency-groups]\ng = [{other = 'h'}]", R"(`{"other":"h"}` is not a requirement)"},
+        {"[dependency-groups]\nh = []\ng = [{include-group = 'h', other = 1}]", "is not a requirement"},
         {"[dependency-groups]\ng = 'b'", "`g` is not a list"},
         {"[dependency-groups]\ng = []\nG = []", "G and g have the same name"},
     };
@@ -71,50 +68,17 @@ TEST_CASE("a slip in pyproject.toml is named, and never read as an empty list") 
     }
 }
 
-TEST_CASE("a lock gives each target its own files") {
-    const std::string lock = R"(
-        lock-version = "1.0"
-        requires-python = ">=3.12"
-        [[packages]]
-        name = "a"
-        wheels = [{url = "https://h/a-1-py3-none-any.whl"}, {url = "https://h/a-1-cp312-abi3-win_amd64.whl"}]
-        [[packages]]
-        name = "b"
-        marker = "'x' in extras"
-        vcs = {type = "git", url = "https://h/b", commit-id = "abc", subdirectory = "py"}
-        [[packages]]
-        name = "c"
-        marker = "os_name == 'posix'"
-        sdist = {path = "files/c-1.tar.gz"}
-    )";
-    CHECK(selected_from(lock, "windows", {.extras = {*PackageName::parse("x")}}) ==
-          "a @ https://h/a-1-cp312-abi3-win_amd64.whl\nb @ git+https://h/b@abc#subdirectory=py");
-    CHECK(selected_from(lock, "linux") ==
-          "a @ https://h/a-1-py3-none-any.whl\nc @ " + base::file_url(base::absolute_path("files/c-1.tar.gz")));
-
-    const std::string written = Pylock::parse(lock, "pylock.toml")->to_string(base::absolute_path("."));
-    CHECK(test::contains(written, "path = \"files/c-1.tar.gz\""));
-    CHECK(selected_from(written, "linux") == selected_from(lock, "linux"));
-}
-
-TEST_CASE("a lock that does not fit is refused") {
-    const std::string entry = "[[packages]]\nname = 'a'\nwheels = [{url = 'https://h/a-1-py3-none-win32.whl'}]\n";
-    const std::vector<std::pair<std::string, std::string>> rows{
-        {"lock-version = '2.0'", "rwheel reads 1.x"},
-        {"lock-version = '1.0'\nrequires-python = '==3.11.*'", "it needs Python ==3.11.*"},
-        {"lock-version = '1.0'\nenvironments = [\"os_name == 'posix'\"]", "it needs os_name"},
-        {"lock-version = '1.0'\n" + entry + entry, "two entries for a"},
-        {"lock-version = '1.0'\n[[packages]]\nname = 'a'\nwheels = [{url = 'https://h/a-1-py2-none-any.whl'}]",
-         "no file of a"},
-        {"lock-version = '1.0'\n[[packages]]\nname = 'a'", "package `a`: it must have"},
-        {"lock-version = '1.0'\n[[packages]]\nname = 'a'\nsdist = {url = 'https://h/a-1.zip', hashes = {sha256 = "
-         "'12'}}",
-         "no valid hash"},
-    };
-    for (const auto& row : rows) {
-        const std::string message =
-            test::error_from([&] { selected_from(row.first, "i686-pc-windows-msvc"); }).message();
-        CAPTURE(message);
-        CHECK(test::contains(message, row.second));
+TEST_CASE("TOML that nests too deep for the stack is refused") {
+    const auto repeated = [](const std::string& text) { return base::join(std::vector(100'000, text), ""); };
+    for (const std::string& text :
+         {repeated("a.") + "a = 1", "[" + repeated("a.") + "a]", repeated(R"("=,\"#".)") + "a = 1",
+          R"(s = {t = """x"""", )" + repeated("a.") + "a = 1}", R"(s = {t = '\', )" + repeated("a.") + "a = 1}",
+          "a = " + repeated("{a.a.a = [")}) {
+        CAPTURE(text.substr(0, 40));
+        CHECK(PyProject::parse("# it's\n" + text, "p.toml").error().message() ==
+              "p.toml:2: tables are nested more than 128 deep");
     }
+    CHECK(PyProject::parse(fmt::format("a = '{0}' # {0}\nb = \"\"\"\n\"{0}\"\"\"\nc = [{1}]\nd = ''\n", repeated(".["),
+                                       base::join(std::vector<std::string>(500, "{a.b = [1.5]}"), ",")),
+                           "p.toml"));
 }

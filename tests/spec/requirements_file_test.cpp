@@ -52,7 +52,8 @@ TEST_CASE("a requirements file means the same however it was saved") {
          {std::string("a>=1\nb-c[x]\n"), std::string("a>=1\r\nb-c[x]"), std::string("a>=1\rb-c[x]\r"),
           std::string("\xef\xbb\xbf") + "a>=1\nb-c[x]", utf16, std::string("\ta\t>=\t1  \n\n  B_C [ X ] \t\n"),
           std::string("# caf\xe9\na>=1 # 依赖 \\\nb-c[x]\t#x"), std::string("a\\\n>=1\nb-c\\ \n[x]\\"),
-          std::string("a>=1\u00a0\n\u00a0\nb-c[x]\u00a0# pasted"), std::string("a (>=1)\nb.c[x,x]")}) {
+          std::string("a>=1\u00a0\n\u00a0\nb-c[x]\u00a0# pasted"), std::string("a (>=1)\nb.c[x,x]"),
+          std::string("\ufeffa>=1\n\ufeffb-c[x]")}) {
         CAPTURE(text);
         CHECK(lines_of(text) == "a>=1\nb-c[x]");
     }
@@ -137,6 +138,29 @@ TEST_CASE("a bad line is reported with file, line and column") {
         CHECK(contains(message, expected));
     }
     CHECK(complaint_about("a[x y]") == "r.txt:1:5: expected `,` or `]`\n  a[x y]\n      ^");
+}
+
+TEST_CASE("a common slip gets its remedy") {
+    const std::vector<std::pair<std::string, std::string>> rows{
+        {"a\u00a0>=1", "U+00A0"},
+        {"\u200ba", "U+200B"},
+        {"a>=1\u200b", "U+200B"},
+        {"a\uff1e1\u00a0,<2", "U+FF1E"},
+        {"a ; os_name == \u201cnt\u201d", "U+201C"},
+        {std::string("a\nb\0c\0", 6), "UTF-16"},
+        {"<!DOCTYPE html>", "web page"},
+        {"pip install a", "leave out `pip install`"},
+        {"a=1", "written `==`"},
+        {"a@1.2", "write `a==1.2`"},
+        {"https://h/a.git", "put `git+` before it"},
+        {"a @ https://h/a.git@v1#subdirectory=py", "put `git+` before it"},
+        {"git@h.org:me/a.git", "write `git+ssh://git@h.org/me/a.git`"},
+        {"a @ git@h.org:me/a.git", "write `git+ssh://git@h.org/me/a.git`"},
+    };
+    for (const auto& [text, expected] : rows) {
+        CAPTURE(text);
+        CHECK(contains(read_files({{"r.txt", text}}).error().hint(), expected));
+    }
 }
 
 TEST_CASE("errors show neither passwords nor the values of variables") {

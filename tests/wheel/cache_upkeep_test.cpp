@@ -24,6 +24,17 @@ TEST_CASE("cleaning removes the named projects, or everything of rwheel's") {
     CHECK(base::exists(store.root / "notes" / "mine.txt"));
 }
 
+TEST_CASE("cleaning a project removes the metadata of its builds") {
+    const test::ScratchStore store;
+    base::Reporter reporter;
+    const auto builds = wheel::Cache(store.root).bucket("builds-v1");
+    base::write_file(builds / "1" / "one.fields", "");
+    base::write_file(builds / "2" / "two.fields", "");
+
+    wheel::clean_cache(store.root, {*spec::PackageName::parse("one")}, reporter);
+    CHECK(base::list_files_below(builds) == std::vector<std::string>{"2/two.fields"});
+}
+
 TEST_CASE("a folder that was never a cache is left alone") {
     const test::ScratchStore store;
     base::Reporter reporter;

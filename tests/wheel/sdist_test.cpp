@@ -40,7 +40,7 @@ std::string archive_of(const std::vector<Member>& members, bool zip) {
             archive_entry_set_hardlink(entry, content.c_str());
         }
         archive_write_header(writer, entry);
-        archive_write_data(writer, content.data(), content.size());
+        archive_write_data(writer, content.data(), kind == Kind::File ? content.size() : 0);
         archive_entry_free(entry);
     }
     archive_write_free(writer);

@@ -116,6 +116,52 @@ TEST_CASE("a renamed wheel is refused with both names, whether or not it is stor
     CHECK(test::contains(refusal(), "says demo 2.0"));
 }
 
+TEST_CASE("a wheel may be kept under any name, if its own is given") {
+    const test::ScratchStore store;
+    const auto blob = store.folder.path() / "blob";
+    base::rename(store.make_wheel({}), blob);
+    CHECK(wheel::Store(wheel::Cache(store.root)).add_file(blob, "demo-1.0-py3-none-any.whl").name == "demo");
+}
+
+TEST_CASE("a wheel's metadata may not lie in the folder of another project") {
+    const test::ScratchStore store;
+    const auto add_with = [&](const std::string& folder) {
+        const auto path = store.folder.path() / folder / "a_b-1-py3-none-any.whl";
+        wheel::write_wheel(path, {{folder + "/METADATA", "Name: a-b\nVersion: 1\n"}, {folder + "/WHEEL", ""}});
+        return store.add(path).dist_info;
+    };
+    for (const std::string folder : {"a_b-1.dist-info", "A.b-1.dist-info", "a-b-1.dist-info", "a_b.dist-info"}) {
+        CHECK(add_with(folder) == folder);
+    }
+    CHECK(test::contains(test::error_from([&] { add_with("a_b_c-1.dist-info"); }).message(), "lies in"));
+}
+
+TEST_CASE("local headers may differ from the central directory where the content does not depend on it") {
+    const test::ScratchStore store;
+    const auto path = store.make_wheel({});
+    std::string bytes = base::read_file(path);
+    constexpr std::size_t version_needed = 4;
+    constexpr std::size_t flags = 6;
+    constexpr std::size_t crc = 14;
+    constexpr char has_descriptor = 8;
+
+    SECTION("sizes before a CRC that comes later, as bsdtar writes") {
+        bytes[flags] |= has_descriptor;
+        base::write_file(path, bytes.replace(crc, 4, 4, '\0'));
+        CHECK(store.add(path).name == "demo");
+    }
+    SECTION("the version that ZIP64 needs, as Info-ZIP writes") {
+        bytes[version_needed] = 45;
+        base::write_file(path, bytes);
+        CHECK(store.add(path).name == "demo");
+    }
+    SECTION("but not another CRC") {
+        bytes[flags] |= has_descriptor;
+        base::write_file(path, bytes.replace(crc, 4, "else"));
+        CHECK(test::contains(test::error_from([&] { (void)store.add(path); }).message(), "disagree"));
+    }
+}
+
 TEST_CASE("a wheel with any one byte changed is refused, or has the same files") {
     const test::ScratchStore store;
     const std::string content(300, 'x');
