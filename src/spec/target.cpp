@@ -118,13 +118,6 @@ Target::Target(MarkerEnvironment markers, Platform platform, Abi abi)
                                              : TagRanking(python, platform).for_other(implementation, abi);
       }) {}
 
-Target Target::cpython(const Version& python, const Platform& platform) {
-    MarkerEnvironment markers{.implementation_name = "cpython", .platform_python_implementation = "CPython"};
-    set_python(markers, python);
-    set_platform(markers, platform);
-    return {std::move(markers), platform};
-}
-
 Target Target::with(const std::optional<Version>& python, const std::optional<Platform>& platform) const {
     if (!python && !platform) {
         return *this;

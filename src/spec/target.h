@@ -23,9 +23,7 @@ class Target {
 public:
     /// A probed interpreter. Its version and implementation are read from `markers`.
     Target(MarkerEnvironment markers, Platform platform, Abi abi = {});
-    /// CPython on a named platform; `3.12` means 3.12.0.
-    static Target cpython(const Version& python, const Platform& platform);
-    /// This target with `--python-version` and `--python-platform` applied.
+    /// This target with `--python-version` and `--python-platform` applied; `3.12` means 3.12.0.
     [[nodiscard]] Target with(const std::optional<Version>& python, const std::optional<Platform>& platform) const;
 
     [[nodiscard]] const MarkerEnvironment& markers() const noexcept { return markers_; }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "env/transaction.h"
 #include "env/wheel_layout.h"
+#include "support/cpython.h"
 #include "support/folders.h"
 #include "wheel/store.h"
 #include "wheel/wheel_writer.h"
@@ -68,8 +69,7 @@ public:
 
 private:
     static env::Environment environment_in(const base::Path& root) {
-        const auto target =
-            spec::Target::cpython(spec::Version::from_release({3, 12}), spec::Platform::parse("linux").value());
+        const auto target = test::cpython(spec::Version::from_release({3, 12}), spec::Platform::parse("linux").value());
         return env::Environment::of({.executable = root / "bin" / "python",
                                      .venv = root,
                                      .target = target,

@@ -1,6 +1,7 @@
 #include "env/journal.h"
 
 #include "fuzz.h"
+#include "support/cpython.h"
 
 using namespace rwheel;
 using env::Journal;
@@ -8,7 +9,7 @@ using env::Journal;
 namespace {
 
 const env::Environment& environment() {
-    static const auto target = spec::Target::cpython(*spec::Version::parse("3.12"), *spec::Platform::parse("linux"));
+    static const auto target = test::cpython(*spec::Version::parse("3.12"), *spec::Platform::parse("linux"));
     static const auto environment = env::Environment::in_folder({.target = target}, "/venv");
     return environment;
 }

@@ -2,6 +2,7 @@
 
 #include "fuzz.h"
 #include "spec/target.h"
+#include "support/cpython.h"
 
 using namespace rwheel;
 using spec::Requirement;
@@ -9,7 +10,7 @@ using spec::Requirement;
 namespace {
 
 bool holds(const spec::Marker& marker) {
-    static const auto target = spec::Target::cpython(*spec::Version::parse("3.12"), *spec::Platform::parse("linux"));
+    static const auto target = test::cpython(*spec::Version::parse("3.12"), *spec::Platform::parse("linux"));
     return marker.applies(target.markers(), marker.extras_named());
 }
 

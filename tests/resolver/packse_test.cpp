@@ -5,6 +5,7 @@
 #include "resolver/test_index.h"
 #include "spec/toml.h"
 #include "support/catch.h"
+#include "support/cpython.h"
 
 using namespace rwheel;
 using base::Json;
@@ -45,9 +46,9 @@ void run_scenario(const Json& scenario) {
         }
     }
     const Json& options = scenario["resolver_options"];
-    index.target = spec::Target::cpython(
-        *spec::Version::parse(text(options["python"], text(scenario["environment"]["python"], "3.12"))),
-        *spec::Platform::parse(text(options["python_platform"], "linux")));
+    index.target =
+        test::cpython(*spec::Version::parse(text(options["python"], text(scenario["environment"]["python"], "3.12"))),
+                      *spec::Platform::parse(text(options["python_platform"], "linux")));
     auto problem = index.problem(scenario["root"]["requires"].texts());
     problem.prereleases = options["prereleases"].boolean();
     problem.formats.only_binary(base::join(options["no_build"].texts(), ","));

@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "support/cpython.h"
 
 namespace rwheel::test {
 
@@ -20,7 +21,7 @@ std::string TestRelease::metadata() const {
 }
 
 TestIndex::TestIndex(std::initializer_list<TestRelease> releases)
-    : target(spec::Target::cpython(*spec::Version::parse("3.12"), *spec::Platform::parse("linux"))) {
+    : target(test::cpython(*spec::Version::parse("3.12"), *spec::Platform::parse("linux"))) {
     base::create_directories(folder_.path() / "simple");
     for (const TestRelease& release : releases) {
         add(release);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/url_text.h"
 #include "support/catch.h"
+#include "support/cpython.h"
 
 using namespace rwheel;
 using namespace rwheel::spec;
@@ -21,7 +22,7 @@ Pylock lock_of(const std::string& text, const std::string& location = "pylock.to
 
 std::vector<UserRequirement> select_for(const Pylock& lock, const std::string& platform,
                                         const MarkerSelection& selection = {}) {
-    return lock.select(Target::cpython(*Version::parse("3.12"), *Platform::parse(platform)), {}, selection);
+    return lock.select(test::cpython(*Version::parse("3.12"), *Platform::parse(platform)), {}, selection);
 }
 
 UserRequirement only_entry(const std::string& source, const std::string& location = "pylock.toml") {

@@ -1,6 +1,7 @@
 #include "base/format.h"
 #include "spec/target.h"
 #include "support/catch.h"
+#include "support/cpython.h"
 
 using namespace rwheel;
 using namespace rwheel::spec;
@@ -8,7 +9,7 @@ using namespace rwheel::spec;
 namespace {
 
 Target cpython_on(const std::string& platform, const std::string& python = "3.12") {
-    return Target::cpython(*Version::parse(python), *Platform::parse(platform));
+    return test::cpython(*Version::parse(python), *Platform::parse(platform));
 }
 
 /// Those of `best_first` must be accepted in that order, and those of `refused` not at all.
