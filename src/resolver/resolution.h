@@ -56,9 +56,6 @@ struct ResolvedPackage {
 struct Resolution {
     /// Sorted by name. Installed packages that nothing asks for and that need no change are not among them.
     std::vector<ResolvedPackage> packages;
-    /// Requirements of installed packages that are met now and will not be, as there was no other way.
-    /// Each is also told in `warnings`.
-    std::vector<Edge> broken;
     /// For the caller to show once it has settled on this resolution.
     std::vector<std::string> warnings;
     std::vector<std::string> notes;

@@ -118,7 +118,6 @@ void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& 
             const ResolvedPackage* changed = resolution.find(clash.dependency.requirement.name);
             resolution.warnings.push_back(fmt::format("{}, but {} will be {}", clash, clash.dependency.requirement.name,
                                                       changed != nullptr ? changed->version() : bystander.version));
-            resolution.broken.push_back(clash);
         }
     }
 }

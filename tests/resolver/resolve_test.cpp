@@ -87,13 +87,13 @@ TEST_CASE("installing one package breaks another only if there is no other way")
     problem.requirements = {demand("new==2")};
     resolution = index.resolve(problem);
     CHECK(summary(resolution) == "lib==2 new==2");
-    CHECK(resolution.broken.size() == 1);
+
     CHECK(resolution.warnings == std::vector<std::string>{"old 1 requires lib<2, but lib will be 2"});
 
     index.add({"old", "2", {"lib"}});
     resolution = index.resolve(problem);
     CHECK(summary(resolution) == "lib==2 new==2 old==2");
-    CHECK(resolution.broken.empty());
+    CHECK(resolution.warnings.empty());
 }
 
 TEST_CASE("a companion follows its package back to an older version") {
