@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/flags.h"
 #include "cli/suggest.h"
+#include "spec/toml.h"
 
 #include <toml++/toml.h>
 
@@ -18,6 +19,7 @@ using ValuesByOption = std::map<const Option*, std::vector<Value>>;
 
 toml::table read_table(const Path& file) {
     const std::string text = base::read_text_file(file);
+    spec::check_toml_depth(text, base::to_text(file));
     try {
         return toml::parse(text);
     } catch (const toml::parse_error& error) {

@@ -28,9 +28,8 @@ std::string read_fields(const Path& path, std::uint64_t size) {
 }
 
 std::optional<spec::DirectUrl> read_direct_url(const Path& folder) {
-    const auto text = base::read_file_if_present(folder / "direct_url.json");
-    if (const auto json = text ? std::optional(base::Json::parse(*text)) : std::nullopt; json && *json) {
-        if (auto url = spec::DirectUrl::from_json(**json)) {
+    if (const base::Json json = base::read_json_or_null(folder / "direct_url.json"); !json.is_null()) {
+        if (auto url = spec::DirectUrl::from_json(json)) {
             return std::move(url).value();
         }
     }
@@ -233,27 +232,6 @@ std::string Installed::fingerprint(const Environment& environment) {
 const Distribution* Installed::find(const spec::PackageName& name) const {
     const auto found = std::ranges::lower_bound(distributions, name, {}, &Distribution::name);
     return found != distributions.end() && found->name() == name ? &*found : nullptr;
-}
-
-std::string UnmetRequirement::to_string() const {
-    spec::Requirement plain = requirement;
-    plain.marker = {};
-    return fmt::format("{} {} requires {}, but {} installed", dependent->name(), dependent->version(), plain,
-                       found != nullptr ? fmt::format("{} is", found->version()) : "it is not");
-}
-
-std::vector<UnmetRequirement> unmet_requirements(const Installed& installed, const spec::Target& target) {
-    std::vector<UnmetRequirement> unmet;
-    for (const Distribution& dependent : installed.distributions) {
-        for (const spec::Requirement& requirement : dependent.metadata.requirements) {
-            const Distribution* found = installed.find(requirement.name);
-            if (requirement.marker.evaluate(target.markers()) &&
-                (found == nullptr || !requirement.specifier.contains(found->version()))) {
-                unmet.push_back({&dependent, requirement, found});
-            }
-        }
-    }
-    return unmet;
 }
 
 } // namespace rwheel::env

@@ -29,7 +29,7 @@ struct Arrival {
 };
 
 std::string hash_of(const Path& file) {
-    return base::is_file(file) ? "sha256=" + base::hash_file(file).base64url() : "";
+    return base::is_file(file) ? wheel::record_hash(base::hash_file(file)) : "";
 }
 
 class Ownership {

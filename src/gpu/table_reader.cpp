@@ -1,6 +1,7 @@
 #include "gpu/table_reader.h"
 
 #include "base/format.h"
+#include "spec/toml.h"
 
 #include <toml++/toml.h>
 
@@ -27,6 +28,7 @@ std::optional<std::vector<std::string>> strings_of(const toml::node& node) {
 } // namespace
 
 void TableReader::read(std::string_view text, std::string_view origin, const Visitor& visit) {
+    spec::check_toml_depth(text, origin);
     try {
         const toml::table root = toml::parse(text);
         visit_table({root}, origin, visit);

@@ -107,9 +107,11 @@ std::vector<ZipMember> ZipReader::members() const {
 
 void ZipReader::extract(const ZipMember& member, const Consumer& output) {
     // Given the raw bytes, libzip checks no CRC, which zlib would do at a fraction of ISA-L's speed.
+    // An empty member is left to it, as its releases differ on what the raw bytes of one are.
+    const bool inflate_here = member.method == Method::Deflated && member.size != 0;
+    const bool raw = inflate_here || member.method == Method::Stored || member.compressed_size == 0;
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-        zip_fopen_index(archive_->get(), member.index, member.method != Method::Other ? ZIP_FL_COMPRESSED : 0),
-        zip_fclose);
+        zip_fopen_index(archive_->get(), member.index, raw ? ZIP_FL_COMPRESSED : 0), zip_fclose);
     if (!file) {
         archive_->fail(member.name, zip_strerror(archive_->get()));
     }
@@ -132,7 +134,7 @@ void ZipReader::extract(const ZipMember& member, const Consumer& output) {
         output(bytes);
     };
 
-    if (member.method != Method::Deflated || member.compressed_size == 0) {
+    if (!inflate_here) {
         inflater_.copy(produce, consume);
     } else if (!inflater_.inflate(produce, consume)) {
         archive_->fail(member.name, "its compressed data is not valid");

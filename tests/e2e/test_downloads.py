@@ -1,6 +1,7 @@
 """Fetching wheels: ranges, resuming, hashes, and files that change or break on the way."""
 
 import random
+import re
 import signal
 import time
 import zipfile
@@ -167,12 +168,12 @@ def test_a_download_that_never_completes_changes_nothing(rwheel, replica, pypi, 
     assert rwheel.venv.snapshot() == before
 
 
-@pytest.mark.parametrize(("hashes", "words"), [(True, "hash mismatch"), (False, "cut short")])
+@pytest.mark.parametrize(("hashes", "words"), [(True, "hash mismatch"), (False, "cut short|truncated")])
 def test_a_file_that_is_truncated_on_the_server_changes_nothing(rwheel, replica, pypi, before, hashes, words):
     pypi.style.hashes = hashes
     pypi.add(wheel := large(size=MIB))
     replica.serve(pypi.file_url(wheel), wheel.read()[: MIB // 2])
-    assert words in rwheel("install", "demo==1.0", code=2).err
+    assert re.search(words, rwheel("install", "demo==1.0", code=2).err)
     assert rwheel.venv.snapshot() == before
 
 

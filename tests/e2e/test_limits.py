@@ -123,3 +123,9 @@ def test_dependency_groups_past_the_limit(rwheel, depth, width):
     lines = [f"g{n} = [" + f"{{include-group = 'g{n + 1}'}}," * width + "]" for n in range(depth)]
     rwheel.write("pyproject.toml", "\n".join(["[dependency-groups]", *lines, f"g{depth} = []"]))
     assert "without end" in refusal(rwheel, "--group", "g0")
+
+
+@pytest.mark.parametrize("flag", ["--requirement", "--config-file", "--catalog"])
+def test_a_toml_key_past_the_limit(rwheel, flag):
+    rwheel.write("deep.toml", "a." * 100_000 + "a = 1")
+    assert "128" in refusal(rwheel, "demo", flag, "deep.toml")

@@ -28,7 +28,7 @@ def test_rwheel_stands_in_for_a_launchers_uv_exe(rwheel, pypi):
     rwheel("install", "uv")
     uv = (rwheel.venv.scripts / "uv.exe").rename(rwheel.cwd / "uv.exe")
     original = uv.read_bytes()
-    rwheel("shim", "install", "--uv", uv)
+    rwheel("shim", "install", "--uv", uv.with_suffix(""))
 
     rwheel.run(uv, "pip", "install", "a", "--python", rwheel.venv.python)
     assert installer_of(rwheel, "a") == "rwheel"

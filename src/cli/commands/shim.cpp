@@ -5,6 +5,7 @@
 #include "cli/translate.h"
 #include "gpu/gpu_spec.h"
 #include "ops/shim/pip_stand_in.h"
+#include "ops/shim/record.h"
 
 namespace rwheel::cli {
 namespace {
@@ -58,6 +59,19 @@ bool is_about_environment(const Settings& settings) {
     return !settings.find(flags::uv) || (python && python->rank == Rank::Flag);
 }
 
+/// A launcher's page gives one path for every system, so Windows's `.exe` may be left out.
+std::optional<base::Path> uv_path(const Settings& settings) {
+    const auto uv = settings.find(flags::uv);
+    if (!uv) {
+        return std::nullopt;
+    }
+    base::Path path = uv->path();
+    if (!path.has_extension()) {
+        path += ops::program_suffix();
+    }
+    return path;
+}
+
 } // namespace
 
 int shim_install_command(Session& session) {
@@ -71,10 +85,10 @@ int shim_install_command(Session& session) {
         result.set("environment", base::to_text(environment.root()));
         result.set("settings", saved);
     }
-    if (const auto uv = session.settings().find(flags::uv)) {
-        const auto before = ops::UvStandIn::at(uv->path());
+    if (const auto uv = uv_path(session.settings())) {
+        const auto before = ops::UvStandIn::at(*uv);
         const base::Json saved = with_flags(before ? before->settings : base::Json{}, session);
-        const ops::UvStandIn stand_in = ops::UvStandIn::install(session.context(), uv->path(), saved);
+        const ops::UvStandIn stand_in = ops::UvStandIn::install(session.context(), *uv, saved);
         session.console().step(fmt::format("Standing in for {}{}", base::to_text(stand_in.path), describe(saved)));
         session.console().note(fmt::format("the real uv is now {}", base::to_text(stand_in.original())));
         result.set("uv", base::to_text(stand_in.path));
@@ -98,12 +112,12 @@ int shim_remove_command(Session& session) {
         const env::Environment environment = session.open_environment(Otherwise::Fail);
         tell(ops::remove_pip_stand_in(environment, session.console()), environment.root());
     }
-    if (const auto uv = session.settings().find(flags::uv)) {
-        const auto stand_in = ops::UvStandIn::at(uv->path());
+    if (const auto uv = uv_path(session.settings())) {
+        const auto stand_in = ops::UvStandIn::at(*uv);
         if (stand_in) {
             stand_in->remove(session.context());
         }
-        tell(stand_in.has_value(), uv->path());
+        tell(stand_in.has_value(), *uv);
     }
     session.print_if_json(base::Json::Object{{"removed", removed}});
     return 0;

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "env/bytecode.h"
 #include "env/file_audit.h"
+#include "env/unmet.h"
 #include "env/verification.h"
 #include "ops/backend/examine.h"
 #include "ops/self_repair.h"

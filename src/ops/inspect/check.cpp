@@ -1,6 +1,7 @@
 #include "ops/inspect/check.h"
 
 #include "base/format.h"
+#include "env/unmet.h"
 
 namespace rwheel::ops {
 

@@ -16,18 +16,13 @@
 namespace rwheel::ops {
 namespace {
 
-std::optional<spec::FileHash> sha256_of(const index::File& file) {
-    const auto found = std::ranges::find(file.hashes, "sha256", &spec::FileHash::algorithm);
-    return found == file.hashes.end() ? std::nullopt : std::optional(*found);
-}
-
 /// AMD's indexes publish no hashes. Wheels go through the store, so that installing the lock fetches nothing again.
 void compute_missing_hashes(const Context& context, resolver::Resolution& resolution) {
     std::vector<index::File*> wheels;
     std::vector<index::Wanted> wanted;
     for (resolver::ResolvedPackage& package : resolution.packages) {
         resolver::Artifact& artifact = *package.artifact;
-        if (!artifact.file || sha256_of(*artifact.file)) {
+        if (!artifact.file || spec::find_sha256(artifact.file->hashes)) {
             continue;
         }
         if (artifact.is_wheel() && !artifact.file->url.starts_with("file:")) {
@@ -49,14 +44,14 @@ void compute_missing_hashes(const Context& context, resolver::Resolution& resolu
 
 /// With its siblings' hashes, a pin also installs on other platforms, and where another tool prefers another file.
 std::vector<spec::FileHash> release_hashes(const Context& context, const resolver::ResolvedPackage& package) {
-    const auto own = package.artifact->file ? sha256_of(*package.artifact->file) : std::nullopt;
+    const auto own = package.artifact->file ? spec::find_sha256(package.artifact->file->hashes) : std::nullopt;
     if (!own) {
         return {};
     }
     std::vector<spec::FileHash> hashes{*own};
     if (package.index) {
         for (const index::File& file : context.client().page(*package.index, package.name()).files()) {
-            const auto hash = sha256_of(file);
+            const auto hash = spec::find_sha256(file.hashes);
             if (hash && resolver::version_in(file.filename, package.name()) == package.version()) {
                 base::add_once(hashes, *hash);
             }
@@ -90,7 +85,7 @@ std::string Lock::text_for(const base::Path& file) const {
 
 base::Json Lock::to_json() const {
     const auto entry = [](const resolver::ResolvedPackage& package) {
-        const auto hash = package.artifact->file ? sha256_of(*package.artifact->file) : std::nullopt;
+        const auto hash = package.artifact->file ? spec::find_sha256(package.artifact->file->hashes) : std::nullopt;
         return base::Json::Object{{"name", package.name().to_string()},
                                   {"version", package.version().to_string()},
                                   {"url", package.artifact->url()},

@@ -3,11 +3,13 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/hash.h"
+#include "base/lists.h"
 #include "base/system.h"
 #include "base/url_text.h"
 #include "ops/source/build_request.h"
 #include "ops/source/git.h"
 #include "ops/stopwatch.h"
+#include "wheel/dist_info.h"
 #include "wheel/packed.h"
 #include "wheel/sdist.h"
 
@@ -15,8 +17,6 @@
 
 namespace rwheel::ops {
 namespace {
-
-constexpr std::string_view metadata_name = "fields";
 
 bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
     return artifact.direct && artifact.direct->kind == kind;
@@ -49,12 +49,11 @@ void Source::identify() {
         identity_ = artifact_.direct->commit = GitRepository(setting_.context, *artifact_.direct).fetch();
     } else if (artifact_.file) {
         // A hash that is known beforehand finds an earlier build without a download.
-        const auto& hashes = artifact_.file->hashes;
+        const auto sha256 = spec::find_sha256(artifact_.file->hashes);
         const auto& allowed = artifact_.allowed_hashes;
-        const bool known = !hashes.empty() && hashes.front().algorithm == "sha256" &&
-                           (allowed.empty() || std::ranges::count(allowed, hashes.front()) > 0);
-        identity_ = known ? hashes.front().hex
-                          : setting_.context.client().download({{*artifact_.file, allowed}}).front().sha256;
+        const bool known = sha256 && (allowed.empty() || base::has(allowed, *sha256));
+        identity_ =
+            known ? sha256->hex : setting_.context.client().download({{*artifact_.file, allowed}}).front().sha256;
         if (artifact_.direct) {
             artifact_.direct->hashes = {{"sha256", identity_}};
         }
@@ -106,7 +105,7 @@ std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
 }
 
 std::optional<spec::CoreMetadata> Source::cached_metadata() const {
-    const auto file = find_cached(metadata_name);
+    const auto file = find_cached(wheel::Cache::fields_extension);
     const std::string bytes = file ? base::read_file(*file) : "";
     auto packed = wheel::PackedReader::open(bytes);
     auto metadata = spec::CoreMetadata::parse(packed ? packed->text() : "");
@@ -190,8 +189,7 @@ std::optional<spec::CoreMetadata> Source::static_metadata() {
 spec::CoreMetadata Source::built_metadata() {
     std::optional<std::string> text = wheel_ ? std::nullopt : build().metadata();
     if (!text) {
-        const wheel::StoredWheel stored = setting_.context.client().store().add_file(built_wheel());
-        text = base::read_file(stored.root / base::to_path(stored.dist_info) / "METADATA");
+        text = wheel::metadata_fields(setting_.context.client().store().add_file(built_wheel()));
     }
     auto metadata = spec::CoreMetadata::parse(*text);
     if (!metadata) {
@@ -200,7 +198,8 @@ spec::CoreMetadata Source::built_metadata() {
     if (const auto entry = build_ ? cache_entry(build_->uses_torch()) : std::nullopt) {
         wheel::PackedWriter packed;
         packed.text(metadata->headers.to_string());
-        base::write_file_atomically(*entry / metadata_name, std::move(packed).finish());
+        base::write_file_atomically(*entry / fmt::format("{}{}", metadata->name, wheel::Cache::fields_extension),
+                                    std::move(packed).finish());
     }
     return *std::move(metadata);
 }

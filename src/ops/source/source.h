@@ -10,10 +10,10 @@ namespace rwheel::ops {
 
 /// One source archive, folder or git commit on its way to a wheel. Each step is taken once, and only if it is needed.
 ///
-/// What comes of an archive or a commit is kept in the cache, as `builds-v1/KEY/fields` and `builds-v1/KEY/NAME.whl`,
-/// each of which appears by rename; the first is its metadata as one text (see wheel/packed.h). KEY is a hash of the
-/// source, the interpreter's tag, the settings and, if the build could see one, the version of torch. Folders can
-/// change unnoticed, so nothing of theirs is kept.
+/// What comes of an archive or a commit is kept in the cache, as `builds-v1/KEY/NAME.fields` and
+/// `builds-v1/KEY/NAME.whl`, each of which appears by rename; the first is its metadata as one text (see
+/// wheel/packed.h). KEY is a hash of the source, the interpreter's tag, the settings and, if the build could see one,
+/// the version of torch. Folders can change unnoticed, so nothing of theirs is kept.
 class Source {
 public:
     Source(const BuildSetting& setting, resolver::Artifact artifact);
