@@ -37,6 +37,15 @@ def test_cleaning_a_name_forgets_its_download_and_its_build(rwheel, pypi, builds
     assert builds()[before:] == ["metadata demo", "wheel demo"]
 
 
+def test_cleaning_a_name_forgets_metadata_that_led_to_no_wheel(rwheel, pypi, builds):
+    pypi.add(Sdist("demo", files=project("demo"), headers=DYNAMIC))
+    for _ in range(2):
+        rwheel.plan("demo")
+        rwheel.plan("demo")
+        rwheel("cache", "clean", "demo")
+    assert builds() == ["metadata demo"] * 2
+
+
 def test_static_metadata_needs_no_build(rwheel, pypi, builds):
     pypi.add(Sdist("demo", requires=["dep"], files=project("demo", requires=["dep"])))
     assert rwheel("install", "demo", "--dry-run", "--json").installs == {"demo": "1.0", "dep": "1.0"}
