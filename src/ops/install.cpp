@@ -20,7 +20,6 @@ public:
           sources_(place.context, place.environment.interpreter, request) {}
 
     Changes run(const SettledRequest* settled = nullptr) {
-
         Transcript transcript(reporter());
         Solution solution = solve_as_step(place_.context.reporting_to(transcript), request_, surroundings_, sources_);
 

@@ -8,7 +8,6 @@
 namespace rwheel::ops {
 
 /// One transaction: it throws with the environment as it was, or returns with all of it done.
-
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options);
 

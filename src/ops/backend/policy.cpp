@@ -62,7 +62,6 @@ BackendPolicy::BackendPolicy(const Job& job, const Choice& choice, const Backend
 
 std::vector<resolver::Indexes> BackendPolicy::indexes_for(const spec::PackageName& name,
                                                           const resolver::Indexes& users) const {
-
     if (!backend_.index) {
         return is_steered(job_.catalogue, name) ? std::vector{users} : ordinary_indexes(job_, name, {});
     }
