@@ -11,6 +11,9 @@
 namespace rwheel::wheel {
 namespace {
 
+/// Later releases allow sizes without a CRC themselves, and need those sizes to know that a descriptor is ZIP64's.
+constexpr bool libzip_skips_descriptors = LIBZIP_VERSION_MAJOR * 100 + LIBZIP_VERSION_MINOR < 111;
+
 /// libzip reads the fixed part of a local header in one piece. bsdtar, and Info-ZIP when it writes to a pipe, leave the
 /// CRC to a descriptor after the data and yet fill in sizes; with ZIP64, the version needed may differ too.
 void tidy_if_local_header(std::span<char> piece) {
@@ -23,7 +26,7 @@ void tidy_if_local_header(std::span<char> piece) {
     const auto crc = piece.subspan(14, 4);
     const auto sizes = piece.subspan(18, 8);
     std::ranges::fill(version_needed, '\0');
-    if (has_descriptor && std::ranges::all_of(crc, std::logical_not())) {
+    if (libzip_skips_descriptors && has_descriptor && std::ranges::all_of(crc, std::logical_not())) {
         std::ranges::fill(sizes, '\0');
     }
 }

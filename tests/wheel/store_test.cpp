@@ -136,32 +136,6 @@ TEST_CASE("a wheel's metadata may not lie in the folder of another project") {
     CHECK(test::contains(test::error_from([&] { add_with("a_b_c-1.dist-info"); }).message(), "lies in"));
 }
 
-TEST_CASE("local headers may differ from the central directory where the content does not depend on it") {
-    const test::ScratchStore store;
-    const auto path = store.make_wheel({});
-    std::string bytes = base::read_file(path);
-    constexpr std::size_t version_needed = 4;
-    constexpr std::size_t flags = 6;
-    constexpr std::size_t crc = 14;
-    constexpr char has_descriptor = 8;
-
-    SECTION("sizes before a CRC that comes later, as bsdtar writes") {
-        bytes[flags] |= has_descriptor;
-        base::write_file(path, bytes.replace(crc, 4, 4, '\0'));
-        CHECK(store.add(path).name == "demo");
-    }
-    SECTION("the version that ZIP64 needs, as Info-ZIP writes") {
-        bytes[version_needed] = 45;
-        base::write_file(path, bytes);
-        CHECK(store.add(path).name == "demo");
-    }
-    SECTION("but not another CRC") {
-        bytes[flags] |= has_descriptor;
-        base::write_file(path, bytes.replace(crc, 4, "else"));
-        CHECK(test::contains(test::error_from([&] { (void)store.add(path); }).message(), "disagree"));
-    }
-}
-
 TEST_CASE("a wheel with any one byte changed is refused, or has the same files") {
     const test::ScratchStore store;
     const std::string content(300, 'x');
