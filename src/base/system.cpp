@@ -2,6 +2,9 @@
 
 #include <fmt/chrono.h>
 
+#include <array>
+#include <ctime>
+
 namespace rwheel::base {
 
 std::int64_t unix_time() {
@@ -9,7 +12,10 @@ std::int64_t unix_time() {
 }
 
 std::string format_time(std::int64_t unix_seconds) {
-    return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(unix_seconds)));
+    // clang 22 cannot compile the formatter of times in fmt 10.
+    const std::tm utc = fmt::gmtime(static_cast<std::time_t>(unix_seconds));
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &utc)};
 }
 
 } // namespace rwheel::base
