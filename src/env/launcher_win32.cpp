@@ -1,6 +1,7 @@
 #include "env/launcher.h"
 
 #include "base/format.h"
+#include "base/little_endian.h"
 
 #include <zlib.h>
 
@@ -14,18 +15,10 @@ extern const std::string_view gui_launcher_stub;
 
 namespace {
 
-std::string little_endian(std::size_t value, int size) {
-    std::string bytes;
-    for (int i = 0; i < size; ++i) {
-        bytes += static_cast<char>(value >> (8 * i));
-    }
-    return bytes;
-}
-
 /// A ZIP with one member, not compressed, and dated 1 January 1980.
 std::string zip_of(std::string_view name, std::string_view content) {
-    const auto two = [](std::size_t value) { return little_endian(value, 2); };
-    const auto four = [](std::size_t value) { return little_endian(value, 4); };
+    const auto two = [](std::size_t value) { return base::little_endian(value, 2); };
+    const auto four = [](std::size_t value) { return base::little_endian(value, 4); };
     const auto zeros = [](std::size_t count) { return std::string(count, '\0'); };
     const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size());
     const std::string version = two(20);

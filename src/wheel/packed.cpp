@@ -1,5 +1,6 @@
 #include "wheel/packed.h"
 
+#include "base/little_endian.h"
 #include "wheel/inflate.h"
 
 #include <algorithm>
@@ -10,11 +11,7 @@ namespace {
 constexpr std::size_t checksum_size = 4;
 
 std::string checksum(std::string_view bytes) {
-    std::string result;
-    for (auto crc = update_crc(0, bytes); result.size() < checksum_size; crc >>= 8) {
-        result += static_cast<char>(crc);
-    }
-    return result;
+    return base::little_endian(update_crc(0, bytes), checksum_size);
 }
 
 } // namespace

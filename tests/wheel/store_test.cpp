@@ -1,6 +1,7 @@
 #include "scratch_store.h"
 
 #include "base/hash.h"
+#include "base/little_endian.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
@@ -20,11 +21,7 @@ void move_to_earlier_boot(const wheel::StoredWheel& stored) {
     const auto path = stored.root.parent_path() / "manifest";
     auto bytes = base::replace_all(base::read_file(path), base::boot_id(), std::string(base::boot_id().size(), 'x'));
     bytes.resize(bytes.size() - 4);
-    auto crc = wheel::update_crc(0, bytes);
-    for (int byte = 0; byte < 4; ++byte, crc >>= 8) {
-        bytes += static_cast<char>(crc);
-    }
-    base::write_file(path, bytes);
+    base::write_file(path, bytes + base::little_endian(wheel::update_crc(0, bytes), 4));
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "wheel/zip_reader.h"
 
+#include "base/little_endian.h"
 #include "support/catch.h"
 
 #include <algorithm>
@@ -7,14 +8,6 @@
 using namespace rwheel;
 
 namespace {
-
-std::string little_endian(std::uint64_t value, std::size_t width) {
-    std::string bytes;
-    for (; bytes.size() < width; value >>= 8) {
-        bytes += static_cast<char>(value & 0xff);
-    }
-    return bytes;
-}
 
 struct LocalHeader {
     std::uint16_t version_needed = 20;
@@ -28,9 +21,9 @@ public:
 
     StreamedZip(std::uint64_t member_size, LocalHeader local) {
         constexpr std::uint64_t see_zip64 = 0xffff'ffff;
-        const auto u16 = [](std::uint64_t value) { return little_endian(value, 2); };
-        const auto u32 = [](std::uint64_t value) { return little_endian(value, 4); };
-        const auto u64 = [](std::uint64_t value) { return little_endian(value, 8); };
+        const auto u16 = [](std::uint64_t value) { return base::little_endian(value, 2); };
+        const auto u32 = [](std::uint64_t value) { return base::little_endian(value, 4); };
+        const auto u64 = [](std::uint64_t value) { return base::little_endian(value, 8); };
         const bool zip64 = member_size >= see_zip64;
         const auto short_sizes = u32(std::min(member_size, see_zip64)) + u32(std::min(member_size, see_zip64));
         const auto long_sizes = u64(member_size) + u64(member_size);
