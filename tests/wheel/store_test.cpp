@@ -24,6 +24,22 @@ void move_to_earlier_boot(const wheel::StoredWheel& stored) {
     base::write_file(path, bytes + base::little_endian(wheel::update_crc(0, bytes), 4));
 }
 
+/// Repeats the last member's CRC and sizes in a descriptor after its data, and puts `local_crc` in its header.
+std::string with_last_descriptor(std::string zip, std::string_view local_crc) {
+    constexpr std::size_t flags = 6;
+    constexpr std::size_t crc = 14;
+    constexpr std::size_t directory_offset = 16;
+    constexpr char has_descriptor = 8;
+
+    const auto header = zip.rfind("PK\3\4");
+    const auto directory = zip.find("PK\1\2");
+    const auto descriptor = "PK\7\10" + zip.substr(header + crc, 12);
+    zip[header + flags] |= has_descriptor;
+    zip.replace(header + crc, 4, local_crc);
+    zip.replace(zip.rfind("PK\5\6") + directory_offset, 4, base::little_endian(directory + descriptor.size(), 4));
+    return zip.insert(directory, descriptor);
+}
+
 } // namespace
 
 TEST_CASE("a stored wheel has the archive's files, sorted and described") {
@@ -131,6 +147,27 @@ TEST_CASE("a wheel's metadata may not lie in the folder of another project") {
         CHECK(add_with(folder) == folder);
     }
     CHECK(test::contains(test::error_from([&] { add_with("a_b_c-1.dist-info"); }).message(), "lies in"));
+}
+
+TEST_CASE("local headers may differ from the central directory where the content does not depend on it") {
+    const test::ScratchStore store;
+    const auto path = store.make_wheel({});
+    std::string bytes = base::read_file(path);
+    constexpr std::size_t version_needed = 4;
+
+    SECTION("sizes before a CRC that comes later, as bsdtar writes") {
+        base::write_file(path, with_last_descriptor(bytes, std::string(4, '\0')));
+        CHECK(store.add(path).name == "demo");
+    }
+    SECTION("the version that ZIP64 needs, as Info-ZIP writes") {
+        bytes[version_needed] = 45;
+        base::write_file(path, bytes);
+        CHECK(store.add(path).name == "demo");
+    }
+    SECTION("but not another CRC") {
+        base::write_file(path, with_last_descriptor(bytes, "else"));
+        CHECK(test::contains(test::error_from([&] { (void)store.add(path); }).message(), "disagree"));
+    }
 }
 
 TEST_CASE("a wheel with any one byte changed is refused, or has the same files") {

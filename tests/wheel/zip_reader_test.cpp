@@ -66,7 +66,7 @@ void check_consistency(std::uint64_t member_size, LocalHeader local) {
 
 } // namespace
 
-TEST_CASE("local headers may differ from the central directory where the content does not depend on it") {
+TEST_CASE("a streamed member's local header is judged alike below and above 4 GiB") {
     for (const std::uint64_t size : {100ULL, 5ULL << 30}) {
         CAPTURE(size);
         // bsdtar leaves only the CRC to the descriptor, and Info-ZIP names ZIP64's version only in the local header.
