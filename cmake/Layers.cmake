@@ -25,7 +25,7 @@ function(rwheel_warnings target)
         # In a batch, it takes each file for a header.
         target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
     endif()
-    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${RWHEEL_WERROR})
+    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR "${RWHEEL_WERROR}")
 endfunction()
 
 # Makes the current folder the library rwheel_<layer>.

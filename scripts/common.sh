@@ -54,18 +54,18 @@ configure() {
     local flags='-O2 -DNDEBUG' static= settings=()
     need_packages "${build_packages[@]}"
     case ${PWD##*/} in
-    build)
+    build | build-warnings)
         static=$(static_settings linux) ||
             echo "Linking the system's shared libraries instead, with which rwheel starts more slowly" >&2
         ;;
     build-windows) static=$(static_settings windows) settings=(-DRWHEEL_TESTS=OFF) ;;
-    build-windows-tests) static=$(static_settings windows) flags=-O0 ;;
+    build-windows-tests) static=$(static_settings windows) flags=-O0 settings=(-DRWHEEL_WERROR=ON) ;;
     build-sanitized | build-fuzz)
         need_packages clang-22 libclang-rt-22-dev
         flags='-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
         # clang reports one inside the std::stable_sort of GCC 12.
         flags+=' -Wno-deprecated-declarations'
-        settings=(-DCMAKE_CXX_COMPILER=clang++-22 -DRWHEEL_FUZZ=ON)
+        settings=(-DCMAKE_CXX_COMPILER=clang++-22 -DRWHEEL_FUZZ=ON -DRWHEEL_WERROR=ON)
         ;;&
     build-fuzz) flags+=' -O1 -fsanitize=fuzzer-no-link' ;;
     build-threads) flags='-O0 -g1 -fsanitize=thread' settings=(-DRWHEEL_TESTS=OFF) ;;
@@ -73,7 +73,7 @@ configure() {
     [ -z "$static" ] || mapfile -t -O ${#settings[@]} settings <<<"$static"
     echo "Building rwheel; the first build takes some minutes" >&2
     cmake -S .. -B . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="$flags" \
-        -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DRWHEEL_WERROR="${CI:+ON}" "${settings[@]}" >configure.log
+        -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${settings[@]}" >configure.log
 }
 
 # Builds the named targets, or all of them, in the folder $1. It is silent when there is nothing to do.

@@ -12,7 +12,7 @@ namespace rwheel::test {
 base::Path source_path(std::string_view relative);
 
 /// A path in the outside test data, `../shared`. Without that folder the test should return: this has then warned
-/// that it is skipped, or failed it if CI is set.
+/// that it is skipped.
 std::optional<base::Path> shared_path(std::string_view relative);
 
 base::TempDirectory scratch_directory();

@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from wine_harness import Registry, WineRwheel
 
-from tests.e2e.conftest import pypi, replica, shared, vendors  # noqa: F401
+from tests.e2e.conftest import pypi, replica, vendors  # noqa: F401
 
 
 @pytest.fixture
