@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rwheel VERSION 0.1.0 LANGUAGES CXX)
+project(rwheel VERSION 0.2.0 LANGUAGES CXX)
 
 option(RWHEEL_TESTS "Build the unit tests" ON)
 # Several files are compiled as one, which takes a quarter of the time. Private names must differ within a folder.

@@ -19,6 +19,10 @@ constexpr bool is_alphanumeric(char c) {
     return is_digit(c) || is_letter(c);
 }
 
+constexpr bool is_hex_digit(char c) {
+    return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'f');
+}
+
 constexpr bool is_control(char c) {
     return static_cast<unsigned char>(c) < ' ' || c == '\x7f';
 }

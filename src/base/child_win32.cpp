@@ -117,7 +117,7 @@ std::wstring quote_argument(std::wstring_view argument) {
 }
 
 Child::Child(const Command& command, std::array<HANDLE, 3> streams, Place place)
-    : job_(own(CreateJobObjectW(nullptr, nullptr))) {
+    : ends_descendants_(command.ends_descendants), job_(own(CreateJobObjectW(nullptr, nullptr))) {
     DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
     DWORD limits = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
     if (place == Place::Background) {
@@ -159,8 +159,10 @@ std::optional<DWORD> Child::wait(DWORD milliseconds) {
     DWORD code = 0;
     GetExitCodeProcess(native(process_), &code);
     process_ = {};
-    // What it left running, such as a compiler's server, may stay.
-    limit_job(0);
+    // What a build left running, such as a compiler's server, may stay. Otherwise closing the job ends it.
+    if (!ends_descendants_) {
+        limit_job(0);
+    }
     return code;
 }
 

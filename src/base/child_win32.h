@@ -30,6 +30,7 @@ public:
 private:
     void limit_job(DWORD limits) const;
 
+    bool ends_descendants_;
     Handle job_;
     Handle process_;
 };

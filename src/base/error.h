@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,5 +41,19 @@ private:
 [[nodiscard]] Error bad_input(std::string message, std::string hint = {});
 [[nodiscard]] Error network_error(std::string message, std::string hint = {});
 [[nodiscard]] Error disk_error(std::string message, std::string hint = {});
+
+/// Runs work that can be done without, such as saving to a cache. Returns the disk's error if that stopped it.
+template <typename Work>
+std::optional<Error> try_on_disk(const Work& work) {
+    try {
+        work();
+        return std::nullopt;
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Disk) {
+            throw;
+        }
+        return error;
+    }
+}
 
 } // namespace rwheel::base

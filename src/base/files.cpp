@@ -99,6 +99,35 @@ void write_file_atomically(const Path& path, std::string_view content, Durabilit
     }
 }
 
+void move_tree(const Path& from, const Path& to) {
+    base::create_directories(to.parent_path());
+    try {
+        base::rename(from, to);
+        return;
+    } catch (const Error&) {
+        if (!entry_info(from)) {
+            throw;
+        }
+    }
+    if (entry_info(from)->kind == FileKind::Directory) {
+        base::create_directories(to);
+        for (const DirectoryEntry& entry : list_directory(from)) {
+            move_tree(from / to_path(entry.name), to / to_path(entry.name));
+        }
+    } else {
+        remove_file(to);
+        base::copy_file(from, to);
+    }
+    try_remove_tree(from);
+}
+
+bool try_remove_tree(const Path& path) try {
+    remove_tree(path);
+    return true;
+} catch (const Error&) {
+    return false;
+}
+
 void require_space(const Path& path, std::uint64_t bytes, std::string_view purpose) {
     const DiskSpace space = disk_space(path);
     if (bytes <= space.available) {

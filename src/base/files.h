@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 /// File work by path. "Absent" is an answer; every other failure throws a disk error that names the path.
@@ -23,6 +24,8 @@ struct FileInfo {
     std::int64_t modified_ns = 0; ///< Since 1970.
     std::uint64_t device = 0;     ///< Equal for files on one file system.
     std::uint64_t link_count = 0;
+    std::uint32_t permissions = 0; ///< As chmod takes them. Windows knows only whether a file is read-only.
+    std::pair<std::uint32_t, std::uint32_t> owner; ///< User and group; zero on Windows.
 };
 
 struct DirectoryEntry {
@@ -70,12 +73,17 @@ void create_symlink(const Path& target, const Path& link);
 void rename(const Path& from, const Path& to);
 /// False, with nothing changed, if `to` is a folder with something in it.
 bool rename_directory_if_vacant(const Path& from, const Path& to);
+/// Renames a file or folder, and creates missing parent folders. What cannot be renamed, as while a virus scanner
+/// reads it, goes file by file and if need be as a copy, so `to` does not appear in one step.
+void move_tree(const Path& from, const Path& to);
 /// False if it was absent.
 bool remove_file(const Path& path);
 /// False if it was absent or has something in it.
 bool remove_directory_if_empty(const Path& folder);
 /// Removes a file, a link or a whole folder, if present.
 void remove_tree(const Path& path);
+/// False if some of it must stay, as a loaded DLL must on Windows.
+bool try_remove_tree(const Path& path);
 /// Makes the folder's list of names survive a power cut.
 void sync_directory(const Path& folder);
 

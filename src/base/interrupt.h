@@ -7,4 +7,13 @@ void catch_interrupts();
 bool interrupted() noexcept;
 void throw_if_interrupted();
 
+/// While one exists, `throw_if_interrupted` does not throw, so that the work that follows a Ctrl-C can be finished.
+class DeferredInterrupts {
+public:
+    DeferredInterrupts();
+    DeferredInterrupts(const DeferredInterrupts&) = delete;
+    DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+    ~DeferredInterrupts();
+};
+
 } // namespace rwheel::base

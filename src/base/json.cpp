@@ -108,6 +108,20 @@ const Json& Json::operator[](std::string_view key) const {
     return found != members().end() ? found->second : null;
 }
 
+Json Json::with_texts(std::string (*convert)(std::string_view)) const {
+    if (!text().empty()) {
+        return convert(text());
+    }
+    if (!items().empty()) {
+        return array_of(items(), [&](const Json& item) { return item.with_texts(convert); });
+    }
+    Object converted;
+    for (const auto& [key, value] : members()) {
+        converted.emplace_back(key, value.with_texts(convert));
+    }
+    return converted.empty() ? *this : Json(std::move(converted));
+}
+
 void Json::set(std::string_view key, Json value) {
     Object& object = std::holds_alternative<Object>(value_) ? std::get<Object>(value_) : value_.emplace<Object>();
     const auto found = std::ranges::find(object, key, &Object::value_type::first);

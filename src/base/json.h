@@ -72,6 +72,9 @@ public:
     [[nodiscard]] const Object& members() const;
     const Json& operator[](std::string_view key) const;
 
+    /// The same value, with each text in it passed through `convert`.
+    [[nodiscard]] Json with_texts(std::string (*convert)(std::string_view)) const;
+
     /// Adds or replaces a member; a value that is no object becomes one.
     void set(std::string_view key, Json value);
 

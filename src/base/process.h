@@ -22,6 +22,8 @@ struct Command {
     std::optional<std::chrono::milliseconds> time_limit;
     /// Sends stderr to `Outcome::output` too, in order, as a build log wants.
     bool merge_output = false;
+    /// Ends all that it started, daemons too, as soon as it or this process ends.
+    bool ends_descendants = false;
 };
 
 struct Outcome {

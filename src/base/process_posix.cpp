@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/supervisor_posix.h"
 #include "base/support_posix.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -86,15 +87,19 @@ void become(const Command& command, const StringTable& arguments, const StringTa
 /// A child in a process group of its own, which is killed whole unless the child ends by itself.
 class Child {
 public:
-    Child(const Command& command, const std::array<int, 3>& streams) {
+    Child(const Command& command, const std::array<int, 3>& streams)
+        : stop_signal_(command.ends_descendants ? SIGTERM : SIGKILL) {
         const StringTable arguments = arguments_of(command);
         const StringTable variables = variables_of(command);
         Pipe start_error;
         pid_ = ::fork();
         if (pid_ == 0) {
             ::setpgid(0, 0);
-            // After a kill -9, an orphaned import check must not go on writing to the environment.
+            // After a kill -9, an orphan must not go on writing to the environment.
             ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+            if (command.ends_descendants) {
+                posix::continue_under_supervisor();
+            }
             for (int stream = 0; stream < 3; ++stream) {
                 ::dup2(streams[static_cast<std::size_t>(stream)], stream);
             }
@@ -127,7 +132,7 @@ public:
 private:
     void kill() const {
         if (pid_ > 0) {
-            ::kill(-pid_, SIGKILL);
+            ::kill(-pid_, stop_signal_);
             // A process stuck in a driver may never die, so the wait is bounded.
             for (int tries = 0; tries < 500 && ::waitpid(pid_, nullptr, WNOHANG) == 0; ++tries) {
                 ::usleep(2000);
@@ -135,6 +140,7 @@ private:
         }
     }
 
+    int stop_signal_;
     pid_t pid_ = -1;
 };
 

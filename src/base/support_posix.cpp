@@ -78,7 +78,9 @@ FileInfo to_info(const struct stat& status) {
             .size = static_cast<std::uint64_t>(status.st_size),
             .modified_ns = (status.st_mtim.tv_sec * 1'000'000'000LL) + status.st_mtim.tv_nsec,
             .device = status.st_dev,
-            .link_count = status.st_nlink};
+            .link_count = status.st_nlink,
+            .permissions = status.st_mode & 07777,
+            .owner = {status.st_uid, status.st_gid}};
 }
 
 } // namespace posix

@@ -133,7 +133,8 @@ std::optional<FileInfo> info_of(const Handle& file) {
                     .size = join_halves(found.nFileSizeHigh, found.nFileSizeLow),
                     .modified_ns = static_cast<std::int64_t>((ticks - ticks_before_1970) * 100),
                     .device = found.dwVolumeSerialNumber,
-                    .link_count = found.nNumberOfLinks};
+                    .link_count = found.nNumberOfLinks,
+                    .permissions = (found.dwFileAttributes & FILE_ATTRIBUTE_READONLY) != 0 ? 0444U : 0666U};
 }
 
 FileKind kind_of(DWORD attributes, DWORD reparse_tag) {

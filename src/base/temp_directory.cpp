@@ -1,6 +1,5 @@
 #include "base/temp_directory.h"
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/format.h"
 
@@ -21,11 +20,8 @@ TempDirectory::TempDirectory(const Path& parent, std::string_view prefix)
 TempDirectory::TempDirectory(TempDirectory&& other) noexcept : path_(std::exchange(other.path_, {})) {}
 
 TempDirectory::~TempDirectory() {
-    try {
-        if (!path_.empty()) {
-            remove_tree(path_);
-        }
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): a leftover is no reason to fail the command
+    if (!path_.empty()) {
+        try_remove_tree(path_);
     }
 }
 

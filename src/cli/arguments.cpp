@@ -27,6 +27,12 @@ std::vector<Spelling> spellings_of(const std::vector<const Option*>& options) {
     return all;
 }
 
+/// pip's flags that rwheel lacks. Neither they nor their starts may pass for the start of another, as `--root` would.
+constexpr std::string_view pips_other_flags =
+    "--abi --all-releases --build-option --check-build-dependencies --global-option --ignore-requires-python "
+    "--implementation --no-use-pep517 --no-verify --only-deps --only-final --prefix --report "
+    "--root --uptodate --use-deprecated";
+
 /// pip takes any start of a flag that is not ambiguous, and so reads `--index` as `--index-url`.
 std::string_view unabbreviated(std::string_view flag, const std::vector<Spelling>& spellings) {
     if (flag == "--index") {
@@ -41,7 +47,10 @@ std::string_view unabbreviated(std::string_view flag, const std::vector<Spelling
             matches.emplace(spelling.option, spelling.name);
         }
     }
-    return matches.size() == 1 ? matches.begin()->second : flag;
+    const auto starts_other = [&](std::string_view other) { return other.starts_with(flag); };
+    const bool is_clear =
+        matches.size() == 1 && std::ranges::none_of(base::split_words(pips_other_flags), starts_other);
+    return is_clear ? matches.begin()->second : flag;
 }
 
 /// Gives each long flag's value a word of its own, or `--flag=` would take the next word. Launchers also pass a whole

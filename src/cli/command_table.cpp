@@ -14,7 +14,8 @@ using Commands = std::vector<Command>;
 OptionGroup tolerated() {
     OptionGroup all{"", groups::network().options};
     std::ranges::copy(groups::gpu().options, std::back_inserter(all.options));
-    all.options.insert(all.options.end(), {&flags::harmless_install_switches, &flags::harmless_install_values});
+    all.options.insert(all.options.end(),
+                       {&flags::harmless_install_switches, &flags::harmless_install_values, &flags::no_sources});
     return all;
 }
 
@@ -45,7 +46,7 @@ Commands changing() {
          "venv\n"
          "venv env --python 3.12 --seed",
          {{"Options", {&python, &seed, &clear, &allow_existing, &prompt, &system_site_packages, &relocatable, &link_mode,
-                       &harmless_install_switches}}, {"", {&verify}}, groups::indexes(), groups::network()}, venv_command},
+                       &harmless_install_switches}}, {"", {&verify, &no_sources}}, groups::indexes(), groups::network()}, venv_command},
     };
 }
 

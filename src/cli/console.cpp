@@ -2,9 +2,9 @@
 
 #include "base/console.h"
 #include "base/format.h"
+#include "base/secrets.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "base/url_text.h"
 
 #include <algorithm>
 
@@ -19,22 +19,12 @@ constexpr std::size_t most_bars = 6;
 constexpr std::uint64_t notable_size = std::uint64_t{5} << 20U;
 
 std::string safe(std::string_view text) {
-    return base::printable(base::without_credentials(base::replace_all(text, "\r\n", "\n")));
+    return base::printable(base::redacted(base::replace_all(text, "\r\n", "\n")));
 }
 
-/// Text by text, since in a whole document one URL and a later `@` would look like a password.
-base::Json scrubbed(const base::Json& json) {
-    if (!json.text().empty()) {
-        return safe(json.text());
-    }
-    if (!json.items().empty()) {
-        return base::Json::array_of(json.items(), scrubbed);
-    }
-    base::Json::Object members;
-    for (const auto& [key, value] : json.members()) {
-        members.emplace_back(key, scrubbed(value));
-    }
-    return members.empty() ? json : base::Json(std::move(members));
+/// Data such as a lock must still lead to its files.
+std::string safe_data(std::string_view text) {
+    return base::printable(base::concealed(base::replace_all(text, "\r\n", "\n")));
 }
 
 bool is_set(std::string_view variable) {
@@ -63,7 +53,7 @@ void Console::configure(const ConsoleOptions& options) {
 }
 
 void Console::print(std::string_view data) {
-    write_output(safe(data));
+    write_output(safe_data(data));
 }
 
 void Console::write_output(std::string_view text) {
@@ -73,7 +63,8 @@ void Console::write_output(std::string_view text) {
 }
 
 void Console::print_json(const base::Json& data) {
-    write_output(base::printable(scrubbed(data).dump()) + "\n");
+    // Text by text, since in a whole document one URL and a later `@` would look like a password.
+    write_output(base::printable(data.with_texts(safe_data).dump()) + "\n");
 }
 
 void Console::say(std::string_view label, Style style, std::string_view text, Verbosity level) {

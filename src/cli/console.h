@@ -23,7 +23,7 @@ struct ConsoleOptions {
 };
 
 /// All that rwheel prints: data on stdout, and messages on stderr, where a terminal also gets progress bars below them.
-/// Every text loses its credentials and control characters on the way.
+/// Every text loses its secrets and control characters on the way.
 class Console final : public base::Reporter {
 public:
     Console();

@@ -73,6 +73,9 @@ inline constexpr Option all_extras{"--all-extras", "", "Every extra of the pypro
 inline constexpr Option group{"--group", "[FILE:]NAME", "A dependency group of pyproject.toml", true};
 inline constexpr Option constraint{"-c --constraint --constraints", "FILE", "Limits on versions, which install nothing", true, "constraints", "UV_CONSTRAINT", "constraint"};
 inline constexpr Option override_file{"--override --overrides", "FILE", "Requirements that replace those of packages", true, "overrides", "UV_OVERRIDE"};
+inline constexpr Option exclude_file{"--excludes", "FILE", "", true, "", "UV_EXCLUDE"};
+inline constexpr Option no_sources{"--no-sources", "", "Ignore the [tool.uv.sources] of projects", false, "", "UV_NO_SOURCES"};
+inline constexpr Option no_editable{"--no-editable"};
 inline constexpr Option no_deps{"--no-deps --no-dependencies", "", "Leave out dependencies", false, "", "", "", "--deps"};
 inline constexpr Option require_hashes{"--require-hashes", "", "Refuse requirements without a --hash", false, "require-hashes", "UV_REQUIRE_HASHES", "require-hashes", "--no-require-hashes"};
 inline constexpr Option upgrade{"-U --upgrade", "", "Upgrade what is named, and dependencies only if needed", false, "", "", "", "--no-upgrade"};
@@ -89,13 +92,14 @@ inline constexpr Option no_build{"--no-build"};
 inline constexpr Option prefer_binary{"--prefer-binary", "", "Take an older wheel over a newer source release", false, "prefer-binary", "", "prefer-binary"};
 inline constexpr Option no_build_isolation{"--no-build-isolation", "", "Build with the environment's own packages", false, "no-build-isolation", "UV_NO_BUILD_ISOLATION", "no-build-isolation", "--build-isolation"};
 inline constexpr Option build_constraint{"-b --build-constraint --build-constraints", "FILE", "Limits on the versions of build tools", true, "build-constraints", "UV_BUILD_CONSTRAINT", "build-constraint"};
+inline constexpr Option src{"--src --source --source-dir --source-directory", "DIR", "Where editables from git are checked out [src, in the venv]"};
 inline constexpr Option config_settings{"-C --config-settings --config-setting", "KEY=VALUE", "A setting for build backends", true};
 
 // Changing an environment.
 inline constexpr Option dry_run{"--dry-run", "", "Show what would change, and change nothing"};
 inline constexpr Option verify{"--verify", "MODE", "full, imports (no GPU check), warn (never roll back) or off [full]", false, "verify"};
 inline constexpr Option verify_timeout{"--verify-timeout", "SECONDS", "How long an import may stall [60]", false, "verify-timeout"};
-inline constexpr Option link_mode{"--link-mode", "MODE", "clone, hardlink or copy; each falls back to the next [clone]", false, "link-mode", "UV_LINK_MODE"};
+inline constexpr Option link_mode{"--link-mode", "MODE", "clone, copy, or hardlink to share files between environments [clone]", false, "link-mode", "UV_LINK_MODE"};
 inline constexpr Option compile_bytecode{"--compile-bytecode --compile", "", "Compile every module after installing", false, "compile-bytecode", "UV_COMPILE_BYTECODE", "", "--no-compile --no-compile-bytecode"};
 inline constexpr Option break_system_packages{"--break-system-packages", "", "Change a Python that the system manages", false, "break-system-packages", "UV_BREAK_SYSTEM_PACKAGES", "break-system-packages", "--no-break-system-packages"};
 inline constexpr Option reinstall{"--reinstall --force-reinstall --force -I --ignore-installed", "", "Reinstall what is already there", false, "", "", "", "--no-reinstall"};
@@ -136,7 +140,7 @@ inline constexpr Option wheel_dir{"-w --wheel-dir", "DIR", "The folder to fill [
 
 // For one command each.
 inline constexpr Option seed{"--seed", "", "Install pip too", false, "", "UV_VENV_SEED"};
-inline constexpr Option clear{"-c --clear", "", "Empty an existing venv first", false, "", "UV_VENV_CLEAR", "", "--no-clear"};
+inline constexpr Option clear{"-c --clear", "", "First remove an existing venv's packages and scripts", false, "", "UV_VENV_CLEAR", "", "--no-clear"};
 inline constexpr Option allow_existing{"--allow-existing", "", "Keep what is in the folder"};
 inline constexpr Option prompt{"--prompt", "TEXT", "The name that the shell's prompt shows"};
 inline constexpr Option system_site_packages{"--system-site-packages", "", "Let it see the system's packages"};
@@ -148,7 +152,7 @@ inline constexpr Option uv{"--uv", "PATH", "A launcher's uv file, to stand in fo
 // pip's and uv's, accepted because they cannot change the result.
 inline constexpr Option harmless_switches{"--disable-pip-version-check --no-input --no-python-version-warning --debug --native-tls --no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python --no-managed-python --no-python-downloads --allow-python-downloads"};
 inline constexpr Option harmless_values{"--exists-action --python-preference --use-feature --preview-features --resume-retries", "VALUE", "", true};
-inline constexpr Option harmless_install_switches{"--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict --verify-hashes --no-verify-hashes --no-sources --no-project --no-workspace"};
+inline constexpr Option harmless_install_switches{"--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict --verify-hashes --no-verify-hashes --no-project --no-workspace"};
 inline constexpr Option harmless_install_values{"--root-user-action --fork-strategy --annotation-style", "VALUE", "", true};
 inline constexpr Option yes{"-y --yes"};
 

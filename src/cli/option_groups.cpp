@@ -39,16 +39,33 @@ OptionGroup gpu() {
 OptionGroup inputs() {
     using namespace flags;
     return {"Requirements",
-            {&requirement, &editable, &extra, &all_extras, &group, &constraint, &override_file, &no_deps,
-             &require_hashes, &upgrade, &upgrade_package, &upgrade_strategy, &resolution, &python_version,
-             &python_platform, &harmless_install_switches, &harmless_install_values}};
+            {&requirement,
+             &editable,
+             &extra,
+             &all_extras,
+             &group,
+             &constraint,
+             &override_file,
+             &exclude_file,
+             &no_sources,
+             &no_editable,
+             &no_deps,
+             &require_hashes,
+             &upgrade,
+             &upgrade_package,
+             &upgrade_strategy,
+             &resolution,
+             &python_version,
+             &python_platform,
+             &harmless_install_switches,
+             &harmless_install_values}};
 }
 
 OptionGroup builds() {
     using namespace flags;
     return {"Source builds",
             {&no_binary, &only_binary, &no_build, &prefer_binary, &no_build_isolation, &build_constraint,
-             &config_settings}};
+             &config_settings, &src}};
 }
 
 OptionGroup changes() {

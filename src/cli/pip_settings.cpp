@@ -77,7 +77,7 @@ void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path
 }
 
 /// Keys that say what a command does, and not where packages come from. They are not meant for other tools.
-constexpr std::array<std::pair<const Option*, std::string_view>, 17> keys_for_pip_alone{{
+constexpr auto keys_for_pip_alone = std::to_array<std::pair<const Option*, std::string_view>>({
     {&flags::python, "python"},
     {&flags::user, "user"},
     {&flags::target, "target"},
@@ -95,7 +95,25 @@ constexpr std::array<std::pair<const Option*, std::string_view>, 17> keys_for_pi
     {&flags::list_format, "format"},
     {&flags::destination, "dest"},
     {&flags::wheel_dir, "wheel-dir"},
-}};
+    {&flags::editable, "editable"},
+    {&flags::group, "group"},
+    {&flags::src, "src source source-dir source-directory"},
+    {&flags::python_platform, "platform"},
+    {&flags::python_version, "python-version"},
+    {&flags::compile_bytecode, "compile"},
+    {&flags::outdated, "outdated"},
+    {&flags::not_required, "not-required"},
+    {&flags::exclude, "exclude"},
+    {&flags::exclude_editable, "exclude-editable"},
+    {&flags::local, "local"},
+    {&flags::all, "all"},
+    {&flags::files, "files"},
+});
+
+/// Keys that would change what pip installs, or where, and that rwheel cannot follow.
+constexpr std::string_view unsupported_pip_keys =
+    "abi all-releases build-option global-option ignore-requires-python implementation only-deps only-final prefix "
+    "report requirements-from-script root use-deprecated";
 
 std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
     for (const auto& [each, keys] : keys_for_pip_alone) {
@@ -106,8 +124,8 @@ std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
     return base::split_words(option.pip_keys);
 }
 
-std::vector<Value> look_up(const Option& option, const std::vector<Setting>& settings, Dialect dialect) {
-    const std::vector<std::string_view> keys = keys_of(option, dialect);
+std::vector<Value> look_up(const Option& option, const std::vector<std::string_view>& keys,
+                           const std::vector<Setting>& settings) {
     for (const std::string_view key : keys) {
         const std::string name = variable_name("PIP_", key);
         if (std::vector<Value> values = values_in(base::variable(name).value_or(""), option, name); !values.empty()) {
@@ -117,6 +135,19 @@ std::vector<Value> look_up(const Option& option, const std::vector<Setting>& set
     const auto last = std::find_if(settings.rbegin(), settings.rend(),
                                    [&](const Setting& each) { return base::has(keys, each.key); });
     return last == settings.rend() ? std::vector<Value>{} : values_in(last->text, option, last->origin);
+}
+
+std::vector<Value> unsupported_in(const std::vector<Setting>& settings) {
+    std::vector<Value> found;
+    for (const std::string_view key : base::split_words(unsupported_pip_keys)) {
+        for (Value& value : look_up(borrowed::unsupported_for_requests, {key}, settings)) {
+            const bool is_off = base::has(base::split_words("0 false no off"), base::to_lower(value.text));
+            if (!is_off && value.text != "legacy-certs") {
+                found.push_back(std::move(value));
+            }
+        }
+    }
+    return found;
 }
 
 } // namespace
@@ -153,7 +184,10 @@ Source pip_source(const std::vector<Path>& files, std::string_view command, Dial
     std::vector<Setting> settings = sections["global"];
     std::ranges::copy(sections[std::string(command)], std::back_inserter(settings));
     return [settings = std::move(settings), dialect](const Option& option) {
-        std::vector<Value> values = look_up(option, settings, dialect);
+        if (&option == &borrowed::unsupported_for_requests && dialect == Dialect::Pip) {
+            return unsupported_in(settings);
+        }
+        std::vector<Value> values = look_up(option, keys_of(option, dialect), settings);
         // pip has long read these two backwards, so people write both `0` and `1` to turn them on.
         if (!values.empty() && (&option == &flags::no_cache || &option == &flags::no_build_isolation)) {
             values.back().text = "true";

@@ -36,6 +36,43 @@ std::vector<spec::UserRequirement> requirements_in(Session& session, const Optio
     return all;
 }
 
+/// The requirements that a configuration file holds itself.
+std::vector<spec::UserRequirement> written_requirements(const Settings& settings, const Option& option) {
+    std::vector<spec::UserRequirement> all;
+    for (const Value& value : settings.all(option)) {
+        all.push_back(value.checked(spec::UserRequirement::parse(value.text, value.base)));
+        all.back().origin = {value.origin};
+    }
+    return all;
+}
+
+/// To exclude a package is to override it with a requirement that never applies.
+void exclude(const std::vector<spec::UserRequirement>& excluded, ops::Request& request) {
+    for (const spec::UserRequirement& line : excluded) {
+        if (!line.name) {
+            throw base::bad_input(fmt::format("{}: `{}` is not a package's name", line.origin, line));
+        }
+        std::erase_if(request.overrides, [&](const spec::UserRequirement& other) { return other.name == line.name; });
+        request.overrides.push_back(
+            {.name = line.name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = line.origin});
+    }
+}
+
+void apply_borrowed(const Settings& settings, ops::Request& request) {
+    std::ranges::move(written_requirements(settings, borrowed::constraints),
+                      std::back_inserter(request.wanted.constraints));
+    std::ranges::move(written_requirements(settings, borrowed::overrides), std::back_inserter(request.overrides));
+    std::ranges::move(written_requirements(settings, borrowed::build_constraints),
+                      std::back_inserter(request.build.constraints));
+    exclude(written_requirements(settings, borrowed::excludes), request);
+    for (const Option* option : {&borrowed::unsupported_for_package, &borrowed::unsupported_for_build}) {
+        for (const Value& value : settings.all(*option)) {
+            request.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin,
+                                           option == &borrowed::unsupported_for_build});
+        }
+    }
+}
+
 /// uv lets an index have a name, as in `pytorch=https://...`.
 std::string index_location(Value value) {
     if (const auto named = base::split_once(value.text, '='); named && spec::PackageName::parse(named->first)) {
@@ -145,7 +182,9 @@ void apply_gpu(Session& session, ops::Request& request) {
     request.gpu = own ? session.gpu_spec().to_string() : backend.value_or(Value{}).text;
     request.gpu_is_saved = own && own->rank == Rank::Saved;
     request.channel = channel_of(settings);
-    request.retarget = settings.is_on(flags::retarget);
+    if (const auto retarget = settings.find(flags::retarget)) {
+        request.retarget = retarget->boolean();
+    }
 }
 
 void apply_builds(const Session& session, ops::Request& request) {
@@ -156,6 +195,9 @@ void apply_builds(const Session& session, ops::Request& request) {
             throw value.invalid("KEY=VALUE");
         }
         request.build.config_settings.push_back(value.text);
+    }
+    if (const auto folder = settings.find(flags::src)) {
+        request.build.checkouts = folder->path();
     }
     apply_formats(session, request.wanted.formats);
     request.wanted.prefer_binary = settings.is_on(flags::prefer_binary);
@@ -168,7 +210,16 @@ void apply_files(Session& session, const env::Environment& environment, const op
     std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
     request.overrides = requirements_in(session, flags::override_file, wanted);
     request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
+    apply_borrowed(session.settings(), request);
+    exclude(requirements_in(session, flags::exclude_file, wanted), request);
     ops::add_inputs(session.context(), inputs, environment.interpreter, request);
+    for (auto* lines : {&wanted.requirements, &wanted.constraints}) {
+        for (spec::UserRequirement& line : *lines) {
+            if (line.source && line.source->editable && session.settings().is_on(flags::no_editable)) {
+                line.source->editable = false;
+            }
+        }
+    }
 
     if (const auto url = session.settings().find(flags::index_url); url && url->rank == Rank::Flag) {
         wanted.index_url = index_location(*url);
@@ -198,6 +249,7 @@ ops::Request request_options(const Session& session) {
 ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
     ops::Request request = request_options(session);
     request.wanted.requirements = std::move(named.requirements);
+    named.inputs.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
     apply_gpu(session, request);
     apply_files(session, environment, named.inputs, request);
     return request;

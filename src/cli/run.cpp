@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/secrets.h"
 #include "base/system.h"
 #include "cli/flags.h"
 #include "cli/help.h"
@@ -10,6 +11,7 @@
 #include "cli/usage.h"
 #include "gpu/machine.h"
 
+#include "cli/uv_settings.h"
 #include <algorithm>
 
 namespace rwheel::cli {
@@ -60,7 +62,8 @@ int run_command(const Invocation& invocation, const Route& route, Console& conso
         return 0;
     }
     check_usage(route, arguments);
-    for (const Value& folder : flag_source(arguments)(flags::directory)) {
+    const std::vector<Value> folders = flag_source(arguments)(flags::directory);
+    for (const Value& folder : folders.empty() ? uv_variables(dialect)(flags::directory) : folders) {
         base::set_current_directory(folder.path());
     }
     Session session(invocation, dialect, *route.command, arguments, console);
@@ -102,7 +105,8 @@ int report(const base::Error& error, bool as_json, Console& console) {
     console.error(error);
     if (as_json) {
         const base::Json::Object details{{"kind", failure.kind}, {"message", error.message()}, {"hint", error.hint()}};
-        console.print_json(base::Json::Object{{"error", details}, {"status", failure.status}});
+        console.print_json(
+            base::Json::Object{{"error", base::Json(details).with_texts(base::redacted)}, {"status", failure.status}});
     }
     return failure.status;
 }

@@ -2,14 +2,17 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/lists.h"
+#include "base/secrets.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "base/url_text.h"
 #include "cli/flags.h"
 #include "cli/pip_settings.h"
 #include "cli/toml_settings.h"
 #include "cli/translate.h"
+#include "cli/uv_settings.h"
 #include "ops/shim/pip_stand_in.h"
+#include "ops/unsupported.h"
 
 namespace rwheel::cli {
 namespace {
@@ -21,12 +24,14 @@ std::vector<base::Path> uv_files(const Settings& settings, const Invocation& inv
     }
     const std::string no_config = base::variable("UV_NO_CONFIG").value_or("");
     const bool wanted = dialect == Dialect::Uv && (no_config.empty() || !Value{no_config, "UV_NO_CONFIG"}.boolean());
-    return wanted ? settings_files("uv") : std::vector<base::Path>{};
+    const auto project = settings.find(flags::project);
+    return wanted ? uv_configuration_files(project ? project->path() : base::current_directory())
+                  : std::vector<base::Path>{};
 }
 
 std::vector<base::Path> own_files(const Settings& settings, const Invocation& invocation) {
     const auto named = invocation.tool == Dialect::Uv ? std::nullopt : settings.find(flags::config_file);
-    return named ? std::vector{named->path()} : settings_files("rwheel");
+    return named ? std::vector{named->path()} : own_settings_files();
 }
 
 /// A proxy may be given without a scheme, and then does not look like a URL with credentials.
@@ -44,7 +49,7 @@ std::string command_line_of(const Invocation& invocation, const Settings& settin
         const std::string shown = proxy.empty() ? word : base::replace_all(word, proxy, after_password(proxy));
         words.push_back(shown.find_first_of(" <>;[*") == std::string::npos ? shown : fmt::format("\"{}\"", shown));
     }
-    return base::printable(base::without_credentials(base::replace_all(base::join(words, " "), "\n", " ")));
+    return base::printable(base::redacted(base::replace_all(base::join(words, " "), "\n", " ")));
 }
 
 } // namespace
@@ -73,11 +78,12 @@ void Session::load_settings(const env::Environment* environment) {
     if (settings_.is_on(flags::isolated)) {
         return;
     }
-    settings_.add(Rank::Uv, uv_variables());
+    settings_.add(Rank::Uv, uv_variables(dialect_));
     std::vector<base::Path> pip_files;
     if (with_files) {
         for (const base::Path& file : uv_files(settings_, invocation_, dialect_)) {
-            settings_.add(Rank::Uv, uv_file_source(file));
+            settings_.add(Rank::Uv,
+                          uv_file_source(file, dialect_ == Dialect::Uv && command_.lives_in(Command::Home::Pip)));
         }
         pip_files = pip_configuration_files(environment != nullptr ? std::optional(environment->root()) : std::nullopt);
     }
@@ -85,6 +91,19 @@ void Session::load_settings(const env::Environment* environment) {
     const std::string_view name = base::split(command_.name, ' ').front();
     const bool installs = name == "sync" || name == "lock" || name == "compile" || name == "venv" || name == "doctor";
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_));
+}
+
+void Session::check_borrowed_settings() const {
+    for (const Value& value : settings_.all(borrowed::unknown)) {
+        console_.warning(fmt::format("ignoring {}, which rwheel does not know", value.origin));
+    }
+    auto refused = settings_.find(borrowed::unsupported);
+    if (!refused && base::has(command_.options(), &flags::editable)) {
+        refused = settings_.find(borrowed::unsupported_for_requests);
+    }
+    if (refused) {
+        throw ops::unsupported_setting(refused->origin);
+    }
 }
 
 void Session::tell_settings() const {
@@ -172,6 +191,7 @@ env::Environment Session::open_environment(Otherwise otherwise) {
     const env::Environment home = env::Environment::of(environment.interpreter);
     load_settings(&home);
     context_.reset();
+    check_borrowed_settings();
     if (console_.verbosity() == Verbosity::Details) {
         console_.detail(
             fmt::format("using {} with {}", base::to_text(environment.root()), environment.interpreter.target));

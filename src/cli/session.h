@@ -46,6 +46,7 @@ public:
 
 private:
     /// For `--verbose`: what is set other than by a flag, which is what users forget.
+    void check_borrowed_settings() const;
     void tell_settings() const;
     void load_settings(const env::Environment* environment);
     [[nodiscard]] ops::EnvironmentChoice environment_choice() const;

@@ -4,7 +4,6 @@
 #include "base/format.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/flags.h"
 
 #include <algorithm>
 
@@ -61,20 +60,6 @@ Source own_variables() {
     return [](const Option& option) {
         const std::string name = variable_name("RWHEEL_", option.key);
         return values_in(option.key.empty() ? "" : base::variable(name).value_or(""), option, name);
-    };
-}
-
-Source uv_variables() {
-    return [](const Option& option) {
-        for (const std::string_view name : base::split_words(option.uv_variables)) {
-            const std::string text = base::variable(name).value_or("");
-            std::vector<Value> values = values_in(
-                &option == &flags::find_links ? base::replace_all(text, ",", " ") : text, option, std::string(name));
-            if (!values.empty()) {
-                return values;
-            }
-        }
-        return std::vector<Value>{};
     };
 }
 

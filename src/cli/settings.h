@@ -30,11 +30,26 @@ private:
     std::multimap<Rank, Source> sources_;
 };
 
+/// What pip's and uv's configuration can say, though no flag does.
+namespace borrowed {
+/// Requirements, written in place and not in a file.
+inline constexpr Option constraints{.repeatable = true};
+inline constexpr Option overrides{.repeatable = true};
+inline constexpr Option excludes{.repeatable = true};
+inline constexpr Option build_constraints{.repeatable = true};
+/// Settings that rwheel cannot follow: in any command; in those that resolve; or for the package that the value
+/// names, if that is to be installed, or built.
+inline constexpr Option unsupported{.repeatable = true};
+inline constexpr Option unsupported_for_requests{.repeatable = true};
+inline constexpr Option unsupported_for_package{.repeatable = true};
+inline constexpr Option unsupported_for_build{.repeatable = true};
+/// Keys that rwheel has never heard of.
+inline constexpr Option unknown{.repeatable = true};
+} // namespace borrowed
+
 Source flag_source(const Arguments& arguments);
 /// `RWHEEL_*`.
 Source own_variables();
-/// `UV_*`.
-Source uv_variables();
 /// What `shim install` saved: an object of texts, by the options' keys.
 Source saved_source(base::Json saved);
 

@@ -20,13 +20,13 @@ namespace {
 using base::Path;
 
 Path kept_folder(const wheel::StoredWheel& wheel, const Environment& environment) {
-    return wheel.side / ("bytecode-" + environment.interpreter.cache_tag);
+    return wheel.side / ("bytecode-v2-" + environment.interpreter.cache_tag);
 }
 
 /// `folder` is laid out like a store entry. Python trusts a file that is cut short, and then fails on it.
 std::optional<std::vector<wheel::StoredFile>> intact_files(const Path& folder) {
     auto manifest = wheel::read_manifest(folder);
-    const bool intact = manifest && wheel::are_unedited(folder / "tree", manifest->wheel.files);
+    const bool intact = manifest && wheel::are_unedited(folder, manifest->wheel.files);
     return intact ? std::optional(std::move(manifest->wheel.files)) : std::nullopt;
 }
 
@@ -38,6 +38,11 @@ void describe_files(const Path& folder) {
         listing.files.push_back({.path = std::move(path), .size = info.size, .modified_ns = info.modified_ns});
     }
     wheel::write_manifest(folder, listing);
+}
+
+/// Another wheel may have the same path, even with the same size and time, and it is by those that Python judges.
+bool is_in_place(const wheel::StoredFile& source, const Path& site) {
+    return base::is_file(site / base::to_path(source.path)) && wheel::have_right_content(site, {&source, 1});
 }
 
 /// The bytecode in the environment that belongs to the wheel's sources, from the site folder.
@@ -53,9 +58,9 @@ Payload compiled_files(const wheel::StoredWheel& wheel, const Environment& envir
     for (const std::string_view folder : folders) {
         const std::string cache = fmt::format("{}{}/", folder, bytecode_folder);
         for (const base::DirectoryEntry& entry : base::list_directory(compiled.folder / base::to_path(cache))) {
-            if (entry.name.ends_with(suffix) &&
-                wheel.find(std::string(folder) + source_of_bytecode(entry.name)) != nullptr &&
-                wheel.find(cache + entry.name) == nullptr) {
+            const wheel::StoredFile* source = wheel.find(std::string(folder) + source_of_bytecode(entry.name));
+            if (entry.name.ends_with(suffix) && wheel.find(cache + entry.name) == nullptr && source != nullptr &&
+                is_in_place(*source, compiled.folder)) {
                 compiled.files.push_back({.path = cache + entry.name, .source = cache + entry.name});
             }
         }
@@ -72,7 +77,7 @@ bool bytecode_is_wanted() {
 Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
     const Path folder = kept_folder(wheel, environment);
     Payload payload{.owner = wheel.name, .folder = folder / "tree"};
-    if (bytecode_is_wanted() && environment.scheme.purelib == environment.scheme.platlib) {
+    if (!wheel.side.empty() && bytecode_is_wanted() && environment.scheme.purelib == environment.scheme.platlib) {
         const std::string site = prefix_of(environment, environment.scheme.purelib);
         for (const wheel::StoredFile& file : intact_files(folder).value_or(std::vector<wheel::StoredFile>())) {
             payload.files.push_back({.path = site + file.path, .source = file.path});
@@ -84,17 +89,18 @@ Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& enviro
 void keep_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
     const Path folder = kept_folder(wheel, environment);
     const bool present = base::exists(folder);
-    if (present && intact_files(folder)) {
+    if (wheel.side.empty() || (present && intact_files(folder))) {
         return;
     }
     const Payload compiled = compiled_files(wheel, environment);
     if (compiled.files.empty()) {
         return;
     }
-    try {
+    // It only saves time, so a full cache is no reason to fail the install.
+    base::try_on_disk([&] {
         const base::TempDirectory draft(wheel.side, "draft-");
         const Path entry = draft.path() / "entry";
-        stage({compiled}, entry / "tree", LinkMode::HardLink);
+        stage({compiled}, entry / "tree", LinkMode::Clone);
         describe_files(entry);
         // Another process may have replaced a damaged one meanwhile, and be linking from that.
         const auto lock = base::FileLock::acquire(wheel.side / wheel::Cache::lock_name);
@@ -102,12 +108,7 @@ void keep_bytecode(const wheel::StoredWheel& wheel, const Environment& environme
             base::rename(folder, draft.path() / "damaged");
         }
         base::rename_directory_if_vacant(entry, folder);
-    } catch (const base::Error& error) {
-        // It only saves time, so a full cache is no reason to fail the install.
-        if (error.kind() != base::ErrorKind::Disk) {
-            throw;
-        }
-    }
+    });
 }
 
 void compile_bytecode(const std::vector<wheel::StoredWheel>& wheels, const Environment& environment) {

@@ -44,7 +44,8 @@ CheckResult result_from(const Json& json) {
             json["files"].texts(),
             json["absent"].text(),
             json["absent_is_stdlib"].boolean(),
-            json["traceback"].text()};
+            json["traceback"].text(),
+            json["computing"].boolean()};
 }
 
 /// The result of the check during which the process ended.
@@ -59,6 +60,7 @@ CheckResult result_from(const base::Outcome& outcome, std::chrono::seconds limit
     } else if (!outcome.crash.empty()) {
         result.errors = {fmt::format("Python crashed with {}", outcome.crash)};
     } else {
+        result.status = Status::Exited;
         result.errors = {fmt::format("it ended Python with exit status {}", outcome.exit_code)};
     }
     return result;
@@ -77,9 +79,8 @@ std::vector<Batch> batches_of(const std::vector<Check>& checks) {
 
 class Runner {
 public:
-    Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings,
-           const wheel::Cache& cache)
-        : checks_(checks), environment_(environment), settings_(settings), folder_(cache.temp_directory("check-")) {
+    Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
+        : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-") {
         base::write_file(script(), check_script);
     }
 
@@ -118,19 +119,22 @@ private:
     }
 
     [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, std::size_t count) const {
-        return {.program = environment_.interpreter.executable,
-                .arguments = {settings_.write_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
-                              base::to_text(log)},
-                // A package that runs pip or uv as it is imported must not change the environment behind our back.
-                .variables = {{EnvironmentLock::nesting_variable, base::to_text(environment_.root())},
-                              {"PIP_NO_INDEX", "1"},
-                              {"PIP_DRY_RUN", "1"},
-                              {"PIP_NO_INPUT", "1"},
-                              {"UV_OFFLINE", "1"},
-                              {"UV_NO_CACHE", "1"}},
-                .working_directory = plan.parent_path(),
-                .time_limit = settings_.time_limit * (count + 10),
-                .merge_output = true};
+        base::Command command{
+            .program = environment_.interpreter.executable,
+            .arguments = {settings_.write_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
+                          base::to_text(log)},
+            // A package that runs pip or uv as it is imported must not change the environment behind our back.
+            .variables = {{"PIP_NO_INDEX", "1"},
+                          {"PIP_DRY_RUN", "1"},
+                          {"PIP_NO_INPUT", "1"},
+                          {"UV_OFFLINE", "1"},
+                          {"UV_NO_CACHE", "1"}},
+            .working_directory = plan.parent_path(),
+            .time_limit = settings_.time_limit * (count + 10),
+            .merge_output = true,
+            .ends_descendants = true};
+        EnvironmentLock::mark_nested(command, environment_.root());
+        return command;
     }
 
     const std::vector<Check>& checks_;
@@ -142,11 +146,11 @@ private:
 } // namespace
 
 std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Environment& environment,
-                                    const CheckSettings& settings, const wheel::Cache& cache) {
+                                    const CheckSettings& settings) {
     if (checks.empty()) {
         return {};
     }
-    const Runner runner(checks, environment, settings, cache);
+    const Runner runner(checks, environment, settings);
     const std::vector<Batch> batches = batches_of(checks);
     std::vector<CheckResult> results(checks.size());
     std::vector<Batch> doubtful(batches.size());
@@ -154,12 +158,19 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
         for (std::span<const std::size_t> rest = batches[number]; !rest.empty();) {
             std::vector<CheckResult> ran = runner.run_process(rest);
             for (std::size_t i = 0; i < ran.size(); ++i) {
-                if (i > 0 && (ran[i].status == Status::Raised || ran[i].status == Status::Crashed)) {
+                if (i > 0 && ran[i].failed() && ran[i].status != Status::TimedOut) {
                     doubtful[number].push_back(rest[i]);
                 }
                 results[rest[i]] = std::move(ran[i]);
             }
+            const std::size_t last = rest[ran.size() - 1];
             rest = rest.subspan(ran.size());
+            // On a GPU that hangs, each further check would only wait as long again.
+            if (checks[last].kind != Check::Kind::Import && results[last].status == Status::TimedOut) {
+                for (const std::size_t i : std::exchange(rest, {})) {
+                    results[i] = {Status::Skipped, {"an earlier check on the GPU hung"}};
+                }
+            }
         }
     };
     base::parallel_for(batches.size(), run_batch, most_processes);

@@ -27,7 +27,8 @@ struct Check {
 };
 
 struct CheckResult {
-    enum class Status { Passed, Skipped, Raised, Crashed, TimedOut };
+    /// `Crashed` is by a signal or a system exception, and `Exited` with a status of its own choosing.
+    enum class Status { Passed, Skipped, Raised, Exited, Crashed, TimedOut };
 
     Status status = Status::Passed;
     /// "Type: message" for the exception and each behind it; or how the process died, or why it was skipped.
@@ -38,6 +39,8 @@ struct CheckResult {
     std::string absent;
     bool absent_is_stdlib = false;
     std::string traceback;
+    /// Whether it was raised on a GPU that torch had found and begun to use.
+    bool was_computing = false;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };
@@ -46,13 +49,15 @@ struct CheckSettings {
     /// For each check.
     std::chrono::seconds time_limit{60};
     bool write_bytecode = true;
+    /// Where the checks' own files go for as long as they run.
+    base::Path scratch;
 };
 
-/// Runs checks in child processes, in parallel, and returns their results in order.
+/// Runs checks in child processes, in parallel, and returns their results in order. Those on the GPU must come last.
 ///
 /// Many share a process, as starting one for each would be slow. One that fails after others is run again alone, so
-/// that no package is blamed for what another did to the interpreter.
+/// that no package is blamed for what another did to the interpreter. Nothing that they start outlives them.
 std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Environment& environment,
-                                    const CheckSettings& settings, const wheel::Cache& cache);
+                                    const CheckSettings& settings);
 
 } // namespace rwheel::env

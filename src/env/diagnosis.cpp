@@ -104,17 +104,45 @@ bool lacks_variable(const CheckResult& result) {
            file.ends_with("/os.py") || file.ends_with("\\os.py");
 }
 
-Diagnosis explain(const CheckResult& result, const gpu::Catalogue& catalogue) {
-    if (result.status == CheckResult::Status::TimedOut) {
-        return {.kind = Kind::Lacking, .remedy = "if it is only slow, give it longer with --verify-timeout"};
+std::optional<Diagnosis> from_catalogue(const std::string& text, const gpu::Catalogue& catalogue) {
+    const gpu::Signature* known = catalogue.diagnose(text);
+    return known != nullptr
+               ? std::optional<Diagnosis>({kind_of(known->kind), "", known->cause, known->remedy, known->culprit})
+               : std::nullopt;
+}
+
+/// Nothing that it printed first excuses it, though that may tell which package was built for another torch.
+Diagnosis explain_crash(const CheckResult& result, const gpu::Catalogue& catalogue) {
+    auto known = from_catalogue(result.traceback, catalogue);
+    if (known && (known->kind == Kind::Abi || known->kind == Kind::Other)) {
+        known->kind = known->kind == Kind::Abi ? Kind::Abi : Kind::Crash;
+        return std::move(*known);
+    }
+    return {.kind = Kind::Crash};
+}
+
+Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
+    using Status = CheckResult::Status;
+    const bool on_gpu = check != Check::Kind::Import;
+    if (result.status == Status::TimedOut) {
+        return {.kind = on_gpu ? Kind::Other : Kind::Lacking,
+                .cause = on_gpu ? "the GPU hangs" : "",
+                .remedy = "if it is only slow, give it longer with --verify-timeout"};
+    }
+    const bool exited = result.status == Status::Exited;
+    if (result.status == Status::Crashed || (exited && on_gpu)) {
+        return explain_crash(result, catalogue);
+    }
+    const std::string text = exited ? result.traceback : base::join(result.errors, "\n");
+    // Once the GPU is in use, an error that only mentions its driver or a library is the kernel's failure.
+    if (result.was_computing) {
+        return from_catalogue(text, catalogue).value_or(Diagnosis{});
     }
     if (!result.absent.empty()) {
         return from_absence(result);
     }
-    const bool crashed = result.status == CheckResult::Status::Crashed;
-    const std::string text = crashed ? result.traceback : base::join(result.errors, "\n");
-    if (const gpu::Signature* known = catalogue.diagnose(text)) {
-        return {kind_of(known->kind), "", known->cause, known->remedy, known->culprit};
+    if (auto known = from_catalogue(text, catalogue)) {
+        return std::move(*known);
     }
     if (auto general = from_symptoms(text)) {
         return std::move(*general);
@@ -122,14 +150,14 @@ Diagnosis explain(const CheckResult& result, const gpu::Catalogue& catalogue) {
     if (base::contains(text, "KeyError") && lacks_variable(result)) {
         return *from_symptoms("environment variable");
     }
-    return {.kind = crashed ? Kind::Crash : Kind::Other};
+    return {.kind = exited ? Kind::Crash : Kind::Other};
 }
 
 } // namespace
 
-Diagnosis diagnose(const CheckResult& result, const gpu::Catalogue& catalogue) {
+Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
     constexpr std::size_t longest_error = 400;
-    Diagnosis diagnosis = explain(result, catalogue);
+    Diagnosis diagnosis = explain(check, result, catalogue);
     // The innermost exception is the fault itself, unless it is only a failed try that the package went on from.
     const auto is_telling = [&](const std::string& error) {
         return catalogue.diagnose(error) != nullptr || from_symptoms(error);

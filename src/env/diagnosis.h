@@ -31,7 +31,8 @@ struct Diagnosis {
     std::optional<spec::PackageName> culprit;
 };
 
-/// Judges by the whole chain of exceptions, since packages raise again under other types.
-Diagnosis diagnose(const CheckResult& result, const gpu::Catalogue& catalogue);
+/// Judges first by how the process ended, and then by the whole chain of exceptions, since packages raise again under
+/// other types.
+Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue);
 
 } // namespace rwheel::env

@@ -1,9 +1,6 @@
 #include "env/file_audit.h"
 
 #include "base/files.h"
-#include "base/format.h"
-#include "base/hash.h"
-#include "base/text.h"
 #include "base/thread_pool.h"
 #include "wheel/inflate.h"
 
@@ -18,19 +15,15 @@ struct AuditedFile {
     const Distribution* owner;
     wheel::RecordEntry row;
     std::optional<base::FileInfo> info;
-    /// In the form of the row's own hash; empty if that cannot be checked.
-    std::string found_hash;
+    /// Nothing if that cannot be checked.
+    std::optional<bool> has_its_hash;
 
     [[nodiscard]] base::Path path() const { return owner->site() / base::to_path(row.path); }
 
     void examine() {
         info = base::file_info(path());
-        const auto claim = base::split_once(row.hash, '=');
-        if (info && info->kind == base::FileKind::File && claim && claim->first.starts_with("sha")) {
-            const base::Digest digest = base::hash_file(path(), claim->first);
-            // Some build tools write hexadecimal or padded digests, against the specification.
-            const bool same = claim->second.starts_with(digest.base64url()) || claim->second == digest.hex();
-            found_hash = same ? row.hash : fmt::format("{}={}", claim->first, digest.base64url());
+        if (info && info->kind == base::FileKind::File && row.hash.starts_with("sha")) {
+            has_its_hash = wheel::has_recorded_hash(path(), row.hash);
         }
     }
 };
@@ -87,22 +80,22 @@ std::vector<FileDamage> audit_files(const Installed& installed, const State& sta
 
     std::set<std::string_view> accounted_for;
     for (const AuditedFile& file : files) {
-        if (file.info && !file.found_hash.empty() && file.found_hash == file.row.hash) {
+        if (file.has_its_hash == true) {
             accounted_for.insert(file.row.path);
         }
     }
     Deliveries deliveries(state, store);
     std::vector<FileDamage> damage;
     for (const AuditedFile& file : files) {
-        if (file.info &&
-            (file.found_hash.empty() || accounted_for.contains(file.row.path) || deliveries.is_as_delivered(file))) {
+        if (file.info && (!file.has_its_hash.has_value() || accounted_for.contains(file.row.path) ||
+                          deliveries.is_as_delivered(file))) {
             continue;
         }
         if (damage.empty() || damage.back().distribution != file.owner) {
             damage.push_back({file.owner});
         }
         (file.info ? damage.back().edited : damage.back().missing).push_back(file.row.path);
-        damage.back().edit_is_shared = damage.back().edit_is_shared || (file.info && file.info->link_count > 1);
+        damage.back().edit_is_shared = damage.back().edit_is_shared || (file.info && file.info->link_count > 2);
     }
     return damage;
 }

@@ -14,7 +14,7 @@ struct FileDamage {
     const Distribution* distribution = nullptr;
     std::vector<std::string> missing;
     std::vector<std::string> edited;
-    /// Whether an edited file is a hard link, so that other environments have the edit too.
+    /// Whether an edited file has links besides the cache's, so that other environments have the edit too.
     bool edit_is_shared = false;
 };
 

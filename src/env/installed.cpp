@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "env/paths.h"
 
 #include <algorithm>
 
@@ -76,15 +77,8 @@ bool was_cut_short(const Distribution& distribution, const Environment& environm
 }
 
 Debris incomplete(const Path& folder) {
-    Debris debris{Debris::Kind::Incomplete, folder};
-    const std::string stem = base::to_text(folder.stem());
-    if (const auto parts = base::split_once(stem, '-')) {
-        const auto name = spec::PackageName::parse(parts->first);
-        const auto version = spec::Version::parse(parts->second);
-        debris.name = name ? std::optional(*name) : std::nullopt;
-        debris.version = version ? std::optional(*version) : std::nullopt;
-    }
-    return debris;
+    RecordName name = RecordName::of(base::to_portable_text(folder));
+    return {Debris::Kind::Incomplete, folder, std::move(name.package), std::move(name.version)};
 }
 
 /// A folder that packages are imported from.
@@ -99,10 +93,9 @@ struct Site {
 Site list_site(const Path& folder, bool inherited) {
     Site site{folder, inherited};
     for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
-        if ((entry.name.starts_with('~') || entry.name.starts_with(".tmp")) &&
-            entry.kind == base::FileKind::Directory) {
+        if (is_stash_name(entry.name) && entry.kind == base::FileKind::Directory) {
             site.stashes.push_back(folder / base::to_path(entry.name));
-        } else if (entry.name.ends_with(".dist-info") || entry.name.ends_with(".egg-info")) {
+        } else if (is_record_folder(entry.name)) {
             site.records.push_back(folder / base::to_path(entry.name));
         }
     }
@@ -191,6 +184,17 @@ std::vector<wheel::RecordEntry> recorded_files(const Path& folder) {
         entries.push_back({base::to_portable_text((folder.filename() / base::to_path(line)).lexically_normal())});
     }
     return entries;
+}
+
+RecordName RecordName::of(std::string_view path) {
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    const auto parts = base::split_once(name.substr(0, name.rfind('.')), '-');
+    if (!parts || !name.ends_with(".dist-info")) {
+        return {};
+    }
+    const auto package = spec::PackageName::parse(parts->first);
+    const auto version = spec::Version::parse(parts->second);
+    return {package ? std::optional(*package) : std::nullopt, version ? std::optional(*version) : std::nullopt};
 }
 
 std::string Distribution::installer() const {

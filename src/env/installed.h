@@ -11,8 +11,19 @@
 
 namespace rwheel::env {
 
+/// What rwheel writes to INSTALLER.
+inline constexpr std::string_view installer_name = "rwheel";
+
 /// The files that a `.dist-info` or `.egg-info` lists, from the folder that holds it; none if it has no such list.
 std::vector<wheel::RecordEntry> recorded_files(const base::Path& folder);
+
+/// What the name of a `.dist-info` says. Either may be missing, and both are for any other path.
+struct RecordName {
+    std::optional<spec::PackageName> package;
+    std::optional<spec::Version> version;
+
+    static RecordName of(std::string_view path);
+};
 
 /// A distribution that any tool has installed.
 struct Distribution {

@@ -51,16 +51,24 @@ std::string fingerprint_of(const Path& binary) {
 
 Json probe(const Path& binary, const wheel::Cache& cache) {
     const std::string stamp = stamp_of(fingerprint_of(binary));
-    const Path entry =
-        cache.bucket("interpreters-v1") / fmt::format("{:016x}", std::hash<std::string>{}(base::to_text(binary)));
-    if (Json cached = base::read_json_or_null(entry); cached["stamp"].text() == stamp) {
+    // Commands that fetch nothing must work with a cache that is full or cannot be written.
+    Path entry;
+    Json cached;
+    base::try_on_disk([&] {
+        entry = cache.bucket(wheel::Bucket::Interpreters) /
+                fmt::format("{:016x}", std::hash<std::string>{}(base::to_text(binary)));
+        cached = base::read_json_or_null(entry);
+    });
+    if (cached["stamp"].text() == stamp) {
         return cached;
     }
     Json facts = run_probe(binary);
     // A shim, as pyenv has, may start another interpreter next time.
     if (base::real_path(path_of(facts["executable"])) == binary) {
         facts.set("stamp", stamp);
-        base::write_file_atomically(entry, facts.dump());
+        if (!entry.empty()) {
+            base::try_on_disk([&] { base::write_file_atomically(entry, facts.dump()); });
+        }
     }
     return facts;
 }

@@ -55,6 +55,10 @@ std::string Journal::to_string() const {
     return json.dump();
 }
 
+base::Path Journal::work_folder(const Environment& environment) const {
+    return work_root(environment) / base::to_path(folder);
+}
+
 void Journal::write(const Environment& environment) const {
     base::write_file_atomically(file_of(environment), to_string(), base::Durability::Synced);
 }

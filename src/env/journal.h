@@ -30,6 +30,8 @@ struct Swap {
 ///     old/        what has left, laid out as it was
 ///     new/        what has yet to arrive
 ///     clearing    an empty file, renamed to `filling` for as long as all that leaves is in old/
+///     state.json  the state before; it goes once old/ holds nothing of the user's, and then there is no undo
+///     checkouts/  see checkouts.h; they move before the swaps are known, under a journal that has none yet
 struct Journal {
     std::int64_t id = 0;
     std::string folder;
@@ -41,6 +43,7 @@ struct Journal {
     /// Throws if it is damaged, or names a path outside the environment.
     static Journal parse(std::string_view text, const Environment& environment);
     [[nodiscard]] std::string to_string() const;
+    [[nodiscard]] base::Path work_folder(const Environment& environment) const;
     void write(const Environment& environment) const;
 };
 

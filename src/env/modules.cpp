@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "base/url_text.h"
 
 #include <algorithm>
 #include <array>
@@ -37,6 +38,8 @@ std::string_view module_in(std::string_view filename, const spec::PackageName& n
 /// Sorted by depth: a package with an `__init__` stands for all that is in it.
 struct Candidates {
     std::set<std::string> top_level;
+    /// Top-level `.py` files whose names do not show that they are libraries.
+    std::set<std::string> possible_scripts;
     std::set<std::string> packages_in_namespaces;
     std::set<std::string> modules_in_namespaces;
 };
@@ -53,9 +56,12 @@ Candidates candidates_in(const std::vector<std::string>& paths, const spec::Pack
                    (name.is(spec::normalize_name(part)) || (!part.starts_with('_') && !is_stray(part)));
         };
         if (std::ranges::all_of(parts, is_public)) {
-            auto& kind = parts.size() == 1 ? found.top_level
-                         : is_package      ? found.packages_in_namespaces
-                                           : found.modules_in_namespaces;
+            const bool may_be_script = parts.size() == 1 && !is_package && path.ends_with(".py") &&
+                                       !base::contains(name.to_string(), spec::normalize_name(parts.front()));
+            auto& kind = may_be_script       ? found.possible_scripts
+                         : parts.size() == 1 ? found.top_level
+                         : is_package        ? found.packages_in_namespaces
+                                             : found.modules_in_namespaces;
             kind.insert(base::join(parts, "."));
         }
     }
@@ -67,12 +73,39 @@ Candidates candidates_in(const std::vector<std::string>& paths, const spec::Pack
     return found;
 }
 
+/// The top of each folder that the distribution's `.pth` files put on the path.
+std::vector<std::string> files_on_path(const Distribution& distribution) {
+    std::vector<std::string> paths;
+    for (const wheel::RecordEntry& row : distribution.files()) {
+        const base::Path pointer = distribution.site() / base::to_path(row.path);
+        const std::string text = row.path.ends_with(".pth") ? base::read_file_if_present(pointer).value_or("") : "";
+        for (const std::string_view line : base::split_lines(text)) {
+            const base::Path folder = distribution.site() / base::to_path(base::trim(line));
+            if (base::trim(line).empty() || !base::is_directory(folder)) {
+                continue;
+            }
+            for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+                const bool is_package = base::is_file(folder / base::to_path(entry.name) / "__init__.py");
+                paths.push_back(entry.name + (is_package ? "/__init__.py" : ""));
+            }
+        }
+    }
+    return paths;
+}
+
 /// An editable install has only a pointer in its RECORD.
 std::vector<std::string> editable_modules(const Distribution& distribution) {
     const std::string listing = base::read_file_if_present(distribution.folder / "top_level.txt").value_or("");
     std::vector<std::string> paths;
     for (const std::string_view module : base::split_words(listing)) {
-        paths.push_back(fmt::format("{}.py", module));
+        // The list does not tell packages from loose files.
+        const std::string file = fmt::format("{}.py", module);
+        const auto project = base::file_url_path(distribution.direct_url->url);
+        const bool is_loose = project && base::is_file(*project / base::to_path(file));
+        paths.push_back(is_loose ? file : fmt::format("{}/__init__.py", module));
+    }
+    if (paths.empty()) {
+        paths = files_on_path(distribution);
     }
     return distribution.metadata.import_names().value_or(importable_modules(paths, distribution.name()));
 }
@@ -85,8 +118,14 @@ bool is_stray(std::string_view name) {
            lower.ends_with("_tests");
 }
 
-std::vector<std::string> importable_modules(const std::vector<std::string>& paths, const spec::PackageName& name) {
-    const Candidates found = candidates_in(paths, name);
+std::vector<std::string> importable_modules(const std::vector<std::string>& paths, const spec::PackageName& name,
+                                            LooseModules loose) {
+    Candidates found = candidates_in(paths, name);
+    const bool has_nothing_else = found.possible_scripts.size() == 1 && found.top_level.empty() &&
+                                  found.packages_in_namespaces.empty() && found.modules_in_namespaces.empty();
+    if (has_nothing_else) {
+        found.top_level.merge(found.possible_scripts);
+    }
     const std::set<std::string>& best = !found.top_level.empty()                ? found.top_level
                                         : !found.packages_in_namespaces.empty() ? found.packages_in_namespaces
                                                                                 : found.modules_in_namespaces;
@@ -96,6 +135,9 @@ std::vector<std::string> importable_modules(const std::vector<std::string>& path
             modules.push_back(module);
         }
     }
+    if (loose == LooseModules::All) {
+        modules.insert(modules.end(), found.possible_scripts.begin(), found.possible_scripts.end());
+    }
     // The others may count on the main one having been imported.
     std::ranges::stable_partition(modules,
                                   [&](const std::string& module) { return name.is(spec::normalize_name(module)); });
@@ -103,7 +145,7 @@ std::vector<std::string> importable_modules(const std::vector<std::string>& path
     return modules;
 }
 
-std::vector<std::string> importable_modules(const Distribution& distribution) {
+std::vector<std::string> importable_modules(const Distribution& distribution, LooseModules loose) {
     if (distribution.direct_url && distribution.direct_url->editable) {
         return editable_modules(distribution);
     }
@@ -111,9 +153,11 @@ std::vector<std::string> importable_modules(const Distribution& distribution) {
     for (wheel::RecordEntry& row : distribution.files()) {
         paths.push_back(std::move(row.path));
     }
-    std::vector<std::string> modules = importable_modules(paths, distribution.name());
-    // A declared name may exist only on another platform, so the declaration narrows the list and never widens it.
-    if (const auto declared = distribution.metadata.import_names()) {
+    // A declared name may exist only on another platform, so the declaration only chooses among the files.
+    const auto declared = distribution.metadata.import_names();
+    std::vector<std::string> modules =
+        importable_modules(paths, distribution.name(), declared ? LooseModules::All : loose);
+    if (declared) {
         std::erase_if(modules, [&](const std::string& module) { return std::ranges::count(*declared, module) == 0; });
     }
     return modules;

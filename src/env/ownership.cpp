@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 namespace rwheel::env {
@@ -119,7 +120,9 @@ public:
             result.removed_bytes += file.second;
         }
         for (Payload& payload : result.added) {
-            std::erase_if(payload.files, [](const PlacedFile& file) { return file.path.empty(); });
+            std::erase_if(payload.files, [&](const PlacedFile& file) {
+                return file.path.empty() || is_bytecode_of_loser(payload, file.path);
+            });
         }
         result.added.push_back(std::move(restored_));
         return result;
@@ -146,6 +149,7 @@ private:
         const PlacedFile& lost = *loser.file;
         if (differ(lost.hash, winner.file->hash) && loser.payload != winner.payload) {
             overwritten_[{winner.payload->owner, loser.payload->owner}].push_back(lost.path);
+            lost_.emplace(loser.payload->owner, lost.path);
             if (lost.source.empty()) {
                 base::write_file(restored_.folder / shadow_name(lost.hash), lost.content, lost.mode);
             } else {
@@ -153,6 +157,17 @@ private:
             }
         }
         loser.file->path.clear();
+    }
+
+    /// Python would take it for the winner's, if their sources have the same size and time.
+    [[nodiscard]] bool is_bytecode_of_loser(const Payload& payload, std::string_view path) const {
+        const std::string_view folder = parent_of(path);
+        if (lost_.empty() || !folder.ends_with(bytecode_folder)) {
+            return false;
+        }
+        const std::string_view prefix = folder.substr(0, folder.size() - bytecode_folder.size());
+        return lost_.contains(
+            {payload.owner, std::string(prefix) + source_of_bytecode(path.substr(folder.size() + 1))});
     }
 
     void restore(const Claim& claim) {
@@ -172,6 +187,8 @@ private:
     std::unordered_map<std::string, Arrival> arriving_;
     std::map<std::pair<std::string, std::string>, std::vector<std::string>> overwritten_;
     std::map<std::string, std::vector<std::string>> left_foreign_;
+    /// Owners and paths of the arrivals that a later one displaces.
+    std::set<std::pair<std::string, std::string>> lost_;
 };
 
 } // namespace

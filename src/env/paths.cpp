@@ -76,6 +76,19 @@ bool ReservedPaths::contains(std::string_view path) const {
            (is_interpreter_name(name) && (in_scripts || windows_suffix_length(name) > 0));
 }
 
+bool is_record_folder(std::string_view path) {
+    return path.ends_with(".dist-info") || path.ends_with(".egg-info");
+}
+
+bool is_stash_name(std::string_view name) {
+    return name.starts_with('~') || name.starts_with(".tmp");
+}
+
+bool is_pip_script(std::string_view name) {
+    name.remove_suffix(name.ends_with(".exe") ? 4 : 0);
+    return name.starts_with("pip") && name.find_first_not_of("0123456789.", 3) == std::string_view::npos;
+}
+
 std::string source_of_bytecode(std::string_view filename) {
     return std::string(filename.substr(0, filename.find('.'))) + ".py";
 }

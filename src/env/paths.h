@@ -31,6 +31,13 @@ private:
     std::string scripts_prefix_;
 };
 
+/// Whether it is the name of a `.dist-info` or `.egg-info`, or ends in one.
+bool is_record_folder(std::string_view path);
+/// How the names start of what pip and uv move aside in a site folder, as `~orch` does.
+bool is_stash_name(std::string_view name);
+/// `pip`, `pip3.12` or `pip.exe`.
+bool is_pip_script(std::string_view name);
+
 /// The source file that a file in `__pycache__` was compiled from: "six.py" for "six.cpython-312.opt-1.pyc".
 std::string source_of_bytecode(std::string_view filename);
 inline constexpr std::string_view bytecode_folder = "__pycache__";

@@ -27,6 +27,8 @@ struct Payload {
     std::string owner;
     base::Path folder;
     std::vector<PlacedFile> files;
+    /// Set if `folder` holds what this environment had before, so that links to it share nothing new.
+    bool is_environments_own = false;
 };
 
 /// All that one transaction does to an environment's files.

@@ -1,12 +1,13 @@
 #include "env/staging.h"
 
 #include "base/directory.h"
+#include "base/error.h"
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 
 namespace rwheel::env {
@@ -14,20 +15,69 @@ namespace {
 
 using base::Directory;
 
+constexpr std::size_t slow_batch = 64;
+
+enum class Method {
+    Clone,
+    Link,
+    /// A copy if the file turns out to have another link.
+    SoleLink,
+    Copy,
+    /// A copy, though a link could be made.
+    Unshare,
+};
+
 /// Files of one payload that come from one folder and go to one folder, so that neither path is walked for each.
 struct FileBatch {
     const Payload* payload;
+    Method method;
     std::string_view from;
     std::string_view to;
     std::vector<const PlacedFile*> files;
 };
 
-bool is_linked(const Payload& payload, std::uint64_t device, LinkMode mode) {
-    const auto source = base::file_info(payload.folder);
-    return mode != LinkMode::Copy && source && source->device == device;
+bool copies(Method method) {
+    return method == Method::Copy || method == Method::Unshare;
 }
 
-void add_batches(const Payload& payload, std::size_t most_files, std::vector<FileBatch>& batches) {
+/// Decides by each payload's largest file.
+class MethodChooser {
+public:
+    MethodChooser(const Directory& root, LinkMode mode)
+        : root_(root), device_(base::file_info(root.path())->device), mode_(mode) {}
+
+    Method method_for(const Payload& payload) {
+        const auto largest = std::ranges::max_element(
+            payload.files, {}, [](const PlacedFile& file) { return std::pair(!file.source.empty(), file.size); });
+        if (mode_ == LinkMode::Copy || largest == payload.files.end() || largest->source.empty()) {
+            return Method::Copy;
+        }
+        const auto info = base::entry_info(payload.folder / base::to_path(largest->source));
+        if (!info || info->device != device_) {
+            return Method::Copy;
+        }
+        if (mode_ == LinkMode::HardLink || payload.is_environments_own) {
+            return Method::Link;
+        }
+        if (!can_clone_) {
+            constexpr const char* probe = ".clone-probe";
+            can_clone_ = Directory(payload.folder).clone(largest->source, root_, probe);
+            base::remove_file(root_.path() / probe);
+        }
+        return *can_clone_ ? Method::Clone : info->link_count > 1 ? Method::Unshare : Method::SoleLink;
+    }
+
+private:
+    const Directory& root_;
+    std::uint64_t device_;
+    LinkMode mode_;
+    std::optional<bool> can_clone_;
+};
+
+void add_batches(const Payload& payload, Method method, std::vector<FileBatch>& batches) {
+    // Linux locks a folder for the whole of a link, so a second thread in it would only spin.
+    const bool one_at_a_time = !copies(method) && base::host_system() == base::OperatingSystem::Linux;
+    const std::size_t most_files = one_at_a_time ? SIZE_MAX : slow_batch;
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> open;
     auto last = open.end();
     for (const PlacedFile& file : payload.files) {
@@ -37,7 +87,7 @@ void add_batches(const Payload& payload, std::size_t most_files, std::vector<Fil
         }
         if (last->second == batches.size() || batches[last->second].files.size() == most_files) {
             last->second = batches.size();
-            batches.push_back({&payload, folders.first, folders.second});
+            batches.push_back({&payload, method, folders.first, folders.second});
         }
         batches[last->second].files.push_back(&file);
     }
@@ -48,20 +98,22 @@ std::string name_in_folder(std::string_view path) {
 }
 
 void link(const Directory& from, const std::string& source, const Directory& to, const std::string& name,
-          std::atomic<LinkMode>& mode) {
-    if (mode == LinkMode::Clone) {
-        if (from.clone(source, to, name)) {
-            return;
-        }
-        mode = LinkMode::HardLink;
+          Method method) {
+    if (method == Method::Clone && from.clone(source, to, name)) {
+        return;
     }
     // Tried for every file, since one may have run out of links where the next has not.
-    if (mode == LinkMode::Copy || !from.hard_link(source, to, name)) {
-        base::copy_file(from.path() / base::to_path(source), to.path() / base::to_path(name));
+    if (!copies(method) && from.hard_link(source, to, name)) {
+        // Counted afterwards, as another process may be linking it at this moment.
+        if (method == Method::Link || to.info(name).value().link_count <= 2) {
+            return;
+        }
+        base::remove_file(to.path() / base::to_path(name));
     }
+    base::copy_file(from.path() / base::to_path(source), to.path() / base::to_path(name));
 }
 
-void place(const FileBatch& batch, const Directory& root, std::atomic<LinkMode>& mode) {
+void place(const FileBatch& batch, const Directory& root) {
     const std::string folder(batch.to);
     root.create_directory(folder);
     const Directory to(root, folder);
@@ -75,35 +127,40 @@ void place(const FileBatch& batch, const Directory& root, std::atomic<LinkMode>&
         if (!from) {
             from.emplace(batch.payload->folder / base::to_path(batch.from));
         }
-        link(*from, name_in_folder(file->source), to, name_in_folder(file->path), mode);
+        link(*from, name_in_folder(file->source), to, name_in_folder(file->path), batch.method);
     }
 }
 
 } // namespace
 
-void stage(const std::vector<Payload>& payloads, const base::Path& folder, LinkMode mode) {
+std::uint64_t stage(const std::vector<Payload>& payloads, const base::Path& folder, LinkMode mode) {
     constexpr std::uint64_t block_size = 4096;
-    constexpr std::size_t slow_batch = 64;
     base::create_directories(folder);
-    const std::uint64_t device = base::file_info(folder)->device;
+    const Directory root(folder);
+    MethodChooser chooser(root, mode);
     std::vector<FileBatch> batches;
     std::uint64_t bytes = 0;
+    std::uint64_t unshared = 0;
     for (const Payload& payload : payloads) {
-        const bool linked = is_linked(payload, device, mode);
-        // Linux locks a folder for the whole of a link, so a second thread in it would only spin.
-        const bool one_at_a_time = linked && base::host_system() == base::OperatingSystem::Linux;
-        add_batches(payload, one_at_a_time ? SIZE_MAX : slow_batch, batches);
+        const Method method = chooser.method_for(payload);
+        add_batches(payload, method, batches);
         for (const PlacedFile& file : payload.files) {
-            bytes += linked && !file.source.empty() ? 0 : file.size;
+            bytes += copies(method) || file.source.empty() ? file.size : 0;
+            unshared += method == Method::Unshare ? file.size : 0;
         }
     }
-    base::require_space(folder, bytes + (batches.size() * block_size), "installing");
+    try {
+        base::require_space(folder, bytes + (batches.size() * block_size), "installing");
+    } catch (const base::Error& error) {
+        const std::string sharing = fmt::format("\n`--link-mode hardlink` would share {} with another environment",
+                                                base::format_bytes(unshared));
+        throw error.with_hint(error.hint() + (unshared > 0 ? sharing : ""));
+    }
 
     // Over half of torch's files are in one folder, which must not be left for last.
     std::ranges::stable_partition(batches, [](const FileBatch& batch) { return batch.files.size() > 8 * slow_batch; });
-    const Directory root(folder);
-    std::atomic<LinkMode> working_mode = mode;
-    base::parallel_for(batches.size(), [&](std::size_t i) { place(batches[i], root, working_mode); });
+    base::parallel_for(batches.size(), [&](std::size_t i) { place(batches[i], root); });
+    return unshared;
 }
 
 } // namespace rwheel::env

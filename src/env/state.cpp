@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/format_version.h"
+#include "base/secrets.h"
 #include "base/system.h"
 
 #include <algorithm>
@@ -140,12 +141,13 @@ Json State::to_json() const {
                                                                 {"verification", known.verification},
                                                                 {"verified_at", known.verified_at}});
     }
-    return Json::Object{{"version", state_format},
-                        {"backend", backend},
-                        {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
-                        {"requested", std::move(requests)},
-                        {"packages", std::move(provenances)},
-                        {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json))}};
+    return Json::Object{
+        {"version", state_format},
+        {"backend", backend},
+        {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
+        {"requested", Json(std::move(requests)).with_texts(base::redacted)},
+        {"packages", Json(std::move(provenances)).with_texts(base::redacted)},
+        {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json)).with_texts(base::redacted)}};
 }
 
 const Provenance* State::provenance_of(const spec::PackageName& name, const spec::Version& version) const {

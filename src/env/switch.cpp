@@ -45,9 +45,9 @@ const Mover& Mover::real() {
     return mover;
 }
 
-Switch::Switch(const Environment& environment, const Journal& journal, const Mover& mover)
-    : journal_(journal), mover_(mover), root_(environment.root()),
-      work_(work_root(environment) / base::to_path(journal.folder)) {}
+Switch::Switch(const Environment& environment, const Journal& journal, SetAside& aside, const Mover& mover)
+    : journal_(journal), aside_(aside), mover_(mover), root_(environment.root()),
+      work_(journal.work_folder(environment)) {}
 
 void Switch::prepare() const {
     base::write_file(work_ / "clearing", "");
@@ -61,65 +61,81 @@ void Switch::prepare() const {
 
 void Switch::forward() const {
     for (const Swap& swap : journal_.swaps) {
-        if (const Path path = base::to_path(swap.path); swap.leaves) {
-            move(root_ / path, work_ / "old" / path);
+        if (swap.leaves) {
+            move(swap.path, root_, work_ / "old");
         }
     }
     mover_.rename(work_ / "clearing", work_ / "filling");
     for (const Swap& swap : std::views::reverse(journal_.swaps)) {
-        if (const Path path = base::to_path(swap.path); swap.arrives) {
-            move(work_ / "new" / path, root_ / path);
+        if (swap.arrives) {
+            move(swap.path, work_ / "new", root_);
         }
     }
 }
 
-void Switch::backward() const {
+void Switch::backward(const Interference& interference) const {
     if (base::exists(work_ / "filling")) {
-        // Nothing old is in the environment now, so whatever is at these paths is new.
+        // Nothing old is in the environment now.
         for (const Swap& swap : journal_.swaps) {
-            if (const Path path = base::to_path(swap.path); swap.arrives) {
-                move(root_ / path, work_ / "new" / path);
+            if (swap.arrives) {
+                move(swap.path, root_, work_ / "new", interference.staying);
             }
         }
         remove_bytecode(root_, journal_.swaps);
         mover_.rename(work_ / "filling", work_ / "clearing");
         base::sync_directory(work_);
     }
+    std::set<std::string> spared = interference.not_returning;
+    spared.insert(interference.staying.begin(), interference.staying.end());
     for (const Swap& swap : std::views::reverse(journal_.swaps)) {
-        if (const Path path = base::to_path(swap.path); swap.leaves) {
-            move(work_ / "old" / path, root_ / path);
+        if (swap.leaves) {
+            move(swap.path, work_ / "old", root_, spared);
         }
     }
 }
 
 /// What is absent has been moved already, and a folder merges with the part of it that has.
-void Switch::move(const Path& from, const Path& to) const {
-    const auto source = base::entry_info(from);
-    if (!source) {
+void Switch::move(const std::string& path, const Path& from, const Path& to,
+                  const std::set<std::string>& spared) const {
+    const Path source = from / base::to_path(path);
+    const Path target = to / base::to_path(path);
+    const auto info = base::entry_info(source);
+    if (!info || spared.contains(file_key(path))) {
         return;
     }
-    try {
-        mover_.rename(from, to);
-        return;
-    } catch (const base::Error&) {
-        // No folder can be renamed out of a lower layer of a container, nor on Windows with a file open in it.
-        base::create_directories(source->kind == FileKind::Directory ? to : to.parent_path());
-        const bool other_disk =
-            source->kind == FileKind::File && source->device != base::file_info(to.parent_path())->device;
-        if (source->kind != FileKind::Directory && !other_disk) {
-            mover_.rename(from, to);
+    const bool is_folder = info->kind == FileKind::Directory;
+    // No swap has two things for one place, so the one in the environment was put there by somebody else.
+    if (base::entry_info(target) && !(is_folder && base::is_directory(target)) && to != work_ / "old") {
+        aside_.take(root_ / base::to_path(path), path);
+        if (from == root_) {
             return;
         }
     }
-    if (source->kind == FileKind::File) {
-        base::copy_file_atomically(from, to);
-        base::remove_file(from);
+    const auto next = spared.lower_bound(file_key(path) + '/');
+    const bool holds_spared = is_folder && next != spared.end() && next->starts_with(file_key(path) + '/');
+    if (!holds_spared && move_whole(source, target)) {
         return;
     }
-    for (const base::DirectoryEntry& entry : base::list_directory(from)) {
-        move(from / base::to_path(entry.name), to / base::to_path(entry.name));
+    for (const base::DirectoryEntry& entry : base::list_directory(source)) {
+        move(path + '/' + entry.name, from, to, spared);
     }
-    base::remove_directory_if_empty(from);
+    base::remove_directory_if_empty(source);
+}
+
+bool Switch::move_whole(const Path& source, const Path& target) const {
+    if (!base::try_on_disk([&] { mover_.rename(source, target); })) {
+        return true;
+    }
+    // No folder can be renamed out of a lower layer of a container, nor on Windows with a file open in it.
+    const base::FileInfo info = base::entry_info(source).value();
+    base::create_directories(info.kind == FileKind::Directory ? target : target.parent_path());
+    if (info.kind == FileKind::File && info.device != base::file_info(target.parent_path())->device) {
+        base::copy_file_atomically(source, target);
+        base::remove_file(source);
+    } else if (info.kind != FileKind::Directory) {
+        mover_.rename(source, target);
+    }
+    return info.kind != FileKind::Directory;
 }
 
 } // namespace rwheel::env

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "env/interference.h"
 #include "env/journal.h"
+#include "env/set_aside.h"
 
 namespace rwheel::env {
 
@@ -17,17 +19,22 @@ public:
 /// again as often as it takes, then gives the environment as it was.
 class Switch {
 public:
-    Switch(const Environment& environment, const Journal& journal, const Mover& mover);
+    Switch(const Environment& environment, const Journal& journal, SetAside& aside, const Mover& mover);
 
     /// Makes all in the work folder that the switch will need, so that a full disk cannot stop it halfway.
     void prepare() const;
     void forward() const;
-    void backward() const;
+    void backward(const Interference& interference) const;
 
 private:
-    void move(const base::Path& from, const base::Path& to) const;
+    /// Moves `path` from one tree to another, but for the files in `spared`.
+    void move(const std::string& path, const base::Path& from, const base::Path& to,
+              const std::set<std::string>& spared = {}) const;
+    /// False if `source` is a folder that must move file by file.
+    [[nodiscard]] bool move_whole(const base::Path& source, const base::Path& target) const;
 
     const Journal& journal_;
+    SetAside& aside_;
     const Mover& mover_;
     base::Path root_;
     base::Path work_;

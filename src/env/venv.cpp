@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "env/launcher.h"
 #include "env/venv_config.h"
+#include "env/venv_contents.h"
 
 #include <algorithm>
 
@@ -22,24 +23,30 @@ namespace {
 
 using base::Path;
 
-void make_room(const Path& folder, VenvOptions::Existing existing) {
-    const auto entries = base::list_directory(folder);
-    if (entries.empty() || existing == VenvOptions::Existing::Keep) {
+void make_room(const Environment& environment, VenvOptions::Existing existing) {
+    const Path& folder = environment.root();
+    if (base::list_directory(folder).empty()) {
         return;
     }
-    if (!VenvConfig::read(folder)) {
-        throw base::bad_input(fmt::format("`{}` is not empty, and is not a venv", base::to_text(folder)),
-                              "choose another folder, or pass --allow-existing to make the venv beside what is there");
-    }
-    if (existing == VenvOptions::Existing::Refuse) {
-        throw base::bad_input(fmt::format("there is a venv at `{}` already", base::to_text(folder)),
-                              "pass --clear to start afresh, or --allow-existing to keep its packages");
-    }
-    // The configuration stays, so that a run cut short still leaves something that --clear accepts.
-    for (const base::DirectoryEntry& entry : entries) {
-        if (entry.name != VenvConfig::filename) {
-            base::remove_tree(folder / base::to_path(entry.name));
+    if (VenvConfig::read(folder)) {
+        if (existing == VenvOptions::Existing::Refuse) {
+            throw base::bad_input(fmt::format("there is a venv at `{}` already", base::to_text(folder)),
+                                  "pass --clear to remove its packages, or --allow-existing to keep them");
         }
+        if (existing == VenvOptions::Existing::Clear) {
+            clear_venv(environment);
+        }
+        return;
+    }
+    const std::string inside =
+        fmt::format("give the venv a folder of its own, such as `{}`", base::to_text(folder / ".venv"));
+    if (existing != VenvOptions::Existing::Keep) {
+        throw base::bad_input(fmt::format("`{}` is not empty, and is not a venv", base::to_text(folder)),
+                              inside + ", or pass --allow-existing to make it beside what is there");
+    }
+    // Without a site folder this is no venv that has lost its configuration, so such scripts are the user's.
+    if (const auto scripts = venv_scripts(environment); !scripts.empty() && venv_sites(folder).empty()) {
+        throw base::bad_input(fmt::format("a venv here would replace `{}`", base::to_text(scripts.front())), inside);
     }
 }
 
@@ -94,12 +101,12 @@ Environment planned_venv(const Interpreter& interpreter, const Path& folder, con
 Environment create_venv(const Interpreter& interpreter, const Path& folder, const VenvOptions& options) {
     Environment environment = planned_venv(interpreter, folder, options);
     const Path& root = environment.root();
-    make_room(root, options.existing);
+    const bool folder_is_ours = base::list_directory(root).empty();
+    make_room(environment, options.existing);
 
     const std::string prompt = prompt_for(root, options);
-    const bool folder_is_ours = base::list_directory(root).empty();
     base::write_file(root / VenvConfig::filename, configuration(interpreter, prompt, options));
-    if (folder_is_ours || options.existing == VenvOptions::Existing::Clear) {
+    if (folder_is_ours) {
         base::write_file(root / ".gitignore", "*\n");
     }
     base::create_directories(environment.scheme.purelib);

@@ -11,7 +11,7 @@ struct VenvOptions {
     enum class Existing {
         Refuse, ///< The folder must be absent or empty.
         Keep,   ///< Write the venv's own files, and leave the rest.
-        Clear,  ///< Empty the folder first, provided that it is a venv.
+        Clear,  ///< First remove what belongs to the venv that is there.
     };
     Existing existing = Existing::Refuse;
     std::optional<std::string> prompt;

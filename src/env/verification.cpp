@@ -41,7 +41,7 @@ spec::PackageName origin_of(const Check& check, const CheckResult& result, const
 Finding finding_for(const Check& check, const CheckResult& result, const Installed& installed,
                     const gpu::Catalogue& catalogue) {
     const Diagnosis diagnosis = result.failed()
-                                    ? diagnose(result, catalogue)
+                                    ? diagnose(check.kind, result, catalogue)
                                     : Diagnosis{.kind = Diagnosis::Kind::NoGpu, .error = result.errors.at(0)};
     return {.kind = check.kind,
             .distribution = check.distribution,
@@ -74,14 +74,15 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
     std::set<std::string> modules;
     for (const spec::PackageName& name : names) {
         if (const Distribution* distribution = installed.find(name)) {
-            std::ranges::move(importable_modules(*distribution), std::inserter(modules, modules.end()));
+            std::ranges::move(importable_modules(*distribution, LooseModules::All),
+                              std::inserter(modules, modules.end()));
         }
     }
     return modules;
 }
 
 void Verifier::run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const {
-    const std::vector<CheckResult> results = run_checks(checks, environment_, settings_, cache_);
+    const std::vector<CheckResult> results = run_checks(checks, environment_, settings_);
     for (std::size_t i = 0; i < checks.size(); ++i) {
         const Check::Kind kind = checks[i].kind;
         const bool passed = results[i].status == CheckResult::Status::Passed;
@@ -108,7 +109,7 @@ void Verifier::compare_with(const Installed& before, const Transaction& transact
     transaction.revert();
     const auto checks = CheckPlanner(before, environment_.interpreter.target, catalogue_).import_checks(suspects);
     // Bytecode written now would be taken for the new sources' once they are back.
-    const auto results = run_checks(checks, environment_, {settings_.time_limit, false}, cache_);
+    const auto results = run_checks(checks, environment_, {settings_.time_limit, false, settings_.scratch});
     transaction.apply();
 
     for (Finding& finding : verdict.findings) {

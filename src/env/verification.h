@@ -23,9 +23,8 @@ struct ChangeFacts {
 /// Tries packages in an environment's own interpreter, and weighs what fails.
 class Verifier {
 public:
-    Verifier(const Environment& environment, const gpu::Catalogue& catalogue, const wheel::Cache& cache,
-             CheckSettings settings)
-        : environment_(environment), catalogue_(catalogue), cache_(cache), settings_(settings) {}
+    Verifier(const Environment& environment, const gpu::Catalogue& catalogue, CheckSettings settings)
+        : environment_(environment), catalogue_(catalogue), settings_(std::move(settings)) {}
 
     /// Checks what the applied `transaction` changed, and all that may be affected. To learn whether something that
     /// fails worked `before`, it reverts the transaction for a moment; it leaves it applied.
@@ -41,7 +40,6 @@ private:
 
     const Environment& environment_;
     const gpu::Catalogue& catalogue_;
-    const wheel::Cache& cache_;
     CheckSettings settings_;
 };
 

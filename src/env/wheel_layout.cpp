@@ -171,7 +171,7 @@ Payload lay_out(const StoredWheel& wheel, const WheelOrigin& origin, const Envir
         layout.add_member(file);
     }
     layout.add_entry_points();
-    layout.add_to_dist_info("INSTALLER", "rwheel\n");
+    layout.add_to_dist_info("INSTALLER", fmt::format("{}\n", installer_name));
     if (origin.requested) {
         layout.add_to_dist_info("REQUESTED", "");
     }
@@ -196,7 +196,8 @@ Payload lay_out_marker(const spec::PackageName& name, const spec::Version& versi
     payload.files = {written(folder + "/METADATA", fmt::format("Metadata-Version: 2.1\nName: {0}\nVersion: {1}\n"
                                                                "Summary: Provided by {2}\n{3}: {2}\n",
                                                                name, version, filler, Distribution::marker_field)),
-                     written(folder + "/WHEEL", own_wheel_fields), written(folder + "/INSTALLER", "rwheel\n")};
+                     written(folder + "/WHEEL", own_wheel_fields),
+                     written(folder + "/INSTALLER", fmt::format("{}\n", installer_name))};
     add_record(payload, site, dist_info);
     return payload;
 }

@@ -96,7 +96,7 @@ base::Path Fetcher::file_path(const Wanted& wanted, std::string_view sha256) con
     const auto& name = wanted.file.filename;
     const bool usable =
         name.find_first_not_of('.') != std::string::npos && name.find_first_of("/\\:") == std::string::npos;
-    return services_.cache.bucket("files-v1") / sha256 / base::to_path(usable ? name : "download");
+    return services_.cache.bucket(wheel::Bucket::Files) / sha256 / base::to_path(usable ? name : "download");
 }
 
 Hashes Fetcher::remembered_hashes(const Wanted& wanted, const std::stop_token& stop) {
@@ -157,7 +157,6 @@ Downloaded Fetcher::fetch_file(const Wanted& wanted, const std::stop_token& stop
     receive(wanted, stop, found, [&](Spool& spool, const auto& verify) {
         const auto sha256 = verify();
         file = Downloaded{file_path(wanted, sha256), sha256, spool.size()};
-        base::create_directories(file->path.parent_path());
         spool.discard(file->path);
     });
     return std::move(*file);

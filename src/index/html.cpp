@@ -108,8 +108,10 @@ void for_each_tag(std::string_view html, const std::function<void(const HtmlTag&
         if (html.starts_with("!--")) {
             skip_past(html, "-->");
         } else if (base::is_letter(html.front()) && take_tag(html, tag)) {
+            const bool is_code = tag.is("script") || tag.is("style");
+            tag.text = is_code ? "" : html.substr(1, html.find('<') - 1);
             visit(tag);
-            if (tag.is("script") || tag.is("style")) {
+            if (is_code) {
                 skip_past(html, "</" + std::string(tag.name));
             }
         }

@@ -13,6 +13,8 @@ struct HtmlTag {
     std::string_view name;
     /// Values still have their entities.
     std::vector<std::pair<std::string_view, std::string_view>> attributes;
+    /// What follows it, up to the next tag; nothing for a script or style.
+    std::string_view text;
 
     [[nodiscard]] bool is(std::string_view lower_case_name) const;
     /// With entities decoded. An attribute without a value is present and empty.

@@ -1,5 +1,8 @@
 #include "index/listing.h"
 
+#include "base/secrets.h"
+#include "base/system.h"
+#include "base/url_text.h"
 #include "spec/filename.h"
 #include "wheel/packed.h"
 
@@ -107,8 +110,12 @@ const std::vector<File>& FileRun::files() const {
     std::call_once(unpacking_, [this] {
         auto in = wheel::PackedReader::open(packed_).value();
         files_.resize(in.count());
+        const bool is_concealed = base::concealed(index_) != index_;
         for (File& file : files_) {
             unpack_file(in, file);
+            if (is_concealed) {
+                file.url = base::without_credentials(base::expand_variables(file.url, base::variable));
+            }
             file.index = index_;
         }
     });

@@ -1,10 +1,12 @@
 #include "index/metadata_reader.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/url_text.h"
 #include "index/download.h"
 #include "index/hash_check.h"
 #include "index/remote_zip.h"
+#include "index/sign_in.h"
 #include "wheel/dist_info.h"
 
 #include <algorithm>
@@ -47,6 +49,10 @@ std::optional<std::string> from_metadata_file(Services& services, const File& wh
     const auto digest = [&](const Response& response) -> Digested {
         if (!response.succeeded()) {
             return {};
+        }
+        // It would pass for malformed metadata, and an older version would be taken.
+        if (base::trim(response.body).starts_with('<')) {
+            throw sign_in_error(url, "a metadata file");
         }
         if (const auto& expected = wheel.metadata_hash) {
             base::Hasher hasher(expected->algorithm);

@@ -68,7 +68,8 @@ void read_status(simdjson::dom::element root, PageBuilder& page) {
 
 Page parse_json_page(std::string_view json, const Address& address, const Mirrors& mirrors) {
     const auto malformed = [](std::string_view reason) {
-        return base::bad_input(fmt::format("it is not a valid index page ({})", reason), "check the index's URL");
+        return base::network_error(fmt::format("it is not a valid index page ({})", reason),
+                                   "check the index's URL, and whether it needs credentials");
     };
     simdjson::dom::parser parser;
     simdjson::dom::element root;

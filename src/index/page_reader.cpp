@@ -1,9 +1,11 @@
 #include "index/page_reader.h"
 
 #include "base/format.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/url_text.h"
 #include "index/page_builder.h"
+#include "index/sign_in.h"
 #include "spec/filename.h"
 
 namespace rwheel::index {
@@ -12,14 +14,32 @@ namespace {
 constexpr std::string_view accept_header =
     "Accept: application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
 
+/// Static hosts label pages as they like, so all that is not JSON is read as HTML.
+bool is_json(const Response& response) {
+    return base::contains(base::to_lower(response.header("content-type")), "json");
+}
+
 Page parse_page(const Response& response, const Mirrors& mirrors) {
     try {
-        // Static hosts label pages as they like, so all that is not JSON is read as HTML.
-        return base::contains(base::to_lower(response.header("content-type")), "json")
-                   ? parse_json_page(response.body, response.address, mirrors)
-                   : parse_html_page(response.body, response.address, mirrors);
+        return is_json(response) ? parse_json_page(response.body, response.address, mirrors)
+                                 : parse_html_page(response.body, response.address, mirrors);
     } catch (const base::Error& error) {
         throw error.within(fmt::format("cannot read {}", response.address.url));
+    }
+}
+
+void require_true_page(const std::string& url, const Location& location, const Response& response) {
+    const PageKind kind = location.is_flat() && !location.forbidden_means_absent() ? PageKind::Links : PageKind::Index;
+    const std::string name = base::url_filename(std::string_view(url).substr(0, url.find_last_not_of('/') + 1));
+    if (!is_json(response) && is_sign_in_page(response.body, base::to_lower(name), kind)) {
+        throw sign_in_error(url, "a list of files");
+    }
+}
+
+/// Keeps an index's token out of the cache. `Listing` fills it in again, and must find no variable of the server's.
+void conceal_links(Page& page) {
+    for (File& file : page.files) {
+        file.url = base::concealed(base::replace_all(file.url, "${", "%24{"));
     }
 }
 
@@ -88,6 +108,8 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
 }
 
 std::optional<std::string> PageReader::read_remote(const std::string& url, const Location& location, Reach reach) {
+    const std::string concealed = base::concealed(location.url());
+    const bool has_token = concealed != location.url();
     const auto digest = [&](const Response& response) -> Digested {
         if (response.status == 404 || response.status == 410 ||
             (response.status == 403 && location.forbidden_means_absent())) {
@@ -97,12 +119,20 @@ std::optional<std::string> PageReader::read_remote(const std::string& url, const
             throw status_error(url, response.status);
         }
         auto page = parse_page(response, services_.http.mirrors());
+        if (page.files.empty()) {
+            require_true_page(url, location, response);
+        }
         const bool had_credentials = take_credentials(page);
+        if (has_token) {
+            conceal_links(page);
+        }
         return {pack_page(page), !had_credentials};
     };
     Request request{.url = url, .headers = {std::string(accept_header)}, .stop = services_.stop.get_token()};
-    return services_.responses.get(
-        {.request = std::move(request), .variant = std::string(page_packing), .digest = digest}, reach);
+    return services_.responses.get({.request = std::move(request),
+                                    .variant = std::string(page_packing) + (has_token ? concealed : ""),
+                                    .digest = digest},
+                                   reach);
 }
 
 /// A folder lists its files and those of any pages in it, as it does for pip.

@@ -40,7 +40,7 @@ void save(const base::Path& path, const Entry& entry) {
 
 std::optional<std::string> ResponseCache::get(CachedRequest wanted, Reach reach) const {
     const auto key = http_.mirrors().address_of(wanted.request.url).requested + '\n' + wanted.variant;
-    const auto path = cache_.bucket("responses-v1") / base::sha256(key).hex();
+    const auto path = cache_.bucket(wheel::Bucket::Responses) / base::sha256(key).hex();
     const auto& options = http_.options();
     const auto now = base::unix_time();
 

@@ -18,7 +18,7 @@ std::size_t blocks_in(std::uint64_t size) {
 
 Spool::Spool(const wheel::Cache& cache, std::string_view key, bool will_be_checked,
              const std::function<void()>& on_wait)
-    : stem_(cache.bucket(wheel::Cache::partial_bucket) / base::sha256(key).hex()),
+    : stem_(cache.bucket(wheel::Bucket::Partial) / base::sha256(key).hex()),
       lock_(base::FileLock::acquire(part(".lock"), base::LockMode::Exclusive, on_wait)) {
     load_state(will_be_checked);
 }
@@ -126,7 +126,7 @@ void Spool::discard(const std::optional<base::Path>& keep_as) {
     failure_ = nullptr;
     base::remove_file(part(".state"));
     if (keep_as) {
-        base::rename(part(".data"), *keep_as);
+        base::move_tree(part(".data"), *keep_as);
     } else {
         base::remove_file(part(".data"));
     }

@@ -30,11 +30,10 @@ struct ChangeOptions {
 
 struct Addition {
     env::Release release;
-    /// As it was before any mirror, and without credentials; empty for a marker, or for what `undo` brought back.
+    /// As it was before any mirror, and without secrets; empty for a marker, or for what `undo` brought back.
     std::string url;
     /// For a marker, the distribution that satisfies its name.
     std::string satisfied_by;
-    bool editable = false;
 };
 
 /// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.

@@ -1,7 +1,6 @@
 #include "ops/choice_record.h"
 
 #include "base/format.h"
-#include "base/url_text.h"
 #include "env/check_plan.h"
 
 #include <algorithm>
@@ -28,7 +27,7 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const So
         const resolver::Dependency& dependency = edge.dependency;
         if (!dependency.reason.empty() || dependency.constraint_only) {
             record.added.push_back(
-                {edge.from ? edge.from->to_string() : "", base::without_credentials(dependency.requirement.to_string()),
+                {edge.from ? edge.from->to_string() : "", dependency.requirement.to_string(),
                  dependency.reason.empty() ? fmt::format("a constraint from {}", edge.origin) : dependency.reason,
                  dependency.constraint_only});
         }

@@ -5,7 +5,6 @@
 #include "env/bytecode.h"
 #include "ops/rolled_back.h"
 #include "ops/stopwatch.h"
-#include "ops/verdict_cache.h"
 
 #include <algorithm>
 
@@ -15,16 +14,9 @@ namespace {
 using env::Finding;
 using env::Ruling;
 
-env::HistoryEntry entry_for(const LockedEnvironment& place, const PreparedChange& change) {
-    env::HistoryEntry entry{
-        .command = place.context.options().command_line, .removed = change.summary.remove, .undoes = change.undoes};
-    std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
-    return entry;
-}
-
 /// Must come before the change is applied, while the old records can be read.
 void complete_facts(PreparedChange& change, const LockedEnvironment& place, VerifyMode mode) {
-    change.facts.changed = entry_for(place, change).names();
+    change.facts.changed = history_entry(place, change).names();
     change.facts.former_modules = env::modules_of(change.facts.changed, place.installed);
     if (mode == VerifyMode::Imports) {
         change.facts.gpu = {};
@@ -33,21 +25,15 @@ void complete_facts(PreparedChange& change, const LockedEnvironment& place, Veri
 
 env::Verdict verify(const LockedEnvironment& place, const PreparedChange& change, const env::Transaction& transaction) {
     const Context& context = place.context;
-    const VerdictCache cache(place, change);
-    if (auto known = cache.find()) {
-        context.reporter().detail("these wheels have passed verification with this interpreter before");
-        return std::move(*known);
-    }
     context.reporter().activity("Checking imports");
-    const env::Verifier verifier(place.environment, context.catalogue(), context.cache(),
-                                 {place.options.verify_timeout, env::bytecode_is_wanted()});
+    const env::Verifier verifier(place.environment, context.catalogue(),
+                                 {place.options.verify_timeout, env::bytecode_is_wanted(), transaction.work_folder()});
     env::Verdict verdict = verifier.verify(change.facts, place.installed, transaction);
     for (const Finding& finding : verdict.findings) {
         if (!finding.traceback.empty()) {
             context.reporter().detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
         }
     }
-    cache.keep(verdict);
     return verdict;
 }
 
@@ -89,7 +75,8 @@ std::string summary_of(const Changes& changes) {
 }
 
 /// Returns the verdict if it was against the change, which has then been reverted.
-std::optional<env::Verdict> try_commit(const LockedEnvironment& place, PreparedChange& change, VerifyMode mode) {
+std::optional<env::Verdict> try_commit(const LockedEnvironment& place, env::Transaction& transaction,
+                                       PreparedChange& change, VerifyMode mode) {
     base::Reporter& reporter = place.context.reporter();
     const Stopwatch switching;
     const bool verifying = mode != VerifyMode::Off;
@@ -97,8 +84,7 @@ std::optional<env::Verdict> try_commit(const LockedEnvironment& place, PreparedC
         complete_facts(change, place, mode);
     }
     reporter.activity("Installing");
-    env::Transaction transaction(place.environment, place.installed, place.state, std::move(change.files),
-                                 place.options.link_mode, reporter);
+    transaction.stage(place.installed, std::move(change.files), place.options.link_mode);
     transaction.apply();
     const std::string done = fmt::format("{} in {}", summary_of(change.summary), switching);
 
@@ -106,7 +92,7 @@ std::optional<env::Verdict> try_commit(const LockedEnvironment& place, PreparedC
         const Stopwatch checking;
         env::Verdict verdict = verify(place, change, transaction);
         if (verdict.must_roll_back() && mode != VerifyMode::Warn) {
-            transaction.revert();
+            transaction.roll_back();
             return verdict;
         }
         report(verdict, checking, reporter);
@@ -120,17 +106,24 @@ std::optional<env::Verdict> try_commit(const LockedEnvironment& place, PreparedC
         env::compile_bytecode(change.wheels, place.environment);
     }
     base::throw_if_interrupted();
-    transaction.commit(std::move(change.state), entry_for(place, change));
+    transaction.commit(std::move(change.state), history_entry(place, change));
     reporter.step(done);
     return std::nullopt;
 }
 
 } // namespace
 
-void commit(LockedEnvironment& place, PreparedChange change, VerifyMode mode) {
-    if (auto verdict = try_commit(place, change, mode)) {
+env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedChange& change) {
+    env::HistoryEntry entry{
+        .command = place.context.options().command_line, .removed = change.summary.remove, .undoes = change.undoes};
+    std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
+    return entry;
+}
+
+void commit(LockedEnvironment& place, env::Transaction& transaction, PreparedChange change, VerifyMode mode) {
+    if (auto verdict = try_commit(place, transaction, change, mode)) {
         const RolledBack failure(std::move(*verdict));
-        env::HistoryEntry entry = entry_for(place, change);
+        env::HistoryEntry entry = history_entry(place, change);
         entry.outcome = env::HistoryEntry::Outcome::RolledBack;
         entry.reason = failure.story();
         place.state.record(std::move(entry));

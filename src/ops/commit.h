@@ -19,8 +19,11 @@ struct PreparedChange {
     std::int64_t undoes = 0;
 };
 
-/// Applies the change, verifies it, and commits it; or rolls it back, notes that in the history, and throws
-/// `RolledBack`.
-void commit(LockedEnvironment& place, PreparedChange change, VerifyMode mode);
+/// The history entry of a change that stands.
+env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedChange& change);
+
+/// Applies the change in `transaction`, verifies it, and commits it; or rolls it back, notes that in the history, and
+/// throws `RolledBack`.
+void commit(LockedEnvironment& place, env::Transaction& transaction, PreparedChange change, VerifyMode mode);
 
 } // namespace rwheel::ops

@@ -90,7 +90,10 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
 
 Environment open_environment(const Context& context, const EnvironmentChoice& choice) {
     Environment environment = find_environment(context, choice);
-    env::EnvironmentLock::settle(environment, context.reporter());
+    if (!env::EnvironmentLock::try_recover(environment, context.reporter()) &&
+        choice.otherwise == EnvironmentChoice::Otherwise::UseFirstPython) {
+        context.reporter().warning("another process is changing this environment, and may yet take the change back");
+    }
     return environment;
 }
 

@@ -27,7 +27,7 @@ struct EnvironmentChoice {
     bool dry_run = false;
 };
 
-/// Finds the environment, and settles any transaction that was cut short in it.
+/// Finds the environment, and reverts any transaction that was cut short in it.
 env::Environment open_environment(const Context& context, const EnvironmentChoice& choice);
 
 } // namespace rwheel::ops

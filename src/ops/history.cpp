@@ -16,12 +16,12 @@ bool stands(const HistoryEntry& entry) {
     return entry.outcome == HistoryEntry::Outcome::Committed && entry.undoes == 0;
 }
 
-const HistoryEntry& last_standing(const env::State& state) {
+const HistoryEntry& last_standing(const env::State& state, const env::Environment& environment) {
     const auto last = std::find_if(state.history.rbegin(), state.history.rend(), stands);
     if (last == state.history.rend()) {
         throw base::not_found("there is nothing to undo", "`rwheel history` lists what rwheel has done here");
     }
-    if (last->work_folder.empty()) {
+    if (!env::is_undoable(*last, environment)) {
         throw base::not_found(
             fmt::format("`{}` can no longer be undone: the files that it replaced are gone", last->command),
             "`rwheel history -v` lists what it added and removed, which you can uninstall and install");
@@ -36,7 +36,8 @@ env::Names unchanged_names(const HistoryEntry& entry, const LockedEnvironment& p
         const env::Distribution* present = place.installed.find(name);
         const auto left = std::ranges::find(entry.installed, name.to_string(), &env::Release::name);
         if (present != nullptr && !present->inherited &&
-            (left == entry.installed.end() || left->version != present->version().to_string())) {
+            (left == entry.installed.end() || left->version != present->version().to_string() ||
+             present->installer() != env::installer_name)) {
             throw base::bad_input(
                 fmt::format("cannot undo `{}`: another tool has since installed {}", entry.command, *present),
                 "install the versions that you want; `rwheel history` lists the earlier ones");
@@ -54,7 +55,7 @@ env::Names unchanged_names(const HistoryEntry& entry, const LockedEnvironment& p
 std::vector<PastTransaction> history(const env::Environment& environment) {
     std::vector<PastTransaction> past;
     for (HistoryEntry& entry : env::State::load(environment).history) {
-        const bool undoable = !entry.work_folder.empty();
+        const bool undoable = env::is_undoable(entry, environment);
         past.push_back({std::move(entry), undoable});
     }
     return past;
@@ -62,7 +63,7 @@ std::vector<PastTransaction> history(const env::Environment& environment) {
 
 Changes undo(const Context& context, const env::Environment& environment, const ChangeOptions& options) {
     LockedEnvironment place(context, environment, options);
-    const HistoryEntry& last = last_standing(place.state);
+    const HistoryEntry& last = last_standing(place.state, environment);
     const Plan plan = Plan::to_remove(unchanged_names(last, place), place.installed);
     Changes changes = plan.changes();
     for (const env::Release& release : last.removed) {
@@ -73,18 +74,30 @@ Changes undo(const Context& context, const env::Environment& environment, const 
         return changes;
     }
 
-    env::Replaced replaced = env::replaced_by(last, environment);
+    env::Replaced replaced = env::replaced_by(last, environment, context.reporter());
     env::State& state = replaced.state;
     state.holds = place.state.holds;
     state.history = place.state.history;
     std::ranges::find(state.history, last.id, &HistoryEntry::id)->outcome = HistoryEntry::Outcome::Undone;
+    env::Transaction transaction = place.begin();
+    env::SetAside aside(environment, context.reporter());
+    const std::vector<env::Checkout> checkouts = replaced.checkouts.list();
+    for (const env::Checkout& checkout : checkouts) {
+        if (!checkout.from.commit.empty() && base::exists(checkout.folder / ".git")) {
+            transaction.move_checkout({.package = checkout.package, .folder = checkout.folder, .to = checkout.from},
+                                      [&] { replaced.checkouts.backward(checkout, aside); });
+        }
+    }
     // The user asks for what was there, working or not, so there is nothing for verification to decide.
-    commit(place,
+    commit(place, transaction,
            {.summary = changes,
             .files = {plan.removed_folders(), {std::move(replaced.files)}},
             .state = std::move(state),
             .undoes = last.id},
            VerifyMode::Off);
+    for (const env::Checkout& checkout : checkouts) {
+        replaced.checkouts.remove_if_new(checkout, aside);
+    }
     return changes;
 }
 
@@ -93,11 +106,14 @@ std::uint64_t forget_replaced_files(const Context& context, const env::Environme
     env::State state = lock.take_state();
     std::uint64_t bytes = 0;
     for (HistoryEntry& entry : state.history) {
-        bytes += std::exchange(entry.work_folder, "").empty() ? 0 : entry.replaced_bytes;
+        bytes += env::is_undoable(entry, environment) ? entry.replaced_bytes : 0;
+        entry.work_folder.clear();
     }
-    state.save(environment);
-    env::recover(environment, state);
-    return bytes + env::prune_shadowed(environment);
+    // Saving comes last and may fail, as this is what people run when the disk is full.
+    env::recover(environment, state, context.reporter());
+    bytes += env::prune_shadowed(environment);
+    base::try_on_disk([&] { state.save(environment); });
+    return bytes;
 }
 
 } // namespace rwheel::ops

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/secrets.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"
@@ -11,6 +12,7 @@
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
 
+#include "ops/project_sources.h"
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -31,8 +33,7 @@ std::string read_bytes(const Context& context, const std::string& location) {
 spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes) {
     const spec::RequirementsReader reader{
         [&](const std::string& place) { return place == location ? bytes : read_bytes(context, place); },
-        [](const std::string& name) { return base::variable(name); },
-        [](const base::Path& path) { return base::exists(path); }};
+        base::variable, [](const base::Path& path) { return base::exists(path); }};
     spec::RequirementsFile file = *spec::RequirementsFile::read(location, reader);
     for (const std::string& warning : std::exchange(file.warnings, {})) {
         context.reporter().warning(warning);
@@ -54,6 +55,9 @@ public:
                 add_group(group);
             }
         }
+        if (ProjectSources* sources = uv_sources()) {
+            sources->follow_required_folders();
+        }
         for (const PackageName& extra : inputs_.extras) {
             if (!known_extras_.contains(extra)) {
                 throw base::bad_input(fmt::format("no input has an extra named `{}`", extra),
@@ -68,6 +72,14 @@ private:
     [[nodiscard]] spec::Target target() const { return request_.target_from(interpreter_.target); }
     [[nodiscard]] std::string text_of(const std::string& location) const {
         return *base::decode_text(read_bytes(context_, location));
+    }
+
+    /// Null unless they count for `file`.
+    ProjectSources* uv_sources(const std::string& file = {}) {
+        if (!inputs_.follows_uv_sources || base::looks_like_url(file)) {
+            return nullptr;
+        }
+        return sources_ ? &*sources_ : &sources_.emplace(request_, context_, target().markers());
     }
 
     void add_file(const std::string& location) {
@@ -115,7 +127,11 @@ private:
     void add_project(const std::string& location, bool is_pyproject) {
         const spec::CoreMetadata project = project_metadata(location, is_pyproject);
         known_extras_.insert(project.extras.begin(), project.extras.end());
-        add_dependencies(project, inputs_.all_extras ? project.extras.items() : inputs_.extras, location);
+        const std::vector<PackageName> extras = inputs_.all_extras ? project.extras.items() : inputs_.extras;
+        add_dependencies(project, extras, location);
+        if (ProjectSources* sources = uv_sources(location)) {
+            sources->follow_project(base::absolute_path(base::to_path(location)).parent_path(), extras);
+        }
     }
 
     void add_dependencies(const spec::CoreMetadata& project, std::vector<PackageName> extras, const std::string& file) {
@@ -132,14 +148,17 @@ private:
     void add_group(const std::string& text) {
         const std::size_t colon = text.rfind(':');
         const std::string file = colon == std::string::npos ? "pyproject.toml" : text.substr(0, colon);
-        for (const spec::Requirement& requirement :
-             spec::PyProject::parse(text_of(file), file)->group(*PackageName::parse(text.substr(colon + 1)))) {
+        const PackageName group = *PackageName::parse(text.substr(colon + 1));
+        for (const spec::Requirement& requirement : spec::PyProject::parse(text_of(file), file)->group(group)) {
             add(requirement, file);
+        }
+        if (ProjectSources* sources = uv_sources(file)) {
+            sources->follow_group(base::absolute_path(base::to_path(file)).parent_path(), group);
         }
     }
 
     void add_lock(const std::string& text, const std::string& location) {
-        const spec::Pylock lock = *spec::Pylock::parse(text, location);
+        const spec::Pylock lock = *spec::Pylock::parse(text, location, base::revealed);
         spec::MarkerSelection selection{.extras = inputs_.all_extras ? lock.extras : inputs_.extras};
         for (const std::string& group : inputs_.groups) {
             if (!base::contains(group, ":")) {
@@ -161,7 +180,6 @@ private:
             request_.wanted.requirements.push_back(std::move(requirement));
         }
         known_extras_.insert(lock.extras.begin(), lock.extras.end());
-        request_.dependencies = false;
         has_lock_ = true;
     }
 
@@ -171,6 +189,7 @@ private:
     Request& request_;
     std::set<PackageName> known_extras_;
     bool has_lock_ = false;
+    std::optional<ProjectSources> sources_;
 };
 
 } // namespace

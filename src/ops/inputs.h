@@ -20,9 +20,11 @@ struct Inputs {
     bool all_extras = false;
     /// `NAME`, of the locks or else of ./pyproject.toml, or `PATH:NAME`.
     std::vector<std::string> groups;
+    /// Whether those projects, and the folders that are required, say in `[tool.uv.sources]` where packages are.
+    bool follows_uv_sources = false;
 };
 
-/// Adds all that `inputs` say to `request`, whose other fields must be set by now. A lock turns `dependencies` off.
+/// Adds all that `inputs` say to `request`, whose other fields must be set by now.
 void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request);
 
 /// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.

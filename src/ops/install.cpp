@@ -64,9 +64,10 @@ private:
             remember(state_after(solution, plan, place_.state));
             return {};
         }
-        PreparedChange change = prepare(place_, solution, plan, sources_);
+        env::Transaction transaction = place_.begin();
+        PreparedChange change = prepare(place_, solution, plan, sources_, transaction);
         change.facts.lenient = !request_.dependencies && !request_.exact;
-        commit(place_, std::move(change), verification());
+        commit(place_, transaction, std::move(change), verification());
         return plan.changes();
     }
 

@@ -6,6 +6,7 @@
 #include "ops/changes.h"
 #include "ops/context.h"
 
+#include "env/transaction.h"
 #include <optional>
 
 namespace rwheel::ops {
@@ -13,6 +14,8 @@ namespace rwheel::ops {
 /// An environment opened for change: locked, recovered and read. A dry run takes no lock and writes nothing.
 struct LockedEnvironment {
     LockedEnvironment(const Context& context, const env::Environment& environment, const ChangeOptions& options);
+
+    [[nodiscard]] env::Transaction begin() const { return {environment, state, context.reporter()}; }
 
     const Context& context;
     const env::Environment& environment;

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/secrets.h"
 
 #include <algorithm>
 
@@ -101,8 +102,7 @@ Changes Plan::changes() const {
     for (const resolver::ResolvedPackage* package : packages) {
         const resolver::Artifact& artifact = *package->artifact;
         changes.install.push_back({.release = {package->name().to_string(), package->version().to_string()},
-                                   .url = artifact.url(),
-                                   .editable = artifact.direct && artifact.direct->editable});
+                                   .url = base::redacted(artifact.url())});
     }
     for (const SlotMarker& marker : markers) {
         changes.install.push_back(

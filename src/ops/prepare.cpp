@@ -1,11 +1,11 @@
 #include "ops/prepare.h"
 
+#include "base/secrets.h"
 #include "base/thread_pool.h"
 #include "base/url_text.h"
 #include "env/bytecode.h"
 #include "env/wheel_layout.h"
 #include "ops/choice_record.h"
-#include "ops/source/source.h"
 #include "ops/stopwatch.h"
 
 #include <algorithm>
@@ -33,8 +33,8 @@ std::vector<env::UserRequest> requests_for(const ResolvedPackage& package) {
     std::vector<env::UserRequest> requests;
     for (const resolver::Edge& edge : package.edges) {
         if (!edge.from && edge.dependency.reason.empty() && !edge.dependency.constraint_only) {
-            requests.push_back({base::without_credentials(edge.dependency.requirement.to_string()),
-                                base::without_credentials(edge.origin.to_string())});
+            requests.push_back(
+                {base::redacted(edge.dependency.requirement.to_string()), base::redacted(edge.origin.to_string())});
         }
     }
     return requests;
@@ -50,7 +50,8 @@ std::optional<index::Wanted> ready_wheel(const ResolvedPackage& package, const S
 
 /// Builds come first: they fail more often than downloads, and nobody wants to learn that after gigabytes.
 std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Packages& packages,
-                                              const Solution& solution, SourceBuilder& sources) {
+                                              const Solution& solution, SourceBuilder& sources,
+                                              env::Transaction& transaction) {
     const Stopwatch stopwatch;
     std::vector<wheel::StoredWheel> wheels(packages.size());
     std::vector<index::Wanted> wanted;
@@ -60,7 +61,7 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
             wanted.push_back(std::move(*file));
             places.push_back(i);
         } else {
-            wheels[i] = sources.wheel(*packages[i]->artifact);
+            wheels[i] = sources.wheel(*packages[i]->artifact, transaction);
         }
     }
     context.reporter().activity("Fetching");
@@ -75,11 +76,11 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
 }
 
 env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWheel& wheel,
-                           const LockedEnvironment& place) {
+                           const LockedEnvironment& place, const SourceBuilder& sources) {
     const env::Distribution* earlier = place.installed.find(package.name());
     env::WheelOrigin origin{package.requested || (earlier != nullptr && earlier->is_requested())};
     if (const auto& source = package.artifact->direct) {
-        origin.direct_url = as_installed(*source, package.name(), place.environment.interpreter);
+        origin.direct_url = sources.as_installed(*source, package.name());
     }
     if (origin.direct_url && origin.direct_url->is_wheel() && origin.direct_url->hashes.empty()) {
         origin.direct_url->hashes = {{"sha256", wheel.sha256}};
@@ -111,7 +112,7 @@ env::State state_after(const Solution& solution, const Plan& plan, env::State st
 }
 
 PreparedChange prepare(const LockedEnvironment& place, const Solution& solution, const Plan& plan,
-                       SourceBuilder& sources) {
+                       SourceBuilder& sources, env::Transaction& transaction) {
     // Where two have the same file the later wins, and that should be the one that the user asked for.
     Packages packages = plan.packages;
     std::ranges::stable_sort(packages, {}, &ResolvedPackage::requested);
@@ -120,13 +121,14 @@ PreparedChange prepare(const LockedEnvironment& place, const Solution& solution,
         .summary = plan.changes(),
         .files = {plan.removed_folders(), std::vector<env::Payload>(2 * packages.size())},
         .state = state_after(solution, plan, place.state),
-        .wheels = obtain_wheels(place.context, packages, solution, sources),
+        .wheels = obtain_wheels(place.context, packages, solution, sources, transaction),
         .facts = {.backend_changed = solution.backend_changed, .gpu = gpu_to_check(place.context, solution, plan)}};
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
         change.files.added[slot] =
-            slot % 2 == 0 ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place), place.environment)
-                          : env::kept_bytecode(wheel, place.environment);
+            slot % 2 == 0
+                ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place, sources), place.environment)
+                : env::kept_bytecode(wheel, place.environment);
     });
     for (const SlotMarker& marker : plan.markers) {
         change.files.added.push_back(

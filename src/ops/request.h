@@ -6,6 +6,9 @@
 #include "spec/requirements_file.h"
 #include "spec/target.h"
 
+#include "ops/unsupported.h"
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +20,8 @@ struct BuildOptions {
     std::vector<spec::UserRequirement> constraints;
     /// `KEY=VALUE`.
     std::vector<std::string> config_settings;
+    /// Where editables from git are checked out, if not in `src` in the venv.
+    std::optional<base::Path> checkouts;
 };
 
 /// What the user asked for, in whichever dialect, with settings and requirements files folded in.
@@ -27,6 +32,8 @@ struct Request {
     /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
     /// to the other indexes and never hide them.
     std::vector<std::string> wheelhouses;
+    /// The one index of each package that a project's `[tool.uv.sources]` ties to one.
+    std::map<spec::PackageName, index::Location> own_indexes;
     resolver::IndexStrategy index_strategy = resolver::IndexStrategy::FirstIndex;
 
     bool dependencies = true;
@@ -47,9 +54,17 @@ struct Request {
     /// Whether `gpu` was saved by `shim install`, and not given to this command.
     bool gpu_is_saved = false;
     std::optional<gpu::Channel> channel;
-    bool retarget = false;
+    /// Nothing leaves it to what the environment remembers.
+    std::optional<bool> retarget;
 
     BuildOptions build;
+    std::vector<UnsupportedSetting> unsupported;
+
+    /// False under `--no-deps`, and if only locks are given.
+    [[nodiscard]] bool follows_dependencies() const {
+        const auto& lines = wanted.requirements;
+        return dependencies && (lines.empty() || !std::ranges::all_of(lines, &spec::UserRequirement::is_locked));
+    }
 
     /// What packages are chosen for: an interpreter's `own` target, unless another Python or system is asked for.
     [[nodiscard]] spec::Target target_from(const spec::Target& own) const {

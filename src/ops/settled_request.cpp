@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "base/secrets.h"
 #include "env/installed.h"
 #include "env/state.h"
 
@@ -15,9 +16,9 @@ namespace {
 /// Nothing if the request reaches beyond the environment. Every member is named, so that a new one must be judged
 /// here; those left unused only choose among an index's files.
 std::optional<base::Json> essence_of(const Request& request) {
-    const auto& [wanted, overrides, wheelhouses, index_strategy, dependencies, exact, upgrade_requested, upgrade,
-                 reinstall, exclude_newer, python_version, python_platform, gpu, gpu_is_saved, channel, retarget,
-                 build] = request;
+    const auto& [wanted, overrides, wheelhouses, own_indexes, index_strategy, dependencies, exact, upgrade_requested,
+                 upgrade, reinstall, exclude_newer, python_version, python_platform, gpu, gpu_is_saved, channel,
+                 retarget, build, unsupported] = request;
     const auto& [requirements, constraints, index_url, extra_index_urls, find_links, trusted_hosts, formats, no_index,
                  prereleases, prefer_binary, require_hashes, warnings] = wanted;
     const auto names_any = [](const resolver::NameSet& set) { return set.all || !set.names.empty(); };
@@ -34,13 +35,14 @@ std::optional<base::Json> essence_of(const Request& request) {
                               gpu,
                               gpu_is_saved,
                               channel ? static_cast<int>(*channel) : -1,
-                              retarget};
+                              retarget ? static_cast<int>(*retarget) : -1};
     for (const auto* lines : {&requirements, &constraints, &overrides}) {
         if (std::ranges::any_of(*lines, [](const spec::UserRequirement& line) { return line.source.has_value(); })) {
             return std::nullopt;
         }
-        essence.push_back(base::Json::array_of(
-            *lines, [](const spec::UserRequirement& line) { return fmt::format("{} {}", line, line.origin); }));
+        essence.push_back(base::Json::array_of(*lines, [](const spec::UserRequirement& line) {
+            return fmt::format("{} {} {}", line, line.origin, line.is_locked);
+        }));
     }
     return base::Json(std::move(essence));
 }
@@ -56,13 +58,13 @@ std::string glance_at_gpus(const Context& context) {
 void Transcript::note(std::string_view text) {
     next_.note(text);
     const std::scoped_lock guard(mutex_);
-    messages_.emplace_back(base::Json::Object{{"text", text}});
+    messages_.emplace_back(base::Json::Object{{"text", base::redacted(text)}});
 }
 
 void Transcript::warning(std::string_view text) {
     next_.warning(text);
     const std::scoped_lock guard(mutex_);
-    messages_.emplace_back(base::Json::Object{{"text", text}, {"warning", true}});
+    messages_.emplace_back(base::Json::Object{{"text", base::redacted(text)}, {"warning", true}});
 }
 
 SettledRequest::SettledRequest(const Context& context, const env::Environment& environment, const Request& request,
@@ -72,7 +74,7 @@ SettledRequest::SettledRequest(const Context& context, const env::Environment& e
     if (essence && context.options().catalogue.empty() && !context.options().network.refresh) {
         const std::string key = fmt::format("{} {} {} {}", base::to_text(environment.scheme.purelib), options.dry_run,
                                             options.break_system_packages, essence->dump());
-        entry_ = context.cache().bucket("settled-v1") / base::sha256(key).hex();
+        base::try_on_disk([&] { entry_ = context.cache().bucket(wheel::Bucket::Settled) / base::sha256(key).hex(); });
         situation_ = situation_now();
     }
 }
@@ -109,7 +111,7 @@ void SettledRequest::keep(std::size_t packages, const Transcript& transcript) co
                                                     {"gpus", glance_at_gpus(context_)},
                                                     {"packages", packages},
                                                     {"messages", transcript.messages()}};
-        base::write_file_atomically(*entry_, known.dump());
+        base::try_on_disk([&] { base::write_file_atomically(*entry_, known.dump()); });
     }
 }
 

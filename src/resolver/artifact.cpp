@@ -1,6 +1,6 @@
 #include "resolver/artifact.h"
 
-#include "base/url_text.h"
+#include "base/secrets.h"
 #include "spec/filename.h"
 
 namespace rwheel::resolver {
@@ -21,7 +21,7 @@ bool Artifact::is_wheel() const {
 }
 
 std::string Artifact::url() const {
-    return file ? base::without_credentials(file->url) : direct->to_string();
+    return file ? base::concealed(file->url) : direct->to_string();
 }
 
 } // namespace rwheel::resolver

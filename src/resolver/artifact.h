@@ -22,7 +22,7 @@ struct Artifact {
 
     static Artifact at(const spec::DirectUrl& source);
     [[nodiscard]] bool is_wheel() const;
-    /// Without credentials.
+    /// Concealed (see base/secrets.h).
     [[nodiscard]] std::string url() const;
 };
 

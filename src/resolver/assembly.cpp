@@ -161,8 +161,10 @@ Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystand
         } else if (release.artifact && !release.artifact->direct) {
             package.index_reason = "the lock file names it";
         }
-        if (!projects.context().problem.no_dependencies) {
-            std::ranges::move(outgoing_edges(release, choice, projects), std::back_inserter(edges));
+        for (Edge& edge : outgoing_edges(release, choice, projects)) {
+            if (choice.project->follows_dependencies(edge.from_extra.has_value())) {
+                edges.push_back(std::move(edge));
+            }
         }
         std::ranges::move(projects.constraints_on(release.metadata.name), std::back_inserter(edges));
     }

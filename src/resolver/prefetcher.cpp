@@ -34,7 +34,7 @@ void Prefetcher::add(const spec::Requirement& requirement, bool only_if_new) {
     narrow(projects_.demands());
     narrow(projects_.constraints_on(requirement.name));
     if (!allowed.empty()) {
-        const bool deep = is_new && !projects_.context().problem.no_dependencies;
+        const bool deep = is_new && project.follows_dependencies(false);
         waiting_.push_back({&project, std::move(allowed), requirement.extras, deep});
     }
 }

@@ -38,6 +38,7 @@ struct ProjectRules {
     /// If set, the only place that it may come from.
     std::optional<spec::DirectUrl> source;
     /// See `spec::UserRequirement`.
+    bool is_locked = false;
     std::optional<std::string> locked_index;
     std::optional<spec::Version> locked_version;
     FileRules files;
@@ -54,6 +55,10 @@ public:
 
     [[nodiscard]] const spec::PackageName& name() const noexcept { return name_; }
     [[nodiscard]] const ProjectRules& rules() const noexcept { return rules_; }
+    /// Whether what the project itself needs is to be found, or what one of its extras does.
+    [[nodiscard]] bool follows_dependencies(bool of_extra) const {
+        return !context_.problem.no_dependencies && (of_extra || !rules_.is_locked);
+    }
     /// Only until the first `choose`.
     void bind_to(spec::DirectUrl source) { rules_.source = std::move(source); }
     [[nodiscard]] bool was_chosen_from() const noexcept { return chosen_from_; }

@@ -75,6 +75,7 @@ Edge Projects::register_demand(const Demand& demand, const PackageName& name, bo
             rules.locked_version = wanted.locked_index ? wanted.specifier.pinned_version() : std::nullopt;
         }
     }
+    rules.is_locked = rules.is_locked || (wanted.is_locked && !overrides_.contains(name));
     if (wanted.specifier.pinned_version()) {
         rules.files.pins.push_back(wanted.specifier);
     }

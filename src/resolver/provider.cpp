@@ -200,10 +200,10 @@ void PythonProvider::examine_project(PackageId package, const Version& version) 
 }
 
 void PythonProvider::add_dependencies(PackageId package, const Version& version, std::optional<PackageId> extra) {
-    if (projects_.context().problem.no_dependencies) {
+    Project& project = *nodes_[package].project;
+    if (!project.follows_dependencies(extra.has_value())) {
         return;
     }
-    Project& project = *nodes_[package].project;
     const Release& release = *project.examined(version);
     std::vector<Term> conditions{{package, true, project.span(version)}};
     if (extra) {

@@ -126,6 +126,10 @@ void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& 
 Resolution spare_bystanders(const Context& context, Outcome outcome) {
     const Resolution unguarded = outcome.resolution;
     const std::set<PackageName> buildable = built_from_source(unguarded);
+    // The user has taken charge of the versions, by a flag or by a lock.
+    const bool is_fixed = context.problem.no_dependencies ||
+                          std::ranges::all_of(context.problem.requirements,
+                                              [](const Demand& demand) { return demand.requirement.is_locked; });
     std::vector<Bystander> guarded;
     while (true) {
         const std::size_t before = guarded.size();
@@ -134,7 +138,7 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
                 guarded.push_back(bystander);
             }
         }
-        if (guarded.size() == before || context.problem.no_dependencies) {
+        if (guarded.size() == before || is_fixed) {
             break;
         }
         outcome = Search(context, guarded, &buildable).run();

@@ -2,6 +2,7 @@
 
 #include "base/characters.h"
 #include "base/format.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/url_text.h"
 #include "spec/filename.h"
@@ -94,7 +95,7 @@ void read_location(std::string_view text, const base::Path& base, DirectUrl& sou
 
 /// Without what may differ between two spellings of one place.
 std::string comparable(const DirectUrl& source) {
-    std::string url = base::percent_decode(base::without_credentials(source.url));
+    std::string url = base::percent_decode(base::concealed(source.url));
     url.erase(url.find_last_not_of('/') + 1);
     if (source.kind == DirectUrl::Kind::Git && url.ends_with(".git")) {
         url.resize(url.size() - 4);
@@ -157,7 +158,7 @@ base::Result<DirectUrl> DirectUrl::from_json(const base::Json& json) {
 
 base::Json DirectUrl::to_json() const {
     base::Json json;
-    json.set("url", base::without_credentials(url));
+    json.set("url", base::concealed(url));
     if (kind == DirectUrl::Kind::Git) {
         base::Json info = base::Json::Object{{"vcs", "git"}, {"commit_id", commit}};
         if (!revision.empty()) {
@@ -191,7 +192,7 @@ bool DirectUrl::same_source(const DirectUrl& other) const {
 }
 
 std::string DirectUrl::to_string() const {
-    std::string text = (kind == DirectUrl::Kind::Git ? "git+" : "") + base::without_credentials(url);
+    std::string text = base::concealed((kind == DirectUrl::Kind::Git ? "git+" : "") + url);
     if (const std::string& pin = commit.empty() ? revision : commit; !pin.empty()) {
         // Only what would end the revision is encoded, since older pips decode nothing here.
         text += '@';

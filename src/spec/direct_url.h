@@ -34,7 +34,7 @@ struct DirectUrl {
     /// from `base`. No file is looked at: a local path is a folder unless it is named like an archive.
     static base::Result<DirectUrl> parse(std::string_view text, const base::Path& base = {});
     static base::Result<DirectUrl> from_json(const base::Json& json);
-    /// Without credentials.
+    /// Its URL is concealed (see base/secrets.h).
     [[nodiscard]] base::Json to_json() const;
 
     /// The end of the URL, unless a lock states another name. Never with a path separator.
@@ -42,7 +42,7 @@ struct DirectUrl {
     [[nodiscard]] bool is_wheel() const;
     /// Whether both name the same place and revision, whatever their credentials, hashes and commit.
     [[nodiscard]] bool same_source(const DirectUrl& other) const;
-    /// As a requirement has it, with the commit if known, and without credentials.
+    /// As a requirement has it, with the commit if known, and concealed.
     [[nodiscard]] std::string to_string() const;
 };
 

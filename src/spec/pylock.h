@@ -5,6 +5,7 @@
 #include "spec/user_requirement.h"
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,8 +43,11 @@ struct Pylock {
     std::vector<PackageName> default_groups;
     std::vector<Package> packages;
 
+    /// Fills in the `${NAME}`s of a URL.
+    using Expand = std::function<std::string(std::string_view url)>;
+
     /// `location` is the file's path or URL, for its relative paths and for errors.
-    static base::Result<Pylock> parse(std::string_view text, const std::string& location);
+    static base::Result<Pylock> parse(std::string_view text, const std::string& location, const Expand& expand = {});
     /// For a file in `folder`.
     [[nodiscard]] std::string to_string(const base::Path& folder) const;
 

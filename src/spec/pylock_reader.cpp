@@ -25,7 +25,7 @@ bool is_whole_commit(const std::string& text) {
 
 class PackageReader {
 public:
-    explicit PackageReader(const std::string& location) : location_(location) {}
+    PackageReader(const std::string& location, const Pylock::Expand& expand) : location_(location), expand_(expand) {}
 
     [[nodiscard]] Pylock::Package read(const Json& table) const {
         Pylock::Package package{*PackageName::parse(table["name"].text())};
@@ -65,7 +65,7 @@ private:
             throw base::bad_input("a source has neither `url` nor `path`");
         }
         if (path.empty()) {
-            return table["url"].text();
+            return expand_ ? expand_(table["url"].text()) : table["url"].text();
         }
         const std::string place =
             beside(location_, base::looks_like_url(location_) ? base::percent_encode(path) : path);
@@ -120,9 +120,10 @@ private:
     }
 
     const std::string& location_;
+    const Pylock::Expand& expand_;
 };
 
-Pylock read_lock(const Json& root, const std::string& location) {
+Pylock read_lock(const Json& root, const PackageReader& reader) {
     if (root["lock-version"].is_null()) {
         throw base::bad_input("it has no `lock-version`, so it is no lock", "write one with `rwheel lock`");
     }
@@ -136,7 +137,7 @@ Pylock read_lock(const Json& root, const std::string& location) {
             throw base::bad_input(fmt::format("entry {} of [[packages]] has no `name`", lock.packages.size() + 1));
         }
         try {
-            lock.packages.push_back(PackageReader(location).read(table));
+            lock.packages.push_back(reader.read(table));
         } catch (const base::Error& error) {
             throw error.within(fmt::format("package `{}`", table["name"].text()));
         }
@@ -146,14 +147,14 @@ Pylock read_lock(const Json& root, const std::string& location) {
 
 } // namespace
 
-base::Result<Pylock> Pylock::parse(std::string_view text, const std::string& location) {
+base::Result<Pylock> Pylock::parse(std::string_view text, const std::string& location, const Expand& expand) {
     const std::string shown = base::without_credentials(location);
     const auto root = parse_toml(text, shown);
     if (!root) {
         return root.error();
     }
     try {
-        return read_lock(*root, location);
+        return read_lock(*root, PackageReader(location, expand));
     } catch (const base::Error& error) {
         return error.within(shown);
     }

@@ -49,7 +49,7 @@ Version version_of(const Pylock::Package& package, const Pylock::File& file) {
 }
 
 UserRequirement requirement_for(const Pylock::Package& package, const Target& target, const FormatControl& formats) {
-    UserRequirement requirement{.name = package.name, .source = package.direct};
+    UserRequirement requirement{.name = package.name, .source = package.direct, .is_locked = true};
     if (!package.direct) {
         const Pylock::File& file = best_file(package, target, formats);
         requirement.specifier = SpecifierSet::pin(version_of(package, file));

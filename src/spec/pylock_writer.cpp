@@ -2,6 +2,7 @@
 // reading.
 
 #include "base/format.h"
+#include "base/secrets.h"
 #include "base/url_text.h"
 #include "spec/pylock.h"
 
@@ -28,7 +29,7 @@ public:
     InlineTable& add_location(const std::string& url, const base::Path& folder) {
         const auto path = base::file_url_path(url);
         if (!path) {
-            return add_text("url", base::without_credentials(url));
+            return add_text("url", base::concealed(url));
         }
         return add_text(
             "path", base::to_portable_text(base::is_within(*path, folder) ? path->lexically_relative(folder) : *path));
@@ -62,7 +63,7 @@ std::string direct_line(const DirectUrl& source, const base::Path& folder) {
     std::string_view key = "archive";
     if (source.kind == DirectUrl::Kind::Git) {
         key = "vcs";
-        table.add_text("type", "git").add_text("url", base::without_credentials(source.url));
+        table.add_text("type", "git").add_text("url", base::concealed(source.url));
         table.add_text("requested-revision", source.revision).add_text("commit-id", source.commit);
     } else if (source.kind == DirectUrl::Kind::Directory) {
         key = "directory";
@@ -94,7 +95,7 @@ std::string package_text(const Pylock::Package& package, const base::Path& folde
     text += array_lines("dependencies", package.dependencies, [](const PackageName& name) {
         return InlineTable().add_text("name", name.to_string()).to_string();
     });
-    text += package.direct ? direct_line(*package.direct, folder) : text_line("index", package.index);
+    text += package.direct ? direct_line(*package.direct, folder) : text_line("index", base::concealed(package.index));
     if (package.sdist) {
         text += fmt::format("sdist = {}\n", file_table(*package.sdist, folder));
     }

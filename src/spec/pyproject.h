@@ -33,6 +33,8 @@ public:
     [[nodiscard]] std::optional<CoreMetadata> static_dependencies() const;
     /// A dependency group, with the groups that it includes (PEP 735).
     [[nodiscard]] std::vector<Requirement> group(const PackageName& name) const;
+    /// What stands under `[tool.NAME]`.
+    [[nodiscard]] const base::Json& tool(std::string_view name) const { return root_["tool"][name]; }
 
 private:
     [[nodiscard]] std::optional<CoreMetadata> metadata_as(std::string_view version) const;

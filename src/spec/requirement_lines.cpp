@@ -44,6 +44,7 @@ std::vector<LogicalLine> LogicalLine::split(std::string_view file_text, const Re
     LogicalLine current;
     const auto finish = [&] {
         if (LogicalLine done = std::exchange(current, {}); !trim_unicode(done.text_).empty()) {
+            base::remember_variables(done.written_, reader.variable);
             statements.push_back(std::move(done));
         }
     };
@@ -71,25 +72,19 @@ void LogicalLine::append(std::string_view line, std::size_t length, std::size_t 
         pieces_.push_back({text_.size(), line, number, done});
         text_ += code.substr(done, end - done);
     };
-    for (std::size_t open = code.find("${"); open != npos; open = code.find("${", open + 1)) {
-        const std::size_t close = code.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", open + 2);
-        if (close == npos || code[close] != '}' || !reader.variable) {
-            continue;
-        }
-        if (const auto value = reader.variable(std::string(code.substr(open + 2, close - open - 2)))) {
-            copy_to(open);
-            text_ += *value;
-            done = close + 1;
-            has_variables_ = true;
-        }
+    for (const base::VariableUse& use : base::find_variables(code, reader.variable)) {
+        copy_to(use.offset);
+        text_ += use.value;
+        done = use.offset + use.length;
     }
+    written_ += code;
     copy_to(code.size());
 }
 
 base::Error LogicalLine::explain(const SyntaxError& error, std::string_view file) const {
     const Piece& piece = *std::prev(std::ranges::upper_bound(pieces_, error.offset, {}, &Piece::start));
     const std::size_t offset = std::min(piece.offset + error.offset - piece.start, piece.line.size());
-    const bool quotes_a_value = has_variables_ && !error.problem.starts_with("expected");
+    const bool quotes_a_value = text_ != written_ && !error.problem.starts_with("expected");
     return SyntaxError{quotes_a_value ? "this is not valid once its variables are filled in" : error.problem, offset,
                        error.hint}
         .shown_in(piece.line)

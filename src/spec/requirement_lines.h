@@ -35,8 +35,9 @@ private:
     void append(std::string_view line, std::size_t length, std::size_t number, const RequirementsReader& reader);
 
     std::string text_;
+    /// Before variables were filled in.
+    std::string written_;
     std::vector<Piece> pieces_;
-    bool has_variables_ = false;
 };
 
 /// `-r file`, `--hash=sha256:...` or `--pre`, as parts of a statement's text.

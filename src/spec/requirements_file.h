@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/secrets.h"
 #include "spec/format_control.h"
 #include "spec/user_requirement.h"
 
@@ -15,7 +16,7 @@ struct RequirementsReader {
     /// The bytes at a path or an http(s) URL; throws if there are none.
     std::function<std::string(const std::string& location)> read;
     /// The value for `${NAME}`. Without one the text stays as it is, as in pip.
-    std::function<std::optional<std::string>(const std::string& name)> variable;
+    base::VariableLookup variable;
     /// Whether a path exists. A relative path is looked for from the current folder, as pip does, and then beside the
     /// file that names it; `--find-links` looks in the other order.
     std::function<bool(const base::Path& path)> exists;

@@ -34,6 +34,8 @@ struct UserRequirement {
     /// From `--config-settings` on the same line, as `KEY=VALUE`.
     std::vector<std::string> config_settings;
     Origin origin;
+    /// A lock lists all that its packages need, so their dependencies are not looked for.
+    bool is_locked = false;
     /// Set where a lock file's `source` is merely where an index keeps the file, to that index, which may be unknown.
     std::optional<std::string> locked_index;
 

@@ -5,6 +5,8 @@
 #include "base/format_version.h"
 #include "base/text.h"
 
+#include <algorithm>
+
 namespace rwheel::wheel {
 namespace {
 
@@ -13,6 +15,14 @@ constexpr std::string_view tag_name = "CACHEDIR.TAG";
 constexpr std::string_view signature = "Signature: 8a477f597d28d172789f06886806bc55\n";
 constexpr std::string_view format_line = "# rwheel cache format ";
 constexpr int cache_format = 1;
+
+/// The signature must not keep the user's own files out of their backups.
+bool holds_only_a_cache(const base::Path& root) {
+    return std::ranges::all_of(base::list_directory(root), [](const base::DirectoryEntry& entry) {
+        return entry.name == Cache::lock_name || entry.name.starts_with(tag_name) ||
+               std::ranges::count(bucket_layouts, entry.name, &BucketLayout::folder) > 0;
+    });
+}
 
 } // namespace
 
@@ -32,7 +42,7 @@ void Cache::require_known_format(const base::Path& folder) try {
 
 Cache::Cache(const base::Path& root) : root_(base::absolute_path(root)) {}
 
-base::Path Cache::bucket(std::string_view name) const {
+base::Path Cache::bucket(Bucket kind) const {
     const std::scoped_lock guard(mutex_);
     if (!lock_) {
         require_known_format(root_);
@@ -43,15 +53,16 @@ base::Path Cache::bucket(std::string_view name) const {
                                                         : error;
         }
         if (!base::exists(root_ / tag_name)) {
-            base::write_file_atomically(root_ / tag_name,
-                                        fmt::format("{}{}{}\n", signature, format_line, cache_format));
+            base::write_file_atomically(
+                root_ / tag_name,
+                fmt::format("{}{}{}\n", holds_only_a_cache(root_) ? signature : "", format_line, cache_format));
         }
     }
-    return root_ / base::to_path(name);
+    return root_ / std::ranges::find(bucket_layouts, kind, &BucketLayout::bucket)->folder;
 }
 
 base::TempDirectory Cache::temp_directory(std::string_view prefix) const {
-    const auto parent = bucket(temp_bucket);
+    const auto parent = bucket(Bucket::Temp);
     base::create_directories(parent);
     return {parent, prefix};
 }

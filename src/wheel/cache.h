@@ -3,17 +3,57 @@
 #include "base/file_lock.h"
 #include "base/temp_directory.h"
 
+#include <array>
 #include <mutex>
 #include <optional>
 #include <string_view>
 
 namespace rwheel::wheel {
 
+/// The folders of a cache.
+enum class Bucket {
+    Wheels,
+    Files,
+    Responses,
+    Origins,
+    Partial,
+    Temp,
+    Interpreters,
+    Settled,
+    Git,
+    Builds,
+    Repacked,
+    /// Only release 0.1 wrote this one.
+    Verdicts,
+};
+
+struct BucketLayout {
+    Bucket bucket;
+    std::string_view folder;
+    /// Each entry's name is this many hexadecimal digits, before any extension. Those in `Temp` have a prefix too.
+    std::size_t digits;
+};
+
+inline constexpr auto bucket_layouts = std::to_array<BucketLayout>({
+    {Bucket::Wheels, "wheels-v1", 64},
+    {Bucket::Files, "files-v1", 64},
+    {Bucket::Responses, "responses-v1", 64},
+    {Bucket::Origins, "origins-v1", 64},
+    {Bucket::Partial, "partial-v1", 64},
+    {Bucket::Temp, "temp-v1", 16},
+    {Bucket::Interpreters, "interpreters-v1", 16},
+    {Bucket::Settled, "settled-v1", 64},
+    {Bucket::Git, "git-v1", 16},
+    {Bucket::Builds, "builds-v1", 32},
+    {Bucket::Repacked, "repacked-v1", 64},
+    {Bucket::Verdicts, "verdicts-v1", 64},
+});
+
 /// The cache folder, which any number of processes share. Making one touches no disk.
 ///
-/// It holds buckets named `KIND-vN`, so that releases with different formats never read each other's files. What is
-/// in a bucket appears by rename. Each user holds a shared lock from its first use on, and only the holder of the
-/// exclusive lock removes anything that is whole (see cache_upkeep.h).
+/// It holds buckets named `KIND-vN`, so that releases with different formats never read each other's files. The
+/// user may keep other things beside them. Each user holds a shared lock from its first use on, and only the holder of
+/// the exclusive lock removes anything that is whole (see cache_upkeep.h).
 ///
 /// Those rules have a version too, stated in the last line of `CACHEDIR.TAG`, and a newer one is refused.
 class Cache {
@@ -26,14 +66,12 @@ public:
     static void require_known_format(const base::Path& folder);
 
     [[nodiscard]] const base::Path& root() const noexcept { return root_; }
-    /// The folder of a bucket such as "verdicts-v1", which may not exist yet.
-    [[nodiscard]] base::Path bucket(std::string_view name) const;
+    /// The bucket's folder, which may not exist yet.
+    [[nodiscard]] base::Path bucket(Bucket kind) const;
     /// A place to work on the cache's file system. One that a kill leaves behind goes at the next prune.
     [[nodiscard]] base::TempDirectory temp_directory(std::string_view prefix) const;
 
     static constexpr std::string_view lock_name = "rwheel.lock";
-    static constexpr std::string_view temp_bucket = "temp-v1";
-    static constexpr std::string_view partial_bucket = "partial-v1";
     /// After a project's name, for the file that holds the metadata of a build, so that `clean_cache` knows it.
     static constexpr std::string_view fields_extension = ".fields";
 

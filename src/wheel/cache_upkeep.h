@@ -7,7 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-/// Removal waits until no `Cache` on that folder is in use, in this process or another, and touches only buckets.
+/// Removal waits until no `Cache` on that folder is in use, in this process or another, and touches only the
+/// entries of buckets, told by their names.
 /// Environments lose nothing by it: they have links or copies of their own.
 namespace rwheel::wheel {
 
@@ -20,7 +21,8 @@ CacheUsage cache_size(const base::Path& root);
 /// Removes the wheels, downloads and builds of `projects`, or everything if none is named, and returns what went.
 CacheUsage clean_cache(const base::Path& root, const std::vector<spec::PackageName>& projects,
                        base::Reporter& reporter);
-/// Removes what is of no more use: leftovers of killed runs, partial downloads, damaged wheels and older formats.
+/// Removes what is of no more use: leftovers of killed runs, partial downloads, damaged wheels and what only
+/// earlier releases used.
 CacheUsage prune_cache(const base::Path& root, base::Reporter& reporter);
 
 } // namespace rwheel::wheel

@@ -47,7 +47,10 @@ bool has_right_content(const base::Path& root, const StoredFile& expected) {
 
 } // namespace
 
-bool are_unedited(const base::Path& root, StoredFiles files) {
+bool are_unedited(const base::Path& entry, StoredFiles files) {
+    const base::Path root = entry / "tree";
+    const base::FileInfo plain = base::file_info(entry / "manifest").value_or(base::FileInfo());
+    const std::uint32_t executable = plain.permissions | (base::file_info(root).value_or(plain).permissions & 0111);
     return all_slices(files, [&](StoredFiles slice) {
         // Walking a path costs more than the rest of the call, so the shared part is walked once.
         const std::string shared = common_folder(slice);
@@ -60,7 +63,8 @@ bool are_unedited(const base::Path& root, StoredFiles files) {
         return std::ranges::all_of(slice, [&](const StoredFile& file) {
             const auto info = folder.info(name.assign(file.path, shared.empty() ? 0 : shared.size() + 1));
             return info && info->kind == base::FileKind::File && info->size == file.size &&
-                   info->modified_ns == file.modified_ns;
+                   info->modified_ns == file.modified_ns && info->owner == plain.owner &&
+                   info->permissions == (file.mode == base::FileMode::Executable ? executable : plain.permissions);
         });
     });
 }

@@ -9,7 +9,7 @@ namespace rwheel::wheel {
 namespace {
 
 base::Path path_of(const Cache& cache, std::string_view key) {
-    return cache.bucket("origins-v1") / base::sha256(key).hex();
+    return cache.bucket(Bucket::Origins) / base::sha256(key).hex();
 }
 
 } // namespace

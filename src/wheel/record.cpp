@@ -47,6 +47,15 @@ std::string record_hash(const base::Digest& sha256) {
     return "sha256=" + sha256.base64url();
 }
 
+bool has_recorded_hash(const base::Path& file, std::string_view hash) {
+    const auto claim = base::split_once(hash, '=');
+    if (!claim || (claim->first != "sha256" && claim->first != "sha384" && claim->first != "sha512")) {
+        return false;
+    }
+    const base::Digest digest = base::hash_file(file, claim->first);
+    return claim->second.starts_with(digest.base64url()) || claim->second == digest.hex();
+}
+
 RecordEntry RecordEntry::of(std::string path, std::string_view content) {
     return {std::move(path), record_hash(base::sha256(content)), content.size()};
 }

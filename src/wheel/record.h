@@ -27,6 +27,9 @@ struct RecordEntry {
 /// A SHA-256 digest as a row has it.
 std::string record_hash(const base::Digest& sha256);
 
+/// Whether the file has a row's `hash`. Some build tools write it in hexadecimal or padded, against the specification.
+bool has_recorded_hash(const base::Path& file, std::string_view hash);
+
 /// Fails only on an open quote or too many rows: other tools write short rows, blank lines and odd sizes.
 base::Result<std::vector<RecordEntry>> parse_record(std::string_view text);
 void append_record_row(std::string& text, std::string_view path, std::string_view hash,

@@ -33,20 +33,20 @@ bool survived_restarts(const Manifest& manifest, const base::Path& entry) {
     if (!same_boot && !have_right_content(manifest.wheel.root, manifest.wheel.files)) {
         return false;
     }
-    base::write_file_atomically(entry / "settled", "");
+    base::try_on_disk([&] { base::write_file_atomically(entry / "settled", ""); });
     return true;
 }
 
 } // namespace
 
 std::optional<StoredWheel> Store::find(std::string_view sha256) const {
-    const auto entry = cache_.bucket(bucket) / sha256;
+    const auto entry = cache_.bucket(Bucket::Wheels) / sha256;
     auto manifest = read_manifest(entry);
     if (!manifest) {
         return std::nullopt;
     }
     locate(manifest->wheel, entry, sha256);
-    if (!are_unedited(manifest->wheel.root, manifest->wheel.files) || !survived_restarts(*manifest, entry)) {
+    if (!are_unedited(entry, manifest->wheel.files) || !survived_restarts(*manifest, entry)) {
         return std::nullopt;
     }
     return std::move(manifest->wheel);
@@ -75,6 +75,18 @@ StoredWheel Store::add_file(const base::Path& wheel, std::string filename) const
     }
 }
 
+StagedWheel Store::stage_file(const base::Path& wheel) const {
+    try {
+        FileSource source(wheel);
+        StagedWheel staged = stage(source, base::to_text(wheel.filename()));
+        staged.content.sha256 = base::hash_file(wheel).hex();
+        staged.content.root = staged.folder.path() / "tree";
+        return staged;
+    } catch (const base::Error& error) {
+        throw error.within(base::to_text(wheel.filename()));
+    }
+}
+
 StagedWheel Store::stage(ByteSource& source, std::string_view filename) const {
     auto folder = cache_.temp_directory("wheel");
     auto content = unpack_wheel(source, folder.path() / "tree");
@@ -84,24 +96,31 @@ StagedWheel Store::stage(ByteSource& source, std::string_view filename) const {
 }
 
 StoredWheel Store::publish(StagedWheel staged, std::string_view sha256) const {
-    const auto entries = cache_.bucket(bucket);
+    const auto entries = cache_.bucket(Bucket::Wheels);
     const auto entry = entries / sha256;
     base::create_directories(entries);
-    if (base::exists(entry) || !base::rename_directory_if_vacant(staged.folder.path(), entry)) {
+    bool renamed = false;
+    // Windows refuses this for as long as a virus scanner reads any file in the folder.
+    base::try_on_disk(
+        [&] { renamed = !base::exists(entry) && base::rename_directory_if_vacant(staged.folder.path(), entry); });
+    if (!renamed) {
         // Another process may be linking from an entry that is whole, so only a damaged one is replaced, by one of us.
         const auto lock = base::FileLock::acquire(entries / Cache::lock_name);
+        // From here on no other process can rename its folder to that place.
+        base::create_directories(entry / "side");
         if (auto existing = find(sha256)) {
             return std::move(*existing);
         }
         const auto damaged = cache_.temp_directory("damaged");
-        base::rename(entry, damaged.path() / "entry");
-        if (!base::rename_directory_if_vacant(staged.folder.path(), entry)) {
-            if (auto arrived = find(sha256)) {
-                return std::move(*arrived);
+        for (const char* part : {"manifest", "settled", "tree"}) {
+            if (base::entry_info(entry / part)) {
+                base::move_tree(entry / part, damaged.path() / part);
             }
-            throw base::disk_error(fmt::format("cannot replace `{}`", base::to_text(entry)),
-                                   "run `rwheel cache prune`");
         }
+        base::move_tree(staged.folder.path() / "tree", entry / "tree");
+        write_manifest(entry, staged.content);
+        // It is only as good as the sources that it was derived from.
+        base::try_remove_tree(entry / "side");
     }
     locate(staged.content, entry, sha256);
     return std::move(staged.content);

@@ -22,8 +22,9 @@ struct StagedWheel {
 ///                     /side/      whatever other layers derive from them
 ///                     /settled    present once the files are known to have reached the disk
 ///
-/// An entry appears by one rename. Nothing is synced, so a power cut may leave files of the right size with the wrong
-/// content: an entry that has not settled is checked by CRC at its first use after a restart.
+/// An entry counts once it has its manifest, which arrives with the rest or last. Nothing is synced, so a power cut may
+/// leave files of the right size with the wrong content: an entry that has not settled is checked by CRC at its first
+/// use after a restart.
 class Store {
 public:
     explicit Store(const Cache& cache, Agreement agreement = Agreement::NameAndVersion)
@@ -37,11 +38,12 @@ public:
     /// that is not kept under its own.
     [[nodiscard]] StoredWheel add_file(const base::Path& wheel, std::string filename = {}) const;
 
+    /// For a wheel that is used once, from where it is staged.
+    [[nodiscard]] StagedWheel stage_file(const base::Path& wheel) const;
+
     /// Unpacks as the bytes arrive. Refuses an archive that is unsafe, damaged or not what `filename` says.
     [[nodiscard]] StagedWheel stage(ByteSource& source, std::string_view filename) const;
     [[nodiscard]] StoredWheel publish(StagedWheel staged, std::string_view sha256) const;
-
-    static constexpr std::string_view bucket = "wheels-v1";
 
 private:
     const Cache& cache_;

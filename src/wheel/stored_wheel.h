@@ -30,6 +30,7 @@ struct StoredWheel {
     /// The archive's files, just as they lie in it.
     base::Path root;
     /// For what derives from this wheel, such as bytecode. It may not exist yet, and goes when the entry goes.
+    /// Empty for a wheel that is staged for one use.
     base::Path side;
     /// Such as "torch-2.13.0+cpu.dist-info". It has a METADATA and a WHEEL file, but may lack RECORD.
     std::string dist_info;

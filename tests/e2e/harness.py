@@ -78,7 +78,7 @@ class Venv:
         return json.loads(next(self.site.glob(f"{name}-*.dist-info/direct_url.json")).read_text())
 
     def snapshot(self):
-        """Every file, link and folder in it with its content and mode, apart from rwheel's state and bytecode."""
+        """Every file, link and folder in it with its content and mode, apart from state, locks and bytecode."""
 
         def describe(path):
             if path.is_symlink():
@@ -89,7 +89,7 @@ class Venv:
 
         paths = (path.relative_to(self.path) for path in self.path.rglob("*"))
         return {
-            str(path): describe(self.path / path) for path in paths if not {".rwheel", "__pycache__"} & {*path.parts}
+            str(path): describe(self.path / path) for path in paths if not {".rwheel", ".lock", "__pycache__"} & {*path.parts}
         }
 
 

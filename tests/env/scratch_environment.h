@@ -42,14 +42,15 @@ public:
         }
         base::Reporter silent;
         const env::State state = env::State::load(environment_);
-        env::Transaction transaction(environment_, env::Installed::scan(environment_), state, std::move(change),
-                                     env::LinkMode::HardLink, silent, mover);
+        env::Transaction transaction(environment_, state, silent, mover);
+        transaction.stage(env::Installed::scan(environment_), std::move(change), env::LinkMode::Clone);
         transaction.apply();
         transaction.commit(state, {});
     }
 
     void recover(const env::Mover& mover = env::Mover::real()) const {
-        env::recover(environment_, env::State::load(environment_), mover);
+        base::Reporter silent;
+        env::recover(environment_, env::State::load(environment_), silent, mover);
     }
 
     /// Every file and folder but rwheel's own.

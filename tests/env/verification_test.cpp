@@ -13,7 +13,9 @@ std::string modules_in(const char* name, const std::vector<std::string>& paths) 
 }
 
 env::Diagnosis::Kind kind_of(std::vector<std::string> errors) {
-    return env::diagnose({env::CheckResult::Status::Raised, std::move(errors)}, gpu::Catalogue::builtin()).kind;
+    return env::diagnose(env::Check::Kind::Import, {env::CheckResult::Status::Raised, std::move(errors)},
+                         gpu::Catalogue::builtin())
+        .kind;
 }
 
 } // namespace
@@ -21,7 +23,7 @@ env::Diagnosis::Kind kind_of(std::vector<std::string> errors) {
 TEST_CASE("the modules to import are told from the files") {
     CHECK(modules_in("PyYAML", {"_yaml/__init__.py", "yaml/__init__.py",
                                 "yaml/_yaml.cpython-312-x86_64-linux-gnu.so"}) == "yaml");
-    CHECK(modules_in("sympy", {"../../../bin/isympy", "isympy.py", "sympy/__init__.py"}) == "sympy isympy");
+    CHECK(modules_in("sympy", {"../../../bin/isympy", "isympy.py", "sympy/__init__.py"}) == "sympy");
     CHECK(modules_in("ujson", {"ujson.cp312-win_amd64.pyd", "libhelper.so", "3c2__mypyc.abi3.so", "ujson.libs/a.so"}) ==
           "ujson");
     CHECK(modules_in("protobuf", {"google/protobuf/__init__.py", "google/protobuf/util/__init__.py",
@@ -31,6 +33,10 @@ TEST_CASE("the modules to import are told from the files") {
           "demo");
     CHECK(modules_in("comfy-aimdo", {"comfy_aimdo/aimdo.so", "comfy_aimdo/control.py", "comfy_aimdo/win.py"}).empty());
     CHECK(modules_in("demo", {"demo.py", "native.so", "plugins/native.so"}) == "demo");
+    CHECK(modules_in("tool", {"toolkit/__init__.py", "train.py", "run_tool.py"}) == "toolkit");
+    CHECK(modules_in("PySocks", {"socks.py", "sockshandler.py"}) == "socks");
+    CHECK(modules_in("python-ranges", {"interval.py"}) == "interval");
+    CHECK(modules_in("experiments", {"train.py", "download.py"}).empty());
     CHECK(modules_in("build", {"build/__init__.py"}) == "build");
     CHECK(modules_in("types-requests", {"requests-stubs/__init__.pyi"}).empty());
     CHECK(modules_in("amd-torch-device-gfx1100", {"torch/.kpack/gfx1100.kpack", "torch/lib/libkernels.so"}).empty());

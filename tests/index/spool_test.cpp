@@ -22,7 +22,7 @@ struct Scratch {
     }
 
     [[nodiscard]] base::Path file_ending(std::string_view extension) const {
-        const auto bucket = cache.bucket(wheel::Cache::partial_bucket);
+        const auto bucket = cache.bucket(wheel::Bucket::Partial);
         return (bucket / base::list_directory(bucket).at(0).name).replace_extension(extension);
     }
 };

@@ -27,12 +27,12 @@ TEST_CASE("cleaning removes the named projects, or everything of rwheel's") {
 TEST_CASE("cleaning a project removes the metadata of its builds") {
     const test::ScratchStore store;
     base::Reporter reporter;
-    const auto builds = wheel::Cache(store.root).bucket("builds-v1");
-    base::write_file(builds / "1" / "one.fields", "");
-    base::write_file(builds / "2" / "two.fields", "");
+    const auto builds = wheel::Cache(store.root).bucket(wheel::Bucket::Builds);
+    base::write_file(builds / std::string(32, '1') / "one.fields", "");
+    base::write_file(builds / std::string(32, '2') / "two.fields", "");
 
     wheel::clean_cache(store.root, {*spec::PackageName::parse("one")}, reporter);
-    CHECK(base::list_files_below(builds) == std::vector<std::string>{"2/two.fields"});
+    CHECK(base::list_files_below(builds) == std::vector<std::string>{std::string(32, '2') + "/two.fields"});
 }
 
 TEST_CASE("a folder that was never a cache is left alone") {
@@ -50,14 +50,15 @@ TEST_CASE("pruning removes only what is of no use") {
     const auto whole = store.add(store.make_wheel({}, "whole"));
     const auto damaged = store.add(store.make_wheel({{"a.py", ""}}, "damaged"));
     base::remove_file(damaged.root / "a.py");
-    for (const auto* bucket : {"temp-v1", "partial-v1", "wheels-v0", "verdicts-v1"}) {
-        base::write_file(store.root / bucket / "file", "");
+    const std::string name(64, 'a');
+    for (const auto* bucket : {"temp-v1", "partial-v1", "verdicts-v1", "responses-v1"}) {
+        base::write_file(store.root / bucket / name, "");
     }
 
     CHECK(wheel::prune_cache(store.root, reporter).files == 7);
     CHECK(store.holds(whole));
     CHECK_FALSE(base::exists(damaged.root));
-    CHECK(base::exists(store.root / "verdicts-v1" / "file"));
+    CHECK(base::exists(store.root / "responses-v1" / name));
 }
 
 TEST_CASE("cleaning waits for whoever is using the cache") {

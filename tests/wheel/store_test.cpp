@@ -190,7 +190,7 @@ TEST_CASE("a wheel with any one byte changed is refused, or has the same files")
             CHECK(error.kind() == base::ErrorKind::BadInput);
         }
     }
-    CHECK(base::list_directory(cache.bucket(wheel::Cache::temp_bucket)).empty());
+    CHECK(base::list_directory(cache.bucket(wheel::Bucket::Temp)).empty());
 }
 
 TEST_CASE("many who repair one entry at once all get a whole one") {

@@ -197,6 +197,7 @@ def check_gpu(check: dict[str, Any]) -> None:
         "batch-norm": {"BatchNorm": batch_norm},
     }
     device = find_device(torch, check["device"], check["targets"])
+    check["computing"] = True
     for what, compute in steps[check["kind"]].items():
         compare(torch, device, what, compute)
 
@@ -208,7 +209,7 @@ def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
     except Skipped as reason:
         return {"status": "skipped", "errors": [str(reason)]}
     except BaseException as error:
-        return describe(error, list(absent.names))
+        return {**describe(error, list(absent.names)), "computing": check.get("computing", False)}
     return {"status": "passed"}
 
 

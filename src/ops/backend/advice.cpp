@@ -48,7 +48,7 @@ void report_fit(const Job& job, const Choice& choice, const Backend& backend, co
     }
 
     if (std::ranges::any_of(torch.metadata.extras, is_device_extra) &&
-        std::ranges::none_of(torch.extras, is_device_extra) && job.request.dependencies) {
+        std::ranges::none_of(torch.extras, is_device_extra) && job.request.follows_dependencies()) {
         reporter.warning(fmt::format("torch {} is installed without kernels for any GPU; name yours, as in "
                                      "`rwheel install torch --gpu gfx1201`",
                                      torch.version()));
@@ -138,7 +138,9 @@ void report_choice(const Job& job, const Choice& choice, const Search& search, c
             fmt::format("passed over {}, which cannot meet the request; -v tells why, and so will `rwheel why torch`",
                         base::join(passed | std::views::transform(&PassedBackend::name), ", ")));
     }
-    if (backend.index) {
+    if (job.wishes.names_other_file) {
+        reporter.note(fmt::format("using torch {}, from the file that the request names", torch->version()));
+    } else if (backend.index) {
         reporter.note(
             fmt::format("using torch {} for {}, from {}", torch->version(), choice.hardware, backend.index->url));
     } else if (choice.users_stand_in && search.outages().empty()) {

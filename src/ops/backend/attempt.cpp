@@ -39,8 +39,8 @@ private:
 /// A marker satisfies requirements only as long as its filler is there.
 bool is_void_marker(const Job& job, const env::Distribution& distribution) {
     const auto& filler = distribution.satisfied_by;
-    return filler &&
-           (!job.around.installed.find(*filler) || (job.request.exact && !job.wishes.about(*filler).required));
+    return filler && (!job.around.installed.find(*filler) ||
+                      (job.request.exact && !job.wishes.about(*filler).required && !job.is_held(*filler)));
 }
 
 resolver::Problem plain_problem(const Job& job) {
@@ -71,7 +71,9 @@ resolver::Problem plain_problem(const Job& job) {
             problem.installed.push_back({distribution.metadata, distribution.direct_url});
         }
         if (job.is_held(distribution.name())) {
-            problem.constraints.push_back(
+            // What is not required would go, with all that it needs.
+            auto& demands = request.exact && !distribution.satisfied_by ? problem.requirements : problem.constraints;
+            demands.push_back(
                 {{.name = distribution.name(), .specifier = spec::SpecifierSet::pin(distribution.version())},
                  "it is held; `rwheel unhold` releases it"});
         }
@@ -81,7 +83,7 @@ resolver::Problem plain_problem(const Job& job) {
 
 /// The installed members of the set move with torch, so that none is left behind built for another.
 void carry_installed_set(const Job& job, const Backend& backend, resolver::Problem& problem) {
-    const bool carries = job.current.torch && job.request.dependencies && !job.request.exact;
+    const bool carries = job.current.torch && job.request.follows_dependencies() && !job.request.exact;
     for (const env::Distribution& distribution : job.around.installed.distributions) {
         const spec::PackageName& name = distribution.name();
         const bool is_paired = job.catalogue.is_paired(name);

@@ -225,6 +225,11 @@ Choice completed(const Job& job, Choice choice) {
     if (choice.decider != Decider::Hold || choice.steps.empty()) {
         add_once(choice.steps, {});
     }
+    // On a vendor's step it would pass for that vendor's build.
+    if (job.wishes.names_default_build()) {
+        std::erase_if(choice.steps, [](const Step& step) { return step.index.has_value(); });
+        choice.users_stand_in = false;
+    }
     if (job.request.wanted.no_index) {
         std::erase_if(choice.steps,
                       [&](const Step& step) { return step.index && !has(job.wishes.named, *step.index); });

@@ -26,7 +26,7 @@ void hoist_urls(const Job& job, const spec::CoreMetadata& metadata, std::vector<
         return requirement.url.starts_with("http") &&
                (job.catalogue.is_exclusive(requirement.name) || job.catalogue.is_companion(requirement.name));
     };
-    if (std::ranges::none_of(dependencies, is_link) || !job.request.dependencies) {
+    if (std::ranges::none_of(dependencies, is_link) || !job.request.follows_dependencies()) {
         return;
     }
     const Wish& wish = job.wishes.about(metadata.name);

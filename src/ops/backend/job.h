@@ -25,7 +25,7 @@ struct Job {
     [[nodiscard]] Job with(Request edited) const;
     /// A hold on torch holds its whole set.
     [[nodiscard]] bool is_held(const spec::PackageName& name) const;
-    [[nodiscard]] bool may_retarget() const { return request.retarget || current.memory.retarget; }
+    [[nodiscard]] bool may_retarget() const { return request.retarget.value_or(current.memory.retarget); }
     [[nodiscard]] bool upgrades_torch() const;
 };
 

@@ -24,7 +24,7 @@ void walk(const env::Installed& installed, std::vector<const env::Distribution*>
 
 std::set<spec::PackageName> leftovers(const Job& job, const resolver::Resolution& resolution, bool backend_changed) {
     const resolver::ResolvedPackage* torch = resolution.find(torch_name());
-    if (!job.current.torch || !torch || !torch->artifact || !job.request.dependencies) {
+    if (!job.current.torch || !torch || !torch->artifact || !job.request.follows_dependencies()) {
         return {};
     }
     const env::Installed& installed = job.around.installed;

@@ -19,6 +19,10 @@ bool is_met(const Wish& wish, const spec::Version& installed) {
     return wish.by_url ? wish.pin == installed : wish.specifier.contains(installed);
 }
 
+void note_kept(const Job& job, const env::Distribution& held) {
+    job.context.reporter().note(fmt::format("keeping {}, which is held; `rwheel unhold` releases it", held));
+}
+
 } // namespace
 
 Request sparing(const Job& job, const std::function<bool(const spec::PackageName&)>& is_kept) {
@@ -46,6 +50,11 @@ Request under_holds(const Job& job) {
         return job.request;
     }
     Request request = sparing(job, [&](const spec::PackageName& name) { return job.is_held(name); });
+    for (const spec::PackageName& name : job.around.state.holds) {
+        if (request.exact && job.is_held(name) && !job.wishes.about(name).required) {
+            note_kept(job, *job.around.installed.find(name));
+        }
+    }
     for (const auto& [name, wish] : job.wishes.packages) {
         if (!wish.required || !job.is_held(name)) {
             continue;
@@ -62,7 +71,7 @@ Request under_holds(const Job& job) {
                             in_set ? ", or add `--retarget` to keep the held build in its place" : ""));
         }
         if (met) {
-            job.context.reporter().note(fmt::format("keeping {}, which is held; `rwheel unhold` releases it", held));
+            note_kept(job, held);
         } else {
             job.context.reporter().warning(fmt::format(
                 "keeping {} in place of `{}`, because it is held; `rwheel unhold` releases it", held, wish.text));

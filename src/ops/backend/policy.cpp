@@ -31,6 +31,9 @@ resolver::Indexes vendors_first(const std::vector<gpu::VendorIndex>& vendors, co
 
 std::vector<resolver::Indexes> ordinary_indexes(const Job& job, const spec::PackageName& name,
                                                 std::vector<gpu::VendorIndex> vendors) {
+    if (const auto own = job.request.own_indexes.find(name); own != job.request.own_indexes.end()) {
+        return {{.locations = {own->second}, .reason = "[tool.uv.sources] names this index for it"}};
+    }
     base::add_each_once(vendors, job.wishes.named);
     resolver::Indexes users = job.wishes.users;
     const auto& pin = job.wishes.about(name).pin;

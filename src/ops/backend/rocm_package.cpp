@@ -199,12 +199,11 @@ std::optional<RocmReader::Repacked> RocmReader::repack(const resolver::Artifact&
     const std::string metadata = metadata_text(packed, for_targets(packed, targets));
     const std::string key = base::sha256(archive.sha256 + metadata + base::join(targets.selected, ",")).hex();
     const base::Path wheel =
-        cache.bucket("repacked-v1") / key / fmt::format("rocm-{}-py3-none-any.whl", packed.version);
+        cache.bucket(wheel::Bucket::Repacked) / key / fmt::format("rocm-{}-py3-none-any.whl", packed.version);
     wheel::write_wheel(work.path() / "rocm.whl", wheel_files(project / "src", packed.version, targets, metadata));
     // One that is sound stays, as the store knows it by its time.
     if (base::read_file_if_present(wheel) != base::read_file(work.path() / "rocm.whl")) {
-        base::create_directories(wheel.parent_path());
-        base::rename(work.path() / "rocm.whl", wheel);
+        base::move_tree(work.path() / "rocm.whl", wheel);
     }
     return Repacked{*spec::CoreMetadata::parse(metadata), wheel};
 }

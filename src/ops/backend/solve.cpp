@@ -1,6 +1,7 @@
 #include "ops/backend/solve.h"
 
 #include "base/format.h"
+#include "base/secrets.h"
 #include "ops/backend/advice.h"
 #include "ops/backend/failure.h"
 #include "ops/backend/hoisting.h"
@@ -32,7 +33,7 @@ base::Json next_memory(const Job& job, const Choice& choice, const Success& succ
     memory.retarget = job.may_retarget();
     // A guess at the origin of another tool's torch is not worth remembering.
     if (!torch || (!torch->artifact && memory.torch.empty())) {
-        return memory.retarget ? memory.to_json() : job.around.state.backend;
+        return memory.retarget || job.current.memory.retarget ? memory.to_json() : job.around.state.backend;
     }
     if (torch->artifact) {
         memory.torch = torch->version().to_string();
@@ -60,7 +61,7 @@ Solution conclude(const Job& job, const Choice& choice, const Search& search, Su
 /// The pin or URL of the torch set that `--retarget` may replace; empty if there is none.
 std::string replaceable(const Job& job) {
     const Wish& torch = job.wishes.about(torch_name());
-    return torch.is_exact() ? torch.text : job.wishes.build_pin ? job.wishes.build_pin->text : "";
+    return base::redacted(torch.is_exact() ? torch.text : job.wishes.build_pin ? job.wishes.build_pin->text : "");
 }
 
 void report_retargeting(const Job& job, const spec::Version& torch) {
@@ -72,7 +73,8 @@ void report_retargeting(const Job& job, const spec::Version& torch) {
 /// A pin that has been replaced before is replaced in the same way, without a search.
 std::optional<Solution> repeat_retargeting(const Job& job, resolver::SourceReader& sources) {
     const Current& current = job.current;
-    if (!current.torch || current.memory.replaced.empty() || current.memory.replaced != replaceable(job)) {
+    if (!job.may_retarget() || !current.torch || current.memory.replaced.empty() ||
+        current.memory.replaced != replaceable(job)) {
         return std::nullopt;
     }
     const Job pinned = job.with(retargeted(job, current.torch->version()));
@@ -149,6 +151,7 @@ Solution solve_as_step(const Context& context, const Request& request, const Sur
     const Stopwatch stopwatch;
     context.reporter().activity("Resolving");
     Solution solution = solve(context, request, surroundings, sources);
+    refuse_unsupported(request.unsupported, solution.resolution);
     context.reporter().step(
         fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
     return solution;

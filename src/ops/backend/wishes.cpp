@@ -108,6 +108,9 @@ Wishes Wishes::read(const gpu::Catalogue& catalogue, const Request& request, con
                     wish = {.required = wish.required};
                 }
                 read_line(line, wish);
+                if (name == torch_name() && (line.source || lines == &request.overrides)) {
+                    wishes.names_other_file = line.source && !gpu::is_on_vendor_host(catalogue, line.source->url);
+                }
             }
         }
     }
@@ -124,6 +127,11 @@ const Wish& Wishes::about(const spec::PackageName& name) const {
     static const Wish none;
     const auto found = packages.find(name);
     return found == packages.end() ? none : found->second;
+}
+
+bool Wishes::names_default_build() const {
+    const auto& pin = about(torch_name()).pin;
+    return names_other_file && pin && pin->local().empty();
 }
 
 std::optional<spec::PackageName> name_of(const spec::UserRequirement& requirement) {

@@ -35,6 +35,8 @@ struct Wishes {
     /// The targets of `device-*` extras.
     std::vector<std::string> device_targets;
     bool requires_torch_set = false;
+    /// Whether a URL or a lock names a file of torch that is on no vendor's host.
+    bool names_other_file = false;
 
     /// A member of the set that is pinned to one build, as `torch==2.9.1+rocm6.3` is.
     std::optional<Wish> build_pin;
@@ -43,6 +45,8 @@ struct Wishes {
 
     /// An empty wish if the request does not name the package.
     [[nodiscard]] const Wish& about(const spec::PackageName& name) const;
+    /// Whether that file has no local version either, which makes it PyPI's build wherever it lies.
+    [[nodiscard]] bool names_default_build() const;
     /// Whether it asks for the torch set together with an index, a URL or a local version.
     [[nodiscard]] bool names_backend() const { return requires_torch_set && (!named.empty() || build_pin); }
 };

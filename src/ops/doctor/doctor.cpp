@@ -1,6 +1,7 @@
 #include "ops/doctor/doctor.h"
 
 #include "base/format.h"
+#include "base/secrets.h"
 #include "ops/locked_environment.h"
 #include "resolver/resolve.h"
 
@@ -51,6 +52,11 @@ Changes mend(const Context& context, const env::Environment& environment, const 
              const ChangeOptions& options) {
     LockedEnvironment place(context, environment, options);
     Request cure = examination.cure;
+    for (spec::UserRequirement& each : cure.wanted.requirements) {
+        if (each.source) {
+            each.source->url = base::revealed(each.source->url);
+        }
+    }
     Mending mending = examination.mending;
     while (true) {
         try {

@@ -1,6 +1,7 @@
 #include "ops/doctor/doctor.h"
 
 #include "base/format.h"
+#include "base/system.h"
 #include "env/bytecode.h"
 #include "env/file_audit.h"
 #include "env/unmet.h"
@@ -71,8 +72,8 @@ public:
             if (!damage.edited.empty()) {
                 note("edited-files", Severity::Fixable,
                      fmt::format("{} {} has edits in {}{}", it.name(), it.version(), some_files(damage.edited),
-                                 damage.edit_is_shared ? "; environments linked to the same cache share them" : ""),
-                     "keep a copy if you want the edits; `rwheel undo` also brings them back after a fix");
+                                 damage.edit_is_shared ? "; another environment shares them through hard links" : ""),
+                     "nothing, if the edits are yours; after a fix, `rwheel undo` brings them back");
             }
             reinstall(it.direct_url ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
                                     : spec::UserRequirement{.name = it.name(),
@@ -91,8 +92,9 @@ public:
 
     void check_imports(const env::GpuTarget& gpu, const ChangeOptions& options) {
         context_.reporter().activity("Checking imports");
-        const env::Verifier verifier(environment_, context_.catalogue(), context_.cache(),
-                                     {options.verify_timeout, env::bytecode_is_wanted()});
+        const env::Verifier verifier(
+            environment_, context_.catalogue(),
+            {options.verify_timeout, env::bytecode_is_wanted(), base::system_temp_directory()});
         for (const env::Finding& finding : verifier.examine(installed_, gpu).findings) {
             if (finding.kind != env::Check::Kind::Import) {
                 note("gpu", finding.ruling == env::Ruling::RollBack ? Severity::Manual : Severity::Advice,

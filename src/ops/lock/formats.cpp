@@ -1,4 +1,5 @@
 #include "base/format.h"
+#include "base/secrets.h"
 #include "ops/lock/lock.h"
 #include "spec/pylock.h"
 
@@ -68,7 +69,7 @@ std::string via_lines(const ResolvedPackage& package) {
         if (edge.from && edge.from != package.name() && !edge.dependency.constraint_only) {
             sources.insert(edge.from->to_string());
         } else if (!edge.origin.file.empty()) {
-            sources.insert((edge.dependency.constraint_only ? "-c " : "-r ") + edge.origin.file);
+            sources.insert((edge.dependency.constraint_only ? "-c " : "-r ") + base::redacted(edge.origin.file));
         }
     }
     if (sources.size() < 2) {
@@ -112,7 +113,7 @@ std::string Lock::to_requirements(const RequirementsStyle& style) const {
             text += fmt::format("    # from {}\n", url.substr(0, url.find_last_not_of('/') + 1));
         }
     }
-    return text;
+    return base::concealed(text);
 }
 
 } // namespace rwheel::ops

@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/secrets.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "base/url_text.h"
 #include "ops/inputs.h"
@@ -100,7 +102,8 @@ Pins read_pins(const base::Path& file) {
         return pins;
     }
     if (const std::string text = base::read_text_file(file); is_pylock(text)) {
-        const auto earlier = spec::Pylock::parse(text, base::to_text(file));
+        const auto expand = [](std::string_view url) { return base::expand_variables(url, base::variable); };
+        const auto earlier = spec::Pylock::parse(text, base::to_text(file), expand);
         for (const spec::Pylock::Package& package :
              earlier ? earlier->packages : std::vector<spec::Pylock::Package>()) {
             if (package.version) {
@@ -110,7 +113,8 @@ Pins read_pins(const base::Path& file) {
         return pins;
     }
     const auto earlier = spec::RequirementsFile::read(
-        base::to_text(file), {[](const std::string& path) { return base::read_file(base::to_path(path)); }});
+        base::to_text(file),
+        {[](const std::string& path) { return base::read_file(base::to_path(path)); }, base::variable});
     for (const spec::UserRequirement& requirement :
          earlier ? earlier->requirements : std::vector<spec::UserRequirement>()) {
         if (const auto version = requirement.specifier.pinned_version()) {

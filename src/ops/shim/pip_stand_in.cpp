@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/product.h"
 #include "base/text.h"
 #include "env/installed.h"
 #include "env/launcher.h"
@@ -72,8 +73,26 @@ void install_pip_stand_in(const env::Environment& environment, const base::Json&
     base::write_file_atomically(places.module, base::replace_all(stand_in_script, "\"@PROGRAM@\"",
                                                                  base::Json(base::to_portable_text(program)).dump()));
     base::write_file_atomically(places.start_up, start_up_line);
-    write_stand_in_record(places.record, base::Json::Object{{"settings", settings}});
+    write_stand_in_record(places.record,
+                          base::Json::Object{{"rwheel", base::product_version()}, {"settings", settings}});
     restore_pip_scripts(environment);
+}
+
+void renew_pip_stand_in(const env::Environment& environment, base::Reporter& reporter) {
+    const auto record = read_stand_in_record(Places(environment).record);
+    if (!record) {
+        return;
+    }
+    const auto copy = spec::Version::parse((*record)["rwheel"].text());
+    if (copy && *copy >= *spec::Version::parse(base::product_version())) {
+        return;
+    }
+    if (const auto failure = base::try_on_disk([&] { install_pip_stand_in(environment, (*record)["settings"]); })) {
+        reporter.warning(
+            fmt::format("pip here is still an older rwheel; run `rwheel shim install` again: {}", failure->message()));
+    } else {
+        reporter.note(fmt::format("pip here is now rwheel {}", base::product_version()));
+    }
 }
 
 void restore_pip_scripts(const env::Environment& environment) {

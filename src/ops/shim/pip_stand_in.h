@@ -10,8 +10,9 @@
 /// The stand-in for pip and uv inside an environment.
 ///
 /// It is a module and a `.pth` file in site-packages (see stand_in.py), a copy of this program in the state folder,
-/// `pip` scripts where the real pip has none, and `stand-in.json` beside the copy: `{"version": 1, "settings": {...}}`,
-/// which is written last and by a rename. No distribution owns any of them, so no transaction touches them.
+/// `pip` scripts where the real pip has none, and `stand-in.json` beside the copy: `{"version": 1, "rwheel": "0.2.0",
+/// "settings": {...}}`, which is written last and by a rename. No distribution owns any of them, so no transaction
+/// touches them.
 namespace rwheel::ops {
 
 /// The module runs `rwheel stand-in TOOL PYTHON ARGUMENT...`.
@@ -21,6 +22,8 @@ inline constexpr std::string_view stand_in_command = "stand-in";
 std::optional<base::Json> pip_stand_in_settings(const env::Environment& environment);
 /// Also brings one that is there up to date.
 void install_pip_stand_in(const env::Environment& environment, const base::Json& settings);
+/// Replaces the copy of an older rwheel, which may not understand what this one is about to write.
+void renew_pip_stand_in(const env::Environment& environment, base::Reporter& reporter);
 /// False if there was none.
 bool remove_pip_stand_in(const env::Environment& environment, base::Reporter& reporter);
 /// Writes the `pip` scripts that are missing, if the environment has a stand-in.

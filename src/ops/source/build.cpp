@@ -143,7 +143,7 @@ Json Build::call(const std::string& stem, const std::optional<base::Path>& outpu
         base::to_text(python.scheme.scripts) + base::path_list_separator() + base::variable("PATH").value_or("");
     command.variables["PYTHONIOENCODING"] = "utf-8:backslashreplace";
     command.variables["PYTHONUNBUFFERED"] = "1";
-    command.variables[env::EnvironmentLock::nesting_variable] = base::to_text(setting_.interpreter.scheme.data);
+    env::EnvironmentLock::mark_nested(command, setting_.interpreter.scheme.data);
     if (venv_) {
         command.variables["VIRTUAL_ENV"] = base::to_text(venv_->root());
         command.variables["PYTHONPATH"] = std::nullopt;

@@ -1,5 +1,6 @@
 #include "ops/source/build_request.h"
 
+#include "base/secrets.h"
 #include "env/check_plan.h"
 #include "env/installed.h"
 
@@ -66,7 +67,9 @@ Request build_request(const Request& outer, const env::Interpreter& interpreter,
     if (same && std::ranges::all_of(wanted, [&](const spec::UserRequirement& r) {
             return !is_torch(r) || r.specifier.contains(*same->specifier.pinned_version());
         })) {
-        wanted.push_back(*same);
+        if (auto& source = wanted.emplace_back(*same).source) {
+            source->url = base::revealed(source->url);
+        }
     } else {
         std::ranges::copy(wishes_for_torch(outer, interpreter), std::back_inserter(wanted));
     }

@@ -4,9 +4,10 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/hash.h"
-#include "base/process.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/url_text.h"
+#include "env/git.h"
 #include "index/mirrors.h"
 
 namespace rwheel::ops {
@@ -14,37 +15,23 @@ namespace {
 
 constexpr std::string_view git_lock_name = "rwheel.lock";
 
-base::Outcome try_git(const base::Path& folder, std::vector<std::string> arguments) {
-    const auto program = base::find_program("git");
-    if (!program) {
-        throw base::bad_input("a requirement names a git repository, but git is not installed",
-                              "install git, or require a source archive of that repository by its URL");
-    }
-    base::Command command{*program, std::move(arguments), {{"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}, folder};
-    // Inside a git hook these name the user's own repository.
-    for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}) {
-        command.variables[name] = std::nullopt;
-    }
-    return base::run(command);
-}
-
-std::string complaint(const base::Outcome& outcome) {
-    return base::without_credentials(base::printable(base::trim(outcome.errors)));
-}
-
-void git(const base::Path& folder, const std::vector<std::string>& arguments) {
-    if (const base::Outcome outcome = try_git(folder, arguments); !outcome.succeeded()) {
-        throw base::bad_input(fmt::format("git failed in {}: {}", base::to_text(folder), complaint(outcome)));
-    }
-}
+using env::git;
+using env::git_complaint;
+using env::try_git;
 
 bool looks_like_commit(std::string_view revision) {
     return revision.size() >= 4 && revision.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
 /// `arguments`, after options that make git itself follow the mirrors and `--offline`, so that submodules do too.
-std::vector<std::string> with_network(const index::Options& network, const std::vector<std::string>& arguments) {
+std::vector<std::string> with_network(const index::Options& network, const std::string& url,
+                                      const std::vector<std::string>& arguments) {
     std::vector<std::string> settings;
+    // A checkout's origin names a variable where `url` has its value, and relative submodule URLs start from there.
+    const std::string folder(base::parent_of(base::without_credentials(url)));
+    if (const std::string stored = base::concealed(folder); stored != folder) {
+        settings = {"-c", fmt::format("url.{}.insteadOf={}", base::replace_all(folder, "=", "%3D"), stored)};
+    }
     for (const index::Mirror& mirror : network.mirrors) {
         settings.insert(settings.end(), {"-c", fmt::format("url.{}.insteadOf={}",
                                                            base::replace_all(mirror.to, "=", "%3D"), mirror.from)});
@@ -62,7 +49,7 @@ std::vector<std::string> with_network(const index::Options& network, const std::
 
 GitRepository::GitRepository(const Context& context, const spec::DirectUrl& source)
     : context_(context), source_(source),
-      copy_(context.cache().bucket("git-v1") /
+      copy_(context.cache().bucket(wheel::Bucket::Git) /
             base::sha256(base::without_credentials(source.url)).hex().substr(0, 16)) {}
 
 std::optional<std::string> GitRepository::find_commit(const std::string& name) const {
@@ -132,6 +119,8 @@ std::string GitRepository::update(const std::string& revision) const {
     if (can_fetch()) {
         context_.reporter().activity(fmt::format("Fetching {}", source_));
         fetch_revision(revision, memo);
+        // It repeats the URL, which may hold a token.
+        base::remove_file(copy_ / "FETCH_HEAD");
     }
     if (const auto commit = find_commit(memo)) {
         // A branch keeps the commit when its name moves on, and lets clones of the copy see it.
@@ -144,8 +133,9 @@ std::string GitRepository::update(const std::string& revision) const {
 void GitRepository::fetch_revision(const std::string& revision, const std::string& memo) const {
     // With all history and tags, which is where many projects get their version number from.
     const auto fetch = [&](const std::string& refspec) {
-        return try_git(copy_, with_network(context_.options().network, {"--git-dir=.", "fetch", "--quiet", "--force",
-                                                                        "--tags", "--", source_.url, refspec}));
+        return try_git(
+            copy_, with_network(context_.options().network, source_.url,
+                                {"--git-dir=.", "fetch", "--quiet", "--force", "--tags", "--", source_.url, refspec}));
     };
 
     if (fetch(fmt::format("+{}:{}", revision.empty() ? "HEAD" : revision, memo)).succeeded()) {
@@ -153,7 +143,7 @@ void GitRepository::fetch_revision(const std::string& revision, const std::strin
     }
     // A server does not know a shortened commit id by name, and some refuse a whole one.
     if (const base::Outcome everything = fetch("+refs/heads/*:refs/heads/all/*"); !everything.succeeded()) {
-        throw base::network_error(fmt::format("cannot fetch {}: {}", source_, complaint(everything)),
+        throw base::network_error(fmt::format("cannot fetch {}: {}", source_, git_complaint(everything)),
                                   "check the URL, and that `git clone` of it works here without a prompt");
     }
     const auto commit = looks_like_commit(revision) ? find_commit(revision) : std::nullopt;
@@ -172,18 +162,19 @@ void GitRepository::clone(const std::string& commit, const base::Path& folder) c
     } else {
         git(folder, {"clone", "--quiet", "--no-checkout", "--origin", "origin", "--", base::to_text(copy_), "."});
         // Relative submodule URLs start from here.
-        git(folder, {"remote", "set-url", "origin", "--", base::without_credentials(source_.url)});
+        git(folder, {"remote", "set-url", "origin", "--", base::concealed(source_.url)});
     }
-    git(folder, {"checkout", "--quiet", "--detach", commit});
+    git(folder, {"checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit});
     if (base::exists(folder / ".gitmodules")) {
         const base::Outcome outcome =
-            try_git(folder, with_network(context_.options().network,
+            try_git(folder, with_network(context_.options().network, source_.url,
                                          {"submodule", "update", "--quiet", "--init", "--recursive"}));
         if (!outcome.succeeded()) {
-            throw base::network_error(fmt::format("cannot fetch the submodules of {}: {}", source_, complaint(outcome)),
-                                      context_.options().network.offline
-                                          ? "submodules are not cached, so leave out --offline"
-                                          : "check that `git clone --recursive` of it works here without a prompt");
+            throw base::network_error(
+                fmt::format("cannot fetch the submodules of {}: {}", source_, git_complaint(outcome)),
+                context_.options().network.offline
+                    ? "submodules are not cached, so leave out --offline"
+                    : "check that `git clone --recursive` of it works here without a prompt");
         }
     }
 }

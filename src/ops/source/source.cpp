@@ -23,19 +23,20 @@ bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
 }
 
 /// An editable install points at its source, which must therefore last.
-base::Path checkout_of(const spec::PackageName& name, const env::Interpreter& interpreter) {
-    return interpreter.venv.value_or(base::current_directory()) / "src" / name.to_string();
+base::Path checkout_of(const spec::PackageName& name, const BuildSetting& setting) {
+    const base::Path usual = setting.interpreter.venv.value_or(base::current_directory()) / "src";
+    return setting.request.build.checkouts.value_or(usual) / name.to_string();
 }
 
 } // namespace
 
 spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name,
-                             const env::Interpreter& interpreter) {
+                             const BuildSetting& setting) {
     if (!source.editable || source.kind != spec::DirectUrl::Kind::Git) {
         return source;
     }
     return {.kind = spec::DirectUrl::Kind::Directory,
-            .url = base::file_url(checkout_of(name, interpreter) / base::to_path(source.subdirectory)),
+            .url = base::file_url(checkout_of(name, setting) / base::to_path(source.subdirectory)),
             .editable = true};
 }
 
@@ -88,7 +89,7 @@ std::optional<base::Path> Source::cache_entry(bool with_torch) const {
         }
         key += fmt::format("\ntorch {} {}", torch.value_or(spec::Version()), setting_.request.build.isolated);
     }
-    return setting_.context.cache().bucket("builds-v1") / base::sha256(key).hex().substr(0, 32);
+    return setting_.context.cache().bucket(wheel::Bucket::Builds) / base::sha256(key).hex().substr(0, 32);
 }
 
 std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
@@ -112,7 +113,7 @@ std::optional<spec::CoreMetadata> Source::cached_metadata() const {
     return metadata ? std::optional(*std::move(metadata)) : std::nullopt;
 }
 
-std::optional<base::Path> Source::cached_wheel() const {
+std::optional<base::Path> Source::cached_wheel() {
     auto file = find_cached(".whl");
     try {
         if (file) {
@@ -125,6 +126,7 @@ std::optional<base::Path> Source::cached_wheel() const {
         base::remove_file(*file);
         file.reset();
     }
+    is_kept_ = file.has_value();
     return file;
 }
 
@@ -189,7 +191,7 @@ std::optional<spec::CoreMetadata> Source::static_metadata() {
 spec::CoreMetadata Source::built_metadata() {
     std::optional<std::string> text = wheel_ ? std::nullopt : build().metadata();
     if (!text) {
-        text = wheel::metadata_fields(setting_.context.client().store().add_file(built_wheel()));
+        text = wheel::metadata_fields(unpacked_wheel());
     }
     auto metadata = spec::CoreMetadata::parse(*text);
     if (!metadata) {
@@ -217,25 +219,24 @@ const spec::CoreMetadata& Source::metadata() {
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
 }
 
-void Source::move_into_environment() {
-    const base::Path home = checkout_of(metadata().name, setting_.interpreter);
-    const base::Path project = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
-    if (folder_ != project) {
-        GitRepository(setting_.context, *artifact_.direct).check_out(identity_, home);
-        folder_ = project;
-        wheel_.reset();
-        build_.reset();
+std::optional<env::Checkout> Source::checkout() {
+    if (!is_editable() || !is_kind(artifact_, spec::DirectUrl::Kind::Git)) {
+        return std::nullopt;
     }
+    const spec::PackageName& name = metadata().name;
+    return env::Checkout{.package = name, .folder = checkout_of(name, setting_), .to = {identity_}};
+}
+
+void Source::build_in(const base::Path& home) {
+    GitRepository(setting_.context, *artifact_.direct).check_out(identity_, home);
+    folder_ = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
+    staged_.reset();
+    wheel_.reset();
+    build_.reset();
+    wheel();
 }
 
 const base::Path& Source::wheel() {
-    if (is_editable() && is_kind(artifact_, spec::DirectUrl::Kind::Git)) {
-        move_into_environment();
-    }
-    return built_wheel();
-}
-
-const base::Path& Source::built_wheel() {
     wheel_ = wheel_ ? wheel_ : cached_wheel();
     if (wheel_) {
         return *wheel_;
@@ -246,11 +247,23 @@ const base::Path& Source::built_wheel() {
     if (const auto entry = cache_entry(build_->uses_torch())) {
         // Only a sound wheel is worth keeping.
         static_cast<void>(setting_.context.client().store().add_file(built));
-        base::create_directories(*entry);
-        base::rename(built, *entry / built.filename());
+        base::move_tree(built, *entry / built.filename());
         built = *entry / built.filename();
+        is_kept_ = true;
     }
     return wheel_.emplace(std::move(built));
+}
+
+wheel::StoredWheel Source::unpacked_wheel() {
+    const base::Path& file = wheel();
+    const wheel::Store& store = setting_.context.client().store();
+    if (is_kept_) {
+        return store.add_file(file);
+    }
+    if (!staged_) {
+        staged_.emplace(store.stage_file(file));
+    }
+    return staged_->content;
 }
 
 } // namespace rwheel::ops

@@ -3,6 +3,8 @@
 #include "ops/source/build.h"
 #include "resolver/artifact.h"
 
+#include "env/checkouts.h"
+#include "wheel/store.h"
 #include <optional>
 #include <string>
 
@@ -21,8 +23,13 @@ public:
     /// With its commit or hash filled in.
     [[nodiscard]] const resolver::Artifact& artifact() const noexcept { return artifact_; }
     const spec::CoreMetadata& metadata();
-    /// It lasts at least as long as this does.
+    /// These two last at least as long as this does.
     const base::Path& wheel();
+    wheel::StoredWheel unpacked_wheel();
+    /// Where an editable from git must be checked out, and at which commit; nothing for any other source.
+    std::optional<env::Checkout> checkout();
+    /// Checks it out in `home`, and builds it there.
+    void build_in(const base::Path& home);
     spec::BuildSystem build_system();
 
 private:
@@ -35,7 +42,7 @@ private:
     [[nodiscard]] std::optional<base::Path> find_cached(std::string_view suffix) const;
     /// Both give nothing for what is damaged, so that it is built again.
     [[nodiscard]] std::optional<spec::CoreMetadata> cached_metadata() const;
-    [[nodiscard]] std::optional<base::Path> cached_wheel() const;
+    std::optional<base::Path> cached_wheel();
 
     const base::Path& folder();
     base::Path unpack();
@@ -43,8 +50,6 @@ private:
     Build& build();
     std::optional<spec::CoreMetadata> static_metadata();
     spec::CoreMetadata built_metadata();
-    const base::Path& built_wheel();
-    void move_into_environment();
 
     const BuildSetting& setting_;
     resolver::Artifact artifact_;
@@ -55,11 +60,12 @@ private:
     std::optional<Build> build_;
     std::optional<spec::CoreMetadata> metadata_;
     std::optional<base::Path> wheel_;
+    /// Whether `wheel_` lies in the cache. If not, nothing could find its files there again, so they are only staged.
+    bool is_kept_ = false;
+    std::optional<wheel::StagedWheel> staged_;
 };
 
-/// What direct_url.json is to say of `source`. For an editable from git that is its checkout (PEP 660), which pip keeps
-/// in the same place.
-spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name,
-                             const env::Interpreter& interpreter);
+/// See `SourceBuilder::as_installed`.
+spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name, const BuildSetting& setting);
 
 } // namespace rwheel::ops

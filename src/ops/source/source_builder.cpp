@@ -8,6 +8,22 @@
 #include <map>
 
 namespace rwheel::ops {
+namespace {
+
+/// Throws if the build made something else than the source's metadata promised.
+const base::Path& declared_wheel(Source& source) {
+    const spec::CoreMetadata& expected = source.metadata();
+    const base::Path& file = source.wheel();
+    const auto built = *spec::WheelFilename::parse(base::to_text(file.filename()));
+    if (built.name != expected.name || built.version.base_version() != expected.version.base_version()) {
+        throw base::bad_input(fmt::format("{} declares {} {}, but its build made {}", source.artifact().url(),
+                                          expected.name, expected.version, built),
+                              "report it to the package's authors, or choose another version");
+    }
+    return file;
+}
+
+} // namespace
 
 struct SourceBuilder::State {
     BuildSetting setting;
@@ -33,21 +49,24 @@ spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) {
     return found.metadata();
 }
 
-base::Path SourceBuilder::wheel_file(const resolver::Artifact& source) {
-    Source& found = state_->source_of(source);
-    const spec::CoreMetadata& expected = found.metadata();
-    const base::Path& file = found.wheel();
-    const auto built = *spec::WheelFilename::parse(base::to_text(file.filename()));
-    if (built.name != expected.name || built.version.base_version() != expected.version.base_version()) {
-        throw base::bad_input(fmt::format("{} declares {} {}, but its build made {}", source.url(), expected.name,
-                                          expected.version, built),
-                              "report it to the package's authors, or choose another version");
+base::Path SourceBuilder::wheel_file(resolver::Artifact source) {
+    if (source.direct) {
+        source.direct->editable = false;
     }
-    return file;
+    return declared_wheel(state_->source_of(source));
 }
 
-wheel::StoredWheel SourceBuilder::wheel(const resolver::Artifact& source) {
-    return state_->setting.context.client().store().add_file(wheel_file(source));
+wheel::StoredWheel SourceBuilder::wheel(const resolver::Artifact& source, env::Transaction& transaction) {
+    Source& found = state_->source_of(source);
+    if (const auto checkout = found.checkout()) {
+        transaction.move_checkout(*checkout, [&] { found.build_in(checkout->folder); });
+    }
+    declared_wheel(found);
+    return found.unpacked_wheel();
+}
+
+spec::DirectUrl SourceBuilder::as_installed(const spec::DirectUrl& source, const spec::PackageName& name) const {
+    return ops::as_installed(source, name, state_->setting);
 }
 
 Request SourceBuilder::build_needs(const resolver::Artifact& source) {

@@ -6,6 +6,7 @@
 #include "resolver/artifact.h"
 #include "wheel/stored_wheel.h"
 
+#include "env/transaction.h"
 #include <memory>
 
 namespace rwheel::ops {
@@ -18,9 +19,13 @@ public:
 
     /// Builds nothing where the source states its metadata reliably, and no more than it must elsewhere.
     spec::CoreMetadata metadata(resolver::Artifact& source) override;
-    wheel::StoredWheel wheel(const resolver::Artifact& source);
-    /// It lasts at least as long as this builder.
-    base::Path wheel_file(const resolver::Artifact& source);
+    /// An editable from git is built in its checkout, which moves as a part of `transaction`.
+    wheel::StoredWheel wheel(const resolver::Artifact& source, env::Transaction& transaction);
+    /// A wheel to hand on, so never an editable one. Both last at least as long as this builder.
+    base::Path wheel_file(resolver::Artifact source);
+    /// What direct_url.json is to say of `source`. For an editable from git that is its checkout (PEP 660), which pip
+    /// keeps in the same place.
+    [[nodiscard]] spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name) const;
     /// What an isolated build of the source would install, as far as the source declares it.
     Request build_needs(const resolver::Artifact& source);
 

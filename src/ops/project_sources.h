@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ops/request.h"
+
+#include "ops/context.h"
+#include "spec/uv_sources.h"
+#include <set>
+
+namespace rwheel::ops {
+
+/// Makes a request follow what projects say in `[tool.uv.sources]`. A path or URL becomes a constraint, which binds
+/// only if the package is needed.
+class ProjectSources {
+public:
+    ProjectSources(Request& request, const Context& context, spec::MarkerEnvironment markers)
+        : request_(request), context_(context), markers_(std::move(markers)) {}
+
+    /// For what the project in `folder` needs with these extras. Nothing happens if it has no such table.
+    void follow_project(const base::Path& folder, const std::vector<spec::PackageName>& extras);
+    void follow_group(const base::Path& folder, const spec::PackageName& group);
+    /// For each folder that the request names, and each that their sources name in turn.
+    void follow_required_folders();
+
+private:
+    void bind(const spec::UvSource& source, const std::vector<spec::PackageName>& extras, const base::Path& folder);
+
+    Request& request_;
+    const Context& context_;
+    spec::MarkerEnvironment markers_;
+    /// Each with the extras that it was followed for.
+    std::set<std::pair<base::Path, std::vector<spec::PackageName>>> followed_;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "spec/direct_url.h"
+#include "spec/pyproject.h"
+
+namespace rwheel::spec {
+
+/// An entry of `[tool.uv.sources]`: where a dependency comes from. With neither `direct` nor `index_url`, it is a
+/// member of the project's workspace.
+struct UvSource {
+    PackageName name;
+    /// It applies only where this holds, and only to that extra or group, if it names one.
+    Marker marker;
+    std::string extra;
+    std::string group;
+
+    std::optional<DirectUrl> direct;
+    /// A URL or a folder.
+    std::string index_url;
+    bool index_is_flat = false;
+
+    /// Those of `project`, which lies in `folder`. Throws on bad content.
+    static std::vector<UvSource> of(const PyProject& project, const base::Path& folder);
+};
+
+} // namespace rwheel::spec
