@@ -32,12 +32,12 @@ class Environment:
         return done.stderr + done.stdout
 
     def snapshot(self) -> dict[str, object]:
-        """Each file and folder, apart from rwheel's state and bytecode. A link to the store is known by its inode."""
+        """Each file and folder, apart from state, locks and bytecode. A link to the store is known by its inode."""
         found: dict[str, object] = {}
         for folder, folders, files in os.walk(self.path):
             folders[:] = [name for name in folders if name not in (".rwheel", "__pycache__")]
             found[folder] = "folder"
-            for path in (os.path.join(folder, name) for name in files):
+            for path in (os.path.join(folder, name) for name in files if name != ".lock"):
                 status = os.lstat(path)
                 found[path] = (status.st_ino, status.st_size) if status.st_nlink > 1 else Path(path).read_bytes()
         return found

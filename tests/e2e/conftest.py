@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from harness import BINARY, ROOT, Rwheel
 from projects import BACKEND
@@ -47,3 +49,13 @@ def builds(rwheel, pypi):
     rwheel.env["BUILD_LOG"] = str(log)
     pypi.add(Wheel("tinybuild", files={"tinybuild.py": BACKEND}))
     return lambda: log.read_text().splitlines()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "small"
+    folder.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder], check=False).returncode:
+        pytest.skip("mounting a small file system needs root")
+    yield folder
+    subprocess.run(["umount", folder], check=True)

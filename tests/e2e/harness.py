@@ -77,6 +77,11 @@ class Venv:
     def direct_url(self, name):
         return json.loads(next(self.site.glob(f"{name}-*.dist-info/direct_url.json")).read_text())
 
+    def holds(self, text):
+        """Whether some file in it, be it one that rwheel has set aside, has just this content."""
+        files = (path for path in self.path.rglob("*") if path.is_file() and not path.is_symlink())
+        return any(path.read_bytes() == text.encode() for path in files)
+
     def snapshot(self):
         """Every file, link and folder in it with its content and mode, apart from state, locks and bytecode."""
 

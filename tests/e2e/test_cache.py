@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Venv
-from projects import commit_all, project
+from projects import commit_all, project, write_project
 
 from fixtures.replica import Sdist, Style, Wheel
 
@@ -79,7 +79,7 @@ def damage(cache, pattern, how):
     [
         "**/*",
         *(f"wheels-v*/*/{part}" for part in ("manifest", "tree/**/*", "side/**/*.pyc", "side/*/manifest")),
-        *(f"{bucket}-v*/**/*" for bucket in ("responses", "origins", "interpreters", "verdicts")),
+        *(f"{bucket}-v*/**/*" for bucket in ("responses", "origins", "interpreters")),
     ],
 )
 def test_damage_to_the_cache_costs_only_a_download(rwheel, pypi, pattern, how):
@@ -146,3 +146,49 @@ def test_eight_processes_and_a_prune_share_a_cache_and_one_download(rwheel, repl
     assert all((venv.site / path).read_text() == text for venv in venvs for path, text in files.items())
     assert venvs[0].installed() == {"demo": "1.0", "other": "1.0"}
     assert len(replica.wheel_requests("demo-1.0")) == 1
+
+
+@pytest.mark.parametrize("command", ["prune", "clean"])
+@pytest.mark.parametrize("used", [True, False], ids=["used", "never-used"])
+def test_upkeep_removes_only_what_rwheel_wrote(rwheel, pypi, command, used):
+    names = ["stable-diffusion-v1/model.ckpt", "wheels-v2/a.whl", "wheels-v1/mine.whl", "tmp/notes.txt", "readme"]
+    own = [rwheel.write(f"models/{name}", name) for name in names]
+    pypi.add(demo("one"))
+    if used:
+        rwheel("install", "demo", "--cache-dir", "models")
+    rwheel("cache", command, "--cache-dir", "models")
+    assert [path.read_text() for path in own] == names
+    assert bool(list(rwheel.cwd.glob("models/**/demo.py"))) == (used and command == "prune")
+
+
+@pytest.mark.parametrize("editable", [[], ["-e"]], ids=["folder", "editable"])
+def test_a_folder_that_keeps_changing_does_not_fill_the_cache(rwheel, builds, editable):
+    sizes = []
+    for number in range(3):
+        folder = write_project(rwheel, "demo", project("demo", f"1.{number}", code=f"value = {10**number}"))
+        rwheel("install", *editable, folder)
+        assert rwheel.python("import demo; print(demo.value)") == str(10**number)
+        sizes.append(len(list(rwheel.cache.glob("wheels-v*/*"))))
+    assert len(set(sizes)) == 1
+
+
+def test_a_cache_that_cannot_be_written_does_not_stop_commands_that_fetch_nothing(rwheel, pypi):
+    pypi.add(demo("one"), Wheel("other"))
+    rwheel("install", "demo", "other")
+    # Nothing can be made below a file, not even by root.
+    rwheel.env["RWHEEL_CACHE_DIR"] = rwheel.write("file", "") / "cache"
+    assert "demo" in rwheel("list").out
+    rwheel("uninstall", "demo")
+    rwheel("undo")
+    assert rwheel.venv.installed() == {"demo": "1.0", "other": "1.0"}
+
+
+def test_a_wheel_is_published_though_nothing_of_it_can_be_renamed(rwheel, replica, pypi, small_disk):
+    """So it is across file systems, and on Windows for as long as a virus scanner has the files open."""
+    pypi.add(demo("one"))
+    rwheel.cache.mkdir()
+    (rwheel.cache / "wheels-v1").symlink_to(small_disk)
+    assert install_anew(rwheel, "a") == "one"
+    replica.log.clear()
+    assert install_anew(rwheel, "b") == "one"
+    assert replica.requests(".whl") == []

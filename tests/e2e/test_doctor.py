@@ -54,10 +54,11 @@ def test_missing_and_edited_files_are_put_back_and_the_edit_is_not_lost(rwheel, 
 
 def test_an_edit_through_a_hard_link_is_reported_and_reaches_no_new_environment(rwheel, pypi):
     pypi.add(Wheel("lib"))
-    rwheel("install", "lib", "--link-mode", "hardlink")
+    for venv in (rwheel.venv, Venv(rwheel.folder / "sharing").create()):
+        rwheel("install", "lib", "--link-mode", "hardlink", "--python", venv.path)
     with open(rwheel.venv.site / "lib" / "__init__.py", "a") as file:
         file.write("edited = True\n")
-    assert "share them" in problems(rwheel)["edited-files"]
+    assert "shares them" in problems(rwheel)["edited-files"]
 
     second = Venv(rwheel.folder / "second").create()
     rwheel("install", "lib", "--python", second.path)

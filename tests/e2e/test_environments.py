@@ -36,8 +36,26 @@ def test_venv_keeps_an_existing_one_unless_told(rwheel):
     assert "--clear" in rwheel("venv", "my env", code=2).err
     rwheel("venv", "my env", "--allow-existing")
     assert kept.exists()
-    rwheel("venv", "my env", "--clear")
-    assert not kept.exists()
+
+
+def test_clearing_a_venv_in_a_project_removes_only_the_venv(rwheel, pypi):
+    pypi.add(Wheel("demo", scripts={"demo": "demo:main"}, data={"data/share/demo.txt": ""}))
+    names = [".git/HEAD", ".gitignore", "main.py", "bin/start.sh", "lib/helpers.py", "include/mine.h", "share/notes"]
+    own = [rwheel.write(f"app/{name}", name) for name in names]
+    venv = Venv(rwheel.cwd / "app")
+    assert "app/.venv" in rwheel("venv", "app", code=2).err
+    rwheel("venv", "app", "--allow-existing")
+    empty = venv.snapshot()
+    rwheel("install", "demo", "--python", venv.path)
+    rwheel("venv", "app", "--clear")
+    assert [path.read_text() for path in own] == names
+    assert venv.snapshot() == empty
+
+
+def test_a_venv_never_replaces_a_script_of_the_users(rwheel):
+    script = rwheel.write("app/bin/activate", "mine")
+    assert "would replace" in rwheel("venv", "app", "--allow-existing", code=2).err
+    assert script.read_text() == "mine"
 
 
 @pytest.mark.parametrize(("command", "status"), [("uninstall demo", 2), ("list", 0), ("install demo", 0)])
@@ -98,5 +116,5 @@ def test_user_and_target_installs_are_verified_where_they_land(rwheel, pypi, man
     for place in (["--target", "libs"], ["--user", "--break-system-packages", "--python", managed_python]):
         assert "Verified 1 import" in rwheel("install", "demo", *place).err
         rwheel("install", "broken", *place, code=3)
-    assert {path.name for path in (rwheel.cwd / "libs").iterdir()} == {".rwheel", "demo", "demo-1.0.dist-info"}
+    assert {path.name for path in (rwheel.cwd / "libs").glob("[!.]*")} == {"demo", "demo-1.0.dist-info"}
     assert str(rwheel.home) in rwheel.run(managed_python, "-c", "import demo; print(demo)").out

@@ -4,13 +4,25 @@ import base64
 import json
 import os
 import shutil
+import sys
 
 import pytest
-from harness import ROOT
+from harness import BINARY, ROOT
 
 from fixtures.replica import Wheel
 
 SAMPLES = ROOT / "fixtures" / "formats"
+
+
+def unpack(sample, root):
+    """A sample lists each file with its time, which rwheel looks at and git would lose."""
+    python = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    for name, file in json.loads((SAMPLES / sample).read_text()).items():
+        path = root / name.replace("python3.11", python)
+        content = base64.b64decode(file["base64"])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.replace(b"python3.11", python.encode()) if path.name == "journal.json" else content)
+        os.utime(path, ns=(file["modified_ns"],) * 2)
 
 
 @pytest.fixture
@@ -50,15 +62,49 @@ def test_a_journal_of_format_1_is_reverted(rwheel, folder):
 
 
 def test_a_cache_of_format_1_serves_an_offline_install(rwheel, replica):
-    # The sample lists each file with its time, which the store checks and git would lose.
-    for name, file in json.loads((SAMPLES / "cache-1.json").read_text()).items():
-        path = rwheel.cache / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(base64.b64decode(file["base64"]))
-        os.utime(path, ns=(file["modified_ns"],) * 2)
+    unpack("cache-1.json", rwheel.cache)
     rwheel("install", "app", "--offline", "-i", "http://sample.invalid/simple/", "--proxy", replica.local(""))
     assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
     assert replica.log == []
+
+
+def test_an_environment_of_format_1_is_recovered_and_undone_step_by_step(rwheel):
+    """It was killed while it verified app 3.0, after installs of app 1.0 and of app 2.0."""
+    unpack("environment-1.json", rwheel.venv.path)
+    assert rwheel.venv.installed() == {"app": "3.0", "lib": "1.0"}
+    assert "has been reverted" in rwheel("list").err
+    for version in ("2.0", "1.0"):
+        assert rwheel.python("import app; print(app.__version__)") == version
+        assert rwheel("doctor", "--json").json["healthy"]
+        assert "set aside" not in rwheel("undo").err
+    assert rwheel.venv.installed() == {}
+
+
+def test_a_shim_of_format_1_is_renewed_with_its_settings_before_a_change(rwheel, pypi):
+    unpack("shim-1.json", rwheel.venv.path)
+    program = rwheel.venv.path / ".rwheel" / "rwheel"
+    program.write_text("the earlier release")
+    pypi.add(Wheel("app"), Wheel("broken", files={"broken.py": "1 / 0"}))
+    rwheel("install", "app", "--dry-run")
+    assert program.read_text() == "the earlier release"
+    assert "pip here is now rwheel" in rwheel("install", "app").err
+    assert program.read_bytes() == BINARY.read_bytes()
+    # It had saved `--verify warn`.
+    told = rwheel.run(rwheel.venv.python, "-m", "pip", "install", "broken").err
+    assert "warning: broken 1.0" in told and "pip here is now" not in told
+
+
+@pytest.mark.parametrize("name", ["pylock-1.toml", "pins-1.txt"])
+def test_a_lock_of_format_1_installs(rwheel, pypi, name):
+    pypi.add(Wheel("app", "1.0", ["lib<2"]), Wheel("app", "2.0"), Wheel("lib"), Wheel("lib", "1.5"))
+    rwheel("sync", SAMPLES / name, "--python-version", "3.11", "--python-platform", "x86_64-manylinux_2_28")
+    assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
+
+
+def test_a_catalogue_of_format_1_chooses_for_its_own_card(rwheel, vendors):
+    plan = rwheel.plan("torch", "--gpu", "gfx1151", "--catalog", SAMPLES / "catalogue-1.toml")
+    assert "amd-torch-device-gfx1151" in plan.installs
+    assert "amd-stable" in rwheel("gpu", "--gpu", "gfx1300", "--catalog", SAMPLES / "catalogue-1.toml").out
 
 
 @pytest.mark.parametrize("name", ["state.json", "journal.json"])

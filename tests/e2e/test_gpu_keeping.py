@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from harness import Venv
 
 from fixtures.replica import Wheel, amd, pytorch
 
@@ -173,3 +174,54 @@ def test_a_torch_that_gives_way_to_another_kind_of_build_says_so(rwheel, vendors
     rwheel("install", "torch==2.13.0+cpu", "--find-links", wheels)
     vendors.down.add("download.pytorch.org")
     assert "torch 2.13.0+cpu gives way to 2.13.0," in rwheel("install", "torchvision==0.28.0").err
+
+
+@pytest.mark.parametrize("file", ["pins.txt", "pylock.toml"])
+def test_sync_keeps_what_is_held_with_all_that_it_needs(halo, pypi, file):
+    pypi.add(Wheel("tool", "1.0", ["part"]), Wheel("part"), Wheel("stray"), Wheel("app"))
+    halo("install", "tool")
+    halo("hold")
+    halo("hold", "tool")
+    before = halo.venv.installed()
+    halo("install", "stray")
+    halo("lock", "app", "-o", file)
+    assert "tool==1.0, which is held" in halo("sync", file).err
+    assert halo.venv.installed() == before | {"app": "1.0"}
+    halo("unhold")
+    halo("sync", file)
+    assert halo.venv.installed() == {"app": "1.0"}
+
+
+@pytest.mark.parametrize("command", [["sync"], ["install", "-r"]], ids=["sync", "install"])
+@pytest.mark.parametrize("gpu", [[], ["--gpu", "auto"]], ids=["no-flag", "auto"])
+def test_a_lock_with_pypis_torch_does_not_replace_one_that_uses_the_card(halo, command, gpu):
+    elsewhere = Venv(halo.folder / "elsewhere").create()
+    halo("lock", "torch", "--python", elsewhere.path)
+    assert "files.pythonhosted.org/packages/torch" in (halo.cwd / "pylock.toml").read_text()
+    before = halo.venv.snapshot()
+    error = halo(*command, "pylock.toml", *gpu, code=1).err
+    assert "CUDA" in error and "--retarget" in error and "using torch" not in error
+    assert halo.venv.snapshot() == before
+    halo(*command, "pylock.toml", *gpu, "--retarget")
+    assert "+rocm" in halo.venv.installed()["torch"]
+    assert halo.python("import torch; print(bool(torch.version.hip))") == "True"
+
+
+def test_pypis_torch_in_a_lock_is_not_announced_as_a_vendors(rwheel):
+    rwheel("lock", "torch")
+    rwheel.use_machine("rtx-4090")
+    result = rwheel("sync", "pylock.toml", "--gpu", "auto", "--json")
+    assert "+" not in result.installs["torch"]
+    assert "pytorch.org" not in result.err
+
+
+@pytest.mark.parametrize("how", [{}, {"RWHEEL_RETARGET": "0"}], ids=["flag", "variable"])
+def test_consent_to_retarget_can_be_withheld_and_withdrawn(rwheel, how):
+    rwheel.use_machine("rx-7900-xtx")
+    pin = ("install", "torch==2.12.0+cu126", "--gpu", "auto")
+    refusal = [] if how else ["--no-retarget"]
+    rwheel(*pin, "--retarget")
+    assert "--retarget" in rwheel(*pin, *refusal, env=how, code=1).err
+    rwheel(*pin)
+    rwheel("install", "torch", *refusal, env=how)
+    rwheel(*pin, code=1)

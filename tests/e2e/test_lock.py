@@ -147,3 +147,19 @@ def test_a_file_must_have_the_size_that_its_lock_states(rwheel, pypi, place):
     rwheel.write("pylock.toml", re.sub(r"(size = \d+, )?hashes =", "size = 7, hashes =", text))
     assert f"has {wheel.size} bytes, but its lock" in rwheel("sync", "--no-cache", code=2).err
     assert rwheel.venv.installed() == {}
+
+
+def test_what_a_lock_installs_is_verified_like_anything_else(rwheel, pypi):
+    pypi.add(Wheel("alien", files={"alien.py": "raise ImportError('_C.so: undefined symbol: _ZN2at')"}))
+    rwheel("lock", "alien")
+    assert "undefined symbol" in rwheel("install", "-r", "pylock.toml", code=3).err
+    assert rwheel.venv.installed() == {}
+
+
+def test_a_name_beside_a_lock_gets_its_dependencies(rwheel, pypi):
+    pypi.add(Wheel("locked", "1.0", ["left-out", "more; extra == 'x'"]), Wheel("left-out"), Wheel("more"))
+    pypi.add(Wheel("beside", "1.0", ["needed", "locked[x]"]), Wheel("needed"))
+    rwheel("lock", "locked", "--no-deps")
+    pypi.add(Wheel("locked", "2.0"))
+    rwheel("install", "-r", "pylock.toml", "beside", "--refresh")
+    assert rwheel.venv.installed() == dict.fromkeys(["locked", "beside", "needed", "more"], "1.0")

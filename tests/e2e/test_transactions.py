@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import BINARY, Venv, wait_until
+from stand_ins import REAL_UV
 
 from fixtures.replica import Wheel
 
@@ -110,16 +111,6 @@ def test_a_full_disk_at_any_step_is_reported_and_changes_nothing(rwheel, upgrade
     assert failures > 8
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    folder = tmp_path / "small"
-    folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder], check=False).returncode:
-        pytest.skip("mounting a small file system needs root")
-    yield folder
-    subprocess.run(["umount", folder], check=True)
-
-
 def test_an_environment_on_a_small_disk_is_told_how_much_is_missing(rwheel, pypi, small_disk):
     pypi.add(demo("1.0"), Wheel("demo", "2.0", files={"demo/big.bin": bytes(3 << 20)}))
     venv = Venv(small_disk / "venv").create()
@@ -139,6 +130,29 @@ def test_a_disk_too_small_for_the_cache_leaves_the_old_version_intact(rwheel, py
     before = venv.snapshot()
     assert f"the file system at `{small_disk}`" in rwheel("install", "demo==2.0", *place, code=2).err
     assert venv.snapshot() == before
+
+
+def fill(disk):
+    with pytest.raises(OSError, match="No space"), (disk / "ballast").open("ab", buffering=0) as file:
+        while True:
+            file.write(bytes(4096))
+
+
+def test_on_a_full_disk_pruning_and_uninstalling_make_room(rwheel, pypi, small_disk):
+    for version in "12":
+        pypi.add(Wheel("demo", version, files={"demo/__init__.py": "", "demo/a.py": "", "demo/big": bytes(200_000)}))
+    venv = Venv(small_disk / "venv").create()
+    rwheel.env["VIRTUAL_ENV"] = venv.path
+    for version in "12":
+        rwheel("install", f"demo=={version}")
+    (venv.site / "demo" / "a.py").write_text("patched")
+    for command in (["history", "--prune"], ["uninstall", "demo"]):
+        fill(small_disk)
+        rwheel(*command)
+        assert shutil.disk_usage(small_disk).free > 150_000
+    assert venv.installed() == {}
+    assert [path.read_text() for path in venv.site.glob("demo/*.py")] == ["patched"]
+    assert "can no longer be undone" in rwheel("undo", code=1).err
 
 
 def test_a_package_folder_linked_to_another_disk_is_upgraded_in_place(rwheel, upgrade, small_disk):
@@ -169,16 +183,64 @@ def test_an_interrupt_restores_the_environment_at_once(rwheel, pypi, upgrade, st
     assert rwheel.venv.snapshot() == upgrade[1]
 
 
-def test_others_wait_for_a_transaction_and_never_see_half_of_it(rwheel, pypi, upgrade):
+def test_a_writer_waits_for_a_transaction_and_a_reader_is_told_of_it(rwheel, pypi, upgrade):
     pypi.add(Wheel("late"))
     first, go = start_slow_upgrade(rwheel, pypi)
-    reader, writer = rwheel.start("freeze"), rwheel.start("install", "late")
-    assert "waiting for another rwheel" in reader.stderr.readline()
+    writer = rwheel.start("install", "late")
+    reading = rwheel("freeze")
+    assert "demo==3.0" in reading.out and "changing this environment" in reading.err
     assert "waiting for another rwheel" in writer.stderr.readline()
     go.touch()
-    assert [process.wait(60) for process in (first, reader, writer)] == [0, 0, 0]
-    assert "demo==3.0" in reader.stdout.read()
+    assert [process.wait(60) for process in (first, writer)] == [0, 0]
     assert rwheel.venv.installed() == {"demo": "3.0", "other": "1.0", "late": "1.0"}
+
+
+def kill_during_verification(rwheel, pypi):
+    process, go = start_slow_upgrade(rwheel, pypi)
+    process.kill()
+    process.wait()
+    go.touch()
+    assert rwheel.venv.installed()["demo"] == "3.0"
+
+
+def test_files_saved_after_a_kill_outlive_the_recovery(rwheel, pypi, upgrade):
+    kill_during_verification(rwheel, pypi)
+    names = ["demo/weights.bin", "demo/v3/notes.txt", "demo/v3/part.py", "lone.py"]
+    for name in names:
+        (rwheel.venv.site / name).write_text(f"the user's {name}")
+    told = rwheel("list").err
+    assert rwheel.venv.installed()["demo"] == "1.0"
+    for name in names:
+        assert rwheel.venv.holds(f"the user's {name}")
+    assert "set aside" in told
+
+
+@pytest.mark.parametrize("tool", ["pip", "uv"])
+@pytest.mark.parametrize("version", ["1.0", "3.0", "5.0"])
+def test_what_another_tool_installs_after_a_kill_stands_whole(rwheel, pypi, upgrade, tool, version):
+    kill_during_verification(rwheel, pypi)
+    wheel = demo(version, "theirs = True").write(rwheel.cwd)
+    if tool == "pip":
+        rwheel.pip("install", "--force-reinstall", wheel)
+    else:
+        rwheel.run(REAL_UV, "pip", "install", "--no-index", "--reinstall", wheel)
+    rwheel("list")
+    assert [path.name for path in rwheel.venv.site.glob("demo-*")] == [f"demo-{version}.dist-info"]
+    assert rwheel.python("import demo; print(demo.theirs)") == "True"
+    assert (rwheel.venv.site / "lone.py").read_text() == version
+    assert [path.name for path in rwheel.venv.site.glob("demo/v*/part.py")] == ["part.py"]
+    assert rwheel.venv.holds("the user's")
+
+
+def test_uv_waits_for_a_transaction(rwheel, pypi, upgrade):
+    process, _ = start_slow_upgrade(rwheel, pypi)
+    command = [REAL_UV, "pip", "install", "-v", "--no-index", demo("5.0").write(rwheel.cwd)]
+    with subprocess.Popen(command, env=rwheel.variables(), stderr=subprocess.PIPE, text=True) as uv:
+        waited = any("Waiting to acquire" in line for line in uv.stderr)
+        process.terminate()
+        uv.communicate()
+    assert (waited, process.wait(60), uv.returncode) == (True, 130, 0)
+    assert [path.name for path in rwheel.venv.site.glob("demo-*")] == ["demo-5.0.dist-info"]
 
 
 def test_two_wheels_with_one_file_are_told_of_and_can_part(rwheel, pypi):
@@ -228,3 +290,31 @@ def test_undo_refuses_what_it_cannot_do_exactly(rwheel, upgrade):
     rwheel("history", "--prune")
     assert not list((rwheel.venv.path / ".rwheel" / "work").iterdir())
     assert "can no longer be undone" in rwheel("undo", code=1).err
+
+
+@pytest.mark.parametrize("step", ["undo", "expiry", "prune"])
+def test_the_only_copy_of_a_patched_file_is_never_deleted(rwheel, pypi, upgrade, step):
+    (rwheel.venv.site / "lone.py").write_text("patched")
+    if step == "undo":
+        told = rwheel("undo").err
+    else:
+        rwheel("install", "demo==2.0")
+        pruning = [["history", "--prune"]] if step == "prune" else [["install", "other", "--reinstall"]] * 10
+        told = "".join(rwheel(*command).err for command in pruning)
+    assert (rwheel.venv.site / "lone.py").read_text() == "2.0"
+    assert rwheel.venv.holds("patched")
+    assert "lone.py" in told
+
+
+def test_undo_keeps_a_file_made_where_a_removed_package_was(rwheel, upgrade):
+    rwheel("uninstall", "demo")
+    (rwheel.venv.site / "lone.py").write_text("by hand")
+    assert "set aside" in rwheel("undo").err
+    assert (rwheel.venv.site / "lone.py").read_text() == "1.0"
+    assert rwheel.venv.holds("by hand")
+
+
+def test_undo_leaves_the_users_own_build_of_the_same_version(rwheel, upgrade):
+    rwheel.pip("install", "--force-reinstall", demo("1.0", "own = True").write(rwheel.cwd))
+    assert "another tool has since installed demo==1.0" in rwheel("undo", code=2).err
+    assert rwheel.python("import demo; print(demo.own)") == "True"

@@ -1,7 +1,9 @@
 """An install stands only if it imports, and a sound package is never refused."""
 
+from pathlib import Path
+
 import pytest
-from harness import BINARY
+from harness import BINARY, Venv, wait_until
 
 from fixtures.replica import Wheel
 
@@ -27,6 +29,8 @@ def assert_rolled_back(rwheel, *arguments):
         ("import sys; sys.exit(4)", "SystemExit: 4"),
         ("import os; os._exit(0)", "ended Python"),
         ("import ctypes; ctypes.string_at(0)", "SIGSEGV"),
+        ("import ctypes, os; os.write(2, b'no config file found\\n'); ctypes.string_at(0)", "SIGSEGV"),
+        ("import os; os.write(2, b'Found no NVIDIA driver on your system\\n'); os.abort()", "SIGABRT"),
     ],
 )
 def test_a_requested_package_that_cannot_be_imported_is_rolled_back(rwheel, pypi, source, told):
@@ -129,8 +133,43 @@ subprocess.check_call([{str(BINARY)!r}, "pip", "install", "extra"])
     assert rwheel.venv.installed() == {"demo": "1.0"}
 
 
+def test_a_verdict_in_one_environment_says_nothing_of_another(rwheel, pypi):
+    pypi.add(module("demo", "import sys\nassert not sys.prefix.endswith('second')"))
+    assert "Verified 1 import" in rwheel("install", "demo").err
+    rwheel.venv = Venv(rwheel.folder / "second").create()
+    assert "Verified" not in assert_rolled_back(rwheel, "demo", "--python", rwheel.venv.path)
+
+
+@pytest.mark.parametrize("session", [False, True], ids=["child", "daemon"])
+@pytest.mark.parametrize("ending", ["", "1 / 0", "time.sleep(600)"], ids=["passes", "fails", "is-killed"])
+def test_no_process_that_an_import_starts_outlives_the_check(rwheel, pypi, session, ending):
+    note = rwheel.folder / "pid"
+    source = f"""
+import os, subprocess, time
+child = subprocess.Popen(["sleep", "600"], start_new_session={session}, stdout=-3, stderr=-3)
+open({str(note)!r} + "~", "w").write(str(child.pid))
+os.rename({str(note)!r} + "~", {str(note)!r})
+{ending}"""
+    pypi.add(module("demo", source))
+    process = rwheel.start("install", "demo")
+    wait_until(note.exists)
+    if "sleep" in ending:
+        process.kill()
+    process.communicate()
+    status = Path("/proc", note.read_text(), "cmdline")
+    wait_until(lambda: not status.exists() or not status.read_bytes())
+
+
+def test_a_stray_script_beside_a_package_is_not_run(rwheel, pypi):
+    trace = rwheel.folder / "ran"
+    script = f"open({str(trace)!r}, 'w')"
+    pypi.add(Wheel("demo", files={"demo/__init__.py": "", "train.py": script, "download_models.py": script}))
+    assert "Verified 1 import" in rwheel("install", "demo").err
+    assert not trace.exists()
+
+
 GPU_TORCH = """
-import os, types
+import os, time, types
 FAULT = os.environ.get("FAULT")
 cuda = types.SimpleNamespace(
     is_available=lambda: FAULT != "absent",
@@ -143,6 +182,10 @@ class Tensor:
         self.place, self.step, self.device = place, step, types.SimpleNamespace(type=place[:4])
         if place == "cuda:0" or (place != "cpu" and FAULT == "kernel"):
             raise RuntimeError("HIP error: hipErrorInvalidKernelFile")
+        if place != "cpu" and FAULT == "driver":
+            raise RuntimeError("CUDA driver error: invalid argument")
+        if place != "cpu" and FAULT == "hang":
+            time.sleep(600)
         if place != "cpu" and FAULT == "memory":
             raise RuntimeError("HIP out of memory")
     grad = property(lambda self: Tensor(self.place, "gradient"))
@@ -165,6 +208,8 @@ nn = types.SimpleNamespace(BatchNorm2d=lambda features: norm, functional=functio
         ("attention", 0, "cannot run attention"),
         ("batch-norm", 0, "cannot run BatchNorm"),
         ("kernel", 3, "hipErrorInvalidKernelFile"),
+        ("driver", 3, "CUDA driver error: invalid argument"),
+        ("hang", 3, "the GPU hangs"),
         ("gradient", 3, "a gradient on cuda:1 disagrees with the CPU"),
     ],
 )
@@ -172,7 +217,7 @@ def test_the_gpu_check_runs_on_the_selected_card(rwheel, replica, fault, code, t
     index = "https://download.pytorch.org/whl/rocm7.2/"
     replica.index(index).add(module("torch", GPU_TORCH, "2.13.0+rocm7.2"))
     rwheel.use_machine("rx-7900-xtx")
-    command = ["install", "torch", "--gpu", "rocm7.2"]
+    command = ["install", "torch", "--gpu", "rocm7.2", "--verify-timeout", 2 if fault == "hang" else 60]
     assert told in rwheel(*command, env={"FAULT": fault}, code=code).err
     assert ("torch" in rwheel.venv.installed()) == (code == 0)
     assert "GPU check" not in rwheel(*command, "--reinstall", "--verify", "imports", env={"FAULT": fault}).err

@@ -74,12 +74,12 @@ def test_the_records_tell_who_asked_and_from_where(rwheel, pypi):
     assert rows[f"{demo.name}/REQUESTED"] == ["sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU", "0"]
 
 
-@pytest.mark.parametrize("mode", ["hardlink", "copy"])
+@pytest.mark.parametrize("mode", ["clone", "hardlink", "copy"])
 def test_bytecode_from_the_first_environment_serves_the_second(rwheel, pypi, mode):
     pypi.add(Wheel("demo"))
     rwheel("install", "demo", "--link-mode", mode)
     second = Venv(rwheel.folder / "second").create()
-    assert "passed verification" in rwheel("install", "-v", "demo", "--link-mode", mode, "--python", second.path).err
+    rwheel("install", "demo", "--link-mode", mode, "--python", second.path, "--verify", "off")
     trace = rwheel.run(second.python, "-B", "-v", "-c", "import demo").err
     assert f"code object from '{second.site}/demo/__pycache__" in trace
 

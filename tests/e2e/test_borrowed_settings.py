@@ -1,0 +1,170 @@
+"""A setting of pip's or uv's that would change the result is obeyed or refused by name."""
+
+import pytest
+from projects import commit_all, project, write_project
+
+from fixtures.replica import Sdist, Wheel, pytorch
+
+
+@pytest.fixture(autouse=True)
+def packages(pypi):
+    pypi.add(Wheel("app", "1.0", ["lib>=2"]), *(Wheel("lib", version) for version in ("1", "2", "3", "4rc1")))
+
+
+@pytest.fixture
+def pip(rwheel):
+    rwheel("shim", "install")
+    return lambda *words, **how: rwheel.run(rwheel.venv.python, "-m", "pip", *words, **how)
+
+
+@pytest.fixture(params=["uv.toml", "pyproject.toml"])
+def configure(rwheel, request):
+    def write(text):
+        in_project = "[tool.uv]\n" + text.replace("[pip]", "[tool.uv.pip]")
+        rwheel.write(request.param, text if request.param == "uv.toml" else in_project)
+
+    return write
+
+
+def uv_plan(rwheel, *words, **how):
+    return rwheel("pip", "install", "--dry-run", "--json", *words, **how)
+
+
+@pytest.mark.parametrize("flag", ["--root", "--roo", "--prefix", "--report"])
+def test_a_flag_of_pips_is_no_abbreviation_of_another(rwheel, pip, flag):
+    assert f"`{flag}`" in pip("install", "lib", flag, "elsewhere", code=2).err
+    assert rwheel.venv.installed() == {}
+
+
+@pytest.mark.parametrize("key", ["root", "prefix", "report", "abi", "ignore-requires-python"])
+def test_what_pip_would_do_otherwise_is_refused_by_name(rwheel, pip, key):
+    variable = "PIP_" + key.upper().replace("-", "_")
+    assert variable in pip("install", "lib", env={variable: "1"}, code=2).err
+    file = rwheel.write("pip.conf", f"[install]\n{key} = 1\n")
+    assert f"`{key}` in {file}" in pip("install", "lib", env={"PIP_CONFIG_FILE": file}, code=2).err
+    assert pip("freeze", env={variable: "1"}).out == ""
+    pip("install", "lib", "--isolated", env={variable: "1"})
+
+
+@pytest.mark.parametrize(
+    ("text", "installs"),
+    [
+        ('constraint-dependencies = ["lib<3"]', {"lib": "2"}),
+        ('override-dependencies = ["lib==1"]', {"lib": "1"}),
+        ('exclude-dependencies = ["lib"]', {}),
+        ('prerelease = "allow"', {"lib": "4rc1"}),
+        ('prerelease = "allow"\n[pip]\nprerelease = "if-necessary"', {"lib": "3"}),
+        ("[pip]\nno-deps = true", {}),
+        ("no-binary = false\nno-build = true\nmanaged = true\n[pip]\nuniversal = false", {"lib": "3"}),
+        ('no-build-isolation-package = ["lib"]\nexclude-newer-package = { other = "2020-01-01" }', {"lib": "3"}),
+    ],
+)
+def test_uvs_settings_choose_as_in_uv(rwheel, configure, text, installs):
+    configure(text)
+    result = uv_plan(rwheel, "app")
+    assert (result.installs, "warning" in result.err) == ({"app": "1.0", **installs}, False)
+    assert rwheel.plan("app").installs == {"app": "1.0", "lib": "3"}
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("offline = true", "offline"),
+        ("[pip]\nrequire-hashes = true", "hashes are required"),
+        ("no-binary = true", "--no-binary"),
+        ('no-binary-package = ["lib"]', "--no-binary"),
+        ('[pip]\nno-binary = [":all:"]', "--no-binary"),
+        ("exclude-newer = 2020-01-01", "uploaded"),
+        ('resolution = "lowest"', "`resolution` in"),
+        ('[pip]\nprefix = "elsewhere"', "`prefix` in"),
+        ('dependency-metadata = [{ name = "lib", requires-dist = ["x"] }]', "`dependency-metadata` in"),
+        ('constraint-dependencies = ["lib <<"]', "`constraint-dependencies` in"),
+    ],
+)
+def test_uvs_settings_forbid_as_in_uv_or_are_refused(rwheel, configure, text, told):
+    configure(text)
+    result = rwheel("pip", "install", "app", code=None)
+    assert result.code != 0 and told in result.err
+    assert rwheel.venv.installed() == {}
+
+
+def test_settings_for_builds_are_obeyed_or_refused(rwheel, pypi, builds, configure):
+    pypi.add(Sdist("demo", files=project("demo")))
+    configure('extra-build-dependencies = { demo = ["lib"] }')
+    assert "`extra-build-dependencies` in" in rwheel("pip", "install", "demo", code=2).err
+    configure('config-settings = { mode = "fast" }')
+    rwheel("pip", "install", "demo")
+    assert rwheel.python("import demo; print(demo.settings)") == "{'mode': 'fast'}"
+
+
+def test_a_key_that_nobody_knows_is_named(rwheel, configure):
+    configure("from-the-future = 1")
+    assert "`from-the-future` in" in uv_plan(rwheel, "app").err
+
+
+def test_uvs_variables_count(rwheel):
+    assert uv_plan(rwheel, "app", env={"UV_EXCLUDE": rwheel.write("out.txt", "lib")}).installs == {"app": "1.0"}
+    rwheel.write("other/uv.toml", 'constraint-dependencies = ["lib<3"]')
+    for variable in ("UV_WORKING_DIR", "UV_PROJECT"):
+        assert uv_plan(rwheel, "lib", env={variable: "other"}).installs == {"lib": "2"}
+
+
+def project_with(rwheel, source, dependency="lib", more=""):
+    files = project("mine", requires=[dependency])
+    files["pyproject.toml"] += f"""
+[project]
+name = "mine"
+version = "1.0"
+dependencies = ["{dependency}"]
+[dependency-groups]
+dev = ["{dependency}"]
+[tool.uv.sources]
+{dependency} = {source}
+unused = {{ workspace = true }}
+{more}"""
+    return write_project(rwheel, "mine", files)
+
+
+@pytest.mark.parametrize("given", ["-r mine/pyproject.toml", "./mine", "-e mine", "--group mine/pyproject.toml:dev"])
+@pytest.mark.parametrize("kind", ["wheel", "folder", "url", "git", "index", "marked"])
+def test_a_projects_sources_say_where_a_dependency_is(rwheel, replica, builds, kind, given):
+    wheel = Wheel("lib", "0.1")
+    wheel.write(rwheel.cwd / "mine" / "local")
+    repository = commit_all(rwheel, project("lib", "0.1"))
+    replica.index("https://private.example/simple").add(wheel)
+    sources = {
+        "wheel": f'{{ path = "local/{wheel.filename}" }}',
+        "folder": '{ path = "../repository", editable = true }',
+        "url": f'{{ url = "{replica.serve("https://private.example/" + wheel.filename, wheel)}" }}',
+        "git": f'{{ git = "{repository.as_uri()}", branch = "main" }}',
+        "index": '{ index = "own" }',
+        "marked": '[{ path = "no", marker = "os_name == \'x\'" }, { index = "own", marker = "os_name != \'x\'" }]',
+    }
+    index = '[[tool.uv.index]]\nname = "own"\nurl = "https://private.example/simple"\nexplicit = true'
+    project_with(rwheel, sources[kind], more=index)
+    assert uv_plan(rwheel, *given.split()).installs["lib"] == "0.1"
+    assert replica.requests("pypi.org/simple/lib") == []
+    assert rwheel.plan(*given.split()).installs["lib"] == "0.1"
+    assert uv_plan(rwheel, *given.split(), "--no-sources").installs["lib"] == "3"
+
+
+def test_pip_knows_nothing_of_a_projects_sources(rwheel, builds, pip):
+    pip("install", project_with(rwheel, '{ path = "nowhere" }'))
+    assert rwheel.venv.installed()["lib"] == "3"
+
+
+@pytest.mark.parametrize(
+    ("source", "told"),
+    [("{ workspace = true }", "`workspace`"), ('{ index = "x" }', "no index named `x`"), ('"../lib"', "one of `path`")],
+)
+def test_a_source_that_cannot_be_followed_is_refused(rwheel, replica, source, told):
+    assert told in uv_plan(rwheel, "-r", project_with(rwheel, source) / "pyproject.toml", code=2).err
+    assert replica.log == []
+
+
+def test_a_vendors_index_among_the_sources_chooses_torch_unless_the_gpu_does(rwheel, vendors):
+    index = f'[[tool.uv.index]]\nname = "cuda"\nurl = "{pytorch.ROOT}cu126"\nexplicit = true'
+    file = project_with(rwheel, '{ index = "cuda" }', "torch", index) / "pyproject.toml"
+    assert uv_plan(rwheel, "-r", file).installs["torch"].endswith("+cu126")
+    rwheel.use_machine("rx-7900-xtx")
+    assert "+rocm" in uv_plan(rwheel, "-r", file, "--gpu", "auto").installs["torch"]
