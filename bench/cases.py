@@ -12,6 +12,8 @@ class Start(Enum):
     COLD = "cold"
     #: The cache of an earlier run, and a new environment.
     WARM = "warm"
+    #: The same, while the environment of that run still has the wheels.
+    SECOND = "second"
     #: The cache and the environment of an earlier run.
     INSTALLED = "installed"
 
@@ -37,11 +39,12 @@ class Case:
     compared: bool = True
 
 
-COLD, WARM, INSTALLED = Start
+COLD, WARM, SECOND, INSTALLED = Start
 SLOW, FAR = Link.THROTTLED, Link.DISTANT
 COMPARISONS = (
     Case("cold", "Cold install, CPU torch", CPU, COLD, 2.0, runs=7),
     Case("warm", "Warm install, CPU torch", CPU, WARM, 1.7, runs=9),
+    Case("second", "Warm install of a second environment, CPU torch", CPU, SECOND, None),
     Case("cold-tls", "Cold install, CPU torch, TLS and HTTP/2", CPU, COLD, None, link=Link.SECURE),
     Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.1, runs=3),
     Case("cuda-slow", "Cold install, torch with CUDA, 25 MB/s a connection", CUDA, COLD, 1.4, link=SLOW, runs=3),

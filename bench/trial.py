@@ -33,9 +33,13 @@ class Trial:
 
     def prepare(self, case: Case) -> None:
         if case.start is not Start.INSTALLED:
-            self._reset("venv", "cache")
+            self._reset("venv", "cache", "first")
         if case.start is Start.WARM:
             self.sample(case, with_peak=False)
+        elif case.start is Start.SECOND:
+            self._time_case(case, with_peak=False)
+            (self.folder / "venv").rename(self.folder / "first")
+            self._reset()
         elif case.start is Start.INSTALLED and case.action != "version" and not self.is_installed:
             self._run(self._command(case, "install", verify=False), case.link)
             self.is_installed = True
@@ -45,7 +49,7 @@ class Trial:
         sample = self._time_case(case, with_peak)
         if case.start is Start.COLD:
             self._reset("venv", "cache")
-        elif case.start is Start.WARM and case.action == "install":
+        elif case.start in (Start.WARM, Start.SECOND) and case.action == "install":
             self._reset("venv")
         return sample
 
@@ -57,10 +61,13 @@ class Trial:
         return Sample(sample.seconds + more.seconds, sample.cpu_seconds + more.cpu_seconds, sample.peak_mib)
 
     def _reset(self, *names: str) -> None:
-        """Small files are only moved aside: a file system is slower for a while after many are deleted."""
+        """Small files are only moved aside: a file system is slower for a while after many are deleted.
+
+        Links to the cache do go, which frees nothing, or the next environment would count as a second one.
+        """
         for path in (self.folder / name for name in names):
             if path.exists():
-                subprocess.run(["find", path, "-type", "f", "-size", "+1M", "-delete"], check=True)
+                subprocess.run(["find", path, "-type", "f", "(", "-size", "+1M", "-o", "-links", "+1", ")", "-delete"], check=True)
                 path.rename(tempfile.mkdtemp(dir=self.folder))
         venv.create(self.folder / "venv", symlinks=True)
         self.is_installed = False

@@ -4,7 +4,7 @@
 
 namespace rwheel::base {
 
-/// rwheel's own version, such as "0.1.0".
+/// rwheel's own version, such as "0.2.0".
 std::string_view product_version();
 
 } // namespace rwheel::base

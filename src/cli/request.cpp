@@ -249,7 +249,7 @@ ops::Request request_options(const Session& session) {
 ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
     ops::Request request = request_options(session);
     request.wanted.requirements = std::move(named.requirements);
-    named.inputs.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
+    request.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
     apply_gpu(session, request);
     apply_files(session, environment, named.inputs, request);
     return request;

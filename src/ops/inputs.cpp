@@ -76,7 +76,7 @@ private:
 
     /// Null unless they count for `file`.
     ProjectSources* uv_sources(const std::string& file = {}) {
-        if (!inputs_.follows_uv_sources || base::looks_like_url(file)) {
+        if (!request_.follows_uv_sources || base::looks_like_url(file)) {
             return nullptr;
         }
         return sources_ ? &*sources_ : &sources_.emplace(request_, context_, target().markers());

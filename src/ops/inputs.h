@@ -20,8 +20,6 @@ struct Inputs {
     bool all_extras = false;
     /// `NAME`, of the locks or else of ./pyproject.toml, or `PATH:NAME`.
     std::vector<std::string> groups;
-    /// Whether those projects, and the folders that are required, say in `[tool.uv.sources]` where packages are.
-    bool follows_uv_sources = false;
 };
 
 /// Adds all that `inputs` say to `request`, whose other fields must be set by now.

@@ -3,9 +3,13 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/lists.h"
+#include "base/secrets.h"
+#include "base/system.h"
+#include "base/text.h"
 #include "base/url_text.h"
 #include "gpu/vendor_index.h"
 #include "ops/extras.h"
+#include "ops/source/git.h"
 
 namespace rwheel::ops {
 namespace {
@@ -21,6 +25,13 @@ std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source
         return std::nullopt;
     }
     return base::absolute_path(*base::file_url_path(source->url) / base::to_path(source->subdirectory));
+}
+
+base::Error unsupported_source(const spec::UvSource& source, std::string_view project) {
+    const char* key = source.direct ? "path" : source.index_url.empty() ? "workspace" : "index";
+    return base::bad_input(fmt::format("{}: rwheel does not support the `{}` that [tool.uv.sources] gives for {}",
+                                       project, key, source.name),
+                           "add --no-sources; unless your indexes have that package, also name its folder or URL");
 }
 
 } // namespace
@@ -88,10 +99,7 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
             follow_project(*inner, extras);
         }
     } else if (url.empty()) {
-        throw base::bad_input(
-            fmt::format("{}: rwheel does not support `workspace` in [tool.uv.sources], where {} has it", file,
-                        source.name),
-            "write its `path` there; or name its folder too, as in `-e FOLDER`, and add --no-sources");
+        throw unsupported_source(source, file);
     } else if (context_.catalogue().is_exclusive(source.name) || gpu::recognise_index(context_.catalogue(), url)) {
         // The torch set comes from one place, which is chosen among all that the request names.
         base::add_once(source.index_is_flat ? request_.wanted.find_links : request_.wanted.extra_index_urls, url);
@@ -99,6 +107,49 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
         request_.own_indexes.insert_or_assign(
             source.name, (source.index_is_flat ? index::Location::flat(url) : index::Location::simple(url)).value());
     }
+}
+
+void follow_git_sources(const Context& context, const spec::DirectUrl& project, const spec::MarkerEnvironment& markers,
+                        spec::CoreMetadata& metadata) {
+    // Paths are worked out as if the repository lay at the root.
+    const base::Path root = base::absolute_path("/");
+    const base::Path folder = base::absolute_path(root / base::to_path(project.subdirectory));
+    const auto in_repository = [&](const base::Path& path) {
+        return base::to_portable_text(path.lexically_relative(root));
+    };
+    const auto text =
+        GitRepository(context, project).read_file(project.commit, in_repository(folder / "pyproject.toml"));
+    if (!text || !base::contains(*text, "sources")) {
+        return;
+    }
+    const auto pyproject = *spec::PyProject::parse(*base::decode_text(*text), project.to_string());
+    std::vector<spec::Requirement> requirements = metadata.requirements.items();
+    for (const spec::UvSource& source : spec::UvSource::of(pyproject, folder)) {
+        // The backend decides where the torch set is from.
+        if (!source.group.empty() || !source.marker.evaluate(markers) ||
+            (!source.direct && context.catalogue().is_exclusive(source.name))) {
+            continue;
+        }
+        std::optional<spec::DirectUrl> place = source.direct;
+        if (const auto inner = folder_of(place)) {
+            place = project;
+            place->subdirectory = *inner == root ? "" : in_repository(*inner);
+        }
+        for (spec::Requirement& requirement : requirements) {
+            const auto extras = requirement.marker.extras_named();
+            const bool in_its_extra = source.extra.empty() || (!extras.empty() && extras.front().is(source.extra));
+            if (requirement.name != source.name || !in_its_extra) {
+                continue;
+            }
+            if (place && (place->kind == spec::DirectUrl::Kind::Git || !base::file_url_path(place->url))) {
+                requirement.specifier = {};
+                requirement.url = base::expand_variables(place->to_string(), base::variable);
+            } else if (requirement.marker.evaluate(markers)) {
+                throw unsupported_source(source, project.to_string());
+            }
+        }
+    }
+    metadata.requirements = std::move(requirements);
 }
 
 } // namespace rwheel::ops

@@ -31,4 +31,8 @@ private:
     std::set<std::pair<base::Path, std::vector<spec::PackageName>>> followed_;
 };
 
+/// The same for a project in git, which is known only once it is fetched: puts the URLs into its `metadata`.
+void follow_git_sources(const Context& context, const spec::DirectUrl& project, const spec::MarkerEnvironment& markers,
+                        spec::CoreMetadata& metadata);
+
 } // namespace rwheel::ops

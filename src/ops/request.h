@@ -32,6 +32,8 @@ struct Request {
     /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
     /// to the other indexes and never hide them.
     std::vector<std::string> wheelhouses;
+    /// Whether projects in folders and in git say in `[tool.uv.sources]` where their dependencies are.
+    bool follows_uv_sources = false;
     /// The one index of each package that a project's `[tool.uv.sources]` ties to one.
     std::map<spec::PackageName, index::Location> own_indexes;
     resolver::IndexStrategy index_strategy = resolver::IndexStrategy::FirstIndex;

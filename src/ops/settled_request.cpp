@@ -16,9 +16,9 @@ namespace {
 /// Nothing if the request reaches beyond the environment. Every member is named, so that a new one must be judged
 /// here; those left unused only choose among an index's files.
 std::optional<base::Json> essence_of(const Request& request) {
-    const auto& [wanted, overrides, wheelhouses, own_indexes, index_strategy, dependencies, exact, upgrade_requested,
-                 upgrade, reinstall, exclude_newer, python_version, python_platform, gpu, gpu_is_saved, channel,
-                 retarget, build, unsupported] = request;
+    const auto& [wanted, overrides, wheelhouses, follows_uv_sources, own_indexes, index_strategy, dependencies, exact,
+                 upgrade_requested, upgrade, reinstall, exclude_newer, python_version, python_platform, gpu,
+                 gpu_is_saved, channel, retarget, build, unsupported] = request;
     const auto& [requirements, constraints, index_url, extra_index_urls, find_links, trusted_hosts, formats, no_index,
                  prereleases, prefer_binary, require_hashes, warnings] = wanted;
     const auto names_any = [](const resolver::NameSet& set) { return set.all || !set.names.empty(); };

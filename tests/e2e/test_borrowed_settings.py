@@ -148,6 +148,17 @@ def test_a_projects_sources_say_where_a_dependency_is(rwheel, replica, builds, k
     assert uv_plan(rwheel, *given.split(), "--no-sources").installs["lib"] == "3"
 
 
+def test_the_sources_of_a_project_in_git_count_too(rwheel, replica, builds):
+    write_project(rwheel, "mine/parts/lib", project("lib", "0.1"))
+    project_with(rwheel, '{ path = "parts/lib" }')
+    url = f"git+{commit_all(rwheel, {}, 'mine').as_uri()}"
+    assert rwheel("pip", "install", url, "--json").installs == {"mine": "1.0", "lib": "0.1"}
+    assert replica.requests("pypi.org/simple/lib") == []
+    project_with(rwheel, "{ workspace = true }")
+    commit_all(rwheel, {}, "mine")
+    assert "`workspace`" in uv_plan(rwheel, "--upgrade", url, code=2).err
+
+
 def test_pip_knows_nothing_of_a_projects_sources(rwheel, builds, pip):
     pip("install", project_with(rwheel, '{ path = "nowhere" }'))
     assert rwheel.venv.installed()["lib"] == "3"

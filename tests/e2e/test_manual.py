@@ -7,7 +7,7 @@ import shlex
 import pytest
 from harness import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"\s*(?:\$ )?(?:rwheel|scripts/run) (.+)")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -73,7 +73,7 @@ def test_named_files_exist(page):
 def test_the_settings_are_the_programs():
     options = (ROOT / "src/cli/flags.h").read_text()
     keys = set(re.findall(r'(?:true|false), "([a-z-]+)"', options))
-    cells = re.findall(r"^\| (`.+?) \|", prose(ROOT / "docs/settings.md"), re.MULTILINE)
+    cells = re.findall(r"^\| (`.+?) \|", prose(ROOT / "docs/settings.md").split("## pip's")[0], re.MULTILINE)
     assert {key for cell in cells for key in re.findall(r"`(.+?)`", cell)} == keys
 
 

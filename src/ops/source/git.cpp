@@ -93,6 +93,11 @@ std::string GitRepository::fetch() const {
     return with_repair([&](bool /*repairing*/) { return update(source_.revision); });
 }
 
+std::optional<std::string> GitRepository::read_file(const std::string& commit, const std::string& path) const {
+    base::Outcome outcome = try_git(copy_, {"--git-dir=.", "cat-file", "blob", commit + ':' + path});
+    return outcome.succeeded() ? std::optional(std::move(outcome.output)) : std::nullopt;
+}
+
 void GitRepository::check_out(const std::string& commit, const base::Path& folder) const {
     const bool is_new = base::list_directory(folder).empty();
     with_repair([&](bool repairing) {

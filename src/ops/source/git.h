@@ -20,6 +20,8 @@ public:
     /// The commit that the source's revision names now. A commit already in the cache needs no request, and offline
     /// a name means what it meant last time.
     [[nodiscard]] std::string fetch() const;
+    /// The text of a file at a commit that has been fetched; nothing if it has none.
+    [[nodiscard]] std::optional<std::string> read_file(const std::string& commit, const std::string& path) const;
     /// Makes `folder` a clone at `commit`, with its submodules. Changes in an existing clone are never thrown away.
     void check_out(const std::string& commit, const base::Path& folder) const;
 

@@ -5,6 +5,7 @@
 #include "ops/source/source.h"
 #include "spec/filename.h"
 
+#include "ops/project_sources.h"
 #include <map>
 
 namespace rwheel::ops {
@@ -46,7 +47,13 @@ SourceBuilder::~SourceBuilder() = default;
 spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) {
     Source& found = state_->source_of(source);
     source.direct = found.artifact().direct;
-    return found.metadata();
+    spec::CoreMetadata metadata = found.metadata();
+    const auto& [context, interpreter, request] = state_->setting;
+    if (request.follows_uv_sources && request.dependencies && source.direct &&
+        source.direct->kind == spec::DirectUrl::Kind::Git) {
+        follow_git_sources(context, *source.direct, request.target_from(interpreter.target).markers(), metadata);
+    }
+    return metadata;
 }
 
 base::Path SourceBuilder::wheel_file(resolver::Artifact source) {
