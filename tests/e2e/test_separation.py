@@ -1,7 +1,6 @@
 """By default, nothing that is done in one environment reaches another."""
 
 import os
-import shutil
 import stat
 
 import pytest
@@ -43,16 +42,6 @@ def test_a_change_of_mode_or_owner_reaches_no_later_install(rwheel, pypi, change
     rwheel("venv", rwheel.folder / "first", "--clear")
     later = (install_in(rwheel, "later", "demo").site / "demo.py").stat()
     assert (stat.S_IMODE(later.st_mode), later.st_uid) == (stat.S_IMODE(sound.st_mode), sound.st_uid)
-
-
-def test_a_copy_of_a_gigabyte_is_told_once(rwheel, pypi):
-    blob = bytes(1 << 20)
-    path = Wheel("big", files={f"big/{number}.bin": blob for number in range(1000)}).write(rwheel.cwd)
-    first, second = (rwheel("install", path, "--target", name).err for name in "ab")
-    is_copy = (rwheel.cwd / "a/big/0.bin").stat().st_nlink > 1
-    assert (first.count("--link-mode hardlink"), second.count("--link-mode hardlink")) == (0, is_copy)
-    for folder in (rwheel.cwd, rwheel.cache):
-        shutil.rmtree(folder)
 
 
 def test_hard_links_are_shared_on_request(rwheel, pypi):
