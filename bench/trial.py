@@ -67,7 +67,9 @@ class Trial:
         """
         for path in (self.folder / name for name in names):
             if path.exists():
-                subprocess.run(["find", path, "-type", "f", "(", "-size", "+1M", "-o", "-links", "+1", ")", "-delete"], check=True)
+                subprocess.run(
+                    ["find", path, "-type", "f", "(", "-size", "+1M", "-o", "-links", "+1", ")", "-delete"], check=True
+                )
                 path.rename(tempfile.mkdtemp(dir=self.folder))
         venv.create(self.folder / "venv", symlinks=True)
         self.is_installed = False

@@ -30,9 +30,9 @@ struct Expansions {
         return expansions;
     }
 
-    void add(std::string expanded, std::string as_written) {
+    void add(std::string expanded, const std::string& as_written) {
         const std::scoped_lock guard(mutex);
-        written.try_emplace(std::move(expanded), std::move(as_written));
+        written.try_emplace(std::move(expanded), as_written);
     }
 };
 

@@ -116,7 +116,7 @@ Transaction::~Transaction() {
     try {
         if (is_open_) {
             // After a commit that failed, only the disk can tell how far it got.
-            recover(environment_, saved_ ? std::move(*saved_) : State::load(environment_), reporter_, mover_);
+            recover(environment_, saved_ ? *saved_ : State::load(environment_), reporter_, mover_);
         }
     } catch (const std::exception& error) {
         reporter_.warning(fmt::format("{}; the next rwheel command will put the environment in order", error.what()));

@@ -24,7 +24,7 @@ DirectUrl direct_url_in(const base::Json& entry, const base::Path& folder) {
     }
     url.editable = entry["editable"].boolean() && url.kind == DirectUrl::Kind::Directory;
     // What a requirement's text may not hold, a table may not either.
-    DirectUrl::parse(url.to_string()).value();
+    static_cast<void>(DirectUrl::parse(url.to_string()).value());
     return url;
 }
 

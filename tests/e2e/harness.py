@@ -94,7 +94,9 @@ class Venv:
 
         paths = (path.relative_to(self.path) for path in self.path.rglob("*"))
         return {
-            str(path): describe(self.path / path) for path in paths if not {".rwheel", ".lock", "__pycache__"} & {*path.parts}
+            str(path): describe(self.path / path)
+            for path in paths
+            if not {".rwheel", ".lock", "__pycache__"} & {*path.parts}
         }
 
 

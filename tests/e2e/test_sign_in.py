@@ -14,7 +14,7 @@ EMPTY_PAGES = {
     "warehouse": b'<!DOCTYPE html><html><head><meta name="pypi:repository-version" content="1.4">'
     b"<title>Links for demo</title></head><body><h1>Links for demo</h1></body></html>",
     "bare": b"<!DOCTYPE html><html><body></body></html>",
-    "listing": b'<html><title>Index of /simple/demo/</title><h1>Index of /simple/demo/</h1><a href="../">../</a></html>',
+    "listing": b'<html><h1>Index of /simple/demo/</h1><a href="../">../</a></html>',
 }
 
 

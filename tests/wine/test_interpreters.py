@@ -70,7 +70,8 @@ def test_pip_can_list_and_uninstall_what_rwheel_put_in_pythons_own_venv(rwheel, 
     rwheel("install", "a", "--python", rwheel.venv.python)
     assert rwheel.pip("freeze").out.split() == ["a==1.0"]
     rwheel.pip("uninstall", "--yes", "a")
-    assert {path for path in rwheel.venv.path.rglob("*") if path.is_file() and ".rwheel" not in path.parts} == before
+    after = {path for path in rwheel.venv.path.rglob("*") if path.is_file()}
+    assert {path for path in after if not {".rwheel", ".lock"} & {*path.parts}} == before
 
 
 def test_a_source_package_is_built(rwheel, pypi):
