@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace rwheel::base {
 

@@ -1,7 +1,7 @@
 #include "base/format_version.h"
 
 #include "base/error.h"
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace rwheel::base {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/path.h"
+#include "base/fs/path.h"
 
 #include <cstdint>
 

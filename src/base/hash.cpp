@@ -1,7 +1,7 @@
 #include "base/hash.h"
 
-#include "base/file.h"
-#include "base/interrupt.h"
+#include "base/fs/file.h"
+#include "base/os/interrupt.h"
 
 #include <algorithm>
 

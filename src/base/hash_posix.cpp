@@ -1,7 +1,7 @@
 #include "base/hash.h"
 
 #include "base/error.h"
-#include "base/format.h"
+#include "base/text/format.h"
 
 // For the SHA-256 calls below.
 #define OPENSSL_API_COMPAT 10101

@@ -1,8 +1,8 @@
 #include "base/hash.h"
 
 #include "base/error.h"
-#include "base/format.h"
-#include "base/support_win32.h"
+#include "base/os/support_win32.h"
+#include "base/text/format.h"
 
 #include <bcrypt.h>
 

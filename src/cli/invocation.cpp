@@ -1,14 +1,14 @@
 #include "cli/invocation.h"
 
-#include "base/format.h"
-#include "base/process.h"
+#include "base/os/process.h"
 #include "base/product.h"
-#include "ops/shim/pip_stand_in.h"
+#include "base/text/format.h"
+#include "ops/shim/pip_shim.h"
 
 namespace rwheel::cli {
 namespace {
 
-/// What the stand-in claims to be without a real uv: the release whose flags it follows.
+/// What the shim claims to be without a real uv: the release whose flags it follows.
 constexpr std::string_view followed_uv = "uv 0.12.21";
 
 std::optional<base::Path> real_uv(const Invocation& invocation) {
@@ -18,11 +18,11 @@ std::optional<base::Path> real_uv(const Invocation& invocation) {
 } // namespace
 
 Invocation Invocation::from(std::vector<std::string> words) {
-    if (words.size() >= 3 && words[0] == ops::stand_in_command) {
+    if (words.size() >= 3 && words[0] == ops::shim_command) {
         const Dialect tool = words[1] == "pip" ? Dialect::Pip : words[1] == "uv" ? Dialect::Uv : Dialect::Native;
         return {.tool = tool, .python = words[2], .words = {words.begin() + 3, words.end()}};
     }
-    auto uv = ops::UvStandIn::at(base::current_executable());
+    auto uv = ops::UvShim::at(base::current_executable());
     return {.tool = uv ? Dialect::Uv : Dialect::Native, .uv = std::move(uv), .words = std::move(words)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/arguments.h"
-#include "ops/shim/uv_stand_in.h"
+#include "cli/options/arguments.h"
+#include "ops/shim/uv_shim.h"
 
 #include <functional>
 #include <optional>
@@ -17,13 +17,13 @@ struct Invocation {
     /// The interpreter that ran `python -m pip` or the like; empty if none did.
     std::string python;
     /// Set if this program lies where a launcher's uv was.
-    std::optional<ops::UvStandIn> uv;
+    std::optional<ops::UvShim> uv;
     /// The arguments as the caller wrote them.
     std::vector<std::string> words;
 
     static Invocation from(std::vector<std::string> words);
 
-    /// What `--version` prints. A stand-in starts as the real tool would, since launchers check that.
+    /// What `--version` prints. A shim starts as the real tool would, since launchers check that.
     [[nodiscard]] std::string version_text(const std::function<env::Environment()>& environment) const;
     /// Hands the whole command line to the tool that rwheel stands in for, and exits as that does.
     [[noreturn]] void pass_on() const;

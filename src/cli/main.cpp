@@ -1,6 +1,6 @@
-#include "base/interrupt.h"
-#include "base/startup.h"
-#include "base/system.h"
+#include "base/os/interrupt.h"
+#include "base/os/startup.h"
+#include "base/os/system.h"
 #include "cli/run.h"
 
 #include <cstdlib>

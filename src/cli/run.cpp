@@ -1,17 +1,16 @@
 #include "cli/run.h"
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "base/secrets.h"
-#include "base/system.h"
-#include "cli/flags.h"
-#include "cli/help.h"
-#include "cli/route.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "cli/options/flags.h"
+#include "cli/options/help.h"
+#include "cli/options/route.h"
 #include "cli/session.h"
-#include "cli/usage.h"
-#include "gpu/machine.h"
+#include "gpu/detect/machine.h"
 
-#include "cli/uv_settings.h"
+#include "cli/settings/uv_settings.h"
 #include <algorithm>
 
 namespace rwheel::cli {
@@ -42,7 +41,7 @@ Failure failure_of(base::ErrorKind kind) {
     return {"bad-input", 2};
 }
 
-/// A stand-in for uv keeps only what installs packages.
+/// A shim for uv keeps only what installs packages.
 bool belongs_to_real_tool(const Invocation& invocation, const Route& route) {
     if (invocation.tool == Dialect::Uv && route.place == Home::Native) {
         if (route.command == nullptr) {

@@ -1,18 +1,18 @@
 #include "cli/session.h"
 
-#include "base/files.h"
-#include "base/format.h"
+#include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/secrets.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "cli/flags.h"
-#include "cli/pip_settings.h"
-#include "cli/toml_settings.h"
-#include "cli/translate.h"
-#include "cli/uv_settings.h"
-#include "ops/shim/pip_stand_in.h"
-#include "ops/unsupported.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/text.h"
+#include "cli/options/flags.h"
+#include "cli/settings/pip_settings.h"
+#include "cli/settings/toml_settings.h"
+#include "cli/settings/translate.h"
+#include "cli/settings/uv_settings.h"
+#include "ops/inputs/unsupported.h"
+#include "ops/shim/pip_shim.h"
 
 namespace rwheel::cli {
 namespace {
@@ -65,7 +65,7 @@ void Session::load_settings(const env::Environment* environment) {
     settings_ = {};
     settings_.add(Rank::Flag, flag_source(arguments_));
     settings_.add(Rank::Variable, own_variables());
-    if (const auto saved = environment != nullptr ? ops::pip_stand_in_settings(*environment) : std::nullopt) {
+    if (const auto saved = environment != nullptr ? ops::pip_shim_settings(*environment) : std::nullopt) {
         settings_.add(Rank::Saved, saved_source(*saved));
     }
     if (invocation_.uv) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "base/temp_directory.h"
-#include "cli/command.h"
-#include "cli/console.h"
+#include "base/fs/temp_directory.h"
 #include "cli/invocation.h"
-#include "cli/settings.h"
+#include "cli/options/command.h"
+#include "cli/output/console.h"
+#include "cli/settings/settings.h"
 #include "gpu/gpu_spec.h"
 #include "ops/environment_choice.h"
 

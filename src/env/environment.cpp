@@ -1,8 +1,8 @@
 #include "env/environment.h"
 
-#include "base/files.h"
-#include "base/format.h"
-#include "base/text.h"
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/ini.h"
 
 #include <algorithm>

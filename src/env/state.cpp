@@ -1,10 +1,10 @@
 #include "env/state.h"
 
-#include "base/files.h"
-#include "base/format.h"
 #include "base/format_version.h"
-#include "base/secrets.h"
-#include "base/system.h"
+#include "base/fs/files.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "env/environment.h"
 #include "spec/name.h"
 #include "spec/version.h"

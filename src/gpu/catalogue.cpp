@@ -1,7 +1,7 @@
 #include "gpu/catalogue.h"
 
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 #include <algorithm>
 
@@ -82,9 +82,9 @@ const Architecture* Catalogue::architecture_by_pci(std::string_view vendor, std:
     });
 }
 
-const Slot* Catalogue::slot_of(const spec::PackageName& name) const {
-    return first_where(slots, [&](const Slot& slot) {
-        return std::ranges::find(slot.members, name, &SlotMember::name) != slot.members.end();
+const VariantGroup* Catalogue::group_of(const spec::PackageName& name) const {
+    return first_where(variant_groups, [&](const VariantGroup& slot) {
+        return std::ranges::find(slot.members, name, &Variant::name) != slot.members.end();
     });
 }
 

@@ -142,17 +142,17 @@ struct DefaultBuild {
     Toolkit toolkit;
 };
 
-struct SlotMember {
+struct Variant {
     spec::PackageName name;
     /// The GPUs that it can use.
     std::vector<Runtime> runtimes;
 };
 
 /// Distributions that install the same files, so that only one may be present.
-struct Slot {
+struct VariantGroup {
     std::string name;
     /// Best first.
-    std::vector<SlotMember> members;
+    std::vector<Variant> members;
     std::string reason;
 };
 
@@ -222,7 +222,7 @@ struct Catalogue {
     std::vector<DefaultBuild> default_builds;
     std::vector<Pairing> pairings;
     std::vector<Rule> rules;
-    std::vector<Slot> slots;
+    std::vector<VariantGroup> variant_groups;
     std::vector<Substitute> substitutes;
     std::vector<Signature> signatures;
     std::vector<ImportProbe> probes;
@@ -236,7 +236,7 @@ struct Catalogue {
     [[nodiscard]] const Vendor* vendor(std::string_view name) const;
     [[nodiscard]] const Architecture* architecture(std::string_view name) const;
     [[nodiscard]] const Architecture* architecture_by_pci(std::string_view vendor, std::uint16_t device) const;
-    [[nodiscard]] const Slot* slot_of(const spec::PackageName& name) const;
+    [[nodiscard]] const VariantGroup* group_of(const spec::PackageName& name) const;
     [[nodiscard]] const ImportProbe* probe_for(const spec::PackageName& name) const;
     /// The first signature that `error_text` contains.
     [[nodiscard]] const Signature* diagnose(std::string_view error_text) const;

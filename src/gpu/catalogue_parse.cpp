@@ -1,7 +1,7 @@
 #include "gpu/catalogue.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "gpu/gpu_spec.h"
 #include "gpu/table_reader.h"
 
@@ -256,16 +256,16 @@ void read_rule(TableReader& table, Catalogue& catalogue) {
 }
 
 void read_slot(TableReader& table, Catalogue& catalogue) {
-    Slot slot{.name = read_new_name(table, catalogue.slots), .reason = table.required_text("reason")};
+    VariantGroup slot{.name = read_new_name(table, catalogue.variant_groups), .reason = table.required_text("reason")};
     table.each("members", [&](TableReader& entry) {
-        SlotMember member{.name = required(entry, "name", spec::PackageName::parse)};
-        if (catalogue.slot_of(member.name)) {
+        Variant member{.name = required(entry, "name", spec::PackageName::parse)};
+        if (catalogue.group_of(member.name)) {
             throw entry.error("name", "is already in another slot");
         }
         read_list(entry, "runtimes", member.runtimes, to_runtime);
         slot.members.push_back(std::move(member));
     });
-    catalogue.slots.push_back(std::move(slot));
+    catalogue.variant_groups.push_back(std::move(slot));
 }
 
 void read_substitute(TableReader& table, Catalogue& catalogue) {

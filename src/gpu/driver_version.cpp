@@ -1,7 +1,7 @@
 #include "gpu/driver_version.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 
 namespace rwheel::gpu {
 

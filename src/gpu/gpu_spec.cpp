@@ -1,8 +1,8 @@
 #include "gpu/gpu_spec.h"
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "gpu/ranking.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/machine.h"
+#include "gpu/detect/machine.h"
 
 #include <optional>
 #include <string>

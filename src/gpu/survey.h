@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "gpu/ranking.h"
 
 namespace rwheel::gpu {

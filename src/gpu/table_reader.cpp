@@ -1,6 +1,6 @@
 #include "gpu/table_reader.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/toml.h"
 
 #include <toml++/toml.h>

@@ -1,6 +1,6 @@
 #include "gpu/toolkit.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
 #include "gpu/vendor_index.h"
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 #include "index/client.h"
 
-#include "base/system.h"
-#include "base/text.h"
-#include "base/thread_pool.h"
-#include "base/url_text.h"
-#include "index/fetcher.h"
-#include "index/metadata_reader.h"
-#include "index/page_reader.h"
+#include "base/os/system.h"
+#include "base/os/thread_pool.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "index/files/fetcher.h"
+#include "index/files/metadata_reader.h"
+#include "index/pages/page_reader.h"
 
 namespace rwheel::index {
 namespace {
@@ -38,7 +38,7 @@ struct Client::State {
                 }
             });
         }
-        return progress == Progress::Settled;
+        return progress == Progress::Done;
     }
 
     Services services;

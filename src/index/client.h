@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/reporter.h"
-#include "index/listing.h"
 #include "index/location.h"
 #include "index/options.h"
+#include "index/pages/listing.h"
 #include "spec/metadata.h"
 #include "wheel/store.h"
 

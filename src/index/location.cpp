@@ -1,9 +1,9 @@
 #include "index/location.h"
 
-#include "base/system.h"
-#include "base/text.h"
-#include "base/url_text.h"
-#include "index/url.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "index/http/url.h"
 
 namespace rwheel::index {
 namespace {

@@ -10,26 +10,26 @@
 
 namespace rwheel::index {
 
-enum class Progress { New, Pending, Settled };
+enum class Progress { New, Pending, Done };
 
 /// Values that are each computed once, by the first thread that asks, while any others wait. A failure is kept too.
 template <typename Value>
 class OnceMap {
 public:
-    explicit OnceMap(std::function<void()> on_settled = [] {}) : on_settled_(std::move(on_settled)) {}
+    explicit OnceMap(std::function<void()> on_done = [] {}) : on_done_(std::move(on_done)) {}
 
     /// A key is new only the first time that anyone mentions it.
     Progress mention(const std::string& key) {
         const std::scoped_lock guard(mutex_);
         const auto [slot, added] = slots_.try_emplace(key);
-        return added ? Progress::New : slot->second.settled ? Progress::Settled : Progress::Pending;
+        return added ? Progress::New : slot->second.done ? Progress::Done : Progress::Pending;
     }
 
     template <typename Compute>
     const Value& get(const std::string& key, const Compute& compute) {
-        Slot& slot = slot_of(key);
+        Slot& slot = group_of(key);
         const std::scoped_lock guard(slot.mutex);
-        settle(slot, compute);
+        finish(slot, compute);
         if (slot.failure) {
             std::rethrow_exception(slot.failure);
         }
@@ -40,27 +40,27 @@ public:
     /// False if `compute` gave nothing, so that the key is still open.
     template <typename Compute>
     bool prepare(const std::string& key, const Compute& compute) {
-        Slot& slot = slot_of(key);
+        Slot& slot = group_of(key);
         const std::unique_lock lock(slot.mutex, std::try_to_lock);
-        return !lock || settle(slot, compute);
+        return !lock || finish(slot, compute);
     }
 
 private:
     struct Slot {
         std::mutex mutex;
-        std::atomic<bool> settled = false;
+        std::atomic<bool> done = false;
         std::optional<Value> value;
         std::exception_ptr failure;
     };
 
-    Slot& slot_of(const std::string& key) {
+    Slot& group_of(const std::string& key) {
         const std::scoped_lock guard(mutex_);
         return slots_[key];
     }
 
     template <typename Compute>
-    bool settle(Slot& slot, const Compute& compute) {
-        if (slot.settled) {
+    bool finish(Slot& slot, const Compute& compute) {
+        if (slot.done) {
             return true;
         }
         try {
@@ -69,13 +69,13 @@ private:
             slot.failure = std::current_exception();
         }
         if (slot.value || slot.failure) {
-            slot.settled = true;
-            on_settled_();
+            slot.done = true;
+            on_done_();
         }
-        return slot.settled;
+        return slot.done;
     }
 
-    std::function<void()> on_settled_;
+    std::function<void()> on_done_;
     std::mutex mutex_;
     std::unordered_map<std::string, Slot> slots_;
 };

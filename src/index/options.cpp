@@ -1,9 +1,9 @@
 #include "index/options.h"
 
-#include "base/format.h"
-#include "base/text.h"
-#include "base/url_text.h"
-#include "index/url.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "index/http/url.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "index/origins.h"
-#include "index/response_cache.h"
+#include "index/files/origins.h"
+#include "index/pages/response_cache.h"
 #include "wheel/store.h"
 
 namespace rwheel::index {

@@ -1,7 +1,7 @@
 #include "index/waiting.h"
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 
 namespace rwheel::index {
 

@@ -6,7 +6,7 @@ namespace rwheel::ops {
 
 base::Json Changes::to_json() const {
     base::Json::Array packages;
-    base::Json::Array markers;
+    base::Json::Array placeholders;
     for (const Addition& addition : install) {
         base::Json json = addition.release.to_json();
         if (addition.satisfied_by.empty()) {
@@ -14,12 +14,12 @@ base::Json Changes::to_json() const {
             packages.push_back(std::move(json));
         } else {
             json.set("by", addition.satisfied_by);
-            markers.push_back(std::move(json));
+            placeholders.push_back(std::move(json));
         }
     }
     return base::Json::Object{{"install", std::move(packages)},
                               {"remove", base::Json::array_of(remove, std::mem_fn(&env::Release::to_json))},
-                              {"satisfied", std::move(markers)}};
+                              {"satisfied", std::move(placeholders)}};
 }
 
 } // namespace rwheel::ops

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "env/link_mode.h"
+#include "base/text/json.h"
+#include "env/packages/payload.h"
 #include "env/state.h"
 
 #include <chrono>
@@ -30,9 +30,9 @@ struct ChangeOptions {
 
 struct Addition {
     env::Release release;
-    /// As it was before any mirror, and without secrets; empty for a marker, or for what `undo` brought back.
+    /// As it was before any mirror, and without secrets; empty for a placeholder, or for what `undo` brought back.
     std::string url;
-    /// For a marker, the distribution that satisfies its name.
+    /// For a placeholder, the distribution that satisfies its name.
     std::string satisfied_by;
 };
 
@@ -42,7 +42,7 @@ struct Changes {
     std::vector<env::Release> remove;
 
     [[nodiscard]] bool empty() const noexcept { return install.empty() && remove.empty(); }
-    /// `install` leaves out markers, which are under `satisfied`.
+    /// `install` leaves out placeholders, which are under `satisfied`.
     [[nodiscard]] base::Json to_json() const;
 };
 

@@ -1,7 +1,7 @@
 #include "ops/context.h"
 
-#include "base/files.h"
-#include "base/url_text.h"
+#include "base/fs/files.h"
+#include "base/text/url_text.h"
 
 #include <mutex>
 

@@ -2,7 +2,7 @@
 
 #include "base/reporter.h"
 #include "gpu/catalogue.h"
-#include "gpu/machine.h"
+#include "gpu/detect/machine.h"
 #include "index/client.h"
 
 #include <memory>

@@ -1,10 +1,10 @@
 #include "ops/environment_choice.h"
 
-#include "base/format.h"
-#include "base/system.h"
-#include "env/discovery.h"
-#include "env/environment_lock.h"
-#include "env/venv.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "env/python/discovery.h"
+#include "env/transaction/environment_lock.h"
+#include "env/venv/venv.h"
 
 namespace rwheel::ops {
 namespace {

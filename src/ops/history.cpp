@@ -1,9 +1,9 @@
 #include "ops/history.h"
 
-#include "base/format.h"
-#include "env/shadowed.h"
-#include "ops/commit.h"
-#include "ops/plan.h"
+#include "base/text/format.h"
+#include "env/transaction/ownership.h"
+#include "ops/install/commit.h"
+#include "ops/install/plan.h"
 
 #include <algorithm>
 

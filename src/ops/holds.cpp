@@ -1,6 +1,6 @@
 #include "ops/holds.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/locked_environment.h"
 
 namespace rwheel::ops {

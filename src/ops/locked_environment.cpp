@@ -1,5 +1,5 @@
 #include "ops/locked_environment.h"
-#include "ops/shim/pip_stand_in.h"
+#include "ops/shim/pip_shim.h"
 
 namespace rwheel::ops {
 
@@ -12,7 +12,7 @@ LockedEnvironment::LockedEnvironment(const Context& context, const env::Environm
         }
         environment.require_site_enabled();
         lock.emplace(environment, context.reporter());
-        renew_pip_stand_in(environment, context.reporter());
+        renew_pip_shim(environment, context.reporter());
     }
     installed = env::Installed::scan(environment);
     state = lock ? lock->take_state() : env::State::load(environment);

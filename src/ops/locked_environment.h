@@ -1,12 +1,12 @@
 #pragma once
 
-#include "env/environment_lock.h"
-#include "env/installed.h"
+#include "env/packages/installed.h"
 #include "env/state.h"
+#include "env/transaction/environment_lock.h"
 #include "ops/changes.h"
 #include "ops/context.h"
 
-#include "env/transaction.h"
+#include "env/transaction/transaction.h"
 #include <optional>
 
 namespace rwheel::ops {

@@ -6,7 +6,7 @@
 #include "spec/requirements_file.h"
 #include "spec/target.h"
 
-#include "ops/unsupported.h"
+#include "ops/inputs/unsupported.h"
 #include <algorithm>
 #include <map>
 #include <optional>

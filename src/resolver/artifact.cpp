@@ -1,6 +1,6 @@
 #include "resolver/artifact.h"
 
-#include "base/secrets.h"
+#include "base/text/secrets.h"
 #include "spec/filename.h"
 
 namespace rwheel::resolver {

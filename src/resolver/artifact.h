@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/page.h"
+#include "index/pages/page.h"
 #include "spec/direct_url.h"
 #include "spec/metadata.h"
 
@@ -22,7 +22,7 @@ struct Artifact {
 
     static Artifact at(const spec::DirectUrl& source);
     [[nodiscard]] bool is_wheel() const;
-    /// Concealed (see base/secrets.h).
+    /// Concealed (see base/text/secrets.h).
     [[nodiscard]] std::string url() const;
 };
 

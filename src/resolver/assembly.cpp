@@ -1,7 +1,7 @@
 #include "resolver/assembly.h"
 
-#include "base/format.h"
 #include "base/lists.h"
+#include "base/text/format.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "resolver/explanation.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 #include <algorithm>
 #include <map>

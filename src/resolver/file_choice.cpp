@@ -1,6 +1,6 @@
 #include "resolver/file_choice.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/filename.h"
 
 #include <algorithm>

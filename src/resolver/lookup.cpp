@@ -1,7 +1,7 @@
 #include "resolver/lookup.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/filename.h"
 
 #include <algorithm>
@@ -51,17 +51,17 @@ public:
         std::ranges::remove_copy_if(tier_.locations, std::back_inserter(locations), &index::Location::is_flat);
 
         bool complete = true;
-        bool settled = false;
+        bool is_final = false;
         for (std::size_t i = 0; i < locations.size(); ++i) {
             const bool exclusive = i >= additive && tier_.strategy == IndexStrategy::FirstIndex;
             // A later index is not even asked, so that a private name does not leak to a public one.
-            if (settled) {
+            if (is_final) {
                 lookup_.skipped.push_back(locations[i]);
             } else if (client.prefetch_page(locations[i], name_)) {
-                settled = read(locations[i], client.page(locations[i], name_), i < additive) && exclusive;
+                is_final = read(locations[i], client.page(locations[i], name_), i < additive) && exclusive;
             } else {
                 complete = false;
-                settled = exclusive;
+                is_final = exclusive;
             }
         }
         return complete;

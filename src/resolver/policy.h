@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/page.h"
+#include "index/pages/page.h"
 #include "resolver/problem.h"
 
 #include <optional>

@@ -1,8 +1,8 @@
 #include "resolver/project.h"
 
-#include "base/format.h"
 #include "base/hash.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "spec/filename.h"
 
 #include <algorithm>

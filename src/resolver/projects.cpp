@@ -1,7 +1,7 @@
 #include "resolver/projects.h"
 
-#include "base/format.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "resolver/provider.h"
 
-#include "base/format.h"
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
+#include "base/text/format.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "resolver/resolve.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "resolver/assembly.h"
 #include "resolver/explanation.h"
 

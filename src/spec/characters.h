@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/characters.h"
+#include "base/text/characters.h"
 
 #include <string_view>
 

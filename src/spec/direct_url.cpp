@@ -1,10 +1,10 @@
 #include "spec/direct_url.h"
 
-#include "base/characters.h"
-#include "base/format.h"
-#include "base/secrets.h"
-#include "base/text.h"
-#include "base/url_text.h"
+#include "base/text/characters.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "spec/filename.h"
 
 #include <algorithm>

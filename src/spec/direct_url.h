@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "base/path.h"
+#include "base/fs/path.h"
+#include "base/text/json.h"
 #include "spec/file_hash.h"
 
 #include <cstdint>
@@ -34,7 +34,7 @@ struct DirectUrl {
     /// from `base`. No file is looked at: a local path is a folder unless it is named like an archive.
     static base::Result<DirectUrl> parse(std::string_view text, const base::Path& base = {});
     static base::Result<DirectUrl> from_json(const base::Json& json);
-    /// Its URL is concealed (see base/secrets.h).
+    /// Its URL is concealed (see base/text/secrets.h).
     [[nodiscard]] base::Json to_json() const;
 
     /// The end of the URL, unless a lock states another name. Never with a path separator.

@@ -1,8 +1,8 @@
 #include "spec/file_hash.h"
 
-#include "base/format.h"
-#include "base/json.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #include "spec/filename.h"
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/characters.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "spec/format_control.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace rwheel::spec {
 

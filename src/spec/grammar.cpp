@@ -1,6 +1,6 @@
 #include "spec/grammar.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/limits.h"
 #include "spec/marker_node.h"
 

@@ -1,7 +1,7 @@
 #include "spec/ini.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 
 namespace rwheel::spec {
 

@@ -1,8 +1,8 @@
 #include "spec/marker.h"
 
-#include "base/format.h"
-#include "base/json.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
 #include "spec/grammar.h"
 #include "spec/marker_node.h"
 #include "spec/specifier.h"

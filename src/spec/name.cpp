@@ -1,7 +1,7 @@
 #include "spec/name.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/characters.h"
 
 #include <algorithm>

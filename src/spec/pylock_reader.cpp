@@ -1,5 +1,5 @@
-#include "base/format.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "spec/beside.h"
 #include "spec/pylock.h"
 #include "spec/toml.h"

@@ -1,4 +1,4 @@
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/filename.h"
 #include "spec/pylock.h"
 

@@ -1,9 +1,9 @@
 // Written by hand, because a TOML library would sort the keys, and PEP 751 gives them an order that is made for
 // reading.
 
-#include "base/format.h"
-#include "base/secrets.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/url_text.h"
 #include "spec/pylock.h"
 
 namespace rwheel::spec {

@@ -1,8 +1,8 @@
 #include "spec/requirements_file.h"
 
-#include "base/format.h"
-#include "base/text.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "spec/beside.h"
 #include "spec/limits.h"
 #include "spec/requirement_lines.h"

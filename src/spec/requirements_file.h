@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/secrets.h"
+#include "base/text/secrets.h"
 #include "spec/format_control.h"
 #include "spec/user_requirement.h"
 

@@ -1,7 +1,7 @@
 #include "spec/tag.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/characters.h"
 #include "spec/limits.h"
 

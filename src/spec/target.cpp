@@ -1,7 +1,7 @@
 #include "spec/target.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 
 #include <algorithm>
 

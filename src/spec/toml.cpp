@@ -1,6 +1,6 @@
 #include "spec/toml.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/characters.h"
 #include "spec/limits.h"
 

@@ -1,8 +1,8 @@
 #include "spec/user_requirement.h"
 
-#include "base/format.h"
-#include "base/text.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "spec/characters.h"
 #include "spec/filename.h"
 #include "spec/grammar.h"

@@ -1,6 +1,6 @@
 #include "spec/version_parts.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "spec/characters.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "spec/version_set.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,8 +1,8 @@
 #include "wheel/archive_reader.h"
 
-#include "base/format.h"
-#include "base/interrupt.h"
-#include "base/system.h"
+#include "base/os/interrupt.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
 #include "wheel/limits.h"
 #include "wheel/member_rules.h"
 

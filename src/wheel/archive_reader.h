@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/file.h"
+#include "base/fs/file.h"
 #include "wheel/inflate.h"
 
 #include <exception>

@@ -1,9 +1,9 @@
 #include "wheel/cache.h"
 
 #include "base/error.h"
-#include "base/format.h"
 #include "base/format_version.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 
 #include <algorithm>
 

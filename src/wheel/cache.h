@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file_lock.h"
-#include "base/temp_directory.h"
+#include "base/fs/file_lock.h"
+#include "base/fs/temp_directory.h"
 
 #include <array>
 #include <mutex>
@@ -19,7 +19,7 @@ enum class Bucket {
     Partial,
     Temp,
     Interpreters,
-    Settled,
+    NoOps,
     Git,
     Builds,
     Repacked,
@@ -42,7 +42,7 @@ inline constexpr auto bucket_layouts = std::to_array<BucketLayout>({
     {Bucket::Partial, "partial-v1", 64},
     {Bucket::Temp, "temp-v1", 16},
     {Bucket::Interpreters, "interpreters-v1", 16},
-    {Bucket::Settled, "settled-v1", 64},
+    {Bucket::NoOps, "settled-v1", 64},
     {Bucket::Git, "git-v1", 16},
     {Bucket::Builds, "builds-v1", 32},
     {Bucket::Repacked, "repacked-v1", 64},

@@ -1,9 +1,9 @@
 #include "wheel/cache_upkeep.h"
 
-#include "base/characters.h"
-#include "base/format.h"
-#include "base/interrupt.h"
 #include "base/lists.h"
+#include "base/os/interrupt.h"
+#include "base/text/characters.h"
+#include "base/text/format.h"
 #include "spec/filename.h"
 #include "wheel/manifest.h"
 #include "wheel/store.h"

@@ -1,7 +1,7 @@
 #include "wheel/dist_info.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/filename.h"
 #include "spec/metadata.h"
 #include "wheel/member_rules.h"

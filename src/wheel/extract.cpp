@@ -1,9 +1,9 @@
 #include "wheel/extract.h"
 
-#include "base/directory.h"
-#include "base/format.h"
-#include "base/system.h"
-#include "base/thread_pool.h"
+#include "base/fs/directory.h"
+#include "base/os/system.h"
+#include "base/os/thread_pool.h"
+#include "base/text/format.h"
 #include "wheel/limits.h"
 #include "wheel/member_rules.h"
 

@@ -1,8 +1,8 @@
 #include "wheel/integrity.h"
 
-#include "base/directory.h"
-#include "base/interrupt.h"
-#include "base/thread_pool.h"
+#include "base/fs/directory.h"
+#include "base/os/interrupt.h"
+#include "base/os/thread_pool.h"
 #include "wheel/inflate.h"
 #include "wheel/limits.h"
 

@@ -1,6 +1,6 @@
 #include "wheel/manifest.h"
 
-#include "base/system.h"
+#include "base/os/system.h"
 #include "wheel/packed.h"
 
 namespace rwheel::wheel {

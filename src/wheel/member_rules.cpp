@@ -1,9 +1,9 @@
 #include "wheel/member_rules.h"
 
-#include "base/format.h"
-#include "base/path.h"
-#include "base/system.h"
-#include "base/text.h"
+#include "base/fs/path.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "wheel/limits.h"
 
 #include <algorithm>

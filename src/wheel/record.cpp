@@ -1,7 +1,7 @@
 #include "wheel/record.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "wheel/limits.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "wheel/sdist.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "wheel/archive_reader.h"
 #include "wheel/member_rules.h"
 #include "wheel/zip_reader.h"

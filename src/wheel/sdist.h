@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/path.h"
+#include "base/fs/path.h"
 
 /// Source archives: tar (plain, gzip, bzip2, xz, zstd) and ZIP.
 namespace rwheel::wheel {

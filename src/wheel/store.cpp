@@ -1,9 +1,9 @@
 #include "wheel/store.h"
 
-#include "base/format.h"
 #include "base/hash.h"
-#include "base/system.h"
-#include "base/url_text.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "wheel/dist_info.h"
 #include "wheel/integrity.h"
 #include "wheel/limits.h"

@@ -1,8 +1,8 @@
 #include "wheel/unpack.h"
 
-#include "base/format.h"
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "spec/filename.h"
 #include "spec/metadata.h"
 #include "wheel/dist_info.h"

@@ -1,7 +1,7 @@
 #include "wheel/wheel_writer.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "wheel/record.h"
 
 #include <zip.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/files.h"
+#include "base/fs/files.h"
 
 #include <string>
 #include <vector>

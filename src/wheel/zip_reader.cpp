@@ -1,7 +1,7 @@
 #include "wheel/zip_reader.h"
 
-#include "base/format.h"
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
+#include "base/text/format.h"
 #include "wheel/limits.h"
 #include "wheel/member_rules.h"
 #include "wheel/zip_source.h"

@@ -1,6 +1,6 @@
 #include "wheel/zip_source.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "wheel/limits.h"
 #include "wheel/member_rules.h"
 

@@ -267,7 +267,7 @@ def test_pypi_stands_in_with_a_torch_that_can_use_the_device(rwheel, vendors, ma
     assert "cannot be reached" in result.err
 
 
-def test_pypi_does_not_stand_in_for_amd(rwheel, vendors):
+def test_pypi_does_not_shim_for_amd(rwheel, vendors):
     vendors.down.update(host for host in vendors.hosts if "amd" in host or "pytorch" in host)
     rwheel.use_machine("rx-7900-xtx")
     result = rwheel.plan("torch", "--gpu", "auto", code=2)

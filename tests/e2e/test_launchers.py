@@ -1,4 +1,4 @@
-"""What real launchers run, replayed through the stand-ins with a real uv behind them, and read as they read it."""
+"""What real launchers run, replayed through the shims with a real uv behind them, and read as they read it."""
 
 import io
 import json
@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from harness import Venv
 from projects import commit_all, git, project
-from stand_ins import launcher_uv, publish_tools
+from shims import launcher_uv, publish_tools
 
 from fixtures.replica import Wheel
 

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Venv
-from stand_ins import launcher_uv
+from shims import launcher_uv
 
 from fixtures.replica import Wheel
 
@@ -49,7 +49,7 @@ def test_doctor_names_the_environment_that_its_remedies_are_for(rwheel, pypi):
     assert f"`--python {rwheel.venv.path}`" in result.err
 
 
-def test_the_uv_that_was_set_aside_gets_no_stand_in(rwheel):
+def test_the_uv_that_was_set_aside_gets_no_shim(rwheel):
     uv = launcher_uv(rwheel)
     rwheel("shim", "install", "--uv", uv)
     assert f"name `{uv}`" in rwheel("shim", "install", "--uv", f"{uv}-original", code=2).err

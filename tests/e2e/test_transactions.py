@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import BINARY, Venv, wait_until
-from stand_ins import REAL_UV
+from shims import REAL_UV
 
 from fixtures.replica import Wheel
 

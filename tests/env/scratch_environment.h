@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/format.h"
-#include "base/text.h"
-#include "env/transaction.h"
-#include "env/wheel_layout.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "env/packages/wheel_layout.h"
+#include "env/transaction/transaction.h"
 #include "support/cpython.h"
 #include "support/folders.h"
 #include "wheel/store.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 #include <cstdint>
 #include <cstdlib>

@@ -1,8 +1,8 @@
-#include "base/characters.h"
+#include "base/text/characters.h"
 #include "fuzz.h"
-#include "index/listing.h"
-#include "index/page_builder.h"
-#include "index/url.h"
+#include "index/http/url.h"
+#include "index/pages/listing.h"
+#include "index/pages/page_builder.h"
 
 #include <algorithm>
 

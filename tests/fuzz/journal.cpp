@@ -1,4 +1,4 @@
-#include "env/journal.h"
+#include "env/transaction/journal.h"
 
 #include "fuzz.h"
 #include "support/cpython.h"

@@ -1,7 +1,7 @@
 #include "wheel/record.h"
 
-#include "base/path.h"
-#include "base/text.h"
+#include "base/fs/path.h"
+#include "base/text/text.h"
 #include "fuzz.h"
 #include "wheel/member_rules.h"
 

@@ -1,7 +1,7 @@
 // An input is the files `0`, `1` and so on, with a form feed between them.
 #include "spec/requirements_file.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "fuzz.h"
 
 using namespace rwheel;

@@ -1,7 +1,7 @@
 // An input is two versions, one to a line.
 #include "spec/version.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "fuzz.h"
 #include "spec/specifier.h"
 

@@ -1,8 +1,8 @@
 #include "gpu/catalogue.h"
 
-#include "base/files.h"
-#include "base/format.h"
-#include "base/text.h"
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "gpu/ranking.h"
 #include "support/catch.h"
 #include "support/folders.h"

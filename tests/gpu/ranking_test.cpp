@@ -1,6 +1,6 @@
 #include "gpu/ranking.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "support/catch.h"
 
 using namespace rwheel;

@@ -1,7 +1,7 @@
 #include "index/location.h"
 
-#include "base/url_text.h"
-#include "index/credentials.h"
+#include "base/text/url_text.h"
+#include "index/http/credentials.h"
 #include "support/catch.h"
 
 using namespace rwheel;

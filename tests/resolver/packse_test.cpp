@@ -1,7 +1,7 @@
 // The resolver scenarios of packse, as uv keeps them.
 
-#include "base/files.h"
-#include "base/format.h"
+#include "base/fs/files.h"
+#include "base/text/format.h"
 #include "resolver/test_index.h"
 #include "spec/toml.h"
 #include "support/catch.h"

@@ -1,4 +1,4 @@
-#include "base/format.h"
+#include "base/text/format.h"
 #include "resolver/test_index.h"
 #include "support/catch.h"
 

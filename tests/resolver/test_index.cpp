@@ -1,9 +1,9 @@
 #include "resolver/test_index.h"
 
-#include "base/files.h"
-#include "base/format.h"
-#include "base/text.h"
-#include "base/url_text.h"
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "support/cpython.h"
 
 namespace rwheel::test {

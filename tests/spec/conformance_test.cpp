@@ -1,9 +1,9 @@
 // The test vectors of pypa/packaging. Their README says which rows are that library's own choice; those are skipped.
 
-#include "base/files.h"
-#include "base/format.h"
-#include "base/json.h"
-#include "base/text.h"
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
 #include "spec/filename.h"
 #include "spec/requirement.h"
 #include "spec/version_parts.h"

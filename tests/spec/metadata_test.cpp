@@ -1,4 +1,4 @@
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/direct_url.h"
 #include "spec/entry_point.h"
 #include "spec/ini.h"

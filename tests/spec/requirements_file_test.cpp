@@ -1,5 +1,5 @@
-#include "base/format.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "spec/requirements_file.h"
 #include "support/catch.h"
 

@@ -1,4 +1,4 @@
-#include "base/format.h"
+#include "base/text/format.h"
 #include "spec/target.h"
 #include "support/catch.h"
 #include "support/cpython.h"

@@ -9,7 +9,7 @@
 #endif
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace rwheel::test {
 

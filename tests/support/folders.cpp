@@ -1,7 +1,7 @@
 #include "support/folders.h"
 
-#include "base/files.h"
-#include "base/system.h"
+#include "base/fs/files.h"
+#include "base/os/system.h"
 #include "support/catch.h"
 
 namespace rwheel::test {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/path.h"
-#include "base/temp_directory.h"
+#include "base/fs/path.h"
+#include "base/fs/temp_directory.h"
 
 #include <optional>
 #include <string_view>

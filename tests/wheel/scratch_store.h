@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "support/folders.h"
 #include "wheel/store.h"
 #include "wheel/wheel_writer.h"

@@ -1,6 +1,6 @@
 #include "wheel/sdist.h"
 
-#include "base/files.h"
+#include "base/fs/files.h"
 #include "support/catch.h"
 #include "support/folders.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "base/little_endian.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "base/thread_pool.h"
+#include "base/os/system.h"
+#include "base/os/thread_pool.h"
+#include "base/text/text.h"
 #include "support/catch.h"
 #include "wheel/inflate.h"
 #include "wheel/record.h"

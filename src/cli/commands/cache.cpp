@@ -1,4 +1,4 @@
-#include "base/format.h"
+#include "base/text/format.h"
 #include "cli/commands/commands.h"
 #include "wheel/cache_upkeep.h"
 

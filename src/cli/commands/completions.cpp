@@ -1,8 +1,8 @@
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/help.h"
+#include "cli/options/flags.h"
+#include "cli/options/help.h"
 
 #include <array>
 #include <map>

@@ -1,10 +1,10 @@
-#include "cli/changes_report.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/request.h"
-#include "cli/translate.h"
+#include "cli/options/flags.h"
+#include "cli/output/changes_report.h"
+#include "cli/settings/request.h"
+#include "cli/settings/translate.h"
 #include "ops/doctor/doctor.h"
-#include "ops/shim/pip_stand_in.h"
+#include "ops/shim/pip_shim.h"
 #include "ops/why/explanation.h"
 
 namespace rwheel::cli {
@@ -59,7 +59,7 @@ int doctor_command(Session& session) {
     const ops::Request settings = make_request(session, environment);
     const ops::ChangeOptions options = change_options(session.settings());
     const ops::Examination before = ops::examine(session.context(), environment, settings, options);
-    if (!fix || before.count(ops::Ailment::Severity::Fixable) == 0) {
+    if (!fix || before.count(ops::DoctorFinding::Severity::Fixable) == 0) {
         session.print(before);
         remind_of_environment(session, before);
         return before.healthy() ? 0 : 1;

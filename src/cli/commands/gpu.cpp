@@ -1,7 +1,7 @@
-#include "base/system.h"
+#include "base/os/system.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/translate.h"
+#include "cli/options/flags.h"
+#include "cli/settings/translate.h"
 #include "gpu/survey.h"
 
 namespace rwheel::cli {

@@ -1,11 +1,11 @@
 #include "ops/history.h"
 
-#include "base/format.h"
-#include "base/system.h"
-#include "cli/changes_report.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/translate.h"
+#include "cli/options/flags.h"
+#include "cli/output/changes_report.h"
+#include "cli/settings/translate.h"
 #include "ops/holds.h"
 
 #include <span>

@@ -1,13 +1,13 @@
-#include "ops/install.h"
+#include "ops/install/install.h"
 
-#include "base/files.h"
-#include "base/format.h"
-#include "cli/changes_report.h"
+#include "base/fs/files.h"
+#include "base/text/format.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/request.h"
-#include "cli/translate.h"
-#include "ops/uninstall.h"
+#include "cli/options/flags.h"
+#include "cli/output/changes_report.h"
+#include "cli/settings/request.h"
+#include "cli/settings/translate.h"
+#include "ops/install/uninstall.h"
 
 namespace rwheel::cli {
 namespace {

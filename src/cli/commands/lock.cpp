@@ -1,13 +1,13 @@
 #include "ops/lock/lock.h"
 
-#include "base/files.h"
-#include "base/format.h"
-#include "base/system.h"
-#include "base/text.h"
+#include "base/fs/files.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/request.h"
-#include "cli/translate.h"
+#include "cli/options/flags.h"
+#include "cli/settings/request.h"
+#include "cli/settings/translate.h"
 #include "ops/lock/download.h"
 
 namespace rwheel::cli {

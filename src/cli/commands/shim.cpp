@@ -1,10 +1,10 @@
-#include "base/format.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/translate.h"
+#include "cli/options/flags.h"
+#include "cli/settings/translate.h"
 #include "gpu/gpu_spec.h"
-#include "ops/shim/pip_stand_in.h"
+#include "ops/shim/pip_shim.h"
 #include "ops/shim/record.h"
 
 namespace rwheel::cli {
@@ -78,20 +78,20 @@ int shim_install_command(Session& session) {
     base::Json result;
     if (is_about_environment(session.settings())) {
         const env::Environment environment = session.open_environment(Otherwise::Fail);
-        const base::Json saved = with_flags(ops::pip_stand_in_settings(environment).value_or(base::Json{}), session);
-        ops::install_pip_stand_in(environment, saved);
+        const base::Json saved = with_flags(ops::pip_shim_settings(environment).value_or(base::Json{}), session);
+        ops::install_pip_shim(environment, saved);
         session.console().step(fmt::format("Standing in for `pip`, `python -m pip` and `python -m uv` in {}{}",
                                            base::to_text(environment.root()), describe(saved)));
         result.set("environment", base::to_text(environment.root()));
         result.set("settings", saved);
     }
     if (const auto uv = uv_path(session.settings())) {
-        const auto before = ops::UvStandIn::at(*uv);
+        const auto before = ops::UvShim::at(*uv);
         const base::Json saved = with_flags(before ? before->settings : base::Json{}, session);
-        const ops::UvStandIn stand_in = ops::UvStandIn::install(session.context(), *uv, saved);
-        session.console().step(fmt::format("Standing in for {}{}", base::to_text(stand_in.path), describe(saved)));
-        session.console().note(fmt::format("the real uv is now {}", base::to_text(stand_in.original())));
-        result.set("uv", base::to_text(stand_in.path));
+        const ops::UvShim shim = ops::UvShim::install(session.context(), *uv, saved);
+        session.console().step(fmt::format("Standing in for {}{}", base::to_text(shim.path), describe(saved)));
+        session.console().note(fmt::format("the real uv is now {}", base::to_text(shim.original())));
+        result.set("uv", base::to_text(shim.path));
         result.set("settings", saved);
     }
     session.print_if_json(result);
@@ -103,21 +103,21 @@ int shim_remove_command(Session& session) {
     const auto tell = [&](bool found, const base::Path& place) {
         if (found) {
             removed.emplace_back(base::to_text(place));
-            session.console().step(fmt::format("Removed the stand-in from {}", base::to_text(place)));
+            session.console().step(fmt::format("Removed the shim from {}", base::to_text(place)));
         } else {
-            session.console().warning(fmt::format("there is no stand-in at {}", base::to_text(place)));
+            session.console().warning(fmt::format("there is no shim at {}", base::to_text(place)));
         }
     };
     if (is_about_environment(session.settings())) {
         const env::Environment environment = session.open_environment(Otherwise::Fail);
-        tell(ops::remove_pip_stand_in(environment, session.console()), environment.root());
+        tell(ops::remove_pip_shim(environment, session.console()), environment.root());
     }
     if (const auto uv = uv_path(session.settings())) {
-        const auto stand_in = ops::UvStandIn::at(*uv);
-        if (stand_in) {
-            stand_in->remove(session.context());
+        const auto shim = ops::UvShim::at(*uv);
+        if (shim) {
+            shim->remove(session.context());
         }
-        tell(stand_in.has_value(), *uv);
+        tell(shim.has_value(), *uv);
     }
     session.print_if_json(base::Json::Object{{"removed", removed}});
     return 0;

@@ -1,16 +1,16 @@
-#include "env/venv.h"
+#include "env/venv/venv.h"
 
-#include "base/console.h"
-#include "base/format.h"
-#include "base/process.h"
-#include "cli/changes_report.h"
+#include "base/os/console.h"
+#include "base/os/process.h"
+#include "base/text/format.h"
 #include "cli/commands/commands.h"
-#include "cli/flags.h"
-#include "cli/request.h"
-#include "cli/translate.h"
-#include "env/discovery.h"
-#include "env/venv_config.h"
-#include "ops/install.h"
+#include "cli/options/flags.h"
+#include "cli/output/changes_report.h"
+#include "cli/settings/request.h"
+#include "cli/settings/translate.h"
+#include "env/python/discovery.h"
+#include "env/venv/venv_config.h"
+#include "ops/install/install.h"
 #include "ops/seeds.h"
 
 namespace rwheel::cli {
@@ -106,7 +106,7 @@ int venv_command(Session& session) {
         return status;
     }
     const auto made = delegated ? env::python_in(base::absolute_path(folder)) : std::nullopt;
-    // Inside a project uv has a place of its own for the venv, which gets the stand-in at its first install.
+    // Inside a project uv has a place of its own for the venv, which gets the shim at its first install.
     if (delegated && !made && operands.empty()) {
         return 0;
     }

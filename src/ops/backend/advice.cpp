@@ -1,6 +1,6 @@
 #include "ops/backend/advice.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/names.h"
 
 #include <ranges>
@@ -207,14 +207,14 @@ std::vector<const gpu::Substitute*> suggestions(const Job& job, const gpu::Situa
                                                 const resolver::Resolution& resolution) {
     std::vector<const gpu::Substitute*> found;
     for (const gpu::Substitute& substitute : job.catalogue.substitutes) {
-        const gpu::Slot* slot = job.catalogue.slot_of(substitute.package);
+        const gpu::VariantGroup* slot = job.catalogue.group_of(substitute.package);
         if (substitute.suggestion.empty() || !slot || !substitute.when.holds(situation)) {
             continue;
         }
-        const auto is_present = [&](const gpu::SlotMember& member) {
+        const auto is_present = [&](const gpu::Variant& member) {
             return resolution.find(member.name) || job.around.installed.find(member.name);
         };
-        const auto offered = std::ranges::find(slot->members, substitute.by.front(), &gpu::SlotMember::name);
+        const auto offered = std::ranges::find(slot->members, substitute.by.front(), &gpu::Variant::name);
         if (offered != slot->members.end() && has(offered->runtimes, situation.runtime) &&
             std::ranges::none_of(slot->members, is_present)) {
             found.push_back(&substitute);

@@ -1,6 +1,6 @@
 #include "ops/backend/choice.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/hardware.h"
 #include "ops/backend/names.h"
 

@@ -1,6 +1,6 @@
 #include "ops/backend/current.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "ops/backend/names.h"
 
 namespace rwheel::ops::backend {
@@ -23,7 +23,7 @@ std::string installed_family(const gpu::Catalogue& catalogue, const env::Install
     return {};
 }
 
-std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, const Surroundings& around,
+std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, const EnvironmentState& around,
                                             const env::Distribution& torch) {
     if (const auto index = torch.direct_url ? gpu::recognise_index(catalogue, torch.direct_url->url) : std::nullopt) {
         return {*index};
@@ -54,7 +54,7 @@ base::Json Memory::to_json() const {
                               {"retarget", retarget}, {"replaced", replaced}};
 }
 
-Current Current::read(const gpu::Catalogue& catalogue, const Surroundings& around) {
+Current Current::read(const gpu::Catalogue& catalogue, const EnvironmentState& around) {
     Current current{.torch = around.installed.find(torch_name()), .memory = Memory::from_json(around.state.backend)};
     if (current.torch && current.memory.torch != current.torch->version().to_string()) {
         current.memory = {.retarget = current.memory.retarget};

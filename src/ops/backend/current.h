@@ -39,7 +39,7 @@ struct Current {
     /// Those that have device wheels installed.
     std::vector<std::string> device_targets;
 
-    static Current read(const gpu::Catalogue& catalogue, const Surroundings& around);
+    static Current read(const gpu::Catalogue& catalogue, const EnvironmentState& around);
 
     [[nodiscard]] bool exists() const { return torch || !origins.empty(); }
     /// The likeliest of `origins`.

@@ -1,6 +1,6 @@
 #include "ops/backend/examine.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/advice.h"
 #include "ops/backend/hardware.h"
 #include "ops/backend/names.h"
@@ -13,7 +13,7 @@ using namespace backend;
 
 class Examiner {
 public:
-    Examiner(const Context& context, const Request& settings, const Surroundings& around)
+    Examiner(const Context& context, const Request& settings, const EnvironmentState& around)
         : job_(context, settings, around), situation_(installed_situation(job_)), mend_(settings) {}
 
     TorchSetReport run() {
@@ -25,7 +25,7 @@ public:
                 advise("suggestion", substitute->suggestion, fmt::format("rwheel install {}", substitute->by.front()));
             }
         }
-        for (const gpu::Slot& slot : job_.catalogue.slots) {
+        for (const gpu::VariantGroup& slot : job_.catalogue.variant_groups) {
             check_slot(slot);
         }
         const bool mends = !mend_.wanted.requirements.empty();
@@ -126,9 +126,9 @@ private:
         }
     }
 
-    void check_slot(const gpu::Slot& slot) {
+    void check_slot(const gpu::VariantGroup& slot) {
         std::vector<spec::PackageName> rivals;
-        for (const gpu::SlotMember& member : slot.members) {
+        for (const gpu::Variant& member : slot.members) {
             const env::Distribution* installed = job_.around.installed.find(member.name);
             if (installed && !installed->satisfied_by && !installed->inherited) {
                 rivals.push_back(member.name);
@@ -158,7 +158,8 @@ private:
 
 } // namespace
 
-TorchSetReport examine_torch_set(const Context& context, const Request& settings, const Surroundings& surroundings) {
+TorchSetReport examine_torch_set(const Context& context, const Request& settings,
+                                 const EnvironmentState& surroundings) {
     const spec::Target target = settings.target_from(surroundings.target);
     return Examiner(context, settings, {target, surroundings.installed, surroundings.state}).run();
 }

@@ -27,6 +27,6 @@ struct TorchSetReport {
 };
 
 /// What is wrong with the installed torch, its companions and the slots, for this machine. It asks no index.
-TorchSetReport examine_torch_set(const Context& context, const Request& settings, const Surroundings& surroundings);
+TorchSetReport examine_torch_set(const Context& context, const Request& settings, const EnvironmentState& surroundings);
 
 } // namespace rwheel::ops

@@ -1,6 +1,6 @@
 #include "ops/backend/failure.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace rwheel::ops::backend {
 namespace {

@@ -1,8 +1,8 @@
 #include "ops/backend/hoisting.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/names.h"
-#include "ops/extras.h"
+#include "ops/inputs/extras.h"
 
 namespace rwheel::ops::backend {
 namespace {

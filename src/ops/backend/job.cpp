@@ -4,7 +4,7 @@
 
 namespace rwheel::ops::backend {
 
-Job::Job(const Context& given_context, Request given_request, const Surroundings& surroundings)
+Job::Job(const Context& given_context, Request given_request, const EnvironmentState& surroundings)
     : context(given_context), catalogue(context.catalogue()), around(surroundings), system(around.target.platform().os),
       request(std::move(given_request)), wishes(Wishes::read(catalogue, request, around.target)),
       current(Current::read(catalogue, around)) {

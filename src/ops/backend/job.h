@@ -7,11 +7,11 @@ namespace rwheel::ops::backend {
 
 /// A request, with all that has been read from it and from the environment.
 struct Job {
-    Job(const Context& given_context, Request given_request, const Surroundings& surroundings);
+    Job(const Context& given_context, Request given_request, const EnvironmentState& surroundings);
 
     const Context& context;
     const gpu::Catalogue& catalogue;
-    const Surroundings& around;
+    const EnvironmentState& around;
     spec::Os system;
     Request request;
     Wishes wishes;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "env/check_plan.h"
+#include "base/text/format.h"
+#include "env/verify/check_plan.h"
 #include "spec/name.h"
 
 #include <string_view>

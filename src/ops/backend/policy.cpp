@@ -1,6 +1,6 @@
 #include "ops/backend/policy.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/hoisting.h"
 #include "ops/backend/names.h"
 #include "ops/backend/substitutes.h"

@@ -1,6 +1,6 @@
 #include "ops/backend/search.h"
 
-#include "base/url_text.h"
+#include "base/text/url_text.h"
 #include "ops/backend/names.h"
 #include "ops/backend/policy.h"
 

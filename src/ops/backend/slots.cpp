@@ -1,6 +1,6 @@
 #include "ops/backend/slots.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/hardware.h"
 #include "ops/backend/names.h"
 #include "ops/backend/substitutes.h"
@@ -83,10 +83,10 @@ public:
     SlotSettler(const Job& job, const gpu::Situation& situation, Solution& solution)
         : job_(job), situation_(situation), solution_(solution), outlook_(job, solution) {}
 
-    void settle(const gpu::Slot& slot) {
+    void settle(const gpu::VariantGroup& slot) {
         std::vector<spec::PackageName> rivals;
         bool has_new = false;
-        for (const gpu::SlotMember& member : slot.members) {
+        for (const gpu::Variant& member : slot.members) {
             if (outlook_.real(member.name)) {
                 rivals.push_back(member.name);
                 has_new = has_new || outlook_.is_new(member.name);
@@ -100,7 +100,7 @@ public:
         const spec::PackageName filler =
             rivals.size() == 1 ? rivals.front() : best_filler(job_, slot, rivals, torch, situation_.runtime);
         const spec::Version version = outlook_.real(filler)->version;
-        for (const gpu::SlotMember& member : slot.members) {
+        for (const gpu::Variant& member : slot.members) {
             if (member.name != filler) {
                 displace(slot, member.name, filler, version);
             }
@@ -110,7 +110,7 @@ public:
     SlotOutcome outcome;
 
 private:
-    void displace(const gpu::Slot& slot, const spec::PackageName& name, const spec::PackageName& filler,
+    void displace(const gpu::VariantGroup& slot, const spec::PackageName& name, const spec::PackageName& filler,
                   const spec::Version& filler_version) {
         const env::Distribution* installed = job_.around.installed.find(name);
         const resolver::ResolvedPackage* resolved = solution_.resolution.find(name);
@@ -138,7 +138,7 @@ private:
                 outcome.damaged.insert(filler);
             }
         }
-        solution_.markers.push_back({name, version, filler});
+        solution_.placeholders.push_back({name, version, filler});
         std::erase_if(solution_.resolution.packages, [&](const auto& package) { return package.name() == name; });
     }
 
@@ -164,8 +164,8 @@ private:
 
 SlotOutcome settle_slots(const Job& job, const gpu::Situation& situation, Solution& solution) {
     SlotSettler settler(job, situation, solution);
-    for (const gpu::Slot& slot : job.catalogue.slots) {
-        const auto is_resolved = [&](const gpu::SlotMember& member) { return solution.resolution.find(member.name); };
+    for (const gpu::VariantGroup& slot : job.catalogue.variant_groups) {
+        const auto is_resolved = [&](const gpu::Variant& member) { return solution.resolution.find(member.name); };
         if (std::ranges::any_of(slot.members, is_resolved)) {
             settler.settle(slot);
         }
@@ -173,13 +173,14 @@ SlotOutcome settle_slots(const Job& job, const gpu::Situation& situation, Soluti
     return std::move(settler.outcome);
 }
 
-spec::PackageName best_filler(const Job& job, const gpu::Slot& slot, const std::vector<spec::PackageName>& rivals,
-                              const spec::CoreMetadata* torch, gpu::Runtime runtime) {
+spec::PackageName best_filler(const Job& job, const gpu::VariantGroup& slot,
+                              const std::vector<spec::PackageName>& rivals, const spec::CoreMetadata* torch,
+                              gpu::Runtime runtime) {
     if (!torch || runtime == gpu::Runtime::Cpu) {
         runtime = hardware_for(job, job.gpu_spec).runtime;
     }
     const auto merit = [&](const spec::PackageName& name) {
-        const auto member = std::ranges::find(slot.members, name, &gpu::SlotMember::name);
+        const auto member = std::ranges::find(slot.members, name, &gpu::Variant::name);
         const bool torch_needs_it = torch && std::ranges::any_of(torch->requirements, [&](const spec::Requirement& it) {
                                         return it.name == name && it.marker.evaluate(job.around.target.markers());
                                     });

@@ -21,7 +21,8 @@ struct SlotOutcome {
 SlotOutcome settle_slots(const Job& job, const gpu::Situation& situation, Solution& solution);
 
 /// The one of `rivals` that is to fill the slot. `torch` may be null.
-spec::PackageName best_filler(const Job& job, const gpu::Slot& slot, const std::vector<spec::PackageName>& rivals,
-                              const spec::CoreMetadata* torch, gpu::Runtime runtime);
+spec::PackageName best_filler(const Job& job, const gpu::VariantGroup& slot,
+                              const std::vector<spec::PackageName>& rivals, const spec::CoreMetadata* torch,
+                              gpu::Runtime runtime);
 
 } // namespace rwheel::ops::backend

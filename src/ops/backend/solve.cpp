@@ -1,7 +1,7 @@
 #include "ops/backend/solve.h"
 
-#include "base/format.h"
-#include "base/secrets.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "ops/backend/advice.h"
 #include "ops/backend/failure.h"
 #include "ops/backend/hoisting.h"
@@ -130,7 +130,7 @@ Solution solve_job(const Job& job, resolver::SourceReader& sources) {
 
 } // namespace
 
-Solution solve(const Context& context, const Request& request, const Surroundings& surroundings,
+Solution solve(const Context& context, const Request& request, const EnvironmentState& surroundings,
                resolver::SourceReader& sources) {
     Request whole = request;
     std::set<spec::PackageName> hoisted;
@@ -146,7 +146,7 @@ Solution solve(const Context& context, const Request& request, const Surrounding
     }
 }
 
-Solution solve_as_step(const Context& context, const Request& request, const Surroundings& surroundings,
+Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& surroundings,
                        resolver::SourceReader& sources) {
     const Stopwatch stopwatch;
     context.reporter().activity("Resolving");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "env/installed.h"
+#include "env/packages/installed.h"
 #include "env/state.h"
 #include "ops/context.h"
 #include "ops/request.h"
@@ -13,7 +13,7 @@
 namespace rwheel::ops {
 
 /// What a request is solved against, besides the indexes.
-struct Surroundings {
+struct EnvironmentState {
     const spec::Target& target;
     const env::Installed& installed;
     const env::State& state;
@@ -25,10 +25,10 @@ struct Surroundings {
 };
 
 /// A name that another distribution satisfies, and that is installed as metadata alone.
-struct SlotMarker {
+struct Placeholder {
     spec::PackageName name;
     spec::Version version;
-    spec::PackageName filler;
+    spec::PackageName variant;
 };
 
 /// A vendor's index that ranks above the one chosen.
@@ -51,7 +51,7 @@ struct Solution {
     /// Best first.
     std::vector<PassedBackend> passed_backends;
     /// All that the request needs, whether or not they are installed already.
-    std::vector<SlotMarker> markers;
+    std::vector<Placeholder> placeholders;
     /// What only the previous torch needed, and what has lost its slot.
     std::set<spec::PackageName> remove;
     /// Wheels in the cache that take the place of these packages' source archives, which need no build.
@@ -60,11 +60,11 @@ struct Solution {
 
 /// Chooses the backend and resolves the request on it, reporting each choice that the user should know of.
 /// A request that the installed packages already meet asks neither an index nor a driver.
-Solution solve(const Context& context, const Request& request, const Surroundings& surroundings,
+Solution solve(const Context& context, const Request& request, const EnvironmentState& surroundings,
                resolver::SourceReader& sources);
 
 /// The same, shown and timed as a step of its own.
-Solution solve_as_step(const Context& context, const Request& request, const Surroundings& surroundings,
+Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& surroundings,
                        resolver::SourceReader& sources);
 
 } // namespace rwheel::ops

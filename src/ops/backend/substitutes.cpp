@@ -1,6 +1,6 @@
 #include "ops/backend/substitutes.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/backend/names.h"
 
 namespace rwheel::ops::backend {

@@ -1,7 +1,7 @@
 #include "ops/backend/toolkits.h"
 
 #include "base/lists.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace rwheel::ops::backend {
 

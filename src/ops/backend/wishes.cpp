@@ -1,6 +1,6 @@
 #include "ops/backend/wishes.h"
 
-#include "base/url_text.h"
+#include "base/text/url_text.h"
 #include "gpu/ranking.h"
 #include "ops/backend/names.h"
 #include "ops/user_indexes.h"

@@ -1,7 +1,7 @@
 #include "ops/doctor/doctor.h"
 
-#include "base/format.h"
-#include "base/secrets.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "ops/locked_environment.h"
 #include "resolver/resolve.h"
 
@@ -9,23 +9,23 @@
 
 namespace rwheel::ops {
 
-std::size_t Examination::count(Ailment::Severity severity) const {
-    return static_cast<std::size_t>(std::ranges::count(ailments, severity, &Ailment::severity));
+std::size_t Examination::count(DoctorFinding::Severity severity) const {
+    return static_cast<std::size_t>(std::ranges::count(findings, severity, &DoctorFinding::severity));
 }
 
 bool Examination::healthy() const {
-    return count(Ailment::Severity::Advice) == ailments.size();
+    return count(DoctorFinding::Severity::Advice) == findings.size();
 }
 
 std::string Examination::to_string() const {
     std::string text;
-    for (const Ailment& ailment : ailments) {
-        text +=
-            fmt::format("{}: {}\n", ailment.severity == Ailment::Severity::Advice ? "note" : "problem", ailment.text);
-        text += ailment.remedy.empty() ? "" : fmt::format("  remedy: {}\n", ailment.remedy);
+    for (const DoctorFinding& finding : findings) {
+        text += fmt::format("{}: {}\n", finding.severity == DoctorFinding::Severity::Advice ? "note" : "problem",
+                            finding.text);
+        text += finding.remedy.empty() ? "" : fmt::format("  remedy: {}\n", finding.remedy);
     }
-    const std::size_t fixable = count(Ailment::Severity::Fixable);
-    const std::size_t problems = fixable + count(Ailment::Severity::Manual);
+    const std::size_t fixable = count(DoctorFinding::Severity::Fixable);
+    const std::size_t problems = fixable + count(DoctorFinding::Severity::Manual);
     text += fmt::format("Examined {} in {}: {}", base::counted(packages, "package"), base::to_text(environment),
                         healthy() ? "no problems" : base::counted(problems, "problem"));
     return text + (fixable == 0 ? "\n" : fmt::format(", of which `rwheel doctor --fix` can mend {}\n", fixable));
@@ -34,12 +34,12 @@ std::string Examination::to_string() const {
 base::Json Examination::to_json() const {
     base::Json::Array problems;
     base::Json::Array notes;
-    for (const Ailment& ailment : ailments) {
-        (ailment.severity == Ailment::Severity::Advice ? notes : problems)
-            .emplace_back(base::Json::Object{{"kind", ailment.kind},
-                                             {"text", ailment.text},
-                                             {"remedy", ailment.remedy},
-                                             {"fixable", ailment.severity == Ailment::Severity::Fixable}});
+    for (const DoctorFinding& finding : findings) {
+        (finding.severity == DoctorFinding::Severity::Advice ? notes : problems)
+            .emplace_back(base::Json::Object{{"kind", finding.kind},
+                                             {"text", finding.text},
+                                             {"remedy", finding.remedy},
+                                             {"fixable", finding.severity == DoctorFinding::Severity::Fixable}});
     }
     return base::Json::Object{{"environment", base::to_text(environment)},
                               {"healthy", healthy()},
@@ -57,10 +57,10 @@ Changes mend(const Context& context, const env::Environment& environment, const 
             each.source->url = base::revealed(each.source->url);
         }
     }
-    Mending mending = examination.mending;
+    RepairOptions repair = examination.repair;
     while (true) {
         try {
-            return install(place, cure, mending);
+            return install(place, cure, repair);
         } catch (const resolver::NoSolution& failure) {
             auto& wanted = cure.wanted.requirements;
             const auto last = std::find_if(wanted.rbegin(), wanted.rend(), [&](const spec::UserRequirement& each) {
@@ -72,7 +72,7 @@ Changes mend(const Context& context, const env::Environment& environment, const 
             const spec::PackageName name = *last->name;
             context.reporter().warning(fmt::format("cannot mend {}: {}", name, failure.message()));
             std::erase_if(wanted, [&](const spec::UserRequirement& each) { return each.name == name; });
-            std::erase_if(mending.exclusions, [&](const resolver::Exclusion& each) { return each.name == name; });
+            std::erase_if(repair.exclusions, [&](const resolver::Exclusion& each) { return each.name == name; });
             cure.reinstall.names.erase(name);
         }
     }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ops/install.h"
+#include "ops/install/install.h"
 
 #include <string>
 #include <vector>
 
 namespace rwheel::ops {
 
-struct Ailment {
+struct DoctorFinding {
     enum class Severity {
         Advice,  ///< Nothing is broken.
         Fixable, ///< `doctor --fix` has a cure.
@@ -26,13 +26,13 @@ struct Ailment {
 struct Examination {
     base::Path environment;
     std::size_t packages = 0;
-    std::vector<Ailment> ailments;
+    std::vector<DoctorFinding> findings;
     /// The install that cures all that is fixable.
     Request cure;
-    Mending mending;
+    RepairOptions repair;
 
     [[nodiscard]] bool healthy() const;
-    [[nodiscard]] std::size_t count(Ailment::Severity severity) const;
+    [[nodiscard]] std::size_t count(DoctorFinding::Severity severity) const;
     /// Several lines, each ending in a line feed.
     [[nodiscard]] std::string to_string() const;
     [[nodiscard]] base::Json to_json() const;

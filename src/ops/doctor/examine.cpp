@@ -1,20 +1,20 @@
 #include "ops/doctor/doctor.h"
 
-#include "base/format.h"
-#include "base/system.h"
-#include "env/bytecode.h"
-#include "env/file_audit.h"
-#include "env/unmet.h"
-#include "env/verification.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "env/packages/bytecode.h"
+#include "env/packages/file_audit.h"
+#include "env/packages/installed.h"
+#include "env/verify/verification.h"
 #include "ops/backend/examine.h"
-#include "ops/self_repair.h"
+#include "ops/install/repair.h"
 
 #include <algorithm>
 
 namespace rwheel::ops {
 namespace {
 
-using Severity = Ailment::Severity;
+using Severity = DoctorFinding::Severity;
 
 std::string some_files(const std::vector<std::string>& paths) {
     return fmt::format("{}{} `{}`", base::counted(paths.size(), "file"), paths.size() > 1 ? ", such as" : ",",
@@ -28,7 +28,7 @@ public:
           state_(env::State::load(environment)), result_{.environment = environment.root(),
                                                          .packages = installed_.distributions.size(),
                                                          .cure = settings,
-                                                         .mending = {.is_repair = true}} {}
+                                                         .repair = {.is_repair = true}} {}
 
     /// Returns the GPU that the installed torch should be able to use.
     env::GpuTarget check_torch_set() {
@@ -122,7 +122,7 @@ public:
 
 private:
     void note(std::string kind, Severity severity, std::string text, std::string remedy) {
-        result_.ailments.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
+        result_.findings.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
     }
 
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
@@ -143,7 +143,7 @@ private:
 
     void replace(const env::Distribution& distribution, const std::string& error) {
         if (!result_.cure.reinstall.contains(distribution.name())) {
-            result_.mending.exclusions.push_back(exclusion_for(distribution.name(), distribution.version(), error));
+            result_.repair.exclusions.push_back(exclusion_for(distribution.name(), distribution.version(), error));
             reinstall({.name = distribution.name()});
         }
     }

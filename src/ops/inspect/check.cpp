@@ -1,7 +1,7 @@
 #include "ops/inspect/check.h"
 
-#include "base/format.h"
-#include "env/unmet.h"
+#include "base/text/format.h"
+#include "env/packages/installed.h"
 
 namespace rwheel::ops {
 

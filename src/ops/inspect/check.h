@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "env/installed.h"
+#include "base/text/json.h"
+#include "env/packages/installed.h"
 
 namespace rwheel::ops {
 

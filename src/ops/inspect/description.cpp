@@ -1,7 +1,7 @@
 #include "ops/inspect/description.h"
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "ops/inspect/graph.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "ops/inspect/listing.h"
 
-#include "base/format.h"
-#include "base/url_text.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "ops/inspect/graph.h"
 
 namespace rwheel::ops {

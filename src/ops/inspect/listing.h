@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "env/installed.h"
+#include "base/text/json.h"
+#include "env/packages/installed.h"
 
 #include <set>
 
@@ -25,7 +25,7 @@ struct ListedPackage {
     /// What installs it again: `name==version`, `name @ url` or `-e url`.
     std::string requirement;
     std::string editable_location;
-    /// For a marker, the distribution that satisfies its name.
+    /// For a placeholder, the distribution that satisfies its name.
     std::string satisfied_by;
     /// See `outdated`.
     std::string latest;

@@ -1,8 +1,8 @@
 #include "ops/inspect/tree.h"
 
-#include "base/format.h"
-#include "base/interrupt.h"
-#include "base/text.h"
+#include "base/os/interrupt.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "ops/branches.h"
 #include "ops/inspect/graph.h"
 

@@ -1,6 +1,6 @@
 #include "ops/inspect/versions.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "ops/user_indexes.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"

@@ -1,8 +1,8 @@
 #include "ops/lock/download.h"
 
-#include "base/files.h"
-#include "ops/lock/fresh_solution.h"
-#include "ops/source/source_builder.h"
+#include "base/fs/files.h"
+#include "ops/build/source_builder.h"
+#include "ops/lock/lock.h"
 #include "spec/filename.h"
 
 #include <algorithm>

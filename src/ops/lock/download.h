@@ -1,6 +1,6 @@
 #pragma once
 
-#include "env/interpreter.h"
+#include "env/python/interpreter.h"
 #include "ops/context.h"
 #include "ops/request.h"
 

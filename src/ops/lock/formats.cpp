@@ -1,5 +1,5 @@
-#include "base/format.h"
-#include "base/secrets.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "ops/lock/lock.h"
 #include "spec/pylock.h"
 

@@ -1,15 +1,14 @@
 #include "ops/lock/lock.h"
 
-#include "base/files.h"
-#include "base/format.h"
+#include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/secrets.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "base/url_text.h"
-#include "ops/inputs.h"
-#include "ops/lock/fresh_solution.h"
-#include "ops/source/source_builder.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "ops/build/source_builder.h"
+#include "ops/inputs/inputs.h"
 #include "resolver/lookup.h"
 #include "spec/pylock.h"
 
@@ -122,6 +121,14 @@ Pins read_pins(const base::Path& file) {
         }
     }
     return pins;
+}
+
+Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
+                      resolver::SourceReader& sources, const std::map<spec::PackageName, spec::Version>& preferences) {
+    const env::Installed nothing;
+    const env::State blank;
+    return solve_as_step(context, request,
+                         {.target = target, .installed = nothing, .state = blank, .preferences = preferences}, sources);
 }
 
 } // namespace rwheel::ops

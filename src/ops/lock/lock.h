@@ -1,11 +1,12 @@
 #pragma once
 
-#include "base/json.h"
-#include "env/interpreter.h"
+#include "base/text/json.h"
+#include "env/python/interpreter.h"
 #include "ops/context.h"
 #include "ops/request.h"
 #include "resolver/resolution.h"
 
+#include "ops/backend/solve.h"
 #include <map>
 #include <set>
 #include <string>
@@ -61,5 +62,10 @@ Lock lock(const Context& context, const env::Interpreter& interpreter, const Req
 
 /// The versions in an earlier lock of either kind; none if it is absent or unreadable.
 Pins read_pins(const base::Path& file);
+
+/// Solves for an empty environment, and reports the step.
+Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
+                      resolver::SourceReader& sources,
+                      const std::map<spec::PackageName, spec::Version>& preferences = {});
 
 } // namespace rwheel::ops

@@ -1,9 +1,9 @@
 #include "ops/shim/record.h"
 
-#include "base/files.h"
 #include "base/format_version.h"
-#include "base/process.h"
-#include "base/system.h"
+#include "base/fs/files.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
 
 namespace rwheel::ops {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::int64_t format_version = 1;
 
 } // namespace
 
-std::optional<base::Json> read_stand_in_record(const base::Path& file) {
+std::optional<base::Json> read_shim_record(const base::Path& file) {
     if (!base::is_file(file)) {
         return std::nullopt;
     }
@@ -26,7 +26,7 @@ std::optional<base::Json> read_stand_in_record(const base::Path& file) {
     return std::move(record).value();
 }
 
-void write_stand_in_record(const base::Path& file, base::Json record) {
+void write_shim_record(const base::Path& file, base::Json record) {
     record.set("version", format_version);
     base::write_file_atomically(file, record.dump_indented() + "\n", base::Durability::Synced);
 }

@@ -1,8 +1,8 @@
 #include "ops/why/claims.h"
 
-#include "base/format.h"
 #include "base/lists.h"
-#include "ops/choice_record.h"
+#include "base/text/format.h"
+#include "ops/install/choice_record.h"
 
 namespace rwheel::ops::why {
 namespace {

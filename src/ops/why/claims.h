@@ -1,6 +1,6 @@
 #pragma once
 
-#include "env/installed.h"
+#include "env/packages/installed.h"
 #include "env/state.h"
 
 #include <map>

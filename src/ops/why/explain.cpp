@@ -1,8 +1,8 @@
 #include "ops/why/explanation.h"
 
-#include "base/format.h"
-#include "base/system.h"
-#include "env/verification.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "env/verify/verification.h"
 #include "ops/why/claims.h"
 
 #include <algorithm>

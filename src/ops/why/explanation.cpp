@@ -1,8 +1,8 @@
 #include "ops/why/explanation.h"
 
-#include "base/format.h"
-#include "base/system.h"
-#include "base/text.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
 #include "ops/branches.h"
 
 #include <algorithm>

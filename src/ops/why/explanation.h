@@ -2,8 +2,8 @@
 
 #include "env/environment.h"
 #include "env/state.h"
-#include "ops/choice_record.h"
 #include "ops/context.h"
+#include "ops/install/choice_record.h"
 #include "spec/requirement.h"
 
 #include <string>

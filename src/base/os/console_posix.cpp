@@ -1,0 +1,54 @@
+#include "base/os/console.h"
+
+#include "base/os/system.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+namespace rwheel::base {
+namespace {
+
+int descriptor_of(Stream stream) {
+    return stream == Stream::Output ? STDOUT_FILENO : STDERR_FILENO;
+}
+
+} // namespace
+
+bool write_to(Stream stream, std::string_view text) {
+    while (!text.empty()) {
+        const ssize_t count = ::write(descriptor_of(stream), text.data(), text.size());
+        if (count >= 0) {
+            text.remove_prefix(static_cast<std::size_t>(count));
+        } else if (errno == EAGAIN) {
+            // Launchers written in Node.js hand over non-blocking pipes.
+            pollfd writable{descriptor_of(stream), POLLOUT, 0};
+            ::poll(&writable, 1, -1);
+        } else {
+            return errno != ENOSPC && errno != EDQUOT && errno != EFBIG;
+        }
+    }
+    return true;
+}
+
+std::optional<int> terminal_width(Stream stream) {
+    winsize size{};
+    if (::ioctl(descriptor_of(stream), TIOCGWINSZ, &size) != 0 || variable("TERM") == "dumb") {
+        return std::nullopt;
+    }
+    return size.ws_col != 0 ? size.ws_col : 80;
+}
+
+std::string read_standard_input() {
+    std::string text;
+    std::array<char, 4096> buffer{};
+    for (ssize_t count = 0; (count = ::read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;) {
+        text.append(buffer.data(), static_cast<std::size_t>(count));
+    }
+    return text;
+}
+
+} // namespace rwheel::base

@@ -1,0 +1,46 @@
+#include "base/os/console.h"
+
+#include "base/os/support_win32.h"
+#include "base/os/system.h"
+
+namespace rwheel::base {
+namespace {
+
+HANDLE handle_of(Stream stream) {
+    return GetStdHandle(stream == Stream::Output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+}
+
+} // namespace
+
+bool write_to(Stream stream, std::string_view text) {
+    const HANDLE handle = handle_of(stream);
+    DWORD count = 0;
+    // Wide text shows rightly in any code page, which can then be left as the user set it.
+    if (DWORD mode = 0; GetConsoleMode(handle, &mode)) {
+        const std::wstring wide = win32::widen(text);
+        WriteConsoleW(handle, wide.data(), win32::one_call(wide.size()), &count, nullptr);
+        return true;
+    }
+    while (!text.empty() && WriteFile(handle, text.data(), win32::one_call(text.size()), &count, nullptr)) {
+        text.remove_prefix(count);
+    }
+    return text.empty() || GetLastError() != ERROR_DISK_FULL;
+}
+
+std::optional<int> terminal_width(Stream stream) {
+    const HANDLE handle = handle_of(stream);
+    DWORD mode = 0;
+    CONSOLE_SCREEN_BUFFER_INFO screen{};
+    if (variable("TERM") == "dumb" || !GetConsoleMode(handle, &mode) ||
+        !SetConsoleMode(handle, mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING) ||
+        !GetConsoleScreenBufferInfo(handle, &screen)) {
+        return std::nullopt;
+    }
+    return screen.srWindow.Right - screen.srWindow.Left + 1;
+}
+
+std::string read_standard_input() {
+    return win32::read_to_end(GetStdHandle(STD_INPUT_HANDLE), 0).value_or("");
+}
+
+} // namespace rwheel::base

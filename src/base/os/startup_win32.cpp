@@ -1,0 +1,8 @@
+#include "base/os/startup.h"
+
+namespace rwheel::base {
+
+// The system's heap and name look-ups serve as they are.
+void prepare_process() {}
+
+} // namespace rwheel::base

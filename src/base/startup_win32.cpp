@@ -1,8 +1,0 @@
-#include "base/startup.h"
-
-namespace rwheel::base {
-
-// The system's heap and name look-ups serve as they are.
-void prepare_process() {}
-
-} // namespace rwheel::base

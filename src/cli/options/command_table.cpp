@@ -1,0 +1,189 @@
+#include "cli/commands/commands.h"
+#include "cli/options/flags.h"
+#include "cli/options/option_groups.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+using enum Command::Home;
+using Commands = std::vector<Command>;
+
+/// Scripts give these to every command, as pip allows; help shows them only where they matter.
+OptionGroup tolerated() {
+    OptionGroup all{"", groups::network().options};
+    std::ranges::copy(groups::gpu().options, std::back_inserter(all.options));
+    all.options.insert(all.options.end(),
+                       {&flags::harmless_install_switches, &flags::harmless_install_values, &flags::no_sources});
+    return all;
+}
+
+std::vector<OptionGroup> in_environment(std::vector<const Option*> own) {
+    return {{"Options", std::move(own)}, groups::environment(), tolerated()};
+}
+
+// clang-format off
+
+Commands changing() {
+    using namespace flags;
+    return {
+        {"install", Both, "[REQUIREMENT]...", "Install packages, and keep them only if they work",
+         "install torch torchvision --gpu auto\n"
+         "install -r requirements.txt\n"
+         "install torch --gpu gfx1201 --python-platform windows --dry-run",
+         groups::resolving({{"Options", {&reinstall, &reinstall_package, &exact}}, groups::changes()}), install_command},
+        {"uninstall", Both, "[NAME]...", "Remove packages",
+         "uninstall xformers\n"
+         "uninstall -r requirements.txt",
+         {{"Options", {&requirement}}, groups::changes(), groups::environment(), tolerated()},
+         uninstall_command},
+        {"sync", Both, "[FILE]...", "Make the environment hold exactly what the files list",
+         "sync pylock.toml\n"
+         "sync requirements.txt --gpu auto",
+         groups::resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, groups::changes()}), sync_command},
+        {"venv", Native, "[DIR]", "Create a virtual environment",
+         "venv\n"
+         "venv env --python 3.12 --seed",
+         {{"Options", {&python, &seed, &clear, &allow_existing, &prompt, &system_site_packages, &relocatable, &link_mode,
+                       &harmless_install_switches}}, {"", {&verify, &no_sources}}, groups::indexes(), groups::network()}, venv_command},
+    };
+}
+
+Commands planning() {
+    using namespace flags;
+    const OptionGroup unused{"", {&verify, &verify_timeout, &link_mode}};
+    return {
+        {"lock", Native, "[REQUIREMENT]...", "Pin what `install` would choose, with hashes, in pylock.toml",
+         "lock -r requirements.txt --gpu auto\n"
+         "lock torch --gpu gfx1201 --python-platform windows -o pinned.txt",
+         groups::resolving({{"Options", {&output_file, &dry_run}}, unused}), lock_command},
+        {"compile", Pip, "[FILE]...", "Pin the requirements of files, as `uv pip compile` does",
+         "pip compile requirements.in -o requirements.txt\n"
+         "pip compile pyproject.toml --extra dev --generate-hashes",
+         groups::resolving({{"Options", {&output_file, &lock_format, &generate_hashes, &no_annotate, &no_header,
+                                         &no_strip_extras, &no_emit_package, &emit_index_url, &emit_find_links,
+                                         &emit_index_annotation}}, unused}), compile_command},
+        {"download", Both, "[REQUIREMENT]...", "Fill a folder that installs without the network",
+         "download torch --gpu gfx1100 -d wheels\n"
+         "install torch --gpu gfx1100 --no-index --find-links wheels",
+         groups::resolving({{"Options", {&destination}}, unused}), download_command},
+        {"wheel", Pip, "[REQUIREMENT]...", "Fill a folder with wheels, building those that are missing",
+         "pip wheel -r requirements.txt -w wheels",
+         groups::resolving({{"Options", {&wheel_dir}}, unused}), wheel_command},
+    };
+}
+
+Commands inspecting() {
+    using namespace flags;
+    std::vector<OptionGroup> listing = in_environment({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
+                                              &not_required, &outdated});
+    listing.push_back(groups::indexes());
+    return {
+        {"gpu", Native, "", "Show the GPUs found, and which builds suit them and why",
+         "gpu\n"
+         "gpu --gpu gfx1151 --python-platform windows",
+         {groups::gpu(), {"Options", {&python, &python_platform}}, {"", {&python_version}}, groups::network()}, gpu_command},
+        {"list", Both, "", "List the installed packages",
+         "list\n"
+         "list --outdated --format json",
+         listing, list_command},
+        {"show", Both, "NAME...", "Describe installed packages",
+         "show torch\n"
+         "show --files numpy",
+         in_environment({&files}), show_command},
+        {"freeze", Both, "", "List the installed packages as requirements",
+         "freeze > requirements.txt",
+         in_environment({&exclude_editable, &exclude, &flags::local, &all}), freeze_command},
+        {"check", Both, "", "Check that the installed packages' requirements are met",
+         "check",
+         in_environment({}), check_command},
+        {"tree", Both, "", "Show the installed packages as a tree of dependencies",
+         "tree --depth 1\n"
+         "tree --invert --package numpy",
+         in_environment({&depth, &package, &prune_package, &invert, &no_dedupe, &show_specifiers}), tree_command},
+        {"why", Native, "NAME", "Explain why a package is here, in this version and this build",
+         "why torch\n"
+         "why numpy==2.4.0",
+         in_environment({}), why_command},
+        {"doctor", Native, "", "Examine the environment, whoever built it, and offer to repair it",
+         "doctor --python ComfyUI/venv\n"
+         "doctor --fix",
+         {{"Options", {&fix, &constraint, &python_platform}}, groups::changes(), groups::gpu(), groups::environment(), groups::indexes(),
+          groups::builds(), groups::network()}, doctor_command},
+        {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
+         "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
+         {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, groups::indexes(),
+          groups::environment(), groups::network()}, index_versions_command},
+    };
+}
+
+Commands remembering() {
+    using namespace flags;
+    return {
+        {"history", Native, "", "List past changes to the environment",
+         "history\n"
+         "history --prune",
+         in_environment({&prune_history}), history_command},
+        {"undo", Native, "", "Take back the last change, without the network",
+         "undo --dry-run\n"
+         "undo",
+         {groups::changes(), groups::environment(), tolerated()}, undo_command},
+        {"hold", Native, "[NAME]...", "Keep packages as they are; by default, torch and its set",
+         "hold\n"
+         "hold numpy",
+         in_environment({}), hold_command},
+        {"unhold", Native, "[NAME]...", "Let held packages change again; by default, all",
+         "unhold\n"
+         "unhold numpy",
+         in_environment({}), unhold_command},
+    };
+}
+
+Commands setting_up() {
+    using namespace flags;
+    const OptionGroup shim{"Options", {&python, &flags::system, &uv}};
+    const std::vector<OptionGroup> for_cache{tolerated(), {"", {&python}}};
+    return {
+        {"shim install", Native, "", "Stand in for pip and uv, so that launchers use rwheel",
+         "shim install --python ComfyUI/venv --gpu auto\n"
+         "shim install --uv StabilityMatrix/Data/Assets/uv/uv --gpu auto --retarget",
+         {shim, {"Saved for later commands", {&flags::gpu, &channel, &retarget, &verify, &verify_timeout,
+                                                  &nvidia_driver, &catalog, &mirror}}}, shim_install_command},
+        {"shim remove", Native, "", "Give pip and uv their places back",
+         "shim remove --python ComfyUI/venv\n"
+         "shim remove --uv StabilityMatrix/Data/Assets/uv/uv",
+         {shim, tolerated()}, shim_remove_command},
+        {"cache dir", Both, "", "Print the cache's folder", "cache dir", for_cache, cache_dir_command},
+        {"cache size", Both, "", "Print the cache's size", "cache size", for_cache, cache_size_command},
+        {"cache info", Both, "", "", "cache info", for_cache, cache_size_command},
+        {"cache prune", Both, "", "Remove what is of no more use", "cache prune", for_cache, cache_prune_command},
+        {"cache clean", Both, "[NAME]...", "Empty the cache, or remove some packages from it",
+         "cache clean\n"
+         "cache clean torch",
+         for_cache, cache_clean_command},
+        {"cache purge", Both, "", "", "cache purge", for_cache, cache_clean_command},
+        {"cache remove", Both, "NAME...", "", "cache remove torch", for_cache, cache_clean_command},
+        {"completions", Native, "SHELL", "Print completions for bash, zsh, fish or powershell",
+         "completions bash > ~/.local/share/bash-completion/completions/rwheel\n"
+         "completions powershell >> $PROFILE",
+         {}, completions_command},
+    };
+}
+
+// clang-format on
+
+} // namespace
+
+const std::vector<Command>& commands() {
+    static const Commands table = [] {
+        Commands all;
+        for (const auto part : {changing, inspecting, remembering, planning, setting_up}) {
+            std::ranges::move(part(), std::back_inserter(all));
+        }
+        return all;
+    }();
+    return table;
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,75 @@
+#include "cli/output/changes_report.h"
+
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "cli/options/flags.h"
+#include "ops/shim/pip_shim.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+std::string dry_run_summary(const ops::Changes& changes) {
+    if (changes.install.empty()) {
+        return fmt::format("Would remove {}", base::counted(changes.remove.size(), "package"));
+    }
+    return fmt::format("Would install {}{}", base::counted(changes.install.size(), "package"),
+                       changes.remove.empty() ? "" : fmt::format(" and remove {}", changes.remove.size()));
+}
+
+} // namespace
+
+void tell_changes(Console& console, const ops::Changes& changes) {
+    struct Line {
+        const env::Release* release;
+        std::string_view sign;
+        Style style;
+        std::string remark;
+    };
+    std::vector<Line> lines;
+    for (const env::Release& release : changes.remove) {
+        if (std::ranges::count(changes.install, release, &ops::Addition::release) == 0) {
+            lines.push_back({&release, " - ", Style::Red});
+        }
+    }
+    for (const ops::Addition& addition : changes.install) {
+        const bool again = base::has(changes.remove, addition.release);
+        lines.push_back(
+            {&addition.release, again ? " ~ " : " + ", again ? Style::Yellow : Style::Green,
+             addition.satisfied_by.empty() ? "" : fmt::format(" (satisfied by {})", addition.satisfied_by)});
+    }
+    std::ranges::stable_sort(lines, {}, [](const Line& line) -> const std::string& { return line.release->name; });
+    for (const Line& line : lines) {
+        console.say(line.sign, line.style, line.release->to_string() + line.remark);
+    }
+}
+
+void tell_activation(Console& console, const env::Environment& environment, const base::Path& folder) {
+    const std::string script = base::to_text(folder / environment.scheme.scripts.filename() / "activate");
+    console.say("", Style::Dim,
+                fmt::format("Activate the venv with: {}{}", environment.interpreter.is_windows() ? "" : "source ",
+                            base::contains(script, " ") ? fmt::format("\"{}\"", script) : script));
+}
+
+void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes) {
+    const bool dry_run = session.settings().is_on(flags::dry_run);
+    if (!dry_run && !changes.remove.empty()) {
+        ops::restore_pip_scripts(environment);
+    }
+    if (changes.empty()) {
+        session.console().step("Nothing to change");
+    } else if (dry_run) {
+        session.console().step(dry_run_summary(changes));
+    }
+    tell_changes(session.console(), changes);
+    if (session.wants_json()) {
+        base::Json result = changes.to_json();
+        result.set("dry_run", dry_run);
+        result.set("environment", base::to_text(environment.root()));
+        session.console().print_json(result);
+    }
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/session.h"
+#include "ops/inputs/inputs.h"
+
+namespace rwheel::cli {
+
+/// What the operands of a command are.
+enum class Operands { Requirements, Files };
+
+/// What the command line names: operands, `-r`, `-e` and `--group`.
+struct Named {
+    std::vector<spec::UserRequirement> requirements;
+    ops::Inputs inputs;
+
+    /// It needs no environment, so a slip is found before one is made. If nothing is named it takes the file
+    /// `otherwise`, and throws if there is none.
+    static Named read(const Session& session, Operands operands, const char* otherwise = "");
+};
+
+} // namespace rwheel::cli

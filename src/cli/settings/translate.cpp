@@ -1,0 +1,172 @@
+#include "cli/settings/translate.h"
+
+#include "base/fs/files.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "cli/options/flags.h"
+#include "gpu/gpu_spec.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rwheel::cli {
+namespace {
+
+std::optional<base::Path> path_of(const Settings& settings, const Option& option) {
+    const auto value = settings.find(option);
+    return value ? std::optional(value->path()) : std::nullopt;
+}
+
+/// Zero would mean giving up at once, so it leaves `seconds` as it is.
+void set_seconds(std::chrono::seconds& seconds, const Settings& settings, const Option& option) {
+    if (const auto value = settings.find(option); value && value->number() > 0) {
+        seconds = std::chrono::seconds(value->number());
+    }
+}
+
+std::vector<index::Mirror> mirrors_of(const Settings& settings) {
+    std::vector<index::Mirror> mirrors;
+    for (const Value& value : settings.all(flags::mirror)) {
+        index::Mirror mirror = value.checked(index::Mirror::parse(value.text));
+        if (std::ranges::count(mirrors, mirror.from, &index::Mirror::from) == 0) {
+            mirrors.push_back(std::move(mirror));
+        }
+    }
+    return mirrors;
+}
+
+index::Options network_options(const Settings& settings) {
+    index::Options options{.offline = settings.is_on(flags::offline),
+                           .refresh = settings.is_on(flags::refresh) || settings.find(flags::refresh_package),
+                           .mirrors = mirrors_of(settings),
+                           .proxy = settings.text(flags::proxy),
+                           .ca_file = path_of(settings, flags::cert),
+                           .client_certificate = path_of(settings, flags::client_cert)};
+    for (const std::string_view name : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
+        // Activated conda environments and removed tools leave these behind, naming files that are gone.
+        if (const base::Path file = base::to_path(base::variable(name).value_or(""));
+            !options.ca_file && base::exists(file)) {
+            options.ca_file = base::absolute_path(file);
+        }
+    }
+    for (const Value& host : settings.all(flags::trusted_host)) {
+        options.trusted_hosts.push_back(host.text);
+    }
+    options.allow_version_mismatch = settings.is_on(flags::skip_filename_check);
+    set_seconds(options.timeout, settings, flags::timeout);
+    if (const auto retries = settings.find(flags::retries)) {
+        options.retries = static_cast<unsigned>(retries->number());
+    }
+    if (const auto keyring = settings.find(flags::keyring_provider);
+        keyring && keyring->text != "disabled" && keyring->text != "auto") {
+        throw keyring->invalid("disabled").with_hint("put the password in ~/.netrc or in the index's URL");
+    }
+    return options;
+}
+
+/// `manylinux_2_28_x86_64` is uv's `x86_64-manylinux_2_28`.
+std::string platform_name(std::string_view tag) {
+    if (tag == "win_amd64" || tag == "win_arm64" || tag == "win32") {
+        return fmt::format("{}-pc-windows-msvc", tag == "win32" ? "i686" : tag == "win_arm64" ? "aarch64" : "x86_64");
+    }
+    for (const std::string_view arch : {"x86_64", "aarch64", "arm64"}) {
+        if (tag.ends_with(fmt::format("_{}", arch))) {
+            const std::string_view system = tag.substr(0, tag.size() - arch.size() - 1);
+            return fmt::format("{}-{}", arch == "arm64" ? "aarch64" : arch,
+                               system.starts_with("macosx")      ? "apple-darwin"
+                               : system.starts_with("musllinux") ? "unknown-linux-musl"
+                               : system == "linux"               ? "unknown-linux-gnu"
+                                                                 : system);
+        }
+    }
+    return std::string(tag);
+}
+
+} // namespace
+
+ConsoleOptions console_options(const Settings& settings) {
+    ConsoleOptions options{.log = path_of(settings, flags::log)};
+    const auto count = [&](const Option& option) {
+        return std::ranges::count_if(settings.all(option), [](const Value& value) { return value.text != "0"; });
+    };
+    if (const auto quiet = count(flags::quiet); quiet > 0) {
+        options.verbosity = quiet > 1 ? Verbosity::Errors : Verbosity::Warnings;
+    } else if (count(flags::verbose) > 0) {
+        options.verbosity = Verbosity::Details;
+    }
+    if (const auto color = settings.find(flags::color); color && color->one_of({"auto", "always", "never"}) != 0) {
+        options.color = base::equals_ignoring_case(color->text, "always");
+    }
+    if (settings.is_on(flags::no_color)) {
+        options.color = false;
+    }
+    options.progress = !settings.is_on(flags::no_progress) && settings.text(flags::progress_bar) != "off";
+    return options;
+}
+
+ops::ContextOptions context_options(const Settings& settings) {
+    ops::ContextOptions options{.network = network_options(settings)};
+    if (const std::string sysroot = base::variable("RWHEEL_SYSROOT").value_or(""); !sysroot.empty()) {
+        options.detect.sysroot = base::absolute_path(base::to_path(sysroot));
+    }
+    if (const auto driver = settings.find(flags::nvidia_driver)) {
+        options.detect.nvidia_driver = driver->checked(gpu::DriverVersion::parse(driver->text));
+    }
+    if (const auto catalogue = settings.find(flags::catalog)) {
+        options.catalogue = catalogue->location();
+    }
+    return options;
+}
+
+ops::ChangeOptions change_options(const Settings& settings) {
+    ops::ChangeOptions options{.dry_run = settings.is_on(flags::dry_run),
+                               .compile_bytecode = settings.is_on(flags::compile_bytecode),
+                               .break_system_packages = settings.is_on(flags::break_system_packages)};
+    if (const auto verify = settings.find(flags::verify)) {
+        using enum ops::VerifyMode;
+        options.verify = std::array{Full, Imports, Warn, Off}.at(verify->one_of({"full", "imports", "warn", "off"}));
+    }
+    set_seconds(options.verify_timeout, settings, flags::verify_timeout);
+    if (const auto mode = settings.find(flags::link_mode)) {
+        // Symbolic links would break when the cache is cleaned, and the other links save as much.
+        using enum env::LinkMode;
+        options.link_mode =
+            std::array{Clone, HardLink, Copy, Clone}.at(mode->one_of({"clone", "hardlink", "copy", "symlink"}));
+    }
+    return options;
+}
+
+std::set<spec::PackageName> names_of(const Settings& settings, const Option& option) {
+    std::set<spec::PackageName> names;
+    for (const Value& value : settings.all(option)) {
+        names.insert(value.checked(spec::PackageName::parse(value.text)));
+    }
+    return names;
+}
+
+std::optional<gpu::Channel> channel_of(const Settings& settings) {
+    const auto value = settings.find(flags::channel);
+    return value ? std::optional(value->checked(gpu::parse_channel(value->text))) : std::nullopt;
+}
+
+std::optional<spec::Platform> platform_of(const Settings& settings) {
+    const auto value = settings.find(flags::python_platform);
+    return value ? std::optional(value->checked(spec::Platform::parse(platform_name(value->text)))) : std::nullopt;
+}
+
+std::optional<spec::Version> python_version_of(const Settings& settings) {
+    const auto value = settings.find(flags::python_version);
+    if (!value) {
+        return std::nullopt;
+    }
+    const std::string& text = value->text;
+    const auto version =
+        spec::Version::parse(base::parse_unsigned(text) ? text.substr(0, 1) + "." + text.substr(1) : text);
+    if (!version) {
+        throw value->invalid("a version such as 3.12");
+    }
+    return *version;
+}
+
+} // namespace rwheel::cli

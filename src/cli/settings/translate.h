@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/output/console.h"
+#include "cli/settings/settings.h"
+#include "ops/changes.h"
+#include "ops/context.h"
+
+#include <set>
+
+/// Settings in, the plain values of the layers below out.
+namespace rwheel::cli {
+
+ConsoleOptions console_options(const Settings& settings);
+/// All but the cache folder and the command line.
+ops::ContextOptions context_options(const Settings& settings);
+ops::ChangeOptions change_options(const Settings& settings);
+
+std::set<spec::PackageName> names_of(const Settings& settings, const Option& option);
+std::optional<gpu::Channel> channel_of(const Settings& settings);
+/// Takes uv's names and pip's platform tags.
+std::optional<spec::Platform> platform_of(const Settings& settings);
+/// Takes `3.12` and pip's `312`.
+std::optional<spec::Version> python_version_of(const Settings& settings);
+
+} // namespace rwheel::cli

@@ -1,9 +1,0 @@
-#include "env/discovery.h"
-
-namespace rwheel::env {
-
-std::vector<base::Path> registered_pythons() {
-    return {};
-}
-
-} // namespace rwheel::env

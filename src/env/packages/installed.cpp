@@ -1,0 +1,262 @@
+#include "env/packages/installed.h"
+
+#include "base/fs/file.h"
+#include "base/os/system.h"
+#include "base/os/thread_pool.h"
+#include "base/text/format.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
+#include "env/packages/paths.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+namespace {
+
+using base::Path;
+
+/// A description can be a thousand times as long as the fields before it.
+std::string read_fields(const Path& path, std::uint64_t size) {
+    const base::File file = base::File::open_to_read(path);
+    std::string text;
+    for (std::uint64_t wanted = 4096;; wanted *= 4) {
+        text.resize(std::min(wanted, size));
+        text.resize(file.read_at(0, text));
+        if (wanted >= size || spec::Headers::is_complete(text)) {
+            return text;
+        }
+    }
+}
+
+std::optional<spec::DirectUrl> read_direct_url(const Path& folder) {
+    if (const base::Json json = base::read_json_or_null(folder / "direct_url.json"); !json.is_null()) {
+        if (auto url = spec::DirectUrl::from_json(json)) {
+            return std::move(url).value();
+        }
+    }
+    return std::nullopt;
+}
+
+Path metadata_file(const Path& folder) {
+    const bool egg = folder.extension() == ".egg-info";
+    return egg && base::is_file(folder) ? folder : folder / (egg ? "PKG-INFO" : "METADATA");
+}
+
+std::optional<Distribution> read_distribution(const Path& folder, bool inherited,
+                                              Installed::Requirements requirements) {
+    const Path file = metadata_file(folder);
+    const auto info = base::file_info(file);
+    if (!info || info->kind != base::FileKind::File) {
+        return std::nullopt;
+    }
+    const std::string fields = read_fields(file, info->size);
+    auto metadata = requirements == Installed::Requirements::Read ? spec::CoreMetadata::parse_installed(fields)
+                                                                  : spec::CoreMetadata::parse_identity(fields);
+    if (!metadata) {
+        return std::nullopt;
+    }
+    Distribution distribution{std::move(metadata).value(), folder, read_direct_url(folder), std::nullopt, inherited};
+    if (const std::string_view variant = distribution.metadata.headers.first(Distribution::placeholder_field);
+        !variant.empty()) {
+        if (auto name = spec::PackageName::parse(variant)) {
+            distribution.satisfied_by = std::move(name).value();
+        }
+    }
+    return distribution;
+}
+
+/// System package managers leave RECORD out on purpose, to keep others from removing their files.
+bool was_cut_short(const Distribution& distribution, const Environment& environment) {
+    if (distribution.inherited || distribution.folder.extension() != ".dist-info" ||
+        base::exists(distribution.folder / "RECORD")) {
+        return false;
+    }
+    const std::string installer = distribution.installer();
+    return installer == "pip" || installer == "uv" ||
+           (installer.empty() && environment.kind != Environment::Kind::System);
+}
+
+Debris incomplete(const Path& folder) {
+    RecordName name = RecordName::of(base::to_portable_text(folder));
+    return {Debris::Kind::Incomplete, folder, std::move(name.package), std::move(name.version)};
+}
+
+/// A folder that packages are imported from.
+struct Site {
+    Path folder;
+    bool inherited = false;
+    /// The `.dist-info` and `.egg-info` in it.
+    std::vector<Path> records;
+    std::vector<Path> stashes;
+};
+
+Site list_site(const Path& folder, bool inherited) {
+    Site site{folder, inherited};
+    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+        if (is_stash_name(entry.name) && entry.kind == base::FileKind::Directory) {
+            site.stashes.push_back(folder / base::to_path(entry.name));
+        } else if (is_record_folder(entry.name)) {
+            site.records.push_back(folder / base::to_path(entry.name));
+        }
+    }
+    return site;
+}
+
+/// First match first.
+std::vector<Site> list_sites(const Environment& environment) {
+    std::vector<Site> sites;
+    const auto add = [&](const Path& folder, bool inherited) {
+        const auto is_same = [&](const Site& other) {
+            return other.folder == folder || base::real_path(other.folder) == base::real_path(folder);
+        };
+        if (std::ranges::none_of(sites, is_same)) {
+            sites.push_back(list_site(folder, inherited));
+        }
+    };
+    add(environment.scheme.purelib, false);
+    add(environment.scheme.platlib, false);
+    if (environment.kind != Environment::Kind::Target) {
+        for (const Path& folder : environment.interpreter.site_folders) {
+            add(folder, true);
+        }
+    }
+    return sites;
+}
+
+void scan_site(const Site& site, const Environment& environment, Installed::Requirements requirements,
+               Installed& installed) {
+    constexpr std::size_t worth_a_thread = 24;
+    const std::vector<Path>& folders = site.records;
+    std::vector<std::optional<Distribution>> found(folders.size());
+    const auto read = [&](std::size_t i) {
+        found[i] = read_distribution(folders[i], site.inherited, requirements);
+        if (found[i] && was_cut_short(*found[i], environment)) {
+            found[i].reset();
+        }
+    };
+    const auto threads = std::clamp<std::size_t>(folders.size() / worth_a_thread, 1, base::processor_count());
+    base::parallel_for(folders.size(), read, static_cast<unsigned>(threads));
+
+    installed.distributions.reserve(installed.distributions.size() + found.size());
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        if (found[i]) {
+            installed.distributions.push_back(std::move(*found[i]));
+        } else if (!site.inherited && folders[i].extension() == ".dist-info") {
+            installed.debris.push_back(incomplete(folders[i]));
+        }
+    }
+    for (const Path& stash : site.inherited ? std::vector<Path>() : site.stashes) {
+        installed.debris.push_back({Debris::Kind::Stash, stash});
+    }
+}
+
+/// Keeps the distribution of each name that Python would find, unless the environment itself is in two minds.
+void keep_one_of_each(Installed& installed) {
+    std::vector<Distribution> all = std::exchange(installed.distributions, {});
+    std::ranges::stable_sort(all, {}, &Distribution::name);
+    const auto is_own = [](const Distribution& d) { return !d.inherited && d.folder.extension() == ".dist-info"; };
+    for (auto first = all.begin(); first != all.end();) {
+        const auto last = std::ranges::upper_bound(first, all.end(), first->name(), {}, &Distribution::name);
+        const bool cut_short = std::ranges::count(installed.debris, first->name(), &Debris::name) > 0;
+        if (std::count_if(first, last, is_own) > (cut_short ? 0 : 1)) {
+            for (auto each = first; each != last; ++each) {
+                if (is_own(*each)) {
+                    installed.debris.push_back({Debris::Kind::Duplicate, each->folder, each->name(), each->version()});
+                }
+            }
+        } else {
+            installed.distributions.push_back(std::move(*first));
+        }
+        first = last;
+    }
+}
+
+} // namespace
+
+std::vector<wheel::RecordEntry> recorded_files(const Path& folder) {
+    if (const auto text = base::read_file_if_present(folder / "RECORD")) {
+        auto entries = wheel::parse_record(*text);
+        return entries ? std::move(entries).value() : std::vector<wheel::RecordEntry>{};
+    }
+    const std::string list = base::read_file_if_present(folder / "installed-files.txt").value_or("");
+    std::vector<wheel::RecordEntry> entries;
+    for (const std::string_view line : base::split_lines(list)) {
+        entries.push_back({base::to_portable_text((folder.filename() / base::to_path(line)).lexically_normal())});
+    }
+    return entries;
+}
+
+RecordName RecordName::of(std::string_view path) {
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    const auto parts = base::split_once(name.substr(0, name.rfind('.')), '-');
+    if (!parts || !name.ends_with(".dist-info")) {
+        return {};
+    }
+    const auto package = spec::PackageName::parse(parts->first);
+    const auto version = spec::Version::parse(parts->second);
+    return {package ? std::optional(*package) : std::nullopt, version ? std::optional(*version) : std::nullopt};
+}
+
+std::string Distribution::installer() const {
+    return std::string(base::trim(base::read_file_if_present(folder / "INSTALLER").value_or("")));
+}
+
+bool Distribution::is_requested() const {
+    return base::exists(folder / "REQUESTED");
+}
+
+std::string Distribution::to_string() const {
+    return fmt::format("{}=={}", name(), version());
+}
+
+Installed Installed::scan(const Environment& environment, Requirements requirements) {
+    Installed installed;
+    for (const Site& site : list_sites(environment)) {
+        scan_site(site, environment, requirements, installed);
+    }
+    keep_one_of_each(installed);
+    return installed;
+}
+
+std::string Installed::fingerprint(const Environment& environment) {
+    std::string text;
+    for (const Site& site : list_sites(environment)) {
+        text += fmt::format("{} {}\n", base::to_text(site.folder), site.stashes.size());
+        for (const Path& folder : site.records) {
+            // The folder's own time tells of a file that has come or gone.
+            const base::FileInfo own = base::file_info(folder).value_or(base::FileInfo());
+            const base::FileInfo metadata = base::file_info(metadata_file(folder)).value_or(base::FileInfo());
+            text += fmt::format("{} {} {} {}\n", base::to_text(folder.filename()), own.modified_ns, metadata.size,
+                                metadata.modified_ns);
+        }
+    }
+    return text;
+}
+
+const Distribution* Installed::find(const spec::PackageName& name) const {
+    const auto found = std::ranges::lower_bound(distributions, name, {}, &Distribution::name);
+    return found != distributions.end() && found->name() == name ? &*found : nullptr;
+}
+
+std::string UnmetRequirement::to_string() const {
+    spec::Requirement plain = requirement;
+    plain.marker = {};
+    return fmt::format("{} {} requires {}, but {} installed", dependent->name(), dependent->version(), plain,
+                       found != nullptr ? fmt::format("{} is", found->version()) : "it is not");
+}
+
+std::vector<UnmetRequirement> unmet_requirements(const Installed& installed, const spec::Target& target) {
+    std::vector<UnmetRequirement> unmet;
+    for (const Distribution& dependent : installed.distributions) {
+        for (const spec::Requirement& requirement : dependent.metadata.requirements) {
+            const Distribution* found = installed.find(requirement.name);
+            if (requirement.marker.evaluate(target.markers()) &&
+                (found == nullptr || !requirement.specifier.contains(found->version()))) {
+                unmet.push_back({&dependent, requirement, found});
+            }
+        }
+    }
+    return unmet;
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "env/python/interpreter.h"
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace rwheel::env {
+
+/// The interpreter of a venv, a conda environment or an installation in `folder`.
+std::optional<base::Path> python_in(const base::Path& folder);
+
+/// The interpreter of `VIRTUAL_ENV`, else of the active conda environment, else of `.venv` here or above.
+std::optional<base::Path> active_python();
+
+/// The interpreter that `request` names: a file, an environment's folder, a program on PATH, or a version such as
+/// `3.12`, `python3.12` or `cpython-3.12.4-linux-x86_64-gnu`. An empty request takes the first on PATH.
+Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache);
+
+/// Whether `request` asks for any Python of some version, as `3.12` does, and not for one program.
+bool is_version_request(std::string_view request);
+bool fits_version_request(const Interpreter& interpreter, std::string_view request);
+
+/// Interpreters that the system lists apart from PATH: on Windows, those of the registry (PEP 514).
+std::vector<base::Path> registered_pythons();
+
+} // namespace rwheel::env

@@ -1,0 +1,250 @@
+#include "env/transaction/ownership.h"
+
+#include "base/hash.h"
+#include "base/os/thread_pool.h"
+#include "base/text/format.h"
+#include "env/packages/paths.h"
+
+#include "base/fs/files.h"
+#include "env/packages/installed.h"
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <unordered_map>
+
+namespace rwheel::env {
+namespace {
+
+using base::Path;
+
+/// A remaining distribution's title to a file that the change touches.
+struct Claim {
+    std::string path;
+    std::string hash;
+    std::string owner;
+};
+
+struct Arrival {
+    const Payload* payload;
+    PlacedFile* file;
+};
+
+std::string hash_of(const Path& file) {
+    return base::is_file(file) ? wheel::record_hash(base::hash_file(file)) : "";
+}
+
+class Ownership {
+public:
+    Ownership(Change& change, const Environment& environment)
+        : change_(change), environment_(environment), reserved_(environment),
+          restored_{.folder = shadow_folder(environment)} {}
+
+    void collect_removals() {
+        for (const Path& folder : change_.removed) {
+            const std::string site = prefix_of(environment_, folder.parent_path());
+            for (const wheel::RecordEntry& row : recorded_files(folder)) {
+                if (auto path = locate_recorded(environment_, site, row.path)) {
+                    remove(*path, row.size.value_or(0));
+                } else if (environment_.kind !=
+                           Environment::Kind::Target) { // There pip's paths to scripts lead nowhere.
+                    throw base::bad_input(fmt::format("`{}` lists `{}`, which is outside the environment",
+                                                      base::to_text(folder / "RECORD"), row.path),
+                                          "take that line out of the file, and run the command again");
+                }
+            }
+            remove(environment_.relative(folder), 0);
+            for (const std::string& name : base::list_files_below(folder)) {
+                remove(prefix_of(environment_, folder) + name, 0);
+            }
+        }
+    }
+
+    void collect_arrivals() {
+        const auto count = [](const Payload& payload) { return payload.files.size(); };
+        arriving_.reserve(
+            std::transform_reduce(change_.added.begin(), change_.added.end(), std::size_t{0}, std::plus(), count));
+        for (Payload& payload : change_.added) {
+            for (PlacedFile& file : payload.files) {
+                const auto [place, is_new] = arriving_.try_emplace(file_key(file.path), Arrival{&payload, &file});
+                if (!is_new) {
+                    const Arrival loser = std::exchange(place->second, {&payload, &file});
+                    displace(loser, place->second);
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<Claim> claims_of(const Distribution& distribution) const {
+        std::vector<Claim> claims;
+        const std::string site = prefix_of(environment_, distribution.site());
+        for (const wheel::RecordEntry& row : distribution.files()) {
+            const std::string path = locate_recorded(environment_, site, row.path).value_or("");
+            if (const std::string key = file_key(path); removed_.contains(key) || arriving_.contains(key)) {
+                claims.push_back({path, row.hash, distribution.name().to_string()});
+            }
+        }
+        return claims;
+    }
+
+    void respect(const Claim& claim) {
+        const std::string key = file_key(claim.path);
+        const Path present = environment_.root() / base::to_path(claim.path);
+        removed_.erase(key);
+        const auto arrival = arriving_.find(key);
+        if (arrival != arriving_.end()) {
+            if (differ(claim.hash, arrival->second.file->hash)) {
+                shadow(present, hash_of(present));
+                overwritten_[{arrival->second.payload->owner, claim.owner}].push_back(claim.path);
+            }
+        } else if (claim.hash.starts_with("sha256=") && claim.hash != hash_of(present)) {
+            restore(claim);
+        }
+    }
+
+    void report(base::Reporter& reporter) const {
+        for (const auto& [pair, paths] : overwritten_) {
+            reporter.warning(fmt::format("{0} replaces {2} of {1}, such as `{3}`; uninstalling {0} brings them back",
+                                         pair.first, pair.second, base::counted(paths.size(), "file"), paths.front()));
+        }
+        for (const auto& [owner, paths] : left_foreign_) {
+            reporter.warning(fmt::format("{0} keeps {1} that another package had overwritten, such as `{2}`; "
+                                         "`rwheel install --reinstall-package {0} {0}` puts its own back",
+                                         owner, base::counted(paths.size(), "file"), paths.front()));
+        }
+    }
+
+    FileChange finish() {
+        FileChange result{.added = std::move(change_.added)};
+        for (auto& [key, file] : removed_) {
+            result.removed.push_back(std::move(file.first));
+            result.removed_bytes += file.second;
+        }
+        for (Payload& payload : result.added) {
+            std::erase_if(payload.files, [&](const PlacedFile& file) {
+                return file.path.empty() || is_bytecode_of_loser(payload, file.path);
+            });
+        }
+        result.added.push_back(std::move(restored_));
+        return result;
+    }
+
+private:
+    static bool differ(const std::string& one, const std::string& other) {
+        return !one.empty() && !other.empty() && one != other;
+    }
+
+    void remove(const std::string& path, std::uint64_t size) {
+        if (!reserved_.contains(path)) {
+            removed_.try_emplace(file_key(path), path, size);
+        }
+    }
+
+    void shadow(const Path& file, const std::string& hash) const {
+        if (!hash.empty()) {
+            base::copy_file_atomically(file, restored_.folder / shadow_name(hash));
+        }
+    }
+
+    void displace(const Arrival& loser, const Arrival& winner) {
+        const PlacedFile& lost = *loser.file;
+        if (differ(lost.hash, winner.file->hash) && loser.payload != winner.payload) {
+            overwritten_[{winner.payload->owner, loser.payload->owner}].push_back(lost.path);
+            lost_.emplace(loser.payload->owner, lost.path);
+            if (lost.source.empty()) {
+                base::write_file(restored_.folder / shadow_name(lost.hash), lost.content, lost.mode);
+            } else {
+                shadow(loser.payload->folder / base::to_path(lost.source), lost.hash);
+            }
+        }
+        loser.file->path.clear();
+    }
+
+    /// Python would take it for the winner's, if their sources have the same size and time.
+    [[nodiscard]] bool is_bytecode_of_loser(const Payload& payload, std::string_view path) const {
+        const std::string_view folder = parent_of(path);
+        if (lost_.empty() || !folder.ends_with(bytecode_folder)) {
+            return false;
+        }
+        const std::string_view prefix = folder.substr(0, folder.size() - bytecode_folder.size());
+        return lost_.contains(
+            {payload.owner, std::string(prefix) + source_of_bytecode(path.substr(folder.size() + 1))});
+    }
+
+    void restore(const Claim& claim) {
+        const std::string name = shadow_name(claim.hash);
+        if (!base::is_file(restored_.folder / name)) {
+            left_foreign_[claim.owner].push_back(claim.path);
+        } else if (std::ranges::count(restored_.files, claim.path, &PlacedFile::path) == 0) {
+            restored_.files.push_back({.path = claim.path, .hash = claim.hash, .source = name});
+        }
+    }
+
+    Change& change_;
+    const Environment& environment_;
+    ReservedPaths reserved_;
+    Payload restored_;
+    std::unordered_map<std::string, std::pair<std::string, std::uint64_t>> removed_;
+    std::unordered_map<std::string, Arrival> arriving_;
+    std::map<std::pair<std::string, std::string>, std::vector<std::string>> overwritten_;
+    std::map<std::string, std::vector<std::string>> left_foreign_;
+    /// Owners and paths of the arrivals that a later one displaces.
+    std::set<std::pair<std::string, std::string>> lost_;
+};
+
+} // namespace
+
+FileChange assign_owners(Change change, const Environment& environment, const Installed& installed,
+                         base::Reporter& reporter) {
+    Ownership ownership(change, environment);
+    ownership.collect_removals();
+    ownership.collect_arrivals();
+
+    std::vector<std::vector<Claim>> claims(installed.distributions.size());
+    base::parallel_for(claims.size(), [&](std::size_t i) {
+        const Distribution& distribution = installed.distributions[i];
+        if (!distribution.inherited && std::ranges::count(change.removed, distribution.folder) == 0) {
+            claims[i] = ownership.claims_of(distribution);
+        }
+    });
+    for (const std::vector<Claim>& of_one : claims) {
+        for (const Claim& claim : of_one) {
+            ownership.respect(claim);
+        }
+    }
+    ownership.report(reporter);
+    return ownership.finish();
+}
+
+base::Path shadow_folder(const Environment& environment) {
+    return environment.state_folder() / "shadowed";
+}
+
+std::string shadow_name(std::string_view hash) {
+    // A hash is text from a wheel, so it is hashed again to make a safe name.
+    return base::sha256(hash).hex();
+}
+
+std::uint64_t prune_shadowed(const Environment& environment) {
+    std::set<std::string> unclaimed;
+    for (base::DirectoryEntry& entry : base::list_directory(shadow_folder(environment))) {
+        unclaimed.insert(std::move(entry.name));
+    }
+    if (unclaimed.empty()) {
+        return 0;
+    }
+    for (const Distribution& distribution : Installed::scan(environment).distributions) {
+        for (const wheel::RecordEntry& row : distribution.files()) {
+            unclaimed.erase(shadow_name(row.hash));
+        }
+    }
+    std::uint64_t bytes = 0;
+    for (const std::string& name : unclaimed) {
+        const base::Path path = shadow_folder(environment) / base::to_path(name);
+        bytes += base::entry_info(path)->size;
+        base::remove_tree(path);
+    }
+    return bytes;
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,27 @@
+#include "env/venv/venv_config.h"
+
+#include "base/fs/files.h"
+#include "base/text/text.h"
+
+namespace rwheel::env {
+
+std::optional<VenvConfig> VenvConfig::read(const base::Path& folder) {
+    if (!base::is_file(folder / filename)) {
+        return std::nullopt;
+    }
+    const std::string text = base::read_text_file(folder / filename);
+    VenvConfig config;
+    for (const std::string_view line : base::split_lines(text)) {
+        if (const auto entry = base::split_once(line, '=')) {
+            config.values[base::to_lower(base::trim(entry->first))] = base::trim(entry->second);
+        }
+    }
+    return config;
+}
+
+bool VenvConfig::is_true(const std::string& key) const {
+    const auto found = values.find(key);
+    return found != values.end() && base::equals_ignoring_case(found->second, "true");
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/fs/path.h"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace rwheel::env {
+
+/// A venv's `pyvenv.cfg`, read as Python's `site` reads it.
+struct VenvConfig {
+    std::map<std::string, std::string> values;
+
+    /// Nothing if `folder` is no venv.
+    static std::optional<VenvConfig> read(const base::Path& folder);
+
+    [[nodiscard]] bool is_true(const std::string& key) const;
+
+    static constexpr const char* filename = "pyvenv.cfg";
+};
+
+} // namespace rwheel::env

@@ -1,0 +1,108 @@
+#include "env/venv/venv_contents.h"
+
+#include "base/fs/files.h"
+#include "base/fs/temp_directory.h"
+#include "base/lists.h"
+#include "base/text/text.h"
+#include "env/packages/installed.h"
+#include "env/packages/paths.h"
+#include "env/transaction/journal.h"
+#include "env/transaction/set_aside.h"
+
+#include <array>
+
+namespace rwheel::env {
+namespace {
+
+using base::Path;
+
+/// Those of Python's venv, virtualenv and uv, in lower case.
+constexpr auto activation_scripts = std::to_array<std::string_view>(
+    {"activate", "activate.bat", "activate.csh", "activate.fish", "activate.nu", "activate.ps1", "activate.xsh",
+     "activate_this.py", "deactivate.bat", "pydoc.bat"});
+
+void remove_with_empty_parents(const Path& path, const Path& root) {
+    base::remove_tree(path);
+    for (Path folder = path.parent_path(); folder != root && base::remove_directory_if_empty(folder);) {
+        folder = folder.parent_path();
+    }
+}
+
+/// A data file that was edited, such as one in `etc/`, is the user's.
+void remove_files_outside(const Path& site, const Environment& environment) {
+    const std::string prefix = prefix_of(environment, site);
+    const std::string scripts = prefix_of(environment, environment.scheme.scripts);
+    const ReservedPaths reserved(environment);
+    for (const base::DirectoryEntry& entry : base::list_directory(site)) {
+        if (!is_record_folder(entry.name)) {
+            continue;
+        }
+        for (const wheel::RecordEntry& row : recorded_files(site / base::to_path(entry.name))) {
+            const std::string path = locate_recorded(environment, prefix, row.path).value_or(prefix);
+            const Path file = environment.root() / base::to_path(path);
+            if (!path.starts_with(prefix) && !reserved.contains(path) && base::is_file(file) &&
+                (path.starts_with(scripts) || row.hash.empty() || wheel::has_recorded_hash(file, row.hash))) {
+                remove_with_empty_parents(file, environment.root());
+            }
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Path> venv_sites(const Path& root) {
+    std::vector<Path> sites;
+    for (const base::DirectoryEntry& lib : base::list_directory(root)) {
+        const std::string name = base::to_lower(lib.name);
+        if (lib.kind != base::FileKind::Directory || (name != "lib" && name != "lib64")) {
+            continue;
+        }
+        for (const base::DirectoryEntry& entry : base::list_directory(root / lib.name)) {
+            const Path folder = root / lib.name / base::to_path(entry.name);
+            if (entry.name == "site-packages") {
+                sites.push_back(folder);
+            } else if (entry.kind == base::FileKind::Directory && entry.name.starts_with("py") &&
+                       base::is_directory(folder / "site-packages")) {
+                sites.push_back(folder / "site-packages");
+            }
+        }
+    }
+    return sites;
+}
+
+std::vector<Path> venv_scripts(const Environment& environment) {
+    const ReservedPaths reserved(environment);
+    std::vector<Path> scripts;
+    for (const base::DirectoryEntry& entry : base::list_directory(environment.scheme.scripts)) {
+        const Path file = environment.scheme.scripts / base::to_path(entry.name);
+        const bool is_named_so = base::has(activation_scripts, base::to_lower(entry.name)) ||
+                                 is_pip_script(entry.name) || reserved.contains(environment.relative(file));
+        if (is_named_so && entry.kind != base::FileKind::Directory) {
+            scripts.push_back(file);
+        }
+    }
+    return scripts;
+}
+
+void clear_venv(const Environment& environment) {
+    const Path& root = environment.root();
+    for (const base::DirectoryEntry& entry : base::list_directory(environment.state_folder())) {
+        if (entry.name != SetAside::folder_name) {
+            base::try_remove_tree(environment.state_folder() / base::to_path(entry.name));
+        }
+    }
+    for (const Path& site : venv_sites(root)) {
+        remove_files_outside(site, environment);
+        // Windows lets a DLL that some program has loaded be moved, but not deleted. A later install gets it.
+        if (!base::try_remove_tree(site)) {
+            base::move_tree(site, work_root(environment) / base::unique_token());
+        }
+        remove_with_empty_parents(site, root);
+    }
+    for (const Path& script : venv_scripts(environment)) {
+        base::remove_file(script);
+    }
+    base::remove_directory_if_empty(environment.state_folder());
+}
+
+} // namespace rwheel::env

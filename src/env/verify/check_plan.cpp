@@ -1,0 +1,91 @@
+#include "env/verify/check_plan.h"
+
+#include "env/verify/modules.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+
+const spec::PackageName& torch_name() {
+    static const spec::PackageName name = spec::PackageName::parse("torch").value();
+    return name;
+}
+
+bool CheckPlanner::uses_any(const Distribution& distribution, const Names& names) const {
+    const auto is_named = [&](const spec::PackageName& name) { return names.contains(name); };
+    const auto is_needed = [&](const spec::Requirement& requirement) {
+        return is_named(requirement.name) && requirement.marker.evaluate(target_.markers());
+    };
+    const gpu::ImportProbe* probe = catalogue_.probe_for(distribution.name());
+    return std::ranges::any_of(distribution.metadata.requirements, is_needed) ||
+           (distribution.satisfied_by && is_named(*distribution.satisfied_by)) ||
+           (probe != nullptr && std::ranges::any_of(probe->imports_when_present, is_named));
+}
+
+Names CheckPlanner::with_dependents(Names names) const {
+    for (std::size_t known = 0; known != names.size();) {
+        known = names.size();
+        for (const Distribution& distribution : installed_.distributions) {
+            if (!names.contains(distribution.name()) && uses_any(distribution, names)) {
+                names.insert(distribution.name());
+            }
+        }
+    }
+    return names;
+}
+
+Names CheckPlanner::importers(const std::set<std::string>& modules, const Names& known, ImportDepth depth) const {
+    std::vector<const Distribution*> candidates;
+    for (const Distribution& distribution : installed_.distributions) {
+        if (!distribution.inherited && !known.contains(distribution.name())) {
+            candidates.push_back(&distribution);
+        }
+    }
+    Names names;
+    for (const Distribution* importer : importers_of(modules, candidates, depth)) {
+        names.insert(importer->name());
+    }
+    return names;
+}
+
+std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
+    const Names with_torch = installed_.find(torch_name()) != nullptr ? with_dependents({torch_name()}) : Names{};
+    const auto is_installed = [&](const spec::PackageName& name) { return installed_.find(name) != nullptr; };
+    std::vector<Check> checks;
+    for (const Distribution& distribution : installed_.distributions) {
+        const spec::PackageName& name = distribution.name();
+        if (!names.contains(name) || distribution.inherited) {
+            continue;
+        }
+        Check check{.distribution = name,
+                    .modules = importable_modules(distribution),
+                    .loads_torch = with_torch.contains(name)};
+        const gpu::ImportProbe* probe = catalogue_.probe_for(name);
+        if (probe != nullptr && std::ranges::all_of(probe->needs, is_installed)) {
+            check.statements = probe->statements;
+        }
+        if (!check.modules.empty()) {
+            checks.push_back(std::move(check));
+        }
+    }
+    return checks;
+}
+
+std::vector<Check> CheckPlanner::gpu_checks(const GpuTarget& gpu) const {
+    if (gpu.runtime == gpu::Runtime::Cpu || installed_.find(torch_name()) == nullptr) {
+        return {};
+    }
+    // torch reaches AMD's GPUs under the name `cuda` too.
+    const std::string device(gpu::runtime_key(gpu.runtime == gpu::Runtime::Rocm ? gpu::Runtime::Cuda : gpu.runtime));
+    std::vector<Check> checks;
+    for (const Check::Kind kind : {Check::Kind::Kernels, Check::Kind::Attention, Check::Kind::BatchNorm}) {
+        checks.push_back({.kind = kind,
+                          .distribution = torch_name(),
+                          .device = device,
+                          .targets = gpu.architectures,
+                          .loads_torch = true});
+    }
+    return checks;
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "env/verify/check_runner.h"
+#include "env/verify/importers.h"
+#include "gpu/catalogue.h"
+
+#include <set>
+
+namespace rwheel::env {
+
+using Names = std::set<spec::PackageName>;
+
+/// The GPU that a torch is meant to use.
+struct GpuTarget {
+    gpu::Runtime runtime = gpu::Runtime::Cpu;
+    /// Empty if any will do.
+    std::vector<std::string> architectures;
+};
+
+/// Decides what to try in an environment as it stands.
+class CheckPlanner {
+public:
+    CheckPlanner(const Installed& installed, const spec::Target& target, const gpu::Catalogue& catalogue)
+        : installed_(installed), target_(target), catalogue_(catalogue) {}
+
+    /// `names`, and all that need one of them or are known to import one when it is present, however indirectly.
+    [[nodiscard]] Names with_dependents(Names names) const;
+    /// Those outside `known` whose sources import one of `modules`.
+    [[nodiscard]] Names importers(const std::set<std::string>& modules, const Names& known, ImportDepth depth) const;
+
+    /// One for each of `names` that is installed and has something to import.
+    [[nodiscard]] std::vector<Check> import_checks(const Names& names) const;
+    /// None for a CPU build, or without a torch.
+    [[nodiscard]] std::vector<Check> gpu_checks(const GpuTarget& gpu) const;
+
+private:
+    [[nodiscard]] bool uses_any(const Distribution& distribution, const Names& names) const;
+
+    const Installed& installed_;
+    const spec::Target& target_;
+    const gpu::Catalogue& catalogue_;
+};
+
+const spec::PackageName& torch_name();
+
+} // namespace rwheel::env

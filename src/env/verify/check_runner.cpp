@@ -1,0 +1,188 @@
+#include "env/verify/check_runner.h"
+
+#include "base/fs/files.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
+#include "base/os/thread_pool.h"
+#include "base/text/format.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
+#include "env/transaction/environment_lock.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace rwheel::env {
+
+extern const std::string_view check_script;
+
+namespace {
+
+using base::Json;
+using Status = CheckResult::Status;
+using Batch = std::vector<std::size_t>;
+
+constexpr unsigned most_processes = 4;
+
+Json check_to_json(const Check& check) {
+    constexpr std::array kinds{"import", "kernels", "attention", "batch-norm"};
+    return Json::Object{{"kind", kinds.at(static_cast<std::size_t>(check.kind))},
+                        {"distribution", check.distribution.to_string()},
+                        {"modules", Json::array_of(check.modules)},
+                        {"statements", Json::array_of(check.statements)},
+                        {"device", check.device},
+                        {"targets", Json::array_of(check.targets)}};
+}
+
+CheckResult result_from(const Json& json) {
+    const std::string& status = json["status"].text();
+    return {status == "passed"    ? Status::Passed
+            : status == "skipped" ? Status::Skipped
+                                  : Status::Raised,
+            json["errors"].texts(),
+            json["files"].texts(),
+            json["absent"].text(),
+            json["absent_is_stdlib"].boolean(),
+            json["traceback"].text(),
+            json["computing"].boolean()};
+}
+
+/// The result of the check during which the process ended.
+CheckResult result_from(const base::Outcome& outcome, std::chrono::seconds limit) {
+    constexpr std::size_t tail_size = 4000;
+    const std::string_view output = outcome.output;
+    CheckResult result{.status = Status::Crashed,
+                       .traceback = std::string(output.substr(output.size() - std::min(output.size(), tail_size)))};
+    if (outcome.timed_out || (outcome.exit_code == 1 && base::contains(output, "Timeout ("))) {
+        result.status = Status::TimedOut;
+        result.errors = {fmt::format("it made no progress for {} s", limit.count())};
+    } else if (!outcome.crash.empty()) {
+        result.errors = {fmt::format("Python crashed with {}", outcome.crash)};
+    } else {
+        result.status = Status::Exited;
+        result.errors = {fmt::format("it ended Python with exit status {}", outcome.exit_code)};
+    }
+    return result;
+}
+
+std::vector<Batch> batches_of(const std::vector<Check>& checks) {
+    const bool any_torch = std::ranges::any_of(checks, &Check::loads_torch);
+    const std::size_t light = std::max(std::min(base::processor_count(), most_processes) - (any_torch ? 1 : 0), 1U);
+    std::vector<Batch> batches(light + 1);
+    std::size_t dealt = 0;
+    for (std::size_t i = 0; i < checks.size(); ++i) {
+        batches[checks[i].loads_torch ? 0 : 1 + (dealt++ % light)].push_back(i);
+    }
+    return batches;
+}
+
+class Runner {
+public:
+    Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
+        : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-") {
+        base::write_file(script(), check_script);
+    }
+
+    /// The results of as many as ran: all of them, unless one ended the process.
+    [[nodiscard]] std::vector<CheckResult> run_process(std::span<const std::size_t> batch) const {
+        const base::TempDirectory scratch(folder_.path(), "run-");
+        const base::Path plan = scratch.path() / "plan.json";
+        const base::Path log = scratch.path() / "results.json";
+        base::write_file(plan, plan_for(batch).dump());
+        const base::Outcome outcome = base::run(command_for(plan, log, batch.size()));
+
+        std::vector<CheckResult> results;
+        const std::string lines = base::read_file_if_present(log).value_or("");
+        for (const std::string_view line : base::split_lines(lines)) {
+            if (const auto json = Json::parse(line); json && results.size() < batch.size()) {
+                results.push_back(result_from(*json));
+            }
+        }
+        if (results.size() < batch.size()) {
+            results.push_back(result_from(outcome, settings_.time_limit));
+        }
+        return results;
+    }
+
+private:
+    [[nodiscard]] base::Path script() const { return folder_.path() / "check.py"; }
+
+    [[nodiscard]] Json plan_for(std::span<const std::size_t> batch) const {
+        // Isolated mode finds only the interpreter's own site folders.
+        const bool apart =
+            environment_.kind == Environment::Kind::User || environment_.kind == Environment::Kind::Target;
+        return Json::Object{
+            {"seconds", settings_.time_limit.count()},
+            {"site_folders", apart ? Json::Array{base::to_text(environment_.scheme.purelib)} : Json::Array{}},
+            {"checks", Json::array_of(batch, [&](std::size_t i) { return check_to_json(checks_[i]); })}};
+    }
+
+    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, std::size_t count) const {
+        base::Command command{
+            .program = environment_.interpreter.executable,
+            .arguments = {settings_.write_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
+                          base::to_text(log)},
+            // A package that runs pip or uv as it is imported must not change the environment behind our back.
+            .variables = {{"PIP_NO_INDEX", "1"},
+                          {"PIP_DRY_RUN", "1"},
+                          {"PIP_NO_INPUT", "1"},
+                          {"UV_OFFLINE", "1"},
+                          {"UV_NO_CACHE", "1"}},
+            .working_directory = plan.parent_path(),
+            .time_limit = settings_.time_limit * (count + 10),
+            .merge_output = true,
+            .ends_descendants = true};
+        EnvironmentLock::mark_nested(command, environment_.root());
+        return command;
+    }
+
+    const std::vector<Check>& checks_;
+    const Environment& environment_;
+    const CheckSettings& settings_;
+    base::TempDirectory folder_;
+};
+
+} // namespace
+
+std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Environment& environment,
+                                    const CheckSettings& settings) {
+    if (checks.empty()) {
+        return {};
+    }
+    const Runner runner(checks, environment, settings);
+    const std::vector<Batch> batches = batches_of(checks);
+    std::vector<CheckResult> results(checks.size());
+    std::vector<Batch> doubtful(batches.size());
+    const auto run_batch = [&](std::size_t number) {
+        for (std::span<const std::size_t> rest = batches[number]; !rest.empty();) {
+            std::vector<CheckResult> ran = runner.run_process(rest);
+            for (std::size_t i = 0; i < ran.size(); ++i) {
+                if (i > 0 && ran[i].failed() && ran[i].status != Status::TimedOut) {
+                    doubtful[number].push_back(rest[i]);
+                }
+                results[rest[i]] = std::move(ran[i]);
+            }
+            const std::size_t last = rest[ran.size() - 1];
+            rest = rest.subspan(ran.size());
+            // On a GPU that hangs, each further check would only wait as long again.
+            if (checks[last].kind != Check::Kind::Import && results[last].status == Status::TimedOut) {
+                for (const std::size_t i : std::exchange(rest, {})) {
+                    results[i] = {Status::Skipped, {"an earlier check on the GPU hung"}};
+                }
+            }
+        }
+    };
+    base::parallel_for(batches.size(), run_batch, most_processes);
+
+    Batch again;
+    for (const Batch& some : doubtful) {
+        again.insert(again.end(), some.begin(), some.end());
+    }
+    base::parallel_for(
+        again.size(), [&](std::size_t i) { results[again[i]] = runner.run_process({&again[i], 1}).front(); },
+        std::min(base::processor_count(), most_processes));
+    return results;
+}
+
+} // namespace rwheel::env

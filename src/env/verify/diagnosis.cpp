@@ -1,0 +1,171 @@
+#include "env/verify/diagnosis.h"
+
+#include "base/text/format.h"
+#include "base/text/text.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+namespace {
+
+using Kind = Diagnosis::Kind;
+
+/// A failure that any Python package may have. Those of torch and its companions are in the catalogue.
+struct Symptom {
+    /// In lower case; any one of them identifies it.
+    std::vector<std::string_view> texts;
+    Kind kind;
+    std::string_view cause;
+    std::string_view remedy;
+};
+
+const std::vector<Symptom>& symptoms() {
+    static const std::vector<Symptom> all{
+        {{"cannot open shared object file", "specified module could not be found", "could not find module '",
+          "library not loaded", "cannot load library", "could not load library", "unable to load library",
+          "library not found", "library was not found", "shared library", "failed to find lib", "unable to find lib",
+          "could not find lib", "version `glibc", "version `cxxabi"},
+         Kind::Lacking,
+         "it needs a system library that is not installed",
+         "install that library with your system's package manager"},
+        {{"no cuda gpu", "no nvidia driver", "no hip gpu", "no gpu", "cuda is not available", "requires a gpu",
+          "need a gpu", "needs a gpu", "cuda driver", "active drivers", "not compiled with cuda"},
+         Kind::NoGpu,
+         "it needs a GPU to be imported",
+         "nothing, if it will run where there is one"},
+        {{"'display'", "$display", "display name", "to display", "open display", "no display", "displaynameerror",
+          "x server", "x connection", "xauthority", "qt.qpa"},
+         Kind::Lacking,
+         "it needs a display to be imported",
+         "nothing, if it will run on a desktop"},
+        {{"improperlyconfigured", "not configured", "environment variable", "api key", "api_key", "credentials",
+          "config file", "configuration file", "configurationerror", "missing configuration", "no configuration",
+          "configuration is", "configuration not", "configure ", "eoferror: eof when reading"},
+         Kind::Lacking,
+         "it needs configuration before it is imported",
+         "set it up as its documentation says"},
+        {{"'pip', 'install'", "pip install' returned", "'-m', 'pip'", "'-m', 'uv'", "'rwheel', 'install'"},
+         Kind::Lacking,
+         "it runs an installer as it is imported, which is not let through during an install",
+         "install what it asks for"},
+        {{"undefined symbol", "symbol not found", "specified procedure could not be found", "binary incompatibility",
+          "compiled against api version", "compiled against abi version"},
+         Kind::Abi,
+         "it was built against another version of a library that it loads",
+         "install a version that was built for the packages in this environment"},
+        // Windows words the rest of this message in the user's language.
+        {{"dll load failed"},
+         Kind::Lacking,
+         "it needs a DLL that is not installed",
+         "install the Microsoft Visual C++ Redistributable, or the library that its documentation names"},
+    };
+    return all;
+}
+
+std::optional<Diagnosis> from_symptoms(const std::string& text) {
+    const std::string lower = base::to_lower(text);
+    for (const Symptom& symptom : symptoms()) {
+        if (std::ranges::any_of(symptom.texts, [&](std::string_view part) { return base::contains(lower, part); })) {
+            return Diagnosis{
+                .kind = symptom.kind, .cause = std::string(symptom.cause), .remedy = std::string(symptom.remedy)};
+        }
+    }
+    return std::nullopt;
+}
+
+Kind kind_of(gpu::FailureClass failure) {
+    switch (failure) {
+    case gpu::FailureClass::Abi:
+        return Kind::Abi;
+    case gpu::FailureClass::SystemLibrary:
+        return Kind::Lacking;
+    case gpu::FailureClass::GpuAbsent:
+        return Kind::NoGpu;
+    default:
+        return Kind::Other;
+    }
+}
+
+Diagnosis from_absence(const CheckResult& result) {
+    if (result.absent_is_stdlib) {
+        return {.kind = Kind::Lacking,
+                .cause = fmt::format("this Python was built without `{}`", result.absent),
+                .remedy = "install that part of Python with your system's package manager"};
+    }
+    return {.kind = Kind::Lacking,
+            .cause = fmt::format("it imports `{}`, which is not installed", result.absent),
+            .remedy = fmt::format("install the package that provides `{}`", result.absent)};
+}
+
+/// `os.environ[name]` fails inside the os module, with nothing but the name for a message.
+bool lacks_variable(const CheckResult& result) {
+    const std::string_view file = result.files.empty() ? std::string_view() : result.files.back();
+    return std::ranges::any_of(result.files, [](const std::string& each) { return each == "<frozen os>"; }) ||
+           file.ends_with("/os.py") || file.ends_with("\\os.py");
+}
+
+std::optional<Diagnosis> from_catalogue(const std::string& text, const gpu::Catalogue& catalogue) {
+    const gpu::Signature* known = catalogue.diagnose(text);
+    return known != nullptr
+               ? std::optional<Diagnosis>({kind_of(known->kind), "", known->cause, known->remedy, known->culprit})
+               : std::nullopt;
+}
+
+/// Nothing that it printed first excuses it, though that may tell which package was built for another torch.
+Diagnosis explain_crash(const CheckResult& result, const gpu::Catalogue& catalogue) {
+    auto known = from_catalogue(result.traceback, catalogue);
+    if (known && (known->kind == Kind::Abi || known->kind == Kind::Other)) {
+        known->kind = known->kind == Kind::Abi ? Kind::Abi : Kind::Crash;
+        return std::move(*known);
+    }
+    return {.kind = Kind::Crash};
+}
+
+Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
+    using Status = CheckResult::Status;
+    const bool on_gpu = check != Check::Kind::Import;
+    if (result.status == Status::TimedOut) {
+        return {.kind = on_gpu ? Kind::Other : Kind::Lacking,
+                .cause = on_gpu ? "the GPU hangs" : "",
+                .remedy = "if it is only slow, give it longer with --verify-timeout"};
+    }
+    const bool exited = result.status == Status::Exited;
+    if (result.status == Status::Crashed || (exited && on_gpu)) {
+        return explain_crash(result, catalogue);
+    }
+    const std::string text = exited ? result.traceback : base::join(result.errors, "\n");
+    // Once the GPU is in use, an error that only mentions its driver or a library is the kernel's failure.
+    if (result.was_computing) {
+        return from_catalogue(text, catalogue).value_or(Diagnosis{});
+    }
+    if (!result.absent.empty()) {
+        return from_absence(result);
+    }
+    if (auto known = from_catalogue(text, catalogue)) {
+        return std::move(*known);
+    }
+    if (auto general = from_symptoms(text)) {
+        return std::move(*general);
+    }
+    if (base::contains(text, "KeyError") && lacks_variable(result)) {
+        return *from_symptoms("environment variable");
+    }
+    return {.kind = exited ? Kind::Crash : Kind::Other};
+}
+
+} // namespace
+
+Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
+    constexpr std::size_t longest_error = 400;
+    Diagnosis diagnosis = explain(check, result, catalogue);
+    // The innermost exception is the fault itself, unless it is only a failed try that the package went on from.
+    const auto is_telling = [&](const std::string& error) {
+        return catalogue.diagnose(error) != nullptr || from_symptoms(error);
+    };
+    const auto telling = std::find_if(result.errors.rbegin(), result.errors.rend(), is_telling);
+    const std::string& error = telling != result.errors.rend() ? *telling : result.errors.at(0);
+    diagnosis.error = base::join(base::split_words(error), " ").substr(0, longest_error);
+    return diagnosis;
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "env/verify/check_runner.h"
+#include "gpu/catalogue.h"
+
+#include <optional>
+#include <string>
+
+namespace rwheel::env {
+
+/// What a failed check means.
+struct Diagnosis {
+    enum class Kind {
+        /// The package may be sound: this machine lacks a distribution, a library, a display or configuration.
+        Lacking,
+        /// The GPU is absent, not accessible or out of memory.
+        NoGpu,
+        /// Built for another torch or NumPy, or needs an operator that this torch lacks.
+        Abi,
+        Crash,
+        Other,
+    };
+
+    Kind kind = Kind::Other;
+    /// The exception of the chain that tells most, on one line.
+    std::string error;
+    /// Either may be empty.
+    std::string cause;
+    std::string remedy;
+    /// The distribution at fault, where the error's text implies one.
+    std::optional<spec::PackageName> culprit;
+};
+
+/// Judges first by how the process ended, and then by the whole chain of exceptions, since packages raise again under
+/// other types.
+Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue);
+
+} // namespace rwheel::env

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "env/verify/check_runner.h"
+#include "env/verify/diagnosis.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// What a failed check is weighed against.
+struct Circumstances {
+    enum class Before { Absent, Worked, WasBroken };
+
+    Check::Kind kind = Check::Kind::Import;
+    Before before = Before::Absent;
+    /// An uninstall or --no-deps, where the user has taken charge of what else is needed.
+    bool lenient = false;
+    /// The user named this distribution.
+    bool requested = false;
+    /// The backend changed as asked and its torch set works, and this distribution is not of that set.
+    bool left_behind_by_backend = false;
+};
+
+enum class Ruling {
+    GpuSkipped,
+    Warn,
+    /// Warn, and offer `doctor --fix`: rolling back would strand the user on the old backend.
+    OfferDoctor,
+    RollBack,
+};
+
+/// The first rule that fits decides.
+Ruling rule_on(Diagnosis::Kind failure, const Circumstances& circumstances);
+
+/// A check that did not pass.
+struct Finding {
+    Check::Kind kind = Check::Kind::Import;
+    spec::PackageName distribution;
+    std::string version;
+    Diagnosis diagnosis;
+    std::string traceback;
+    /// The distribution in which the failure arose, which may be another than the one checked.
+    spec::PackageName origin;
+    Circumstances::Before before = Circumstances::Before::Absent;
+    Ruling ruling = Ruling::Warn;
+
+    /// "torchao 0.17.0 does not import: AttributeError: ...", with the cause on a line of its own if it is known.
+    [[nodiscard]] std::string to_string() const;
+};
+
+struct Verdict {
+    /// The distributions that were imported, whatever came of it.
+    std::vector<spec::PackageName> imported;
+    bool gpu_passed = false;
+    std::vector<Finding> findings;
+
+    [[nodiscard]] bool must_roll_back() const;
+};
+
+} // namespace rwheel::env

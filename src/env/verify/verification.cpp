@@ -1,0 +1,166 @@
+#include "env/verify/verification.h"
+
+#include "base/text/text.h"
+#include "env/verify/modules.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace rwheel::env {
+namespace {
+
+using Before = Circumstances::Before;
+
+const Distribution* owner_of(const base::Path& file, const Installed& installed) {
+    for (const Distribution& distribution : installed.distributions) {
+        if (base::is_within(file, distribution.site()) &&
+            std::ranges::count(distribution.files(),
+                               base::to_portable_text(file.lexically_relative(distribution.site())),
+                               &wheel::RecordEntry::path) > 0) {
+            return &distribution;
+        }
+    }
+    return nullptr;
+}
+
+/// The innermost frame's distribution. torch only reports that an operator is missing; its caller is at fault.
+spec::PackageName origin_of(const Check& check, const CheckResult& result, const Diagnosis& diagnosis,
+                            const Installed& installed) {
+    if (diagnosis.culprit && installed.find(*diagnosis.culprit) != nullptr) {
+        return *diagnosis.culprit;
+    }
+    for (const std::string& file : std::views::reverse(result.files)) {
+        const Distribution* owner = owner_of(base::to_path(file), installed);
+        if (owner != nullptr && (owner->name() != torch_name() || diagnosis.kind != Diagnosis::Kind::Abi)) {
+            return owner->name();
+        }
+    }
+    return check.distribution;
+}
+
+Finding finding_for(const Check& check, const CheckResult& result, const Installed& installed,
+                    const gpu::Catalogue& catalogue) {
+    const Diagnosis diagnosis = result.failed()
+                                    ? diagnose(check.kind, result, catalogue)
+                                    : Diagnosis{.kind = Diagnosis::Kind::NoGpu, .error = result.errors.at(0)};
+    return {.kind = check.kind,
+            .distribution = check.distribution,
+            .version = installed.find(check.distribution)->version().to_string(),
+            .diagnosis = diagnosis,
+            .traceback = result.traceback,
+            .origin = origin_of(check, result, diagnosis, installed),
+            .ruling = rule_on(diagnosis.kind, {.kind = check.kind, .lenient = true})};
+}
+
+Names failed_imports(const Verdict& verdict) {
+    Names names;
+    for (const Finding& finding : verdict.findings) {
+        if (finding.kind == Check::Kind::Import) {
+            names.insert(finding.distribution);
+        }
+    }
+    return names;
+}
+
+template <typename Container>
+Container joined(Container first, const Container& second) {
+    std::ranges::copy(second, std::inserter(first, first.end()));
+    return first;
+}
+
+} // namespace
+
+std::set<std::string> modules_of(const Names& names, const Installed& installed) {
+    std::set<std::string> modules;
+    for (const spec::PackageName& name : names) {
+        if (const Distribution* distribution = installed.find(name)) {
+            std::ranges::move(importable_modules(*distribution, LooseModules::All),
+                              std::inserter(modules, modules.end()));
+        }
+    }
+    return modules;
+}
+
+void Verifier::run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const {
+    const std::vector<CheckResult> results = run_checks(checks, environment_, settings_);
+    for (std::size_t i = 0; i < checks.size(); ++i) {
+        const Check::Kind kind = checks[i].kind;
+        const bool passed = results[i].status == CheckResult::Status::Passed;
+        if (kind == Check::Kind::Import) {
+            verdict.imported.push_back(checks[i].distribution);
+        }
+        verdict.gpu_passed = verdict.gpu_passed || (passed && kind == Check::Kind::Kernels);
+        // A GPU check that fails because an earlier one did, or because torch does not import, adds nothing.
+        const bool follows_from_another = kind == Check::Kind::Kernels
+                                              ? failed_imports(verdict).contains(torch_name())
+                                              : kind != Check::Kind::Import && !verdict.gpu_passed;
+        if (!passed && !follows_from_another) {
+            verdict.findings.push_back(finding_for(checks[i], results[i], installed, catalogue_));
+        }
+    }
+}
+
+void Verifier::compare_with(const Installed& before, const Transaction& transaction, Verdict& verdict) const {
+    Names suspects = failed_imports(verdict);
+    std::erase_if(suspects, [&](const spec::PackageName& name) { return before.find(name) == nullptr; });
+    if (suspects.empty()) {
+        return;
+    }
+    transaction.revert();
+    const auto checks = CheckPlanner(before, environment_.interpreter.target, catalogue_).import_checks(suspects);
+    // Bytecode written now would be taken for the new sources' once they are back.
+    const auto results = run_checks(checks, environment_, {settings_.time_limit, false, settings_.scratch});
+    transaction.apply();
+
+    for (Finding& finding : verdict.findings) {
+        const auto earlier = std::ranges::find(checks, finding.distribution, &Check::distribution);
+        if (finding.kind == Check::Kind::Import && earlier != checks.end()) {
+            const bool failed = results[static_cast<std::size_t>(earlier - checks.begin())].failed();
+            finding.before = failed ? Before::WasBroken : Before::Worked;
+        }
+    }
+}
+
+Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, const Transaction& transaction) const {
+    const Installed after = Installed::scan(environment_);
+    const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
+    Names affected = planner.with_dependents(facts.changed);
+    const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
+    affected.merge(planner.importers(modules, affected, ImportDepth::OnLoad));
+
+    Verdict verdict;
+    run(joined(planner.import_checks(affected), planner.gpu_checks(facts.gpu)), after, verdict);
+
+    // What imports a broken package at all, even inside a function, is worth a look too.
+    const Names failed = failed_imports(verdict);
+    Names further = planner.with_dependents(
+        joined(planner.importers(modules_of(failed, after), affected, ImportDepth::Anywhere), failed));
+    std::erase_if(further, [&](const spec::PackageName& name) { return affected.contains(name); });
+    run(planner.import_checks(further), after, verdict);
+
+    compare_with(before, transaction, verdict);
+    for (Finding& finding : verdict.findings) {
+        const bool in_torch_set =
+            catalogue_.is_built_with_torch(finding.distribution) || finding.distribution == torch_name();
+        finding.ruling =
+            rule_on(finding.diagnosis.kind, {.kind = finding.kind,
+                                             .before = finding.before,
+                                             .lenient = facts.lenient,
+                                             .requested = facts.requested.contains(finding.distribution),
+                                             .left_behind_by_backend = facts.backend_changed && !in_torch_set});
+    }
+    return verdict;
+}
+
+Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu) const {
+    const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
+    Names all;
+    for (const Distribution& distribution : installed.distributions) {
+        all.insert(distribution.name());
+    }
+    Verdict verdict;
+    run(joined(planner.import_checks(all), planner.gpu_checks(gpu)), installed, verdict);
+    return verdict;
+}
+
+} // namespace rwheel::env

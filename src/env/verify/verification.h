@@ -1,0 +1,49 @@
+#pragma once
+
+#include "env/transaction/transaction.h"
+#include "env/verify/check_plan.h"
+#include "env/verify/verdict.h"
+
+namespace rwheel::env {
+
+/// What is known of a change, for verifying it.
+struct ChangeFacts {
+    /// All that it adds, replaces or removes.
+    Names changed;
+    Names requested;
+    /// The modules that the distributions which it removes or replaces had.
+    std::set<std::string> former_modules;
+    /// An uninstall or --no-deps.
+    bool lenient = false;
+    bool backend_changed = false;
+    /// The CPU, if the GPU is not to be checked.
+    GpuTarget gpu;
+};
+
+/// Tries packages in an environment's own interpreter, and weighs what fails.
+class Verifier {
+public:
+    Verifier(const Environment& environment, const gpu::Catalogue& catalogue, CheckSettings settings)
+        : environment_(environment), catalogue_(catalogue), settings_(std::move(settings)) {}
+
+    /// Checks what the applied `transaction` changed, and all that may be affected. To learn whether something that
+    /// fails worked `before`, it reverts the transaction for a moment; it leaves it applied.
+    [[nodiscard]] Verdict verify(const ChangeFacts& facts, const Installed& before,
+                                 const Transaction& transaction) const;
+
+    /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
+    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu) const;
+
+private:
+    void run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const;
+    void compare_with(const Installed& before, const Transaction& transaction, Verdict& verdict) const;
+
+    const Environment& environment_;
+    const gpu::Catalogue& catalogue_;
+    CheckSettings settings_;
+};
+
+/// The modules of those of `names` that are installed.
+std::set<std::string> modules_of(const Names& names, const Installed& installed);
+
+} // namespace rwheel::env

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "base/fs/path.h"
+#include "gpu/catalogue.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::gpu {
+
+struct Device {
+    std::string name;
+    /// The name of a vendor in the catalogue.
+    std::string vendor;
+    /// Such as "gfx1100" or "sm_86"; empty if it is not known.
+    std::string target;
+    /// Its PCI address, such as "0000:03:00.0", where known.
+    std::string address;
+    std::string uuid;
+    /// The variable that hides it from programs, such as "HIP_VISIBLE_DEVICES".
+    std::string hidden_by;
+    /// Whether builds are chosen for it.
+    bool selected = false;
+    /// Why it is not selected, or what is odd about its selection; often empty.
+    std::string reason;
+
+    /// One of which only the target is known, named after the products that have it.
+    static Device of(const Catalogue& catalogue, const std::string& vendor, const std::string& target);
+
+    /// The name, with the target.
+    [[nodiscard]] std::string to_string() const;
+};
+
+struct Machine {
+    std::vector<Device> devices;
+    std::optional<DriverVersion> nvidia_driver;
+    /// Things that will stop a GPU from working whatever is installed, each with its remedy.
+    std::vector<std::string> warnings;
+
+    [[nodiscard]] std::vector<Device> selected() const;
+    /// Changes with the selected GPUs and their driver, for keying cached verdicts.
+    [[nodiscard]] std::string fingerprint() const;
+};
+
+struct DetectOptions {
+    /// Read `/sys`, `/proc` and `/dev` below this folder, and probe nothing else.
+    std::optional<base::Path> sysroot;
+    std::optional<DriverVersion> nvidia_driver;
+    /// Whether drivers may be asked, which takes far longer than reading files.
+    bool ask_drivers = true;
+};
+
+/// This machine's GPUs, with the ones that `auto` would use selected. A driver is only ever called in a child
+/// process with a time limit, so that its crash or hang costs no more than its answer.
+Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options);
+
+/// On Windows that child is rwheel itself, with this hidden subcommand, which must print `query_drivers()` and exit.
+/// Elsewhere it is the driver's own program, and rwheel has nothing to print.
+inline constexpr std::string_view driver_query_command = "query-gpu-drivers";
+std::string query_drivers();
+
+} // namespace rwheel::gpu

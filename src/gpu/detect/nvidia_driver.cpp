@@ -1,0 +1,59 @@
+#include "gpu/detect/nvidia_driver.h"
+
+#include "base/os/process.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "gpu/detect/probe.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+namespace {
+
+/// False if no line reads "NAME, UUID, COMPUTE CAPABILITY, DRIVER".
+bool adopt_answer(std::string_view answer, Machine& machine) {
+    std::vector<Device> cards;
+    for (const std::string_view line : base::split_lines(answer)) {
+        auto fields = base::split(line, ',');
+        std::ranges::transform(fields, fields.begin(), base::trim);
+        const std::string capability = fields.size() == 4 ? base::replace_all(fields[2], ".", "") : "";
+        if (!base::parse_unsigned(capability)) {
+            continue;
+        }
+        const auto seen = std::ranges::find(machine.devices, fields[1], &Device::uuid);
+        cards.push_back({.name = std::string(fields[0]),
+                         .vendor = "nvidia",
+                         .target = "sm_" + capability,
+                         .address = seen != machine.devices.end() ? seen->address : "",
+                         .uuid = std::string(fields[1])});
+        if (const auto version = DriverVersion::parse(fields[3])) {
+            machine.nvidia_driver = *version;
+        }
+    }
+    if (cards.empty()) {
+        return false;
+    }
+    std::erase_if(machine.devices, [](const Device& device) { return device.vendor == "nvidia"; });
+    machine.devices.insert(machine.devices.end(), cards.begin(), cards.end());
+    return true;
+}
+
+} // namespace
+
+void ask_nvidia_driver(Machine& machine, const base::Path& program, std::vector<std::string> arguments,
+                       std::chrono::milliseconds time_limit) {
+    // What nvidia-smi exits with if it is too old to know a compute capability.
+    constexpr int unknown_field = 2;
+    const base::Outcome outcome =
+        base::try_run({.program = program, .arguments = std::move(arguments), .time_limit = time_limit});
+    // Some drivers answer and only then crash, on their way out.
+    if (adopt_answer(outcome.output, machine) || outcome.succeeded() || outcome.exit_code == unknown_field) {
+        return;
+    }
+    const auto said = base::split_lines(base::trim(outcome.output));
+    machine.warnings.push_back(fmt::format("NVIDIA's driver {} when asked about its GPUs{}; try `nvidia-smi`",
+                                           outcome.timed_out ? "hung" : "failed",
+                                           said.empty() ? "" : fmt::format(" ({})", said.front())));
+}
+
+} // namespace rwheel::gpu

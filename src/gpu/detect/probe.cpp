@@ -1,0 +1,32 @@
+#include "gpu/detect/probe.h"
+
+#include "base/text/format.h"
+#include "base/text/text.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+
+std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t vendor, std::uint16_t device) {
+    const auto maker = std::ranges::find(catalogue.vendors, std::optional(vendor), &Vendor::pci);
+    if (maker == catalogue.vendors.end()) {
+        return std::nullopt;
+    }
+    if (const Architecture* known = catalogue.architecture_by_pci(maker->name, device)) {
+        return Device::of(catalogue, maker->name, known->name);
+    }
+    return Device{.name = fmt::format("{} GPU {:04x}:{:04x}", maker->title, vendor, device), .vendor = maker->name};
+}
+
+std::optional<Device> device_from_pnp_id(const Catalogue& catalogue, std::string_view id) {
+    const std::string lower = base::to_lower(id);
+    const auto field = [&](std::string_view prefix) -> std::optional<std::uint16_t> {
+        const std::size_t at = lower.find(prefix);
+        return at == std::string::npos ? std::nullopt : base::parse_unsigned(lower.substr(at + prefix.size(), 4), 16);
+    };
+    const auto vendor = field("pci\\ven_");
+    const auto device = field("&dev_");
+    return vendor && device ? device_from_pci(catalogue, *vendor, *device) : std::nullopt;
+}
+
+} // namespace rwheel::gpu

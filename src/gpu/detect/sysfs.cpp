@@ -1,0 +1,193 @@
+#include "gpu/detect/probe.h"
+
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+
+#include <algorithm>
+#include <map>
+
+namespace rwheel::gpu {
+namespace {
+
+/// Empty where the file cannot be read: containers deny access to the devices that they were not given.
+std::string read(const base::Path& path) {
+    try {
+        return std::string(base::trim(base::read_file_if_present(path).value_or("")));
+    } catch (const base::Error&) {
+        return {};
+    }
+}
+
+std::vector<std::string> names_in(const base::Path& folder) {
+    std::vector<std::string> names;
+    try {
+        for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+            names.push_back(entry.name);
+        }
+    } catch (const base::Error&) {
+        return {};
+    }
+    // Node 10 comes after node 9.
+    std::ranges::stable_sort(names, {}, &std::string::size);
+    return names;
+}
+
+std::uint64_t read_hex(const base::Path& path) {
+    const std::string text = read(path);
+    return base::parse_unsigned(text.substr(text.starts_with("0x") ? 2 : 0), 16).value_or(0);
+}
+
+/// The `key<separator>value` lines of a file.
+std::map<std::string, std::string> read_fields(const base::Path& path, char separator) {
+    std::map<std::string, std::string> fields;
+    const std::string text = read(path);
+    for (const std::string_view line : base::split_lines(text)) {
+        if (const auto field = base::split_once(line, separator)) {
+            fields.emplace(field->first, base::trim(field->second));
+        }
+    }
+    return fields;
+}
+
+struct Found {
+    Device device;
+    std::uint64_t pci_id = 0;
+};
+
+/// AMD's compute driver, which names each target itself, and in ROCm's order.
+std::vector<Found> read_kfd(const Catalogue& catalogue, const base::Path& root) {
+    std::vector<Found> found;
+    const base::Path nodes = root / "sys/class/kfd/kfd/topology/nodes";
+    for (const std::string& node : names_in(nodes)) {
+        auto fields = read_fields(nodes / node / "properties", ' ');
+        const auto number = [&](const char* key) { return base::parse_unsigned(fields[key]).value_or(0); };
+        const std::uint64_t version = number("gfx_target_version");
+        if (version == 0 || fields["simd_count"] == "0") {
+            continue;
+        }
+        const auto pci_id = static_cast<std::uint16_t>(number("device_id"));
+        std::string target = fmt::format("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100);
+        // Older kernels give early revisions of a chip numbers that no build has.
+        if (const auto* by_id = catalogue.architecture_by_pci("amd", pci_id);
+            by_id && !catalogue.architecture(target)) {
+            target = by_id->name;
+        }
+        Device device = Device::of(catalogue, "amd", target);
+        if (const std::uint64_t place = number("location_id")) {
+            device.address =
+                fmt::format("{:04x}:{:02x}:{:02x}.{}", number("domain"), place >> 8U, (place >> 3U) & 31U, place & 7U);
+        }
+        if (const std::uint64_t id = number("unique_id")) {
+            device.uuid = fmt::format("GPU-{:016x}", id);
+        }
+        found.push_back({std::move(device), pci_id});
+    }
+    return found;
+}
+
+std::optional<Found> read_pci_device(const Catalogue& catalogue, const base::Path& folder) {
+    const auto pci_id = static_cast<std::uint16_t>(read_hex(folder / "device"));
+    auto device = device_from_pci(catalogue, static_cast<std::uint16_t>(read_hex(folder / "vendor")), pci_id);
+    if (!device) {
+        return std::nullopt;
+    }
+    if (device->target.empty()) {
+        const base::Path block = folder / "ip_discovery/die/0/GC/0";
+        const std::string version =
+            fmt::format("{}.{}.{}", read(block / "major"), read(block / "minor"), read(block / "revision"));
+        for (const Architecture& architecture : catalogue.architectures) {
+            if (matches_any(architecture.graphics_ip, version)) {
+                device = Device::of(catalogue, architecture.vendor, architecture.name);
+            }
+        }
+    }
+    return Found{std::move(*device), pci_id};
+}
+
+std::vector<Found> read_pci(const Catalogue& catalogue, const base::Path& root) {
+    constexpr std::uint64_t display_class = 0x03;
+    constexpr std::uint64_t accelerator_class = 0x12;
+    std::vector<Found> found;
+    const base::Path bus = root / "sys/bus/pci/devices";
+    for (const std::string& address : names_in(bus)) {
+        const std::uint64_t kind = read_hex(bus / address / "class") >> 16U;
+        if (kind != display_class && kind != accelerator_class) {
+            continue;
+        }
+        // Accelerators include NPUs, so only those that are known to be GPUs count.
+        auto gpu = read_pci_device(catalogue, bus / address);
+        if (gpu && (kind == display_class || !gpu->device.target.empty())) {
+            gpu->device.address = address;
+            found.push_back(std::move(*gpu));
+        }
+    }
+    if (!found.empty()) {
+        return found;
+    }
+    const base::Path drm = root / "sys/class/drm";
+    for (const std::string& name : names_in(drm)) {
+        const bool is_card = name.starts_with("card") && !base::contains(name, "-");
+        if (auto gpu = is_card ? read_pci_device(catalogue, drm / name / "device") : std::nullopt) {
+            found.push_back(std::move(*gpu));
+        }
+    }
+    return found;
+}
+
+bool same_gpu(const Found& node, const Found& pci) {
+    return (!node.device.address.empty() && node.device.address == pci.device.address) || node.pci_id == pci.pci_id ||
+           node.device.target == pci.device.target;
+}
+
+std::optional<DriverVersion> read_nvidia_driver(const base::Path& root) {
+    const std::string text = read(root / "sys/module/nvidia/version") + " " + read(root / "proc/driver/nvidia/version");
+    for (const std::string_view word : base::split_words(text)) {
+        if (const auto version = DriverVersion::parse(word); version && base::contains(word, ".")) {
+            return *version;
+        }
+    }
+    return std::nullopt;
+}
+
+/// NVIDIA's driver lists the cards that it runs, with their names but not their generation.
+void read_nvidia_cards(const base::Path& root, std::vector<Device>& devices) {
+    const base::Path folder = root / "proc/driver/nvidia/gpus";
+    for (const std::string& address : names_in(folder)) {
+        auto fields = read_fields(folder / address / "information", ':');
+        auto card = std::ranges::find_if(devices, [&](const Device& device) {
+            return device.vendor == "nvidia" && (device.address == address || device.address.empty());
+        });
+        if (card == devices.end()) {
+            card = devices.insert(card, {.name = "NVIDIA GPU", .vendor = "nvidia"});
+        }
+        card->address = address;
+        card->uuid = fields["GPU UUID"];
+        if (!fields["Model"].empty()) {
+            card->name = fields["Model"];
+        }
+    }
+}
+
+} // namespace
+
+Machine read_sysfs(const Catalogue& catalogue, const base::Path& root) {
+    Machine machine{.nvidia_driver = read_nvidia_driver(root)};
+    const std::vector<Found> nodes = read_kfd(catalogue, root);
+    for (const Found& node : nodes) {
+        machine.devices.push_back(node.device);
+    }
+    for (const Found& pci : read_pci(catalogue, root)) {
+        if (std::ranges::none_of(nodes, [&](const Found& node) { return same_gpu(node, pci); })) {
+            machine.devices.push_back(pci.device);
+        }
+    }
+    read_nvidia_cards(root, machine.devices);
+    if (!nodes.empty() && !base::exists(root / "dev/kfd")) {
+        machine.warnings.emplace_back("/dev/kfd is missing, so ROCm will see no GPU; give a container "
+                                      "`--device /dev/kfd --device /dev/dri`");
+    }
+    return machine;
+}
+
+} // namespace rwheel::gpu

@@ -1,0 +1,65 @@
+#include "index/files/remote_zip.h"
+
+#include "index/files/download.h"
+#include "spec/metadata.h"
+#include "wheel/dist_info.h"
+
+#include <algorithm>
+
+namespace rwheel::index {
+namespace {
+
+/// Fetches on demand, and holds what it fetched in memory.
+class RangeSource final : public wheel::ByteSource {
+public:
+    RangeSource(Services& services, const File& file, const wheel::Origin& origin)
+        : services_(services), file_(file), origin_(origin) {}
+
+    /// How far to fetch ahead of a byte that is missing, unless fetched bytes come sooner.
+    void set_reach(std::uint64_t bytes) { reach_ = bytes; }
+
+    [[nodiscard]] std::uint64_t size() const override { return origin_.size; }
+
+    std::size_t read(std::uint64_t offset, std::span<char> buffer) override {
+        const auto next = pieces_.upper_bound(offset);
+        auto piece = next == pieces_.begin() ? pieces_.end() : std::prev(next);
+        if (piece == pieces_.end() || offset >= piece->first + piece->second.size()) {
+            const auto end = std::min(offset + reach_, next == pieces_.end() ? size() : next->first);
+            piece = pieces_.emplace(offset, fetch({offset, end})).first;
+        }
+        return piece->second.copy(buffer.data(), buffer.size(), offset - piece->first);
+    }
+
+private:
+    std::string fetch(ByteRange range) {
+        auto request = range_request(file_, origin_, range);
+        request.stop = services_.stop.get_token();
+        auto response = services_.http.get(request);
+        held_ += response.body.size();
+        if (response.body.empty() || held_ > wheel::max_directory_bytes) {
+            throw RangeRefused(file_);
+        }
+        return std::move(response.body);
+    }
+
+    Services& services_;
+    const File& file_;
+    const wheel::Origin& origin_;
+    /// The central directory is read from its start and ends where the bytes at hand begin, so it takes one request.
+    std::uint64_t reach_ = 8 * mib;
+    std::uint64_t held_ = 0;
+    std::map<std::uint64_t, std::string> pieces_;
+};
+
+} // namespace
+
+std::string read_metadata_by_range(Services& services, const File& wheel, const wheel::Origin& origin) {
+    RangeSource source(services, wheel, origin);
+    wheel::ZipReader reader(source);
+    const auto member = wheel::metadata_member(reader.members());
+    constexpr auto room_for_local_header = 2 * kib;
+    source.set_reach(std::min(member.compressed_size, wheel::max_metadata_bytes) + room_for_local_header);
+    return spec::Headers::without_body(reader.read(member, wheel::max_metadata_bytes));
+}
+
+} // namespace rwheel::index

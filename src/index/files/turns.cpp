@@ -1,0 +1,27 @@
+#include "index/files/turns.h"
+
+#include "index/files/download.h"
+
+namespace rwheel::index {
+
+Turns::Turn::Turn(Turns& turns, std::uint64_t size) : turns_(size > Download::large_size ? &turns : nullptr) {
+    if (turns_ == nullptr) {
+        return;
+    }
+    std::unique_lock lock(turns.mutex_);
+    const auto place = turns.waiting_.insert(size);
+    turns.changed_.wait(lock, [&] { return turns.free_ > 0 && size == *turns.waiting_.rbegin(); });
+    turns.waiting_.erase(place);
+    --turns.free_;
+    turns.changed_.notify_all();
+}
+
+Turns::Turn::~Turn() {
+    if (turns_ != nullptr) {
+        const std::scoped_lock guard(turns_->mutex_);
+        ++turns_->free_;
+        turns_->changed_.notify_all();
+    }
+}
+
+} // namespace rwheel::index

@@ -1,0 +1,57 @@
+#include "index/http/credentials.h"
+
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+
+#include <algorithm>
+
+namespace rwheel::index {
+namespace {
+
+bool may_receive(const Server& asked, const Server& owner) {
+    const bool upgraded =
+        owner.scheme == "http" && owner.port == "80" && asked.scheme == "https" && asked.port == "443";
+    return asked == owner || (upgraded && asked.host == owner.host);
+}
+
+std::string_view path_of(std::string_view url) {
+    return url.substr(base::url_server(url).size());
+}
+
+std::ptrdiff_t common_length(std::string_view left, std::string_view right) {
+    return std::ranges::mismatch(left, right).in1 - left.begin();
+}
+
+} // namespace
+
+void Credentials::remember(std::string_view url) {
+    if (!is_http_url(url) || !base::contains(url, "@")) {
+        return;
+    }
+    const auto rest = base::url_server(url).substr(url.find("://") + 3);
+    const auto at = rest.rfind('@');
+    if (at == std::string_view::npos) {
+        return;
+    }
+    const auto [user, password] = base::split_once(rest.substr(0, at), ':').value_or(std::pair(rest.substr(0, at), ""));
+    Known known{Server::of(url), {base::percent_decode(user), base::percent_decode(password)}};
+    const std::scoped_lock guard(mutex_);
+    by_url_.insert_or_assign(base::without_credentials(url), std::move(known));
+}
+
+std::optional<Login> Credentials::find(std::string_view url) const {
+    const auto server = Server::of(url);
+    const std::scoped_lock guard(mutex_);
+    std::optional<Login> best;
+    std::ptrdiff_t best_likeness = -1;
+    for (const auto& [known_url, known] : by_url_) {
+        const auto likeness = common_length(path_of(known_url), path_of(url));
+        if (likeness > best_likeness && may_receive(server, known.server)) {
+            best = known.login;
+            best_likeness = likeness;
+        }
+    }
+    return best;
+}
+
+} // namespace rwheel::index

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "env/python/interpreter.h"
+#include "ops/context.h"
+#include "ops/request.h"
+#include "resolver/artifact.h"
+#include "wheel/stored_wheel.h"
+
+#include "env/transaction/transaction.h"
+#include <memory>
+
+namespace rwheel::ops {
+
+/// Turns source archives, folders and git repositories into metadata and wheels for one command. For one thread.
+class SourceBuilder final : public resolver::SourceReader {
+public:
+    SourceBuilder(const Context& context, const env::Interpreter& interpreter, const Request& request);
+    ~SourceBuilder() override;
+
+    /// Builds nothing where the source states its metadata reliably, and no more than it must elsewhere.
+    spec::CoreMetadata metadata(resolver::Artifact& source) override;
+    /// An editable from git is built in its checkout, which moves as a part of `transaction`.
+    wheel::StoredWheel wheel(const resolver::Artifact& source, env::Transaction& transaction);
+    /// A wheel to hand on, so never an editable one. Both last at least as long as this builder.
+    base::Path wheel_file(resolver::Artifact source);
+    /// What direct_url.json is to say of `source`. For an editable from git that is its checkout (PEP 660), which pip
+    /// keeps in the same place.
+    [[nodiscard]] spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name) const;
+    /// What an isolated build of the source would install, as far as the source declares it.
+    Request build_needs(const resolver::Artifact& source);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace rwheel::ops

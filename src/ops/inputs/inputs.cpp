@@ -1,0 +1,228 @@
+#include "ops/inputs/inputs.h"
+
+#include "base/fs/files.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "ops/backend/rocm_package.h"
+#include "ops/build/source_builder.h"
+#include "ops/inputs/extras.h"
+#include "spec/pylock.h"
+#include "spec/pyproject.h"
+
+#include "ops/inputs/project_sources.h"
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace rwheel::ops {
+namespace {
+
+using spec::PackageName;
+
+std::string read_bytes(const Context& context, const std::string& location) {
+    if (base::looks_like_url(location)) {
+        return context.client().text(location);
+    }
+    require_input(location);
+    return base::read_file(base::to_path(location));
+}
+
+spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes) {
+    const spec::RequirementsReader reader{
+        [&](const std::string& place) { return place == location ? bytes : read_bytes(context, place); },
+        base::variable, [](const base::Path& path) { return base::exists(path); }};
+    spec::RequirementsFile file = *spec::RequirementsFile::read(location, reader);
+    for (const std::string& warning : std::exchange(file.warnings, {})) {
+        context.reporter().warning(warning);
+    }
+    return file;
+}
+
+class InputReader {
+public:
+    InputReader(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request)
+        : context_(context), inputs_(inputs), interpreter_(interpreter), request_(request) {}
+
+    void read_all() {
+        for (const std::string& location : inputs_.files) {
+            add_file(location);
+        }
+        for (const std::string& group : inputs_.groups) {
+            if (!has_lock_ || base::contains(group, ":")) {
+                add_group(group);
+            }
+        }
+        if (ProjectSources* sources = uv_sources()) {
+            sources->follow_required_folders();
+        }
+        for (const PackageName& extra : inputs_.extras) {
+            if (!known_extras_.contains(extra)) {
+                throw base::bad_input(fmt::format("no input has an extra named `{}`", extra),
+                                      known_extras_.empty()
+                                          ? "--extra is for a pyproject.toml; for a package, write NAME[EXTRA]"
+                                          : "the extras are " + base::join(known_extras_, ", "));
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] spec::Target target() const { return request_.target_from(interpreter_.target); }
+    [[nodiscard]] std::string text_of(const std::string& location) const {
+        return *base::decode_text(read_bytes(context_, location));
+    }
+
+    /// Null unless they count for `file`.
+    ProjectSources* uv_sources(const std::string& file = {}) {
+        if (!request_.follows_uv_sources || base::looks_like_url(file)) {
+            return nullptr;
+        }
+        return sources_ ? &*sources_ : &sources_.emplace(request_, context_, target().markers());
+    }
+
+    void add_file(const std::string& location) {
+        const std::string name =
+            base::to_lower(base::looks_like_url(location) ? base::url_filename(location)
+                                                          : base::to_text(base::to_path(location).filename()));
+        if (name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg") {
+            add_project(location, name == "pyproject.toml");
+            return;
+        }
+        const std::string bytes = location == "-" ? inputs_.standard_input : read_bytes(context_, location);
+        const auto text = base::decode_text(bytes);
+        if (!text) {
+            throw text.error().within(base::without_credentials(location));
+        }
+        if (name.ends_with(".toml") || is_pylock(*text)) {
+            add_lock(*text, location);
+        } else {
+            request_.wanted.append(read_with(context_, location, bytes));
+        }
+    }
+
+    void add(const spec::Requirement& requirement, const std::string& file) {
+        auto& added = request_.wanted.requirements.emplace_back(
+            *spec::UserRequirement::from(requirement, base::to_path(file).parent_path()));
+        added.origin = {base::without_credentials(file)};
+    }
+
+    [[nodiscard]] spec::CoreMetadata project_metadata(const std::string& location, bool is_pyproject) const {
+        const std::string text = text_of(location);
+        const auto pyproject = is_pyproject ? *spec::PyProject::parse(text, location) : spec::PyProject();
+        if (auto stated = pyproject.static_dependencies()) {
+            return std::move(*stated);
+        }
+        const base::Path home = base::absolute_path(base::to_path(location)).parent_path();
+        if (!pyproject.describes_project() && !base::exists(home / "setup.py") && !base::exists(home / "setup.cfg")) {
+            throw base::bad_input(
+                fmt::format("{} describes no project", location),
+                "give it a [project] with a name and dependencies, or name a dependency group with --group");
+        }
+        auto folder = resolver::Artifact::at({spec::DirectUrl::Kind::Directory, base::file_url(home)});
+        return SourceBuilder(context_, interpreter_, request_).metadata(folder);
+    }
+
+    void add_project(const std::string& location, bool is_pyproject) {
+        const spec::CoreMetadata project = project_metadata(location, is_pyproject);
+        known_extras_.insert(project.extras.begin(), project.extras.end());
+        const std::vector<PackageName> extras = inputs_.all_extras ? project.extras.items() : inputs_.extras;
+        add_dependencies(project, extras, location);
+        if (ProjectSources* sources = uv_sources(location)) {
+            sources->follow_project(base::absolute_path(base::to_path(location)).parent_path(), extras);
+        }
+    }
+
+    void add_dependencies(const spec::CoreMetadata& project, std::vector<PackageName> extras, const std::string& file) {
+        const spec::MarkerEnvironment environment = target().markers();
+        extras = with_implied_extras(std::move(extras), project, environment);
+        for (spec::Requirement requirement : project.requirements) {
+            if (requirement.name != project.name && requirement.marker.applies(environment, extras)) {
+                requirement.marker = {};
+                add(requirement, file);
+            }
+        }
+    }
+
+    void add_group(const std::string& text) {
+        const std::size_t colon = text.rfind(':');
+        const std::string file = colon == std::string::npos ? "pyproject.toml" : text.substr(0, colon);
+        const PackageName group = *PackageName::parse(text.substr(colon + 1));
+        for (const spec::Requirement& requirement : spec::PyProject::parse(text_of(file), file)->group(group)) {
+            add(requirement, file);
+        }
+        if (ProjectSources* sources = uv_sources(file)) {
+            sources->follow_group(base::absolute_path(base::to_path(file)).parent_path(), group);
+        }
+    }
+
+    void add_lock(const std::string& text, const std::string& location) {
+        const spec::Pylock lock = *spec::Pylock::parse(text, location, base::revealed);
+        spec::MarkerSelection selection{.extras = inputs_.all_extras ? lock.extras : inputs_.extras};
+        for (const std::string& group : inputs_.groups) {
+            if (!base::contains(group, ":")) {
+                selection.dependency_groups.push_back(*PackageName::parse(group));
+            }
+        }
+        if (selection.dependency_groups.empty()) {
+            selection.dependency_groups = lock.default_groups;
+        }
+        for (spec::UserRequirement& requirement :
+             lock.select(target(), backend::allowing_rocm(request_.wanted.formats), selection)) {
+            requirement.origin = {base::without_credentials(location)};
+            // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
+            if (requirement.locked_index && request_.wanted.no_index && !request_.wanted.find_links.empty() &&
+                !base::file_url_path(requirement.source->url)) {
+                requirement.source.reset();
+                requirement.locked_index.reset();
+            }
+            request_.wanted.requirements.push_back(std::move(requirement));
+        }
+        known_extras_.insert(lock.extras.begin(), lock.extras.end());
+        has_lock_ = true;
+    }
+
+    const Context& context_;
+    const Inputs& inputs_;
+    const env::Interpreter& interpreter_;
+    Request& request_;
+    std::set<PackageName> known_extras_;
+    bool has_lock_ = false;
+    std::optional<ProjectSources> sources_;
+};
+
+} // namespace
+
+void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request) {
+    InputReader(context, inputs, interpreter, request).read_all();
+}
+
+spec::RequirementsFile read_requirements(const Context& context, const std::string& location) {
+    return read_with(context, location, read_bytes(context, location));
+}
+
+void require_input(const std::string& location) {
+    if (base::looks_like_url(location)) {
+        return;
+    }
+    const base::Path path = base::to_path(location);
+    if (base::is_directory(path)) {
+        const base::Path usual = path / "requirements.txt";
+        throw base::bad_input(fmt::format("`{}` is a folder, not a file", location),
+                              base::is_file(usual) ? fmt::format("did you mean `{}`?", base::to_text(usual)) : "");
+    }
+    if (!base::exists(path)) {
+        throw base::bad_input(fmt::format("there is no file `{}`", location),
+                              "check the path, and the folder that you are in");
+    }
+}
+
+bool is_pylock(std::string_view text) {
+    return std::ranges::any_of(base::split_lines(text), [](std::string_view line) {
+        const auto entry = base::split_once(line, '=');
+        return entry && base::trim(entry->first) == "lock-version" && !entry->second.starts_with('=');
+    });
+}
+
+} // namespace rwheel::ops

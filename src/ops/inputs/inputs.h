@@ -1,0 +1,37 @@
+#pragma once
+
+#include "env/python/interpreter.h"
+#include "ops/context.h"
+#include "ops/request.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+/// The files that say what to install.
+struct Inputs {
+    /// Paths or URLs, and `-` for the text in `standard_input`. A `pyproject.toml`, `setup.py` or `setup.cfg` gives its
+    /// project's dependencies, any other `.toml` is a pylock file, and the rest are told apart by `is_pylock`.
+    std::vector<std::string> files;
+    std::string standard_input;
+    /// Of those projects and locks.
+    std::vector<spec::PackageName> extras;
+    bool all_extras = false;
+    /// `NAME`, of the locks or else of ./pyproject.toml, or `PATH:NAME`.
+    std::vector<std::string> groups;
+};
+
+/// Adds all that `inputs` say to `request`, whose other fields must be set by now.
+void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request);
+
+/// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.
+spec::RequirementsFile read_requirements(const Context& context, const std::string& location);
+
+/// Throws unless `location` is a URL or something to read.
+void require_input(const std::string& location);
+
+/// Whether it is a pylock file and not a requirements file. A lock may have any name, or come through a pipe.
+bool is_pylock(std::string_view text);
+
+} // namespace rwheel::ops

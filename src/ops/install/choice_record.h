@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/text/json.h"
+#include "ops/backend/solve.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::ops {
+
+/// Why a build was chosen, recorded while deciding so that `why` needs no index. It is `Provenance::choice`.
+struct ChoiceRecord {
+    struct PassedOver {
+        /// Newest first.
+        std::vector<std::string> versions;
+        std::string reason;
+    };
+
+    /// A requirement that rwheel added to what metadata and the user say.
+    struct AddedNeed {
+        /// Empty if no package asks.
+        std::string from;
+        std::string requirement;
+        std::string reason;
+        /// Whether it only limits the version, and is no cause for the package to be there.
+        bool limit_only = false;
+    };
+
+    std::string url;
+    std::string index;
+    std::string index_reason;
+    std::vector<std::string> extras;
+    std::vector<AddedNeed> added;
+    std::vector<PassedOver> passed_over;
+    /// Only torch has these.
+    std::vector<PassedBackend> passed_backends;
+
+    static ChoiceRecord of(const resolver::ResolvedPackage& package, const Solution& solution);
+    static ChoiceRecord from_json(const base::Json& json);
+    [[nodiscard]] base::Json to_json() const;
+};
+
+} // namespace rwheel::ops

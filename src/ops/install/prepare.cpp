@@ -1,0 +1,156 @@
+#include "ops/install/prepare.h"
+
+#include "base/os/thread_pool.h"
+#include "base/text/secrets.h"
+#include "base/text/url_text.h"
+#include "env/packages/bytecode.h"
+#include "env/packages/wheel_layout.h"
+#include "ops/install/choice_record.h"
+#include "ops/stopwatch.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using resolver::ResolvedPackage;
+using Packages = std::vector<const ResolvedPackage*>;
+
+void forget_removed(const Plan& plan, env::State& state) {
+    for (const env::Distribution* distribution : plan.removed) {
+        const spec::PackageName& name = distribution->name();
+        const auto has_name = [&](const ResolvedPackage* package) { return package->name() == name; };
+        state.packages.erase(name);
+        if (std::ranges::none_of(plan.packages, has_name) &&
+            std::ranges::count(plan.placeholders, name, &Placeholder::name) == 0) {
+            state.requested.erase(name);
+            state.holds.erase(name);
+        }
+    }
+}
+
+std::vector<env::UserRequest> requests_for(const ResolvedPackage& package) {
+    std::vector<env::UserRequest> requests;
+    for (const resolver::Edge& edge : package.edges) {
+        if (!edge.from && edge.dependency.reason.empty() && !edge.dependency.constraint_only) {
+            requests.push_back(
+                {base::redacted(edge.dependency.requirement.to_string()), base::redacted(edge.origin.to_string())});
+        }
+    }
+    return requests;
+}
+
+std::optional<index::Wanted> ready_wheel(const ResolvedPackage& package, const Solution& solution) {
+    if (const auto repacked = solution.repacked.find(package.name()); repacked != solution.repacked.end()) {
+        return index::Wanted{index::File::at(base::file_url(repacked->second))};
+    }
+    const resolver::Artifact& artifact = *package.artifact;
+    return artifact.is_wheel() ? std::optional(index::Wanted{*artifact.file, artifact.allowed_hashes}) : std::nullopt;
+}
+
+/// Builds come first: they fail more often than downloads, and nobody wants to learn that after gigabytes.
+std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Packages& packages,
+                                              const Solution& solution, SourceBuilder& sources,
+                                              env::Transaction& transaction) {
+    const Stopwatch stopwatch;
+    std::vector<wheel::StoredWheel> wheels(packages.size());
+    std::vector<index::Wanted> wanted;
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < packages.size(); ++i) {
+        if (auto file = ready_wheel(*packages[i], solution)) {
+            wanted.push_back(std::move(*file));
+            places.push_back(i);
+        } else {
+            wheels[i] = sources.wheel(*packages[i]->artifact, transaction);
+        }
+    }
+    context.reporter().activity("Fetching");
+    std::vector<wheel::StoredWheel> fetched = context.client().fetch_wheels(wanted);
+    for (std::size_t i = 0; i < fetched.size(); ++i) {
+        wheels[places[i]] = std::move(fetched[i]);
+    }
+    if (!wheels.empty()) {
+        context.reporter().step(fmt::format("Prepared {} in {}", base::counted(wheels.size(), "package"), stopwatch));
+    }
+    return wheels;
+}
+
+env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWheel& wheel,
+                           const LockedEnvironment& place, const SourceBuilder& sources) {
+    const env::Distribution* earlier = place.installed.find(package.name());
+    env::WheelOrigin origin{package.requested || (earlier != nullptr && earlier->is_requested())};
+    if (const auto& source = package.artifact->direct) {
+        origin.direct_url = sources.as_installed(*source, package.name());
+    }
+    if (origin.direct_url && origin.direct_url->is_wheel() && origin.direct_url->hashes.empty()) {
+        origin.direct_url->hashes = {{"sha256", wheel.sha256}};
+    }
+    return origin;
+}
+
+env::GpuTarget gpu_to_check(const Context& context, const Solution& solution, const Plan& plan) {
+    const auto shapes_torch = [&](const ResolvedPackage* package) {
+        return package->name() == env::torch_name() || context.catalogue().is_support(package->name());
+    };
+    if (solution.runtime == gpu::Runtime::Cpu || std::ranges::none_of(plan.packages, shapes_torch)) {
+        return {};
+    }
+    return {solution.runtime, solution.architectures};
+}
+
+} // namespace
+
+env::State state_after(const Solution& solution, const Plan& plan, env::State state) {
+    state.backend = solution.backend;
+    forget_removed(plan, state);
+    for (const ResolvedPackage& package : solution.resolution.packages) {
+        if (package.requested) {
+            state.requested.insert_or_assign(package.name(), requests_for(package));
+        }
+    }
+    return state;
+}
+
+PreparedChange prepare(const LockedEnvironment& place, const Solution& solution, const Plan& plan,
+                       SourceBuilder& sources, env::Transaction& transaction) {
+    // Where two have the same file the later wins, and that should be the one that the user asked for.
+    Packages packages = plan.packages;
+    std::ranges::stable_sort(packages, {}, &ResolvedPackage::requested);
+
+    PreparedChange change{
+        .summary = plan.changes(),
+        .files = {plan.removed_folders(), std::vector<env::Payload>(2 * packages.size())},
+        .state = state_after(solution, plan, place.state),
+        .wheels = obtain_wheels(place.context, packages, solution, sources, transaction),
+        .facts = {.backend_changed = solution.backend_changed, .gpu = gpu_to_check(place.context, solution, plan)}};
+    base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
+        const wheel::StoredWheel& wheel = change.wheels[slot / 2];
+        change.files.added[slot] =
+            slot % 2 == 0
+                ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place, sources), place.environment)
+                : env::kept_bytecode(wheel, place.environment);
+    });
+    for (const Placeholder& placeholder : plan.placeholders) {
+        change.files.added.push_back(
+            env::lay_out_placeholder(placeholder.name, placeholder.version, placeholder.variant, place.environment));
+    }
+    for (std::size_t i = 0; i < packages.size(); ++i) {
+        const ResolvedPackage& package = *packages[i];
+        change.state.packages.insert_or_assign(package.name(),
+                                               env::Provenance{package.version().to_string(), change.wheels[i].sha256,
+                                                               ChoiceRecord::of(package, solution).to_json()});
+        if (package.requested) {
+            change.facts.requested.insert(package.name());
+        }
+    }
+    return change;
+}
+
+PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan) {
+    PreparedChange change{
+        .summary = plan.changes(), .files = {plan.removed_folders()}, .state = place.state, .facts = {.lenient = true}};
+    forget_removed(plan, change.state);
+    return change;
+}
+
+} // namespace rwheel::ops

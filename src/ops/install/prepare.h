@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ops/build/source_builder.h"
+#include "ops/install/commit.h"
+#include "ops/install/plan.h"
+
+namespace rwheel::ops {
+
+/// What the environment should remember of a solution, whether or not any file changes.
+env::State state_after(const Solution& solution, const Plan& plan, env::State state);
+
+/// Fetches and builds what the plan installs, and lays it out. Only editables' checkouts move yet, in `transaction`.
+PreparedChange prepare(const LockedEnvironment& place, const Solution& solution, const Plan& plan,
+                       SourceBuilder& sources, env::Transaction& transaction);
+
+/// For a plan that only removes.
+PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan);
+
+} // namespace rwheel::ops

@@ -1,0 +1,92 @@
+#include "ops/install/uninstall.h"
+
+#include "base/text/format.h"
+#include "ops/install/prepare.h"
+
+#include "env/transaction/erasure.h"
+#include <algorithm>
+
+namespace rwheel::ops {
+
+namespace {
+
+void warn_of_dependents(const Plan& plan, const LockedEnvironment& place) {
+    const auto is_leaving = [&](const env::Distribution* distribution) {
+        return std::ranges::count(plan.removed, distribution) > 0;
+    };
+    const spec::MarkerEnvironment& markers = place.environment.interpreter.target.markers();
+    for (const env::Distribution& dependent : place.installed.distributions) {
+        for (const spec::Requirement& requirement : dependent.metadata.requirements) {
+            if (!is_leaving(&dependent) && is_leaving(place.installed.find(requirement.name)) &&
+                requirement.marker.evaluate(markers)) {
+                place.context.reporter().warning(
+                    fmt::format("{} {} still requires {}", dependent.name(), dependent.version(), requirement.name));
+            }
+        }
+    }
+}
+
+/// False if a full disk stopped `work`, and the environment is as it was.
+template <typename Work>
+bool has_room_for(const env::Environment& environment, const Work& work) {
+    constexpr std::uint64_t little = std::uint64_t{4} << 20;
+    const auto failure = base::try_on_disk(work);
+    if (failure &&
+        (base::disk_space(environment.root()).available > little || base::exists(env::Journal::file_of(environment)))) {
+        throw base::Error(*failure);
+    }
+    return !failure;
+}
+
+/// Uninstalling is how people make room, so it cannot depend on having any.
+void remove_for_good(const LockedEnvironment& place, PreparedChange change) {
+    base::Reporter& reporter = place.context.reporter();
+    reporter.warning("the disk is full, so nothing is kept for `undo`");
+    env::erase(change.files.removed, place.environment, place.installed, reporter);
+    change.state.record(history_entry(place, change));
+    if (place.lock) {
+        base::try_on_disk([&] { change.state.save(place.environment); });
+    }
+    reporter.step("Uninstalled " + base::counted(change.summary.remove.size(), "package"));
+}
+
+void remove(LockedEnvironment& place, const Plan& plan) {
+    const auto in_transaction = [&] {
+        env::Transaction transaction = place.begin();
+        commit(place, transaction, prepare_removal(place, plan), place.options.verify);
+    };
+    if (!place.lock || !has_room_for(place.environment, in_transaction)) {
+        remove_for_good(place, prepare_removal(place, plan));
+    }
+}
+
+} // namespace
+
+Changes uninstall(const Context& context, const env::Environment& environment,
+                  const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
+    const ChangeOptions without_lock{.dry_run = true};
+    std::optional<LockedEnvironment> opened;
+    if (!has_room_for(environment, [&] { opened.emplace(context, environment, options); })) {
+        opened.emplace(context, environment, without_lock);
+    }
+    LockedEnvironment& place = *opened;
+    const Plan plan = Plan::to_remove({names.begin(), names.end()}, place.installed);
+    Changes changes = plan.changes();
+    for (const spec::PackageName& name : names) {
+        if (std::ranges::count(changes.remove, name.to_string(), &env::Release::name) == 0) {
+            context.reporter().warning(
+                fmt::format("skipping {}, as it is {}", name,
+                            place.installed.find(name) != nullptr ? "outside this environment" : "not installed"));
+        } else if (place.state.holds.contains(name)) {
+            throw base::not_found(fmt::format("{} is held", name),
+                                  fmt::format("release it first with `rwheel unhold {}`", name));
+        }
+    }
+    warn_of_dependents(plan, place);
+    if (!plan.empty() && !options.dry_run) {
+        remove(place, plan);
+    }
+    return changes;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,40 @@
+from wine_harness import PIP, PYTHON
+
+from fixtures.replica import DiskFile, Wheel
+
+
+def installer_of(rwheel, name):
+    return (rwheel.venv.site / f"{name}-1.0.dist-info" / "INSTALLER").read_text().strip()
+
+
+def test_pip_exe_and_python_m_pip_reach_rwheel_until_the_shim_is_removed(rwheel, pypi):
+    pypi.add(DiskFile(PIP), Wheel("a"), Wheel("b"))
+    rwheel("install", "pip")
+    before = rwheel.venv.snapshot()
+    rwheel("shim", "install")
+
+    rwheel.run(rwheel.venv.scripts / "pip.exe", "install", "a")
+    rwheel.run(rwheel.venv.python, "-m", "pip", "install", "b")
+    assert installer_of(rwheel, "a") == installer_of(rwheel, "b") == "rwheel"
+    assert "absent" in rwheel.run(rwheel.venv.scripts / "pip.exe", "install", "absent", code=1).err
+
+    rwheel.run(rwheel.venv.python, "-m", "pip", "uninstall", "-y", "a", "b")
+    rwheel("shim", "remove")
+    assert rwheel.venv.snapshot() == before
+
+
+def test_rwheel_stands_in_for_a_launchers_uv_exe(rwheel, pypi):
+    pypi.add(Wheel("uv", files={"fake.py": "def main(): print('uv 0.9.0')"}, scripts={"uv": "fake:main"}), Wheel("a"))
+    rwheel("install", "uv")
+    uv = (rwheel.venv.scripts / "uv.exe").rename(rwheel.cwd / "uv.exe")
+    original = uv.read_bytes()
+    rwheel("shim", "install", "--uv", uv.with_suffix(""))
+
+    rwheel.run(uv, "pip", "install", "a", "--python", rwheel.venv.python)
+    assert installer_of(rwheel, "a") == "rwheel"
+    assert rwheel.run(uv, "python", "list").out.strip() == "uv 0.9.0"
+
+    # The shim waits for its input, so it is running while it is replaced.
+    with rwheel.start_program(uv, "pip", "install", "-r", "-", "--python", PYTHON, "--dry-run"):
+        rwheel("shim", "remove", "--uv", uv)
+    assert uv.read_bytes() == original
