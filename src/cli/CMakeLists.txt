@@ -1,7 +1,6 @@
-find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-rwheel_layer(cli USES ops LINKS CLI11::CLI11 tomlplusplus::tomlplusplus)
+rwheel_layer(cli USES ops LINKS tomlplusplus::tomlplusplus)
 
 add_executable(rwheel main.cpp)
 target_link_libraries(rwheel PRIVATE rwheel_cli)

@@ -94,12 +94,12 @@ void Session::load_settings(const env::Environment* environment) {
 }
 
 void Session::check_borrowed_settings() const {
-    for (const Value& value : settings_.all(borrowed::unknown)) {
+    for (const Value& value : settings_.all(flags::unknown_key)) {
         console_.warning(fmt::format("ignoring {}, which rwheel does not know", value.origin));
     }
-    auto refused = settings_.find(borrowed::unsupported);
+    auto refused = settings_.find(flags::unsupported);
     if (!refused && base::has(command_.options(), &flags::editable)) {
-        refused = settings_.find(borrowed::unsupported_for_requests);
+        refused = settings_.find(flags::unsupported_for_requests);
     }
     if (refused) {
         throw ops::unsupported_setting(refused->origin);

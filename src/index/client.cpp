@@ -73,7 +73,7 @@ const wheel::Store& Client::store() const noexcept {
 }
 
 void Client::add_credentials(const Location& location) {
-    state_->services.http.credentials().remember(location.url_with_credentials());
+    state_->services.http.credentials().remember(location.address());
 }
 
 bool Client::prefetch_page(const Location& location, const spec::PackageName& project) {

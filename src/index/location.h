@@ -2,12 +2,13 @@
 
 #include "base/result.h"
 
+#include "index/http/url.h"
 #include <string>
 #include <string_view>
 
 namespace rwheel::index {
 
-/// A place that lists files. It holds any credentials apart, so `url()` is always safe to show and to store.
+/// A place that lists files.
 class Location {
 public:
     /// An index with one page a project (PEP 503, 691): an http(s) or file URL, or the path of a folder.
@@ -20,19 +21,18 @@ public:
     [[nodiscard]] Location with_forbidden_as_absent() const;
 
     /// A simple index's ends in `/`.
-    [[nodiscard]] const std::string& url() const noexcept { return url_; }
-    [[nodiscard]] const std::string& to_string() const noexcept { return url_; }
-    [[nodiscard]] const std::string& url_with_credentials() const noexcept { return full_url_; }
+    [[nodiscard]] const std::string& url() const noexcept { return url_.bare(); }
+    [[nodiscard]] std::string to_string() const { return url_.to_string(); }
+    [[nodiscard]] const Url& address() const noexcept { return url_; }
     [[nodiscard]] bool is_flat() const noexcept { return flat_; }
     [[nodiscard]] bool forbidden_means_absent() const noexcept { return forbidden_means_absent_; }
 
-    bool operator==(const Location& other) const noexcept { return url_ == other.url_ && flat_ == other.flat_; }
+    bool operator==(const Location& other) const noexcept { return url() == other.url() && flat_ == other.flat_; }
 
 private:
-    Location(std::string full_url, bool flat);
+    Location(const Url& url, bool flat) : url_(flat ? url : url.as_folder()), flat_(flat) {}
 
-    std::string full_url_;
-    std::string url_;
+    Url url_;
     bool flat_;
     bool forbidden_means_absent_ = false;
 };

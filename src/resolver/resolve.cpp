@@ -171,7 +171,7 @@ Resolution resolve(const Problem& problem, const spec::Target& target, index::Cl
     const Context context{problem, target, client, sources, policy};
     // A file named by a lock or a URL may lie behind an index's password, though no page of that index is read.
     for (const index::Location& location : problem.indexes.locations) {
-        if (location.url() != location.url_with_credentials()) {
+        if (location.address().login()) {
             client.add_credentials(location);
         }
     }

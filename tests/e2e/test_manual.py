@@ -72,7 +72,7 @@ def test_named_files_exist(page):
 
 def test_the_settings_are_the_programs():
     options = (ROOT / "src/cli/options/flags.h").read_text()
-    keys = set(re.findall(r'(?:true|false), "([a-z-]+)"', options))
+    keys = set(re.findall(r'\.key = "([a-z-]+)"', options))
     cells = re.findall(r"^\| (`.+?) \|", prose(ROOT / "docs/settings.md").split("## pip's")[0], re.MULTILINE)
     assert {key for cell in cells for key in re.findall(r"`(.+?)`", cell)} == keys
 

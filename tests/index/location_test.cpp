@@ -27,11 +27,20 @@ TEST_CASE("credentials go only to their own server") {
     credentials.remember("https://token@example.org/b/simple/");
     credentials.remember("http://plain:text@old.example.org/");
 
-    CHECK(credentials.find("https://example.org:443/a/files/x.whl")->user == "me@work");
-    CHECK(credentials.find("https://example.org/a/files/x.whl")->password == "p/w");
-    CHECK(credentials.find("https://example.org/b/files/x.whl")->user == "token");
-    CHECK(credentials.find("https://old.example.org/x")->user == "plain");
-    CHECK_FALSE(credentials.find("http://example.org/a/simple/"));
-    CHECK_FALSE(credentials.find("https://example.org:8443/a/simple/"));
-    CHECK_FALSE(credentials.find("https://files.example.org/a/simple/"));
+    CHECK(credentials.find(*index::Url::parse("https://example.org:443/a/files/x.whl"))->user == "me@work");
+    CHECK(credentials.find(*index::Url::parse("https://example.org/a/files/x.whl"))->password == "p/w");
+    CHECK(credentials.find(*index::Url::parse("https://example.org/b/files/x.whl"))->user == "token");
+    CHECK(credentials.find(*index::Url::parse("https://old.example.org/x"))->user == "plain");
+    CHECK_FALSE(credentials.find(*index::Url::parse("http://example.org/a/simple/")));
+    CHECK_FALSE(credentials.find(*index::Url::parse("https://example.org:8443/a/simple/")));
+    CHECK_FALSE(credentials.find(*index::Url::parse("https://files.example.org/a/simple/")));
+}
+
+TEST_CASE("a URL prints without its password and its signature, and keeps both for requests") {
+    const index::Url url = *index::Url::parse("https://me@work:p%2Fw@Example.org/a.whl?sig=c2lnbmVk#part");
+    CHECK(url.to_string() == "https://Example.org/a.whl?sig=***");
+    CHECK(url.bare() == "https://Example.org/a.whl?sig=c2lnbmVk");
+    CHECK(url.server().to_string() == "example.org:443");
+    CHECK(url.login()->user + " " + url.login()->password == "me@work p/w");
+    CHECK_FALSE(test::contains(index::Url::parse("https://me:se/cret@example.org/").error().message(), "cret"));
 }

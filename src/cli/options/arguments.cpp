@@ -4,10 +4,9 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 
-#include <CLI/CLI.hpp>
-
 #include <algorithm>
 #include <map>
+#include <span>
 
 namespace rwheel::cli {
 namespace {
@@ -53,110 +52,102 @@ std::string_view unabbreviated(std::string_view flag, const std::vector<Spelling
     return is_clear ? matches.begin()->second : flag;
 }
 
-/// Gives each long flag's value a word of its own, or `--flag=` would take the next word. Launchers also pass a whole
-/// line of a requirements file, `--flag value`, as one word.
-std::vector<std::string> normalized(const std::vector<std::string>& words, const std::vector<Spelling>& spellings,
-                                    Dialect dialect) {
-    std::vector<std::string> result;
-    bool operands_only = false;
-    for (const std::string& word : words) {
-        operands_only = operands_only || word == "--";
-        if (operands_only || !word.starts_with('-')) {
-            result.push_back(word);
-            continue;
+class Parser {
+public:
+    Parser(const std::vector<std::string>& words, const std::vector<const Option*>& accepted, Dialect dialect)
+        : rest_(words), spellings_(spellings_of(accepted)), dialect_(dialect) {}
+
+    Arguments parse() && {
+        while (!rest_.empty()) {
+            const std::string& word = take();
+            if (word == "--") {
+                result_.operands.insert(result_.operands.end(), rest_.begin(), rest_.end());
+                break;
+            }
+            if (word.size() < 2 || !word.starts_with('-')) {
+                result_.operands.push_back(word);
+            } else if (word.starts_with("--")) {
+                read_long(word);
+            } else {
+                read_short(word);
+            }
         }
+        return std::move(result_);
+    }
+
+private:
+    const std::string& take() { return std::exchange(rest_, rest_.subspan(1)).front(); }
+
+    /// Null, once it has been noted as unknown.
+    const Spelling* find(std::string_view flag) {
+        const auto found = std::ranges::find(spellings_, flag, &Spelling::name);
+        if (found == spellings_.end()) {
+            result_.unknown.emplace_back(flag);
+            return nullptr;
+        }
+        return &*found;
+    }
+
+    /// Launchers also pass a whole line of a requirements file, `--flag value`, as one word.
+    void read_long(std::string_view word) {
         const std::size_t end = word.find_first_of("= \t");
-        const std::string_view typed = std::string_view(word).substr(0, end);
-        const std::string_view flag =
-            dialect == Dialect::Pip && word.starts_with("--") ? unabbreviated(typed, spellings) : typed;
-        const auto known = std::ranges::find(spellings, flag, &Spelling::name);
-        if (known == spellings.end()) {
-            result.push_back(word);
-            continue;
-        }
-        result.emplace_back(flag);
-        if (end != std::string::npos && known->option->is_switch()) {
-            throw base::bad_input(fmt::format("`{}` takes no value", flag));
-        }
-        if (end != std::string::npos) {
-            result.push_back(word.substr(end + 1));
+        const std::string_view typed = word.substr(0, end);
+        if (const Spelling* spelling = find(dialect_ == Dialect::Pip ? unabbreviated(typed, spellings_) : typed)) {
+            add(*spelling, end == std::string_view::npos ? std::nullopt : std::optional(word.substr(end + 1)));
         }
     }
-    return result;
-}
 
-bool is_mentioned(std::string_view name, const std::vector<std::string>& words) {
-    return std::ranges::any_of(words, [&](const std::string& word) {
-        const bool short_flags = word.starts_with('-') && !word.starts_with("--");
-        return word == name || (name.size() == 2 && short_flags && word.find(name[1]) != std::string::npos);
-    });
-}
-
-Value value_of(const Spelling& spelling, const std::string& result) {
-    const Option& option = *spelling.option;
-    std::string origin(spelling.name.size() == 2 ? option.long_name() : spelling.name);
-    if (option.is_switch()) {
-        const bool negated = base::has(base::split_words(option.negations), spelling.name);
-        return {negated ? "false" : "true", std::move(origin)};
-    }
-    // A setting for a build, such as `--build-option=--cpp_ext`, only looks like a flag.
-    if (result.starts_with("--") && !base::contains(result, "=")) {
-        throw base::bad_input(
-            fmt::format("`{}` needs a value ({}), but `{}` follows it", origin, option.value, result));
-    }
-    return {std::string(base::trim(result)), std::move(origin)};
-}
-
-void add_remaining(Arguments& arguments, const std::vector<std::string>& remaining) {
-    bool operands_only = false;
-    for (const std::string& word : remaining) {
-        if (word == "--" && !operands_only) {
-            operands_only = true;
-        } else if (!operands_only && word.size() > 1 && word.starts_with('-')) {
-            arguments.unknown.push_back(word.substr(0, word.find_first_of("= ")));
-        } else {
-            arguments.operands.push_back(word);
+    /// `-U`, `-qq`, `-Ur FILE`, `-rFILE` or `-r=FILE`.
+    void read_short(std::string_view word) {
+        for (word.remove_prefix(1); !word.empty();) {
+            const Spelling* spelling = find(fmt::format("-{}", word.front()));
+            word.remove_prefix(1);
+            if (spelling == nullptr) {
+                return;
+            }
+            const bool has_separator = word.find_first_of("= \t") == 0;
+            if (!word.empty() && (has_separator || !spelling->option->is_switch())) {
+                add(*spelling, word.substr(has_separator ? 1 : 0));
+                return;
+            }
+            add(*spelling, std::nullopt);
         }
     }
-}
+
+    void add(const Spelling& spelling, std::optional<std::string_view> attached) {
+        const Option& option = *spelling.option;
+        const std::string origin(spelling.name.size() == 2 ? option.long_name() : spelling.name);
+        if (option.is_switch() && attached) {
+            throw base::bad_input(fmt::format("`{}` takes no value", spelling.name));
+        }
+        if (option.is_switch()) {
+            const bool negated = base::has(base::split_words(option.negations), spelling.name);
+            result_.options.push_back({&option, {negated ? "false" : "true", origin}});
+            return;
+        }
+        if (!attached && rest_.empty()) {
+            throw base::bad_input(fmt::format("`{}` needs a value", spelling.name));
+        }
+        const std::string_view text = attached ? *attached : take();
+        // A setting for a build, such as `--build-option=--cpp_ext`, only looks like a flag.
+        if (text.starts_with("--") && !base::contains(text, "=")) {
+            throw base::bad_input(
+                fmt::format("`{}` needs a value ({}), but `{}` follows it", origin, option.value, text));
+        }
+        result_.options.push_back({&option, {std::string(base::trim(text)), origin}});
+    }
+
+    std::span<const std::string> rest_;
+    std::vector<Spelling> spellings_;
+    Dialect dialect_;
+    Arguments result_;
+};
 
 } // namespace
 
 Arguments Arguments::parse(const std::vector<std::string>& words, const std::vector<const Option*>& accepted,
                            Dialect dialect) {
-    const std::vector<Spelling> spellings = spellings_of(accepted);
-    std::vector<std::string> line = normalized(words, spellings, dialect);
-
-    CLI::App app;
-    app.set_help_flag();
-    app.allow_extras()->allow_windows_style_options(false);
-    // CLI11 compares each new option with all before it, which for a hundred takes longer than a whole `list`.
-    std::map<const CLI::Option*, Spelling> added;
-    for (const Spelling& spelling : spellings) {
-        if (is_mentioned(spelling.name, line)) {
-            const std::string name(spelling.name);
-            CLI::Option* option = spelling.option->is_switch() ? app.add_flag(name) : app.add_option(name);
-            added.emplace(option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll), spelling);
-        }
-    }
-    const std::string last = line.empty() ? "" : line.back();
-    try {
-        std::ranges::reverse(line);
-        app.parse(line);
-    } catch (const CLI::ArgumentMismatch&) {
-        throw base::bad_input(fmt::format("`{}` needs a value", last));
-    } catch (const CLI::ParseError& error) {
-        throw base::bad_input(error.what());
-    }
-
-    Arguments arguments;
-    std::map<const CLI::Option*, std::size_t> taken;
-    for (const CLI::Option* option : app.parse_order()) {
-        const Spelling& spelling = added.at(option);
-        arguments.options.push_back({spelling.option, value_of(spelling, option->results().at(taken[option]++))});
-    }
-    add_remaining(arguments, app.remaining());
-    return arguments;
+    return Parser(words, accepted, dialect).parse();
 }
 
 } // namespace rwheel::cli

@@ -1,15 +1,12 @@
 #include "cli/options/command.h"
 
-#include "base/lists.h"
-#include "cli/options/option_groups.h"
-
 #include <algorithm>
 
 namespace rwheel::cli {
 
 std::vector<OptionGroup> Command::all_groups() const {
     std::vector<OptionGroup> all = groups;
-    all.push_back(groups::general());
+    all.push_back(options_in(Group::General));
     return all;
 }
 
@@ -25,14 +22,6 @@ const Command* find_command(std::string_view name, Command::Home place) {
     const auto found = std::ranges::find_if(
         commands(), [&](const Command& each) { return each.name == name && each.lives_in(place); });
     return found == commands().end() ? nullptr : &*found;
-}
-
-std::vector<const Option*> all_options() {
-    std::vector<const Option*> all;
-    for (const Command& command : commands()) {
-        base::add_each_once(all, command.options());
-    }
-    return all;
 }
 
 } // namespace rwheel::cli

@@ -9,12 +9,6 @@ namespace rwheel::cli {
 
 class Session;
 
-struct OptionGroup {
-    /// Empty hides the group from help.
-    std::string_view title;
-    std::vector<const Option*> options;
-};
-
 struct Command {
     /// Whether it is run as `rwheel NAME`, as `rwheel pip NAME`, or as either.
     enum class Home { Native, Pip, Both };
@@ -42,7 +36,5 @@ struct Command {
 const std::vector<Command>& commands();
 /// Null if there is none.
 const Command* find_command(std::string_view name, Command::Home place);
-/// Of all commands, each once.
-std::vector<const Option*> all_options();
 
 } // namespace rwheel::cli

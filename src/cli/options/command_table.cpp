@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
-#include "cli/options/option_groups.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::cli {
 namespace {
@@ -12,15 +12,23 @@ using Commands = std::vector<Command>;
 
 /// Scripts give these to every command, as pip allows; help shows them only where they matter.
 OptionGroup tolerated() {
-    OptionGroup all{"", groups::network().options};
-    std::ranges::copy(groups::gpu().options, std::back_inserter(all.options));
+    OptionGroup all{"", options_in(Group::Network).options};
+    std::ranges::copy(options_in(Group::Gpu).options, std::back_inserter(all.options));
     all.options.insert(all.options.end(),
                        {&flags::harmless_install_switches, &flags::harmless_install_values, &flags::no_sources});
     return all;
 }
 
 std::vector<OptionGroup> in_environment(std::vector<const Option*> own) {
-    return {{"Options", std::move(own)}, groups::environment(), tolerated()};
+    return {{"Options", std::move(own)}, options_in(Group::Environment), tolerated()};
+}
+
+/// `own`, and then all that a command needs which resolves a request.
+std::vector<OptionGroup> resolving(std::vector<OptionGroup> own) {
+    using enum Group;
+    std::ranges::transform(std::array{Inputs, Gpu, Environment, Indexes, Builds, Network}, std::back_inserter(own),
+                           options_in);
+    return own;
 }
 
 // clang-format off
@@ -32,21 +40,21 @@ Commands changing() {
          "install torch torchvision --gpu auto\n"
          "install -r requirements.txt\n"
          "install torch --gpu gfx1201 --python-platform windows --dry-run",
-         groups::resolving({{"Options", {&reinstall, &reinstall_package, &exact}}, groups::changes()}), install_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &exact}}, options_in(Group::Changes)}), install_command},
         {"uninstall", Both, "[NAME]...", "Remove packages",
          "uninstall xformers\n"
          "uninstall -r requirements.txt",
-         {{"Options", {&requirement}}, groups::changes(), groups::environment(), tolerated()},
+         {{"Options", {&requirement}}, options_in(Group::Changes), options_in(Group::Environment), tolerated()},
          uninstall_command},
         {"sync", Both, "[FILE]...", "Make the environment hold exactly what the files list",
          "sync pylock.toml\n"
          "sync requirements.txt --gpu auto",
-         groups::resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, groups::changes()}), sync_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, options_in(Group::Changes)}), sync_command},
         {"venv", Native, "[DIR]", "Create a virtual environment",
          "venv\n"
          "venv env --python 3.12 --seed",
          {{"Options", {&python, &seed, &clear, &allow_existing, &prompt, &system_site_packages, &relocatable, &link_mode,
-                       &harmless_install_switches}}, {"", {&verify, &no_sources}}, groups::indexes(), groups::network()}, venv_command},
+                       &harmless_install_switches}}, {"", {&verify, &no_sources}}, options_in(Group::Indexes), options_in(Group::Network)}, venv_command},
     };
 }
 
@@ -57,20 +65,20 @@ Commands planning() {
         {"lock", Native, "[REQUIREMENT]...", "Pin what `install` would choose, with hashes, in pylock.toml",
          "lock -r requirements.txt --gpu auto\n"
          "lock torch --gpu gfx1201 --python-platform windows -o pinned.txt",
-         groups::resolving({{"Options", {&output_file, &dry_run}}, unused}), lock_command},
+         resolving({{"Options", {&output_file, &dry_run}}, unused}), lock_command},
         {"compile", Pip, "[FILE]...", "Pin the requirements of files, as `uv pip compile` does",
          "pip compile requirements.in -o requirements.txt\n"
          "pip compile pyproject.toml --extra dev --generate-hashes",
-         groups::resolving({{"Options", {&output_file, &lock_format, &generate_hashes, &no_annotate, &no_header,
+         resolving({{"Options", {&output_file, &lock_format, &generate_hashes, &no_annotate, &no_header,
                                          &no_strip_extras, &no_emit_package, &emit_index_url, &emit_find_links,
                                          &emit_index_annotation}}, unused}), compile_command},
         {"download", Both, "[REQUIREMENT]...", "Fill a folder that installs without the network",
          "download torch --gpu gfx1100 -d wheels\n"
          "install torch --gpu gfx1100 --no-index --find-links wheels",
-         groups::resolving({{"Options", {&destination}}, unused}), download_command},
+         resolving({{"Options", {&destination}}, unused}), download_command},
         {"wheel", Pip, "[REQUIREMENT]...", "Fill a folder with wheels, building those that are missing",
          "pip wheel -r requirements.txt -w wheels",
-         groups::resolving({{"Options", {&wheel_dir}}, unused}), wheel_command},
+         resolving({{"Options", {&wheel_dir}}, unused}), wheel_command},
     };
 }
 
@@ -78,12 +86,12 @@ Commands inspecting() {
     using namespace flags;
     std::vector<OptionGroup> listing = in_environment({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
                                               &not_required, &outdated});
-    listing.push_back(groups::indexes());
+    listing.push_back(options_in(Group::Indexes));
     return {
         {"gpu", Native, "", "Show the GPUs found, and which builds suit them and why",
          "gpu\n"
          "gpu --gpu gfx1151 --python-platform windows",
-         {groups::gpu(), {"Options", {&python, &python_platform}}, {"", {&python_version}}, groups::network()}, gpu_command},
+         {options_in(Group::Gpu), {"Options", {&python, &python_platform}}, {"", {&python_version}}, options_in(Group::Network)}, gpu_command},
         {"list", Both, "", "List the installed packages",
          "list\n"
          "list --outdated --format json",
@@ -109,12 +117,12 @@ Commands inspecting() {
         {"doctor", Native, "", "Examine the environment, whoever built it, and offer to repair it",
          "doctor --python ComfyUI/venv\n"
          "doctor --fix",
-         {{"Options", {&fix, &constraint, &python_platform}}, groups::changes(), groups::gpu(), groups::environment(), groups::indexes(),
-          groups::builds(), groups::network()}, doctor_command},
+         {{"Options", {&fix, &constraint, &python_platform}}, options_in(Group::Changes), options_in(Group::Gpu), options_in(Group::Environment), options_in(Group::Indexes),
+          options_in(Group::Builds), options_in(Group::Network)}, doctor_command},
         {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
          "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
-         {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, groups::indexes(),
-          groups::environment(), groups::network()}, index_versions_command},
+         {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, options_in(Group::Indexes),
+          options_in(Group::Environment), options_in(Group::Network)}, index_versions_command},
     };
 }
 
@@ -128,7 +136,7 @@ Commands remembering() {
         {"undo", Native, "", "Take back the last change, without the network",
          "undo --dry-run\n"
          "undo",
-         {groups::changes(), groups::environment(), tolerated()}, undo_command},
+         {options_in(Group::Changes), options_in(Group::Environment), tolerated()}, undo_command},
         {"hold", Native, "[NAME]...", "Keep packages as they are; by default, torch and its set",
          "hold\n"
          "hold numpy",

@@ -8,153 +8,316 @@ namespace rwheel::cli::flags {
 // clang-format off
 
 // For every command.
-inline constexpr Option help{"-h --help", "", "Show this help"};
-inline constexpr Option quiet{"-q --quiet", "", "Show only warnings and errors; twice, only errors"};
-inline constexpr Option verbose{"-v --verbose", "", "Also show settings, retries, build logs and tracebacks"};
-inline constexpr Option json{"--json", "", "Print the result, or the error, as one JSON object"};
-inline constexpr Option color{"--color", "WHEN", "auto, always or never", false, "color"};
-inline constexpr Option no_color{"--no-color"};
-inline constexpr Option no_progress{"--no-progress", "", "Hide progress bars", false, "no-progress", "UV_NO_PROGRESS"};
-inline constexpr Option progress_bar{"--progress-bar", "STYLE", "", false, "", "", "progress-bar"};
-inline constexpr Option log{"--log --log-file --local-log", "FILE", "Also append all messages to this file"};
-inline constexpr Option directory{"--directory", "DIR", "Run as if started in this folder"};
-inline constexpr Option project{"--project", "DIR"};
-inline constexpr Option config_file{"--config-file", "FILE", "Read this rwheel.toml and no other"};
-inline constexpr Option no_config{"--no-config", "", "Read no rwheel.toml, uv.toml or pip.conf"};
-inline constexpr Option isolated{"--isolated", "", "Ignore uv's and pip's variables and configuration"};
-inline constexpr Option cache_dir{"--cache-dir", "DIR", "Where downloads are kept", false, "cache-dir", "UV_CACHE_DIR", "cache-dir"};
-inline constexpr Option no_cache{"-n --no-cache --no-cache-dir", "", "Use a cache that ends with this command", false, "no-cache", "UV_NO_CACHE", "no-cache-dir"};
+inline const Flag help{{.names = "-h --help", .help = "Show this help", .group = Group::General}};
+inline const Flag quiet{{.names = "-q --quiet", .help = "Show only warnings and errors; twice, only errors",
+    .group = Group::General, .pip_shim_keys = "quiet"}};
+inline const Flag verbose{{.names = "-v --verbose", .help = "Also show settings, retries, build logs and tracebacks",
+    .group = Group::General, .pip_shim_keys = "verbose"}};
+inline const Flag json{{.names = "--json", .help = "Print the result, or the error, as one JSON object",
+    .group = Group::General}};
+inline const Flag color{{.names = "--color", .value = "WHEN", .help = "auto, always or never", .group = Group::General,
+    .key = "color"}};
+inline const Flag no_color{{.names = "--no-color", .group = Group::General, .pip_shim_keys = "no-color"}};
+inline const Flag no_progress{{.names = "--no-progress", .help = "Hide progress bars", .group = Group::General,
+    .key = "no-progress", .uv_variables = "UV_NO_PROGRESS"}};
+inline const Flag progress_bar{{.names = "--progress-bar", .value = "STYLE", .group = Group::General,
+    .pip_keys = "progress-bar"}};
+inline const Flag log{{.names = "--log --log-file --local-log", .value = "FILE",
+    .help = "Also append all messages to this file", .group = Group::General, .pip_shim_keys = "log log-file"}};
+inline const Flag directory{{.names = "--directory", .value = "DIR", .help = "Run as if started in this folder",
+    .group = Group::General, .uv_pip_variables = "UV_WORKING_DIR"}};
+inline const Flag project{{.names = "--project", .value = "DIR", .group = Group::General,
+    .uv_pip_variables = "UV_PROJECT"}};
+inline const Flag config_file{{.names = "--config-file", .value = "FILE", .help = "Read this rwheel.toml and no other",
+    .group = Group::General}};
+inline const Flag no_config{{.names = "--no-config", .help = "Read no rwheel.toml, uv.toml or pip.conf",
+    .group = Group::General}};
+inline const Flag isolated{{.names = "--isolated", .help = "Ignore uv's and pip's variables and configuration",
+    .group = Group::General}};
+inline const Flag cache_dir{{.names = "--cache-dir", .value = "DIR", .help = "Where downloads are kept",
+    .group = Group::General, .key = "cache-dir", .uv_variables = "UV_CACHE_DIR", .uv_keys = "cache-dir",
+    .pip_keys = "cache-dir"}};
+inline const Flag no_cache{{.names = "-n --no-cache --no-cache-dir", .help = "Use a cache that ends with this command",
+    .group = Group::General, .key = "no-cache", .uv_variables = "UV_NO_CACHE", .uv_keys = "no-cache",
+    .pip_keys = "no-cache-dir"}};
 
 // Which environment.
-inline constexpr Option python{"-p --python", "PYTHON", "An interpreter, an environment's folder, or a version", false, "python", "UV_PYTHON"};
-inline constexpr Option system{"--system", "", "Use the first Python on PATH, not a venv", false, "system", "UV_SYSTEM_PYTHON", "", "--no-system"};
-inline constexpr Option user{"--user", "", "Use the user's own site-packages", false, "", "", "", "--no-user"};
-inline constexpr Option target{"-t --target --path", "DIR", "Use this folder as site-packages"};
-inline constexpr Option require_virtualenv{"--require-virtualenv --require-venv", "", "", false, "", "", "require-virtualenv require-venv"};
+inline const Flag python{{.names = "-p --python", .value = "PYTHON",
+    .help = "An interpreter, an environment's folder, or a version", .group = Group::Environment, .key = "python",
+    .uv_variables = "UV_PYTHON", .uv_pip_keys = "python", .pip_shim_keys = "python"}};
+inline const Flag system{{.names = "--system", .help = "Use the first Python on PATH, not a venv",
+    .group = Group::Environment, .negations = "--no-system", .key = "system", .uv_variables = "UV_SYSTEM_PYTHON",
+    .uv_pip_keys = "system"}};
+inline const Flag user{{.names = "--user", .help = "Use the user's own site-packages", .group = Group::Environment,
+    .negations = "--no-user", .pip_shim_keys = "user"}};
+inline const Flag target{{.names = "-t --target --path", .value = "DIR", .help = "Use this folder as site-packages",
+    .group = Group::Environment, .uv_pip_keys = "target", .pip_shim_keys = "target"}};
+inline const Flag require_virtualenv{{.names = "--require-virtualenv --require-venv", .group = Group::Environment,
+    .pip_keys = "require-virtualenv require-venv"}};
 
 // The network.
-inline constexpr Option offline{"--offline", "", "Use only the cache and local files", false, "offline", "UV_OFFLINE"};
-inline constexpr Option refresh{"--refresh", "", "Ask again about everything cached", false, "", "", "", "--no-refresh"};
-inline constexpr Option refresh_package{"--refresh-package", "NAME", "", true};
-inline constexpr Option mirror{"--mirror", "FROM=TO", "Request URLs that start with FROM from TO", true, "mirrors"};
-inline constexpr Option proxy{"--proxy", "URL", "Send requests through this proxy", false, "proxy", "", "proxy"};
-inline constexpr Option cert{"--cert", "FILE", "Trust these certificates, not the system's", false, "cert", "", "cert"};
-inline constexpr Option client_cert{"--client-cert", "FILE", "Show this certificate and key (PEM)", false, "client-cert", "SSL_CLIENT_CERT", "client-cert"};
-inline constexpr Option trusted_host{"--trusted-host --allow-insecure-host", "HOST", "Do not check this host's certificate", true, "trusted-hosts", "UV_INSECURE_HOST", "trusted-host"};
-inline constexpr Option timeout{"--timeout --default-timeout", "SECONDS", "How long a connection may stay silent [30]", false, "timeout", "UV_HTTP_TIMEOUT UV_REQUEST_TIMEOUT", "timeout default-timeout"};
-inline constexpr Option retries{"--retries", "COUNT", "Further tries of a failed request [4]", false, "retries", "UV_HTTP_RETRIES", "retries"};
-inline constexpr Option skip_filename_check{"--skip-wheel-filename-check", "", "", false, "skip-wheel-filename-check", "UV_SKIP_WHEEL_FILENAME_CHECK"};
-inline constexpr Option keyring_provider{"--keyring-provider", "KIND"};
+inline const Flag offline{{.names = "--offline", .help = "Use only the cache and local files", .group = Group::Network,
+    .key = "offline", .uv_variables = "UV_OFFLINE", .uv_keys = "offline"}};
+inline const Flag refresh{{.names = "--refresh", .help = "Ask again about everything cached", .group = Group::Network,
+    .negations = "--no-refresh"}};
+inline const Flag refresh_package{{.names = "--refresh-package", .value = "NAME", .group = Group::Network,
+    .repeatable = true}};
+inline const Flag mirror{{.names = "--mirror", .value = "FROM=TO", .help = "Request URLs that start with FROM from TO",
+    .group = Group::Network, .repeatable = true, .key = "mirrors"}};
+inline const Flag proxy{{.names = "--proxy", .value = "URL", .help = "Send requests through this proxy",
+    .group = Group::Network, .key = "proxy", .uv_keys = "https-proxy", .pip_keys = "proxy"}};
+inline const Flag cert{{.names = "--cert", .value = "FILE", .help = "Trust these certificates, not the system's",
+    .group = Group::Network, .key = "cert", .pip_keys = "cert"}};
+inline const Flag client_cert{{.names = "--client-cert", .value = "FILE", .help = "Show this certificate and key (PEM)",
+    .group = Group::Network, .key = "client-cert", .uv_variables = "SSL_CLIENT_CERT", .pip_keys = "client-cert"}};
+inline const Flag trusted_host{{.names = "--trusted-host --allow-insecure-host", .value = "HOST",
+    .help = "Do not check this host's certificate", .group = Group::Network, .repeatable = true, .key = "trusted-hosts",
+    .uv_variables = "UV_INSECURE_HOST", .uv_keys = "allow-insecure-host", .pip_keys = "trusted-host"}};
+inline const Flag timeout{{.names = "--timeout --default-timeout", .value = "SECONDS",
+    .help = "How long a connection may stay silent [30]", .group = Group::Network, .key = "timeout",
+    .uv_variables = "UV_HTTP_TIMEOUT UV_REQUEST_TIMEOUT", .pip_keys = "timeout default-timeout"}};
+inline const Flag retries{{.names = "--retries", .value = "COUNT", .help = "Further tries of a failed request [4]",
+    .group = Group::Network, .key = "retries", .uv_variables = "UV_HTTP_RETRIES", .pip_keys = "retries"}};
+inline const Flag skip_filename_check{{.names = "--skip-wheel-filename-check", .group = Group::Network,
+    .key = "skip-wheel-filename-check", .uv_variables = "UV_SKIP_WHEEL_FILENAME_CHECK"}};
+inline const Flag keyring_provider{{.names = "--keyring-provider", .value = "KIND", .group = Group::Network}};
 
 // Indexes.
-inline constexpr Option index_url{"-i --index-url --default-index --pypi-url", "URL", "The index to use in place of PyPI", false, "index-url", "UV_DEFAULT_INDEX UV_INDEX_URL", "index-url"};
-inline constexpr Option index{"--index", "URL", "", true, "", "UV_INDEX"};
-inline constexpr Option extra_index_url{"--extra-index-url", "URL", "An index to ask before the main one", true, "extra-index-urls", "UV_EXTRA_INDEX_URL", "extra-index-url"};
-inline constexpr Option find_links{"-f --find-links", "URL|DIR", "A page or folder of wheels", true, "find-links", "UV_FIND_LINKS", "find-links"};
-inline constexpr Option no_index{"--no-index", "", "Use only --find-links and URLs", false, "no-index", "", "no-index"};
-inline constexpr Option index_strategy{"--index-strategy", "KIND", "first-index, unsafe-first-match or unsafe-best-match", false, "index-strategy", "UV_INDEX_STRATEGY"};
-inline constexpr Option pre{"--pre", "", "Allow pre-releases", false, "pre", "", "pre"};
-inline constexpr Option prerelease{"--prerelease", "WHEN", "", false, "", "UV_PRERELEASE"};
-inline constexpr Option exclude_newer{"--exclude-newer --uploaded-prior-to", "DATE", "Ignore files uploaded after this date or time", false, "exclude-newer", "UV_EXCLUDE_NEWER", "uploaded-prior-to"};
+inline const Flag index_url{{.names = "-i --index-url --default-index --pypi-url", .value = "URL",
+    .help = "The index to use in place of PyPI", .group = Group::Indexes, .key = "index-url",
+    .uv_variables = "UV_DEFAULT_INDEX UV_INDEX_URL", .uv_keys = "index-url", .pip_keys = "index-url"}};
+inline const Flag index{{.names = "--index", .value = "URL", .group = Group::Indexes, .repeatable = true,
+    .uv_variables = "UV_INDEX"}};
+inline const Flag extra_index_url{{.names = "--extra-index-url", .value = "URL",
+    .help = "An index to ask before the main one", .group = Group::Indexes, .repeatable = true,
+    .key = "extra-index-urls", .uv_variables = "UV_EXTRA_INDEX_URL", .uv_keys = "extra-index-url",
+    .pip_keys = "extra-index-url"}};
+inline const Flag find_links{{.names = "-f --find-links", .value = "URL|DIR", .help = "A page or folder of wheels",
+    .group = Group::Indexes, .repeatable = true, .key = "find-links", .uv_variables = "UV_FIND_LINKS",
+    .uv_keys = "find-links", .pip_keys = "find-links"}};
+inline const Flag no_index{{.names = "--no-index", .help = "Use only --find-links and URLs", .group = Group::Indexes,
+    .key = "no-index", .uv_keys = "no-index", .pip_keys = "no-index"}};
+inline const Flag index_strategy{{.names = "--index-strategy", .value = "KIND",
+    .help = "first-index, unsafe-first-match or unsafe-best-match", .group = Group::Indexes, .key = "index-strategy",
+    .uv_variables = "UV_INDEX_STRATEGY", .uv_keys = "index-strategy"}};
+inline const Flag pre{{.names = "--pre", .help = "Allow pre-releases", .group = Group::Indexes, .key = "pre",
+    .pip_keys = "pre"}};
+inline const Flag prerelease{{.names = "--prerelease", .value = "WHEN", .group = Group::Indexes,
+    .uv_variables = "UV_PRERELEASE", .uv_keys = "prerelease"}};
+inline const Flag exclude_newer{{.names = "--exclude-newer --uploaded-prior-to", .value = "DATE",
+    .help = "Ignore files uploaded after this date or time", .group = Group::Indexes, .key = "exclude-newer",
+    .uv_variables = "UV_EXCLUDE_NEWER", .uv_keys = "exclude-newer", .pip_keys = "uploaded-prior-to"}};
 
 // The GPU.
-inline constexpr Option gpu{"--gpu", "SPEC", "auto, cpu, xpu, targets (gfx1100, sm_61) or a PyTorch index (cu126)", false, "gpu"};
-inline constexpr Option torch_backend{"--torch-backend", "SPEC", "", false, "", "UV_TORCH_BACKEND"};
-inline constexpr Option channel{"--channel", "NAME", "stable or nightly [stable, unless only nightly serves the card]", false, "channel"};
-inline constexpr Option retarget{"--retarget", "", "Replace a torch pin that cannot serve this machine", false, "retarget", "", "", "--no-retarget"};
-inline constexpr Option nvidia_driver{"--nvidia-driver", "VERSION", "Assume this NVIDIA driver", false, "nvidia-driver"};
-inline constexpr Option catalog{"--catalog --catalogue", "FILE|URL", "Use this catalogue of GPUs and indexes", false, "catalog"};
+inline const Flag gpu{{.names = "--gpu", .value = "SPEC",
+    .help = "auto, default, cpu, xpu, targets (gfx1100, sm_61) or a PyTorch index (cu126)", .group = Group::Gpu,
+    .key = "gpu"}};
+inline const Flag torch_backend{{.names = "--torch-backend", .value = "SPEC", .group = Group::Gpu,
+    .uv_variables = "UV_TORCH_BACKEND", .uv_keys = "torch-backend"}};
+inline const Flag channel{{.names = "--channel", .value = "NAME",
+    .help = "stable or nightly [stable, unless only nightly serves the card]", .group = Group::Gpu, .key = "channel"}};
+inline const Flag retarget{{.names = "--retarget", .help = "Replace a torch pin that cannot serve this machine",
+    .group = Group::Gpu, .negations = "--no-retarget", .key = "retarget"}};
+inline const Flag nvidia_driver{{.names = "--nvidia-driver", .value = "VERSION", .help = "Assume this NVIDIA driver",
+    .group = Group::Gpu, .key = "nvidia-driver"}};
+inline const Flag catalog{{.names = "--catalog --catalogue", .value = "FILE|URL",
+    .help = "Use this catalogue of GPUs and indexes", .group = Group::Gpu, .key = "catalog"}};
 
 // What is wanted.
-inline constexpr Option requirement{"-r --requirement --requirements", "FILE", "A requirements file, pylock.toml or pyproject.toml; - is stdin", true};
-inline constexpr Option editable{"-e --editable", "DIR|URL", "A project to install so that edits take effect", true};
-inline constexpr Option extra{"--extra", "NAME", "An extra of the pyproject.toml", true};
-inline constexpr Option all_extras{"--all-extras", "", "Every extra of the pyproject.toml"};
-inline constexpr Option group{"--group", "[FILE:]NAME", "A dependency group of pyproject.toml", true};
-inline constexpr Option constraint{"-c --constraint --constraints", "FILE", "Limits on versions, which install nothing", true, "constraints", "UV_CONSTRAINT", "constraint"};
-inline constexpr Option override_file{"--override --overrides", "FILE", "Requirements that replace those of packages", true, "overrides", "UV_OVERRIDE"};
-inline constexpr Option exclude_file{"--excludes", "FILE", "", true, "", "UV_EXCLUDE"};
-inline constexpr Option no_sources{"--no-sources", "", "Ignore the [tool.uv.sources] of projects", false, "", "UV_NO_SOURCES"};
-inline constexpr Option no_editable{"--no-editable"};
-inline constexpr Option no_deps{"--no-deps --no-dependencies", "", "Leave out dependencies", false, "", "", "", "--deps"};
-inline constexpr Option require_hashes{"--require-hashes", "", "Refuse requirements without a --hash", false, "require-hashes", "UV_REQUIRE_HASHES", "require-hashes", "--no-require-hashes"};
-inline constexpr Option upgrade{"-U --upgrade", "", "Upgrade what is named, and dependencies only if needed", false, "", "", "", "--no-upgrade"};
-inline constexpr Option upgrade_package{"-P --upgrade-package", "NAME", "Upgrade this package too", true};
-inline constexpr Option upgrade_strategy{"--upgrade-strategy", "KIND", "only-if-needed, or eager to upgrade dependencies too"};
-inline constexpr Option resolution{"--resolution", "KIND", "", false, "", "UV_RESOLUTION"};
-inline constexpr Option python_version{"--python-version", "VERSION", "Choose packages for this Python"};
-inline constexpr Option python_platform{"--python-platform --platform", "NAME", "Choose packages for this system (windows, x86_64-manylinux_2_28)"};
+inline const Flag requirement{{.names = "-r --requirement --requirements", .value = "FILE",
+    .help = "A requirements file, pylock.toml or pyproject.toml; - is stdin", .group = Group::Inputs,
+    .repeatable = true, .pip_shim_keys = "requirement"}};
+inline const Flag editable{{.names = "-e --editable", .value = "DIR|URL",
+    .help = "A project to install so that edits take effect", .group = Group::Inputs, .repeatable = true,
+    .pip_shim_keys = "editable"}};
+inline const Flag extra{{.names = "--extra", .value = "NAME", .help = "An extra of the pyproject.toml",
+    .group = Group::Inputs, .repeatable = true, .uv_pip_keys = "extra"}};
+inline const Flag all_extras{{.names = "--all-extras", .help = "Every extra of the pyproject.toml",
+    .group = Group::Inputs, .uv_pip_keys = "all-extras"}};
+inline const Flag group{{.names = "--group", .value = "[FILE:]NAME", .help = "A dependency group of pyproject.toml",
+    .group = Group::Inputs, .repeatable = true, .uv_pip_keys = "group", .pip_shim_keys = "group"}};
+inline const Flag constraint{{.names = "-c --constraint --constraints", .value = "FILE",
+    .help = "Limits on versions, which install nothing", .group = Group::Inputs, .repeatable = true,
+    .key = "constraints", .uv_variables = "UV_CONSTRAINT", .pip_keys = "constraint"}};
+inline const Flag override_file{{.names = "--override --overrides", .value = "FILE",
+    .help = "Requirements that replace those of packages", .group = Group::Inputs, .repeatable = true,
+    .key = "overrides", .uv_variables = "UV_OVERRIDE"}};
+inline const Flag exclude_file{{.names = "--excludes", .value = "FILE", .group = Group::Inputs, .repeatable = true,
+    .uv_variables = "UV_EXCLUDE"}};
+inline const Flag no_sources{{.names = "--no-sources", .help = "Ignore the [tool.uv.sources] of projects",
+    .group = Group::Inputs, .uv_variables = "UV_NO_SOURCES", .uv_keys = "no-sources"}};
+inline const Flag no_editable{{.names = "--no-editable", .group = Group::Inputs, .uv_pip_variables = "UV_NO_EDITABLE"}};
+inline const Flag no_deps{{.names = "--no-deps --no-dependencies", .help = "Leave out dependencies",
+    .group = Group::Inputs, .negations = "--deps", .uv_pip_keys = "no-deps",
+    .pip_shim_keys = "no-deps no-dependencies"}};
+inline const Flag require_hashes{{.names = "--require-hashes", .help = "Refuse requirements without a --hash",
+    .group = Group::Inputs, .negations = "--no-require-hashes", .key = "require-hashes",
+    .uv_variables = "UV_REQUIRE_HASHES", .uv_keys = "require-hashes", .pip_keys = "require-hashes"}};
+inline const Flag upgrade{{.names = "-U --upgrade", .help = "Upgrade what is named, and dependencies only if needed",
+    .group = Group::Inputs, .negations = "--no-upgrade", .uv_pip_keys = "upgrade", .pip_shim_keys = "upgrade"}};
+inline const Flag upgrade_package{{.names = "-P --upgrade-package", .value = "NAME", .help = "Upgrade this package too",
+    .group = Group::Inputs, .repeatable = true, .uv_pip_keys = "upgrade-package"}};
+inline const Flag upgrade_strategy{{.names = "--upgrade-strategy", .value = "KIND",
+    .help = "only-if-needed, or eager to upgrade dependencies too", .group = Group::Inputs,
+    .pip_shim_keys = "upgrade-strategy"}};
+inline const Flag resolution{{.names = "--resolution", .value = "KIND", .group = Group::Inputs,
+    .uv_variables = "UV_RESOLUTION", .uv_keys = "resolution"}};
+inline const Flag python_version{{.names = "--python-version", .value = "VERSION",
+    .help = "Choose packages for this Python", .group = Group::Inputs, .uv_pip_keys = "python-version",
+    .pip_shim_keys = "python-version"}};
+inline const Flag python_platform{{.names = "--python-platform --platform", .value = "NAME",
+    .help = "Choose packages for this system (windows, x86_64-manylinux_2_28)", .group = Group::Inputs,
+    .uv_pip_keys = "python-platform", .pip_shim_keys = "platform"}};
 
 // Source builds.
-inline constexpr Option no_binary{"--no-binary", "NAMES", "Build these from source (:all: for every package)", true, "no-binary", "", "no-binary"};
-inline constexpr Option only_binary{"--only-binary", "NAMES", "Never build these from source (:all: for every package)", true, "only-binary", "", "only-binary"};
-inline constexpr Option no_build{"--no-build"};
-inline constexpr Option prefer_binary{"--prefer-binary", "", "Take an older wheel over a newer source release", false, "prefer-binary", "", "prefer-binary"};
-inline constexpr Option no_build_isolation{"--no-build-isolation", "", "Build with the environment's own packages", false, "no-build-isolation", "UV_NO_BUILD_ISOLATION", "no-build-isolation", "--build-isolation"};
-inline constexpr Option build_constraint{"-b --build-constraint --build-constraints", "FILE", "Limits on the versions of build tools", true, "build-constraints", "UV_BUILD_CONSTRAINT", "build-constraint"};
-inline constexpr Option src{"--src --source --source-dir --source-directory", "DIR", "Where editables from git are checked out [src, in the venv]"};
-inline constexpr Option config_settings{"-C --config-settings --config-setting", "KEY=VALUE", "A setting for build backends", true};
+inline const Flag no_binary{{.names = "--no-binary", .value = "NAMES",
+    .help = "Build these from source (:all: for every package)", .group = Group::Builds, .repeatable = true,
+    .key = "no-binary", .uv_keys = "no-binary no-binary-package", .pip_keys = "no-binary"}};
+inline const Flag only_binary{{.names = "--only-binary", .value = "NAMES",
+    .help = "Never build these from source (:all: for every package)", .group = Group::Builds, .repeatable = true,
+    .key = "only-binary", .uv_keys = "only-binary no-build no-build-package", .pip_keys = "only-binary"}};
+inline const Flag no_build{{.names = "--no-build", .group = Group::Builds}};
+inline const Flag prefer_binary{{.names = "--prefer-binary", .help = "Take an older wheel over a newer source release",
+    .group = Group::Builds, .key = "prefer-binary", .pip_keys = "prefer-binary"}};
+inline const Flag no_build_isolation{{.names = "--no-build-isolation",
+    .help = "Build with the environment's own packages", .group = Group::Builds, .negations = "--build-isolation",
+    .key = "no-build-isolation", .uv_variables = "UV_NO_BUILD_ISOLATION", .uv_keys = "no-build-isolation",
+    .pip_keys = "no-build-isolation"}};
+inline const Flag build_constraint{{.names = "-b --build-constraint --build-constraints", .value = "FILE",
+    .help = "Limits on the versions of build tools", .group = Group::Builds, .repeatable = true,
+    .key = "build-constraints", .uv_variables = "UV_BUILD_CONSTRAINT", .pip_keys = "build-constraint"}};
+inline const Flag src{{.names = "--src --source --source-dir --source-directory", .value = "DIR",
+    .help = "Where editables from git are checked out [src, in the venv]", .group = Group::Builds,
+    .pip_shim_keys = "src source source-dir source-directory"}};
+inline const Flag config_settings{{.names = "-C --config-settings --config-setting", .value = "KEY=VALUE",
+    .help = "A setting for build backends", .group = Group::Builds, .repeatable = true,
+    .uv_pip_keys = "config-settings", .pip_shim_keys = "config-settings"}};
 
 // Changing an environment.
-inline constexpr Option dry_run{"--dry-run", "", "Show what would change, and change nothing"};
-inline constexpr Option verify{"--verify", "MODE", "full, imports (no GPU check), warn (never roll back) or off [full]", false, "verify"};
-inline constexpr Option verify_timeout{"--verify-timeout", "SECONDS", "How long an import may stall [60]", false, "verify-timeout"};
-inline constexpr Option link_mode{"--link-mode", "MODE", "clone, copy, or hardlink to share files between environments [clone]", false, "link-mode", "UV_LINK_MODE"};
-inline constexpr Option compile_bytecode{"--compile-bytecode --compile", "", "Compile every module after installing", false, "compile-bytecode", "UV_COMPILE_BYTECODE", "", "--no-compile --no-compile-bytecode"};
-inline constexpr Option break_system_packages{"--break-system-packages", "", "Change a Python that the system manages", false, "break-system-packages", "UV_BREAK_SYSTEM_PACKAGES", "break-system-packages", "--no-break-system-packages"};
-inline constexpr Option reinstall{"--reinstall --force-reinstall --force -I --ignore-installed", "", "Reinstall what is already there", false, "", "", "", "--no-reinstall"};
-inline constexpr Option reinstall_package{"--reinstall-package", "NAME", "Reinstall this package", true};
-inline constexpr Option exact{"--exact", "", "Also remove what is not asked for", false, "", "", "", "--inexact --no-exact"};
-inline constexpr Option allow_empty{"--allow-empty-requirements", "", "Let an empty file remove everything", false, "", "", "", "--no-allow-empty-requirements"};
+inline const Flag dry_run{{.names = "--dry-run", .help = "Show what would change, and change nothing",
+    .group = Group::Changes, .pip_shim_keys = "dry-run"}};
+inline const Flag verify{{.names = "--verify", .value = "MODE",
+    .help = "full, imports (no GPU check), warn (never roll back) or off [full]", .group = Group::Changes,
+    .key = "verify"}};
+inline const Flag verify_timeout{{.names = "--verify-timeout", .value = "SECONDS",
+    .help = "How long an import may stall [60]", .group = Group::Changes, .key = "verify-timeout"}};
+inline const Flag link_mode{{.names = "--link-mode", .value = "MODE",
+    .help = "clone, copy, or hardlink to share files between environments [clone]", .group = Group::Changes,
+    .key = "link-mode", .uv_variables = "UV_LINK_MODE", .uv_keys = "link-mode"}};
+inline const Flag compile_bytecode{{.names = "--compile-bytecode --compile",
+    .help = "Compile every module after installing", .group = Group::Changes,
+    .negations = "--no-compile --no-compile-bytecode", .key = "compile-bytecode", .uv_variables = "UV_COMPILE_BYTECODE",
+    .uv_keys = "compile-bytecode", .pip_shim_keys = "compile"}};
+inline const Flag break_system_packages{{.names = "--break-system-packages",
+    .help = "Change a Python that the system manages", .group = Group::Changes,
+    .negations = "--no-break-system-packages", .key = "break-system-packages",
+    .uv_variables = "UV_BREAK_SYSTEM_PACKAGES", .pip_keys = "break-system-packages",
+    .uv_pip_keys = "break-system-packages"}};
+inline const Flag reinstall{{.names = "--reinstall --force-reinstall --force -I --ignore-installed",
+    .help = "Reinstall what is already there", .negations = "--no-reinstall", .uv_pip_keys = "reinstall",
+    .pip_shim_keys = "force-reinstall ignore-installed"}};
+inline const Flag reinstall_package{{.names = "--reinstall-package", .value = "NAME", .help = "Reinstall this package",
+    .repeatable = true, .uv_pip_keys = "reinstall-package"}};
+inline const Flag exact{{.names = "--exact", .help = "Also remove what is not asked for",
+    .negations = "--inexact --no-exact"}};
+inline const Flag allow_empty{{.names = "--allow-empty-requirements", .help = "Let an empty file remove everything",
+    .negations = "--no-allow-empty-requirements", .uv_pip_keys = "allow-empty-requirements"}};
 
 // Looking at an environment.
-inline constexpr Option list_format{"--format", "FORMAT", "columns, freeze or json"};
-inline constexpr Option only_editable{"-e --editable", "", "Only editable projects"};
-inline constexpr Option exclude_editable{"--exclude-editable", "", "Leave out editable projects", false, "", "", "", "--include-editable"};
-inline constexpr Option exclude{"--exclude", "NAME", "Leave out this package", true};
-inline constexpr Option local{"-l --local", "", "Leave out the system's packages that a venv sees"};
-inline constexpr Option not_required{"--not-required", "", "Only packages that no other needs"};
-inline constexpr Option outdated{"-o --outdated", "", "Only packages with a newer release"};
-inline constexpr Option all{"--all"};
-inline constexpr Option files{"-f --files", "", "List each package's files"};
-inline constexpr Option depth{"-d --depth", "LEVELS", "Show no more levels than this"};
-inline constexpr Option prune_package{"--prune", "NAME", "Leave out this package and what only it needs", true};
-inline constexpr Option package{"--package", "NAME", "Start from this package", true};
-inline constexpr Option invert{"--invert --reverse", "", "Show who needs each package"};
-inline constexpr Option no_dedupe{"--no-dedupe", "", "Repeat branches that were shown before"};
-inline constexpr Option show_specifiers{"--show-version-specifiers", "", "Show the versions that each package allows"};
+inline const Flag list_format{{.names = "--format", .value = "FORMAT", .help = "columns, freeze or json",
+    .pip_shim_keys = "format"}};
+inline const Flag only_editable{{.names = "-e --editable", .help = "Only editable projects"}};
+inline const Flag exclude_editable{{.names = "--exclude-editable", .help = "Leave out editable projects",
+    .negations = "--include-editable", .pip_shim_keys = "exclude-editable"}};
+inline const Flag exclude{{.names = "--exclude", .value = "NAME", .help = "Leave out this package", .repeatable = true,
+    .pip_shim_keys = "exclude"}};
+inline const Flag local{{.names = "-l --local", .help = "Leave out the system's packages that a venv sees",
+    .pip_shim_keys = "local"}};
+inline const Flag not_required{{.names = "--not-required", .help = "Only packages that no other needs",
+    .pip_shim_keys = "not-required"}};
+inline const Flag outdated{{.names = "-o --outdated", .help = "Only packages with a newer release",
+    .pip_shim_keys = "outdated"}};
+inline const Flag all{{.names = "--all", .pip_shim_keys = "all"}};
+inline const Flag files{{.names = "-f --files", .help = "List each package's files", .pip_shim_keys = "files"}};
+inline const Flag depth{{.names = "-d --depth", .value = "LEVELS", .help = "Show no more levels than this"}};
+inline const Flag prune_package{{.names = "--prune", .value = "NAME",
+    .help = "Leave out this package and what only it needs", .repeatable = true}};
+inline const Flag package{{.names = "--package", .value = "NAME", .help = "Start from this package",
+    .repeatable = true}};
+inline const Flag invert{{.names = "--invert --reverse", .help = "Show who needs each package"}};
+inline const Flag no_dedupe{{.names = "--no-dedupe", .help = "Repeat branches that were shown before"}};
+inline const Flag show_specifiers{{.names = "--show-version-specifiers",
+    .help = "Show the versions that each package allows"}};
 
 // Locks and downloads.
-inline constexpr Option output_file{"-o --output-file --output", "FILE", "Write here; - is stdout"};
-inline constexpr Option lock_format{"--format", "FORMAT", "requirements.txt or pylock.toml [by the file's name]"};
-inline constexpr Option generate_hashes{"--generate-hashes", "", "Give each file's hash", false, "", "", "", "--no-generate-hashes"};
-inline constexpr Option no_annotate{"--no-annotate", "", "Leave out who needs each package", false, "", "", "", "--annotate"};
-inline constexpr Option no_header{"--no-header", "", "Leave out the comment with this command", false, "", "", "", "--header"};
-inline constexpr Option no_strip_extras{"--no-strip-extras", "", "Keep extras in the pins", false, "", "", "", "--strip-extras"};
-inline constexpr Option no_emit_package{"--no-emit-package --unsafe-package", "NAME", "Leave this package out of the result", true};
-inline constexpr Option emit_index_url{"--emit-index-url", "", "Write the index options too", false, "", "", "", "--no-emit-index-url"};
-inline constexpr Option emit_find_links{"--emit-find-links", "", "Write the --find-links options too", false, "", "", "", "--no-emit-find-links"};
-inline constexpr Option emit_index_annotation{"--emit-index-annotation", "", "Say which index each package is from"};
-inline constexpr Option destination{"-d --dest --destination-dir --destination-directory", "DIR", "The folder to fill [.]"};
-inline constexpr Option wheel_dir{"-w --wheel-dir", "DIR", "The folder to fill [.]"};
+inline const Flag output_file{{.names = "-o --output-file --output", .value = "FILE", .help = "Write here; - is stdout",
+    .uv_pip_keys = "output-file"}};
+inline const Flag lock_format{{.names = "--format", .value = "FORMAT",
+    .help = "requirements.txt or pylock.toml [by the file's name]"}};
+inline const Flag generate_hashes{{.names = "--generate-hashes", .help = "Give each file's hash",
+    .negations = "--no-generate-hashes", .uv_pip_keys = "generate-hashes"}};
+inline const Flag no_annotate{{.names = "--no-annotate", .help = "Leave out who needs each package",
+    .negations = "--annotate", .uv_pip_keys = "no-annotate"}};
+inline const Flag no_header{{.names = "--no-header", .help = "Leave out the comment with this command",
+    .negations = "--header", .uv_pip_keys = "no-header"}};
+inline const Flag no_strip_extras{{.names = "--no-strip-extras", .help = "Keep extras in the pins",
+    .negations = "--strip-extras", .uv_pip_keys = "no-strip-extras"}};
+inline const Flag no_emit_package{{.names = "--no-emit-package --unsafe-package", .value = "NAME",
+    .help = "Leave this package out of the result", .repeatable = true, .uv_pip_keys = "no-emit-package"}};
+inline const Flag emit_index_url{{.names = "--emit-index-url", .help = "Write the index options too",
+    .negations = "--no-emit-index-url", .uv_pip_keys = "emit-index-url"}};
+inline const Flag emit_find_links{{.names = "--emit-find-links", .help = "Write the --find-links options too",
+    .negations = "--no-emit-find-links", .uv_pip_keys = "emit-find-links"}};
+inline const Flag emit_index_annotation{{.names = "--emit-index-annotation",
+    .help = "Say which index each package is from", .uv_pip_keys = "emit-index-annotation"}};
+inline const Flag destination{{.names = "-d --dest --destination-dir --destination-directory", .value = "DIR",
+    .help = "The folder to fill [.]", .pip_shim_keys = "dest"}};
+inline const Flag wheel_dir{{.names = "-w --wheel-dir", .value = "DIR", .help = "The folder to fill [.]",
+    .pip_shim_keys = "wheel-dir"}};
 
 // For one command each.
-inline constexpr Option seed{"--seed", "", "Install pip too", false, "", "UV_VENV_SEED"};
-inline constexpr Option clear{"-c --clear", "", "First remove an existing venv's packages and scripts", false, "", "UV_VENV_CLEAR", "", "--no-clear"};
-inline constexpr Option allow_existing{"--allow-existing", "", "Keep what is in the folder"};
-inline constexpr Option prompt{"--prompt", "TEXT", "The name that the shell's prompt shows"};
-inline constexpr Option system_site_packages{"--system-site-packages", "", "Let it see the system's packages"};
-inline constexpr Option relocatable{"--relocatable", "", "Let its folder be moved", false, "", "UV_VENV_RELOCATABLE"};
-inline constexpr Option fix{"--fix", "", "Repair what was found, in one transaction"};
-inline constexpr Option prune_history{"--prune", "", "Free the space that is kept for undo"};
-inline constexpr Option uv{"--uv", "PATH", "A launcher's uv file, to stand in for that"};
+inline const Flag seed{{.names = "--seed", .help = "Install pip too", .uv_variables = "UV_VENV_SEED"}};
+inline const Flag clear{{.names = "-c --clear", .help = "First remove an existing venv's packages and scripts",
+    .negations = "--no-clear", .uv_variables = "UV_VENV_CLEAR"}};
+inline const Flag allow_existing{{.names = "--allow-existing", .help = "Keep what is in the folder"}};
+inline const Flag prompt{{.names = "--prompt", .value = "TEXT", .help = "The name that the shell's prompt shows"}};
+inline const Flag system_site_packages{{.names = "--system-site-packages", .help = "Let it see the system's packages"}};
+inline const Flag relocatable{{.names = "--relocatable", .help = "Let its folder be moved",
+    .uv_variables = "UV_VENV_RELOCATABLE"}};
+inline const Flag fix{{.names = "--fix", .help = "Repair what was found, in one transaction"}};
+inline const Flag prune_history{{.names = "--prune", .help = "Free the space that is kept for undo"}};
+inline const Flag uv{{.names = "--uv", .value = "PATH", .help = "A launcher's uv file, to stand in for that"}};
 
 // pip's and uv's, accepted because they cannot change the result.
-inline constexpr Option harmless_switches{"--disable-pip-version-check --no-input --no-python-version-warning --debug --native-tls --no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python --no-managed-python --no-python-downloads --allow-python-downloads"};
-inline constexpr Option harmless_values{"--exists-action --python-preference --use-feature --preview-features --resume-retries", "VALUE", "", true};
-inline constexpr Option harmless_install_switches{"--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict --verify-hashes --no-verify-hashes --no-project --no-workspace"};
-inline constexpr Option harmless_install_values{"--root-user-action --fork-strategy --annotation-style", "VALUE", "", true};
-inline constexpr Option yes{"-y --yes"};
+inline const Flag harmless_switches{{.names =
+    "--disable-pip-version-check --no-input --no-python-version-warning --debug --native-tls "
+    "--no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python "
+    "--no-managed-python --no-python-downloads --allow-python-downloads", .group = Group::General}};
+inline const Flag harmless_values{{
+    .names = "--exists-action --python-preference --use-feature --preview-features --resume-retries", .value = "VALUE",
+    .group = Group::General, .repeatable = true}};
+inline const Flag harmless_install_switches{{.names =
+    "--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict "
+    "--verify-hashes --no-verify-hashes --no-project --no-workspace", .group = Group::Inputs}};
+inline const Flag harmless_install_values{{.names = "--root-user-action --fork-strategy --annotation-style",
+    .value = "VALUE", .group = Group::Inputs, .repeatable = true}};
+inline const Flag yes{{.names = "-y --yes", .group = Group::Changes}};
+
+// What pip's and uv's configuration can say, though no flag does. First, requirements that are not in a file.
+inline const Flag written_constraints{{.repeatable = true, .uv_keys = "constraint-dependencies"}};
+inline const Flag written_overrides{{.repeatable = true, .uv_keys = "override-dependencies"}};
+inline const Flag written_excludes{{.repeatable = true, .uv_keys = "exclude-dependencies"}};
+inline const Flag written_build_constraints{{.repeatable = true, .uv_keys = "build-constraint-dependencies"}};
+// Settings that rwheel cannot follow: in any command; in those that resolve; or for the package that the value names,
+// if that is to be installed, or built.
+inline const Flag unsupported{{.repeatable = true, .uv_pip_keys = "prefix"}};
+inline const Flag unsupported_for_requests{{.repeatable = true, .uv_pip_keys = "no-extra universal"}};
+inline const Flag unsupported_for_package{{.repeatable = true,
+    .uv_pip_keys = "dependency-metadata exclude-newer-package no-sources-package"}};
+inline const Flag unsupported_for_build{{.repeatable = true,
+    .uv_pip_keys =
+    "config-settings-package extra-build-dependencies extra-build-variables no-build-isolation-package"}};
+inline const Flag unknown_key{{.repeatable = true}};
 
 // clang-format on
 

@@ -3,8 +3,34 @@
 #include "base/text/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::cli {
+namespace {
+
+std::vector<const Option*>& defined_options() {
+    static std::vector<const Option*> options;
+    return options;
+}
+
+} // namespace
+
+Flag::Flag(const Option& option) noexcept : Option(option) {
+    defined_options().push_back(this);
+}
+
+const std::vector<const Option*>& all_options() {
+    return defined_options();
+}
+
+OptionGroup options_in(Group group) {
+    constexpr std::array titles{"",        "Changes",       "Requirements", "GPU",    "Environment",
+                                "Indexes", "Source builds", "Network",      "General"};
+    OptionGroup found{titles.at(static_cast<std::size_t>(group))};
+    std::ranges::copy_if(all_options(), std::back_inserter(found.options),
+                         [&](const Option* option) { return option->group == group; });
+    return found;
+}
 
 std::string_view Option::long_name() const {
     const std::string_view rest = names.substr(names.find("--"));

@@ -4,7 +4,6 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/options/help.h"
-#include "cli/options/option_groups.h"
 #include "cli/options/suggest.h"
 #include <algorithm>
 #include <array>
@@ -13,7 +12,8 @@ namespace rwheel::cli {
 namespace {
 
 bool takes_value(std::string_view flag) {
-    for (const OptionGroup& group : {groups::general(), groups::environment(), groups::network(), groups::gpu()}) {
+    for (const OptionGroup& group : {options_in(Group::General), options_in(Group::Environment),
+                                     options_in(Group::Network), options_in(Group::Gpu)}) {
         for (const Option* option : group.options) {
             if (base::has(option->spellings(), flag)) {
                 return !option->is_switch();

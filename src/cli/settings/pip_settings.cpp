@@ -9,7 +9,6 @@
 #include "spec/ini.h"
 
 #include <algorithm>
-#include <array>
 
 namespace rwheel::cli {
 namespace {
@@ -76,52 +75,14 @@ void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path
     }
 }
 
-/// Keys that say what a command does, and not where packages come from. They are not meant for other tools.
-constexpr auto keys_for_pip_alone = std::to_array<std::pair<const Option*, std::string_view>>({
-    {&flags::python, "python"},
-    {&flags::user, "user"},
-    {&flags::target, "target"},
-    {&flags::requirement, "requirement"},
-    {&flags::no_deps, "no-deps no-dependencies"},
-    {&flags::upgrade, "upgrade"},
-    {&flags::upgrade_strategy, "upgrade-strategy"},
-    {&flags::reinstall, "force-reinstall ignore-installed"},
-    {&flags::dry_run, "dry-run"},
-    {&flags::config_settings, "config-settings"},
-    {&flags::quiet, "quiet"},
-    {&flags::verbose, "verbose"},
-    {&flags::log, "log log-file"},
-    {&flags::no_color, "no-color"},
-    {&flags::list_format, "format"},
-    {&flags::destination, "dest"},
-    {&flags::wheel_dir, "wheel-dir"},
-    {&flags::editable, "editable"},
-    {&flags::group, "group"},
-    {&flags::src, "src source source-dir source-directory"},
-    {&flags::python_platform, "platform"},
-    {&flags::python_version, "python-version"},
-    {&flags::compile_bytecode, "compile"},
-    {&flags::outdated, "outdated"},
-    {&flags::not_required, "not-required"},
-    {&flags::exclude, "exclude"},
-    {&flags::exclude_editable, "exclude-editable"},
-    {&flags::local, "local"},
-    {&flags::all, "all"},
-    {&flags::files, "files"},
-});
-
 /// Keys that would change what pip installs, or where, and that rwheel cannot follow.
 constexpr std::string_view unsupported_pip_keys =
     "abi all-releases build-option global-option ignore-requires-python implementation only-deps only-final prefix "
     "report requirements-from-script root use-deprecated";
 
 std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
-    for (const auto& [each, keys] : keys_for_pip_alone) {
-        if (each == &option && dialect == Dialect::Pip) {
-            return base::split_words(keys);
-        }
-    }
-    return base::split_words(option.pip_keys);
+    return base::split_words(option.pip_keys.empty() && dialect == Dialect::Pip ? option.pip_shim_keys
+                                                                                : option.pip_keys);
 }
 
 std::vector<Value> look_up(const Option& option, const std::vector<std::string_view>& keys,
@@ -140,7 +101,7 @@ std::vector<Value> look_up(const Option& option, const std::vector<std::string_v
 std::vector<Value> unsupported_in(const std::vector<Setting>& settings) {
     std::vector<Value> found;
     for (const std::string_view key : base::split_words(unsupported_pip_keys)) {
-        for (Value& value : look_up(borrowed::unsupported_for_requests, {key}, settings)) {
+        for (Value& value : look_up(flags::unsupported_for_requests, {key}, settings)) {
             const bool is_off = base::has(base::split_words("0 false no off"), base::to_lower(value.text));
             if (!is_off && value.text != "legacy-certs") {
                 found.push_back(std::move(value));
@@ -184,7 +145,7 @@ Source pip_source(const std::vector<Path>& files, std::string_view command, Dial
     std::vector<Setting> settings = sections["global"];
     std::ranges::copy(sections[std::string(command)], std::back_inserter(settings));
     return [settings = std::move(settings), dialect](const Option& option) {
-        if (&option == &borrowed::unsupported_for_requests && dialect == Dialect::Pip) {
+        if (&option == &flags::unsupported_for_requests && dialect == Dialect::Pip) {
             return unsupported_in(settings);
         }
         std::vector<Value> values = look_up(option, keys_of(option, dialect), settings);

@@ -59,16 +59,16 @@ void exclude(const std::vector<spec::UserRequirement>& excluded, ops::Request& r
 }
 
 void apply_borrowed(const Settings& settings, ops::Request& request) {
-    std::ranges::move(written_requirements(settings, borrowed::constraints),
+    std::ranges::move(written_requirements(settings, flags::written_constraints),
                       std::back_inserter(request.wanted.constraints));
-    std::ranges::move(written_requirements(settings, borrowed::overrides), std::back_inserter(request.overrides));
-    std::ranges::move(written_requirements(settings, borrowed::build_constraints),
+    std::ranges::move(written_requirements(settings, flags::written_overrides), std::back_inserter(request.overrides));
+    std::ranges::move(written_requirements(settings, flags::written_build_constraints),
                       std::back_inserter(request.build.constraints));
-    exclude(written_requirements(settings, borrowed::excludes), request);
-    for (const Option* option : {&borrowed::unsupported_for_package, &borrowed::unsupported_for_build}) {
+    exclude(written_requirements(settings, flags::written_excludes), request);
+    for (const Option* option : {&flags::unsupported_for_package, &flags::unsupported_for_build}) {
         for (const Value& value : settings.all(*option)) {
             request.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin,
-                                           option == &borrowed::unsupported_for_build});
+                                           option == &flags::unsupported_for_build});
         }
     }
 }

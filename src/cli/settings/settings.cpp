@@ -17,6 +17,7 @@ std::optional<Value> Settings::find(const Option& option) const {
     for (const auto& [rank, source] : sources_) {
         if (std::vector<Value> values = source(option); !values.empty()) {
             values.back().rank = rank;
+            note_use(option, values.back());
             return std::move(values.back());
         }
     }
@@ -28,10 +29,15 @@ std::vector<Value> Settings::all(const Option& option) const {
     for (const auto& [rank, source] : sources_) {
         for (Value& value : source(option)) {
             value.rank = rank;
+            note_use(option, value);
             values.push_back(std::move(value));
         }
     }
     return values;
+}
+
+void Settings::note_use(const Option& option, const Value& value) const {
+    used_ += fmt::format("{} {} {}\n", option.names, value.origin, value.text);
 }
 
 bool Settings::is_on(const Option& option) const {

@@ -25,27 +25,15 @@ public:
     [[nodiscard]] bool is_on(const Option& option) const;
     /// Empty if it has no value.
     [[nodiscard]] std::string text(const Option& option) const;
+    /// All the values that have been asked for so far: whatever a command does depends on no others.
+    [[nodiscard]] const std::string& used() const noexcept { return used_; }
 
 private:
+    void note_use(const Option& option, const Value& value) const;
+
+    mutable std::string used_;
     std::multimap<Rank, Source> sources_;
 };
-
-/// What pip's and uv's configuration can say, though no flag does.
-namespace borrowed {
-/// Requirements, written in place and not in a file.
-inline constexpr Option constraints{.repeatable = true};
-inline constexpr Option overrides{.repeatable = true};
-inline constexpr Option excludes{.repeatable = true};
-inline constexpr Option build_constraints{.repeatable = true};
-/// Settings that rwheel cannot follow: in any command; in those that resolve; or for the package that the value
-/// names, if that is to be installed, or built.
-inline constexpr Option unsupported{.repeatable = true};
-inline constexpr Option unsupported_for_requests{.repeatable = true};
-inline constexpr Option unsupported_for_package{.repeatable = true};
-inline constexpr Option unsupported_for_build{.repeatable = true};
-/// Keys that rwheel has never heard of.
-inline constexpr Option unknown{.repeatable = true};
-} // namespace borrowed
 
 Source flag_source(const Arguments& arguments);
 /// `RWHEEL_*`.

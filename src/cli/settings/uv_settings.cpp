@@ -8,81 +8,10 @@
 #include "cli/options/flags.h"
 #include "cli/settings/toml_values.h"
 
-#include <array>
-#include <span>
-
 namespace rwheel::cli {
 namespace {
 
 using base::Path;
-using OptionKeys = std::pair<const Option*, std::string_view>;
-
-constexpr auto variables_for_uv_alone = std::to_array<OptionKeys>({
-    {&flags::directory, "UV_WORKING_DIR"},
-    {&flags::project, "UV_PROJECT"},
-    {&flags::no_editable, "UV_NO_EDITABLE"},
-});
-
-constexpr auto keys_for_all = std::to_array<OptionKeys>({
-    {&flags::index_url, "index-url"},
-    {&flags::extra_index_url, "extra-index-url"},
-    {&flags::find_links, "find-links"},
-    {&flags::no_index, "no-index"},
-    {&flags::index_strategy, "index-strategy"},
-    {&flags::torch_backend, "torch-backend"},
-    {&flags::prerelease, "prerelease"},
-    {&flags::resolution, "resolution"},
-    {&flags::exclude_newer, "exclude-newer"},
-    {&flags::require_hashes, "require-hashes"},
-    {&flags::no_binary, "no-binary no-binary-package"},
-    {&flags::only_binary, "only-binary no-build no-build-package"},
-    {&flags::no_build_isolation, "no-build-isolation"},
-    {&flags::no_sources, "no-sources"},
-    {&flags::offline, "offline"},
-    {&flags::proxy, "https-proxy"},
-    {&flags::trusted_host, "allow-insecure-host"},
-    {&flags::cache_dir, "cache-dir"},
-    {&flags::no_cache, "no-cache"},
-    {&flags::link_mode, "link-mode"},
-    {&flags::compile_bytecode, "compile-bytecode"},
-    {&borrowed::constraints, "constraint-dependencies"},
-    {&borrowed::overrides, "override-dependencies"},
-    {&borrowed::excludes, "exclude-dependencies"},
-    {&borrowed::build_constraints, "build-constraint-dependencies"},
-});
-
-constexpr auto keys_for_uv_pip = std::to_array<OptionKeys>({
-    {&flags::python, "python"},
-    {&flags::system, "system"},
-    {&flags::target, "target"},
-    {&flags::break_system_packages, "break-system-packages"},
-    {&flags::python_version, "python-version"},
-    {&flags::python_platform, "python-platform"},
-    {&flags::extra, "extra"},
-    {&flags::all_extras, "all-extras"},
-    {&flags::group, "group"},
-    {&flags::no_deps, "no-deps"},
-    {&flags::upgrade, "upgrade"},
-    {&flags::upgrade_package, "upgrade-package"},
-    {&flags::reinstall, "reinstall"},
-    {&flags::reinstall_package, "reinstall-package"},
-    {&flags::allow_empty, "allow-empty-requirements"},
-    {&flags::config_settings, "config-settings"},
-    {&flags::output_file, "output-file"},
-    {&flags::generate_hashes, "generate-hashes"},
-    {&flags::no_annotate, "no-annotate"},
-    {&flags::no_header, "no-header"},
-    {&flags::no_strip_extras, "no-strip-extras"},
-    {&flags::no_emit_package, "no-emit-package"},
-    {&flags::emit_index_url, "emit-index-url"},
-    {&flags::emit_find_links, "emit-find-links"},
-    {&flags::emit_index_annotation, "emit-index-annotation"},
-    {&borrowed::unsupported, "prefix"},
-    {&borrowed::unsupported_for_requests, "no-extra universal"},
-    {&borrowed::unsupported_for_package, "dependency-metadata exclude-newer-package no-sources-package"},
-    {&borrowed::unsupported_for_build,
-     "config-settings-package extra-build-dependencies extra-build-variables no-build-isolation-package"},
-});
 
 /// These are for uv's other commands, are read elsewhere, or cannot change what is installed.
 constexpr std::string_view other_uv_keys =
@@ -93,10 +22,10 @@ constexpr std::string_view other_uv_keys =
     "python-preference required-environments required-version sources strict system-certs trusted-publishing "
     "verify-hashes workspace";
 
-const Option* option_among(std::span<const OptionKeys> table, std::string_view key) {
+const Option* option_with(std::string_view Option::* keys, std::string_view key) {
     const auto found = std::ranges::find_if(
-        table, [&](const OptionKeys& entry) { return base::has(base::split_words(entry.second), key); });
-    return found == table.end() ? nullptr : found->first;
+        all_options(), [&](const Option* option) { return base::has(base::split_words(option->*keys), key); });
+    return found == all_options().end() ? nullptr : *found;
 }
 
 /// The packages that a setting is for: the keys of a table, or the items of a list, each a name or a table with one.
@@ -116,14 +45,14 @@ std::vector<Value> packages_in(const toml::node& node, const std::string& origin
 
 std::vector<Value> uv_values(const toml::node& node, const Option& option, const Path& file, std::string_view key) {
     const std::string origin = origin_of(node, file, key);
-    if (&option == &borrowed::unsupported_for_package || &option == &borrowed::unsupported_for_build) {
+    if (&option == &flags::unsupported_for_package || &option == &flags::unsupported_for_build) {
         return packages_in(node, origin);
     }
     if (node.is_boolean() && !option.is_switch()) {
         return node.value_or(false) ? std::vector<Value>{{":all:", origin}} : std::vector<Value>{};
     }
-    if (&option == &borrowed::unsupported || &option == &borrowed::unsupported_for_requests ||
-        &option == &borrowed::unknown) {
+    if (&option == &flags::unsupported || &option == &flags::unsupported_for_requests ||
+        &option == &flags::unknown_key) {
         return node.value_or(true) ? std::vector<Value>{{"true", origin}} : std::vector<Value>{};
     }
     return values_of(node, option, file, key);
@@ -131,10 +60,10 @@ std::vector<Value> uv_values(const toml::node& node, const Option& option, const
 
 void read_uv_table(ValuesByOption& values, const toml::table& table, const Path& file, bool for_uv_pip) {
     for (const auto& [key, node] : table) {
-        const Option* option = option_among(keys_for_all, key);
+        const Option* option = option_with(&Option::uv_keys, key);
         if (option == nullptr && for_uv_pip && !base::has(base::split_words(other_uv_keys), key.str())) {
-            option = option_among(keys_for_uv_pip, key);
-            option = option != nullptr ? option : &borrowed::unknown;
+            option = option_with(&Option::uv_pip_keys, key);
+            option = option != nullptr ? option : &flags::unknown_key;
         }
         if (option != nullptr) {
             std::ranges::move(uv_values(node, *option, file, key), std::back_inserter(values[option]));
@@ -178,10 +107,8 @@ Path system_uv_file() {
 
 Source uv_variables(Dialect dialect) {
     return [dialect](const Option& option) {
-        std::string_view names = option.uv_variables;
-        for (const auto& [each, own] : variables_for_uv_alone) {
-            names = each == &option && dialect == Dialect::Uv ? own : names;
-        }
+        const std::string_view names =
+            option.uv_variables.empty() && dialect == Dialect::Uv ? option.uv_pip_variables : option.uv_variables;
         for (const std::string_view name : base::split_words(names)) {
             const std::string text = base::variable(name).value_or("");
             std::vector<Value> values = values_in(

@@ -24,30 +24,27 @@ std::ptrdiff_t common_length(std::string_view left, std::string_view right) {
 
 } // namespace
 
-void Credentials::remember(std::string_view url) {
-    if (!is_http_url(url) || !base::contains(url, "@")) {
-        return;
+void Credentials::remember(const Url& url) {
+    if (url.login()) {
+        const std::scoped_lock guard(mutex_);
+        by_url_.insert_or_assign(url.bare(), url);
     }
-    const auto rest = base::url_server(url).substr(url.find("://") + 3);
-    const auto at = rest.rfind('@');
-    if (at == std::string_view::npos) {
-        return;
-    }
-    const auto [user, password] = base::split_once(rest.substr(0, at), ':').value_or(std::pair(rest.substr(0, at), ""));
-    Known known{Server::of(url), {base::percent_decode(user), base::percent_decode(password)}};
-    const std::scoped_lock guard(mutex_);
-    by_url_.insert_or_assign(base::without_credentials(url), std::move(known));
 }
 
-std::optional<Login> Credentials::find(std::string_view url) const {
-    const auto server = Server::of(url);
+void Credentials::remember(std::string_view url) {
+    if (is_http_url(url) && base::contains(url, "@")) {
+        remember(*Url::parse(url));
+    }
+}
+
+std::optional<Login> Credentials::find(const Url& url) const {
     const std::scoped_lock guard(mutex_);
     std::optional<Login> best;
     std::ptrdiff_t best_likeness = -1;
-    for (const auto& [known_url, known] : by_url_) {
-        const auto likeness = common_length(path_of(known_url), path_of(url));
-        if (likeness > best_likeness && may_receive(server, known.server)) {
-            best = known.login;
+    for (const auto& [bare, known] : by_url_) {
+        const auto likeness = common_length(path_of(bare), path_of(url.bare()));
+        if (likeness > best_likeness && may_receive(url.server(), known.server())) {
+            best = known.login();
             best_likeness = likeness;
         }
     }

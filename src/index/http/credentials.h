@@ -10,27 +10,18 @@
 
 namespace rwheel::index {
 
-struct Login {
-    std::string user;
-    std::string password;
-};
-
 /// The `user:password@` of every URL seen so far, each of which serves only its own server.
 class Credentials {
 public:
     /// Does nothing for a URL that has none.
+    void remember(const Url& url);
     void remember(std::string_view url);
     /// Of several logins for one server, as two GitLab projects have, the one whose URL is most like this one.
-    [[nodiscard]] std::optional<Login> find(std::string_view url) const;
+    [[nodiscard]] std::optional<Login> find(const Url& url) const;
 
 private:
-    struct Known {
-        Server server;
-        Login login;
-    };
-
     mutable std::mutex mutex_;
-    std::map<std::string, Known> by_url_;
+    std::map<std::string, Url> by_url_;
 };
 
 } // namespace rwheel::index

@@ -126,7 +126,7 @@ Response Http::exchange(const Request& request, const Address& address) {
     auto& host = gate(address.requested);
     auto& transfers = loop(request.lane);
     const HostGate::Pass pass(host, request.lane, request.stop);
-    Transfer transfer(request, address, options_, credentials_.find(address.requested));
+    Transfer transfer(request, address, options_, credentials_.find(*Url::parse(address.requested)));
     const auto verdict = transfers.perform(transfer.handle(), request.stop);
     throw_if_stopped(request.stop);
 
@@ -154,7 +154,7 @@ TransferLoop& Http::loop(Lane lane) {
 }
 
 HostGate& Http::gate(const std::string& url) {
-    const auto server = Server::of(url).to_string();
+    const auto server = Url::parse(url)->server().to_string();
     const std::scoped_lock guard(mutex_);
     return gates_[server];
 }

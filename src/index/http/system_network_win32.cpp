@@ -101,7 +101,7 @@ std::optional<base::Path> system_ca_bundle() {
 std::optional<std::string> system_proxy(std::string_view url) {
     static std::mutex mutex;
     static std::map<std::pair<std::string, std::string>, std::optional<std::string>> known;
-    const auto server = Server::of(std::string(url));
+    const auto server = Url::parse(std::string(url))->server();
     const std::scoped_lock lock(mutex);
     const auto [entry, is_new] = known.try_emplace({server.scheme, server.host});
     if (is_new) {

@@ -35,7 +35,7 @@ Transfer::Transfer(const Request& request, Address address, const Options& optio
     if (!handle_) {
         throw std::bad_alloc();
     }
-    const auto server = Server::of(response_.address.requested);
+    const auto server = Url::parse(response_.address.requested)->server();
     require(CURLOPT_URL, base::replace_all(response_.address.requested, " ", "%20"), "so long a URL");
     set(CURLOPT_ERRORBUFFER, message_.data());
     set(CURLOPT_NOSIGNAL, 1L);

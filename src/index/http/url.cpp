@@ -6,6 +6,7 @@
 
 #include <curl/curl.h>
 
+#include "base/text/secrets.h"
 #include <memory>
 
 namespace rwheel::index {
@@ -61,17 +62,40 @@ std::string_view without_fragment(std::string_view url) {
     return url.substr(0, url.find('#'));
 }
 
-Server Server::of(std::string_view url) {
-    ParsedUrl parsed;
-    if (!is_http_url(url) || base::has_unescaped_password(url) || !parsed.set(base::without_credentials(url))) {
-        // A password with a bare `/` or `#` cannot be told from the rest, so all before the last `@` stays unsaid.
-        const auto at = url.rfind('@');
-        const auto shown = at == std::string_view::npos ? std::string(url) : fmt::format("...{}", url.substr(at));
-        throw base::bad_input(fmt::format("`{}` is not a valid http or https URL", base::printable(shown)),
-                              at == std::string_view::npos ? "" : "percent-encode special characters in a password");
+base::Result<Url> Url::parse(std::string_view text) {
+    Url url;
+    url.bare_ = base::without_credentials(without_fragment(text));
+    if (base::file_url_path(text)) {
+        return url;
     }
-    return {parsed.get(CURLUPART_SCHEME), base::to_lower(parsed.get(CURLUPART_HOST)),
-            parsed.get(CURLUPART_PORT, CURLU_DEFAULT_PORT)};
+    ParsedUrl parsed;
+    if (!is_http_url(text) || base::has_unescaped_password(text) || !parsed.set(url.bare_)) {
+        // A password with a bare `/` or `#` cannot be told from the rest, so all before the last `@` stays unsaid.
+        const auto at = text.rfind('@');
+        const auto shown = at == std::string_view::npos ? std::string(text) : fmt::format("...{}", text.substr(at));
+        return base::bad_input(fmt::format("`{}` is not a valid http or https URL", base::printable(shown)),
+                               at == std::string_view::npos ? "" : "percent-encode special characters in a password");
+    }
+    url.server_ = {parsed.get(CURLUPART_SCHEME), base::to_lower(parsed.get(CURLUPART_HOST)),
+                   parsed.get(CURLUPART_PORT, CURLU_DEFAULT_PORT)};
+    // libcurl refuses a bare `@` in a user's name, which is often an e-mail address and which pip allows.
+    const std::string_view authority = base::url_server(text).substr(text.find("://") + 3);
+    if (const auto at = authority.rfind('@'); at != std::string_view::npos) {
+        const std::string_view both = authority.substr(0, at);
+        const auto [user, password] = base::split_once(both, ':').value_or(std::pair(both, ""));
+        url.login_ = {base::percent_decode(user), base::percent_decode(password)};
+    }
+    return url;
+}
+
+std::string Url::to_string() const {
+    return base::redacted(bare_);
+}
+
+Url Url::as_folder() const {
+    Url folder = *this;
+    folder.bare_ += bare_.ends_with('/') ? "" : "/";
+    return folder;
 }
 
 std::string Server::to_string() const {

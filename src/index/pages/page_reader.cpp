@@ -50,7 +50,7 @@ std::optional<Listing> PageReader::read(const Location& location, const spec::Pa
         return std::nullopt;
     }
     try {
-        services_.http.credentials().remember(location.url_with_credentials());
+        services_.http.credentials().remember(location.address());
         auto packed = location.is_flat() ? pack_page(pick_from_flat_page(location, project))
                                          : read_project_page(location, project, reach);
         return packed ? std::optional(Listing(std::move(*packed), location.url())) : std::nullopt;

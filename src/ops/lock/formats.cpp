@@ -54,11 +54,11 @@ std::string index_lines(const Lock& lock, const RequirementsStyle& style) {
         if (package.index && *package.index != main &&
             (package.index->is_flat() ? style.emit_find_links : style.emit_index_url)) {
             others.insert(fmt::format("{} {}\n", package.index->is_flat() ? "--find-links" : "--extra-index-url",
-                                      *package.index));
+                                      package.index->url()));
         }
     }
     const std::string lines =
-        (style.emit_index_url && !lock.index_url.empty() ? fmt::format("--index-url {}\n", main) : "") +
+        (style.emit_index_url && !lock.index_url.empty() ? fmt::format("--index-url {}\n", main.url()) : "") +
         base::join(others, "");
     return lines.empty() ? lines : lines + "\n";
 }
