@@ -66,8 +66,8 @@ def main() -> None:
         print("With that index down:")
         replica.down.add("download.pytorch.org")
         url, messages = install(replica, folder / "down")
-        require(not url.startswith(CPU_INDEX), "the default index did not stand in")
-        require("stands in" in messages, "the default index stood in silently")
+        require(not url.startswith(CPU_INDEX), "torch did not come from the default index")
+        require("falls back" in messages, "rwheel fell back to the default index in silence")
 
 
 if __name__ == "__main__":

@@ -5,11 +5,15 @@
 namespace rwheel::base {
 
 Error Error::within(std::string_view context) const {
-    return {kind_, fmt::format("{}: {}", context, message_), hint_};
+    Error error = *this;
+    error.message_ = fmt::format("{}: {}", context, message_);
+    return error;
 }
 
 Error Error::with_hint(std::string hint) const {
-    return {kind_, message_, std::move(hint)};
+    Error error = *this;
+    error.hint_ = std::move(hint);
+    return error;
 }
 
 Error not_found(std::string message, std::string hint) {

@@ -29,6 +29,9 @@ public:
     [[nodiscard]] Error within(std::string_view context) const;
     [[nodiscard]] Error with_hint(std::string hint) const;
 
+    /// Set if a server answered that it will not hand out this URL, which no retry mends.
+    std::string withheld_url;
+
 private:
     ErrorKind kind_;
     std::string message_;

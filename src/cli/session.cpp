@@ -11,8 +11,8 @@
 #include "cli/settings/toml_settings.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
-#include "ops/inputs/unsupported.h"
 #include "ops/shim/pip_shim.h"
+#include "ops/solve.h"
 
 namespace rwheel::cli {
 namespace {

@@ -71,7 +71,7 @@ struct UserRequest {
 /// The file is one JSON object with a `version` and a member for each field below. It is replaced by a rename after a
 /// sync, so it is never torn; that rename is also what commits a transaction. A newer version is refused.
 struct State {
-    /// The torch backend; ops/backend writes and reads it.
+    /// The torch backend; backend/ writes and reads it.
     base::Json backend;
     std::set<spec::PackageName> holds;
     /// What the user last asked of each name.

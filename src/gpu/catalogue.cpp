@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "base/text/text.h"
 
+#include "base/text/format.h"
 #include <algorithm>
 
 namespace rwheel::gpu {
@@ -58,8 +59,21 @@ bool Condition::holds(const Situation& situation) const {
            (targets.empty() || std::ranges::any_of(situation.targets, is_named));
 }
 
-const spec::Requirement* Pairing::need_of(const spec::PackageName& name) const {
-    return first_where(with, [&](const spec::Requirement& partner) { return partner.name == name; });
+bool covers(const std::vector<PciRange>& ranges, std::uint16_t id) {
+    return std::ranges::any_of(ranges, [&](const PciRange& range) { return range.first <= id && id <= range.last; });
+}
+
+base::Result<spec::Requirement> Pairing::fill_in(std::string_view pattern, const spec::Version& torch) {
+    const auto start = base::split_once(pattern, '{');
+    const auto end =
+        start && start->second.starts_with("minor") ? base::split_once(start->second.substr(5), '}') : std::nullopt;
+    const auto offset = end ? base::parse_unsigned(end->first.empty() ? "0" : end->first.substr(1)) : std::nullopt;
+    if (!offset) {
+        return spec::Requirement::parse(pattern);
+    }
+    const std::uint64_t minor = torch.release_at(1);
+    const std::uint64_t number = end->first.starts_with('-') ? minor - std::min(minor, *offset) : minor + *offset;
+    return fill_in(fmt::format("{}{}{}", start->first, number, end->second), torch);
 }
 
 const Catalogue& Catalogue::builtin() {
@@ -76,15 +90,14 @@ const Architecture* Catalogue::architecture(std::string_view name) const {
 }
 
 const Architecture* Catalogue::architecture_by_pci(std::string_view vendor, std::uint16_t device) const {
-    const auto covers = [&](const PciRange& range) { return range.first <= device && device <= range.last; };
     return first_where(architectures, [&](const Architecture& architecture) {
-        return architecture.vendor == vendor && std::ranges::any_of(architecture.pci, covers);
+        return architecture.vendor == vendor && covers(architecture.pci, device);
     });
 }
 
 const VariantGroup* Catalogue::group_of(const spec::PackageName& name) const {
-    return first_where(variant_groups, [&](const VariantGroup& slot) {
-        return std::ranges::find(slot.members, name, &Variant::name) != slot.members.end();
+    return first_where(variant_groups, [&](const VariantGroup& group) {
+        return std::ranges::find(group.members, name, &Variant::name) != group.members.end();
     });
 }
 
@@ -112,8 +125,25 @@ std::vector<const Rule*> Catalogue::rules_for(const spec::PackageName& name, con
                                               const Situation& situation) const {
     std::vector<const Rule*> found;
     for (const Rule& rule : rules) {
-        if (matches(rule.package, name.to_string()) && rule.versions.contains(version) && rule.when.holds(situation)) {
+        if (matches(rule.package, name.to_string()) && rule.versions.contains(version) && rule.when.holds(situation) &&
+            (rule.sound_build.empty() || rule.sound_build != version.local())) {
             found.push_back(&rule);
+        }
+    }
+    return found;
+}
+
+std::vector<Partner> Catalogue::partners(const Situation& situation) const {
+    std::vector<Partner> found;
+    for (const Pairing& pairing : pairings) {
+        if (!situation.torch || !pairing.when.holds(situation)) {
+            continue;
+        }
+        for (const auto* patterns : {&pairing.with, &pairing.prefers}) {
+            for (const std::string& pattern : *patterns) {
+                found.push_back(
+                    {*Pairing::fill_in(pattern, *situation.torch), pairing.reason, patterns == &pairing.with});
+            }
         }
     }
     return found;
@@ -136,7 +166,7 @@ bool Catalogue::is_built_with_torch(const spec::PackageName& name) const {
 }
 
 bool Catalogue::is_paired(const spec::PackageName& name) const {
-    return std::ranges::any_of(pairings, [&](const Pairing& pairing) { return pairing.need_of(name) != nullptr; });
+    return std::ranges::any_of(pairings, [&](const Pairing& pairing) { return base::has(pairing.names, name); });
 }
 
 std::optional<std::string> Catalogue::device_wheel_target(const spec::PackageName& name) const {

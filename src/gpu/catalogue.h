@@ -21,6 +21,8 @@ struct PciRange {
     std::uint16_t last = 0;
 };
 
+bool covers(const std::vector<PciRange>& ranges, std::uint16_t id);
+
 /// A variable that stops a vendor's GPUs from working with the builds chosen for them.
 struct HarmfulVariable {
     std::string name;
@@ -35,6 +37,14 @@ struct Vendor {
     Runtime runtime = Runtime::Cpu;
     /// Variables that hide devices. Each list filters what the one before left, by the first of it that is set.
     std::vector<std::vector<std::string>> masks;
+    /// `NAME=VALUE`, with which its runtime numbers devices by their bus; without it, the fastest comes first.
+    std::string bus_order;
+    /// Names the target whose kernels its runtime is to run on any card, as in `10.3.0` for gfx1030.
+    std::string target_variable;
+    /// Those of its variables that other systems ignore.
+    std::vector<std::string> linux_variables;
+    /// In lower case, what packages say when they are imported without one of its GPUs.
+    std::vector<std::string> absence_texts;
     /// Why its devices that are not in the catalogue cannot be used; empty if they may be new ones.
     std::string others_unusable;
     std::vector<HarmfulVariable> harmful_variables;
@@ -54,6 +64,11 @@ struct Architecture {
     std::vector<spec::Os> systems;
     /// It loses to any other usable GPU.
     bool minor = false;
+    /// It loses to a discrete GPU that is not minor.
+    bool integrated = false;
+    /// The same for only some of its products.
+    std::vector<PciRange> minor_pci;
+    std::vector<PciRange> integrated_pci;
     /// Why `auto` does not use it; empty if it does.
     std::string unusable;
 };
@@ -120,20 +135,47 @@ struct Rule {
     spec::SpecifierSet versions;
     Condition when;
     Effect effect = Effect::Advise;
+    /// The label of PyTorch's builds that lack the fault; empty if there are none.
+    std::string sound_build;
     std::string reason;
 };
 
 /// What a torch needs of other packages, beyond its metadata.
 struct Pairing {
     Condition when;
-    /// These bind a package only where something else asks for it.
-    std::vector<spec::Requirement> with;
-    /// These are installed too, at torch's own version.
+    /// These bind a package only where something else asks for it. `{minor+15}` is 27 for torch 2.12.
+    std::vector<std::string> with;
+    /// These do not bind at all, but another version draws a warning.
+    std::vector<std::string> prefers;
+    /// The packages that those name.
+    std::vector<spec::PackageName> names;
+    /// These are installed too, at torch's own version, where the index has them.
     std::vector<spec::PackageName> adds;
     std::string reason;
 
-    /// What it asks of `name`; null if nothing.
-    [[nodiscard]] const spec::Requirement* need_of(const spec::PackageName& name) const;
+    /// One of `with` or `prefers`, for this torch.
+    static base::Result<spec::Requirement> fill_in(std::string_view pattern, const spec::Version& torch);
+};
+
+/// One of a pairing's requirements, for one torch.
+struct Partner {
+    spec::Requirement requirement;
+    std::string reason;
+    bool is_binding = true;
+};
+
+/// Targets that some builds have kernels for, though their index does not in general.
+struct ExtraKernels {
+    Condition when;
+    std::vector<std::string> targets;
+};
+
+/// A way to a GPU that needs no build of torch for it, such as DirectML.
+struct Bridge {
+    std::string name;
+    /// It is in use where this is asked for or installed; or, without one, where `when` holds.
+    std::optional<spec::PackageName> package;
+    Condition when;
 };
 
 /// What the default index's torch, which has no local version, is built with.
@@ -219,6 +261,8 @@ struct Catalogue {
     std::vector<Architecture> architectures;
     /// Best first.
     std::vector<Index> indexes;
+    std::vector<ExtraKernels> extra_kernels;
+    std::vector<Bridge> bridges;
     std::vector<DefaultBuild> default_builds;
     std::vector<Pairing> pairings;
     std::vector<Rule> rules;
@@ -244,6 +288,9 @@ struct Catalogue {
     [[nodiscard]] std::vector<spec::PackageName> optional_importers(const spec::PackageName& name) const;
     [[nodiscard]] std::vector<const Rule*> rules_for(const spec::PackageName& name, const spec::Version& version,
                                                      const Situation& situation) const;
+
+    /// All that the situation's torch needs of other packages.
+    [[nodiscard]] std::vector<Partner> partners(const Situation& situation) const;
 
     [[nodiscard]] bool is_exclusive(const spec::PackageName& name) const;
     [[nodiscard]] bool is_companion(const spec::PackageName& name) const;

@@ -148,6 +148,10 @@ void read_vendor(TableReader& table, Catalogue& catalogue) {
                   .title = table.required_text("title"),
                   .runtime = required(table, "runtime", to_runtime),
                   .masks = table.text_lists("masks"),
+                  .bus_order = table.text("bus_order").value_or(""),
+                  .target_variable = table.text("target_variable").value_or(""),
+                  .linux_variables = table.texts("linux_variables").value_or(Texts{}),
+                  .absence_texts = table.texts("absence_texts").value_or(Texts{}),
                   .others_unusable = table.text("others_unusable").value_or("")};
     if (const auto id = table.text("pci")) {
         vendor.pci = convert(table, "pci", to_pci_range(*id)).first;
@@ -165,12 +169,15 @@ void read_architecture(TableReader& table, Catalogue& catalogue) {
                               .graphics_ip = table.texts("graphics_ip").value_or(Texts{}),
                               .family = table.text("family").value_or(""),
                               .minor = table.flag("minor").value_or(false),
+                              .integrated = table.flag("integrated").value_or(false),
                               .unusable = table.text("unusable").value_or("")};
     if (!catalogue.vendor(architecture.vendor)) {
         throw table.error("vendor", fmt::format("names `{}`, which is not in the catalogue", architecture.vendor));
     }
     read_list(table, "systems", architecture.systems, to_system);
     read_list(table, "pci", architecture.pci, to_pci_range);
+    read_list(table, "minor_pci", architecture.minor_pci, to_pci_range);
+    read_list(table, "integrated_pci", architecture.integrated_pci, to_pci_range);
     for (const Architecture& other : catalogue.architectures) {
         const auto overlaps = [](const PciRange& a, const PciRange& b) {
             return a.first <= b.last && b.first <= a.last;
@@ -235,13 +242,30 @@ void read_index(TableReader& table, Catalogue& catalogue) {
     }
 }
 
+void read_extra_kernels(TableReader& table, Catalogue& catalogue) {
+    ExtraKernels kernels{.when = read_condition(table, catalogue)};
+    read_references(table, "targets", kernels.targets, catalogue.architectures);
+    catalogue.extra_kernels.push_back(std::move(kernels));
+}
+
+void read_bridge(TableReader& table, Catalogue& catalogue) {
+    Bridge bridge{.name = read_new_name(table, catalogue.bridges), .when = read_condition(table, catalogue)};
+    read_value(table, "package", bridge.package, spec::PackageName::parse);
+    catalogue.bridges.push_back(std::move(bridge));
+}
+
 void read_default_build(TableReader& table, Catalogue& catalogue) {
     catalogue.default_builds.push_back({read_condition(table, catalogue), required(table, "toolkit", to_toolkit)});
 }
 
 void read_pairing(TableReader& table, Catalogue& catalogue) {
     Pairing pairing{.when = read_condition(table, catalogue), .reason = table.required_text("reason")};
-    read_list(table, "with", pairing.with, spec::Requirement::parse);
+    for (const auto& [key, patterns] : {std::pair("with", &pairing.with), std::pair("prefers", &pairing.prefers)}) {
+        *patterns = table.texts(key).value_or(Texts{});
+        for (const std::string& pattern : *patterns) {
+            pairing.names.push_back(convert(table, key, Pairing::fill_in(pattern, spec::Version())).name);
+        }
+    }
     read_list(table, "adds", pairing.adds, spec::PackageName::parse);
     catalogue.pairings.push_back(std::move(pairing));
 }
@@ -250,22 +274,23 @@ void read_rule(TableReader& table, Catalogue& catalogue) {
     Rule rule{.package = table.required_text("package"),
               .when = read_condition(table, catalogue),
               .effect = required(table, "effect", to_effect),
+              .sound_build = table.text("sound_build").value_or(""),
               .reason = table.required_text("reason")};
     read_value(table, "versions", rule.versions, spec::SpecifierSet::parse);
     catalogue.rules.push_back(std::move(rule));
 }
 
-void read_slot(TableReader& table, Catalogue& catalogue) {
-    VariantGroup slot{.name = read_new_name(table, catalogue.variant_groups), .reason = table.required_text("reason")};
+void read_variant_group(TableReader& table, Catalogue& catalogue) {
+    VariantGroup group{.name = read_new_name(table, catalogue.variant_groups), .reason = table.required_text("reason")};
     table.each("members", [&](TableReader& entry) {
         Variant member{.name = required(entry, "name", spec::PackageName::parse)};
         if (catalogue.group_of(member.name)) {
             throw entry.error("name", "is already in another slot");
         }
         read_list(entry, "runtimes", member.runtimes, to_runtime);
-        slot.members.push_back(std::move(member));
+        group.members.push_back(std::move(member));
     });
-    catalogue.variant_groups.push_back(std::move(slot));
+    catalogue.variant_groups.push_back(std::move(group));
 }
 
 void read_substitute(TableReader& table, Catalogue& catalogue) {
@@ -308,10 +333,12 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"vendor", read_vendor},
         {"target", read_architecture},
         {"index", read_index},
+        {"extra_kernels", read_extra_kernels},
+        {"bridge", read_bridge},
         {"default_build", read_default_build},
         {"pairing", read_pairing},
         {"rule", read_rule},
-        {"slot", read_slot},
+        {"slot", read_variant_group},
         {"substitute", read_substitute},
         {"signature", read_signature},
         {"probe", read_probe},

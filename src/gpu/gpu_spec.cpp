@@ -21,7 +21,7 @@ std::string_view model_number(std::string_view text) {
 base::Error unknown_gpu(std::string_view text, const Catalogue& catalogue) {
     std::vector<std::string> members;
     std::string hint = "`--gpu auto` finds this machine's cards, and `rwheel gpu` shows them\n"
-                       "it also takes `cpu`, `xpu`, targets such as `gfx1151` or `sm_86`, "
+                       "it also takes `default`, `cpu`, `xpu`, targets such as `gfx1151` or `sm_86`, "
                        "or one of PyTorch's indexes, such as `cu126` or `rocm7.2`";
     for (const Architecture& architecture : catalogue.architectures) {
         if (text.size() >= 6 && base::to_lower(architecture.family).starts_with(text)) {
@@ -38,8 +38,8 @@ base::Error unknown_gpu(std::string_view text, const Catalogue& catalogue) {
 
 base::Result<GpuSpec> GpuSpec::parse(std::string_view text, const Catalogue& catalogue) {
     const std::string lower = base::to_lower(base::trim(text));
-    if (lower == "auto") {
-        return GpuSpec{};
+    if (lower == "auto" || lower == "default") {
+        return GpuSpec{.kind = lower == "auto" ? Kind::Auto : Kind::Default};
     }
     if (!catalogue.architecture(lower) && index_for_label(catalogue, lower, Channel::Stable)) {
         return GpuSpec{.kind = Kind::Index, .index = lower};
@@ -63,7 +63,10 @@ base::Result<GpuSpec> GpuSpec::parse(std::string_view text, const Catalogue& cat
 }
 
 std::string GpuSpec::to_string() const {
-    return kind == Kind::Auto ? "auto" : kind == Kind::Index ? index : base::join(targets, ",");
+    return kind == Kind::Auto      ? "auto"
+           : kind == Kind::Default ? "default"
+           : kind == Kind::Index   ? index
+                                   : base::join(targets, ",");
 }
 
 base::Result<Channel> parse_channel(std::string_view text) {

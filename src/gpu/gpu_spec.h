@@ -12,6 +12,7 @@ namespace rwheel::gpu {
 struct GpuSpec {
     enum class Kind {
         Auto,    ///< This machine's cards.
+        Default, ///< The default index's torch, whatever the cards.
         Targets, ///< `gfx1100,gfx1201`, `sm_61`, `xpu`.
         Index,   ///< `cpu`, `cu126`, `rocm7.2`: one of PyTorch's indexes.
     };

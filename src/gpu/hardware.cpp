@@ -39,7 +39,10 @@ Hardware hardware_of(const Catalogue& catalogue, const Machine& machine) {
     for (const Device& device : machine.selected()) {
         hardware.runtime = catalogue.vendor(device.vendor)->runtime;
         if (!device.target.empty()) {
-            base::add_once(hardware.targets, device.target);
+            base::add_once(hardware.targets, device.acts_as.empty() ? device.target : device.acts_as);
+        }
+        if (!device.acts_as.empty()) {
+            base::add_once(hardware.spare_targets, device.target);
         }
     }
     hardware.driver = hardware.runtime == Runtime::Cuda ? machine.nvidia_driver : std::nullopt;

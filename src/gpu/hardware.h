@@ -14,6 +14,9 @@ struct Hardware {
     /// All of one vendor; empty for the CPU.
     std::vector<std::string> targets;
     std::optional<DriverVersion> driver;
+    /// A variable has some card run another target's kernels. These are the other side of that, whose kernels come too
+    /// where they are packages of their own, so that the environment works with the variable and without.
+    std::vector<std::string> spare_targets;
 
     /// "gfx1100, gfx1201", or "the CPU".
     [[nodiscard]] std::string to_string() const;

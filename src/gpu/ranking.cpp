@@ -18,9 +18,18 @@ std::string family_of(const Catalogue& catalogue, const std::string& target) {
     return architecture ? architecture->family : "";
 }
 
-std::optional<Rejection> check_targets(const Index& entry, const Hardware& hardware) {
+std::optional<Rejection> check_targets(const Catalogue& catalogue, const VendorIndex& index, const Hardware& hardware,
+                                       spec::Os system, const std::optional<spec::Version>& torch) {
+    const Index& entry = *index.entry;
+    const Situation situation{entry.runtime, index.toolkit ? index.toolkit->version : std::nullopt, torch, system,
+                              entry.name};
     for (const std::string& target : hardware.targets) {
-        if (!entry.targets.empty() && !matches_any(entry.targets, target)) {
+        const auto adds_it = [&](ExtraKernels extra) {
+            extra.when.torch = torch ? extra.when.torch : spec::SpecifierSet();
+            return extra.when.holds(situation) && matches_any(extra.targets, target);
+        };
+        if (!entry.targets.empty() && !matches_any(entry.targets, target) &&
+            std::ranges::none_of(catalogue.extra_kernels, adds_it)) {
             return NoKernelsFor{target};
         }
     }
@@ -52,7 +61,7 @@ Ranking rank_channel(const Catalogue& catalogue, const Hardware& hardware, spec:
         for (VendorIndex& index : instances(catalogue, entry, hardware)) {
             auto rejection = check_index(catalogue, index, hardware, system);
             if (!rejection) {
-                rejection = check_targets(entry, hardware);
+                rejection = check_targets(catalogue, index, hardware, system, {});
             }
             if (rejection) {
                 ranking.passed_over.push_back({std::move(index), *rejection});
@@ -87,7 +96,7 @@ std::string describe(const Rejection& rejection) {
 }
 
 std::optional<Rejection> check_index(const Catalogue& catalogue, const VendorIndex& index, const Hardware& hardware,
-                                     spec::Os system) {
+                                     spec::Os system, const std::optional<spec::Version>& torch) {
     const Index& entry = *index.entry;
     if (!allows(entry.systems, system)) {
         return NoWheelsFor{system};
@@ -108,7 +117,8 @@ std::optional<Rejection> check_index(const Catalogue& catalogue, const VendorInd
             return NoKernelsFor{target};
         }
     }
-    if (auto rejection = index.family.empty() ? check_targets(entry, hardware) : std::nullopt) {
+    if (auto rejection =
+            index.family.empty() ? check_targets(catalogue, index, hardware, system, torch) : std::nullopt) {
         return rejection;
     }
     const auto& needed = system == spec::Os::Windows ? entry.windows_driver : entry.linux_driver;
@@ -119,12 +129,12 @@ std::optional<Rejection> check_index(const Catalogue& catalogue, const VendorInd
 }
 
 std::optional<Rejection> check_toolkit(const Catalogue& catalogue, const Toolkit& toolkit, const Hardware& hardware,
-                                       spec::Os system) {
+                                       spec::Os system, const std::optional<spec::Version>& torch) {
     if (hardware.runtime != Runtime::Cpu && toolkit.runtime != hardware.runtime) {
         return OtherRuntime{toolkit.runtime};
     }
     const auto index = index_for_label(catalogue, toolkit.label, Channel::Stable);
-    return index && !index->entry->on_request ? check_index(catalogue, *index, hardware, system) : std::nullopt;
+    return index && !index->entry->on_request ? check_index(catalogue, *index, hardware, system, torch) : std::nullopt;
 }
 
 Ranking rank_indexes(const Catalogue& catalogue, const Hardware& hardware, spec::Os system,
@@ -140,6 +150,12 @@ Ranking rank_indexes(const Catalogue& catalogue, const Hardware& hardware, spec:
         chosen.passed_over.push_back({other.ranked.front(), OtherChannel{other.ranked.front().entry->channel}});
     }
     return std::move(chosen);
+}
+
+bool is_served(const Catalogue& catalogue, const Hardware& hardware, spec::Os system) {
+    // A CUDA build covers many generations, so one can be chosen by the driver alone.
+    const bool is_known = !hardware.targets.empty() || hardware.runtime != Runtime::Rocm;
+    return is_known && !rank_indexes(catalogue, hardware, system, {}).ranked.empty();
 }
 
 } // namespace rwheel::gpu

@@ -34,11 +34,12 @@ using Rejection = std::variant<OtherRuntime, NoWheelsFor, NoKernelsFor, DriverTo
 std::string describe(const Rejection& rejection);
 
 /// Why the builds on `index` cannot use the hardware; nothing if they can. Any build can use a CPU.
+/// Without `torch`, one version that can is enough.
 std::optional<Rejection> check_index(const Catalogue& catalogue, const VendorIndex& index, const Hardware& hardware,
-                                     spec::Os system);
+                                     spec::Os system, const std::optional<spec::Version>& torch = {});
 /// The same for a build of which only the toolkit is known.
 std::optional<Rejection> check_toolkit(const Catalogue& catalogue, const Toolkit& toolkit, const Hardware& hardware,
-                                       spec::Os system);
+                                       spec::Os system, const std::optional<spec::Version>& torch = {});
 
 struct PassedOver {
     VendorIndex index;
@@ -55,5 +56,8 @@ struct Ranking {
 /// With no `channel`, nightly indexes are ranked only where no stable one serves the hardware.
 Ranking rank_indexes(const Catalogue& catalogue, const Hardware& hardware, spec::Os system,
                      std::optional<Channel> channel);
+
+/// Whether some index has builds for it.
+bool is_served(const Catalogue& catalogue, const Hardware& hardware, spec::Os system);
 
 } // namespace rwheel::gpu

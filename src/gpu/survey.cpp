@@ -50,6 +50,9 @@ Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, 
     }
     Hardware hardware = hardware_of(catalogue, machine);
     Ranking ranking;
+    if (spec.kind == GpuSpec::Kind::Default) {
+        machine.warnings.emplace_back("`--gpu default` takes the default index's torch, and none of these backends");
+    }
     if (!named) {
         ranking = rank_indexes(catalogue, hardware, system, channel);
     } else if (const auto rejection = check_index(catalogue, *named, hardware, system)) {

@@ -48,7 +48,8 @@ std::optional<Toolkit> toolkit_of_folder(const Index& entry, std::string_view fo
 VendorIndex fill(const Index& entry, const Pattern& pattern, std::string_view value) {
     VendorIndex index{.entry = &entry,
                       .url = fmt::format("{}{}{}", pattern.before, value, pattern.after),
-                      .name = value.empty() ? entry.name : fmt::format("{}/{}", entry.name, value)};
+                      .name = value.empty() ? entry.name : fmt::format("{}/{}", entry.name, value),
+                      .is_flat = entry.flat};
     if (pattern.placeholder == "{family}") {
         index.family = value;
     } else if (!value.empty()) {
@@ -61,7 +62,7 @@ VendorIndex fill(const Index& entry, const Pattern& pattern, std::string_view va
 }
 
 /// Entries that share a URL divide its toolkits among them, and one that lists none takes the rest.
-bool covers(const Index& entry, std::string_view folder) {
+bool has_folder(const Index& entry, std::string_view folder) {
     return toolkit_of_folder(entry, folder) &&
            (entry.toolkits.empty() || entry.flat || base::has(entry.toolkits, folder));
 }
@@ -83,7 +84,7 @@ std::optional<VendorIndex> recognise_index(const Catalogue& catalogue, std::stri
             for (const std::string& known : *urls) {
                 const Pattern pattern(known);
                 const auto value = pattern.match(plain);
-                if (value && (pattern.placeholder != "{toolkit}" || covers(entry, *value))) {
+                if (value && (pattern.placeholder != "{toolkit}" || has_folder(entry, *value))) {
                     return urls == &entry.urls ? fill(entry, pattern, *value) : instantiate(entry, *value);
                 }
             }
@@ -102,7 +103,7 @@ std::optional<VendorIndex> index_for_label(const Catalogue& catalogue, std::stri
     for (const Index& entry : catalogue.indexes) {
         const Pattern pattern(entry.urls.front());
         if (entry.channel == channel && pattern.placeholder == "{toolkit}" && pattern.before.ends_with('/') &&
-            Toolkit::parse(label) && covers(entry, label)) {
+            Toolkit::parse(label) && has_folder(entry, label)) {
             return fill(entry, pattern, label);
         }
     }

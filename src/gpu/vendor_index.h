@@ -18,7 +18,12 @@ struct VendorIndex {
     std::string family;
     /// Where the whole index is for one toolkit.
     std::optional<Toolkit> toolkit;
+    /// Where it is asked in the place of `url`, if anywhere; it may hold credentials.
+    std::string mirror;
+    bool is_flat = false;
 
+    [[nodiscard]] const std::string& place() const noexcept { return mirror.empty() ? url : mirror; }
+    /// A mirror is the same index as its original.
     bool operator==(const VendorIndex& other) const { return url == other.url; }
 };
 

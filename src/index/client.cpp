@@ -108,6 +108,10 @@ std::uint64_t Client::wait_for_arrival(std::uint64_t seen) {
     return state_->arrivals;
 }
 
+FileSize Client::size_of(const File& file, bool may_ask) {
+    return state_->fetcher.size_of(file, may_ask);
+}
+
 std::vector<wheel::StoredWheel> Client::fetch_wheels(const std::vector<Wanted>& wheels) {
     return state_->fetcher.fetch_wheels(wheels);
 }

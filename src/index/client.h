@@ -28,6 +28,13 @@ struct Downloaded {
     std::uint64_t size = 0;
 };
 
+struct FileSize {
+    /// Nothing if neither the index nor the server has told.
+    std::optional<std::uint64_t> bytes;
+    /// It is in the cache, or on this machine, so it costs no download.
+    bool is_at_hand = false;
+};
+
 /// Everything that rwheel gets from indexes and URLs. Any thread may call it, and nothing starts before its first use.
 ///
 /// A page or a file's metadata is fetched once in a client's life, and references to it last as long.
@@ -58,6 +65,9 @@ public:
     [[nodiscard]] std::uint64_t arrivals() const;
     /// Waits until there are more than `seen`, and returns how many.
     std::uint64_t wait_for_arrival(std::uint64_t seen);
+
+    /// As far as the index and the cache know it. If they do not, `may_ask` allows a request for its first byte.
+    FileSize size_of(const File& file, bool may_ask);
 
     /// Brings wheels into the store, in parallel, and returns them in order. The first failure stops the rest.
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);

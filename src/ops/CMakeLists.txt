@@ -1,3 +1,3 @@
-rwheel_layer(ops USES resolver env index)
+rwheel_layer(ops USES backend)
 rwheel_embed(ops shim/shim.py shim_script)
 rwheel_embed(ops build/hooks.py build_hooks_script)

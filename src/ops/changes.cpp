@@ -4,6 +4,17 @@
 
 namespace rwheel::ops {
 
+Changes Changes::with_sizes(const backend::Solution& solution) && {
+    for (Addition& addition : install) {
+        if (const auto size = solution.sizes.find(*spec::PackageName::parse(addition.release.name));
+            size != solution.sizes.end()) {
+            addition.size = size->second.bytes;
+        }
+    }
+    download = solution.download_size();
+    return std::move(*this);
+}
+
 base::Json Changes::to_json() const {
     base::Json::Array packages;
     base::Json::Array placeholders;
@@ -11,6 +22,9 @@ base::Json Changes::to_json() const {
         base::Json json = addition.release.to_json();
         if (addition.satisfied_by.empty()) {
             json.set("url", addition.url);
+            if (addition.size) {
+                json.set("size", *addition.size);
+            }
             packages.push_back(std::move(json));
         } else {
             json.set("by", addition.satisfied_by);

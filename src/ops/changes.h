@@ -4,6 +4,7 @@
 #include "env/packages/payload.h"
 #include "env/state.h"
 
+#include "backend/solution.h"
 #include <chrono>
 #include <string>
 #include <vector>
@@ -34,13 +35,18 @@ struct Addition {
     std::string url;
     /// For a placeholder, the distribution that satisfies its name.
     std::string satisfied_by;
+    /// Of its file; known only in a dry run, and not always.
+    std::optional<std::uint64_t> size;
 };
 
 /// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.
 struct Changes {
     std::vector<Addition> install;
     std::vector<env::Release> remove;
+    /// In a dry run, how much would be downloaded, in words.
+    std::string download;
 
+    [[nodiscard]] Changes with_sizes(const backend::Solution& solution) &&;
     [[nodiscard]] bool empty() const noexcept { return install.empty() && remove.empty(); }
     /// `install` leaves out placeholders, which are under `satisfied`.
     [[nodiscard]] base::Json to_json() const;

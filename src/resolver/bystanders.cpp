@@ -48,7 +48,7 @@ public:
                 may_go_back = true;
             }
         }
-        if (!package.source) {
+        if (!package.source && !package.stays) {
             bystander.replacements = may_go_back ? VersionSet::exactly(bystander.version).complement()
                                                  : VersionSet::between(VersionSet::Cut::above(bystander.version), {});
         }

@@ -110,7 +110,14 @@ public:
         if (hint_.empty() || (!clash.empty() && !damaged_)) {
             hint_ = "loosen or remove one of your requirements, or overrule a package's own with --override";
         }
-        return {{damaged_ ? base::ErrorKind::BadInput : base::ErrorKind::NotFound, text, hint_}, std::move(visited_)};
+        std::vector<Edge> edges;
+        for (const Claim& claim : claims_) {
+            std::ranges::transform(claim.variants, std::back_inserter(edges),
+                                   [](const Premise& it) { return *it.edge; });
+        }
+        return {{damaged_ ? base::ErrorKind::BadInput : base::ErrorKind::NotFound, text, hint_},
+                std::move(visited_),
+                std::move(edges)};
     }
 
 private:

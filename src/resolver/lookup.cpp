@@ -13,16 +13,22 @@ namespace {
 struct RankedPage {
     const index::Listing* page;
     std::size_t rank;
+    /// The versions that have it in their local part rank first.
+    std::string_view label;
 };
+
+constexpr std::size_t last_rank = 1000;
 
 /// Reads one version for each run of files, and no tags, as most releases are never looked at again.
 std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const std::vector<RankedPage>& pages) {
     std::map<spec::Version, ListedRelease, std::greater<>> releases;
-    for (const auto& [page, rank] : pages) {
+    for (const auto& [page, rank, label] : pages) {
         for (const index::FileRun& run : page->runs()) {
             if (const auto version = version_in(run.first_filename(), name)) {
+                const bool is_preferred = !label.empty() && base::contains(version->local(), label);
                 // Pages list the oldest first, which makes the hint right.
-                releases.try_emplace(releases.begin(), *version, ListedRelease{*version, {}, rank})
+                releases
+                    .try_emplace(releases.begin(), *version, ListedRelease{*version, {}, is_preferred ? 0 : rank + 1})
                     ->second.runs.push_back(&run);
             }
         }
@@ -64,6 +70,13 @@ public:
                 is_final = exclusive;
             }
         }
+        for (const Supplement& supplement : tier_.supplements) {
+            if (client.prefetch_page(supplement.location, name_)) {
+                read_supplement(supplement, client.page(supplement.location, name_));
+            } else {
+                complete = false;
+            }
+        }
         return complete;
     }
 
@@ -71,8 +84,8 @@ public:
     bool finish() {
         lookup_.releases = group_by_version(name_, pages_);
         const bool found = !lookup_.releases.empty() || lookup_.quarantined;
-        if (!found && !tier_.optional && !lookup_.error) {
-            lookup_.error = tolerated_;
+        if (!found && !lookup_.error) {
+            lookup_.error = tier_.optional ? supplement_error_ : tolerated_;
         }
         lookup_.reason = tier_.reason.empty() ? usual_reason() : tier_.reason;
         return found || lookup_.error;
@@ -103,8 +116,19 @@ private:
         return page.status != index::PageStatus::Absent;
     }
 
+    void read_supplement(const Supplement& supplement, const index::Listing& page) {
+        if (page.status == index::PageStatus::Unreachable) {
+            supplement_error_ = page.error;
+            return;
+        }
+        lookup_.searched.push_back(supplement.location);
+        if (page.status == index::PageStatus::Found) {
+            pages_.push_back({&page, last_rank, supplement.label});
+        }
+    }
+
     [[nodiscard]] std::string usual_reason() const {
-        if (tier_.locations.size() + tier_.wheelhouses.size() == 1) {
+        if (tier_.locations.size() + tier_.wheelhouses.size() + tier_.supplements.size() == 1) {
             return "it is the only index in use";
         }
         return tier_.strategy == IndexStrategy::FirstIndex && pages_.size() == 1
@@ -118,6 +142,7 @@ private:
     std::vector<RankedPage> pages_;
     std::size_t next_rank_ = 0;
     std::optional<base::Error> tolerated_;
+    std::optional<base::Error> supplement_error_;
 };
 
 } // namespace

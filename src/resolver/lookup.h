@@ -17,7 +17,7 @@ std::optional<spec::Version> version_in(std::string_view filename, const spec::P
 struct ListedRelease {
     spec::Version version;
     std::vector<const index::FileRun*> runs;
-    /// Lower ranks are tried first. All are zero but under the first-match strategy.
+    /// Lower ranks are tried first. They differ only under the first-match strategy, and by supplements.
     std::size_t rank = 0;
 
     [[nodiscard]] std::vector<const index::File*> files() const;

@@ -23,6 +23,14 @@ enum class IndexStrategy {
     UnsafeBestMatch,
 };
 
+/// A vendor's index beside the user's. Its builds with the label come before all other versions, and the rest of what
+/// it has after them.
+struct Supplement {
+    index::Location location;
+    /// Empty if none is to be preferred.
+    std::string label;
+};
+
 struct Indexes {
     /// In order of priority: extra indexes come before the default one. The files of flat ones are always added.
     std::vector<index::Location> locations;
@@ -33,6 +41,7 @@ struct Indexes {
     bool optional = false;
     /// Simple indexes that, like flat ones, add their files to those of the others and hide nothing.
     std::vector<index::Location> wheelhouses;
+    std::vector<Supplement> supplements;
 };
 
 /// A requirement or constraint given to the resolver. One whose marker is false is ignored.
@@ -53,6 +62,8 @@ struct Exclusion {
 struct InstalledPackage {
     spec::CoreMetadata metadata;
     std::optional<spec::DirectUrl> source;
+    /// Where nothing asks for it, its requirements go unmet sooner than that it changes.
+    bool stays = false;
 };
 
 struct NameSet {
@@ -62,8 +73,21 @@ struct NameSet {
     [[nodiscard]] bool contains(const spec::PackageName& name) const { return all || names.contains(name); }
 };
 
+/// What flags say of a resolution. They reach it unchanged, so a new one is added here and where it is used.
+struct Options {
+    /// These take the newest version that fits, and are kept only if that is the installed one.
+    NameSet upgrade;
+    /// `--upgrade`: adds to `upgrade` what the requirements name, URLs and paths too, unless they have a reason.
+    bool upgrade_requested = false;
+    /// These are chosen as if they were not installed.
+    NameSet reinstall;
+    bool no_dependencies = false;
+    /// Leave out files uploaded after this time, in seconds since 1970. Files without a date stay.
+    std::optional<std::int64_t> exclude_newer;
+};
+
 /// Everything that a resolution depends on, besides the target and what the indexes hold.
-struct Problem {
+struct Problem : Options {
     std::vector<Demand> requirements;
     /// Each binds its package only if something needs that package.
     std::vector<Demand> constraints;
@@ -77,23 +101,14 @@ struct Problem {
     bool protect_installed = true;
     /// Versions to try first, such as those of an earlier lock.
     std::map<spec::PackageName, spec::Version> preferences;
-    /// These take the newest version that fits, and are kept only if that is the installed one.
-    NameSet upgrade;
-    /// `--upgrade`: adds to `upgrade` what `requirements` name, URLs and paths too, unless they have a reason.
-    bool upgrade_requested = false;
-    /// These are chosen as if they were not installed.
-    NameSet reinstall;
 
     Indexes indexes;
     spec::FormatControl formats;
     bool prefer_binary = false;
     /// Rank pre-releases with final releases. Without it they are tried only after every final release.
     bool prereleases = false;
-    bool no_dependencies = false;
     /// Fail unless everything to be installed has a hash to be checked against.
     bool require_hashes = false;
-    /// Leave out files uploaded after this time, in seconds since 1970. Files without a date stay.
-    std::optional<std::int64_t> exclude_newer;
 };
 
 } // namespace rwheel::resolver

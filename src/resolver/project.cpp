@@ -136,7 +136,7 @@ void Project::rank_candidates() {
                      listed && context_.policy.demotion(name_, candidate.version),
                      listed && !any_phase && candidate.version.is_prerelease(),
                      listed && problem.prefer_binary && wheel_of(candidate) == nullptr,
-                     listed ? candidate.listed->rank : 0}]
+                     listed ? candidate.listed->rank : 1}]
             .push_back(&candidate);
     }
     for (auto& [lateness, group] : by_lateness) {

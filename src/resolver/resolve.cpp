@@ -16,10 +16,10 @@ struct Outcome {
     std::vector<Bystander> broken;
 };
 
-/// Solves as often as it takes to settle the URLs that dependencies name; nearly always once.
-class Search {
+/// Solves as often as it takes to agree on the URLs that dependencies name; nearly always once.
+class Attempts {
 public:
-    Search(const Context& context, const std::vector<Bystander>& guarded, const std::set<PackageName>* buildable)
+    Attempts(const Context& context, const std::vector<Bystander>& guarded, const std::set<PackageName>* buildable)
         : context_(context), guarded_(guarded), buildable_(buildable) {}
 
     Outcome run() && {
@@ -141,7 +141,7 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
         if (guarded.size() == before || is_fixed) {
             break;
         }
-        outcome = Search(context, guarded, &buildable).run();
+        outcome = Attempts(context, guarded, &buildable).run();
     }
     report_bystanders(guarded, unguarded, outcome);
     return std::move(outcome.resolution);
@@ -175,7 +175,7 @@ Resolution resolve(const Problem& problem, const spec::Target& target, index::Cl
             client.add_credentials(location);
         }
     }
-    Outcome outcome = Search(context, {}, nullptr).run();
+    Outcome outcome = Attempts(context, {}, nullptr).run();
     Resolution resolution =
         outcome.broken.empty() ? std::move(outcome.resolution) : spare_bystanders(context, std::move(outcome));
     if (problem.require_hashes) {

@@ -25,6 +25,12 @@ std::optional<std::uint64_t> size_limit_of(std::string_view path) {
     return describes ? std::optional(max_metadata_bytes) : std::nullopt;
 }
 
+/// Linux keeps names apart that differ only in letter case. On a file system there that does not, the second of them
+/// cannot be created, so neither takes the other's place.
+std::string member_key(std::string_view path) {
+    return base::host_system() == base::OperatingSystem::Linux ? std::string(path) : base::to_lower(path);
+}
+
 base::Error both_file_and_folder(std::string_view path) {
     return unsafe_archive(fmt::format("`{}` is both a file or link and a folder", path));
 }
@@ -77,7 +83,7 @@ void MemberRules::admit_file(const std::string& path, std::uint64_t size) {
     if (path.empty()) {
         throw unsafe_archive("a file has no name");
     }
-    if (const auto [other, added] = files_by_lower_case_.try_emplace(base::to_lower(path), path); !added) {
+    if (const auto [other, added] = files_by_key_.try_emplace(member_key(path), path); !added) {
         throw unsafe_archive(other->second == path
                                  ? fmt::format("it has duplicate entries for `{}`", path)
                                  : fmt::format("`{}` and `{}` differ only in letter case", other->second, path));
@@ -115,8 +121,8 @@ void MemberRules::count_member() {
 
 void MemberRules::add_folders(std::string_view path) {
     for (; !path.empty() && !folders_.contains(path); path = parent_of(path)) {
-        const auto file = files_by_lower_case_.find(base::to_lower(path));
-        if (file != files_by_lower_case_.end() && file->second == path) {
+        const auto file = files_by_key_.find(member_key(path));
+        if (file != files_by_key_.end() && file->second == path) {
             throw both_file_and_folder(path);
         }
         folders_.emplace(path);

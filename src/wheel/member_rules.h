@@ -39,7 +39,7 @@ private:
     std::uint64_t archive_size_;
     std::uint64_t unpacked_size_ = 0;
     std::uint64_t members_ = 0;
-    std::unordered_map<std::string, std::string> files_by_lower_case_;
+    std::unordered_map<std::string, std::string> files_by_key_;
     std::set<std::string, std::less<>> folders_;
 };
 

@@ -14,13 +14,26 @@ namespace {
 /// Later releases allow sizes without a CRC themselves, and need those sizes to know that a descriptor is ZIP64's.
 constexpr bool libzip_skips_descriptors = LIBZIP_VERSION_MAJOR * 100 + LIBZIP_VERSION_MINOR < 111;
 
-/// libzip reads the fixed part of a local header in one piece. bsdtar, and Info-ZIP when it writes to a pipe, leave the
-/// CRC to a descriptor after the data and yet fill in sizes; with ZIP64, the version needed may differ too.
-void tidy_if_local_header(std::span<char> piece) {
-    constexpr std::size_t header_size = 30;
-    if (piece.size() != header_size || std::string_view(piece.data(), 4) != "PK\3\4") {
-        return;
+std::size_t short_at(std::span<const char> bytes, std::size_t offset) {
+    return static_cast<unsigned char>(bytes[offset]) + (256U * static_cast<unsigned char>(bytes[offset + 1]));
+}
+
+/// When Python's zipfile copies a member, it keeps the old central directory's ZIP64 field before the true one.
+void hide_stale_zip64_fields(std::span<char> extra) {
+    std::optional<std::size_t> earlier;
+    for (std::size_t at = 0; at + 4 <= extra.size(); at += 4 + short_at(extra, at + 2)) {
+        if (short_at(extra, at) == 1) {
+            if (earlier) {
+                extra[*earlier + 1] = '\x7f';
+            }
+            earlier = at;
+        }
     }
+}
+
+/// bsdtar, and Info-ZIP when it writes to a pipe, leave the CRC to a descriptor after the data and yet fill in sizes;
+/// with ZIP64, the version needed may differ too.
+void tidy_local_header(std::span<char> piece) {
     const auto version_needed = piece.subspan(4, 2);
     const bool has_descriptor = (piece[6] & 0x08) != 0;
     const auto crc = piece.subspan(14, 4);
@@ -122,9 +135,21 @@ std::size_t ZipSource::read(std::span<char> into) {
         rest = rest.subspan(count);
     }
     if (tidying_) {
-        tidy_if_local_header(into.first(wanted));
+        tidy(into.first(wanted));
     }
     return wanted;
+}
+
+/// libzip reads the fixed part of a local header in one piece, and its name and extra fields in another.
+void ZipSource::tidy(std::span<char> piece) {
+    constexpr std::size_t header_size = 30;
+    if (piece.size() == header_size && std::string_view(piece.data(), 4) == "PK\3\4") {
+        tidy_local_header(piece);
+        extra_start_ = position_ + short_at(piece, 26);
+        extra_size_ = short_at(piece, 28);
+    } else if (piece.size() >= extra_size_ && position_ == extra_start_ + extra_size_) {
+        hide_stale_zip64_fields(piece.last(extra_size_));
+    }
 }
 
 std::size_t ZipSource::read_some(std::span<char> into) {

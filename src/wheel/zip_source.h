@@ -32,6 +32,7 @@ private:
     zip_int64_t handle(void* data, zip_uint64_t length, zip_source_cmd_t command);
     std::size_t read(std::span<char> into);
     std::size_t read_some(std::span<char> into);
+    void tidy(std::span<char> piece);
 
     ByteSource& source_;
     std::uint64_t position_ = 0;
@@ -40,6 +41,9 @@ private:
     std::uint64_t buffer_end_ = 0;
     std::optional<std::uint64_t> allowance_;
     bool tidying_ = false;
+    /// Of the extra fields of the local header that was read last.
+    std::uint64_t extra_start_ = 0;
+    std::size_t extra_size_ = 0;
     std::exception_ptr failure_;
     zip_error_t error_{};
 };

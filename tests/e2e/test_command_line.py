@@ -102,9 +102,8 @@ def test_install_reports_on_stderr_and_makes_a_venv_if_there_is_none(rwheel, pyp
         and "\x1b" not in first.err
     )
     assert rwheel("install", "demo", env=nothing_active).err.endswith("Nothing to change\n")
-    assert (
-        "Would install 1 package and remove 1\n" in rwheel("install", "-U", "demo", "--dry-run", env=nothing_active).err
-    )
+    plan = rwheel("install", "-U", "demo", "--dry-run", env=nothing_active).err
+    assert "Would install 1 package and remove 1, downloading " in plan
     assert rwheel("install", "-U", "demo", env=nothing_active).err.endswith(" - demo==1.0\n + demo==2.0\n")
     assert rwheel("install", "--reinstall", "demo", env=nothing_active).err.endswith(" ~ demo==2.0\n")
     assert rwheel("freeze", env=nothing_active).out == "demo==2.0\n"

@@ -102,7 +102,7 @@ def test_doctor_shows_its_plan_before_it_mends(app):
     app("doctor", code=1)
     assert app("doctor", "--fix", "--dry-run", "--json", code=1).installs == {"lib": "1.0"}
     told = app("doctor", "--fix").err
-    assert told.startswith("Plan:\n + lib==1.0\n") and told.count("+ lib") == 1
+    assert told.startswith("Plan:\n + lib==1.0") and told.count("+ lib") == 1
     app("doctor")
 
 

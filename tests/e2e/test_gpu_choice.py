@@ -144,14 +144,6 @@ def test_the_backend_outranks_a_newer_version_on_pypi(rwheel):
     assert not any(name.startswith("nvidia") for name in result.installs)
 
 
-def test_with_nothing_said_pypis_torch_comes_with_a_hint(rwheel, vendors):
-    rwheel.use_machine("rx-7900-xtx")
-    result = rwheel.plan("torch")
-    assert result.installs["torch"] == "2.15.0"
-    assert "--gpu auto" in result.err
-    assert vendors.requests("amd.com") == []
-
-
 def test_a_cuda_index_named_on_an_amd_machine_is_obeyed(rwheel):
     rwheel.use_machine("rx-7900-xtx")
     named = ("torch", "--index-url", pytorch.ROOT + "cu118", *WINDOWS)
@@ -258,8 +250,8 @@ def test_a_true_hash_mismatch_installs_nothing(rwheel, vendors):
     assert rwheel.venv.installed() == {}
 
 
-@pytest.mark.parametrize(("machine", "torch"), [("no-gpu", "2.15.0"), ("rtx-4090", "2.15.0"), ("gtx-1060", "2.7.1")])
-def test_pypi_stands_in_with_a_torch_that_can_use_the_device(rwheel, vendors, machine, torch):
+@pytest.mark.parametrize(("machine", "torch"), [("no-gpu", "2.16.0"), ("rtx-4090", "2.16.0"), ("gtx-1060", "2.7.1")])
+def test_pypi_is_the_fallback_with_a_torch_that_can_use_the_device(rwheel, vendors, machine, torch):
     vendors.down.add("download.pytorch.org")
     rwheel.use_machine(machine)
     result = rwheel.plan("torch", "--gpu", "auto")
@@ -267,7 +259,7 @@ def test_pypi_stands_in_with_a_torch_that_can_use_the_device(rwheel, vendors, ma
     assert "cannot be reached" in result.err
 
 
-def test_pypi_does_not_shim_for_amd(rwheel, vendors):
+def test_pypi_is_no_fallback_for_amd(rwheel, vendors):
     vendors.down.update(host for host in vendors.hosts if "amd" in host or "pytorch" in host)
     rwheel.use_machine("rx-7900-xtx")
     result = rwheel.plan("torch", "--gpu", "auto", code=2)

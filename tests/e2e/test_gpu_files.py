@@ -76,7 +76,7 @@ def test_triton_on_windows_is_the_triton_windows_that_pairs_with_torch(rwheel, t
     result = rwheel("install", "-r", flat_page_file(rwheel, triton), *WINDOWS)
     installed = rwheel.venv.installed()
     assert (installed["torch"][:4], installed["triton-windows"]) == ("2.11", "3.6.0.post26")
-    assert "triton-windows 3.6.0.post26 stands in for triton" in result.err
+    assert "triton-windows 3.6.0.post26 substitutes for triton" in result.err
     assert "onnxruntime-directml" in result.err
     assert "triton==" not in rwheel("freeze").out
 
@@ -85,7 +85,7 @@ def test_triton_is_suggested_on_windows_and_pairs_when_added(rwheel):
     assert "rwheel install triton-windows" in rwheel("install", "torch==2.12.0", "--gpu", "gfx1201", *WINDOWS).err
     doctor = rwheel("doctor", *WINDOWS, code=None)
     assert "rwheel install triton-windows" in doctor.out + doctor.err
-    assert rwheel("install", "triton-windows", *WINDOWS, "--json").installs == {"triton-windows": "3.7.0.post26"}
+    assert rwheel("install", "triton-windows", *WINDOWS, "--json").installs == {"triton-windows": "3.7.1.post27"}
 
 
 @pytest.fixture

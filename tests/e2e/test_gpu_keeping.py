@@ -89,7 +89,7 @@ def test_a_plugin_that_no_gpu_build_fits_changes_nothing(halo, pypi):
 )
 def test_a_companion_comes_from_the_backend_read_off_the_installed_torch(rwheel, torch, torchaudio):
     rwheel.use_machine("rx-7900-xtx")
-    rwheel("install", f"torch=={torch}")
+    rwheel("install", f"torch=={torch}", "--gpu", "default")
     forget(rwheel)
     assert rwheel("install", "torchaudio", "--json").installs == {"torchaudio": torchaudio}
 
@@ -161,7 +161,8 @@ def test_a_plugins_extra_index_does_not_take_the_gpu_away(halo, folder):
     result = halo("install", "-r", file, "--json")
     assert result.installs == {"torchaudio": "2.11.0+rocm10.0.0"}
     assert "keeps its backend" in result.err
-    assert halo("install", "-r", file, "--force-reinstall", "--dry-run", "--json").installs["torch"].endswith(folder)
+    assert "+rocm" in halo.plan("-r", file, "--force-reinstall").installs["torch"]
+    assert halo.plan("torch", "--index-url", pytorch.ROOT + folder).installs["torch"].endswith(folder)
 
 
 def test_gpu_option_keeps_pypis_build_of_the_same_toolkit(rwheel):

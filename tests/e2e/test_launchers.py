@@ -94,7 +94,7 @@ def test_stability_matrix_gets_the_torch_that_it_names(rwheel):
     launcher = StabilityMatrix(rwheel).prepare()
     assert launcher.show("torch") is None
     launcher.install("--upgrade", *COMFYUI)
-    assert "rocm" not in launcher.packages()["torch"]
+    assert launcher.packages()["torch"].endswith("+rocm10.1.0")
     launcher.install("torch", "torchvision", "torchaudio", "--extra-index-url", PYTORCH_ROCM, "--force-reinstall")
 
     packages = launcher.packages()

@@ -81,7 +81,7 @@ def test_a_rocm_lock_installs_without_naming_the_gpu(rwheel, vendors, file):
     assert rwheel.venv.installed() == expected
 
 
-def test_a_lock_with_a_filled_slot_installs_consistently(rwheel, pypi):
+def test_a_lock_with_a_placeholder_installs_consistently(rwheel, pypi):
     opencvs = [
         Wheel(name, "4.12", files={"cv2/__init__.py": ""}) for name in ("opencv-python", "opencv-contrib-python")
     ]

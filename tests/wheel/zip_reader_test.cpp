@@ -12,6 +12,8 @@ namespace {
 struct LocalHeader {
     std::uint16_t version_needed = 20;
     std::uint32_t crc = 0;
+    /// The numbers in a ZIP64 field that stands before the true one.
+    std::vector<std::uint64_t> stale_field;
 };
 
 /// One stored member of zeros, which take no memory. Its local header has its sizes, and a descriptor follows it.
@@ -31,7 +33,13 @@ public:
         const auto flags_method_and_time = u16(8) + u16(0) + u32(0);
         const auto lengths = short_sizes + u16(1) + u16(extra.size());
 
-        head_ = "PK\3\4" + u16(local.version_needed) + flags_method_and_time + u32(local.crc) + lengths + "a" + extra;
+        std::string stale = local.stale_field.empty() ? "" : u16(1) + u16(8 * local.stale_field.size());
+        for (const std::uint64_t number : local.stale_field) {
+            stale += u64(number);
+        }
+
+        head_ = "PK\3\4" + u16(local.version_needed) + flags_method_and_time + u32(local.crc) + short_sizes + u16(1) +
+                u16(stale.size() + extra.size()) + "a" + stale + extra;
         tail_offset_ = head_.size() + member_size;
         tail_ = "PK\7\10" + u32(member_crc) + (zip64 ? long_sizes : short_sizes);
 
@@ -75,4 +83,12 @@ TEST_CASE("a streamed member's local header is judged alike below and above 4 Gi
         const auto refusal = test::error_from([&] { check_consistency(size, {.crc = StreamedZip::member_crc + 1}); });
         CHECK(test::contains(refusal.message(), "disagree"));
     }
+}
+
+TEST_CASE("a ZIP64 field that a retagged wheel has kept from its original is ignored") {
+    constexpr std::uint64_t size = 5ULL << 30;
+    constexpr std::uint64_t old_offset = 3ULL << 30;
+    CHECK_NOTHROW(check_consistency(100, {.crc = StreamedZip::member_crc, .stale_field = {old_offset}}));
+    CHECK_NOTHROW(
+        check_consistency(size, {.crc = StreamedZip::member_crc, .stale_field = {size, size - 9, old_offset}}));
 }

@@ -4,8 +4,8 @@
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "ops/doctor/doctor.h"
-#include "ops/shim/pip_shim.h"
 #include "ops/why/explanation.h"
+#include <algorithm>
 
 namespace rwheel::cli {
 namespace {
@@ -27,10 +27,10 @@ ops::Changes plan_and_mend(Session& session, const env::Environment& environment
         return plan;
     }
     ops::Changes changes = ops::mend(context, environment, examination, options);
-    if (changes.to_json().dump() != plan.to_json().dump()) {
+    if (changes.remove != plan.remove ||
+        !std::ranges::equal(changes.install, plan.install, {}, &ops::Addition::release, &ops::Addition::release)) {
         tell_changes(session.console(), changes);
     }
-    ops::restore_pip_scripts(environment);
     return changes;
 }
 

@@ -31,9 +31,13 @@ std::optional<base::Path> output_of(const Settings& settings, std::string_view o
 ops::Lock resolve(Session& session, Operands operands, const std::optional<base::Path>& output, bool hashes) {
     Named named = Named::read(session, operands);
     const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
-    const ops::Request request = make_request(session, environment, std::move(named));
+    ops::Request request = make_request(session, environment, std::move(named));
+    // Launchers compile in order to install the result.
+    const bool is_for_here = operands == Operands::Files && !request.python_version && !request.python_platform;
+    request.follows_machine = is_for_here && session.invocation().tool != Dialect::Native;
     const ops::Pins pins = output && !request.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
-    return ops::lock(session.context(), environment.interpreter, request, {hashes, pins});
+    return ops::lock(session.context(), environment.interpreter, request,
+                     {hashes, pins, is_for_here ? &environment : nullptr});
 }
 
 ops::RequirementsStyle style_of(const Settings& settings) {

@@ -4,7 +4,6 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/options/flags.h"
-#include "ops/shim/pip_shim.h"
 
 #include <algorithm>
 
@@ -15,8 +14,16 @@ std::string dry_run_summary(const ops::Changes& changes) {
     if (changes.install.empty()) {
         return fmt::format("Would remove {}", base::counted(changes.remove.size(), "package"));
     }
-    return fmt::format("Would install {}{}", base::counted(changes.install.size(), "package"),
-                       changes.remove.empty() ? "" : fmt::format(" and remove {}", changes.remove.size()));
+    return fmt::format("Would install {}{}{}", base::counted(changes.install.size(), "package"),
+                       changes.remove.empty() ? "" : fmt::format(" and remove {}", changes.remove.size()),
+                       changes.download.empty() ? "" : ", downloading " + changes.download);
+}
+
+std::string remark_on(const ops::Addition& addition) {
+    if (!addition.satisfied_by.empty()) {
+        return fmt::format(" (satisfied by {})", addition.satisfied_by);
+    }
+    return addition.size ? fmt::format(" ({})", base::format_bytes(*addition.size)) : "";
 }
 
 } // namespace
@@ -37,8 +44,7 @@ void tell_changes(Console& console, const ops::Changes& changes) {
     for (const ops::Addition& addition : changes.install) {
         const bool again = base::has(changes.remove, addition.release);
         lines.push_back(
-            {&addition.release, again ? " ~ " : " + ", again ? Style::Yellow : Style::Green,
-             addition.satisfied_by.empty() ? "" : fmt::format(" (satisfied by {})", addition.satisfied_by)});
+            {&addition.release, again ? " ~ " : " + ", again ? Style::Yellow : Style::Green, remark_on(addition)});
     }
     std::ranges::stable_sort(lines, {}, [](const Line& line) -> const std::string& { return line.release->name; });
     for (const Line& line : lines) {
@@ -55,9 +61,6 @@ void tell_activation(Console& console, const env::Environment& environment, cons
 
 void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes) {
     const bool dry_run = session.settings().is_on(flags::dry_run);
-    if (!dry_run && !changes.remove.empty()) {
-        ops::restore_pip_scripts(environment);
-    }
     if (changes.empty()) {
         session.console().step("Nothing to change");
     } else if (dry_run) {

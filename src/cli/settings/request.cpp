@@ -91,6 +91,9 @@ void apply_indexes(const Settings& settings, ops::Request& request) {
     if (const auto url = settings.find(flags::index_url)) {
         wanted.index_url = index_location(*url);
     }
+    for (const Value& url : settings.all(flags::index_url)) {
+        request.configured_indexes.push_back(index_location(url));
+    }
     wanted.no_index = settings.is_on(flags::no_index);
 
     std::vector<Value> extras = settings.all(flags::index);
@@ -207,6 +210,7 @@ void apply_builds(const Session& session, ops::Request& request) {
 void apply_files(Session& session, const env::Environment& environment, const ops::Inputs& inputs,
                  ops::Request& request) {
     spec::RequirementsFile& wanted = request.wanted;
+    const std::vector<std::string> from_settings = request.index_options();
     std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
     request.overrides = requirements_in(session, flags::override_file, wanted);
     request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
@@ -228,17 +232,19 @@ void apply_files(Session& session, const env::Environment& environment, const op
         wanted.extra_index_urls.clear();
         request.wheelhouses.clear();
     }
+    request.indexes_from_files = request.index_options();
+    std::erase_if(request.indexes_from_files, [&](const std::string& url) { return base::has(from_settings, url); });
 }
 
 } // namespace
 
 ops::Request request_options(const Session& session) {
     const Settings& settings = session.settings();
-    ops::Request request{.index_strategy = index_strategy_of(session),
-                         .dependencies = !settings.is_on(flags::no_deps),
-                         .exact = settings.is_on(flags::exact),
+    ops::Request request{.exact = settings.is_on(flags::exact),
+                         .index_strategy = index_strategy_of(session),
                          .python_version = python_version_of(settings),
                          .python_platform = platform_of(settings)};
+    request.no_dependencies = settings.is_on(flags::no_deps);
     request.wanted.require_hashes = settings.is_on(flags::require_hashes);
     apply_indexes(settings, request);
     apply_builds(session, request);
@@ -252,6 +258,7 @@ ops::Request make_request(Session& session, const env::Environment& environment,
     request.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
     apply_gpu(session, request);
     apply_files(session, environment, named.inputs, request);
+    request.settings = fmt::format("{}\n{}", static_cast<int>(session.dialect()), session.settings().used());
     return request;
 }
 

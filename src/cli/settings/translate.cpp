@@ -110,6 +110,9 @@ ops::ContextOptions context_options(const Settings& settings) {
     if (const std::string sysroot = base::variable("RWHEEL_SYSROOT").value_or(""); !sysroot.empty()) {
         options.detect.sysroot = base::absolute_path(base::to_path(sysroot));
     }
+    const bool on_windows = base::host_system() == base::OperatingSystem::Windows;
+    const auto platform = platform_of(settings);
+    options.detect.system = platform ? platform->os : on_windows ? spec::Os::Windows : spec::Os::Linux;
     if (const auto driver = settings.find(flags::nvidia_driver)) {
         options.detect.nvidia_driver = driver->checked(gpu::DriverVersion::parse(driver->text));
     }

@@ -143,8 +143,10 @@ def architecture_of(properties: Any) -> str:
     return name if name.startswith("gfx") else f"sm_{properties.major}{properties.minor}"
 
 
-def find_device(torch: Any, kind: str, targets: list[str]) -> str:
+def find_device(torch: Any, check: dict[str, Any]) -> str:
     """The GPU that the build was chosen for, which need not be the first: an integrated one often is."""
+    kind: str = check["device"]
+    targets = check["targets"]
     try:
         backend = torch.backends.mps if kind == "mps" else getattr(torch, kind)
         with warnings.catch_warnings(record=True) as complaints:
@@ -163,6 +165,9 @@ def find_device(torch: Any, kind: str, targets: list[str]) -> str:
             architecture.startswith("sm_") and architecture[:-1] in [t[:-1] for t in targets]
         ):
             return f"cuda:{index}"
+    if present and check["targets_are_present"]:
+        check["other_target"] = present[0]
+        return "cuda:0"
     raise Skipped(f"the build is for {', '.join(targets)}, and torch sees {', '.join(present)}")
 
 
@@ -196,7 +201,7 @@ def check_gpu(check: dict[str, Any]) -> None:
         "attention": {"attention": attention},
         "batch-norm": {"BatchNorm": batch_norm},
     }
-    device = find_device(torch, check["device"], check["targets"])
+    device = find_device(torch, check)
     check["computing"] = True
     for what, compute in steps[check["kind"]].items():
         compare(torch, device, what, compute)
@@ -209,7 +214,7 @@ def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
     except Skipped as reason:
         return {"status": "skipped", "errors": [str(reason)]}
     except BaseException as error:
-        return {**describe(error, list(absent.names)), "computing": check.get("computing", False)}
+        return {**describe(error, list(absent.names)), **{key: check.get(key) for key in ("computing", "other_target")}}
     return {"status": "passed"}
 
 

@@ -83,6 +83,7 @@ std::vector<Check> CheckPlanner::gpu_checks(const GpuTarget& gpu) const {
                           .distribution = torch_name(),
                           .device = device,
                           .targets = gpu.architectures,
+                          .targets_are_present = gpu.is_present,
                           .loads_torch = true});
     }
     return checks;

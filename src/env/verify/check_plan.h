@@ -15,6 +15,8 @@ struct GpuTarget {
     gpu::Runtime runtime = gpu::Runtime::Cpu;
     /// Empty if any will do.
     std::vector<std::string> architectures;
+    /// Whether detection found them here, so that a torch which sees only other GPUs is at fault.
+    bool is_present = false;
 };
 
 /// Decides what to try in an environment as it stands.

@@ -32,7 +32,8 @@ Json check_to_json(const Check& check) {
                         {"modules", Json::array_of(check.modules)},
                         {"statements", Json::array_of(check.statements)},
                         {"device", check.device},
-                        {"targets", Json::array_of(check.targets)}};
+                        {"targets", Json::array_of(check.targets)},
+                        {"targets_are_present", check.targets_are_present}};
 }
 
 CheckResult result_from(const Json& json) {
@@ -45,7 +46,8 @@ CheckResult result_from(const Json& json) {
             json["absent"].text(),
             json["absent_is_stdlib"].boolean(),
             json["traceback"].text(),
-            json["computing"].boolean()};
+            json["computing"].boolean(),
+            json["other_target"].text()};
 }
 
 /// The result of the check during which the process ended.

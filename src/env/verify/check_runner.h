@@ -22,6 +22,7 @@ struct Check {
     /// torch's name for the GPU ("cuda", "xpu", "mps"), and the architectures that the build is for.
     std::string device;
     std::vector<std::string> targets;
+    bool targets_are_present = false;
     /// Checks that load torch share a process, since that is most of what they cost.
     bool loads_torch = false;
 };
@@ -41,6 +42,8 @@ struct CheckResult {
     std::string traceback;
     /// Whether it was raised on a GPU that torch had found and begun to use.
     bool was_computing = false;
+    /// That GPU's target, if it is none of those that the build is for.
+    std::string other_target;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };

@@ -28,11 +28,10 @@ const std::vector<Symptom>& symptoms() {
          Kind::Lacking,
          "it needs a system library that is not installed",
          "install that library with your system's package manager"},
-        {{"no cuda gpu", "no nvidia driver", "no hip gpu", "no gpu", "cuda is not available", "requires a gpu",
-          "need a gpu", "needs a gpu", "cuda driver", "active drivers", "not compiled with cuda"},
+        {{"no gpu", "requires a gpu", "need a gpu", "needs a gpu", "active drivers"},
          Kind::NoGpu,
          "it needs a GPU to be imported",
-         "nothing, if it will run where there is one"},
+         "import it on a machine that has one"},
         {{"'display'", "$display", "display name", "to display", "open display", "no display", "displaynameerror",
           "x server", "x connection", "xauthority", "qt.qpa"},
          Kind::Lacking,
@@ -62,10 +61,15 @@ const std::vector<Symptom>& symptoms() {
     return all;
 }
 
-std::optional<Diagnosis> from_symptoms(const std::string& text) {
+std::optional<Diagnosis> from_symptoms(const std::string& text, const gpu::Catalogue& catalogue) {
     const std::string lower = base::to_lower(text);
+    const auto appears = [&](std::string_view part) { return base::contains(lower, part); };
+    const auto is_missed = [&](const gpu::Vendor& vendor) {
+        return std::ranges::any_of(vendor.absence_texts, appears);
+    };
     for (const Symptom& symptom : symptoms()) {
-        if (std::ranges::any_of(symptom.texts, [&](std::string_view part) { return base::contains(lower, part); })) {
+        if (std::ranges::any_of(symptom.texts, appears) ||
+            (symptom.kind == Kind::NoGpu && std::ranges::any_of(catalogue.vendors, is_missed))) {
             return Diagnosis{
                 .kind = symptom.kind, .cause = std::string(symptom.cause), .remedy = std::string(symptom.remedy)};
         }
@@ -144,11 +148,11 @@ Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catal
     if (auto known = from_catalogue(text, catalogue)) {
         return std::move(*known);
     }
-    if (auto general = from_symptoms(text)) {
+    if (auto general = from_symptoms(text, catalogue)) {
         return std::move(*general);
     }
     if (base::contains(text, "KeyError") && lacks_variable(result)) {
-        return *from_symptoms("environment variable");
+        return *from_symptoms("environment variable", catalogue);
     }
     return {.kind = exited ? Kind::Crash : Kind::Other};
 }
@@ -158,9 +162,15 @@ Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catal
 Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
     constexpr std::size_t longest_error = 400;
     Diagnosis diagnosis = explain(check, result, catalogue);
+    if (!result.other_target.empty() && diagnosis.kind != Kind::NoGpu) {
+        diagnosis.cause =
+            fmt::format("the GPU that torch sees is {}, which this build is not for", result.other_target);
+        diagnosis.remedy =
+            fmt::format("run `rwheel install torch --gpu {}`, or let torch see the other GPU", result.other_target);
+    }
     // The innermost exception is the fault itself, unless it is only a failed try that the package went on from.
     const auto is_telling = [&](const std::string& error) {
-        return catalogue.diagnose(error) != nullptr || from_symptoms(error);
+        return catalogue.diagnose(error) != nullptr || from_symptoms(error, catalogue);
     };
     const auto telling = std::find_if(result.errors.rbegin(), result.errors.rend(), is_telling);
     const std::string& error = telling != result.errors.rend() ? *telling : result.errors.at(0);

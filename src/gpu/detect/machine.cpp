@@ -1,10 +1,12 @@
 #include "gpu/detect/machine.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "gpu/detect/probe.h"
 #include "gpu/detect/selection.h"
+#include <algorithm>
 
 namespace rwheel::gpu {
 
@@ -26,8 +28,14 @@ std::vector<Device> Machine::selected() const {
     return found;
 }
 
+bool Machine::has_any(const std::vector<std::string>& targets) const {
+    return std::ranges::any_of(
+        devices, [&](const Device& device) { return device.selected && base::has(targets, device.target); });
+}
+
 std::string Machine::fingerprint() const {
-    return fmt::format("{}; {}", base::join(selected(), ", "), nvidia_driver ? nvidia_driver->to_string() : "");
+    return fmt::format("{}; {}; {}; {}", base::join(devices, ", "), base::join(selected(), ", "),
+                       nvidia_driver ? nvidia_driver->to_string() : "", base::join(warnings, ", "));
 }
 
 Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options) {
@@ -40,9 +48,9 @@ Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options)
         options.sysroot ? read_sysfs(catalogue, *options.sysroot) : probe_system(catalogue, options.ask_drivers);
     if (options.nvidia_driver) {
         machine.nvidia_driver = options.nvidia_driver;
+        machine.driver_is_given = true;
     }
-    select_devices(catalogue, machine, base::variable);
-
+    select_devices(catalogue, machine, options.system, base::variable);
     return machine;
 }
 

@@ -18,6 +18,15 @@ struct Device {
     /// Its PCI address, such as "0000:03:00.0", where known.
     std::string address;
     std::string uuid;
+    std::optional<std::uint16_t> pci_id;
+    /// Whether its vendor's runtime has told its place among the vendor's devices.
+    bool is_numbered = false;
+    /// False if only the bus shows it, as in a container that was not given it.
+    bool is_reachable = true;
+    /// Switched off in Windows's Device Manager.
+    bool is_disabled = false;
+    /// The target that a variable makes its runtime take it for; empty if there is none.
+    std::string acts_as;
     /// The variable that hides it from programs, such as "HIP_VISIBLE_DEVICES".
     std::string hidden_by;
     /// Whether builds are chosen for it.
@@ -35,11 +44,14 @@ struct Device {
 struct Machine {
     std::vector<Device> devices;
     std::optional<DriverVersion> nvidia_driver;
+    /// Whether that is the user's word, which also holds for cards that are elsewhere.
+    bool driver_is_given = false;
     /// Things that will stop a GPU from working whatever is installed, each with its remedy.
     std::vector<std::string> warnings;
 
     [[nodiscard]] std::vector<Device> selected() const;
-    /// Changes with the selected GPUs and their driver, for keying cached verdicts.
+    [[nodiscard]] bool has_any(const std::vector<std::string>& targets) const;
+    /// Changes with anything that a choice of builds may depend on.
     [[nodiscard]] std::string fingerprint() const;
 };
 
@@ -47,6 +59,8 @@ struct DetectOptions {
     /// Read `/sys`, `/proc` and `/dev` below this folder, and probe nothing else.
     std::optional<base::Path> sysroot;
     std::optional<DriverVersion> nvidia_driver;
+    /// The system that the devices will be used under, which decides what their variables mean.
+    spec::Os system = spec::Os::Linux;
     /// Whether drivers may be asked, which takes far longer than reading files.
     bool ask_drivers = true;
 };

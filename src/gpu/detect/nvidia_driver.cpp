@@ -21,11 +21,15 @@ bool adopt_answer(std::string_view answer, Machine& machine) {
             continue;
         }
         const auto seen = std::ranges::find(machine.devices, fields[1], &Device::uuid);
+        const auto alike = seen != machine.devices.end()
+                               ? seen
+                               : std::ranges::find(machine.devices, "sm_" + capability, &Device::target);
         cards.push_back({.name = std::string(fields[0]),
                          .vendor = "nvidia",
                          .target = "sm_" + capability,
                          .address = seen != machine.devices.end() ? seen->address : "",
-                         .uuid = std::string(fields[1])});
+                         .uuid = std::string(fields[1]),
+                         .pci_id = alike != machine.devices.end() ? alike->pci_id : std::nullopt});
         if (const auto version = DriverVersion::parse(fields[3])) {
             machine.nvidia_driver = *version;
         }
@@ -33,7 +37,8 @@ bool adopt_answer(std::string_view answer, Machine& machine) {
     if (cards.empty()) {
         return false;
     }
-    std::erase_if(machine.devices, [](const Device& device) { return device.vendor == "nvidia"; });
+    std::erase_if(machine.devices,
+                  [](const Device& device) { return device.vendor == "nvidia" && !device.is_disabled; });
     machine.devices.insert(machine.devices.end(), cards.begin(), cards.end());
     return true;
 }

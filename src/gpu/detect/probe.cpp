@@ -13,7 +13,9 @@ std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t 
         return std::nullopt;
     }
     if (const Architecture* known = catalogue.architecture_by_pci(maker->name, device)) {
-        return Device::of(catalogue, maker->name, known->name);
+        Device found = Device::of(catalogue, maker->name, known->name);
+        found.pci_id = device;
+        return found;
     }
     return Device{.name = fmt::format("{} GPU {:04x}:{:04x}", maker->title, vendor, device), .vendor = maker->name};
 }

@@ -5,6 +5,7 @@
 #include "base/text/format.h"
 #include "gpu/detect/nvidia_driver.h"
 
+#include <cfgmgr32.h>
 #include <setupapi.h>
 
 #include <array>
@@ -41,6 +42,13 @@ struct Adapter {
         return bus && slot ? fmt::format("0000:{:02x}:{:02x}.{:x}", *bus, *slot >> 16, *slot & 0xffff) : "";
     }
 
+    [[nodiscard]] bool is_disabled() const {
+        ULONG status = 0;
+        ULONG problem = 0;
+        return CM_Get_DevNode_Status(&status, &problem, entry.DevInst, 0) == CR_SUCCESS &&
+               (problem == CM_PROB_DISABLED || problem == CM_PROB_HARDWARE_DISABLED);
+    }
+
     std::string driver_value(const wchar_t* name) {
         const std::wstring key = base::win32::widen(R"(System\CurrentControlSet\Control\Class\)" + text(SPDRP_DRIVER));
         std::array<wchar_t, 256> buffer{};
@@ -57,6 +65,7 @@ void add_adapter(const Catalogue& catalogue, Adapter& adapter, Machine& machine)
         return;
     }
     device->address = adapter.address();
+    device->is_disabled = adapter.is_disabled();
     // Until its maker's driver is installed, every card is a "Microsoft Basic Display Adapter".
     if (adapter.driver_value(L"ProviderName") == "Microsoft") {
         machine.warnings.push_back(

@@ -34,102 +34,183 @@ std::vector<Device*> apply_mask(const std::vector<Device*>& devices, std::string
     return visible;
 }
 
-void hide_masked(const Vendor& vendor, Machine& machine, const VariableLookup& variable) {
-    std::vector<Device*> visible;
-    for (Device& device : machine.devices) {
-        if (device.vendor == vendor.name) {
-            visible.push_back(&device);
-        }
-    }
-    for (const std::vector<std::string>& names : vendor.masks) {
-        const auto name = std::ranges::find_if(names, [&](const std::string& it) { return variable(it).has_value(); });
-        if (name == names.end()) {
-            continue;
-        }
-        const std::vector<Device*> left = apply_mask(visible, *variable(*name));
-        for (Device* device : visible) {
-            if (!base::has(left, device)) {
-                device->hidden_by = *name;
-            }
-        }
-        visible = left;
-    }
-}
-
-void warn_of_variables(const Vendor& vendor, Machine& machine, const VariableLookup& variable) {
-    for (const HarmfulVariable& harmful : vendor.harmful_variables) {
-        if (!variable(harmful.name).value_or("").empty()) {
-            machine.warnings.push_back(fmt::format("{} {}; unset it", harmful.name, harmful.reason));
-        }
-    }
-}
-
 /// Worst first.
-enum class Standing { Unusable, Unserved, Minor, Driverless, Full };
+enum class Standing { Unusable, Unserved, Disabled, Minor, Unreachable, Integrated, Full };
 
 struct Assessment {
     Standing standing;
     std::string reason;
 };
 
-Assessment assess(const Catalogue& catalogue, const Machine& machine, const Device& device) {
-    const Vendor& vendor = *catalogue.vendor(device.vendor);
-    const Architecture* known = catalogue.architecture(device.target);
-    if (!device.hidden_by.empty()) {
-        return {Standing::Unusable, device.hidden_by + " hides it"};
-    }
-    if (const std::string& why = known ? known->unusable : vendor.others_unusable; !why.empty()) {
-        return {Standing::Unusable, why};
-    }
-    // A CUDA build covers many generations, so one can be chosen by the driver alone.
-    if (device.target.empty() && vendor.runtime != Runtime::Cuda) {
-        return {Standing::Unserved, "the catalogue does not know it"};
-    }
-    const Hardware alone{vendor.runtime, {device.target}};
-    if (!device.target.empty() && vendor.pci && rank_indexes(catalogue, alone, spec::Os::Linux, {}).ranked.empty()) {
-        return {Standing::Unserved, "no index has builds for it"};
-    }
-    if (known && known->minor) {
-        return {Standing::Minor, "it is integrated"};
-    }
-    if (vendor.runtime == Runtime::Cuda && !machine.nvidia_driver) {
-        return {Standing::Driverless, "NVIDIA's driver is not loaded"};
-    }
-    return {Standing::Full, ""};
-}
+class Selector {
+public:
+    Selector(const Catalogue& catalogue, Machine& machine, spec::Os system, const VariableLookup& variable)
+        : catalogue_(catalogue), machine_(machine), system_(system), variable_(variable) {}
 
-} // namespace
+    void select() {
+        Standing best = Standing::Unusable;
+        const Device* leader = nullptr;
+        for (const Vendor& vendor : catalogue_.vendors) {
+            apply_override(vendor);
+            hide_masked(vendor);
+            for (const Device& device : machine_.devices) {
+                if (device.vendor == vendor.name && assess(device).standing > best) {
+                    best = assess(device).standing;
+                    leader = &device;
+                }
+            }
+        }
+        for (Device& device : machine_.devices) {
+            const auto [standing, reason] = assess(device);
+            const bool may_be_meant = base::has(possibly_meant_, &device) && standing >= Standing::Minor;
+            device.selected = leader && (standing == best || may_be_meant) && device.vendor == leader->vendor;
+            device.reason = reason;
+            if (device.selected && standing != best) {
+                device.reason = "a variable picks a GPU by its number, which may be this one's";
+            } else if (standing == Standing::Minor || standing == Standing::Integrated) {
+                device.reason = device.selected ? "" : fmt::format("{}, and {} is preferred", reason, leader->name);
+            } else if (!device.selected && standing == Standing::Full) {
+                device.reason = fmt::format("one torch serves one vendor; `--gpu {}` chooses this one", device.target);
+            }
+        }
+        if (leader) {
+            warn_of_variables(*catalogue_.vendor(leader->vendor));
+        }
+    }
 
-void select_devices(const Catalogue& catalogue, Machine& machine, const VariableLookup& variable) {
-    std::erase_if(machine.devices, [&](const Device& device) { return !catalogue.vendor(device.vendor); });
-    Standing best = Standing::Unusable;
-    const Device* leader = nullptr;
-    for (const Vendor& vendor : catalogue.vendors) {
-        hide_masked(vendor, machine, variable);
-        for (const Device& device : machine.devices) {
-            const Standing standing = device.vendor == vendor.name ? assess(catalogue, machine, device).standing : best;
-            if (standing > best) {
-                best = standing;
-                leader = &device;
+private:
+    [[nodiscard]] std::optional<std::string> variable(const Vendor& vendor, const std::string& name) const {
+        const bool counts = !name.empty() && (system_ == spec::Os::Linux || !base::has(vendor.linux_variables, name));
+        return counts ? variable_(name) : std::nullopt;
+    }
+
+    [[nodiscard]] Assessment assess(const Device& device) const {
+        const Vendor& vendor = *catalogue_.vendor(device.vendor);
+        const Architecture* known = catalogue_.architecture(device.target);
+        if (!device.hidden_by.empty()) {
+            return {Standing::Unusable, device.hidden_by + " hides it"};
+        }
+        if (const std::string& why = known ? known->unusable : vendor.others_unusable; !why.empty()) {
+            return {Standing::Unusable, why};
+        }
+        if (device.target.empty() && vendor.runtime != Runtime::Cuda) {
+            return {Standing::Unserved, "the catalogue does not know it"};
+        }
+        const Hardware alone{vendor.runtime, {device.acts_as.empty() ? device.target : device.acts_as}};
+        if (!device.target.empty() && vendor.pci && !is_served(catalogue_, alone, spec::Os::Linux)) {
+            return {Standing::Unserved, "no index has builds for it"};
+        }
+        if (device.is_disabled) {
+            return {Standing::Disabled, "it is disabled in Device Manager"};
+        }
+        const auto is_among = [&](const auto& ranges) { return device.pci_id && covers(ranges, *device.pci_id); };
+        if (known && (known->minor || is_among(known->minor_pci))) {
+            return {Standing::Minor, "it is small"};
+        }
+        if (vendor.runtime == Runtime::Cuda && !machine_.nvidia_driver) {
+            return {Standing::Unreachable, "NVIDIA's driver is not loaded"};
+        }
+        if (!device.is_reachable) {
+            return {Standing::Unreachable, "its device files are missing, as in a container that was not given it"};
+        }
+        if (known && (known->integrated || is_among(known->integrated_pci))) {
+            return {Standing::Integrated, "it is integrated"};
+        }
+        return {Standing::Full, ""};
+    }
+
+    /// `10.3.0` is gfx1030, and `9.0.10` gfx90a.
+    void apply_override(const Vendor& vendor) {
+        const auto value = spec::Version::parse(variable(vendor, vendor.target_variable).value_or(""));
+        const std::string target =
+            value ? fmt::format("gfx{}{:x}{:x}", value->release_at(0), value->release_at(1), value->release_at(2)) : "";
+        for (Device& device : machine_.devices) {
+            if (device.vendor == vendor.name && device.target != target && catalogue_.architecture(target)) {
+                device.acts_as = target;
             }
         }
     }
-    for (Device& device : machine.devices) {
-        const auto [standing, reason] = assess(catalogue, machine, device);
-        device.selected = leader && standing == best && device.vendor == leader->vendor;
-        if (device.selected && standing == Standing::Minor) {
-            device.reason = "there is no discrete GPU";
-        } else if (standing == Standing::Minor) {
-            device.reason = fmt::format("{}, and {} is preferred", reason, leader->name);
-        } else if (!device.selected && standing == Standing::Full) {
-            device.reason = fmt::format("one torch serves one vendor; `--gpu {}` chooses this one", device.target);
-        } else {
-            device.reason = reason;
+
+    [[nodiscard]] bool knows_order(const Vendor& vendor, const std::vector<Device*>& devices) const {
+        if (const auto order = base::split_once(vendor.bus_order, '=')) {
+            return variable_(order->first) == order->second;
+        }
+        return system_ == spec::Os::Linux && std::ranges::all_of(devices, &Device::is_numbered);
+    }
+
+    [[nodiscard]] bool one_build_serves(const Vendor& vendor, const std::vector<Device*>& devices) const {
+        Hardware all{vendor.runtime};
+        for (const Device* device : devices) {
+            if (assess(*device).standing >= Standing::Minor && !device->target.empty()) {
+                all.targets.push_back(device->target);
+            }
+        }
+        return !rank_indexes(catalogue_, all, system_, Channel::Stable).ranked.empty();
+    }
+
+    /// Where the runtime's order is unknown, a number may mean any card. If no build serves them all, the fastest is
+    /// taken to come first.
+    void hide_masked(const Vendor& vendor) {
+        std::vector<Device*> visible;
+        for (Device& device : machine_.devices) {
+            if (device.vendor == vendor.name && !device.is_disabled) {
+                visible.push_back(&device);
+            }
+        }
+        for (const std::vector<std::string>& names : vendor.masks) {
+            const auto name =
+                std::ranges::find_if(names, [&](const auto& it) { return variable(vendor, it).has_value(); });
+            if (name == names.end()) {
+                continue;
+            }
+            const std::string mask = *variable(vendor, *name);
+            const bool is_ambiguous = !knows_order(vendor, visible) && !base::contains(base::to_lower(mask), "gpu-");
+            if (is_ambiguous) {
+                std::ranges::stable_sort(visible, std::greater{}, [&](const Device* device) {
+                    return std::tuple(assess(*device).standing, device->target.size(), device->target);
+                });
+            }
+            const std::vector<Device*> left = apply_mask(visible, mask);
+            if (is_ambiguous && !left.empty() && left.size() < visible.size() && one_build_serves(vendor, visible)) {
+                possibly_meant_.insert(possibly_meant_.end(), visible.begin(), visible.end());
+                continue;
+            }
+            for (Device* device : visible) {
+                device->hidden_by = base::has(left, device) ? "" : *name;
+            }
+            visible = left;
         }
     }
-    if (leader) {
-        warn_of_variables(*catalogue.vendor(leader->vendor), machine, variable);
+
+    void warn_of_variables(const Vendor& vendor) {
+        for (const HarmfulVariable& harmful : vendor.harmful_variables) {
+            if (!variable(vendor, harmful.name).value_or("").empty()) {
+                machine_.warnings.push_back(fmt::format("{} {}; unset it", harmful.name, harmful.reason));
+            }
+        }
+        for (const Device& device : machine_.devices) {
+            if (device.selected && !device.acts_as.empty() &&
+                is_served(catalogue_, {vendor.runtime, {device.target}}, system_)) {
+                machine_.warnings.push_back(fmt::format(
+                    "{0} makes {1} run the kernels of {2}. Current builds have its own: for those, run `rwheel install "
+                    "torch --gpu {1}`, and then unset the variable",
+                    vendor.target_variable, device.target, device.acts_as));
+            }
+        }
     }
+
+    const Catalogue& catalogue_;
+    Machine& machine_;
+    spec::Os system_;
+    const VariableLookup& variable_;
+    std::vector<const Device*> possibly_meant_;
+};
+
+} // namespace
+
+void select_devices(const Catalogue& catalogue, Machine& machine, spec::Os system, const VariableLookup& variable) {
+    std::erase_if(machine.devices, [&](const Device& device) { return !catalogue.vendor(device.vendor); });
+    Selector(catalogue, machine, system, variable).select();
 }
 
 } // namespace rwheel::gpu

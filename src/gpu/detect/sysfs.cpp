@@ -74,6 +74,7 @@ std::vector<Found> read_kfd(const Catalogue& catalogue, const base::Path& root) 
             target = by_id->name;
         }
         Device device = Device::of(catalogue, "amd", target);
+        device.is_numbered = true;
         if (const std::uint64_t place = number("location_id")) {
             device.address =
                 fmt::format("{:04x}:{:02x}:{:02x}.{}", number("domain"), place >> 8U, (place >> 3U) & 31U, place & 7U);
@@ -183,7 +184,14 @@ Machine read_sysfs(const Catalogue& catalogue, const base::Path& root) {
         }
     }
     read_nvidia_cards(root, machine.devices);
-    if (!nodes.empty() && !base::exists(root / "dev/kfd")) {
+    // A container sees all of the host's cards on the bus, but has device files only for those that it was given.
+    const bool has_amd = base::exists(root / "dev/kfd");
+    const bool has_nvidia = base::exists(root / "dev/nvidiactl");
+    for (Device& device : machine.devices) {
+        device.is_reachable =
+            device.vendor == "nvidia" ? has_nvidia || !has_amd : device.vendor != "amd" || has_amd || !has_nvidia;
+    }
+    if (!nodes.empty() && !has_amd) {
         machine.warnings.emplace_back("/dev/kfd is missing, so ROCm will see no GPU; give a container "
                                       "`--device /dev/kfd --device /dev/dri`");
     }

@@ -7,6 +7,7 @@
 #include "base/text/url_text.h"
 #include "wheel/dist_info.h"
 
+#include "spec/filename.h"
 #include <algorithm>
 #include <future>
 #include <numeric>
@@ -70,6 +71,31 @@ std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>&
 std::vector<Downloaded> Fetcher::download(const std::vector<Wanted>& files) {
     return find_or_fetch<Downloaded>(services_, files, std::bind_front(&Fetcher::find_file, this),
                                      std::bind_front(&Fetcher::fetch_file, this));
+}
+
+FileSize Fetcher::size_of(const File& file, bool may_ask) {
+    if (const auto path = services_.http.local_path(file.url)) {
+        return {base::file_info(*path).value_or(base::FileInfo()).size, true};
+    }
+    const std::string key = services_.origins.key(file);
+    const auto published = spec::find_sha256(file.hashes);
+    const auto origin = file.size && published ? std::nullopt : wheel::Origin::load(services_.cache, key);
+    const auto sha256 = published ? published : origin ? spec::find_sha256(origin->hashes) : std::nullopt;
+    const wheel::Bucket bucket = spec::is_wheel_name(file.filename) ? wheel::Bucket::Wheels : wheel::Bucket::Files;
+    FileSize size{origin && origin->size > 0 ? origin->size : file.size,
+                  sha256 && base::exists(services_.cache.bucket(bucket) / sha256->hex)};
+    if (size.bytes || size.is_at_hand || !may_ask || services_.http.options().offline) {
+        return size;
+    }
+    const Response response = services_.http.get(first_byte_request(file, services_.stop.get_token()));
+    if (!response.succeeded()) {
+        throw status_error(file.url, response.status);
+    }
+    size.bytes = response.file_size();
+    if (size.bytes && !origin) {
+        wheel::Origin{std::string(response.validator()), *size.bytes}.save(services_.cache, key);
+    }
+    return size;
 }
 
 std::optional<wheel::StoredWheel> Fetcher::find_wheel(const Wanted& wanted, const Hashes& known) const {

@@ -13,6 +13,7 @@ public:
 
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);
     std::vector<Downloaded> download(const std::vector<Wanted>& files);
+    FileSize size_of(const File& file, bool may_ask);
 
 private:
     /// Reads a file as it arrives. `verify` waits for its end and returns its SHA-256, or throws if that is wrong.

@@ -4,6 +4,13 @@
 
 namespace rwheel::index {
 
+Request first_byte_request(const File& file, const std::stop_token& stop) {
+    return {.url = file.url,
+            .headers = {range_header(0, 1)},
+            .on_head = [](const Response& response) { return response.status == 206; },
+            .stop = stop};
+}
+
 std::optional<wheel::Origin> Origins::current(const File& file, const std::stop_token& stop) {
     const auto name = key(file);
     auto origin = wheel::Origin::load(cache_, name);
@@ -43,11 +50,7 @@ bool Origins::is_unchanged(const File& file, const wheel::Origin& origin, const 
     if (origin.validator.empty()) {
         return false;
     }
-    // One byte, where a HEAD request would be refused by some servers and break signed redirects on others.
-    Request request{.url = file.url,
-                    .headers = {range_header(0, 1)},
-                    .on_head = [](const Response& response) { return response.status == 206; },
-                    .stop = stop};
+    Request request = first_byte_request(file, stop);
     // A date says only "not newer", and a file may be replaced by an older one.
     if (is_etag(origin.validator)) {
         request.headers.push_back(unless_unchanged_header(origin.validator));

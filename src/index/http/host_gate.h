@@ -29,7 +29,7 @@ public:
     /// After 429 or 503, with that request's pass still held: pauses, then allows only as many as it was serving.
     void slow_down(std::chrono::seconds pause);
     /// Whether a failure to connect is worth another try. A server that has never answered is given up on soon, so
-    /// that another index can stand in without delay.
+    /// that another index can serve without delay.
     bool worth_retrying(const base::Error& failure, bool timed_out);
 
 private:

@@ -106,9 +106,12 @@ std::string unless_unchanged_header(std::string_view validator) {
 
 base::Error status_error(std::string_view url, int status) {
     const auto error = [&](std::string_view meaning, std::string hint) {
-        return base::network_error(fmt::format("cannot fetch {}: the server answered {} ({})",
-                                               base::printable(base::without_credentials(url)), status, meaning),
-                                   std::move(hint));
+        base::Error failure =
+            base::network_error(fmt::format("cannot fetch {}: the server answered {} ({})",
+                                            base::printable(base::without_credentials(url)), status, meaning),
+                                std::move(hint));
+        failure.withheld_url = status == 403 || status == 404 || status == 410 ? url : "";
+        return failure;
     };
     switch (status) {
     case 401:

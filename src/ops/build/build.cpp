@@ -98,7 +98,7 @@ void Build::provide(const std::vector<std::string>& requirements) {
     try {
         base::Reporter silent;
         const Changes changes = install(setting_.context.reporting_to(silent), *venv_,
-                                        build_request(setting_.request, setting_.interpreter, provided_, job_.folder),
+                                        build_request(setting_.request, setting_.torch, provided_, job_.folder),
                                         {.verify = VerifyMode::Off});
         uses_torch_ = uses_torch_ || std::ranges::any_of(changes.install, [](const Addition& added) {
                           return env::torch_name().is(added.release.name);

@@ -4,7 +4,7 @@
 #include "base/text/json.h"
 #include "env/environment.h"
 #include "ops/context.h"
-#include "ops/request.h"
+#include "ops/solve.h"
 #include "spec/pyproject.h"
 
 #include <optional>
@@ -18,6 +18,10 @@ struct BuildSetting {
     Context context;
     env::Interpreter interpreter;
     Request request;
+    /// What an isolated build gets, and the one that any other sees. Until the request is solved, both are the
+    /// installed one.
+    std::optional<backend::TorchBuild> torch;
+    std::optional<backend::TorchBuild> installed_torch;
 };
 
 struct BuildJob {

@@ -1,87 +1,48 @@
 #include "ops/build/build_request.h"
 
 #include "base/text/secrets.h"
-#include "env/packages/installed.h"
-#include "env/verify/check_plan.h"
 
 #include <algorithm>
 
 namespace rwheel::ops {
-namespace {
 
-bool is_torch(const spec::UserRequirement& requirement) {
-    return requirement.name == env::torch_name();
-}
-
-std::vector<spec::UserRequirement> wishes_for_torch(const Request& request, const env::Interpreter& interpreter) {
-    std::vector<spec::UserRequirement> wishes;
-    for (const auto* list : {&request.wanted.requirements, &request.wanted.constraints}) {
-        std::ranges::copy_if(*list, std::back_inserter(wishes), [&](const spec::UserRequirement& requirement) {
-            return is_torch(requirement) && requirement.marker.evaluate(interpreter.target.markers());
-        });
-    }
-    return wishes;
-}
-
-/// The installed torch as a requirement, unless the request is about to replace it. Its local version, or its URL,
-/// is what selects the same backend.
-std::optional<spec::UserRequirement> lasting_torch(const Request& request, const env::Interpreter& interpreter) {
-    const env::Installed installed = env::Installed::scan(env::Environment::of(interpreter));
-    const env::Distribution* torch = installed.find(env::torch_name());
-    const auto accepts = [&](const spec::UserRequirement& wish) {
-        return !wish.source && wish.specifier.contains(torch->version());
-    };
-    if (torch == nullptr || !std::ranges::all_of(wishes_for_torch(request, interpreter), accepts)) {
-        return std::nullopt;
-    }
-    return spec::UserRequirement{
-        .name = torch->name(), .specifier = spec::SpecifierSet::pin(torch->version()), .source = torch->direct_url};
-}
-
-} // namespace
-
-Request build_request(const Request& outer, const env::Interpreter& interpreter,
+Request build_request(const Request& outer, const std::optional<backend::TorchBuild>& torch,
                       const std::vector<std::string>& requirements, const base::Path& project) {
     Request request{.wanted = {.constraints = outer.build.constraints,
                                .index_url = outer.wanted.index_url,
                                .extra_index_urls = outer.wanted.extra_index_urls,
                                .find_links = outer.wanted.find_links,
                                .no_index = outer.wanted.no_index},
-                    .wheelhouses = outer.wheelhouses,
                     .index_strategy = outer.index_strategy,
-                    .exclude_newer = outer.exclude_newer,
-                    .gpu = outer.gpu,
+                    .wheelhouses = outer.wheelhouses,
+                    .configured_indexes = outer.configured_indexes,
+                    .gpu = torch ? "default" : outer.gpu,
                     .gpu_is_saved = outer.gpu_is_saved,
-                    .channel = outer.channel,
-                    .retarget = outer.retarget,
+                    .channel = torch ? std::nullopt : outer.channel,
+                    .retarget = torch ? std::nullopt : outer.retarget,
                     .build = {.constraints = outer.build.constraints}};
-    std::vector<spec::UserRequirement>& wanted = request.wanted.requirements;
+    request.exclude_newer = outer.exclude_newer;
+    spec::RequirementsFile& wanted = request.wanted;
     for (const std::string& text : requirements) {
-        wanted.push_back(*spec::UserRequirement::from(*spec::Requirement::parse_leniently(text), project));
-        wanted.back().origin = {"its build requirements"};
+        wanted.requirements.push_back(*spec::UserRequirement::from(*spec::Requirement::parse_leniently(text), project));
+        wanted.requirements.back().origin = {"its build requirements"};
     }
-    if (std::ranges::none_of(wanted, is_torch)) {
-        return request;
-    }
-    const auto same = lasting_torch(outer, interpreter);
-    if (same && std::ranges::all_of(wanted, [&](const spec::UserRequirement& r) {
-            return !is_torch(r) || r.specifier.contains(*same->specifier.pinned_version());
-        })) {
-        if (auto& source = wanted.emplace_back(*same).source) {
-            source->url = base::revealed(source->url);
+    const auto is_torch = [](const spec::UserRequirement& line) { return line.name == env::torch_name(); };
+    if (!torch) {
+        std::ranges::copy_if(outer.wanted.requirements, std::back_inserter(wanted.constraints), is_torch);
+        std::ranges::copy_if(outer.wanted.constraints, std::back_inserter(wanted.constraints), is_torch);
+    } else if (std::ranges::any_of(wanted.requirements, is_torch)) {
+        spec::UserRequirement& same = request.overrides.emplace_back(spec::UserRequirement{
+            .name = env::torch_name(), .specifier = spec::SpecifierSet::pin(torch->version), .source = torch->source});
+        if (same.source) {
+            same.source->url = base::revealed(same.source->url);
         }
-    } else {
-        std::ranges::copy(wishes_for_torch(outer, interpreter), std::back_inserter(wanted));
+        if (const auto& index = torch->index) {
+            auto& urls = index->is_flat ? wanted.find_links : wanted.extra_index_urls;
+            urls.insert(urls.begin(), index->place());
+        }
     }
     return request;
-}
-
-std::optional<spec::Version> torch_for_builds(const Request& outer, const env::Interpreter& interpreter) {
-    if (const auto installed = lasting_torch(outer, interpreter)) {
-        return installed->specifier.pinned_version();
-    }
-    const auto wishes = wishes_for_torch(outer, interpreter);
-    return wishes.empty() ? std::nullopt : wishes.front().specifier.pinned_version();
 }
 
 } // namespace rwheel::ops

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "env/python/interpreter.h"
-#include "ops/request.h"
+#include "ops/solve.h"
 
 #include <optional>
 #include <string>
@@ -10,11 +9,8 @@
 namespace rwheel::ops {
 
 /// The request for a build's own environment: `requirements` from the indexes of `outer`, under its build constraints.
-/// A build that needs torch gets the one that `interpreter` has, or will have.
-Request build_request(const Request& outer, const env::Interpreter& interpreter,
+/// A build that needs torch gets `torch`, whatever version it asks for; without one, what `outer` would choose.
+Request build_request(const Request& outer, const std::optional<backend::TorchBuild>& torch,
                       const std::vector<std::string>& requirements, const base::Path& project);
-
-/// Of the torch that a build would use if it needed one: as installed, or as `outer` pins it.
-std::optional<spec::Version> torch_for_builds(const Request& outer, const env::Interpreter& interpreter);
 
 } // namespace rwheel::ops

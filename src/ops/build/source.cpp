@@ -6,7 +6,6 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/url_text.h"
-#include "ops/build/build_request.h"
 #include "ops/build/git.h"
 #include "ops/stopwatch.h"
 #include "wheel/dist_info.h"
@@ -83,11 +82,11 @@ std::optional<base::Path> Source::cache_entry(bool with_torch) const {
                     setting_.interpreter.target.tags().ranked().front(), base::join(config_settings(), "\n"),
                     base::join(setting_.request.build.constraints, "\n"));
     if (with_torch) {
-        const auto torch = torch_for_builds(setting_.request, setting_.interpreter);
+        const auto& torch = setting_.request.build.isolated ? setting_.torch : setting_.installed_torch;
         if (!torch && setting_.request.build.isolated) {
             return std::nullopt;
         }
-        key += fmt::format("\ntorch {} {}", torch.value_or(spec::Version()), setting_.request.build.isolated);
+        key += fmt::format("\ntorch {} {}", torch ? torch->to_string() : "", setting_.request.build.isolated);
     }
     return setting_.context.cache().bucket(wheel::Bucket::Builds) / base::sha256(key).hex().substr(0, 32);
 }
@@ -217,6 +216,14 @@ const spec::CoreMetadata& Source::metadata() {
     // A backend may add what its way of making an editable needs.
     metadata_ = wheel_ || is_editable() ? std::nullopt : static_metadata();
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
+}
+
+void Source::forget_torch() {
+    if (setting_.request.build.isolated && (!build_ || build_->uses_torch())) {
+        staged_.reset();
+        wheel_.reset();
+        build_.reset();
+    }
 }
 
 std::optional<env::Checkout> Source::checkout() {

@@ -15,7 +15,7 @@ namespace rwheel::ops {
 /// What comes of an archive or a commit is kept in the cache, as `builds-v1/KEY/NAME.fields` and
 /// `builds-v1/KEY/NAME.whl`, each of which appears by rename; the first is its metadata as one text (see
 /// wheel/packed.h). KEY is a hash of the source, the interpreter's tag, the settings and, if the build could see one,
-/// the version of torch. Folders can change unnoticed, so nothing of theirs is kept.
+/// the build of torch. Folders can change unnoticed, so nothing of theirs is kept.
 class Source {
 public:
     Source(const BuildSetting& setting, resolver::Artifact artifact);
@@ -31,6 +31,8 @@ public:
     /// Checks it out in `home`, and builds it there.
     void build_in(const base::Path& home);
     spec::BuildSystem build_system();
+    /// Drops what was built or found for the torch that the setting had before.
+    void forget_torch();
 
 private:
     void identify();

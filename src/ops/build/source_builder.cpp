@@ -5,6 +5,7 @@
 #include "ops/build/source.h"
 #include "spec/filename.h"
 
+#include "backend/decide/installed_torch.h"
 #include "ops/inputs/project_sources.h"
 #include <map>
 
@@ -30,7 +31,18 @@ struct SourceBuilder::State {
     BuildSetting setting;
     std::map<std::string, Source> sources;
 
+    bool has_solved_torch = false;
+
     Source& source_of(const resolver::Artifact& artifact) {
+        if (sources.empty()) {
+            const env::Environment environment = env::Environment::of(setting.interpreter);
+            const env::Installed installed = env::Installed::scan(environment);
+            const env::State state = env::State::load(environment);
+            setting.installed_torch = backend::InstalledTorch::read(setting.context.catalogue(),
+                                                                    {setting.interpreter.target, installed, state})
+                                          .build();
+            setting.torch = has_solved_torch ? setting.torch : setting.installed_torch;
+        }
         const spec::DirectUrl direct = artifact.direct.value_or(spec::DirectUrl{.url = artifact.url()});
         const std::string key =
             fmt::format("{}\n{}\n{}\n{}\n{}\n{}", direct.url, direct.revision, direct.subdirectory, direct.editable,
@@ -48,12 +60,26 @@ spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) {
     Source& found = state_->source_of(source);
     source.direct = found.artifact().direct;
     spec::CoreMetadata metadata = found.metadata();
-    const auto& [context, interpreter, request] = state_->setting;
-    if (request.follows_uv_sources && request.dependencies && source.direct &&
+    const Request& request = state_->setting.request;
+    if (request.follows_uv_sources && !request.no_dependencies && source.direct &&
         source.direct->kind == spec::DirectUrl::Kind::Git) {
-        follow_git_sources(context, *source.direct, request.target_from(interpreter.target).markers(), metadata);
+        follow_git_sources(state_->setting.context, *source.direct,
+                           request.target_from(state_->setting.interpreter.target).markers(), metadata);
     }
     return metadata;
+}
+
+void SourceBuilder::use_torch(const std::optional<backend::TorchBuild>& torch) {
+    const auto text_of = [](const std::optional<backend::TorchBuild>& build) {
+        return build ? build->to_string() : "";
+    };
+    if (text_of(torch) != text_of(state_->setting.torch)) {
+        for (auto& [key, source] : state_->sources) {
+            source.forget_torch();
+        }
+    }
+    state_->setting.torch = torch;
+    state_->has_solved_torch = true;
 }
 
 base::Path SourceBuilder::wheel_file(resolver::Artifact source) {
@@ -78,8 +104,7 @@ spec::DirectUrl SourceBuilder::as_installed(const spec::DirectUrl& source, const
 
 Request SourceBuilder::build_needs(const resolver::Artifact& source) {
     const BuildSetting& setting = state_->setting;
-    return build_request(setting.request, setting.interpreter, state_->source_of(source).build_system().requirements,
-                         {});
+    return build_request(setting.request, setting.torch, state_->source_of(source).build_system().requirements, {});
 }
 
 } // namespace rwheel::ops

@@ -2,7 +2,7 @@
 
 #include "env/python/interpreter.h"
 #include "ops/context.h"
-#include "ops/request.h"
+#include "ops/solve.h"
 #include "resolver/artifact.h"
 #include "wheel/stored_wheel.h"
 
@@ -19,6 +19,8 @@ public:
 
     /// Builds nothing where the source states its metadata reliably, and no more than it must elsewhere.
     spec::CoreMetadata metadata(resolver::Artifact& source) override;
+    /// The solved torch, against which wheels are built from now on. Metadata is read with a provisional one.
+    void use_torch(const std::optional<backend::TorchBuild>& torch);
     /// An editable from git is built in its checkout, which moves as a part of `transaction`.
     wheel::StoredWheel wheel(const resolver::Artifact& source, env::Transaction& transaction);
     /// A wheel to hand on, so never an editable one. Both last at least as long as this builder.

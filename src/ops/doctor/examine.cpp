@@ -1,14 +1,15 @@
 #include "ops/doctor/doctor.h"
 
+#include "backend/examine.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "env/packages/bytecode.h"
 #include "env/packages/file_audit.h"
 #include "env/packages/installed.h"
 #include "env/verify/verification.h"
-#include "ops/backend/examine.h"
 #include "ops/install/repair.h"
 
+#include "base/lists.h"
 #include <algorithm>
 
 namespace rwheel::ops {
@@ -32,16 +33,21 @@ public:
 
     /// Returns the GPU that the installed torch should be able to use.
     env::GpuTarget check_torch_set() {
-        TorchSetReport report =
-            examine_torch_set(context_, result_.cure, {environment_.interpreter.target, installed_, state_});
-        for (TorchProblem& problem : report.problems) {
+        const spec::Target target = result_.cure.target_from(environment_.interpreter.target);
+        const gpu::Machine& machine =
+            installed_.find(env::torch_name()) ? context_.machine() : context_.machine_at_a_glance();
+        backend::TorchSetReport report =
+            examine_torch_set(context_.catalogue(), result_.cure, {target, installed_, state_}, machine);
+        bridge_ = report.bridge;
+        unpinned_ = report.unpinned;
+        for (const backend::TorchProblem& problem : report.problems) {
             note(problem.kind, problem.advice_only ? Severity::Advice : Severity::Fixable, problem.text,
                  problem.remedy);
         }
         if (report.mend) {
             result_.cure = std::move(*report.mend);
         }
-        return {report.runtime, report.architectures};
+        return {report.runtime, report.architectures, machine.has_any(report.architectures)};
     }
 
     void check_debris() {
@@ -65,6 +71,13 @@ public:
         context_.reporter().activity("Checking files");
         for (const env::FileDamage& damage : env::audit_files(installed_, state_, context_.client().store())) {
             const env::Distribution& it = *damage.distribution;
+            if (it.name() == env::torch_name() && !bridge_.empty() && damage.missing.empty()) {
+                note("edited-files", Severity::Advice,
+                     fmt::format("torch {} has edits in {}, as {} makes them", it.version(), some_files(damage.edited),
+                                 bridge_),
+                     "");
+                continue;
+            }
             if (!damage.missing.empty()) {
                 note("missing-files", Severity::Fixable,
                      fmt::format("{} {} lacks {}", it.name(), it.version(), some_files(damage.missing)), "");
@@ -84,6 +97,11 @@ public:
     void check_requirements() {
         for (const env::UnmetRequirement& unmet :
              env::unmet_requirements(installed_, environment_.interpreter.target)) {
+            const bool is_of_torch = context_.catalogue().is_exclusive(unmet.requirement.name);
+            if (unmet.found && is_of_torch && base::has(unpinned_, unmet.dependent->to_string())) {
+                note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as `--retarget` allowed", "");
+                continue;
+            }
             note("unmet-requirement", Severity::Fixable, unmet.to_string(), "");
             // Asking for the dependent lets the solver choose between supplying its need and replacing it.
             want({.name = unmet.dependent->name()});
@@ -153,6 +171,8 @@ private:
     env::Installed installed_;
     env::State state_;
     Examination result_;
+    std::string bridge_;
+    std::vector<std::string> unpinned_;
 };
 
 } // namespace

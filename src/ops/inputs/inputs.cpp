@@ -1,12 +1,12 @@
 #include "ops/inputs/inputs.h"
 
+#include "backend/vendors/amd.h"
 #include "base/fs/files.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
-#include "ops/backend/rocm_package.h"
 #include "ops/build/source_builder.h"
 #include "ops/inputs/extras.h"
 #include "spec/pylock.h"
@@ -169,7 +169,7 @@ private:
             selection.dependency_groups = lock.default_groups;
         }
         for (spec::UserRequirement& requirement :
-             lock.select(target(), backend::allowing_rocm(request_.wanted.formats), selection)) {
+             lock.select(target(), backend::amd::allowing_rocm(request_.wanted.formats), selection)) {
             requirement.origin = {base::without_credentials(location)};
             // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
             if (requirement.locked_index && request_.wanted.no_index && !request_.wanted.find_links.empty() &&

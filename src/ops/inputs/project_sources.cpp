@@ -78,7 +78,7 @@ void ProjectSources::follow_group(const base::Path& folder, const spec::PackageN
 void ProjectSources::follow_required_folders() {
     for (const spec::UserRequirement& line : request_.wanted.requirements) {
         const auto folder = folder_of(line.source);
-        if (folder && !line.is_locked && request_.dependencies && line.marker.evaluate(markers_)) {
+        if (folder && !line.is_locked && !request_.no_dependencies && line.marker.evaluate(markers_)) {
             follow_project(*folder, line.extras);
         }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/request.h"
+#include "ops/solve.h"
 
 #include "ops/context.h"
 #include "spec/uv_sources.h"

@@ -1,7 +1,6 @@
 #include "ops/inspect/versions.h"
 
 #include "base/text/format.h"
-#include "ops/user_indexes.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
 
@@ -18,7 +17,7 @@ std::vector<spec::Version> versions_of(const Context& context, const spec::Targe
                                     .sources = formats.allows_source(name),
                                     .exclude_newer = request.exclude_newer};
     std::set<spec::Version, std::greater<>> found;
-    for (const index::Location& location : all_locations(user_indexes(request))) {
+    for (const index::Location& location : backend::all_locations(request.indexes())) {
         const index::Listing& page = context.client().page(location, name);
         if (page.error) {
             throw base::Error(*page.error);
@@ -73,7 +72,7 @@ AvailableVersions available_versions(const Context& context, const env::Environm
 
 std::vector<ListedPackage> outdated(const Context& context, const env::Environment& environment, const Request& request,
                                     std::vector<ListedPackage> listing) {
-    for (const index::Location& location : all_locations(user_indexes(request))) {
+    for (const index::Location& location : backend::all_locations(request.indexes())) {
         for (const ListedPackage& package : listing) {
             context.client().prefetch_page(location, spec::PackageName::parse(package.name).value());
         }

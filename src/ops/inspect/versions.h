@@ -2,7 +2,7 @@
 
 #include "ops/context.h"
 #include "ops/inspect/listing.h"
-#include "ops/request.h"
+#include "ops/solve.h"
 
 namespace rwheel::ops {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/text/json.h"
-#include "ops/backend/solve.h"
+#include "ops/solve.h"
 
 #include <string>
 #include <vector>

@@ -6,6 +6,7 @@
 #include "ops/stopwatch.h"
 
 #include "base/text/format.h"
+#include "ops/shim/pip_shim.h"
 #include <algorithm>
 
 namespace rwheel::ops {
@@ -107,6 +108,9 @@ std::optional<env::Verdict> try_commit(const LockedEnvironment& place, env::Tran
     }
     base::throw_if_interrupted();
     transaction.commit(std::move(change.state), history_entry(place, change));
+    if (!change.summary.remove.empty()) {
+        base::try_on_disk([&] { restore_pip_scripts(place.environment); });
+    }
     reporter.step(done);
     return std::nullopt;
 }

@@ -16,19 +16,18 @@ public:
     Installation(LockedEnvironment& place, const Request& request, const RepairOptions& repair)
         : place_(place), request_(request), repair_(repair),
           target_(request.target_from(place.environment.interpreter.target)),
-          surroundings_{target_, place.installed, place.state, repair.exclusions},
+          environment_{target_, place.installed, place.state, true, repair.exclusions},
           sources_(place.context, place.environment.interpreter, request) {}
 
-    Changes run(const NoOpCache* settled = nullptr) {
-        Transcript transcript(reporter());
-        Solution solution = solve_as_step(place_.context.reporting_to(transcript), request_, surroundings_, sources_);
+    Changes run(const NoOpCache* no_op = nullptr) {
+        Solution solution = solve_as_step(place_.context, request_, environment_, sources_);
 
         std::optional<RolledBack> first_failure;
         for (int repairs = 0;; ++repairs) {
             try {
                 Changes changes = carry_out(solution);
-                if (settled != nullptr && changes.empty()) {
-                    settled->keep(solution.resolution.packages.size(), transcript);
+                if (no_op != nullptr && changes.empty()) {
+                    no_op->keep(solution);
                 }
                 return changes;
             } catch (const RolledBack& failure) {
@@ -47,6 +46,10 @@ private:
     [[nodiscard]] base::Reporter& reporter() const { return place_.context.reporter(); }
 
     Changes carry_out(Solution& solution) {
+        if (place_.options.dry_run) {
+            solution.measure(place_.context.client());
+        }
+        sources_.use_torch(solution.torch);
         Plan plan = Plan::to_reach(solution, place_.installed, request_.exact);
         if (repair_.is_repair) {
             for (resolver::ResolvedPackage& package : solution.resolution.packages) {
@@ -58,7 +61,7 @@ private:
             }
         }
         if (place_.options.dry_run) {
-            return plan.changes();
+            return plan.changes().with_sizes(solution);
         }
         if (plan.empty()) {
             remember(state_after(solution, plan, place_.state));
@@ -66,7 +69,7 @@ private:
         }
         env::Transaction transaction = place_.begin();
         PreparedChange change = prepare(place_, solution, plan, sources_, transaction);
-        change.facts.lenient = !request_.dependencies && !request_.exact;
+        change.facts.lenient = request_.no_dependencies && !request_.exact;
         commit(place_, transaction, std::move(change), verification());
         return plan.changes();
     }
@@ -90,13 +93,12 @@ private:
     }
 
     std::optional<Solution> alternative_to(const Solution& solution, const RolledBack& failure) {
-        const resolver::Exclusion* excluded = learn_from(failure, solution, surroundings_);
+        const resolver::Exclusion* excluded = learn_from(failure, solution, environment_);
         if (excluded == nullptr) {
             return std::nullopt;
         }
         try {
-            base::Reporter silent;
-            Solution other = solve(place_.context.reporting_to(silent), request_, surroundings_, sources_);
+            Solution other = solve(place_.context, request_, environment_, sources_);
             const resolver::ResolvedPackage* next = other.resolution.find(excluded->name);
             reporter().warning(fmt::format("{} {} {}; trying {} instead", excluded->name, excluded->version,
                                            excluded->reason,
@@ -114,7 +116,7 @@ private:
     const Request& request_;
     const RepairOptions& repair_;
     spec::Target target_;
-    EnvironmentState surroundings_;
+    EnvironmentState environment_;
     SourceBuilder sources_;
 };
 
@@ -132,12 +134,12 @@ Changes install(const Context& context, const env::Environment& environment, con
             static_cast<void>(context.catalogue());
         }
     });
-    const NoOpCache settled(context, environment, request, options);
-    if (settled.replay()) {
+    const NoOpCache no_op(context, environment, request, options);
+    if (no_op.replay()) {
         return {};
     }
     LockedEnvironment place(context, environment, options);
-    return Installation(place, request, {}).run(&settled);
+    return Installation(place, request, {}).run(&no_op);
 }
 
 } // namespace rwheel::ops

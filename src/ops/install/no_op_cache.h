@@ -3,31 +3,11 @@
 #include "env/environment.h"
 #include "ops/changes.h"
 #include "ops/context.h"
-#include "ops/request.h"
+#include "ops/solve.h"
 
-#include <mutex>
 #include <optional>
 
 namespace rwheel::ops {
-
-/// Passes messages on, and keeps those that the user should see again.
-class Transcript : public base::Reporter {
-public:
-    explicit Transcript(base::Reporter& next) : next_(next) {}
-
-    void step(std::string_view text) override { next_.step(text); }
-    void activity(std::string_view text) override { next_.activity(text); }
-    void detail(std::string_view text) override { next_.detail(text); }
-    void note(std::string_view text) override;
-    void warning(std::string_view text) override;
-
-    [[nodiscard]] const base::Json::Array& messages() const noexcept { return messages_; }
-
-private:
-    base::Reporter& next_;
-    std::mutex mutex_;
-    base::Json::Array messages_;
-};
 
 /// Remembers that a request needed no change, since launchers make the same ones at every start.
 ///
@@ -42,7 +22,7 @@ public:
     /// If the request is known to need no change, says again what was said then.
     [[nodiscard]] bool replay() const;
     /// For a request that has just needed no change.
-    void keep(std::size_t packages, const Transcript& transcript) const;
+    void keep(const Solution& solution) const;
 
 private:
     [[nodiscard]] std::string situation_now() const;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "env/verify/check_plan.h"
-#include "ops/backend/solve.h"
 #include "ops/changes.h"
+#include "ops/solve.h"
 
 #include <vector>
 

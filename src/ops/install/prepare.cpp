@@ -95,7 +95,7 @@ env::GpuTarget gpu_to_check(const Context& context, const Solution& solution, co
     if (solution.runtime == gpu::Runtime::Cpu || std::ranges::none_of(plan.packages, shapes_torch)) {
         return {};
     }
-    return {solution.runtime, solution.architectures};
+    return {solution.runtime, solution.architectures, context.machine_at_a_glance().has_any(solution.architectures)};
 }
 
 } // namespace

@@ -14,14 +14,14 @@ bool is_pinned(const resolver::ResolvedPackage& package) {
            });
 }
 
-void hold_torch(const Solution& solution, EnvironmentState& surroundings) {
+void hold_torch(const Solution& solution, EnvironmentState& environment) {
     const spec::PackageName& name = env::torch_name();
     const resolver::ResolvedPackage* chosen = solution.resolution.find(name);
-    const env::Distribution* installed = surroundings.installed.find(name);
+    const env::Distribution* installed = environment.installed.find(name);
     if (chosen != nullptr || installed != nullptr) {
         const spec::Version& version = chosen != nullptr ? chosen->version() : installed->version();
-        surroundings.constraints = {{{.name = name, .specifier = spec::SpecifierSet::pin(version)},
-                                     "trying other versions of a package never changes torch"}};
+        environment.constraints = {{{.name = name, .specifier = spec::SpecifierSet::pin(version)},
+                                    "trying other versions of a package never changes torch"}};
     }
 }
 
@@ -32,16 +32,16 @@ resolver::Exclusion exclusion_for(const spec::PackageName& name, const spec::Ver
 }
 
 const resolver::Exclusion* learn_from(const RolledBack& failure, const Solution& solution,
-                                      EnvironmentState& surroundings) {
+                                      EnvironmentState& environment) {
     const env::Finding& cause = failure.cause();
     const resolver::ResolvedPackage* culprit = solution.resolution.find(cause.origin);
     if (cause.diagnosis.kind != env::Diagnosis::Kind::Abi || cause.origin == env::torch_name() || culprit == nullptr ||
         !culprit->artifact || is_pinned(*culprit)) {
         return nullptr;
     }
-    hold_torch(solution, surroundings);
-    surroundings.exclusions.push_back(exclusion_for(culprit->name(), culprit->version(), cause.diagnosis.error));
-    return &surroundings.exclusions.back();
+    hold_torch(solution, environment);
+    environment.exclusions.push_back(exclusion_for(culprit->name(), culprit->version(), cause.diagnosis.error));
+    return &environment.exclusions.back();
 }
 
 } // namespace rwheel::ops

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/backend/solve.h"
 #include "ops/install/commit.h"
+#include "ops/solve.h"
 
 namespace rwheel::ops {
 
@@ -14,6 +14,6 @@ resolver::Exclusion exclusion_for(const spec::PackageName& name, const spec::Ver
 /// Turns an ABI or operator failure into a fact for the solver: excludes the version at fault, and holds torch where
 /// it is. Returns what it excluded, or null if there is nothing to learn, as when that version is pinned.
 const resolver::Exclusion* learn_from(const RolledBack& failure, const Solution& solution,
-                                      EnvironmentState& surroundings);
+                                      EnvironmentState& environment);
 
 } // namespace rwheel::ops

@@ -68,7 +68,7 @@ Lock lock(const Context& context, const env::Interpreter& interpreter, const Req
     Lock result{.target = request.target_from(interpreter.target),
                 .index_url = base::without_credentials(request.wanted.index_url.value_or(""))};
     SourceBuilder sources(context, interpreter, request);
-    result.resolution = solve_afresh(context, result.target, request, sources, options.preferences).resolution;
+    result.resolution = solve_afresh(context, result.target, request, sources, options).resolution;
     if (options.hashes) {
         compute_missing_hashes(context, result.resolution);
         for (const resolver::ResolvedPackage& package : result.resolution.packages) {
@@ -124,11 +124,16 @@ Pins read_pins(const base::Path& file) {
 }
 
 Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
-                      resolver::SourceReader& sources, const std::map<spec::PackageName, spec::Version>& preferences) {
-    const env::Installed nothing;
-    const env::State blank;
+                      resolver::SourceReader& sources, const LockOptions& options) {
+    const auto installed = options.environment ? env::Installed::scan(*options.environment) : env::Installed();
+    const auto state = options.environment ? env::State::load(*options.environment) : env::State();
     return solve_as_step(context, request,
-                         {.target = target, .installed = nothing, .state = blank, .preferences = preferences}, sources);
+                         {.target = target,
+                          .installed = installed,
+                          .state = state,
+                          .is_to_change = false,
+                          .preferences = options.preferences},
+                         sources);
 }
 
 } // namespace rwheel::ops

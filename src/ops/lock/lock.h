@@ -3,10 +3,10 @@
 #include "base/text/json.h"
 #include "env/python/interpreter.h"
 #include "ops/context.h"
-#include "ops/request.h"
+#include "ops/solve.h"
 #include "resolver/resolution.h"
 
-#include "ops/backend/solve.h"
+#include "ops/solve.h"
 #include <map>
 #include <set>
 #include <string>
@@ -21,6 +21,8 @@ struct LockOptions {
     bool hashes = true;
     /// Kept where they still fit, unless the request upgrades them.
     Pins preferences;
+    /// The environment that the result is meant for, whose torch and holds it follows; null for none.
+    const env::Environment* environment = nullptr;
 };
 
 /// What a requirements file has besides its pins.
@@ -65,7 +67,6 @@ Pins read_pins(const base::Path& file);
 
 /// Solves for an empty environment, and reports the step.
 Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
-                      resolver::SourceReader& sources,
-                      const std::map<spec::PackageName, spec::Version>& preferences = {});
+                      resolver::SourceReader& sources, const LockOptions& options = {});
 
 } // namespace rwheel::ops

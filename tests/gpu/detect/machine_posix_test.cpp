@@ -19,13 +19,13 @@ namespace {
 using Variables = std::map<std::string, std::string, std::less<>>;
 
 /// What detection makes of these files and variables.
-Machine detect(const base::Json::Object& files, const Variables& variables = {}) {
+Machine detect(const base::Json::Object& files, const Variables& variables = {}, spec::Os system = spec::Os::Linux) {
     const base::TempDirectory root = test::scratch_directory();
     for (const auto& [path, content] : files) {
         base::write_file(root.path() / path, content.text());
     }
     Machine machine = read_sysfs(Catalogue::builtin(), root.path());
-    select_devices(Catalogue::builtin(), machine, [&](std::string_view name) {
+    select_devices(Catalogue::builtin(), machine, system, [&](std::string_view name) {
         const auto found = variables.find(name);
         return found == variables.end() ? std::nullopt : std::optional(found->second);
     });

@@ -1,0 +1,1 @@
+rwheel_layer(backend USES resolver env index)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "backend/decide/installed_torch.h"
+#include "backend/decide/torch_request.h"
+#include <functional>
+
+namespace rwheel::backend {
+
+/// A request and an environment, read for all that they say about the backend. Nothing here can fetch, probe or print.
+struct Inputs {
+    Inputs(const gpu::Catalogue& catalogue, const EnvironmentState& environment, const InstalledTorch& torch,
+           Request given);
+
+    const gpu::Catalogue& catalogue;
+    const EnvironmentState& environment;
+    const InstalledTorch& torch;
+    spec::Os system;
+    Request request;
+    TorchRequest asked;
+    /// `--gpu`; else the targets that the environment remembers from an earlier one; else `auto`.
+    gpu::GpuSpec gpu;
+
+    [[nodiscard]] Inputs with(Request edited) const { return {catalogue, environment, torch, std::move(edited)}; }
+    /// What a solution may keep as it is: nothing, for a lock.
+    [[nodiscard]] const env::Installed& installed() const;
+    /// A hold on torch holds its whole set.
+    [[nodiscard]] bool is_held(const spec::PackageName& name) const;
+    [[nodiscard]] bool may_retarget() const { return request.retarget.value_or(torch.memory.retarget); }
+    [[nodiscard]] bool upgrades_torch() const;
+    /// Whether `--retarget` has set aside this release's pins on the torch set.
+    [[nodiscard]] bool is_unpinned(const spec::CoreMetadata& release) const;
+    /// The pin or URL of the torch set that `--retarget` may replace; empty if there is none.
+    [[nodiscard]] std::string replaceable() const;
+};
+
+// Each of these gives the request with something taken out of it.
+
+/// Without any upgrade or reinstall of the packages that are kept.
+Request sparing(const Inputs& inputs, const std::function<bool(const spec::PackageName&)>& is_kept);
+/// Without what the holds forbid, of which `messages` tell. Throws if a requirement cannot be met.
+Request under_holds(const Inputs& inputs, std::vector<Message>& messages);
+/// Without the pins that were written for another torch; with `torch`, held to that one instead.
+Request retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch);
+
+/// Whether a pin on the package was written for one torch, and means nothing beside another.
+bool follows_torch(const gpu::Catalogue& catalogue, const spec::PackageName& name);
+
+} // namespace rwheel::backend

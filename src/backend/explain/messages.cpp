@@ -1,0 +1,345 @@
+#include "backend/explain/messages.h"
+
+#include "backend/builds.h"
+#include "backend/vendors/amd.h"
+#include "base/lists.h"
+#include "base/text/format.h"
+#include <algorithm>
+#include <ranges>
+
+namespace rwheel::backend {
+namespace {
+
+class ChoiceTeller {
+public:
+    ChoiceTeller(const Inputs& inputs, const Attempt& attempt, const gpu::Machine& machine, Solution& solution)
+        : inputs_(inputs), lessons_(attempt.lessons), decision_(*attempt.decision), backend_(*attempt.backend),
+          machine_(machine), solution_(solution), torch_(solution.new_torch()) {}
+
+    void tell(const Setbacks& setbacks) {
+        std::ranges::copy(decision_.messages, std::back_inserter(solution_.messages));
+        if (!decision_.replaced.empty()) {
+            warn(fmt::format("`{}` cannot serve this machine, so torch {} takes its place, as `--retarget` allows",
+                             decision_.replaced, solution_.torch->version));
+        }
+        if (torch_ && backend_.check == HardwareCheck::Kernels && decision_.gpu == gpu::GpuSpec().to_string()) {
+            tell_devices();
+        }
+        for (const auto& [index, error] : setbacks.outages) {
+            warn(fmt::format("{} cannot be reached, so rwheel falls back to {}: {}", index.place(), backend_.name(),
+                             error.message()));
+        }
+        for (const resolver::Exclusion& withheld : lessons_.withheld) {
+            warn(fmt::format("passing over {} {}, which {}", withheld.name, withheld.version, withheld.reason));
+        }
+        tell_overruled();
+        tell_yielding();
+        if (torch_) {
+            tell_source(setbacks);
+            tell_change();
+            tell_fit();
+        } else if (inputs_.torch.distribution && inputs_.asked.requires_torch_set) {
+            tell_idle_indexes();
+        }
+    }
+
+private:
+    void note(std::string text) { solution_.messages.push_back({std::move(text)}); }
+    void warn(std::string text) { solution_.messages.push_back({std::move(text), true}); }
+
+    void tell_devices() {
+        if (machine_.devices.empty() && decision_.hardware.runtime == gpu::Runtime::Cpu) {
+            note("found no GPU, so torch will run on the CPU");
+        }
+        for (const gpu::Device& device : machine_.devices) {
+            if (device.selected) {
+                note(fmt::format("found {}{}", device,
+                                 decision_.reason == Reason::Machine ? ", which the default index's torch cannot use"
+                                                                     : ""));
+            } else if (!machine_.selected().empty()) {
+                note(fmt::format("not using {}: {}", device, device.reason));
+            } else {
+                warn(fmt::format("a CPU build is used, and not {}: {}{}", device, device.reason,
+                                 device.target.empty() ? ""
+                                                       : fmt::format("; `--gpu {}` overrides this", device.target)));
+            }
+        }
+        std::ranges::for_each(machine_.warnings, [&](const std::string& warning) { warn(warning); });
+    }
+
+    [[nodiscard]] std::string reason() const {
+        switch (decision_.reason) {
+        case Reason::Hold:
+            return "torch is held";
+        case Reason::GpuOption:
+            return fmt::format("`--gpu {}` decides", *decision_.gpu);
+        case Reason::Retarget:
+            return "`--retarget` was given";
+        case Reason::Request:
+            return fmt::format("the request names {}",
+                               inputs_.asked.build_pin ? inputs_.asked.build_pin->text : backend_.name());
+        case Reason::Environment:
+            return "this environment keeps its backend";
+        case Reason::Machine:
+        case Reason::Nothing:
+            break;
+        }
+        return "the request needs it";
+    }
+
+    void tell_overruled() {
+        const Request& request = inputs_.request;
+        if (decision_.reason == Reason::Hold && !request.gpu.empty() && !request.gpu_is_saved &&
+            request.gpu != inputs_.torch.memory.gpu) {
+            note(fmt::format("`--gpu {}` is overruled, because torch is held", request.gpu));
+        }
+        if (decision_.reason == Reason::Request ||
+            (backend_.index && base::has(inputs_.asked.named, *backend_.index))) {
+            return;
+        }
+        for (const gpu::VendorIndex& index : inputs_.asked.named) {
+            const auto refusal = std::ranges::find(decision_.refused, index, &Refusal::index);
+            const bool was_of_use =
+                std::ranges::any_of(solution_.resolution.packages, [&](const resolver::ResolvedPackage& it) {
+                    return it.index == location_of(index) && it.requested;
+                });
+            if (!was_of_use || inputs_.asked.requires_torch_set) {
+                warn(fmt::format(
+                    "not taking torch from {}{}: {}{}", index.place(),
+                    refusal == decision_.refused.end() ? "" : ", which " + refusal->why, reason(),
+                    decision_.keeps_installed ? fmt::format(", and {} is kept", *inputs_.torch.distribution) : ""));
+            }
+        }
+    }
+
+    void tell_yielding() {
+        for (const resolver::ResolvedPackage& member : solution_.resolution.packages) {
+            for (const spec::Requirement& need : member.metadata.requirements) {
+                const resolver::ResolvedPackage* other =
+                    lessons_.yielding.contains(need.name) ? solution_.resolution.find(need.name) : nullptr;
+                if (other && !need.specifier.contains(other->version()) &&
+                    need.marker.applies(inputs_.environment.target.markers(), member.extras)) {
+                    warn(fmt::format("{} {} requires {}{}, but {} will be {}; torch stays as it is", member.name(),
+                                     member.version(), need.name, need.specifier, need.name, other->version()));
+                }
+            }
+        }
+    }
+
+    void tell_source(const Setbacks& setbacks) {
+        if (const auto& passed = solution_.passed_backends; !passed.empty()) {
+            note(fmt::format(
+                "passed over {}, which cannot meet the request; -v tells why, and so will `rwheel why torch`",
+                base::join(passed | std::views::transform(&PassedBackend::name), ", ")));
+        }
+        if (inputs_.asked.names_other_file && decision_.replaced.empty()) {
+            note(fmt::format("using torch {}, from the file that the request names", torch_->version()));
+        } else if (backend_.index) {
+            const bool is_for_it = solution_.runtime == decision_.hardware.runtime;
+            note(fmt::format("using torch {}{}, from {}", torch_->version(),
+                             is_for_it ? fmt::format(" for {}", decision_.hardware) : "", backend_.index->place()));
+        } else if (backend_.is_fallback && setbacks.outages.empty()) {
+            warn(fmt::format("no vendor's index can meet the request, so torch {} comes from your own indexes",
+                             torch_->version()));
+        }
+    }
+
+    /// A requirement on the torch set that what is installed does not meet; else what decided.
+    [[nodiscard]] std::string cause_of_change() const {
+        for (const resolver::ResolvedPackage& package : solution_.resolution.packages) {
+            const env::Distribution* installed = inputs_.installed().find(package.name());
+            for (const resolver::Edge& edge :
+                 inputs_.catalogue.is_exclusive(package.name()) ? package.edges : std::vector<resolver::Edge>()) {
+                const spec::Requirement& need = edge.dependency.requirement;
+                const bool is_unmet =
+                    !need.url.empty() ||
+                    (!need.specifier.empty() && !(installed && need.specifier.contains(installed->version())));
+                if (is_unmet && !(edge.from && inputs_.catalogue.is_exclusive(*edge.from)) &&
+                    decision_.replaced.empty()) {
+                    return edge.to_string();
+                }
+            }
+        }
+        if (const auto rejection = inputs_.torch.check(inputs_.catalogue, decision_.hardware, inputs_.system);
+            rejection && backend_.check == HardwareCheck::Kernels) {
+            return fmt::format("the first {}, and cannot use {}", gpu::describe(*rejection), decision_.hardware);
+        }
+        if (inputs_.upgrades_torch() || inputs_.request.reinstall.contains(torch_name())) {
+            return fmt::format("you asked to {} it", inputs_.upgrades_torch() ? "upgrade" : "reinstall");
+        }
+        return decision_.reason == Reason::Environment ? "the rest of the request has no builds that go with the first"
+                                                       : reason();
+    }
+
+    void tell_change() {
+        if (!inputs_.environment.is_to_change) {
+            return;
+        }
+        const env::Distribution* earlier = inputs_.torch.distribution;
+        if (earlier && earlier->version() != torch_->version()) {
+            note(fmt::format("torch changes from {} to {}, because {}", earlier->version(), torch_->version(),
+                             cause_of_change()));
+        }
+        if (earlier && decision_.reason == Reason::Environment && !backend_.index &&
+            label_of(earlier->version()) != label_of(torch_->version())) {
+            warn(fmt::format("torch {} gives way to {}, which is another kind of build, as your indexes cannot "
+                             "meet the request with the first; `rwheel hold` forbids this",
+                             earlier->version(), torch_->version()));
+        }
+        if (const std::string size = solution_.download_size(); !size.empty() || earlier) {
+            note(size.empty() ? "nothing is known to need a download" : "the download is " + size);
+        }
+    }
+
+    /// Warns of a new torch that will leave a GPU idle, or compute wrongly on it.
+    void tell_fit() {
+        const gpu::Catalogue& catalogue = inputs_.catalogue;
+        const spec::Version& version = torch_->version();
+        const gpu::Toolkit toolkit = backend_.toolkit_of(decision_, version);
+        for (const std::string& target : backend_.targets) {
+            const gpu::Architecture* known = catalogue.architecture(target);
+            if (known && !known->unusable.empty() && toolkit.runtime != gpu::Runtime::Cpu) {
+                warn(fmt::format("{} is used as you asked, but {}", target, known->unusable));
+            }
+        }
+        if (amd::has_device_extras(torch_->metadata) && std::ranges::none_of(torch_->extras, amd::is_device_extra) &&
+            inputs_.request.follows_dependencies()) {
+            warn(fmt::format("torch {} is installed without kernels for any GPU; name yours, as in `rwheel install "
+                             "torch --gpu gfx1201`",
+                             version));
+        }
+        const gpu::Hardware here = gpu::hardware_of(catalogue, machine_);
+        // A CPU build that was asked for by name needs no hint.
+        const bool is_deliberate =
+            decision_.reason != Reason::Nothing && toolkit.runtime == gpu::Runtime::Cpu && !label_of(version).empty();
+        if (is_deliberate || backend_.check == HardwareCheck::Kernels || bridge_in_use(inputs_, here)) {
+            return;
+        }
+        auto rejection = gpu::check_toolkit(catalogue, toolkit, here, inputs_.system, version);
+        if (!rejection && backend_.index) {
+            rejection = gpu::check_index(catalogue, *backend_.index, here, inputs_.system, version);
+        }
+        if (rejection) {
+            warn(fmt::format("torch {} {}, so it cannot use {}; {}", version, gpu::describe(*rejection),
+                             base::join(machine_.selected(), " or "),
+                             gpu::is_served(catalogue, here, inputs_.system) ? "for a build that can, add `--gpu auto`"
+                                                                             : "no index has a build that can"));
+        }
+    }
+
+    /// Whoever names an index for torch expects another torch, and may have mistyped its folder.
+    void tell_idle_indexes() {
+        const auto tell = [&](const std::string& url, std::string_view why) {
+            warn(fmt::format("{} is kept, as {} {}", *inputs_.torch.distribution, url, why));
+        };
+        for (const gpu::VendorIndex& index : inputs_.asked.named) {
+            if (std::ranges::count(solution_.passed_backends, index.name, &PassedBackend::name) > 0) {
+                tell(index.place(), "cannot meet the request; check its spelling, or add -v to see why");
+            }
+        }
+        for (const index::Location& location : inputs_.asked.users.locations) {
+            if (!location.is_flat() && gpu::is_on_vendor_host(inputs_.catalogue, location.url())) {
+                tell(location.url(), "is no index that rwheel knows; check its spelling, or add `--reinstall-package "
+                                     "torch` to ask it anyway");
+            }
+        }
+    }
+
+    const Inputs& inputs_;
+    const Lessons& lessons_;
+    const Decision& decision_;
+    const Backend& backend_;
+    const gpu::Machine& machine_;
+    Solution& solution_;
+    /// Null unless it is to be installed.
+    const resolver::ResolvedPackage* torch_;
+};
+
+} // namespace
+
+std::vector<PassedBackend> Setbacks::passed_over_for(const Backend& chosen) const {
+    std::vector<PassedBackend> passed;
+    for (const std::string& name : tried) {
+        const auto merit_here = [&](const Conflict& it) { return std::pair(it.backend == name, it.merit); };
+        if (name != chosen.name()) {
+            passed.push_back({name, std::ranges::max_element(conflicts, {}, merit_here)->proof.message()});
+        }
+    }
+    return passed;
+}
+
+void tell_choice(const Inputs& inputs, const Attempt& attempt, const Setbacks& setbacks, const gpu::Machine& machine,
+                 Solution& solution) {
+    ChoiceTeller(inputs, attempt, machine, solution).tell(setbacks);
+}
+
+void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution& solution) {
+    const resolver::Resolution& resolution = solution.resolution;
+    const auto tell = [&](const spec::CoreMetadata& package) {
+        for (const gpu::Rule* rule : inputs.catalogue.rules_for(package.name, package.version, situation)) {
+            solution.messages.push_back({fmt::format("{} {}: {}", package.name, package.version, rule->reason), true});
+        }
+        if (const auto broken = broken_pairing(inputs.catalogue, situation, package)) {
+            solution.messages.push_back({describe(*broken, situation, package), true});
+        }
+    };
+    const bool has_new_torch = solution.new_torch() != nullptr;
+    for (const resolver::ResolvedPackage& package : resolution.packages) {
+        if (package.artifact || has_new_torch) {
+            tell(package.metadata);
+        }
+    }
+    if (!has_new_torch) {
+        return;
+    }
+    for (const env::Distribution& it : inputs.installed().distributions) {
+        if (!resolution.find(it.name()) && !solution.remove.contains(it.name()) && !it.satisfied_by &&
+            !inputs.request.exact) {
+            tell(it.metadata);
+        }
+    }
+    for (const gpu::Substitute* substitute : suggestions(inputs, situation, resolution)) {
+        solution.messages.push_back(
+            {fmt::format("{}; add it with `rwheel install {}`", substitute->suggestion, substitute->by.front())});
+    }
+}
+
+std::optional<gpu::Partner> broken_pairing(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
+                                           const spec::CoreMetadata& package) {
+    for (gpu::Partner& partner :
+         catalogue.is_paired(package.name) ? catalogue.partners(situation) : std::vector<gpu::Partner>()) {
+        if (partner.requirement.name == package.name && !partner.requirement.specifier.contains(package.version)) {
+            return std::move(partner);
+        }
+    }
+    return std::nullopt;
+}
+
+std::string describe(const gpu::Partner& broken, const gpu::Situation& situation, const spec::CoreMetadata& package) {
+    return broken.is_binding ? fmt::format("{} {} does not go with torch {}, which needs {}", package.name,
+                                           package.version, *situation.torch, broken.requirement)
+                             : fmt::format("{} {} may not work with torch {}; upgrade it once there is a {}",
+                                           package.name, package.version, *situation.torch, broken.requirement);
+}
+
+std::vector<const gpu::Substitute*> suggestions(const Inputs& inputs, const gpu::Situation& situation,
+                                                const resolver::Resolution& resolution) {
+    std::vector<const gpu::Substitute*> found;
+    for (const gpu::Substitute& substitute : inputs.catalogue.substitutes) {
+        const gpu::VariantGroup* group = inputs.catalogue.group_of(substitute.package);
+        if (substitute.suggestion.empty() || !group || !substitute.when.holds(situation)) {
+            continue;
+        }
+        const auto is_present = [&](const gpu::Variant& member) {
+            return resolution.find(member.name) || inputs.installed().find(member.name);
+        };
+        const auto offered = std::ranges::find(group->members, substitute.by.front(), &gpu::Variant::name);
+        if (offered != group->members.end() && base::has(offered->runtimes, situation.runtime) &&
+            std::ranges::none_of(group->members, is_present)) {
+            found.push_back(&substitute);
+        }
+    }
+    return found;
+}
+
+} // namespace rwheel::backend

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "backend/solve/attempt.h"
+#include <array>
+
+namespace rwheel::backend {
+
+/// What came of the attempts that failed.
+struct Setbacks {
+    struct Conflict {
+        std::string backend;
+        resolver::NoSolution proof;
+        /// Whether its backend is a vendor's, was free to change torch, and had one to offer.
+        std::array<bool, 3> merit;
+    };
+    struct Outage {
+        gpu::VendorIndex index;
+        base::Error error;
+    };
+
+    /// In the order tried.
+    std::vector<Conflict> conflicts;
+    /// One for each host.
+    std::vector<Outage> outages;
+    /// The vendors' indexes that answered but had no solution.
+    std::vector<std::string> tried;
+
+    /// Those of them other than `chosen`, each with its most telling proof.
+    [[nodiscard]] std::vector<PassedBackend> passed_over_for(const Backend& chosen) const;
+};
+
+/// The nearest torch that `--retarget` would take.
+struct Nearest {
+    Attempt attempt;
+    spec::Version torch;
+};
+
+/// Says which backend the solution is on, and why. `inputs` have the request as it was before the decision.
+void tell_choice(const Inputs& inputs, const Attempt& attempt, const Setbacks& setbacks, const gpu::Machine& machine,
+                 Solution& solution);
+/// Warns of the known faults of what the solution brings together.
+void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution& solution);
+/// The one error for a decision none of whose candidates has a solution.
+[[noreturn]] void throw_failure(const Inputs& inputs, const Decision& decision, const Setbacks& setbacks,
+                                const gpu::Machine& machine, const std::optional<Nearest>& nearest);
+
+/// The pairing that this version of a package breaks, if any.
+std::optional<gpu::Partner> broken_pairing(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
+                                           const spec::CoreMetadata& package);
+std::string describe(const gpu::Partner& broken, const gpu::Situation& situation, const spec::CoreMetadata& package);
+/// The substitutes that would be of use and are absent.
+std::vector<const gpu::Substitute*> suggestions(const Inputs& inputs, const gpu::Situation& situation,
+                                                const resolver::Resolution& resolution);
+
+} // namespace rwheel::backend

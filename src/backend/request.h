@@ -1,0 +1,94 @@
+#pragma once
+
+#include "gpu/vendor_index.h"
+#include "resolver/problem.h"
+#include "spec/platform.h"
+#include "spec/requirements_file.h"
+#include "spec/target.h"
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::backend {
+
+struct BuildOptions {
+    bool isolated = true;
+    std::vector<spec::UserRequirement> constraints;
+    /// `KEY=VALUE`.
+    std::vector<std::string> config_settings;
+    /// Where editables from git are checked out, if not in `src` in the venv.
+    std::optional<base::Path> checkouts;
+};
+
+/// Another tool's setting for one package, which rwheel cannot follow. It is in the way only of that package.
+struct UnsupportedSetting {
+    spec::PackageName package;
+    /// "`extra-build-dependencies` in uv.toml:3".
+    std::string origin;
+    bool is_for_builds = false;
+};
+
+/// What the user asked for, in whichever dialect, with settings and requirements files folded in.
+struct Request : resolver::Options {
+    /// Requirements, constraints and index options.
+    spec::RequirementsFile wanted;
+    std::vector<spec::UserRequirement> overrides;
+    /// Also removes what is not asked for, as `sync` does.
+    bool exact = false;
+
+    resolver::IndexStrategy index_strategy = resolver::IndexStrategy::FirstIndex;
+    /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
+    /// to the other indexes and never hide them.
+    std::vector<std::string> wheelhouses;
+    /// Those of the index options that only a file gives.
+    std::vector<std::string> indexes_from_files;
+    /// All the main indexes that settings name, strongest first. The first that is no vendor's serves beside one that
+    /// is.
+    std::vector<std::string> configured_indexes;
+    /// Whether projects in folders and in git say in `[tool.uv.sources]` where their dependencies are.
+    bool follows_uv_sources = false;
+    /// The one index of each package that a project's `[tool.uv.sources]` ties to one.
+    std::map<spec::PackageName, index::Location> own_indexes;
+
+    std::optional<spec::Version> python_version;
+    std::optional<spec::Platform> python_platform;
+
+    /// `--gpu`, unparsed because that needs the catalogue; empty if it was not given.
+    std::string gpu;
+    /// Whether `gpu` was saved by `shim install`, which makes it a preference and not an order.
+    bool gpu_is_saved = false;
+    /// Whether the machine decides where nothing else does, though no environment is changed.
+    bool follows_machine = false;
+    std::optional<gpu::Channel> channel;
+    /// Nothing leaves it to what the environment remembers.
+    std::optional<bool> retarget;
+
+    BuildOptions build;
+    std::vector<UnsupportedSetting> unsupported;
+    /// Every setting that it was made from, as text.
+    std::string settings;
+
+    // The solver adds these as it learns of them.
+    /// The index options that have turned out to be mirrors of a vendor's index.
+    std::vector<gpu::VendorIndex> mirrors;
+    /// What the selected releases require of the torch set by URL.
+    std::vector<spec::UserRequirement> url_dependencies;
+    /// The packages, as `NAME` or `NAME==VERSION`, whose pins on the torch set `--retarget` sets aside.
+    std::vector<std::string> unpinned;
+
+    /// False under `--no-deps`, and if only locks are given.
+    [[nodiscard]] bool follows_dependencies() const;
+    /// What packages are chosen for: an interpreter's `own` target, unless another Python or system is asked for.
+    [[nodiscard]] spec::Target target_from(const spec::Target& own) const {
+        return own.with(python_version, python_platform);
+    }
+    /// All that its index options name, a vendor's like any other.
+    [[nodiscard]] resolver::Indexes indexes() const;
+    [[nodiscard]] std::vector<std::string> index_options() const;
+};
+
+/// With the wheelhouses.
+std::vector<index::Location> all_locations(resolver::Indexes indexes);
+
+} // namespace rwheel::backend

@@ -1,0 +1,53 @@
+#include "backend/solution.h"
+
+#include "backend/builds.h"
+#include "base/os/thread_pool.h"
+#include "base/text/format.h"
+#include "index/limits.h"
+
+namespace rwheel::backend {
+
+std::string TorchBuild::to_string() const {
+    return fmt::format("{} {} {}", version,
+                       source  ? source->to_string()
+                       : index ? index->url
+                               : "",
+                       base::join(targets, ","));
+}
+
+const resolver::ResolvedPackage* Solution::new_torch() const {
+    const resolver::ResolvedPackage* package = resolution.find(torch_name());
+    return package && package->artifact ? package : nullptr;
+}
+
+void Solution::measure(index::Client& client) {
+    std::vector<const resolver::ResolvedPackage*> unknown;
+    for (const resolver::ResolvedPackage& package : resolution.packages) {
+        if (!package.artifact || !package.artifact->file || sizes.contains(package.name())) {
+            continue;
+        }
+        const index::File& file = *package.artifact->file;
+        const index::FileSize& size = sizes[package.name()] = client.size_of(file, false);
+        const bool is_large =
+            package.name() == torch_name() || (torch && torch->index && file.index == location_of(*torch->index).url());
+        if (is_large && !size.bytes && !size.is_at_hand) {
+            unknown.push_back(&package);
+        }
+    }
+    const auto ask = [&](std::size_t i) {
+        sizes.at(unknown[i]->name()) = client.size_of(*unknown[i]->artifact->file, true);
+    };
+    base::parallel_for(unknown.size(), ask, index::max_requests_per_host);
+}
+
+std::string Solution::download_size() const {
+    std::uint64_t bytes = 0;
+    bool is_whole = true;
+    for (const auto& [name, size] : sizes) {
+        bytes += size.is_at_hand ? 0 : size.bytes.value_or(0);
+        is_whole = is_whole && (size.is_at_hand || size.bytes);
+    }
+    return bytes == 0 ? "" : fmt::format("{}{}", is_whole ? "" : "at least ", base::format_bytes(bytes));
+}
+
+} // namespace rwheel::backend

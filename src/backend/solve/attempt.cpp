@@ -1,0 +1,248 @@
+#include "backend/solve/attempt.h"
+
+#include "backend/solve/policy.h"
+#include "backend/solve/variants.h"
+#include "backend/vendors/amd.h"
+#include "base/lists.h"
+#include "base/text/format.h"
+#include <algorithm>
+
+namespace rwheel::backend {
+namespace {
+
+/// A placeholder satisfies requirements only as long as its variant is there.
+bool is_void_placeholder(const Inputs& inputs, const env::Distribution& distribution) {
+    const auto& variant = distribution.satisfied_by;
+    return variant && (!inputs.installed().find(*variant) ||
+                       (inputs.request.exact && !inputs.asked.about(*variant).required && !inputs.is_held(*variant)));
+}
+
+void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
+    for (const env::Distribution& each : inputs.environment.installed.distributions) {
+        const bool is_of_torch = inputs.catalogue.is_exclusive(each.name());
+        if (!inputs.environment.is_to_change) {
+            if (is_of_torch) {
+                problem.preferences.emplace(each.name(), each.version());
+            }
+        } else if (!is_void_placeholder(inputs, each)) {
+            problem.installed.push_back({each.metadata, each.direct_url, is_of_torch});
+        }
+        if (inputs.is_held(each.name())) {
+            // What is not required would go, with all that it needs.
+            auto& demands = inputs.request.exact && !each.satisfied_by ? problem.requirements : problem.constraints;
+            demands.push_back({{.name = each.name(), .specifier = spec::SpecifierSet::pin(each.version())},
+                               "it is held; `rwheel unhold` releases it"});
+        }
+    }
+}
+
+resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
+    const Request& request = inputs.request;
+    resolver::Problem problem{static_cast<const resolver::Options&>(request)};
+    problem.overrides = request.overrides;
+    problem.constraints = inputs.environment.constraints;
+    problem.exclusions = inputs.environment.exclusions;
+    problem.preferences = inputs.environment.preferences;
+    problem.protect_installed = !request.exact;
+    problem.indexes = inputs.asked.users;
+    problem.formats = amd::allowing_rocm(request.wanted.formats);
+    problem.prefer_binary = request.wanted.prefer_binary;
+    problem.prereleases = request.wanted.prereleases;
+    problem.require_hashes = request.wanted.require_hashes;
+    for (const spec::UserRequirement& line : request.wanted.requirements) {
+        problem.requirements.push_back({line});
+    }
+    for (const spec::UserRequirement& line : request.wanted.constraints) {
+        problem.constraints.push_back({line});
+    }
+    for (const spec::UserRequirement& line : request.url_dependencies) {
+        problem.constraints.push_back({line, fmt::format("{} names this file", line.origin)});
+    }
+    add_installed_packages(inputs, problem);
+
+    std::ranges::copy(lessons.withheld, std::back_inserter(problem.exclusions));
+    std::ranges::copy(lessons.variant_limits, std::back_inserter(problem.requirements));
+    for (const spec::PackageName& variant : lessons.overwritten) {
+        problem.reinstall.names.insert(variant);
+        problem.preferences.insert_or_assign(variant, inputs.installed().find(variant)->version());
+        problem.requirements.push_back({{.name = variant}, "another package has overwritten its files"});
+    }
+    return problem;
+}
+
+Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, index::Client& client,
+                      resolver::SourceReader& sources) {
+    const ScoutPolicy policy(inputs, problem);
+    const auto is_left_out = [&](const resolver::Demand& demand) {
+        const spec::UserRequirement& line = demand.requirement;
+        return line.name && !line.source &&
+               (policy.leaves_out(*line.name, line.specifier) ||
+                (problem.upgrade_requested && is_steered(inputs.catalogue, *line.name)));
+    };
+    if (std::ranges::any_of(problem.requirements, is_left_out)) {
+        return {.needs_backend = true};
+    }
+    const gpu::Situation situation = installed_situation(inputs);
+    Solution solution{.resolution = resolver::resolve(problem, inputs.environment.target, client, sources, policy),
+                      .backend = inputs.environment.state.backend,
+                      .torch = inputs.torch.build(),
+                      .runtime = situation.runtime,
+                      .architectures = situation.targets};
+    const bool needs_backend = policy.needs_backend(solution.resolution);
+    return {std::move(solution), situation, needs_backend};
+}
+
+/// The installed members of the set move with torch, so that none is left behind built for another.
+void carry_installed_set(const Inputs& inputs, const Backend& backend, resolver::Problem& problem) {
+    const bool carries = inputs.torch.distribution && inputs.request.follows_dependencies() && !inputs.request.exact;
+    for (const env::Distribution& distribution : inputs.installed().distributions) {
+        const spec::PackageName& name = distribution.name();
+        const bool is_paired = inputs.catalogue.is_paired(name);
+        const bool follows = inputs.catalogue.is_built_with_torch(name) || (is_paired && inputs.upgrades_torch());
+        if (carries && follows && !inputs.asked.about(name).required) {
+            problem.requirements.push_back(
+                {{.name = name}, "it is installed, and must match the rest of the torch set"});
+        }
+        if (carries && is_paired && inputs.upgrades_torch() && !inputs.is_held(name)) {
+            problem.upgrade.names.insert(name);
+        }
+    }
+    if (backend.keeps_torch && !inputs.is_held(torch_name())) {
+        problem.constraints.push_back(
+            {{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend.torch)}, "it is installed"});
+    }
+    if (backend.is_installed) {
+        return;
+    }
+    // Families publish different files under one version, so nothing of another backend can stay.
+    std::erase_if(problem.installed, [&](const resolver::InstalledPackage& package) {
+        const spec::PackageName& name = package.metadata.name;
+        const auto& variant = inputs.installed().find(name)->satisfied_by;
+        return inputs.torch.distribution && inputs.catalogue.is_exclusive(variant.value_or(name)) &&
+               !inputs.is_held(name);
+    });
+}
+
+TorchBuild build_of(const resolver::ResolvedPackage& torch, const Backend& backend, std::vector<std::string> targets) {
+    const resolver::Artifact& artifact = *torch.artifact;
+    const bool is_locked = !artifact.direct && !torch.index;
+    return {torch.version(),
+            is_locked ? spec::DirectUrl{.url = artifact.file->url, .hashes = artifact.file->hashes} : artifact.direct,
+            backend.index, std::move(targets)};
+}
+
+/// Calls `visit` for each requirement of each of `roots`, and goes on from those for which it returns true.
+/// Markers are ignored, since nothing records which extras an installed package was installed with.
+template <typename Visit>
+void walk(const env::Installed& installed, std::vector<const env::Distribution*> roots, Visit visit) {
+    while (!roots.empty()) {
+        const env::Distribution* next = roots.back();
+        roots.pop_back();
+        for (const spec::Requirement& requirement : next->metadata.requirements) {
+            if (const env::Distribution* found = installed.find(requirement.name); found && visit(*found)) {
+                roots.push_back(found);
+            }
+        }
+    }
+}
+
+/// What only the installed torch needs, if another takes its place.
+std::set<spec::PackageName> leftovers(const Inputs& inputs, const resolver::Resolution& resolution,
+                                      bool backend_changed) {
+    const resolver::ResolvedPackage* torch = resolution.find(torch_name());
+    if (!inputs.installed().find(torch_name()) || !torch || !torch->artifact ||
+        !inputs.request.follows_dependencies()) {
+        return {};
+    }
+    const env::Installed& installed = inputs.installed();
+    const auto may_leave = [&](const env::Distribution& it) {
+        return inputs.catalogue.is_support(it.name()) && !resolution.find(it.name()) && !inputs.is_held(it.name()) &&
+               !it.inherited && !it.satisfied_by;
+    };
+
+    std::set<spec::PackageName> leaving;
+    std::set<spec::PackageName> seen;
+    walk(installed, {inputs.torch.distribution}, [&](const env::Distribution& it) {
+        if (may_leave(it) && !it.is_requested()) {
+            leaving.insert(it.name());
+        }
+        return inputs.catalogue.is_support(it.name()) && seen.insert(it.name()).second;
+    });
+    std::vector<const env::Distribution*> staying;
+    for (const env::Distribution& it : installed.distributions) {
+        const resolver::ResolvedPackage* resolved = resolution.find(it.name());
+        if (!leaving.contains(it.name()) && !(resolved && resolved->artifact) &&
+            !inputs.catalogue.is_exclusive(it.name())) {
+            staying.push_back(&it);
+        }
+    }
+    walk(installed, staying, [&](const env::Distribution& it) { return leaving.erase(it.name()) > 0; });
+
+    for (const env::Distribution& it : installed.distributions) {
+        if (backend_changed && may_leave(it) && inputs.catalogue.is_exclusive(it.name())) {
+            leaving.insert(it.name());
+        }
+    }
+    return leaving;
+}
+
+} // namespace
+
+Attempt::Result Attempt::run(index::Client& client, resolver::SourceReader& sources) const {
+    const Inputs& inputs = decision->inputs;
+    resolver::Problem problem = problem_of(inputs, lessons);
+    if (!backend) {
+        return scout(inputs, problem, client, sources);
+    }
+    carry_installed_set(inputs, *backend, problem);
+    substitute_demands(inputs.catalogue, backend->situation(*decision), problem);
+    const BackendPolicy policy(*decision, *backend, lessons.yielding);
+    amd::RocmReader reader(
+        inputs.catalogue, client,
+        {backend->targets, backend->index ? backend->index->family : "", inputs.request.wanted.formats}, sources);
+
+    Solution solution{.resolution = resolver::resolve(problem, inputs.environment.target, client, reader, policy)};
+    const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
+    const gpu::Situation situation =
+        backend->situation(*decision, torch ? std::optional(torch->version()) : std::nullopt);
+    solution.runtime = torch ? situation.runtime : inputs.torch.runtime();
+    if (solution.runtime == decision->hardware.runtime) {
+        solution.architectures = decision->hardware.targets;
+        base::add_each_once(solution.architectures, decision->hardware.spare_targets);
+    }
+    solution.torch = solution.new_torch()
+                         ? build_of(*torch, *backend,
+                                    solution.runtime == decision->hardware.runtime ? decision->hardware.targets
+                                                                                   : std::vector<std::string>())
+                         : inputs.torch.build();
+    solution.backend_changed = torch && inputs.torch.distribution && !backend->is_installed;
+    solution.remove = leftovers(inputs, solution.resolution, solution.backend_changed);
+    solution.repacked = reader.wheels_for(solution.resolution);
+    return {std::move(solution), situation};
+}
+
+std::vector<spec::UserRequirement> url_dependencies(const Inputs& inputs, const resolver::Resolution& resolution) {
+    std::vector<spec::UserRequirement> lines;
+    for (const resolver::ResolvedPackage& package : resolution.packages) {
+        for (const spec::Requirement& requirement : package.metadata.requirements) {
+            const auto has_own = [&](const spec::UserRequirement& line) {
+                return line.source && name_of(line) == requirement.name;
+            };
+            // What is installed beside an installed release has been chosen already.
+            if (!is_torch_url(inputs.catalogue, requirement) ||
+                !requirement.marker.applies(inputs.environment.target.markers(), package.extras) ||
+                (!package.artifact && inputs.installed().find(requirement.name)) ||
+                !inputs.request.follows_dependencies() ||
+                std::ranges::any_of(inputs.request.wanted.requirements, has_own) ||
+                std::ranges::any_of(lines, has_own)) {
+                continue;
+            }
+            spec::UserRequirement& line = lines.emplace_back(spec::UserRequirement::from(requirement).value());
+            line.marker = {};
+            line.origin.file = fmt::format("{} {}", package.name(), package.version());
+        }
+    }
+    return lines;
+}
+
+} // namespace rwheel::backend

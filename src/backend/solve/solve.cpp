@@ -1,0 +1,472 @@
+#include "backend/solve/solve.h"
+
+#include "backend/builds.h"
+#include "backend/explain/messages.h"
+#include "backend/solve/policy.h"
+#include "backend/solve/variants.h"
+#include "backend/vendors/pytorch.h"
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/url_text.h"
+#include "resolver/lookup.h"
+#include "spec/filename.h"
+#include <algorithm>
+#include <list>
+#include <ranges>
+#include <variant>
+
+namespace rwheel::backend {
+namespace {
+
+using SharedDecision = std::shared_ptr<const Decision>;
+
+// The steps on the solver's agenda. An `Attempt` is one too.
+
+/// Reads the request afresh.
+struct Start {};
+struct Decide {
+    /// The scout's solution, which stands if the installed torch does.
+    std::optional<Solution> scouted;
+};
+/// Asks a candidate's index which backends it has.
+struct List {
+    SharedDecision decision;
+    Candidate candidate;
+};
+/// What an attempt found, unless a better one has come of it first.
+struct Accept {
+    Attempt attempt;
+    Attempt::Result result;
+};
+/// Looks for what `--retarget` could take, once all of a decision's candidates have failed.
+struct FindNearest {
+    SharedDecision failed;
+};
+using Step = std::variant<Start, Decide, List, Attempt, Accept, FindNearest>;
+
+/// More failures than these mean that the trouble is not torch's version, or not one file.
+constexpr std::size_t most_nearest = 12;
+constexpr std::size_t most_withheld = 3;
+/// Releases that name URLs can displace each other, but not for long.
+constexpr int most_starts = 8;
+
+/// Smaller is nearer: the same release, else the next newer, else the next older.
+auto distance(const std::optional<spec::Version>& wanted, const spec::Version& offered) {
+    const auto series = [](const spec::Version& it) {
+        return static_cast<std::int64_t>((it.release_at(0) * 1000) + it.release_at(1));
+    };
+    const std::int64_t gap = wanted ? series(offered) - series(*wanted) : 0;
+    return std::tuple(gap < 0, std::abs(gap), wanted && wanted->base_version() != offered.base_version());
+}
+
+Memory next_memory(const Inputs& inputs, const Attempt& attempt, const Solution& solution) {
+    const Decision& decision = *attempt.decision;
+    const auto& index = attempt.backend->index;
+    Memory memory = inputs.torch.memory;
+    memory.retarget = inputs.may_retarget();
+    const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
+    if (torch && torch->artifact) {
+        memory.mirror_is_flat = index && index->is_flat && !index->entry->flat;
+        memory.mirror =
+            memory.mirror_is_flat || (index && !index->mirror.empty()) ? base::concealed(index->place()) : "";
+    }
+    if (torch && (torch->artifact || !decision.replaced.empty())) {
+        memory.torch = torch->version().to_string();
+        memory.index = index ? index->url : "";
+        memory.replaced = decision.replaced;
+    }
+    for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
+        if (decision.inputs.is_unpinned(package.metadata)) {
+            base::add_once(memory.unpinned, fmt::format("{}=={}", package.name(), package.version()));
+        }
+    }
+    // A guess at the origin of another tool's torch is not worth remembering.
+    if (torch && !memory.torch.empty() && decision.gpu && (torch->artifact || decision.gpu_is_new)) {
+        memory.gpu = attempt.backend->only_if == Candidate::Condition::APackagePinsTorch ? default_gpu : *decision.gpu;
+        memory.targets =
+            decision.hardware.runtime == solution.runtime ? decision.hardware.targets : std::vector<std::string>{};
+    }
+    return memory;
+}
+
+class Solver {
+public:
+    Solver(Request request, const EnvironmentState& environment, const Services& services)
+        : request_(std::move(request)), environment_(environment), services_(services), catalogue_(services.catalogue),
+          installed_(InstalledTorch::read(catalogue_, environment)) {
+        std::ranges::copy_if(installed_.origins, std::back_inserter(request_.mirrors),
+                             [](const gpu::VendorIndex& it) { return !it.mirror.empty(); });
+    }
+
+    /// Every retry goes through here. A step that cannot finish the job puts what is to be tried next on the agenda.
+    Solution run() {
+        for (agenda_.emplace_back(Start{}); !agenda_.empty();) {
+            Step step = std::move(agenda_.front());
+            agenda_.pop_front();
+            std::visit([&](auto& each) { take(std::move(each)); }, step);
+            if (solution_) {
+                return std::move(*solution_);
+            }
+        }
+        fail(std::nullopt);
+    }
+
+private:
+    void take(Start /*step*/) {
+        if (++starts_ > most_starts) {
+            throw base::not_found(
+                "the releases that could be chosen name different files of torch, and none can have its own",
+                "pin the package that names torch by URL");
+        }
+        agenda_.clear();
+        messages_.clear();
+        const Inputs given(catalogue_, environment_, installed_, request_);
+        inputs_.emplace(given.with(under_holds(given, messages_)));
+        if (inputs_->asked.requires_torch_set) {
+            choose_backend(std::nullopt);
+        } else {
+            agenda_.emplace_back(Attempt{std::make_shared<Decision>(Decision{*inputs_})});
+        }
+    }
+
+    void choose_backend(std::optional<Solution> scouted) {
+        if (!find_mirrors()) {
+            plan(decided(decide_as_before, *inputs_));
+            agenda_.emplace_back(Decide{std::move(scouted)});
+        }
+    }
+
+    /// Starts again if an index of the request turns out to be a vendor's.
+    bool find_mirrors() {
+        const std::size_t known = request_.mirrors.size();
+        for (const std::string& url : request_.index_options()) {
+            const auto folder = pytorch::possible_original(catalogue_, url);
+            const auto is_it = [&](const gpu::VendorIndex& named) { return named.mirror == folder->mirror; };
+            if (folder && std::ranges::none_of(inputs_->asked.named, is_it) && examined_.insert(url).second) {
+                if (const auto mirror = pytorch::find_layout(*folder, services_.client)) {
+                    request_.mirrors.push_back(*mirror);
+                }
+            }
+        }
+        if (request_.mirrors.size() > known) {
+            agenda_.emplace_front(Start{});
+        }
+        return request_.mirrors.size() > known;
+    }
+
+    SharedDecision decided(Decision (*rule)(const Inputs&, const Gpus&), const Inputs& inputs) {
+        auto decision = std::make_shared<const Decision>(rule(inputs, {services_.machine(false), false}));
+        return decision->needs_drivers ? std::make_shared<const Decision>(rule(inputs, {services_.machine(true), true}))
+                                       : decision;
+    }
+
+    void plan(const SharedDecision& decision) {
+        for (const Candidate& candidate : decision->candidates) {
+            agenda_.emplace_back(List{decision, candidate});
+        }
+    }
+
+    void take(Decide step) {
+        const SharedDecision decision = decided(decide, *inputs_);
+        if (step.scouted && decision->candidates.front().keeps_torch) {
+            finish(std::move(*step.scouted), installed_situation(*inputs_));
+            return;
+        }
+        setbacks_ = {};
+        plan(decision);
+        agenda_.emplace_back(FindNearest{decision});
+    }
+
+    void take(const List& step) {
+        const bool vendor_answered = !setbacks_.tried.empty() && setbacks_.outages.empty();
+        if (step.candidate.only_if != Candidate::Condition::VendorsAreDown || !vendor_answered) {
+            std::vector<Backend> backends = backends_of(*step.decision, step.candidate);
+            for (Backend& backend : std::views::reverse(backends)) {
+                agenda_.emplace_front(Attempt{step.decision, std::move(backend)});
+            }
+        }
+    }
+
+    std::vector<Backend> backends_of(const Decision& decision, const Candidate& candidate) {
+        const bool needs_listing = !candidate.keeps_torch && !decision.inputs.asked.about(torch_name()).by_url;
+        if (candidate.index && (is_down(*candidate.index) || (needs_listing && note_outage(*candidate.index)))) {
+            return {};
+        }
+        return list_backends(decision, candidate, services_.client);
+    }
+
+    void take(Attempt attempt) {
+        try {
+            Attempt::Result result = attempt.run(services_.client, services_.sources);
+            if (result.solution.new_torch()) {
+                result.solution.measure(services_.client);
+            }
+            follow_up(std::move(attempt), std::move(result));
+        } catch (const resolver::NoSolution& proof) {
+            after_conflict(std::move(attempt), proof);
+        } catch (const base::Error& error) {
+            if (error.kind() != base::ErrorKind::Network || !attempt.backend || !attempt.backend->index ||
+                !(note_outage(*attempt.backend->index) || pass_over_file(std::move(attempt), error))) {
+                throw;
+            }
+        }
+    }
+
+    void follow_up(Attempt attempt, Attempt::Result result) {
+        const Inputs& inputs = attempt.decision->inputs;
+        if (auto urls = url_dependencies(inputs, result.solution.resolution);
+            !failed_ && base::join(urls, " ") != base::join(request_.url_dependencies, " ")) {
+            request_.url_dependencies = std::move(urls);
+            agenda_.emplace_front(Start{});
+            return;
+        }
+        if (result.needs_backend) {
+            agenda_.clear();
+            choose_backend(std::nullopt);
+            return;
+        }
+        if (attempt.backend && attempt.backend->only_if == Candidate::Condition::APackagePinsTorch &&
+            !is_pinned_by_package(result.solution)) {
+            return;
+        }
+        const auto here = [&] { return hardware_of(inputs, services_.machine(true)).runtime; };
+        VariantChanges changes = pick_variants(inputs, result.situation, here, result.solution);
+        Attempt next = attempt;
+        if (!changes.overwritten.empty() && attempt.lessons.overwritten.empty()) {
+            next.lessons.overwritten = std::move(changes.overwritten);
+            agenda_.emplace_front(std::move(next));
+            return;
+        }
+        agenda_.emplace_front(Accept{std::move(attempt), std::move(result)});
+        if (!changes.limits.empty() && next.lessons.variant_limits.empty()) {
+            next.lessons.variant_limits = std::move(changes.limits);
+            agenda_.emplace_front(std::move(next));
+        }
+    }
+
+    [[nodiscard]] bool is_pinned_by_package(const Solution& solution) const {
+        return solution.new_torch() &&
+               std::ranges::any_of(solution.new_torch()->edges, [&](const resolver::Edge& edge) {
+                   return edge.from && !catalogue_.is_exclusive(*edge.from) &&
+                          edge.dependency.requirement.specifier.pinned_version();
+               });
+    }
+
+    void after_conflict(Attempt attempt, const resolver::NoSolution& proof) {
+        // The solution without those limits is next on the agenda.
+        if (!attempt.lessons.variant_limits.empty()) {
+            return;
+        }
+        if (std::ranges::none_of(proof.packages(), [&](const auto& name) { return is_steered(catalogue_, name); })) {
+            if (attempt.backend || !find_mirrors()) {
+                throw resolver::NoSolution(proof);
+            }
+            return;
+        }
+        if (!attempt.backend) {
+            choose_backend(std::nullopt);
+            return;
+        }
+        const Backend& backend = *attempt.backend;
+        services_.reporter.detail(
+            fmt::format("no solution on {} {}: {}", backend.name(), backend.label.value_or(""), proof.message()));
+        // A working torch stays, and what it asks of other packages gives way.
+        bool yields_more = false;
+        for (const resolver::Edge& edge : backend.keeps_torch ? proof.edges() : std::vector<resolver::Edge>()) {
+            const spec::Requirement& need = edge.dependency.requirement;
+            if (edge.from && catalogue_.is_exclusive(*edge.from) && !catalogue_.is_exclusive(need.name) &&
+                !need.specifier.empty()) {
+                yields_more = attempt.lessons.yielding.insert(need.name).second || yields_more;
+            }
+        }
+        if (yields_more) {
+            agenda_.emplace_front(std::move(attempt));
+            return;
+        }
+        setbacks_.conflicts.push_back(
+            {backend.name(), proof, {backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value()}});
+        if (backend.index) {
+            base::add_once(setbacks_.tried, backend.index->name);
+        }
+    }
+
+    [[nodiscard]] bool is_down(const gpu::VendorIndex& index) const {
+        return std::ranges::any_of(setbacks_.outages, [&](const Setbacks::Outage& it) {
+            return base::url_server(it.index.place()) == base::url_server(index.place());
+        });
+    }
+
+    bool note_outage(const gpu::VendorIndex& index) {
+        const auto& error = services_.client.page(location_of(index), torch_name()).error;
+        if (error && !is_down(index)) {
+            setbacks_.outages.push_back({index, *error});
+        }
+        return error.has_value();
+    }
+
+    /// False unless the error is about a file that the backend's index lists.
+    bool pass_over_file(Attempt attempt, const base::Error& error) {
+        const gpu::VendorIndex& index = *attempt.backend->index;
+        const std::string filename = base::url_filename(error.withheld_url);
+        const auto name = spec::project_of_file(filename);
+        if (!name || attempt.decision->inputs.asked.about(*name).by_url ||
+            std::ranges::count(services_.client.page(location_of(index), *name).files(), filename,
+                               &index::File::filename) == 0) {
+            return false;
+        }
+        if (attempt.lessons.withheld.size() == most_withheld) {
+            setbacks_.outages.push_back({index, error});
+            return true;
+        }
+        attempt.lessons.withheld.push_back(
+            {*name, *resolver::version_in(filename, *name),
+             fmt::format("is listed on {}, but the server does not hand it out", index.place())});
+        agenda_.emplace_front(std::move(attempt));
+        return true;
+    }
+
+    void take(Accept step) {
+        auto& [attempt, result] = step;
+        Solution& solution = result.solution;
+        if (!attempt.backend) {
+            // Whether the installed torch may stay is for the decision to say.
+            solution.resolution.find(torch_name()) ? choose_backend(std::move(solution))
+                                                   : finish(std::move(solution), result.situation);
+            return;
+        }
+        if (failed_ && !inputs_->may_retarget()) {
+            fail(Nearest{attempt, *attempt.backend->torch});
+        }
+        solution.passed_backends = setbacks_.passed_over_for(*attempt.backend);
+        const base::Json memory = next_memory(*inputs_, attempt, solution).to_json();
+        solution.backend = memory.dump() == installed_.memory.to_json().dump() ? environment_.state.backend : memory;
+        const std::vector<Message> of_variants = std::exchange(solution.messages, {});
+        tell_choice(
+            *inputs_, attempt, setbacks_,
+            services_.machine(solution.new_torch() && attempt.decision->inputs.gpu.kind != gpu::GpuSpec::Kind::Targets),
+            solution);
+        std::ranges::copy(of_variants, std::back_inserter(solution.messages));
+        finish(std::move(solution), result.situation);
+    }
+
+    void finish(Solution solution, const gpu::Situation& situation) {
+        solution.messages.insert(solution.messages.begin(), messages_.begin(), messages_.end());
+        for (const std::string& note : solution.resolution.notes) {
+            solution.messages.push_back({note});
+        }
+        for (const std::string& warning : solution.resolution.warnings) {
+            solution.messages.push_back({warning, true});
+        }
+        tell_faults(*inputs_, situation, solution);
+        solution_ = std::move(solution);
+    }
+
+    /// The limits on the torch set that packages had a part in the conflicts with.
+    [[nodiscard]] std::vector<resolver::Edge> packages_pins() const {
+        std::vector<resolver::Edge> pins;
+        for (const Setbacks::Conflict& conflict : setbacks_.conflicts) {
+            std::ranges::copy_if(conflict.proof.edges(), std::back_inserter(pins), [&](const resolver::Edge& edge) {
+                const spec::Requirement& need = edge.dependency.requirement;
+                return edge.from && !catalogue_.is_exclusive(*edge.from) && catalogue_.is_built_with_torch(need.name) &&
+                       !need.specifier.empty();
+            });
+        }
+        return pins;
+    }
+
+    void take(const FindNearest& step) {
+        const Decision& failed = *step.failed;
+        Request open = inputs_->request;
+        std::string replaced = inputs_->replaceable();
+        std::optional<spec::Version> wanted = inputs_->asked.about(torch_name()).pin;
+        for (const resolver::Edge& pin : replaced.empty() ? packages_pins() : std::vector<resolver::Edge>()) {
+            const spec::Requirement& need = pin.dependency.requirement;
+            base::add_once(open.unpinned, pin.from->to_string());
+            if (replaced.empty() || (need.name == torch_name() && !wanted)) {
+                replaced = fmt::format("{}{}", need.name, need.specifier);
+                wanted = need.name == torch_name() ? need.specifier.clauses().front().version() : std::nullopt;
+            }
+        }
+        const bool is_outage = !setbacks_.outages.empty() && failed.refused.empty();
+        failed_.emplace(step.failed, std::exchange(setbacks_, {}));
+        if ((replaced.empty() && failed.refused.empty()) || is_outage || inputs_->is_held(torch_name())) {
+            return;
+        }
+        const Inputs unpinned = inputs_->with(std::move(open));
+        const SharedDecision decision = decided(decide_by_hardware, unpinned.with(retargeted(unpinned, std::nullopt)));
+        for (Backend& backend : nearest_offers(*decision, wanted)) {
+            auto pinned = std::make_shared<Decision>(*decision);
+            pinned->inputs.request = retargeted(unpinned, backend.torch);
+            pinned->inputs.asked = TorchRequest::read(catalogue_, pinned->inputs.request, environment_.target);
+            pinned->replaced = replaced;
+            agenda_.emplace_back(Attempt{std::move(pinned), std::move(backend)});
+        }
+    }
+
+    /// Each backend once for each torch that it has without a known fault, nearest first.
+    std::vector<Backend> nearest_offers(const Decision& decision, const std::optional<spec::Version>& wanted) {
+        for (const Candidate& candidate : decision.candidates) {
+            if (candidate.index) {
+                services_.client.prefetch_page(location_of(*candidate.index), torch_name());
+            }
+        }
+        std::vector<Backend> offers;
+        for (const Candidate& candidate : decision.candidates) {
+            const bool is_last_resort = !candidate.index && offers.empty();
+            for (Backend& backend : backends_of(decision, candidate)) {
+                for (const spec::Version& torch : backend.listed) {
+                    backend.torch = torch;
+                    const auto rules = catalogue_.rules_for(torch_name(), torch, backend.situation(decision));
+                    if ((backend.index || is_last_resort) &&
+                        std::ranges::count(rules, gpu::Effect::Refuse, &gpu::Rule::effect) == 0 &&
+                        (backend.index || !gpu::check_toolkit(catalogue_, backend.toolkit_of(decision, torch),
+                                                              decision.hardware, inputs_->system, torch))) {
+                        offers.push_back(backend);
+                    }
+                }
+            }
+        }
+        std::ranges::stable_sort(offers, {}, [&](const Backend& offer) { return distance(wanted, *offer.torch); });
+        offers.resize(std::min(offers.size(), most_nearest));
+        // If a package cannot have its torch anyway, the one that works already is as good as another.
+        if (!decision.inputs.request.unpinned.empty() && installed_.distribution &&
+            !installed_.check(catalogue_, decision.hardware, inputs_->system)) {
+            offers.insert(
+                offers.begin(),
+                list_backends(decision, {installed_.origin(), true, HardwareCheck::Kernels}, services_.client).front());
+        }
+        return offers;
+    }
+
+    [[noreturn]] void fail(const std::optional<Nearest>& nearest) const {
+        throw_failure(*inputs_, *failed_->first, failed_->second, services_.machine(failed_->first->is_unserved),
+                      nearest);
+    }
+
+    Request request_;
+    const EnvironmentState& environment_;
+    const Services& services_;
+    const gpu::Catalogue& catalogue_;
+    const InstalledTorch installed_;
+    /// The index options that have been looked at as possible mirrors.
+    std::set<std::string> examined_;
+    int starts_ = 0;
+
+    /// The request as the holds leave it, and what they have to say.
+    std::optional<Inputs> inputs_;
+    std::vector<Message> messages_;
+    std::list<Step> agenda_;
+    Setbacks setbacks_;
+    /// The decision whose candidates have all failed, and how. From then on, attempts are for the nearest torch.
+    std::optional<std::pair<SharedDecision, Setbacks>> failed_;
+    std::optional<Solution> solution_;
+};
+
+} // namespace
+
+Solution solve(const Request& request, const EnvironmentState& environment, const Services& services) {
+    return Solver(request, environment, services).run();
+}
+
+} // namespace rwheel::backend

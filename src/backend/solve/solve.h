@@ -1,0 +1,26 @@
+#pragma once
+
+#include "backend/request.h"
+#include "backend/solution.h"
+#include "base/reporter.h"
+#include "gpu/detect/machine.h"
+#include <functional>
+
+namespace rwheel::backend {
+
+/// The outside world, as far as solving needs it.
+struct Services {
+    const gpu::Catalogue& catalogue;
+    index::Client& client;
+    resolver::SourceReader& sources;
+    /// The machine's GPUs; as files alone describe them, unless drivers are to be asked.
+    std::function<const gpu::Machine&(bool ask_drivers)> machine;
+    /// For the details of each attempt.
+    base::Reporter& reporter;
+};
+
+/// Chooses the backend and resolves the request on it. A request that the installed packages already meet asks
+/// neither an index nor a driver.
+Solution solve(const Request& request, const EnvironmentState& environment, const Services& services);
+
+} // namespace rwheel::backend

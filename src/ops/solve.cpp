@@ -1,0 +1,47 @@
+#include "ops/solve.h"
+
+#include "backend/solve/solve.h"
+#include "base/text/format.h"
+#include "ops/stopwatch.h"
+
+namespace rwheel::ops {
+
+Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,
+               resolver::SourceReader& sources) {
+    const auto machine = [&](bool ask_drivers) -> const gpu::Machine& {
+        return ask_drivers ? context.machine() : context.machine_at_a_glance();
+    };
+    Solution solution = backend::solve(request, environment,
+                                       {context.catalogue(), context.client(), sources, machine, context.reporter()});
+    for (const backend::UnsupportedSetting& setting : request.unsupported) {
+        const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
+        if (package != nullptr && package->artifact && !(setting.is_for_builds && package->artifact->is_wheel())) {
+            throw unsupported_setting(setting.origin).within(setting.package.to_string());
+        }
+    }
+    return solution;
+}
+
+Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& environment,
+                       resolver::SourceReader& sources) {
+    const Stopwatch stopwatch;
+    context.reporter().activity("Resolving");
+    Solution solution = solve(context, request, environment, sources);
+    for (const backend::Message& message : solution.messages) {
+        report(message, context.reporter());
+    }
+    context.reporter().step(
+        fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
+    return solution;
+}
+
+void report(const backend::Message& message, base::Reporter& reporter) {
+    message.is_warning ? reporter.warning(message.text) : reporter.note(message.text);
+}
+
+base::Error unsupported_setting(std::string_view origin) {
+    return base::bad_input(fmt::format("rwheel does not support {}, which would change the result", origin),
+                           "remove that setting, or add --isolated to do without all of pip's and uv's settings");
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "backend/request.h"
+#include "backend/solution.h"
+#include "ops/context.h"
+
+namespace rwheel::ops {
+
+using backend::EnvironmentState;
+using backend::PassedBackend;
+using backend::Placeholder;
+using backend::Request;
+using backend::Solution;
+
+/// Solves without a word.
+Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,
+               resolver::SourceReader& sources);
+/// The same as a step of its own, with all that the solution has to say.
+Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& environment,
+                       resolver::SourceReader& sources);
+
+void report(const backend::Message& message, base::Reporter& reporter);
+/// For a setting of pip's or uv's that rwheel cannot follow.
+base::Error unsupported_setting(std::string_view origin);
+
+} // namespace rwheel::ops
