@@ -21,8 +21,9 @@ class Environment:
     def command(self, *arguments: str) -> list[str]:
         return [str(BINARY), *arguments, "--python", str(self.python)]
 
-    def attempt(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(self.command(*arguments), capture_output=True, text=True, check=False)
+    def attempt(self, *arguments: str, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+        variables = os.environ | (env or {})
+        return subprocess.run(self.command(*arguments), capture_output=True, text=True, check=False, env=variables)
 
     def rwheel(self, *arguments: str, code: int = 0) -> str:
         """Shows and returns what rwheel prints, and stops the trial unless it exits with `code`."""

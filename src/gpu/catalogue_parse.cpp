@@ -285,7 +285,7 @@ void read_variant_group(TableReader& table, Catalogue& catalogue) {
     table.each("members", [&](TableReader& entry) {
         Variant member{.name = required(entry, "name", spec::PackageName::parse)};
         if (catalogue.group_of(member.name)) {
-            throw entry.error("name", "is already in another slot");
+            throw entry.error("name", "is already in another `slot`");
         }
         read_list(entry, "runtimes", member.runtimes, to_runtime);
         group.members.push_back(std::move(member));

@@ -1,11 +1,12 @@
 """Later installs keep the torch set that an environment has."""
 
+import re
 import shutil
 
 import pytest
 from harness import Venv
 
-from fixtures.replica import Wheel, amd, pytorch
+from fixtures.replica import Wheel, amd, pytorch, stubs
 
 pytestmark = pytest.mark.usefixtures("vendors")
 
@@ -226,3 +227,90 @@ def test_consent_to_retarget_can_be_withheld_and_withdrawn(rwheel, how):
     rwheel(*pin)
     rwheel("install", "torch", *refusal, env=how)
     rwheel(*pin, code=1)
+
+
+@pytest.mark.parametrize(
+    ("torch", "wanted", "setuptools"), [("2.14.0", "setuptools==69.5.1", "69.5.1"), ("2.12.0", "tool", "82.0.0")]
+)
+def test_what_torch_asks_of_an_ordinary_package_gives_way(rwheel, pypi, torch, wanted, setuptools):
+    pypi.add(Wheel("tool", "1.0", ["setuptools>=82"]))
+    rwheel("install", f"torch=={torch}", "torchvision")
+    before = rwheel.venv.installed()
+    told = rwheel("pip", "install", "-U", wanted).err
+    assert f"torch {torch} requires setuptools" in told
+    after = before | {"setuptools": setuptools} | ({"tool": "1.0"} if wanted == "tool" else {})
+    assert rwheel.venv.installed() == after
+    pypi.add(Wheel("node", "1.0", ["torch", wanted]))
+    assert rwheel("install", "node", "torchvision", "--json").installs == {"node": "1.0"}
+
+
+def test_a_change_of_torch_says_who_needed_it_and_what_it_costs(halo, pypi):
+    pypi.add(Wheel("node", "1.0", ["torch>=2.14"]))
+    plan = halo.plan("node")
+    assert all(entry["size"] > 0 for entry in plan.json["install"] if entry["name"] != "rocm")
+    assert re.search(r"^ \+ torch==\S+ \([\d.]+ (Ki)?B\)$", halo("install", "node", "--dry-run").err, re.MULTILINE)
+    told = halo("install", "node").err
+    assert re.search(r"torch changes from 2.12.0\S+ to 2.14.0\S+, because node 1.0 .*torch>=2.14", told)
+    assert re.search(r"the download is (at least )?[\d.]+ KiB", told)
+
+
+@pytest.mark.parametrize("lines", ["torch\ntorchaudio", "torch>=2\ntorchaudio"])
+@pytest.mark.parametrize("flags", [[], ["-U"]])
+def test_a_plugins_index_url_line_does_not_take_the_gpu_away(halo, lines, flags):
+    halo("install", "-r", halo.write("node.txt", f"--index-url {pytorch.ROOT}cpu\n{lines}\n"), *flags)
+    assert all("+rocm" in halo.venv.installed()[name] for name in ("torch", "torchvision", "torchaudio"))
+
+
+def test_a_plugins_pin_beside_a_cpu_index_line_is_met_by_a_gpu_build(halo):
+    halo("install", "-r", halo.write("node.txt", f"-i {pytorch.ROOT}cpu\ntorch==2.13.0\n"))
+    assert halo.venv.installed()["torch"].startswith("2.13.0+rocm")
+
+
+@pytest.mark.parametrize("version", ["2.12.0+gitabc1234", "2.12.0a0+gitabc1234", "2.12.0"])
+def test_a_torch_is_what_it_says_it_is(rwheel, pypi, version):
+    pypi.add(Wheel("node", "1.0", ["torch"]))
+    rwheel.use_machine("rx-7900-xtx")
+    own = Wheel("torch", version, files=stubs.torch(version, "rocm7.2", [])).write(rwheel.cwd / "dist")
+    rwheel.pip("install", own)
+    assert rwheel("install", "node", "torch", "--gpu", "auto", "--json").installs == {"node": "1.0"}
+    assert "CUDA" not in rwheel("doctor").out
+    rwheel("doctor", "--fix")
+    assert rwheel.venv.installed() == {"node": "1.0", "torch": version}
+
+
+def test_a_projects_own_build_of_torch_is_accepted_under_auto(rwheel, vendors):
+    version = "2.12.0+gitabc1234"
+    index = vendors.index("https://wheels.example/rocm")
+    index.add(Wheel("torch", version, files=stubs.torch(version, "rocm7.2", [])))
+    index.add(Wheel("engine", "1.0", [f"torch=={version}"]))
+    rwheel.use_machine("rx-7900-xtx")
+    assert "CUDA" not in rwheel("install", "engine", "--extra-index-url", index.url, "--gpu", "auto").err
+    assert rwheel.venv.installed()["torch"] == version
+    rwheel("doctor")
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_compile_pins_the_installed_torch_and_its_result_installs(rwheel, pypi, held):
+    def uv(*words):
+        return rwheel.run(rwheel.venv.python, "-m", "uv", "pip", *words)
+
+    pypi.add(Wheel("lib", "1.0"), Wheel("lib", "2.0"))
+    rwheel.use_machine("rx-7900-xtx")
+    rwheel("install", "torch==2.13.0+rocm10.0.0", "lib==1.0")
+    rwheel("shim", "install", "--python", rwheel.venv.python)
+    if held:
+        rwheel("hold", "torch", "lib")
+    uv("compile", rwheel.write("in.txt", "torchvision\nlib\n"), "-o", "out.txt")
+    assert "torch==2.13.0+rocm10.0.0" in (rwheel.cwd / "out.txt").read_text()
+    uv("install", "-r", "out.txt")
+    installed = rwheel.venv.installed()
+    assert (installed["torchvision"], installed["lib"]) == ("0.28.0+rocm10.0.0", "1.0" if held else "2.0")
+
+
+def test_the_torch_url_of_a_rejected_release_does_not_count(rwheel, vendors):
+    index = vendors.index(pytorch.ROOT + "cpu")
+    url = vendors.serve(index.url + "torch-2.12.0%2Bcpu-py3-none-any.whl", Wheel("torch", "2.12.0+cpu"))
+    vendors.pypi.add(Wheel("app", "1.0", ["lib"]), Wheel("app", "2.0", [f"torch @ {url}", "lib>=2"]))
+    vendors.pypi.add(Wheel("lib", "1.0"), Wheel("lib", "2.0"))
+    assert rwheel.plan("app", "lib<2").installs == {"app": "1.0", "lib": "1.0"}
+    assert rwheel.plan("app").installs == {"app": "2.0", "lib": "2.0", "torch": "2.12.0+cpu"}

@@ -1,6 +1,7 @@
 """Source distributions, folders, editables, and pyproject.toml as an input."""
 
 import pytest
+from harness import Venv
 from projects import BACKEND, project, write_project
 
 from fixtures.replica import Sdist, Wheel
@@ -145,6 +146,26 @@ def test_what_is_no_project_is_named(rwheel):
     rwheel.write("empty/readme", "")
     assert "no pyproject.toml or setup.py" in rwheel("install", "./empty", code=2).err
     assert "there is no folder" in rwheel("install", "./absent", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("before", "words"),
+    [
+        ([], ["torch==2.13.0", "--gpu", "gfx1100"]),
+        (["torch==2.12.0", "--gpu", "cpu"], ["-U", "torch"]),
+        (["torch", "--gpu", "cpu"], ["torch", "--gpu", "gfx1100"]),
+    ],
+    ids=["built-before-for-another", "upgrade", "other-backend"],
+)
+def test_a_build_gets_the_torch_that_the_same_command_installs(rwheel, vendors, before, words):
+    setup = "from importlib.metadata import version as of\nbuilt_with = of('torch')"
+    vendors.pypi.add(Sdist("demo", files=project("demo", build_requires=["torch"], setup=setup)))
+    elsewhere = Venv(rwheel.folder / "elsewhere").create()
+    rwheel("install", "torch==2.13.0", "demo", "--gpu", "cpu", "--python", elsewhere.path)
+    if before:
+        rwheel("install", *before)
+    rwheel("install", "demo", *words)
+    assert rwheel.python("import demo; print(demo.built_with)") == rwheel.venv.installed()["torch"]
 
 
 def test_a_build_that_needs_torch_gets_the_environments_own(rwheel, vendors):

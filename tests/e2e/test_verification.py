@@ -221,3 +221,10 @@ def test_the_gpu_check_runs_on_the_selected_card(rwheel, replica, fault, code, t
     assert told in rwheel(*command, env={"FAULT": fault}, code=code).err
     assert ("torch" in rwheel.venv.installed()) == (code == 0)
     assert "GPU check" not in rwheel(*command, "--reinstall", "--verify", "imports", env={"FAULT": fault}).err
+
+
+def test_a_torch_that_sees_only_a_gpu_that_it_is_not_for_is_at_fault(rwheel, replica):
+    source = GPU_TORCH.replace("device_count=lambda: 2", "device_count=lambda: 1")
+    replica.index("https://download.pytorch.org/whl/rocm7.2/").add(module("torch", source, "2.13.0+rocm7.2"))
+    rwheel.use_machine("rx-7900-xtx")
+    assert "--gpu gfx1036" in assert_rolled_back(rwheel, "torch", "--gpu", "rocm7.2")

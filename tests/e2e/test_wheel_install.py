@@ -110,3 +110,13 @@ def test_kept_bytecode_that_was_damaged_reaches_no_later_environment(rwheel, pyp
     later = Venv(rwheel.folder / "later").create()
     rwheel("install", "demo", "--python", later.path, "--verify", "off")
     assert rwheel.run(later.python, "-c", "import demo; print(demo.__version__)").out.strip() == "1.0"
+
+
+def test_names_that_differ_only_in_case_are_two_files_where_the_system_tells_them_apart(rwheel, pypi):
+    files = {"demo/__init__.py": "", "demo/terminfo/E/Eterm": "upper", "demo/terminfo/e/eterm": "lower"}
+    pypi.add(Wheel("demo", files=files))
+    rwheel("install", "demo")
+    assert {path: (rwheel.venv.site / path).read_text() for path in files} == files
+    rwheel("doctor")
+    rwheel("uninstall", "demo")
+    assert not (rwheel.venv.site / "demo").exists()

@@ -29,7 +29,7 @@ public:
             warn(fmt::format("{} cannot be reached, so rwheel falls back to {}: {}", index.place(), backend_.name(),
                              error.message()));
         }
-        for (const resolver::Exclusion& withheld : lessons_.withheld) {
+        for (const resolver::Exclusion& withheld : setbacks.withheld) {
             warn(fmt::format("passing over {} {}, which {}", withheld.name, withheld.version, withheld.reason));
         }
         tell_overruled();

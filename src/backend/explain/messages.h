@@ -22,6 +22,8 @@ struct Setbacks {
     std::vector<Conflict> conflicts;
     /// One for each host.
     std::vector<Outage> outages;
+    /// The releases that were listed but not handed out.
+    std::vector<resolver::Exclusion> withheld;
     /// The vendors' indexes that answered but had no solution.
     std::vector<std::string> tried;
 

@@ -322,6 +322,7 @@ private:
         attempt.lessons.withheld.push_back(
             {*name, *resolver::version_in(filename, *name),
              fmt::format("is listed on {}, but the server does not hand it out", index.place())});
+        setbacks_.withheld.push_back(attempt.lessons.withheld.back());
         agenda_.emplace_front(std::move(attempt));
         return true;
     }

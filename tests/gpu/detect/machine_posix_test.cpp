@@ -112,6 +112,14 @@ TEST_CASE("a container without /dev/kfd is told so") {
     CHECK(contains(detect(files_of("mi210-container")).warnings.at(0), "/dev/kfd"));
 }
 
+TEST_CASE("in a container that was given only the Radeon, the host's NVIDIA card is passed over") {
+    base::Json::Object files = files_of("rx-7900-xtx");
+    std::ranges::copy(files_of("gtx-1060"), std::back_inserter(files));
+    CHECK(chosen(detect(files)) == "gfx1100");
+    files.emplace_back("dev/nvidiactl", "");
+    CHECK(chosen(detect(files)) == "sm_61");
+}
+
 TEST_CASE("Windows's device ids are understood, and virtual adapters skipped") {
     const Catalogue& catalogue = Catalogue::builtin();
     CHECK(device_from_pnp_id(catalogue, R"(PCI\VEN_1002&DEV_7550&SUBSYS_54171849&REV_C0)")->target == "gfx1201");
@@ -147,7 +155,7 @@ TEST_CASE("a driver that is too old to be asked leaves the card to its PCI id") 
     CHECK(machine.warnings.empty());
 }
 
-TEST_CASE("a harmful variable is pointed out only where it is set and its vendor's card is used") {
+TEST_CASE("an override of the target is pointed out only where it is set and its vendor's card is used") {
     const Variables overridden{{"HSA_OVERRIDE_GFX_VERSION", "10.3.0"}};
     CHECK(contains(detect(files_of("rx-7900-xtx"), overridden).warnings.at(0), "HSA_OVERRIDE_GFX_VERSION makes"));
     CHECK(detect(files_of("rx-7900-xtx"), {{"HSA_OVERRIDE_GFX_VERSION", ""}}).warnings.empty());
