@@ -21,8 +21,9 @@ struct EnvironmentState {
     const env::State& state;
     /// If not, the solution is for a lock: it names every package, and only follows the installed torch and the holds.
     bool is_to_change = true;
-    /// What verification has learnt.
-    std::vector<resolver::Exclusion> exclusions;
+    std::vector<resolver::EarlierRequest> earlier_requests;
+    /// What a repair is trying.
+    std::vector<resolver::Demand> requirements;
     std::vector<resolver::Demand> constraints;
     /// Versions to try first, such as those of an earlier lock.
     std::map<spec::PackageName, spec::Version> preferences;

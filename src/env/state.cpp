@@ -6,6 +6,8 @@
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 
+#include "base/text/text.h"
+#include "spec/user_requirement.h"
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -31,6 +33,7 @@ HistoryEntry entry_from(const Json& json) {
     return {.id = json["id"].integer(),
             .time = json["time"].integer(),
             .command = json["command"].text(),
+            .owner = json["owner"].text(),
             .outcome = static_cast<HistoryEntry::Outcome>(std::min<std::ptrdiff_t>(outcome, 2)),
             .installed = releases_from(json["install"]),
             .removed = releases_from(json["remove"]),
@@ -51,8 +54,14 @@ State state_from(const Json& json) {
     }
     for (const auto& [name, requests] : json["requested"].members()) {
         for (const Json& request : requests.items()) {
-            state.requested[name_from(name)].push_back({request["requirement"].text(), request["origin"].text()});
+            state.requested[name_from(name)].push_back(
+                {request["requirement"].text(), request["origin"].text(), request["owner"].text()});
         }
+    }
+    for (const Json& bound : json["bounds"].items()) {
+        state.bounds.push_back({name_from(bound["of"].text()), spec::Version::parse(bound["version"].text()).value(),
+                                spec::Requirement::parse(bound["requirement"].text()).value(), bound["adds"].boolean(),
+                                bound["reason"].text()});
     }
     for (const auto& [name, known] : json["packages"].members()) {
         state.packages.emplace(name_from(name),
@@ -64,6 +73,16 @@ State state_from(const Json& json) {
 }
 
 } // namespace
+
+std::string UserRequest::source() const {
+    if (owner.empty()) {
+        return origin;
+    }
+    const std::size_t colon = origin.rfind(':');
+    const bool is_in_file = origin != spec::Origin().to_string();
+    const bool has_line = colon != std::string::npos && base::parse_unsigned(origin.substr(colon + 1));
+    return is_in_file ? owner + (has_line ? origin.substr(colon) : "") : fmt::format("{} in {}", origin, owner);
+}
 
 Json Release::to_json() const {
     return Json::Object{{"name", name}, {"version", version}};
@@ -83,6 +102,7 @@ Json HistoryEntry::to_json() const {
     return Json::Object{{"id", id},
                         {"time", time},
                         {"command", command},
+                        {"owner", owner},
                         {"outcome", outcome_names.at(static_cast<std::size_t>(outcome))},
                         {"install", Json::array_of(installed, std::mem_fn(&Release::to_json))},
                         {"remove", Json::array_of(removed, std::mem_fn(&Release::to_json))},
@@ -128,7 +148,14 @@ void State::save(const Environment& environment) const {
 Json State::to_json() const {
     Json::Object requests;
     const auto request_to_json = [](const UserRequest& request) {
-        return Json::Object{{"requirement", request.requirement}, {"origin", request.origin}};
+        return Json::Object{{"requirement", request.requirement}, {"origin", request.origin}, {"owner", request.owner}};
+    };
+    const auto bound_to_json = [](const LearnedBound& bound) {
+        return Json::Object{{"of", bound.of.to_string()},
+                            {"version", bound.version.to_string()},
+                            {"requirement", bound.requirement.to_string()},
+                            {"adds", bound.adds},
+                            {"reason", bound.reason}};
     };
     for (const auto& [name, asked] : requested) {
         requests.emplace_back(name.to_string(), Json::array_of(asked, request_to_json));
@@ -146,6 +173,7 @@ Json State::to_json() const {
         {"backend", backend},
         {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
         {"requested", Json(std::move(requests)).with_texts(base::redacted)},
+        {"bounds", Json::array_of(bounds, bound_to_json).with_texts(base::redacted)},
         {"packages", Json(std::move(provenances)).with_texts(base::redacted)},
         {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json)).with_texts(base::redacted)}};
 }

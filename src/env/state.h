@@ -5,6 +5,7 @@
 #include "spec/name.h"
 #include "spec/version.h"
 
+#include "spec/requirement.h"
 #include <cstdint>
 #include <map>
 #include <set>
@@ -29,6 +30,8 @@ struct HistoryEntry {
     std::int64_t id = 0;
     std::int64_t time = 0;
     std::string command;
+    /// The requirements file that it installed, or else the folder that it ran in.
+    std::string owner;
     Outcome outcome = Outcome::Committed;
     std::vector<Release> installed;
     std::vector<Release> removed;
@@ -62,8 +65,25 @@ struct UserRequest {
     std::string requirement;
     /// "requirements.txt:3" or "the command line".
     std::string origin;
+    /// That file, or else the folder that the command ran in; empty if it is not known.
+    std::string owner;
 
+    /// "/work/requirements.txt:3", or "the command line in /work".
+    [[nodiscard]] std::string source() const;
     bool operator==(const UserRequest&) const = default;
+};
+
+using Requests = std::map<spec::PackageName, std::vector<UserRequest>>;
+
+/// What a repair has found a release to need. It lasts while that release is installed.
+struct LearnedBound {
+    spec::PackageName of;
+    spec::Version version;
+    spec::Requirement requirement;
+    /// Whether the release needs that package without declaring it.
+    bool adds = false;
+    /// Follows the name and version: "needs url_quote, which werkzeug dropped in 3".
+    std::string reason;
 };
 
 /// What an environment remembers, in `.rwheel/state.json`.
@@ -74,8 +94,9 @@ struct State {
     /// The torch backend; backend/ writes and reads it.
     base::Json backend;
     std::set<spec::PackageName> holds;
-    /// What the user last asked of each name.
-    std::map<spec::PackageName, std::vector<UserRequest>> requested;
+    /// What each owner last asked of each name.
+    Requests requested;
+    std::vector<LearnedBound> bounds;
     std::map<spec::PackageName, Provenance> packages;
     /// Oldest first.
     std::vector<HistoryEntry> history;

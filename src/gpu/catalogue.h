@@ -239,6 +239,21 @@ struct ImportProbe {
     std::vector<spec::PackageName> imports_when_present;
 };
 
+/// Limits that some releases should have declared, for faults that no import shows.
+struct KnownBound {
+    spec::PackageName package;
+    spec::SpecifierSet versions;
+    spec::Requirement with;
+    /// Follows a name and version.
+    std::string reason;
+};
+
+/// What to install for a module that packages often import without saying so.
+struct Provider {
+    std::string module;
+    spec::Requirement requirement;
+};
+
 /// The names that make up a torch set. In patterns, `*` stands for any text.
 struct TorchSet {
     /// Compiled against one torch, and carrying its toolkit in their local version.
@@ -270,6 +285,8 @@ struct Catalogue {
     std::vector<Substitute> substitutes;
     std::vector<Signature> signatures;
     std::vector<ImportProbe> probes;
+    std::vector<KnownBound> bounds;
+    std::vector<Provider> providers;
 
     /// Parsed on the first call.
     static const Catalogue& builtin();

@@ -323,6 +323,17 @@ void read_probe(TableReader& table, Catalogue& catalogue) {
     catalogue.probes.push_back(std::move(probe));
 }
 
+void read_bound(TableReader& table, Catalogue& catalogue) {
+    catalogue.bounds.push_back({required(table, "package", spec::PackageName::parse),
+                                required(table, "versions", spec::SpecifierSet::parse),
+                                required(table, "with", spec::Requirement::parse), table.required_text("reason")});
+}
+
+void read_provider(TableReader& table, Catalogue& catalogue) {
+    catalogue.providers.push_back(
+        {table.required_text("module"), required(table, "requirement", spec::Requirement::parse)});
+}
+
 void read_catalogue(TableReader& root, Catalogue& catalogue) {
     if (root.number("version") != format_version) {
         throw root.error("version", fmt::format("must be {}, the format that this rwheel reads", format_version));
@@ -342,6 +353,8 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"substitute", read_substitute},
         {"signature", read_signature},
         {"probe", read_probe},
+        {"bound", read_bound},
+        {"provider", read_provider},
     };
     for (const auto& entry : tables) {
         root.each(entry.first, [&](TableReader& table) { entry.second(table, catalogue); });

@@ -31,9 +31,17 @@ base::Json Changes::to_json() const {
             placeholders.push_back(std::move(json));
         }
     }
+    const auto repair_to_json = [](const env::LearnedBound& bound) {
+        return base::Json::Object{{"name", bound.of.to_string()},
+                                  {"version", bound.version.to_string()},
+                                  {"requirement", bound.requirement.to_string()},
+                                  {"reason", bound.reason}};
+    };
     return base::Json::Object{{"install", std::move(packages)},
                               {"remove", base::Json::array_of(remove, std::mem_fn(&env::Release::to_json))},
-                              {"satisfied", std::move(placeholders)}};
+                              {"satisfied", std::move(placeholders)},
+                              {"repairs", base::Json::array_of(repairs, repair_to_json)},
+                              {"trials", trials}};
 }
 
 } // namespace rwheel::ops

@@ -27,6 +27,10 @@ struct ChangeOptions {
     env::LinkMode link_mode = env::LinkMode::Clone;
     bool compile_bytecode = false;
     bool break_system_packages = false;
+    /// Whether other versions are tried when an import fails.
+    bool repair = true;
+    /// What to run to install in spite of a failed check, where the caller is a launcher and cannot add a flag.
+    std::string command_to_insist;
 };
 
 struct Addition {
@@ -45,6 +49,9 @@ struct Changes {
     std::vector<env::Release> remove;
     /// In a dry run, how much would be downloaded, in words.
     std::string download;
+    /// What a repair has learned, and how many other sets of versions it tried.
+    std::vector<env::LearnedBound> repairs;
+    int trials = 0;
 
     [[nodiscard]] Changes with_sizes(const backend::Solution& solution) &&;
     [[nodiscard]] bool empty() const noexcept { return install.empty() && remove.empty(); }

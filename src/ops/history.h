@@ -18,6 +18,11 @@ std::vector<PastTransaction> history(const env::Environment& environment);
 /// Takes back the last transaction that still stands, without the network. Doing it again goes further back.
 Changes undo(const Context& context, const env::Environment& environment, const ChangeOptions& options);
 
+/// Takes back all that came from one folder or requirements file, whatever has been installed since. `owner` is its
+/// path or its last part. It refuses before it changes anything if the rest of the environment needs some of that.
+Changes undo_all_from(const Context& context, const env::Environment& environment, const std::string& owner,
+                      const ChangeOptions& options);
+
 /// Gives up what is kept for `undo`, and returns its size.
 std::uint64_t forget_replaced_files(const Context& context, const env::Environment& environment);
 

@@ -55,11 +55,25 @@ public:
         return bystander;
     }
 
+    /// Nothing unless it is met now, and would not be afterwards.
+    [[nodiscard]] std::optional<Bystander> examine(const EarlierRequest& earlier) const {
+        const spec::Requirement& asked = earlier.requirement;
+        const auto now = installed_.find(asked.name);
+        const ResolvedPackage* next = resolution_.find(asked.name);
+        if (now == installed_.end() || next == nullptr || !asked.specifier.contains(now->second) ||
+            asked.specifier.contains(next->version())) {
+            return std::nullopt;
+        }
+        const Edge edge{{asked, "an earlier request, from " + earlier.source, true, true}};
+        return Bystander{asked.name, now->second, {edge}, {edge}, {}, &earlier};
+    }
+
 private:
     [[nodiscard]] std::vector<Edge> edges_of(const spec::CoreMetadata& metadata) const {
-        auto release = Release::from(metadata, std::nullopt, projects_.context().policy);
+        const Context& context = projects_.context();
+        auto release = Release::from(metadata, std::nullopt, context.problem, context.policy);
         if (std::holds_alternative<Obstacle>(release)) {
-            release = Release::from(metadata, std::nullopt, Policy());
+            release = Release::from(metadata, std::nullopt, context.problem, Policy());
         }
         return projects_.edges(std::get<Release>(release), std::nullopt);
     }
@@ -88,6 +102,11 @@ std::vector<Bystander> find_broken_bystanders(const Resolution& resolution, Proj
         }
     }
     std::ranges::sort(broken, {}, &Bystander::name);
+    for (const EarlierRequest& earlier : projects.context().problem.earlier_requests) {
+        if (auto bystander = survey.examine(earlier)) {
+            broken.push_back(std::move(*bystander));
+        }
+    }
     return broken;
 }
 

@@ -6,7 +6,7 @@
 
 namespace rwheel::resolver {
 
-/// An installed package that nothing asks for, and that an earlier attempt would have broken.
+/// An installed package that nothing asks for, or an earlier request, that an attempt would have broken.
 /// The next attempt keeps it if it can, else replaces it, and only as a last resort leaves it broken.
 struct Bystander {
     spec::PackageName name;
@@ -17,6 +17,10 @@ struct Bystander {
     std::vector<Edge> clashes;
     /// The versions that may replace it.
     spec::VersionSet replacements;
+    /// Null for a package.
+    const EarlierRequest* request = nullptr;
+
+    bool operator==(const Bystander& other) const { return name == other.name && request == other.request; }
 };
 
 std::vector<Bystander> find_broken_bystanders(const Resolution& resolution, Projects& projects);

@@ -17,6 +17,8 @@ struct Dependency {
     std::string reason;
     /// Binds the package only if something else needs it or it is installed.
     bool constraint_only = false;
+    /// It comes from a bound or an earlier request, which give way where no solution keeps them.
+    bool may_yield = false;
 };
 
 /// What the caller knows that indexes and metadata leave out. This base class knows nothing more.

@@ -57,7 +57,8 @@ bool Prefetcher::advance(Guess& guess) {
     if (!guess.deep) {
         return true;
     }
-    const auto read = Release::from(*context.client.metadata(*guess.wheel), std::nullopt, context.policy);
+    const auto read =
+        Release::from(*context.client.metadata(*guess.wheel), std::nullopt, context.problem, context.policy);
     if (const auto* release = std::get_if<Release>(&read)) {
         std::vector<std::optional<spec::PackageName>> parts{std::nullopt};
         parts.insert(parts.end(), guess.extras.begin(), guess.extras.end());

@@ -59,6 +59,29 @@ struct Exclusion {
     std::string reason;
 };
 
+/// What some releases need beyond their metadata.
+struct Bound {
+    spec::PackageName of;
+    spec::SpecifierSet versions;
+    spec::Requirement requirement;
+    /// Whether it also brings that package in, and does not only limit it.
+    bool adds = false;
+    /// Follows a name and version: "needs url_quote, which werkzeug dropped in 3".
+    std::string reason;
+
+    [[nodiscard]] bool holds_for(const spec::CoreMetadata& release) const {
+        return release.name == of && versions.contains(release.version);
+    }
+    bool operator==(const Bound& other) const { return of == other.of && reason == other.reason; }
+};
+
+/// What was asked of an installed package before, and is kept if any solution allows.
+struct EarlierRequest {
+    spec::Requirement requirement;
+    /// "the command line in /work/node".
+    std::string source;
+};
+
 struct InstalledPackage {
     spec::CoreMetadata metadata;
     std::optional<spec::DirectUrl> source;
@@ -94,6 +117,8 @@ struct Problem : Options {
     /// These replace every requirement on their packages.
     std::vector<spec::UserRequirement> overrides;
     std::vector<Exclusion> exclusions;
+    std::vector<Bound> bounds;
+    std::vector<EarlierRequest> earlier_requests;
 
     /// One that fits is kept without any request to an index.
     std::vector<InstalledPackage> installed;

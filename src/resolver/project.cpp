@@ -14,11 +14,16 @@ using spec::Version;
 using spec::VersionSet;
 
 std::variant<Release, Obstacle> Release::from(spec::CoreMetadata metadata, std::optional<Artifact> artifact,
-                                              const Policy& policy) {
+                                              const Problem& problem, const Policy& policy) {
     Release release{std::move(metadata), std::move(artifact)};
     release.dependencies.reserve(release.metadata.requirements.size());
     for (const spec::Requirement& requirement : release.metadata.requirements) {
         release.dependencies.push_back({requirement});
+    }
+    for (const Bound& bound : problem.bounds) {
+        if (bound.holds_for(release.metadata)) {
+            release.dependencies.push_back({bound.requirement, "it " + bound.reason, !bound.adds, true});
+        }
     }
     if (auto objection = policy.amend(release.metadata, release.dependencies)) {
         return Obstacle{.text = std::move(*objection)};
@@ -44,7 +49,7 @@ void Project::consider_installed() {
     if (installed_obstacle_) {
         return;
     }
-    auto release = Release::from(metadata, std::nullopt, context_.policy);
+    auto release = Release::from(metadata, std::nullopt, context_.problem, context_.policy);
     if (auto* obstacle = std::get_if<Obstacle>(&release)) {
         installed_obstacle_ = std::move(*obstacle);
     } else {
@@ -278,7 +283,7 @@ std::variant<Release, Obstacle> Project::accept(spec::CoreMetadata metadata, Art
             return std::move(*obstacle);
         }
     }
-    return Release::from(std::move(metadata), std::move(artifact), context_.policy);
+    return Release::from(std::move(metadata), std::move(artifact), context_.problem, context_.policy);
 }
 
 std::variant<Release, Obstacle> Project::read(const index::File& file, const Version& version) const {

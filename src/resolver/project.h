@@ -27,9 +27,9 @@ struct Release {
     /// As the policy has amended them, for all extras and platforms.
     std::vector<Dependency> dependencies;
 
-    /// Applies the policy; an obstacle if that objects.
+    /// Applies the bounds and the policy; an obstacle if that objects.
     static std::variant<Release, Obstacle> from(spec::CoreMetadata metadata, std::optional<Artifact> artifact,
-                                                const Policy& policy);
+                                                const Problem& problem, const Policy& policy);
 };
 
 /// What the problem says of one name, besides limits on its version.

@@ -35,9 +35,11 @@ PythonProvider::PythonProvider(Projects& projects, const std::vector<Bystander>&
 
 std::vector<Fact> PythonProvider::requirements() {
     for (const Bystander& bystander : bystanders_) {
-        projects_.make_best_effort(bystander.name);
         const PackageId guard = add_node({.bystander = &bystander}, Tier::Guard);
-        guards_.emplace(bystander.name, guard);
+        if (bystander.request == nullptr) {
+            projects_.make_best_effort(bystander.name);
+            guards_.emplace(bystander.name, guard);
+        }
         new_facts_.push_back(fact({{guard, false, VersionSet::all()}}, {}));
     }
     for (const Edge& edge : projects_.demands()) {
@@ -69,7 +71,7 @@ Fact PythonProvider::fact(std::vector<Term> terms, Premise premise) {
 }
 
 std::vector<Term> PythonProvider::violations(const Edge& edge) {
-    const auto& [requirement, reason, constraint_only] = edge.dependency;
+    const auto& [requirement, reason, constraint_only, may_yield] = edge.dependency;
     const PackageId package = node_of(requirement.name);
     VersionSet allowed = requirement.specifier.to_set();
     if (nodes_[package].project->rules().source) {
@@ -264,8 +266,9 @@ std::vector<Chosen> PythonProvider::chosen(const pubgrub::Selection& selection) 
 
 std::vector<Edge> PythonProvider::bystander_edges(const pubgrub::Selection& selection) const {
     std::vector<Edge> edges;
-    for (const auto& [name, guard] : guards_) {
-        const Bystander& bystander = *nodes_[guard].bystander;
+    // The guards are the first nodes.
+    for (PackageId guard = 0; guard < bystanders_.size(); ++guard) {
+        const Bystander& bystander = bystanders_[guard];
         if (selection.at(guard) == guard_version(Fate::Kept)) {
             std::ranges::copy(bystander.needs, std::back_inserter(edges));
         } else if (selection.at(guard) == guard_version(Fate::Replaced)) {

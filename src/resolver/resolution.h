@@ -59,6 +59,8 @@ struct Resolution {
     /// For the caller to show once it has settled on this resolution.
     std::vector<std::string> warnings;
     std::vector<std::string> notes;
+    /// What installed packages and earlier requests ask, and have now, but will not have afterwards.
+    std::vector<Edge> unmet;
 
     [[nodiscard]] const ResolvedPackage* find(const spec::PackageName& name) const;
 };

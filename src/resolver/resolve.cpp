@@ -4,6 +4,7 @@
 #include "resolver/assembly.h"
 #include "resolver/explanation.h"
 
+#include "base/lists.h"
 #include <algorithm>
 
 namespace rwheel::resolver {
@@ -93,27 +94,45 @@ std::set<PackageName> built_from_source(const Resolution& resolution) {
     return names;
 }
 
+std::string describe_loss(const EarlierRequest& earlier, const ResolvedPackage& package) {
+    const spec::VersionSet asked = earlier.requirement.specifier.to_set();
+    const auto rival = std::ranges::find_if(package.edges, [&](const Edge& edge) {
+        return edge.dependency.requirement.specifier.to_set().is_disjoint_from(asked);
+    });
+    return fmt::format("the earlier request `{}`, from {}, no longer holds: {} will be {}{}", earlier.requirement,
+                       earlier.source, package.name(), package.version(),
+                       rival == package.edges.end() ? "" : fmt::format(", as {}", *rival));
+}
+
 /// Tells what became of each bystander, and what sparing it has cost against `unguarded`.
 void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& unguarded, Outcome& outcome) {
     Resolution& resolution = outcome.resolution;
     std::vector<std::string> spared;
     for (const Bystander& bystander : guarded) {
         if (const ResolvedPackage* replaced = resolution.find(bystander.name);
-            replaced != nullptr && replaced->artifact) {
+            replaced != nullptr && replaced->artifact && bystander.request == nullptr) {
             resolution.notes.push_back(fmt::format("{} changes too, as {}", bystander.name, bystander.clashes.front()));
-        } else if (std::ranges::count(outcome.broken, bystander.name, &Bystander::name) == 0) {
+        } else if (!base::has(outcome.broken, bystander)) {
             spared.push_back(bystander.clashes.front().to_string());
         }
     }
     for (const ResolvedPackage& package : resolution.packages) {
         const ResolvedPackage* free = unguarded.find(package.name());
-        if (!spared.empty() && package.requested && free != nullptr && free->version() != package.version()) {
+        const bool was_asked_for = package.requested || std::ranges::any_of(guarded, [&](const Bystander& it) {
+                                       return it.request != nullptr && it.name == package.name();
+                                   });
+        if (!spared.empty() && was_asked_for && free != nullptr && free->version() != package.version()) {
             resolution.notes.push_back(fmt::format("chose {} {} and not {}, to keep what is installed working: {}",
                                                    package.name(), package.version(), free->version(),
                                                    base::join(spared, "; ")));
         }
     }
     for (const Bystander& bystander : outcome.broken) {
+        std::ranges::copy(bystander.clashes, std::back_inserter(resolution.unmet));
+        if (bystander.request != nullptr) {
+            resolution.warnings.push_back(describe_loss(*bystander.request, *resolution.find(bystander.name)));
+            continue;
+        }
         for (const Edge& clash : bystander.clashes) {
             const ResolvedPackage* changed = resolution.find(clash.dependency.requirement.name);
             resolution.warnings.push_back(fmt::format("{}, but {} will be {}", clash, clash.dependency.requirement.name,
@@ -134,9 +153,7 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
     while (true) {
         const std::size_t before = guarded.size();
         for (const Bystander& bystander : outcome.broken) {
-            if (std::ranges::count(guarded, bystander.name, &Bystander::name) == 0) {
-                guarded.push_back(bystander);
-            }
+            base::add_once(guarded, bystander);
         }
         if (guarded.size() == before || is_fixed) {
             break;

@@ -23,6 +23,7 @@ enum class Bucket {
     Git,
     Builds,
     Repacked,
+    Hints,
     /// Only release 0.1 wrote this one.
     Verdicts,
 };
@@ -46,6 +47,7 @@ inline constexpr auto bucket_layouts = std::to_array<BucketLayout>({
     {Bucket::Git, "git-v1", 16},
     {Bucket::Builds, "builds-v1", 32},
     {Bucket::Repacked, "repacked-v1", 64},
+    {Bucket::Hints, "hints-v1", 64},
     {Bucket::Verdicts, "verdicts-v1", 64},
 });
 

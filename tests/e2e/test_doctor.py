@@ -117,7 +117,8 @@ def test_a_build_for_another_abi_is_replaced_and_other_faults_are_left_to_the_us
     alien = Wheel("fast", "2.0", files={"fast.py": "raise ImportError('_C.so: undefined symbol: _ZN2at')"})
     pypi.add(alien, Wheel("fast", "1.0"), Wheel("buggy", files={"buggy.py": "1 / 0"}))
     rwheel("install", "fast", "buggy", "--verify", "off")
-    assert [problem["fixable"] for problem in rwheel("doctor", "--json", code=1).json["problems"]] == [False, True]
+    found = rwheel("doctor", "--json", code=1).json["problems"]
+    assert [(problem["fixable"], problem["searchable"]) for problem in found] == [(False, False), (False, True)]
     rwheel("doctor", "--fix", code=1)
     assert rwheel.venv.installed() == {"fast": "1.0", "buggy": "1.0"}
 

@@ -82,7 +82,7 @@ def test_flags_may_come_before_the_command_and_option_lines_as_one_word(rwheel):
 
 
 def test_upgrade_touches_dependencies_only_when_eager(rwheel):
-    rwheel("pip", "install", "app==1.0", "lib==1.0")
+    rwheel("pip", "install", "app==1.0", "-c", rwheel.write("old.txt", "lib==1.0"))
     assert plan(rwheel, "-U app") == {"app": "2.0"}
     assert plan(rwheel, "-U --upgrade-strategy eager app") == BOTH
     assert plan(rwheel, "app --upgrade-package lib") == {"lib": "2.0"}

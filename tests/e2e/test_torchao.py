@@ -67,17 +67,15 @@ def test_a_pin_is_rolled_back_and_why_tells_the_story(rwheel, stack):
 def test_without_a_pin_a_version_that_works_is_installed(rwheel, stack):
     result = rwheel("install", "torchao", "--json")
     assert result.installs == {"torchao": "0.16.0"}
-    assert "trying 0.16.0 instead" in result.err
+    assert "so torchao 0.16.0 is installed" in result.err
     rwheel.python("import sentence_transformers")
     assert "all_gather_into_tensor" in rwheel("why", "torchao==0.17.0", "--json").json["why_not"][0]
 
 
-def test_only_three_other_versions_are_tried(rwheel, pypi, stack):
+def test_a_later_upgrade_does_not_try_the_same_again(rwheel, pypi, stack):
     pypi.add(*(Wheel("torchao", f"0.{minor}.0", files={"torchao/__init__.py": TORCHAO}) for minor in (18, 19, 20)))
-    result = rwheel("install", "torchao", code=3)
-    assert result.err.count("instead") == 3
-    assert "error: torchao 0.20.0 does not import" in result.err
-    assert "torchao" not in rwheel.venv.installed()
+    assert rwheel("install", "torchao", "--json").installs == {"torchao": "0.16.0"}
+    assert "Trying" not in rwheel("install", "-U", "torchao").err
 
 
 def test_trying_other_versions_never_changes_torch(rwheel, pypi, stack):

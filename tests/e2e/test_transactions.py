@@ -299,7 +299,7 @@ def test_the_only_copy_of_a_patched_file_is_never_deleted(rwheel, pypi, upgrade,
         told = rwheel("undo").err
     else:
         rwheel("install", "demo==2.0")
-        pruning = [["history", "--prune"]] if step == "prune" else [["install", "other", "--reinstall"]] * 10
+        pruning = [["history", "--prune"]] if step == "prune" else [["install", "other", "--reinstall"]] * 100
         told = "".join(rwheel(*command).err for command in pruning)
     assert (rwheel.venv.site / "lone.py").read_text() == "2.0"
     assert rwheel.venv.holds("patched")

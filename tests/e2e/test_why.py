@@ -21,12 +21,16 @@ def test_every_chain_leads_back_to_a_request(rwheel, wheels):
     rwheel.write("requirements.txt", "fan\napp>=1\n")
     rwheel("install", "-r", "requirements.txt", "tool")
     text = rwheel("why", "core", "--offline").out
-    assert text.startswith("""core 2.0
-├── engine 2.0 requires core<3 ; extra == "fast"
-│   └── app 1.0 requires engine[fast]>=2
-│       └── you asked for app>=1 (requirements.txt:2)
-└── tool 1.0 requires core>=1 ; os_name == "posix"
-    └── you asked for tool (the command line)
+    assert text.startswith(f"""core 2.0
+It is here because tool, engine need it.
+It is not newer because engine 2.0 requires core<3 ; extra == "fast".
+
+core
+├── tool 1.0 requires core>=1 ; os_name == "posix"
+│   └── you asked for tool (the command line in {rwheel.cwd})
+└── engine 2.0 requires core<3 ; extra == "fast"
+    └── app 1.0 requires engine[fast]>=2
+        └── you asked for app>=1 ({rwheel.cwd}/requirements.txt:2)
 """)
 
     answer = rwheel("why", "CORE", "--json").json
@@ -84,3 +88,35 @@ def test_a_better_backend_that_cannot_meet_the_request_is_named_and_explained(rw
     assert passed["name"] == "amd-stable"
     assert "amd-torch-device-gfx1201 was not found" in passed["reason"]
     assert rwheel("why", "filelock", "--json").json["passed_backends"] == []
+
+
+def test_the_answer_fits_a_screen_unless_all_is_asked_for(rwheel, pypi):
+    users = [Wheel(f"user{number}", "1.0", ["core<9"]) for number in range(40)]
+    pypi.add(Wheel("core"), *users, Wheel("app", "1.0", [user.name for user in users]))
+    rwheel("install", "app")
+    text = rwheel("why", "core").out
+    assert len(text.splitlines()) <= 24 and "and 37 more need it" in text and "you asked for app" in text
+    assert "why core --all" in text
+    assert rwheel("why", "core", "--all").out.count("requires core<9") == 40
+
+
+def test_a_limit_that_keeps_nothing_out_is_not_blamed(rwheel, pypi):
+    pypi.add(Wheel("numpy", "2.4"), *(Wheel("numpy", version, requires_python=">=4") for version in ("2.5", "2.8")))
+    pypi.add(Wheel("scipy", "1.0", ["numpy<2.7"]))
+    rwheel("install", "scipy")
+    assert "It is not newer because 2.5 needs Python >=4" in rwheel("why", "numpy").out
+    assert rwheel("why", "numpy", "--json").json["held_back_by"] == []
+
+
+@pytest.mark.parametrize("module", ["cv2", "PIL"])
+def test_a_module_stands_for_its_distribution(rwheel, pypi, module):
+    pypi.add(Wheel("imaging", files={f"{module}/__init__.py": ""}))
+    rwheel("install", "imaging")
+    assert rwheel("why", module).out.startswith(f"imaging 1.0, which has the module {module}\n")
+
+
+def test_a_deep_chain_is_cut_short_and_still_ends_at_its_request(rwheel, pypi):
+    pypi.add(*(Wheel(f"link{number}", "1.0", [f"link{number + 1}"]) for number in range(300)), Wheel("link300"))
+    rwheel("install", "link0", "--verify", "off")
+    assert "through 280 packages more, you asked for link0" in rwheel("why", "link300", "--all").out
+    assert len(rwheel("why", "link300").out.splitlines()) <= 24

@@ -1,6 +1,6 @@
 """Installs each package of popular.txt, or each one named, into a new venv with default settings.
 
-None may be refused, or come out with other versions than `--verify off` picks.
+None may be refused, or come out with other versions than `--verify off` picks. A repair may add one.
 """
 
 import json
@@ -12,15 +12,17 @@ from pathlib import Path
 from ..common import BINARY, Environment, require
 
 
+def versions_in(report: str) -> set[tuple[str, str]]:
+    return {(entry["name"], entry["version"]) for entry in json.loads(report)["install"]}
+
+
 def try_package(name: str) -> bool:
     with tempfile.TemporaryDirectory(dir=BINARY.parent) as folder:
         venv = Environment(Path(folder) / "venv")
         unchecked = venv.attempt("install", name, "--json", "--verify", "off", "--dry-run")
         checked = venv.attempt("install", name, "--json", "-v")
-    passed = (
-        checked.returncode == 0 and json.loads(checked.stdout)["install"] == json.loads(unchecked.stdout)["install"]
-    )
-    warnings = [line for line in checked.stderr.splitlines() if "does not import" in line]
+    passed = checked.returncode == 0 and versions_in(unchecked.stdout) <= versions_in(checked.stdout)
+    warnings = [line for line in checked.stderr.splitlines() if line.startswith(("warning:", "note:", "Trying"))]
     print(f"{'ok' if passed else 'FAILED'} {name}", *(warnings if passed else [checked.stderr]), sep="\n  ", flush=True)
     return passed
 

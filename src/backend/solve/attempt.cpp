@@ -1,5 +1,6 @@
 #include "backend/solve/attempt.h"
 
+#include "backend/bounds.h"
 #include "backend/solve/policy.h"
 #include "backend/solve/variants.h"
 #include "backend/vendors/amd.h"
@@ -41,7 +42,10 @@ resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
     resolver::Problem problem{static_cast<const resolver::Options&>(request)};
     problem.overrides = request.overrides;
     problem.constraints = inputs.environment.constraints;
-    problem.exclusions = inputs.environment.exclusions;
+    problem.exclusions = lessons.withheld;
+    problem.bounds = known_bounds(inputs.catalogue, inputs.environment.state);
+    std::erase_if(problem.bounds, [&](const resolver::Bound& bound) { return base::has(lessons.lifted, bound); });
+    problem.earlier_requests = inputs.environment.earlier_requests;
     problem.preferences = inputs.environment.preferences;
     problem.protect_installed = !request.exact;
     problem.indexes = inputs.asked.users;
@@ -60,7 +64,7 @@ resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
     }
     add_installed_packages(inputs, problem);
 
-    std::ranges::copy(lessons.withheld, std::back_inserter(problem.exclusions));
+    std::ranges::copy(inputs.environment.requirements, std::back_inserter(problem.requirements));
     std::ranges::copy(lessons.variant_limits, std::back_inserter(problem.requirements));
     for (const spec::PackageName& variant : lessons.overwritten) {
         problem.reinstall.names.insert(variant);

@@ -11,6 +11,8 @@ struct Lessons {
     std::set<spec::PackageName> yielding;
     /// Releases that the index lists but does not hand out.
     std::vector<resolver::Exclusion> withheld;
+    /// Bounds that the request cannot keep.
+    std::vector<resolver::Bound> lifted;
     /// See `VariantChanges`.
     std::set<spec::PackageName> overwritten;
     std::vector<resolver::Demand> variant_limits;

@@ -1,5 +1,6 @@
 #include "backend/solve/solve.h"
 
+#include "backend/bounds.h"
 #include "backend/builds.h"
 #include "backend/explain/messages.h"
 #include "backend/solve/policy.h"
@@ -58,6 +59,17 @@ auto distance(const std::optional<spec::Version>& wanted, const spec::Version& o
     };
     const std::int64_t gap = wanted ? series(offered) - series(*wanted) : 0;
     return std::tuple(gap < 0, std::abs(gap), wanted && wanted->base_version() != offered.base_version());
+}
+
+/// The edges to the packages whose new versions leave an installed package or an earlier request unmet.
+std::vector<resolver::Edge> limits_that_break_others(const resolver::Resolution& resolution) {
+    std::vector<resolver::Edge> edges;
+    for (const resolver::Edge& unmet : resolution.unmet) {
+        if (const resolver::ResolvedPackage* package = resolution.find(unmet.dependency.requirement.name)) {
+            std::ranges::copy(package->edges, std::back_inserter(edges));
+        }
+    }
+    return edges;
 }
 
 Memory next_memory(const Inputs& inputs, const Attempt& attempt, const Solution& solution) {
@@ -230,6 +242,10 @@ private:
             !is_pinned_by_package(result.solution)) {
             return;
         }
+        if (lifts_bounds(attempt, limits_that_break_others(result.solution.resolution))) {
+            return;
+        }
+        tell_bounds(attempt.lessons.lifted, inputs.installed(), result.solution);
         const auto here = [&] { return hardware_of(inputs, services_.machine(true)).runtime; };
         VariantChanges changes = pick_variants(inputs, result.situation, here, result.solution);
         Attempt next = attempt;
@@ -245,6 +261,16 @@ private:
         }
     }
 
+    /// Tries again without the bounds among `edges`, if there are any.
+    bool lifts_bounds(const Attempt& attempt, const std::vector<resolver::Edge>& edges) {
+        Attempt next = attempt;
+        const bool lifts = lift_bounds(known_bounds(catalogue_, environment_.state), edges, next.lessons.lifted);
+        if (lifts) {
+            agenda_.emplace_front(std::move(next));
+        }
+        return lifts;
+    }
+
     [[nodiscard]] bool is_pinned_by_package(const Solution& solution) const {
         return solution.new_torch() &&
                std::ranges::any_of(solution.new_torch()->edges, [&](const resolver::Edge& edge) {
@@ -254,8 +280,8 @@ private:
     }
 
     void after_conflict(Attempt attempt, const resolver::NoSolution& proof) {
-        // The solution without those limits is next on the agenda.
-        if (!attempt.lessons.variant_limits.empty()) {
+        // The solution without the variants' limits is next on the agenda.
+        if (!attempt.lessons.variant_limits.empty() || lifts_bounds(attempt, proof.edges())) {
             return;
         }
         if (std::ranges::none_of(proof.packages(), [&](const auto& name) { return is_steered(catalogue_, name); })) {
@@ -342,12 +368,12 @@ private:
         solution.passed_backends = setbacks_.passed_over_for(*attempt.backend);
         const base::Json memory = next_memory(*inputs_, attempt, solution).to_json();
         solution.backend = memory.dump() == installed_.memory.to_json().dump() ? environment_.state.backend : memory;
-        const std::vector<Message> of_variants = std::exchange(solution.messages, {});
+        const std::vector<Message> of_attempt = std::exchange(solution.messages, {});
         tell_choice(
             *inputs_, attempt, setbacks_,
             services_.machine(solution.new_torch() && attempt.decision->inputs.gpu.kind != gpu::GpuSpec::Kind::Targets),
             solution);
-        std::ranges::copy(of_variants, std::back_inserter(solution.messages));
+        std::ranges::copy(of_attempt, std::back_inserter(solution.messages));
         finish(std::move(solution), result.situation);
     }
 

@@ -48,7 +48,9 @@ void remind_of_environment(const Session& session, const ops::Examination& exami
 int why_command(Session& session) {
     const spec::Requirement question = spec::Requirement::parse(session.arguments().operands.front()).value();
     const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
-    const ops::Explanation explanation = ops::explain(session.context(), environment, question);
+    ops::Explanation explanation = ops::explain(session.context(), environment, question);
+    explanation.is_complete =
+        session.settings().is_on(flags::everything) || session.console().verbosity() == Verbosity::Details;
     session.print(explanation);
     return explanation.found ? 0 : 1;
 }
@@ -59,7 +61,8 @@ int doctor_command(Session& session) {
     const ops::Request settings = make_request(session, environment);
     const ops::ChangeOptions options = change_options(session.settings());
     const ops::Examination before = ops::examine(session.context(), environment, settings, options);
-    if (!fix || before.count(ops::DoctorFinding::Severity::Fixable) == 0) {
+    using enum ops::DoctorFinding::Severity;
+    if (!fix || before.count(Fixable) + before.count(Searchable) == 0) {
         session.print(before);
         remind_of_environment(session, before);
         return before.healthy() ? 0 : 1;

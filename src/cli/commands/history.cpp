@@ -30,7 +30,8 @@ std::string describe(const ops::PastTransaction& past, bool complete) {
                                : past.undoable             ? ""
                                                            : " (too old to undo)";
     return fmt::format(
-        "{:>4}  {}  {}{}\n{}{}{}", entry.id, base::format_time(entry.time), entry.command, remark,
+        "{:>4}  {}  {}{}\n{}{}{}{}", entry.id, base::format_time(entry.time), entry.command, remark,
+        entry.owner.empty() || entry.undoes != 0 ? "" : fmt::format("      from {}\n", entry.owner),
         release_line("-", entry.removed, complete), release_line("+", entry.installed, complete),
         entry.reason.empty() ? "" : fmt::format("      {}\n", entry.reason.substr(0, entry.reason.find('\n'))));
 }
@@ -73,7 +74,11 @@ int history_command(Session& session) {
 
 int undo_command(Session& session) {
     const env::Environment environment = session.open_environment(Otherwise::Fail);
-    conclude(session, environment, ops::undo(session.context(), environment, change_options(session.settings())));
+    const ops::ChangeOptions options = change_options(session.settings());
+    const std::vector<std::string>& owner = session.arguments().operands;
+    conclude(session, environment,
+             owner.empty() ? ops::undo(session.context(), environment, options)
+                           : ops::undo_all_from(session.context(), environment, owner.front(), options));
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "ops/install/install.h"
 
 #include "base/fs/files.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
@@ -23,7 +24,12 @@ int carry_out(Session& session, Named named, bool exact) {
     }
     const env::Environment environment =
         session.open_environment(session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail);
-    const ops::ChangeOptions options = change_options(session.settings());
+    ops::ChangeOptions options = change_options(session.settings());
+    if (session.invocation().tool != Dialect::Native) {
+        options.command_to_insist =
+            fmt::format("run this in {}: \"{}\" -m {} --verify warn", base::to_text(base::current_directory()),
+                        base::to_text(environment.interpreter.executable), session.context().options().command_line);
+    }
     // Before the install, because it is after a failure that launchers turn to pip.
     if (const auto& uv = session.invocation().uv; uv && !options.dry_run) {
         uv->adopt(environment, session.console());

@@ -29,15 +29,21 @@ std::optional<base::Path> output_of(const Settings& settings, std::string_view o
 
 /// The versions of an earlier `output` stay, unless the command upgrades.
 ops::Lock resolve(Session& session, Operands operands, const std::optional<base::Path>& output, bool hashes) {
-    Named named = Named::read(session, operands);
-    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
+    const bool is_of_installed = operands == Operands::Requirements && Named::is_nothing(session);
+    Named named = is_of_installed ? Named() : Named::read(session, operands);
+    const env::Environment environment =
+        session.open_environment(is_of_installed ? Otherwise::Fail : Otherwise::UseFirstPython);
     ops::Request request = make_request(session, environment, std::move(named));
+    if (is_of_installed) {
+        ops::ask_for_installed(session.context(), environment, request);
+    }
     // Launchers compile in order to install the result.
-    const bool is_for_here = operands == Operands::Files && !request.python_version && !request.python_platform;
+    const bool is_for_here =
+        is_of_installed || (operands == Operands::Files && !request.python_version && !request.python_platform);
     request.follows_machine = is_for_here && session.invocation().tool != Dialect::Native;
     const ops::Pins pins = output && !request.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
     return ops::lock(session.context(), environment.interpreter, request,
-                     {hashes, pins, is_for_here ? &environment : nullptr});
+                     {hashes, pins, is_for_here ? &environment : nullptr, env::State::load(environment).bounds});
 }
 
 ops::RequirementsStyle style_of(const Settings& settings) {

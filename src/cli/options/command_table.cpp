@@ -62,7 +62,8 @@ Commands planning() {
     using namespace flags;
     const OptionGroup unused{"", {&verify, &verify_timeout, &link_mode}};
     return {
-        {"lock", Native, "[REQUIREMENT]...", "Pin what `install` would choose, with hashes, in pylock.toml",
+        {"lock", Native, "[REQUIREMENT]...", "Pin what `install` would choose, or what is installed, in pylock.toml",
+         "lock\n"
          "lock -r requirements.txt --gpu auto\n"
          "lock torch --gpu gfx1201 --python-platform windows -o pinned.txt",
          resolving({{"Options", {&output_file, &dry_run}}, unused}), lock_command},
@@ -113,7 +114,7 @@ Commands inspecting() {
         {"why", Native, "NAME", "Explain why a package is here, in this version and this build",
          "why torch\n"
          "why numpy==2.4.0",
-         in_environment({}), why_command},
+         in_environment({&everything}), why_command},
         {"doctor", Native, "", "Examine the environment, whoever built it, and offer to repair it",
          "doctor --python ComfyUI/venv\n"
          "doctor --fix",
@@ -133,9 +134,9 @@ Commands remembering() {
          "history\n"
          "history --prune",
          in_environment({&prune_history}), history_command},
-        {"undo", Native, "", "Take back the last change, without the network",
+        {"undo", Native, "[FOLDER]", "Take back the last change, or all that came from one folder or file",
          "undo --dry-run\n"
-         "undo",
+         "undo custom_nodes/some-node",
          {options_in(Group::Changes), options_in(Group::Environment), tolerated()}, undo_command},
         {"hold", Native, "[NAME]...", "Keep packages as they are; by default, torch and its set",
          "hold\n"

@@ -201,6 +201,8 @@ inline const Flag verify{{.names = "--verify", .value = "MODE",
     .key = "verify"}};
 inline const Flag verify_timeout{{.names = "--verify-timeout", .value = "SECONDS",
     .help = "How long an import may stall [60]", .group = Group::Changes, .key = "verify-timeout"}};
+inline const Flag no_repair{{.names = "--no-repair", .help = "Try no other versions when an import fails",
+    .group = Group::Changes, .key = "no-repair"}};
 inline const Flag link_mode{{.names = "--link-mode", .value = "MODE",
     .help = "clone, copy, or hardlink to share files between environments [clone]", .group = Group::Changes,
     .key = "link-mode", .uv_variables = "UV_LINK_MODE", .uv_keys = "link-mode"}};
@@ -285,6 +287,7 @@ inline const Flag system_site_packages{{.names = "--system-site-packages", .help
 inline const Flag relocatable{{.names = "--relocatable", .help = "Let its folder be moved",
     .uv_variables = "UV_VENV_RELOCATABLE"}};
 inline const Flag fix{{.names = "--fix", .help = "Repair what was found, in one transaction"}};
+inline const Flag everything{{.names = "--all", .help = "Show every chain and every detail"}};
 inline const Flag prune_history{{.names = "--prune", .help = "Free the space that is kept for undo"}};
 inline const Flag uv{{.names = "--uv", .value = "PATH", .help = "A launcher's uv file, to stand in for that"}};
 

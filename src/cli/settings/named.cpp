@@ -59,6 +59,12 @@ ops::Inputs inputs_of(const Settings& settings, const std::vector<Value>& files)
 
 } // namespace
 
+bool Named::is_nothing(const Session& session) {
+    const Settings& settings = session.settings();
+    return session.arguments().operands.empty() && settings.all(flags::requirement).empty() &&
+           settings.all(flags::editable).empty() && settings.all(flags::group).empty();
+}
+
 Named Named::read(const Session& session, Operands operands, const char* otherwise) {
     Named named;
     std::vector<Value> files = session.settings().all(flags::requirement);

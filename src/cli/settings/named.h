@@ -13,6 +13,8 @@ struct Named {
     std::vector<spec::UserRequirement> requirements;
     ops::Inputs inputs;
 
+    /// Whether the command line names nothing.
+    static bool is_nothing(const Session& session);
     /// It needs no environment, so a slip is found before one is made. If nothing is named it takes the file
     /// `otherwise`, and throws if there is none.
     static Named read(const Session& session, Operands operands, const char* otherwise = "");

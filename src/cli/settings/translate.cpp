@@ -125,7 +125,8 @@ ops::ContextOptions context_options(const Settings& settings) {
 ops::ChangeOptions change_options(const Settings& settings) {
     ops::ChangeOptions options{.dry_run = settings.is_on(flags::dry_run),
                                .compile_bytecode = settings.is_on(flags::compile_bytecode),
-                               .break_system_packages = settings.is_on(flags::break_system_packages)};
+                               .break_system_packages = settings.is_on(flags::break_system_packages),
+                               .repair = !settings.is_on(flags::no_repair)};
     if (const auto verify = settings.find(flags::verify)) {
         using enum ops::VerifyMode;
         options.verify = std::array{Full, Imports, Warn, Off}.at(verify->one_of({"full", "imports", "warn", "off"}));

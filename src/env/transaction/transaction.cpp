@@ -14,11 +14,10 @@
 namespace rwheel::env {
 namespace {
 
-constexpr std::size_t most_kept = 10;
 constexpr std::uint64_t most_bytes_kept = std::uint64_t{2} << 30;
 constexpr const char* earlier_state_name = "state.json";
 
-/// The last transaction can always be undone, whatever its size; those before it, while they fit the limits.
+/// The last transaction can always be undone, whatever its size; those before it, while they fit the limit.
 void expire(std::vector<HistoryEntry>& history) {
     std::size_t count = 0;
     std::uint64_t bytes = 0;
@@ -28,7 +27,8 @@ void expire(std::vector<HistoryEntry>& history) {
             continue;
         }
         bytes += count > 0 ? entry.replaced_bytes : 0;
-        if (++count > most_kept || bytes > most_bytes_kept) {
+        ++count;
+        if (bytes > most_bytes_kept) {
             entry.work_folder.clear();
         }
     }

@@ -97,6 +97,52 @@ def absent_distribution(error: BaseException, looked_for: list[str]) -> str:
     return next((name for name in named + advised if not is_installed(name)), "")
 
 
+def file_of(thing: object) -> str:
+    """The file of a module, or of the one that defines a class, a function or an object's class."""
+    if not isinstance(thing, type(sys)):
+        is_named = isinstance(thing, (type, type(file_of)))
+        thing = sys.modules.get(str(getattr(thing if is_named else type(thing), "__module__", "")))
+    # A lazy module would load something to answer for an attribute that it lacks.
+    return str(getattr(thing, "__dict__", {}).get("__file__") or "")
+
+
+def missing_name(error: BaseException) -> tuple[str, str]:
+    """The name that `error` is for want of, and the file of the module that lacks it."""
+    if isinstance(error, ModuleNotFoundError):
+        return error.name or "", file_of(sys.modules.get((error.name or "").rpartition(".")[0]))
+    quoted = re.findall(r"'([\w.]+)'", str(error))
+    if isinstance(error, ImportError) and error.name and str(error).startswith("cannot import name") and quoted:
+        return quoted[0], file_of(sys.modules.get(error.name)) or error.path or ""
+    if isinstance(error, AttributeError) and getattr(error, "name", None):
+        return str(getattr(error, "name", "")), file_of(getattr(error, "obj", None))
+    # Before Python 3.10 only the words tell.
+    if isinstance(error, AttributeError) and str(error).startswith("module ") and len(quoted) > 1:
+        return quoted[1], file_of(sys.modules.get(quoted[0]))
+    return "", ""
+
+
+def files_named_at(error: BaseException) -> list[str]:
+    """The files of what the failing line names: a call with the wrong arguments has no frame of its own."""
+    import linecache
+    import traceback
+
+    files = []
+    for frame, line in list(traceback.walk_tb(error.__traceback__))[-1:]:
+        scope = {**frame.f_globals, **frame.f_locals}
+        words = re.findall(r"(?<![\w.])\w+", linecache.getline(frame.f_code.co_filename, line))
+        files = [file_of(scope[word]) for word in words if word in scope]
+    return [file for file in files if file]
+
+
+def clues_in(error: BaseException) -> dict[str, Any]:
+    try:
+        missing, holder = missing_name(error)
+        return {"frames": files_of(error), "missing": missing, "holder": holder, "named": files_named_at(error)}
+    except Exception:
+        # A proxy object can raise on any look at it.
+        return {"frames": files_of(error)}
+
+
 def describe(error: BaseException, looked_for: list[str]) -> dict[str, Any]:
     import traceback
 
@@ -105,7 +151,7 @@ def describe(error: BaseException, looked_for: list[str]) -> dict[str, Any]:
     return {
         "status": "raised",
         "errors": [f"{type(link).__name__}: {link}" for link in chain],
-        "files": [file for link in chain for file in files_of(link)],
+        "clues": [clues_in(link) for link in reversed(chain)],
         "absent": absent,
         "absent_is_stdlib": absent.partition(".")[0] in getattr(sys, "stdlib_module_names", ()),
         "traceback": "".join(traceback.format_exception(type(error), error, error.__traceback__)),
@@ -136,6 +182,16 @@ def check_imports(check: dict[str, Any]) -> None:
                 raise
     for statement in check["statements"]:
         run_probe(statement)
+    check["in_script"] = True
+    for module in check["script_modules"]:
+        try:
+            importlib.import_module(module)
+        except Exception as error:
+            # A script often needs an extra.
+            if not any(absent_distribution(link, []) for link in chain_of(error)):
+                raise
+        except SystemExit:
+            pass
 
 
 def architecture_of(properties: Any) -> str:
@@ -214,7 +270,8 @@ def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
     except Skipped as reason:
         return {"status": "skipped", "errors": [str(reason)]}
     except BaseException as error:
-        return {**describe(error, list(absent.names)), **{key: check.get(key) for key in ("computing", "other_target")}}
+        progress = {key: check.get(key) for key in ("computing", "other_target", "in_script")}
+        return {**describe(error, list(absent.names)), **progress}
     return {"status": "passed"}
 
 
@@ -227,6 +284,8 @@ def main() -> None:
     for folder in plan["site_folders"]:
         sys.path.insert(0, folder)
         site.addsitedir(folder)
+    # Last, so that the application's files hide no package.
+    sys.path += plan["application_folders"]
     watchdog, absent = Watchdog(plan["seconds"]), AbsentModules()
     sys.meta_path[:] = [watchdog, *sys.meta_path, absent]
 

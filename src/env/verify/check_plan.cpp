@@ -64,7 +64,10 @@ std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
         if (probe != nullptr && std::ranges::all_of(probe->needs, is_installed)) {
             check.statements = probe->statements;
         }
-        if (!check.modules.empty()) {
+        if (distribution.is_requested() && !catalogue_.is_exclusive(name)) {
+            check.script_modules = script_modules(distribution);
+        }
+        if (!check.modules.empty() || !check.script_modules.empty()) {
             checks.push_back(std::move(check));
         }
     }

@@ -31,6 +31,7 @@ Json check_to_json(const Check& check) {
                         {"distribution", check.distribution.to_string()},
                         {"modules", Json::array_of(check.modules)},
                         {"statements", Json::array_of(check.statements)},
+                        {"script_modules", Json::array_of(check.script_modules)},
                         {"device", check.device},
                         {"targets", Json::array_of(check.targets)},
                         {"targets_are_present", check.targets_are_present}};
@@ -38,16 +39,21 @@ Json check_to_json(const Check& check) {
 
 CheckResult result_from(const Json& json) {
     const std::string& status = json["status"].text();
+    std::vector<Clues> clues;
+    for (const Json& each : json["clues"].items()) {
+        clues.push_back({each["frames"].texts(), each["missing"].text(), each["holder"].text(), each["named"].texts()});
+    }
     return {status == "passed"    ? Status::Passed
             : status == "skipped" ? Status::Skipped
                                   : Status::Raised,
             json["errors"].texts(),
-            json["files"].texts(),
+            std::move(clues),
             json["absent"].text(),
             json["absent_is_stdlib"].boolean(),
             json["traceback"].text(),
             json["computing"].boolean(),
-            json["other_target"].text()};
+            json["other_target"].text(),
+            json["in_script"].boolean()};
 }
 
 /// The result of the check during which the process ended.
@@ -87,12 +93,14 @@ public:
     }
 
     /// The results of as many as ran: all of them, unless one ended the process.
-    [[nodiscard]] std::vector<CheckResult> run_process(std::span<const std::size_t> batch) const {
+    [[nodiscard]] std::vector<CheckResult> run_process(std::span<const std::size_t> batch,
+                                                       const base::Path& application = {}) const {
         const base::TempDirectory scratch(folder_.path(), "run-");
         const base::Path plan = scratch.path() / "plan.json";
         const base::Path log = scratch.path() / "results.json";
-        base::write_file(plan, plan_for(batch).dump());
-        const base::Outcome outcome = base::run(command_for(plan, log, batch.size()));
+        base::write_file(plan, plan_for(batch, application).dump());
+        const base::Outcome outcome =
+            base::run(command_for(plan, log, batch.size(), settings_.write_bytecode && application.empty()));
 
         std::vector<CheckResult> results;
         const std::string lines = base::read_file_if_present(log).value_or("");
@@ -107,23 +115,49 @@ public:
         return results;
     }
 
+    /// An application may not start here, away from its own folder and settings. So with its modules in reach, a check
+    /// fails only for a name that is missing from something else, and is otherwise skipped.
+    [[nodiscard]] CheckResult with_application(std::size_t check, CheckResult alone) const {
+        const std::string module = alone.absent.substr(0, alone.absent.find('.'));
+        const auto folder = std::ranges::find_if(settings_.application_folders, [&](const base::Path& it) {
+            return base::is_file(it / base::to_path(module + ".py")) || base::is_directory(it / base::to_path(module));
+        });
+        if (module.empty() || folder == settings_.application_folders.end()) {
+            return alone;
+        }
+        CheckResult result = run_process({&check, 1}, *folder).front();
+        const auto is_installed = [&](const std::string& file) {
+            return base::is_within(base::to_path(file), environment_.scheme.purelib);
+        };
+        const bool is_drift = std::ranges::any_of(result.clues, [&](const Clues& it) {
+            return is_installed(it.holder) && !it.frames.empty() && is_installed(it.frames.back());
+        });
+        // A folder of that name may hold anything.
+        if (result.absent.starts_with(module) && !base::is_file(*folder / base::to_path(module + "/__init__.py"))) {
+            return alone;
+        }
+        return result.failed() && !is_drift ? CheckResult{Status::Skipped, {"it needs the application"}} : result;
+    }
+
 private:
     [[nodiscard]] base::Path script() const { return folder_.path() / "check.py"; }
 
-    [[nodiscard]] Json plan_for(std::span<const std::size_t> batch) const {
+    [[nodiscard]] Json plan_for(std::span<const std::size_t> batch, const base::Path& application) const {
         // Isolated mode finds only the interpreter's own site folders.
         const bool apart =
             environment_.kind == Environment::Kind::User || environment_.kind == Environment::Kind::Target;
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
             {"site_folders", apart ? Json::Array{base::to_text(environment_.scheme.purelib)} : Json::Array{}},
+            {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
             {"checks", Json::array_of(batch, [&](std::size_t i) { return check_to_json(checks_[i]); })}};
     }
 
-    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, std::size_t count) const {
+    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, std::size_t count,
+                                            bool writes_bytecode) const {
         base::Command command{
             .program = environment_.interpreter.executable,
-            .arguments = {settings_.write_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
+            .arguments = {writes_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
                           base::to_text(log)},
             // A package that runs pip or uv as it is imported must not change the environment behind our back.
             .variables = {{"PIP_NO_INDEX", "1"},
@@ -184,6 +218,9 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
     base::parallel_for(
         again.size(), [&](std::size_t i) { results[again[i]] = runner.run_process({&again[i], 1}).front(); },
         std::min(base::processor_count(), most_processes));
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        results[i] = runner.with_application(i, std::move(results[i]));
+    }
     return results;
 }
 

@@ -19,12 +19,25 @@ struct Check {
     std::vector<std::string> modules;
     /// Run after the imports, to make a lazy package load.
     std::vector<std::string> statements;
+    /// Those of its console scripts, which come last.
+    std::vector<std::string> script_modules;
     /// torch's name for the GPU ("cuda", "xpu", "mps"), and the architectures that the build is for.
     std::string device;
     std::vector<std::string> targets;
     bool targets_are_present = false;
     /// Checks that load torch share a process, since that is most of what they cost.
     bool loads_torch = false;
+};
+
+/// What one exception of a chain tells of who is at fault.
+struct Clues {
+    /// The files of its traceback, outermost first.
+    std::vector<std::string> frames;
+    /// The name that it is for want of, and the file of the module that lacks it; often empty.
+    std::string missing;
+    std::string holder;
+    /// The files that define what the failing line names.
+    std::vector<std::string> named;
 };
 
 struct CheckResult {
@@ -34,8 +47,8 @@ struct CheckResult {
     Status status = Status::Passed;
     /// "Type: message" for the exception and each behind it; or how the process died, or why it was skipped.
     std::vector<std::string> errors;
-    /// The files of those exceptions' tracebacks; the last is where the first of them was raised.
-    std::vector<std::string> files;
+    /// Of the same exceptions, but starting with the one that was raised first.
+    std::vector<Clues> clues;
     /// A module or distribution that it needed, and that nothing installed has.
     std::string absent;
     bool absent_is_stdlib = false;
@@ -44,6 +57,8 @@ struct CheckResult {
     bool was_computing = false;
     /// That GPU's target, if it is none of those that the build is for.
     std::string other_target;
+    /// Whether the package itself imported, and a console script's module did not.
+    bool in_script = false;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };
@@ -54,12 +69,15 @@ struct CheckSettings {
     bool write_bytecode = true;
     /// Where the checks' own files go for as long as they run.
     base::Path scratch;
+    /// Where an application may have modules of its own, for the packages that import those.
+    std::vector<base::Path> application_folders;
 };
 
 /// Runs checks in child processes, in parallel, and returns their results in order. Those on the GPU must come last.
 ///
 /// Many share a process, as starting one for each would be slow. One that fails after others is run again alone, so
-/// that no package is blamed for what another did to the interpreter. Nothing that they start outlives them.
+/// that no package is blamed for what another did to the interpreter. So is one that lacks a module of the
+/// application's, with that in reach. Nothing that they start outlives them.
 std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Environment& environment,
                                     const CheckSettings& settings);
 

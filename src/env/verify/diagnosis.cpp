@@ -43,6 +43,10 @@ const std::vector<Symptom>& symptoms() {
          Kind::Lacking,
          "it needs configuration before it is imported",
          "set it up as its documentation says"},
+        {{"urlopen error", "connectionerror", "connecterror", "gaierror", "max retries exceeded"},
+         Kind::Lacking,
+         "it needs the network to be imported",
+         "import it once where the network can be reached"},
         {{"'pip', 'install'", "pip install' returned", "'-m', 'pip'", "'-m', 'uv'", "'rwheel', 'install'"},
          Kind::Lacking,
          "it runs an installer as it is imported, which is not let through during an install",
@@ -98,14 +102,16 @@ Diagnosis from_absence(const CheckResult& result) {
     }
     return {.kind = Kind::Lacking,
             .cause = fmt::format("it imports `{}`, which is not installed", result.absent),
-            .remedy = fmt::format("install the package that provides `{}`", result.absent)};
+            .remedy = fmt::format("install the package that provides `{}`", result.absent),
+            .absent = result.absent};
 }
 
 /// `os.environ[name]` fails inside the os module, with nothing but the name for a message.
 bool lacks_variable(const CheckResult& result) {
-    const std::string_view file = result.files.empty() ? std::string_view() : result.files.back();
-    return std::ranges::any_of(result.files, [](const std::string& each) { return each == "<frozen os>"; }) ||
-           file.ends_with("/os.py") || file.ends_with("\\os.py");
+    return std::ranges::any_of(result.clues, [](const Clues& clues) {
+        const std::string_view file = clues.frames.empty() ? std::string_view() : clues.frames.back();
+        return file == "<frozen os>" || file.ends_with("/os.py") || file.ends_with("\\os.py");
+    });
 }
 
 std::optional<Diagnosis> from_catalogue(const std::string& text, const gpu::Catalogue& catalogue) {

@@ -29,6 +29,8 @@ struct Diagnosis {
     std::string remedy;
     /// The distribution at fault, where the error's text implies one.
     std::optional<spec::PackageName> culprit;
+    /// The module that it needs and that nothing installed has, if that is the cause.
+    std::string absent;
 };
 
 /// Judges first by how the process ended, and then by the whole chain of exceptions, since packages raise again under

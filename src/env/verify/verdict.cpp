@@ -19,7 +19,7 @@ Ruling rule_on(Diagnosis::Kind failure, const Circumstances& circumstances) {
     if (circumstances.before == Before::Worked) {
         return circumstances.left_behind_by_backend ? Ruling::OfferDoctor : Ruling::RollBack;
     }
-    if (failure == Kind::Lacking || failure == Kind::NoGpu) {
+    if (failure == Kind::Lacking || failure == Kind::NoGpu || circumstances.in_script) {
         return Ruling::Warn;
     }
     return failure == Kind::Crash || failure == Kind::Abi || circumstances.requested ? Ruling::RollBack : Ruling::Warn;
@@ -35,11 +35,19 @@ std::string Finding::to_string() const {
     } else if (kind != Check::Kind::Import) {
         failure =
             kind == Check::Kind::Attention ? "cannot run attention on this GPU" : "cannot run BatchNorm on this GPU";
+    } else if (in_script) {
+        failure = "has a script that does not start";
     } else if (before != Circumstances::Before::Absent) {
         failure = before == Circumstances::Before::Worked ? "no longer imports" : "still does not import";
     }
     return fmt::format("{} {} {}: {}{}{}", distribution, version, failure, diagnosis.error,
                        diagnosis.cause.empty() ? "" : "\n  cause: ", diagnosis.cause);
+}
+
+const Finding* Verdict::failure_of(const spec::PackageName& name) const {
+    const auto found = std::ranges::find_if(
+        findings, [&](const Finding& it) { return it.kind == Check::Kind::Import && it.distribution == name; });
+    return found == findings.end() ? nullptr : &*found;
 }
 
 bool Verdict::must_roll_back() const {

@@ -3,6 +3,7 @@
 #include "env/verify/check_runner.h"
 #include "env/verify/diagnosis.h"
 
+#include "env/verify/blame.h"
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Circumstances {
     bool requested = false;
     /// The backend changed as asked and its torch set works, and this distribution is not of that set.
     bool left_behind_by_backend = false;
+    /// Only a console script's module fails.
+    bool in_script = false;
 };
 
 enum class Ruling {
@@ -40,8 +43,8 @@ struct Finding {
     std::string version;
     Diagnosis diagnosis;
     std::string traceback;
-    /// The distribution in which the failure arose, which may be another than the one checked.
-    spec::PackageName origin;
+    Blame blame;
+    bool in_script = false;
     Circumstances::Before before = Circumstances::Before::Absent;
     Ruling ruling = Ruling::Warn;
 
@@ -56,6 +59,8 @@ struct Verdict {
     std::vector<Finding> findings;
 
     [[nodiscard]] bool must_roll_back() const;
+    /// Null unless its import failed.
+    [[nodiscard]] const Finding* failure_of(const spec::PackageName& name) const;
 };
 
 } // namespace rwheel::env

@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "env/verify/modules.h"
 
+#include "base/text/format.h"
 #include <algorithm>
 #include <ranges>
 
@@ -11,45 +12,37 @@ namespace {
 
 using Before = Circumstances::Before;
 
-const Distribution* owner_of(const base::Path& file, const Installed& installed) {
-    for (const Distribution& distribution : installed.distributions) {
-        if (base::is_within(file, distribution.site()) &&
-            std::ranges::count(distribution.files(),
-                               base::to_portable_text(file.lexically_relative(distribution.site())),
-                               &wheel::RecordEntry::path) > 0) {
-            return &distribution;
-        }
+/// Applications supply the Python names that the torch set has dropped, before they import what needs them.
+void excuse_dropped_name(Finding& finding, const gpu::Catalogue& catalogue) {
+    const std::vector<Suspect>& suspects = finding.blame.suspects;
+    if (finding.diagnosis.kind != Diagnosis::Kind::Other || suspects.empty() || suspects[0].missing.empty() ||
+        !catalogue.is_exclusive(suspects[0].name) || catalogue.is_exclusive(suspects[0].needed_by)) {
+        return;
     }
-    return nullptr;
-}
-
-/// The innermost frame's distribution. torch only reports that an operator is missing; its caller is at fault.
-spec::PackageName origin_of(const Check& check, const CheckResult& result, const Diagnosis& diagnosis,
-                            const Installed& installed) {
-    if (diagnosis.culprit && installed.find(*diagnosis.culprit) != nullptr) {
-        return *diagnosis.culprit;
-    }
-    for (const std::string& file : std::views::reverse(result.files)) {
-        const Distribution* owner = owner_of(base::to_path(file), installed);
-        if (owner != nullptr && (owner->name() != torch_name() || diagnosis.kind != Diagnosis::Kind::Abi)) {
-            return owner->name();
-        }
-    }
-    return check.distribution;
+    finding.diagnosis.kind = Diagnosis::Kind::Lacking;
+    finding.diagnosis.cause =
+        fmt::format("{} needs {}, which this {} lacks", suspects[0].needed_by, suspects[0].missing, suspects[0].name);
+    finding.diagnosis.remedy = fmt::format("nothing, if the application supplies that name; else use a version of {} "
+                                           "that was made for this {}",
+                                           suspects[0].needed_by, suspects[0].name);
 }
 
 Finding finding_for(const Check& check, const CheckResult& result, const Installed& installed,
-                    const gpu::Catalogue& catalogue) {
+                    const gpu::Catalogue& catalogue, Investigator& investigator) {
     const Diagnosis diagnosis = result.failed()
                                     ? diagnose(check.kind, result, catalogue)
                                     : Diagnosis{.kind = Diagnosis::Kind::NoGpu, .error = result.errors.at(0)};
-    return {.kind = check.kind,
-            .distribution = check.distribution,
-            .version = installed.find(check.distribution)->version().to_string(),
-            .diagnosis = diagnosis,
-            .traceback = result.traceback,
-            .origin = origin_of(check, result, diagnosis, installed),
-            .ruling = rule_on(diagnosis.kind, {.kind = check.kind, .lenient = true})};
+    Finding finding{.kind = check.kind,
+                    .distribution = check.distribution,
+                    .version = installed.find(check.distribution)->version().to_string(),
+                    .diagnosis = diagnosis,
+                    .traceback = result.traceback,
+                    .blame = result.failed() ? investigator.blame(check.distribution, result, diagnosis)
+                                             : Blame{check.distribution},
+                    .in_script = result.in_script,
+                    .ruling = rule_on(diagnosis.kind, {.kind = check.kind, .lenient = true})};
+    excuse_dropped_name(finding, catalogue);
+    return finding;
 }
 
 Names failed_imports(const Verdict& verdict) {
@@ -83,8 +76,12 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
 
 void Verifier::run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const {
     const std::vector<CheckResult> results = run_checks(checks, environment_, settings_);
+    Investigator investigator(installed);
     for (std::size_t i = 0; i < checks.size(); ++i) {
         const Check::Kind kind = checks[i].kind;
+        if (kind == Check::Kind::Import && results[i].status == CheckResult::Status::Skipped) {
+            continue;
+        }
         const bool passed = results[i].status == CheckResult::Status::Passed;
         if (kind == Check::Kind::Import) {
             verdict.imported.push_back(checks[i].distribution);
@@ -95,7 +92,7 @@ void Verifier::run(const std::vector<Check>& checks, const Installed& installed,
                                               ? failed_imports(verdict).contains(torch_name())
                                               : kind != Check::Kind::Import && !verdict.gpu_passed;
         if (!passed && !follows_from_another) {
-            verdict.findings.push_back(finding_for(checks[i], results[i], installed, catalogue_));
+            verdict.findings.push_back(finding_for(checks[i], results[i], installed, catalogue_, investigator));
         }
     }
 }
@@ -109,14 +106,17 @@ void Verifier::compare_with(const Installed& before, const Transaction& transact
     transaction.revert();
     const auto checks = CheckPlanner(before, environment_.interpreter.target, catalogue_).import_checks(suspects);
     // Bytecode written now would be taken for the new sources' once they are back.
-    const auto results = run_checks(checks, environment_, {settings_.time_limit, false, settings_.scratch});
+    CheckSettings settings = settings_;
+    settings.write_bytecode = false;
+    const auto results = run_checks(checks, environment_, settings);
     transaction.apply();
 
     for (Finding& finding : verdict.findings) {
         const auto earlier = std::ranges::find(checks, finding.distribution, &Check::distribution);
         if (finding.kind == Check::Kind::Import && earlier != checks.end()) {
-            const bool failed = results[static_cast<std::size_t>(earlier - checks.begin())].failed();
-            finding.before = failed ? Before::WasBroken : Before::Worked;
+            const CheckResult& result = results[static_cast<std::size_t>(earlier - checks.begin())];
+            finding.before =
+                result.failed() && (finding.in_script || !result.in_script) ? Before::WasBroken : Before::Worked;
         }
     }
 }
@@ -124,7 +124,7 @@ void Verifier::compare_with(const Installed& before, const Transaction& transact
 Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, const Transaction& transaction) const {
     const Installed after = Installed::scan(environment_);
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
-    Names affected = planner.with_dependents(facts.changed);
+    Names affected = joined(planner.with_dependents(facts.changed), facts.to_mend);
     const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
     affected.merge(planner.importers(modules, affected, ImportDepth::OnLoad));
 
@@ -147,9 +147,17 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
                                              .before = finding.before,
                                              .lenient = facts.lenient,
                                              .requested = facts.requested.contains(finding.distribution),
-                                             .left_behind_by_backend = facts.backend_changed && !in_torch_set});
+                                             .left_behind_by_backend = facts.backend_changed && !in_torch_set,
+                                             .in_script = finding.in_script});
     }
     return verdict;
+}
+
+std::optional<Finding> Verifier::try_import(const spec::PackageName& name) const {
+    const Installed installed = Installed::scan(environment_);
+    Verdict verdict;
+    run(CheckPlanner(installed, environment_.interpreter.target, catalogue_).import_checks({name}), installed, verdict);
+    return verdict.findings.empty() ? std::nullopt : std::optional(verdict.findings.front());
 }
 
 Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu) const {

@@ -11,6 +11,8 @@ struct ChangeFacts {
     /// All that it adds, replaces or removes.
     Names changed;
     Names requested;
+    /// Those that are known not to import, and that the change is to cure.
+    Names to_mend;
     /// The modules that the distributions which it removes or replaces had.
     std::set<std::string> former_modules;
     /// An uninstall or --no-deps.
@@ -30,6 +32,9 @@ public:
     /// fails worked `before`, it reverts the transaction for a moment; it leaves it applied.
     [[nodiscard]] Verdict verify(const ChangeFacts& facts, const Installed& before,
                                  const Transaction& transaction) const;
+
+    /// One import, in the environment as it stands. Nothing if it passes.
+    [[nodiscard]] std::optional<Finding> try_import(const spec::PackageName& name) const;
 
     /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
     [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu) const;

@@ -25,10 +25,17 @@ std::string Examination::to_string() const {
         text += finding.remedy.empty() ? "" : fmt::format("  remedy: {}\n", finding.remedy);
     }
     const std::size_t fixable = count(DoctorFinding::Severity::Fixable);
-    const std::size_t problems = fixable + count(DoctorFinding::Severity::Manual);
+    const std::size_t problems = findings.size() - count(DoctorFinding::Severity::Advice);
     text += fmt::format("Examined {} in {}: {}", base::counted(packages, "package"), base::to_text(environment),
                         healthy() ? "no problems" : base::counted(problems, "problem"));
-    return text + (fixable == 0 ? "\n" : fmt::format(", of which `rwheel doctor --fix` can mend {}\n", fixable));
+    std::vector<std::string> offers;
+    if (fixable > 0) {
+        offers.push_back(fmt::format("can mend {}", fixable));
+    }
+    if (const std::size_t searchable = count(DoctorFinding::Severity::Searchable); searchable > 0) {
+        offers.push_back(fmt::format("will try other versions for {}", searchable));
+    }
+    return text + (offers.empty() ? "\n" : fmt::format("; `rwheel doctor --fix` {}\n", base::join(offers, ", and ")));
 }
 
 base::Json Examination::to_json() const {
@@ -39,7 +46,8 @@ base::Json Examination::to_json() const {
             .emplace_back(base::Json::Object{{"kind", finding.kind},
                                              {"text", finding.text},
                                              {"remedy", finding.remedy},
-                                             {"fixable", finding.severity == DoctorFinding::Severity::Fixable}});
+                                             {"fixable", finding.severity == DoctorFinding::Severity::Fixable},
+                                             {"searchable", finding.severity == DoctorFinding::Severity::Searchable}});
     }
     return base::Json::Object{{"environment", base::to_text(environment)},
                               {"healthy", healthy()},
@@ -57,7 +65,7 @@ Changes mend(const Context& context, const env::Environment& environment, const 
             each.source->url = base::revealed(each.source->url);
         }
     }
-    RepairOptions repair = examination.repair;
+    std::optional<Cure> repair = examination.repair;
     while (true) {
         try {
             return install(place, cure, repair);
@@ -72,7 +80,7 @@ Changes mend(const Context& context, const env::Environment& environment, const 
             const spec::PackageName name = *last->name;
             context.reporter().warning(fmt::format("cannot mend {}: {}", name, failure.message()));
             std::erase_if(wanted, [&](const spec::UserRequirement& each) { return each.name == name; });
-            std::erase_if(repair.exclusions, [&](const resolver::Exclusion& each) { return each.name == name; });
+            repair->imports.erase(name);
             cure.reinstall.names.erase(name);
         }
     }

@@ -9,8 +9,9 @@ namespace rwheel::ops {
 
 struct DoctorFinding {
     enum class Severity {
-        Advice,  ///< Nothing is broken.
-        Fixable, ///< `doctor --fix` has a cure.
+        Advice,     ///< Nothing is broken.
+        Fixable,    ///< `doctor --fix` has a cure.
+        Searchable, ///< `doctor --fix` will look for one among other versions.
         Manual,
     };
 
@@ -29,7 +30,7 @@ struct Examination {
     std::vector<DoctorFinding> findings;
     /// The install that cures all that is fixable.
     Request cure;
-    RepairOptions repair;
+    Cure repair;
 
     [[nodiscard]] bool healthy() const;
     [[nodiscard]] std::size_t count(DoctorFinding::Severity severity) const;

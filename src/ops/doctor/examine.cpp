@@ -7,7 +7,8 @@
 #include "env/packages/file_audit.h"
 #include "env/packages/installed.h"
 #include "env/verify/verification.h"
-#include "ops/install/repair.h"
+#include "ops/install/commit.h"
+#include "ops/repair/search.h"
 
 #include "base/lists.h"
 #include <algorithm>
@@ -26,10 +27,8 @@ class Doctor {
 public:
     Doctor(const Context& context, const env::Environment& environment, const Request& settings)
         : context_(context), environment_(environment), installed_(env::Installed::scan(environment)),
-          state_(env::State::load(environment)), result_{.environment = environment.root(),
-                                                         .packages = installed_.distributions.size(),
-                                                         .cure = settings,
-                                                         .repair = {.is_repair = true}} {}
+          state_(env::State::load(environment)),
+          result_{.environment = environment.root(), .packages = installed_.distributions.size(), .cure = settings} {}
 
     /// Returns the GPU that the installed torch should be able to use.
     env::GpuTarget check_torch_set() {
@@ -110,21 +109,25 @@ public:
 
     void check_imports(const env::GpuTarget& gpu, const ChangeOptions& options) {
         context_.reporter().activity("Checking imports");
-        const env::Verifier verifier(
-            environment_, context_.catalogue(),
-            {options.verify_timeout, env::bytecode_is_wanted(), base::system_temp_directory()});
+        const env::Verifier verifier =
+            verifier_for(context_, environment_, state_, options, base::system_temp_directory());
         for (const env::Finding& finding : verifier.examine(installed_, gpu).findings) {
             if (finding.kind != env::Check::Kind::Import) {
                 note("gpu", finding.ruling == env::Ruling::RollBack ? Severity::Manual : Severity::Advice,
                      finding.to_string(), finding.diagnosis.remedy);
                 continue;
             }
-            if (finding.diagnosis.kind == env::Diagnosis::Kind::Abi && finding.origin != env::torch_name()) {
-                replace(*installed_.find(finding.origin), finding.diagnosis.error);
+            const auto is_replaced = [&](const env::Suspect& it) { return is_cured(it.name); };
+            if (is_cured(finding.blame.origin) || is_cured(finding.distribution) ||
+                std::ranges::any_of(finding.blame.suspects, is_replaced)) {
+                note("import", Severity::Fixable, finding.to_string(), finding.diagnosis.remedy);
+            } else if (const std::string search = options.repair ? search_for(finding) : ""; !search.empty()) {
+                note("import", Severity::Searchable, finding.to_string(), search);
+                result_.repair.imports.insert(finding.distribution);
+                want({.name = finding.distribution});
+            } else {
+                note("import", Severity::Manual, finding.to_string(), finding.diagnosis.remedy);
             }
-            const bool is_cured = is_wanted(finding.origin) || is_wanted(finding.distribution);
-            note("import", is_cured ? Severity::Fixable : Severity::Manual, finding.to_string(),
-                 finding.diagnosis.remedy);
         }
     }
 
@@ -159,11 +162,33 @@ private:
         want(std::move(requirement));
     }
 
-    void replace(const env::Distribution& distribution, const std::string& error) {
-        if (!result_.cure.reinstall.contains(distribution.name())) {
-            result_.repair.exclusions.push_back(exclusion_for(distribution.name(), distribution.version(), error));
-            reinstall({.name = distribution.name()});
+    [[nodiscard]] bool is_cured(const spec::PackageName& name) const {
+        return is_wanted(name) && !result_.repair.imports.contains(name);
+    }
+
+    /// What a repair would try; empty if there is nothing.
+    [[nodiscard]] std::string search_for(const env::Finding& finding) const {
+        const gpu::Catalogue& catalogue = context_.catalogue();
+        const auto may_change = [&](const spec::PackageName& name) {
+            const env::Distribution* it = installed_.find(name);
+            return it != nullptr && !it->direct_url && !catalogue.is_exclusive(name) && !state_.holds.contains(name);
+        };
+        if (const gpu::Provider* provider = provider_for(catalogue, finding)) {
+            return fmt::format("`rwheel doctor --fix` tries {}", provider->requirement);
         }
+        if (!is_of_versions(finding)) {
+            return "";
+        }
+        for (const env::Suspect& suspect : finding.blame.suspects) {
+            if (may_change(suspect.name)) {
+                return fmt::format("`rwheel doctor --fix` tries other versions of {}", suspect.name);
+            }
+        }
+        const bool has_dependencies = std::ranges::any_of(installed_.find(finding.distribution)->metadata.requirements,
+                                                          may_change, &spec::Requirement::name);
+        return has_dependencies && finding.diagnosis.absent.empty()
+                   ? "`rwheel doctor --fix` tries its dependencies as they were at its release"
+                   : "";
     }
 
     const Context& context_;

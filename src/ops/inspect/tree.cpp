@@ -98,7 +98,8 @@ base::Json node_json(const TreeNode& node) {
 std::string DependencyTree::to_string() const {
     std::string text;
     for (const TreeNode& root : roots) {
-        text += node_label(root) + "\n" + draw_branches(root.children, &TreeNode::children, node_label);
+        text += node_label(root) + "\n";
+        draw_branches(text, root.children, &TreeNode::children, node_label);
     }
     return base::contains(text, " (*)\n") ? text + "(*) shown above\n" : text;
 }

@@ -25,24 +25,31 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const So
                         texts_of(package.extras)};
     for (const resolver::Edge& edge : package.edges) {
         const resolver::Dependency& dependency = edge.dependency;
-        if (!dependency.reason.empty() || dependency.constraint_only) {
+        if ((!dependency.reason.empty() || dependency.constraint_only) && !dependency.may_yield) {
             record.added.push_back(
                 {edge.from ? edge.from->to_string() : "", dependency.requirement.to_string(),
                  dependency.reason.empty() ? fmt::format("a constraint from {}", edge.origin) : dependency.reason,
                  dependency.constraint_only});
         }
     }
-    for (const resolver::PassedOver& passed : package.passed_over) {
-        record.passed_over.push_back({texts_of(passed.versions), passed.reason});
-    }
+    record.index_is_flat = package.index && package.index->is_flat();
     if (package.name() == env::torch_name()) {
         record.passed_backends = solution.passed_backends;
     }
-    return record;
+    return std::move(record).with_passed_over(package);
+}
+
+ChoiceRecord ChoiceRecord::with_passed_over(const resolver::ResolvedPackage& package) && {
+    passed_over.clear();
+    for (const resolver::PassedOver& passed : package.passed_over) {
+        passed_over.push_back({texts_of(passed.versions), passed.reason});
+    }
+    return std::move(*this);
 }
 
 ChoiceRecord ChoiceRecord::from_json(const Json& json) {
     ChoiceRecord record{json["url"].text(), json["index"].text(), json["index_reason"].text(), json["extras"].texts()};
+    record.index_is_flat = json["index_is_flat"].boolean();
     for (const Json& need : json["added"].items()) {
         record.added.push_back(
             {need["from"].text(), need["requirement"].text(), need["reason"].text(), need["limit_only"].boolean()});
@@ -71,6 +78,7 @@ Json ChoiceRecord::to_json() const {
     };
     return Json::Object{{"url", url},
                         {"index", index},
+                        {"index_is_flat", index_is_flat},
                         {"index_reason", index_reason},
                         {"extras", Json::array_of(extras)},
                         {"added", Json::array_of(added, need_to_json)},

@@ -34,9 +34,11 @@ struct ChoiceRecord {
     std::vector<PassedOver> passed_over;
     /// Only torch has these.
     std::vector<PassedBackend> passed_backends;
+    bool index_is_flat = false;
 
     static ChoiceRecord of(const resolver::ResolvedPackage& package, const Solution& solution);
     static ChoiceRecord from_json(const base::Json& json);
+    [[nodiscard]] ChoiceRecord with_passed_over(const resolver::ResolvedPackage& package) &&;
     [[nodiscard]] base::Json to_json() const;
 };
 

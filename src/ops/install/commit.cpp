@@ -5,7 +5,11 @@
 #include "env/packages/bytecode.h"
 #include "ops/stopwatch.h"
 
+#include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/text/format.h"
+#include "ops/install/refusal.h"
+#include "ops/install/requests.h"
 #include "ops/shim/pip_shim.h"
 #include <algorithm>
 
@@ -15,30 +19,7 @@ namespace {
 using env::Finding;
 using env::Ruling;
 
-/// Must come before the change is applied, while the old records can be read.
-void complete_facts(PreparedChange& change, const LockedEnvironment& place, VerifyMode mode) {
-    change.facts.changed = history_entry(place, change).names();
-    change.facts.former_modules = env::modules_of(change.facts.changed, place.installed);
-    if (mode == VerifyMode::Imports) {
-        change.facts.gpu = {};
-    }
-}
-
-env::Verdict verify(const LockedEnvironment& place, const PreparedChange& change, const env::Transaction& transaction) {
-    const Context& context = place.context;
-    context.reporter().activity("Checking imports");
-    const env::Verifier verifier(place.environment, context.catalogue(),
-                                 {place.options.verify_timeout, env::bytecode_is_wanted(), transaction.work_folder()});
-    env::Verdict verdict = verifier.verify(change.facts, place.installed, transaction);
-    for (const Finding& finding : verdict.findings) {
-        if (!finding.traceback.empty()) {
-            context.reporter().detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
-        }
-    }
-    return verdict;
-}
-
-void report(const env::Verdict& verdict, const Stopwatch& stopwatch, base::Reporter& reporter) {
+void report(const env::Verdict& verdict, const std::string& time, base::Reporter& reporter) {
     for (const Finding& finding : verdict.findings) {
         const std::string remedy = finding.ruling == Ruling::OfferDoctor
                                        ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
@@ -49,7 +30,7 @@ void report(const env::Verdict& verdict, const Stopwatch& stopwatch, base::Repor
         const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
         reporter.step(fmt::format("Verified {}{} in {}",
                                   base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
-                                  verdict.gpu_passed ? " and the GPU" : "", stopwatch));
+                                  verdict.gpu_passed ? " and the GPU" : "", time));
     }
 }
 
@@ -75,118 +56,96 @@ std::string summary_of(const Changes& changes) {
                                    : "Installed " + base::counted(changes.install.size(), "package");
 }
 
-/// Returns the verdict if it was against the change, which has then been reverted.
-std::optional<env::Verdict> try_commit(const LockedEnvironment& place, env::Transaction& transaction,
-                                       PreparedChange& change, VerifyMode mode) {
-    base::Reporter& reporter = place.context.reporter();
-    const Stopwatch switching;
-    const bool verifying = mode != VerifyMode::Off;
-    if (verifying) {
-        complete_facts(change, place, mode);
-    }
-    reporter.activity("Installing");
-    transaction.stage(place.installed, std::move(change.files), place.options.link_mode);
-    transaction.apply();
-    const std::string done = fmt::format("{} in {}", summary_of(change.summary), switching);
-
-    if (verifying) {
-        const Stopwatch checking;
-        env::Verdict verdict = verify(place, change, transaction);
-        if (verdict.must_roll_back() && mode != VerifyMode::Warn) {
-            transaction.roll_back();
-            return verdict;
-        }
-        report(verdict, checking, reporter);
-        remember(verdict, change.state);
-        for (const wheel::StoredWheel& wheel : change.wheels) {
-            env::keep_bytecode(wheel, place.environment);
-        }
-    }
-    if (place.options.compile_bytecode) {
-        reporter.activity("Compiling bytecode");
-        env::compile_bytecode(change.wheels, place.environment);
-    }
-    base::throw_if_interrupted();
-    transaction.commit(std::move(change.state), history_entry(place, change));
-    if (!change.summary.remove.empty()) {
-        base::try_on_disk([&] { restore_pip_scripts(place.environment); });
-    }
-    reporter.step(done);
-    return std::nullopt;
-}
-
 } // namespace
 
 env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedChange& change) {
-    env::HistoryEntry entry{
-        .command = place.context.options().command_line, .removed = change.summary.remove, .undoes = change.undoes};
+    env::HistoryEntry entry{.command = place.context.options().command_line,
+                            .owner = change.owner.empty() ? base::to_text(base::current_directory()) : change.owner,
+                            .removed = change.summary.remove,
+                            .undoes = change.undoes};
     std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
     return entry;
 }
 
-void commit(LockedEnvironment& place, env::Transaction& transaction, PreparedChange change, VerifyMode mode) {
-    if (auto verdict = try_commit(place, transaction, change, mode)) {
-        const RolledBack failure(std::move(*verdict));
-        env::HistoryEntry entry = history_entry(place, change);
-        entry.outcome = env::HistoryEntry::Outcome::RolledBack;
-        entry.reason = failure.story();
-        place.state.record(std::move(entry));
-        place.state.save(place.environment);
-        throw RolledBack(failure);
+env::Verifier verifier_for(const Context& context, const env::Environment& environment, const env::State& state,
+                           const ChangeOptions& options, const base::Path& scratch) {
+    std::vector<base::Path> folders{base::current_directory(), environment.root().parent_path()};
+    base::add_each_once(folders, folders_of_owners(state.requested));
+    return {environment,
+            context.catalogue(),
+            {options.verify_timeout, env::bytecode_is_wanted(), scratch, std::move(folders)}};
+}
+
+AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& transaction, PreparedChange change,
+                             VerifyMode mode)
+    : place_(place), transaction_(transaction), change_(std::move(change)), mode_(mode) {
+    const Stopwatch switching;
+    // The old records can be read only until it is applied.
+    if (mode != VerifyMode::Off) {
+        change_.facts.changed = history_entry(place, change_).names();
+        change_.facts.former_modules = env::modules_of(change_.facts.changed, place.installed);
     }
+    if (mode == VerifyMode::Imports) {
+        change_.facts.gpu = {};
+    }
+    place.context.reporter().activity("Installing");
+    transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
+    transaction.apply();
+    done_ = fmt::format("{} in {}", summary_of(change_.summary), switching);
 }
 
-namespace {
-
-using env::Finding;
-
-/// The finding that explains the others: that of the distribution in which the failure arose, if it has one.
-const Finding& root_cause(const env::Verdict& verdict) {
-    const Finding& fatal = *std::ranges::find(verdict.findings, env::Ruling::RollBack, &Finding::ruling);
-    const auto source = std::ranges::find(verdict.findings, fatal.origin, &Finding::distribution);
-    return source != verdict.findings.end() && source->ruling != env::Ruling::GpuSkipped ? *source : fatal;
-}
-
-std::string story_of(const env::Verdict& verdict) {
-    const Finding& cause = root_cause(verdict);
-    std::string story = cause.to_string();
-    std::vector<std::string> casualties;
-    std::string unrelated;
+env::Verdict AppliedChange::verify() {
+    if (mode_ == VerifyMode::Off) {
+        return {};
+    }
+    const Stopwatch checking;
+    base::Reporter& reporter = place_.context.reporter();
+    reporter.activity("Checking imports");
+    env::Verdict verdict =
+        verifier_for(place_.context, place_.environment, change_.state, place_.options, transaction_.work_folder())
+            .verify(change_.facts, place_.installed, transaction_);
     for (const Finding& finding : verdict.findings) {
-        if (finding.ruling != env::Ruling::RollBack || &finding == &cause) {
-            continue;
-        }
-        if (finding.origin == cause.origin) {
-            casualties.push_back(fmt::format("{} {}", finding.distribution, finding.version));
-        } else {
-            unrelated += "\n" + finding.to_string();
+        if (!finding.traceback.empty()) {
+            reporter.detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
         }
     }
-    if (!casualties.empty()) {
-        story += fmt::format("\n  it would have broken {}", base::join(casualties, ", "));
+    checking_time_ = checking.to_string();
+    return verdict;
+}
+
+void AppliedChange::keep_bytecode() const {
+    for (const wheel::StoredWheel& wheel : change_.wheels) {
+        env::keep_bytecode(wheel, place_.environment);
     }
-    return story + unrelated;
 }
 
-std::string next_step(const env::Verdict& verdict) {
-    const std::string& remedy = root_cause(verdict).diagnosis.remedy;
-    return fmt::format("{}; -v shows the traceback, and `--verify warn` installs it anyway",
-                       remedy.empty() ? "try another version" : remedy);
+void AppliedChange::commit(const env::Verdict& verdict) {
+    base::Reporter& reporter = place_.context.reporter();
+    if (mode_ != VerifyMode::Off) {
+        report(verdict, checking_time_, reporter);
+        remember(verdict, change_.state);
+        keep_bytecode();
+    }
+    if (place_.options.compile_bytecode) {
+        reporter.activity("Compiling bytecode");
+        env::compile_bytecode(change_.wheels, place_.environment);
+    }
+    base::throw_if_interrupted();
+    transaction_.commit(std::move(change_.state), history_entry(place_, change_));
+    if (!change_.summary.remove.empty()) {
+        base::try_on_disk([&] { restore_pip_scripts(place_.environment); });
+    }
+    reporter.step(done_);
 }
 
-} // namespace
-
-RolledBack::RolledBack(env::Verdict verdict)
-    : Error(base::ErrorKind::Verification,
-            story_of(verdict) + "\nthe install was rolled back, and the environment is as it was", next_step(verdict)),
-      verdict_(std::move(verdict)) {}
-
-std::string RolledBack::story() const {
-    return story_of(verdict_);
-}
-
-const Finding& RolledBack::cause() const {
-    return root_cause(verdict_);
+void commit(LockedEnvironment& place, env::Transaction& transaction, PreparedChange change, VerifyMode mode) {
+    AppliedChange applied(place, transaction, std::move(change), mode);
+    const env::Verdict verdict = applied.verify();
+    if (verdict.must_roll_back() && mode != VerifyMode::Warn) {
+        transaction.roll_back();
+        refuse(place, history_entry(place, applied.change()), verdict);
+    }
+    applied.commit(verdict);
 }
 
 } // namespace rwheel::ops

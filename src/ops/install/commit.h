@@ -8,21 +8,6 @@
 
 namespace rwheel::ops {
 
-/// Verification failed, and the environment is as it was.
-class RolledBack : public base::Error {
-public:
-    /// At least one of the verdict's findings asks for the rollback.
-    explicit RolledBack(env::Verdict verdict);
-
-    /// The failure that the others follow from.
-    [[nodiscard]] const env::Finding& cause() const;
-    /// What failed and what it would have broken.
-    [[nodiscard]] std::string story() const;
-
-private:
-    env::Verdict verdict_;
-};
-
 /// A change with everything fetched and built, so that only the disk and verification can still stop it.
 struct PreparedChange {
     Changes summary;
@@ -34,13 +19,41 @@ struct PreparedChange {
     env::ChangeFacts facts;
     /// The history entry that it takes back, if it is an undo.
     std::int64_t undoes = 0;
+    /// See `HistoryEntry`; empty for the current folder.
+    std::string owner;
 };
 
 /// The history entry of a change that stands.
 env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedChange& change);
 
-/// Applies the change in `transaction`, verifies it, and commits it; or rolls it back, notes that in the history, and
-/// throws `RolledBack`.
+/// Tries imports in the environment, with the application's modules in reach of those that need them.
+env::Verifier verifier_for(const Context& context, const env::Environment& environment, const env::State& state,
+                           const ChangeOptions& options, const base::Path& scratch);
+
+/// A change that is in place in `transaction`, and so is reverted unless it is committed.
+class AppliedChange {
+public:
+    AppliedChange(const LockedEnvironment& place, env::Transaction& transaction, PreparedChange change,
+                  VerifyMode mode);
+
+    [[nodiscard]] PreparedChange& change() { return change_; }
+    /// Empty if verification is off.
+    [[nodiscard]] env::Verdict verify();
+    /// Keeps what the checks have compiled, for the next environment or the next trial.
+    void keep_bytecode() const;
+    /// Reports the verdict's findings as warnings.
+    void commit(const env::Verdict& verdict);
+
+private:
+    const LockedEnvironment& place_;
+    env::Transaction& transaction_;
+    PreparedChange change_;
+    VerifyMode mode_;
+    std::string done_;
+    std::string checking_time_;
+};
+
+/// For a change that no repair follows. Applies it, verifies it, and commits it; or rolls it back and throws.
 void commit(LockedEnvironment& place, env::Transaction& transaction, PreparedChange change, VerifyMode mode);
 
 } // namespace rwheel::ops

@@ -1,8 +1,8 @@
 #include "ops/install/install.h"
 
+#include "base/text/format.h"
 #include "ops/install/no_op_cache.h"
-#include "ops/install/prepare.h"
-#include "ops/install/repair.h"
+#include "ops/repair/repair.h"
 
 #include <algorithm>
 #include <future>
@@ -10,120 +10,41 @@
 namespace rwheel::ops {
 namespace {
 
-/// One request on its way into one environment.
-class Installation {
-public:
-    Installation(LockedEnvironment& place, const Request& request, const RepairOptions& repair)
-        : place_(place), request_(request), repair_(repair),
-          target_(request.target_from(place.environment.interpreter.target)),
-          environment_{target_, place.installed, place.state, true, repair.exclusions},
-          sources_(place.context, place.environment.interpreter, request) {}
+Changes dry_run(const Installation& installation, Solution solution) {
+    solution.measure(installation.place.context.client());
+    return installation.plan_for(solution).changes().with_sizes(solution);
+}
 
-    Changes run(const NoOpCache* no_op = nullptr) {
-        Solution solution = solve_as_step(place_.context, request_, environment_, sources_);
-
-        std::optional<RolledBack> first_failure;
-        for (int repairs = 0;; ++repairs) {
-            try {
-                Changes changes = carry_out(solution);
-                if (no_op != nullptr && changes.empty()) {
-                    no_op->keep(solution);
-                }
-                return changes;
-            } catch (const RolledBack& failure) {
-                first_failure = first_failure.value_or(failure);
-                auto other =
-                    repairs < most_repairs && !request_.exact ? alternative_to(solution, failure) : std::nullopt;
-                if (!other) {
-                    throw RolledBack(*first_failure);
-                }
-                solution = std::move(*other);
-            }
-        }
+Changes carry_out(Installation installation, const NoOpCache* no_op = nullptr) {
+    const Context& context = installation.place.context;
+    Solution solution = solve_as_step(context, installation.request, installation.environment(), installation.sources);
+    const bool is_no_op = installation.plan_for(solution).empty();
+    if (is_no_op && no_op != nullptr && installation.place.options.dry_run) {
+        no_op->keep(solution);
     }
-
-private:
-    [[nodiscard]] base::Reporter& reporter() const { return place_.context.reporter(); }
-
-    Changes carry_out(Solution& solution) {
-        if (place_.options.dry_run) {
-            solution.measure(place_.context.client());
-        }
-        sources_.use_torch(solution.torch);
-        Plan plan = Plan::to_reach(solution, place_.installed, request_.exact);
-        if (repair_.is_repair) {
-            for (resolver::ResolvedPackage& package : solution.resolution.packages) {
-                package.requested = false;
-            }
-            plan.debris.clear();
-            for (const env::Debris& debris : place_.installed.debris) {
-                plan.debris.push_back(&debris);
-            }
-        }
-        if (place_.options.dry_run) {
-            return plan.changes().with_sizes(solution);
-        }
-        if (plan.empty()) {
-            remember(state_after(solution, plan, place_.state));
-            return {};
-        }
-        env::Transaction transaction = place_.begin();
-        PreparedChange change = prepare(place_, solution, plan, sources_, transaction);
-        change.facts.lenient = request_.no_dependencies && !request_.exact;
-        commit(place_, transaction, std::move(change), verification());
-        return plan.changes();
+    if (installation.place.options.dry_run) {
+        return dry_run(installation, std::move(solution));
     }
-
-    /// What was chosen for another system or Python cannot be tried with this one.
-    [[nodiscard]] VerifyMode verification() const {
-        const spec::Target& own = place_.environment.interpreter.target;
-        const bool foreign = target_.platform().os != own.platform().os ||
-                             target_.platform().arch != own.platform().arch ||
-                             target_.markers().python_version != own.markers().python_version;
-        if (foreign && place_.options.verify != VerifyMode::Off) {
-            reporter().note(fmt::format("imports are not checked, as these packages are for {}", target_));
-        }
-        return foreign ? VerifyMode::Off : place_.options.verify;
+    if (!is_no_op && installation.verification != installation.place.options.verify) {
+        context.reporter().note(
+            fmt::format("imports are not checked, as these packages are for {}", installation.target));
     }
-
-    void remember(const env::State& state) const {
-        if (state.requested != place_.state.requested || state.backend.dump() != place_.state.backend.dump()) {
-            state.save(place_.environment);
-        }
+    auto trial = std::make_unique<Trial>(installation, std::move(solution), context);
+    const env::Verdict verdict = trial->verify();
+    if (!verdict.findings.empty() && installation.verification != VerifyMode::Warn) {
+        return repair(installation, std::move(trial), verdict);
     }
-
-    std::optional<Solution> alternative_to(const Solution& solution, const RolledBack& failure) {
-        const resolver::Exclusion* excluded = learn_from(failure, solution, environment_);
-        if (excluded == nullptr) {
-            return std::nullopt;
-        }
-        try {
-            Solution other = solve(place_.context, request_, environment_, sources_);
-            const resolver::ResolvedPackage* next = other.resolution.find(excluded->name);
-            reporter().warning(fmt::format("{} {} {}; trying {} instead", excluded->name, excluded->version,
-                                           excluded->reason,
-                                           next != nullptr ? next->version().to_string() : "a set without it"));
-            return other;
-        } catch (const base::Error& error) {
-            if (error.kind() != base::ErrorKind::NotFound) {
-                throw;
-            }
-            return std::nullopt;
-        }
+    Changes changes = trial->commit(verdict);
+    if (is_no_op && no_op != nullptr) {
+        no_op->keep(trial->solution());
     }
-
-    LockedEnvironment& place_;
-    const Request& request_;
-    const RepairOptions& repair_;
-    spec::Target target_;
-    EnvironmentState environment_;
-    SourceBuilder sources_;
-};
+    return changes;
+}
 
 } // namespace
 
-Changes install(LockedEnvironment& place, const Request& request, const RepairOptions& repair) {
-    return Installation(place, request, repair).run();
+Changes install(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure) {
+    return carry_out({place, request, cure});
 }
 
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
@@ -139,7 +60,8 @@ Changes install(const Context& context, const env::Environment& environment, con
         return {};
     }
     LockedEnvironment place(context, environment, options);
-    return Installation(place, request, {}).run(&no_op);
+    const std::optional<Cure> none;
+    return carry_out({place, request, none}, &no_op);
 }
 
 } // namespace rwheel::ops

@@ -11,14 +11,13 @@ namespace rwheel::ops {
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options);
 
-/// What `doctor` asks of an install besides the request.
-struct RepairOptions {
-    std::vector<resolver::Exclusion> exclusions;
-    /// Clears all debris, and does not count the request as the user's own wish.
-    bool is_repair = false;
+/// Makes an install `doctor`'s: it clears all debris, and its request does not count as the user's own wish.
+struct Cure {
+    /// The distributions that do not import, for which other versions are to be tried.
+    std::set<spec::PackageName> imports;
 };
 
 struct LockedEnvironment;
-Changes install(LockedEnvironment& place, const Request& request, const RepairOptions& repair);
+Changes install(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure);
 
 } // namespace rwheel::ops

@@ -38,7 +38,8 @@ NoOpCache::NoOpCache(const Context& context, const env::Environment& environment
     const auto essence = essence_of(request);
     if (essence && !request.settings.empty() && context.options().catalogue.empty() &&
         !context.options().network.refresh) {
-        const std::string key = fmt::format("{} {} {} {}", base::to_text(environment.scheme.purelib), options.dry_run,
+        const std::string key = fmt::format("{} {} {} {} {}", base::to_text(environment.scheme.purelib),
+                                            base::to_text(base::current_directory()), options.dry_run,
                                             options.break_system_packages, *essence);
         base::try_on_disk([&] { entry_ = context.cache().bucket(wheel::Bucket::NoOps) / base::sha256(key).hex(); });
         situation_ = situation_now();

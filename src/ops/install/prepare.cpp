@@ -26,18 +26,13 @@ void forget_removed(const Plan& plan, env::State& state) {
             state.requested.erase(name);
             state.holds.erase(name);
         }
-    }
-}
-
-std::vector<env::UserRequest> requests_for(const ResolvedPackage& package) {
-    std::vector<env::UserRequest> requests;
-    for (const resolver::Edge& edge : package.edges) {
-        if (!edge.from && edge.dependency.reason.empty() && !edge.dependency.constraint_only) {
-            requests.push_back(
-                {base::redacted(edge.dependency.requirement.to_string()), base::redacted(edge.origin.to_string())});
+        const auto is_back = [&](const ResolvedPackage* package) {
+            return has_name(package) && package->version() == distribution->version();
+        };
+        if (std::ranges::none_of(plan.packages, is_back)) {
+            std::erase_if(state.bounds, [&](const env::LearnedBound& bound) { return bound.of == name; });
         }
     }
-    return requests;
 }
 
 std::optional<index::Wanted> ready_wheel(const ResolvedPackage& package, const Solution& solution) {
@@ -100,19 +95,29 @@ env::GpuTarget gpu_to_check(const Context& context, const Solution& solution, co
 
 } // namespace
 
-env::State state_after(const Solution& solution, const Plan& plan, env::State state) {
+env::State state_after(const Solution& solution, const Plan& plan, env::State state, env::Requests requests) {
     state.backend = solution.backend;
+    state.requested = std::move(requests);
     forget_removed(plan, state);
-    for (const ResolvedPackage& package : solution.resolution.packages) {
-        if (package.requested) {
-            state.requested.insert_or_assign(package.name(), requests_for(package));
-        }
-    }
     return state;
 }
 
-PreparedChange prepare(const LockedEnvironment& place, const Solution& solution, const Plan& plan,
-                       SourceBuilder& sources, env::Transaction& transaction) {
+void record_choices(const Solution& solution, env::State& state) {
+    for (const ResolvedPackage& package : solution.resolution.packages) {
+        if (state.provenance_of(package.name(), package.version()) == nullptr) {
+            continue;
+        }
+        base::Json& choice = state.packages.at(package.name()).choice;
+        if (package.artifact) {
+            choice = ChoiceRecord::of(package, solution).to_json();
+        } else if (!package.passed_over.empty()) {
+            choice = ChoiceRecord::from_json(choice).with_passed_over(package).to_json();
+        }
+    }
+}
+
+PreparedChange prepare(const Context& context, const LockedEnvironment& place, const Solution& solution,
+                       const Plan& plan, env::State state, SourceBuilder& sources, env::Transaction& transaction) {
     // Where two have the same file the later wins, and that should be the one that the user asked for.
     Packages packages = plan.packages;
     std::ranges::stable_sort(packages, {}, &ResolvedPackage::requested);
@@ -120,8 +125,8 @@ PreparedChange prepare(const LockedEnvironment& place, const Solution& solution,
     PreparedChange change{
         .summary = plan.changes(),
         .files = {plan.removed_folders(), std::vector<env::Payload>(2 * packages.size())},
-        .state = state_after(solution, plan, place.state),
-        .wheels = obtain_wheels(place.context, packages, solution, sources, transaction),
+        .state = std::move(state),
+        .wheels = obtain_wheels(context, packages, solution, sources, transaction),
         .facts = {.backend_changed = solution.backend_changed, .gpu = gpu_to_check(place.context, solution, plan)}};
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
@@ -137,8 +142,7 @@ PreparedChange prepare(const LockedEnvironment& place, const Solution& solution,
     for (std::size_t i = 0; i < packages.size(); ++i) {
         const ResolvedPackage& package = *packages[i];
         change.state.packages.insert_or_assign(package.name(),
-                                               env::Provenance{package.version().to_string(), change.wheels[i].sha256,
-                                                               ChoiceRecord::of(package, solution).to_json()});
+                                               env::Provenance{package.version().to_string(), change.wheels[i].sha256});
         if (package.requested) {
             change.facts.requested.insert(package.name());
         }

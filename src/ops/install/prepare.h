@@ -7,11 +7,13 @@
 namespace rwheel::ops {
 
 /// What the environment should remember of a solution, whether or not any file changes.
-env::State state_after(const Solution& solution, const Plan& plan, env::State state);
+env::State state_after(const Solution& solution, const Plan& plan, env::State state, env::Requests requests);
+/// Notes why each package that rwheel installed is not another.
+void record_choices(const Solution& solution, env::State& state);
 
 /// Fetches and builds what the plan installs, and lays it out. Only editables' checkouts move yet, in `transaction`.
-PreparedChange prepare(const LockedEnvironment& place, const Solution& solution, const Plan& plan,
-                       SourceBuilder& sources, env::Transaction& transaction);
+PreparedChange prepare(const Context& context, const LockedEnvironment& place, const Solution& solution,
+                       const Plan& plan, env::State state, SourceBuilder& sources, env::Transaction& transaction);
 
 /// For a plan that only removes.
 PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan);

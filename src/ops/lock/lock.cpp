@@ -12,6 +12,7 @@
 #include "resolver/lookup.h"
 #include "spec/pylock.h"
 
+#include "ops/install/choice_record.h"
 #include <algorithm>
 
 namespace rwheel::ops {
@@ -95,6 +96,37 @@ base::Json Lock::to_json() const {
     return base::Json::Object{{"packages", base::Json::array_of(resolution.packages, entry)}};
 }
 
+void ask_for_installed(const Context& context, const env::Environment& environment, Request& request) {
+    const env::State state = env::State::load(environment);
+    const std::vector<index::Location> given = backend::all_locations(request.indexes());
+    for (const env::Distribution& it : env::Installed::scan(environment).distributions) {
+        if (it.inherited || it.satisfied_by || it.name().is("rwheel")) {
+            continue;
+        }
+        spec::UserRequirement line{.name = it.name(), .source = it.direct_url};
+        if (line.source) {
+            line.source->url = base::revealed(line.source->url);
+            line.source->revision = line.source->commit.empty() ? line.source->revision : line.source->commit;
+        } else {
+            line.specifier = spec::SpecifierSet::pin(it.version());
+        }
+        request.wanted.requirements.push_back(std::move(line));
+
+        const env::Provenance* known = state.provenance_of(it.name(), it.version());
+        const ChoiceRecord choice = known != nullptr ? ChoiceRecord::from_json(known->choice) : ChoiceRecord();
+        const std::string url = base::revealed(choice.index);
+        const auto index = choice.index_is_flat ? index::Location::flat(url) : index::Location::simple(url);
+        if (!url.empty() && index && !base::has(given, *index) && !gpu::is_on_vendor_host(context.catalogue(), url)) {
+            request.own_indexes.emplace(it.name(), *index);
+        }
+    }
+    if (request.wanted.requirements.empty()) {
+        throw base::bad_input("no package was named, and none is installed", "--help shows examples");
+    }
+    // They work together as they are, even where their metadata says otherwise.
+    request.no_dependencies = true;
+}
+
 Pins read_pins(const base::Path& file) {
     Pins pins;
     if (!base::is_file(file)) {
@@ -126,7 +158,8 @@ Pins read_pins(const base::Path& file) {
 Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
                       resolver::SourceReader& sources, const LockOptions& options) {
     const auto installed = options.environment ? env::Installed::scan(*options.environment) : env::Installed();
-    const auto state = options.environment ? env::State::load(*options.environment) : env::State();
+    env::State state = options.environment ? env::State::load(*options.environment) : env::State();
+    state.bounds = options.bounds;
     return solve_as_step(context, request,
                          {.target = target,
                           .installed = installed,

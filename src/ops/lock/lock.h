@@ -23,6 +23,8 @@ struct LockOptions {
     Pins preferences;
     /// The environment that the result is meant for, whose torch and holds it follows; null for none.
     const env::Environment* environment = nullptr;
+    /// What repairs have learned there, which holds for any lock of those releases.
+    std::vector<env::LearnedBound> bounds;
 };
 
 /// What a requirements file has besides its pins.
@@ -61,6 +63,9 @@ struct Lock {
 /// `interpreter` runs any builds, and is the target unless the request names another.
 Lock lock(const Context& context, const env::Interpreter& interpreter, const Request& request,
           const LockOptions& options);
+
+/// Makes `request` one for just what the environment has, each package from where it came.
+void ask_for_installed(const Context& context, const env::Environment& environment, Request& request);
 
 /// The versions in an earlier lock of either kind; none if it is absent or unreadable.
 Pins read_pins(const base::Path& file);

@@ -1,5 +1,6 @@
 #include "ops/why/claims.h"
 
+#include "backend/bounds.h"
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "ops/install/choice_record.h"
@@ -35,14 +36,16 @@ Extras active_extras(const env::Installed& installed, const env::State& state, c
             }
         }
     }
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (const Distribution& distribution : installed.distributions) {
-            for (const spec::Requirement& requirement : distribution.metadata.requirements) {
-                if (!requirement.extras.empty() &&
-                    requirement.marker.applies(target.markers(), extras[distribution.name()])) {
-                    grew = base::add_each_once(extras[requirement.name], requirement.extras) || grew;
-                }
+    std::vector<const Distribution*> waiting;
+    std::ranges::transform(installed.distributions, std::back_inserter(waiting), [](const auto& it) { return &it; });
+    while (!waiting.empty()) {
+        const Distribution& distribution = *waiting.back();
+        waiting.pop_back();
+        for (const spec::Requirement& requirement : distribution.metadata.requirements) {
+            const Distribution* needed = requirement.extras.empty() ? nullptr : installed.find(requirement.name);
+            if (needed != nullptr && requirement.marker.applies(target.markers(), extras[distribution.name()]) &&
+                base::add_each_once(extras[requirement.name], requirement.extras)) {
+                waiting.push_back(needed);
             }
         }
     }
@@ -54,7 +57,7 @@ void add_remembered(const Distribution& distribution, const env::Installed& inst
     if (const auto asked = state.requested.find(distribution.name()); asked != state.requested.end()) {
         for (const env::UserRequest& request : asked->second) {
             claims.push_back({Claim::Kind::Request, nullptr, request.requirement, specifier_in(request.requirement),
-                              request.origin});
+                              request.source()});
         }
     } else if (distribution.is_requested()) {
         claims.push_back(
@@ -86,8 +89,19 @@ std::string Claim::to_string() const {
     return fmt::format("{} {}{}", lead, requirement, remark);
 }
 
-Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target) {
+Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target,
+                      const gpu::Catalogue& catalogue) {
     Claims claims;
+    for (const resolver::Bound& bound : backend::known_bounds(catalogue, state)) {
+        const Distribution* from = installed.find(bound.of);
+        const Distribution* to = installed.find(bound.requirement.name);
+        if (from != nullptr && to != nullptr && bound.holds_for(from->metadata) &&
+            bound.requirement.specifier.contains(to->version())) {
+            claims[to->name()].push_back({bound.adds ? Claim::Kind::Requirement : Claim::Kind::Limit, from,
+                                          bound.requirement.to_string(), bound.requirement.specifier,
+                                          "it " + bound.reason, true});
+        }
+    }
     for (const Distribution& distribution : installed.distributions) {
         add_remembered(distribution, installed, state, claims[distribution.name()]);
     }

@@ -3,6 +3,7 @@
 #include "env/packages/installed.h"
 #include "env/state.h"
 
+#include "gpu/catalogue.h"
 #include <map>
 #include <string>
 #include <vector>
@@ -26,6 +27,8 @@ struct Claim {
     spec::SpecifierSet specifier;
     /// Where the user wrote it, or why rwheel added it.
     std::string reason;
+    /// Whether it is what a repair has learned, or what the catalogue knows.
+    bool is_bound = false;
 
     /// "torchvision 0.28.0 requires torch==2.13.0".
     [[nodiscard]] std::string to_string() const;
@@ -34,6 +37,7 @@ struct Claim {
 using Claims = std::map<spec::PackageName, std::vector<Claim>>;
 
 /// From installed metadata, and from what rwheel remembers where it did the installing.
-Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target);
+Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target,
+                      const gpu::Catalogue& catalogue);
 
 } // namespace rwheel::ops::why

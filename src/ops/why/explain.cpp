@@ -5,6 +5,9 @@
 #include "env/verify/verification.h"
 #include "ops/why/claims.h"
 
+#include "base/lists.h"
+#include "env/verify/modules.h"
+#include "ops/why/chains.h"
 #include <algorithm>
 
 namespace rwheel::ops {
@@ -23,23 +26,27 @@ bool fits(const spec::SpecifierSet& specifier, const std::string& version) {
 
 class Explainer {
 public:
-    Explainer(const Context& context, const env::Environment& environment, const spec::PackageName& name)
-        : catalogue_(context.catalogue()), target_(environment.interpreter.target), name_(name),
+    Explainer(const Context& context, const env::Environment& environment, spec::PackageName name)
+        : catalogue_(context.catalogue()), target_(environment.interpreter.target), name_(std::move(name)),
           installed_(env::Installed::scan(environment)), state_(env::State::load(environment)),
-          claims_(why::collect_claims(installed_, state_, target_)) {}
+          claims_(why::collect_claims(installed_, state_, target_, catalogue_)), chains_(claims_) {}
 
     Explanation describe() {
-        Explanation result{.name = name_.to_string(), .held = state_.holds.contains(name_)};
+        std::string module = installed_.find(name_) == nullptr && history().empty() ? turn_to_provider() : "";
+        Explanation result{
+            .name = name_.to_string(), .held = state_.holds.contains(name_), .module = std::move(module)};
         if (const env::Distribution* present = installed_.find(name_)) {
             describe_installed(*present, result);
         }
-        result.chains = chains_to(name_, {}).value_or(std::vector<ChainLink>{});
+        result.chains = chains_.to(name_);
         for (const Claim& claim : claims_[name_]) {
             if (claim.kind == Claim::Kind::Dormant) {
                 result.dormant.push_back(claim.to_string());
-            } else if (keeps_newer_out(claim.specifier) && !result.version.empty() && !follows_it(claim.from)) {
-                result.held_back_by.push_back(claim.to_string());
             }
+        }
+        if (!result.version.empty()) {
+            answer_why_here(result);
+            answer_why_not_newer(result);
         }
         result.imported_by = optional_importers();
         result.history = history();
@@ -77,7 +84,7 @@ public:
 private:
     /// Whether `other` moves with the package, as torch's device wheels do, and so holds nothing back.
     [[nodiscard]] bool follows_it(const env::Distribution* other) const {
-        return other != nullptr && (circular_.contains(other->name()) ||
+        return other != nullptr && (chains_.is_only_for_it(other->name()) ||
                                     (name_ == env::torch_name() && catalogue_.is_support(other->name())));
     }
 
@@ -97,43 +104,83 @@ private:
         }
     }
 
-    /// Nothing if every chain only leads back into `path`, as those through torch's device wheels do.
-    std::optional<std::vector<ChainLink>> chains_to(const spec::PackageName& name, env::Names path) {
-        path.insert(name);
-        std::vector<ChainLink> links;
-        bool is_needed = false;
-        for (const Claim& claim : claims_[name]) {
-            if (claim.kind == Claim::Kind::Request || claim.kind == Claim::Kind::Requirement) {
-                is_needed = true;
-                if (auto link = link_for(claim, path)) {
-                    links.push_back(std::move(*link));
+    /// If the name is a module of an installed distribution, goes on about that one, and returns the module.
+    std::string turn_to_provider() {
+        for (const env::Distribution& it : installed_.distributions) {
+            for (const std::string& module : env::importable_modules(it, env::LooseModules::All)) {
+                if (name_.is(spec::normalize_name(module))) {
+                    name_ = it.name();
+                    return module;
                 }
             }
         }
-        return is_needed && links.empty() ? std::nullopt : std::optional(std::move(links));
+        return {};
     }
 
-    std::optional<ChainLink> link_for(const Claim& claim, const env::Names& path) {
-        ChainLink link{.requirement = claim.requirement, .text = claim.to_string()};
-        if (claim.from == nullptr) {
-            return link;
-        }
-        const spec::PackageName& from = claim.from->name();
-        if (path.contains(from) || circular_.contains(from)) {
-            return std::nullopt;
-        }
-        link.name = from.to_string();
-        link.version = claim.from->version().to_string();
-        link.repeated = !shown_.insert(from).second;
-        if (!link.repeated) {
-            auto because = chains_to(from, path);
-            if (!because) {
-                circular_.insert(from);
-                return std::nullopt;
+    void answer_why_here(Explanation& result) const {
+        constexpr std::size_t most_named = 3;
+        std::vector<std::string> needers;
+        for (const ChainLink& link : result.chains) {
+            if (!link.name.empty()) {
+                base::add_once(needers, link.name);
             }
-            link.because = std::move(*because);
         }
-        return link;
+        const std::size_t more = needers.size() - std::min(needers.size(), most_named);
+        const char* verb = needers.size() == 1 ? "needs" : "need";
+        needers.resize(needers.size() - more);
+        std::vector<std::string> causes;
+        if (!result.chains.empty() && result.chains.front().name.empty()) {
+            causes.push_back(result.chains.front().text);
+        }
+        if (!needers.empty()) {
+            causes.push_back(fmt::format("{}{} {} it", base::join(needers, ", "),
+                                         more > 0 ? fmt::format(" and {} more", more) : "", verb));
+        }
+        result.answer.push_back(causes.empty() ? "Nothing installed needs it."
+                                               : fmt::format("It is here because {}.", base::join(causes, ", and ")));
+    }
+
+    /// A limit is a cause only if it keeps out the next version that could otherwise be installed.
+    void answer_why_not_newer(Explanation& result) {
+        const std::vector<ChoiceRecord::PassedOver>& passed = result.choice.passed_over;
+        const bool has_record = !result.choice.index.empty();
+        const ChoiceRecord::PassedOver* next = nullptr;
+        for (const ChoiceRecord::PassedOver& it : passed) {
+            const auto oldest = [](const auto& group) { return *spec::Version::parse(group.versions.back()); };
+            if (!oldest(it).is_prerelease() || !spec::Version::parse(it.versions.front())->is_prerelease()) {
+                next = next == nullptr || oldest(it) < oldest(*next) ? &it : next;
+            }
+        }
+        const bool is_own_fault = next != nullptr && next->reason.starts_with("it ");
+        std::vector<const Claim*> limits;
+        for (const Claim& claim : claims_[name_]) {
+            const bool keeps_next_out =
+                next != nullptr && !is_own_fault &&
+                std::ranges::none_of(next->versions, [&](const std::string& it) { return fits(claim.specifier, it); });
+            if (claim.kind != Claim::Kind::Dormant && keeps_newer_out(claim.specifier) && !follows_it(claim.from) &&
+                (claim.is_bound || keeps_next_out || !has_record)) {
+                limits.push_back(&claim);
+            }
+        }
+        // The tightest comes first.
+        std::ranges::stable_sort(limits, [](const Claim* left, const Claim* right) {
+            return !right->specifier.to_set().up_to_highest().is_subset_of(left->specifier.to_set().up_to_highest());
+        });
+        std::ranges::transform(limits, std::back_inserter(result.held_back_by), &Claim::to_string);
+
+        if (result.held) {
+            result.answer.emplace_back("It is held at this version.");
+        } else if (is_own_fault) {
+            result.answer.push_back(
+                fmt::format("It is not newer because {}{}.", next->versions.back(), next->reason.substr(2)));
+        } else if (!limits.empty()) {
+            result.answer.push_back(fmt::format("{} {}.",
+                                                has_record ? "It is not newer because" : "Its tightest limit is that",
+                                                result.held_back_by.front()));
+        } else if (next != nullptr) {
+            result.answer.push_back(
+                fmt::format("When it was chosen, {} was passed over: {}.", next->versions.front(), next->reason));
+        }
     }
 
     std::vector<std::string> optional_importers() {
@@ -189,12 +236,11 @@ private:
 
     const gpu::Catalogue& catalogue_;
     const spec::Target& target_;
-    const spec::PackageName& name_;
+    spec::PackageName name_;
     env::Installed installed_;
     env::State state_;
     why::Claims claims_;
-    env::Names shown_;
-    env::Names circular_;
+    why::Chains chains_;
 };
 
 } // namespace
@@ -203,7 +249,7 @@ Explanation explain(const Context& context, const env::Environment& environment,
     Explainer explainer(context, environment, question.name);
     Explanation explanation = explainer.describe();
     if (!question.specifier.empty() && !fits(question.specifier, explanation.version)) {
-        explanation.asked = fmt::format("{}{}", question.name, question.specifier);
+        explanation.asked = fmt::format("{}{}", explanation.name, question.specifier);
         explanation.why_not = explainer.reasons_against(question.specifier, explanation);
         explanation.found = explanation.found || !explanation.why_not.empty();
     }

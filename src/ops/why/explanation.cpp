@@ -7,19 +7,26 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 namespace rwheel::ops {
 namespace {
 
 using base::Json;
 
-void write_section(std::string& text, std::string_view title, const std::vector<std::string>& lines) {
-    if (!lines.empty() && !lines.front().empty()) {
-        text += fmt::format("\n{}\n", title);
-        for (const std::string& line : lines) {
-            text += fmt::format("  {}\n", base::replace_all(line, "\n", "\n  "));
-        }
+constexpr std::size_t screen_lines = 24;
+constexpr std::size_t most_tree_lines = 9;
+
+std::size_t count_lines(std::string_view text) {
+    return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+std::string section(std::string_view title, const std::vector<std::string>& lines) {
+    std::string text;
+    for (const std::string& line : lines) {
+        text += line.empty() ? "" : fmt::format("  {}\n", base::replace_all(line, "\n", "\n  "));
     }
+    return text.empty() ? "" : fmt::format("\n{}\n{}", title, text);
 }
 
 std::string headline_of(const Explanation& it) {
@@ -27,9 +34,35 @@ std::string headline_of(const Explanation& it) {
         return fmt::format("{} is not installed{}\n", it.name,
                            it.chains.empty() ? ", and nothing here needs it" : ", though it is needed");
     }
-    const std::string role = it.satisfied_by.empty() ? "" : fmt::format(", provided by {}", it.satisfied_by);
-    return fmt::format("{} {}{}{}\n{}", it.name, it.version, role, it.held ? " (held)" : "",
-                       it.chains.empty() ? "└── nothing installed needs it\n" : "");
+    std::string text = fmt::format("{} {}{}{}{}\n", it.name, it.version,
+                                   it.module.empty() ? "" : fmt::format(", which has the module {}", it.module),
+                                   it.satisfied_by.empty() ? "" : fmt::format(", provided by {}", it.satisfied_by),
+                                   it.held ? " (held)" : "");
+    for (const std::string& sentence : it.answer) {
+        text += sentence + '\n';
+    }
+    return text;
+}
+
+std::string tree_of(const std::vector<ChainLink>& chains) {
+    std::string text;
+    draw_branches(text, chains, &ChainLink::because, std::mem_fn(&ChainLink::text));
+    return base::contains(text, " (*)\n") ? text + "(*) explained above\n" : text;
+}
+
+/// The shortest chain as far as there is room, and the first links of a few more.
+std::vector<ChainLink> pruned(const std::vector<ChainLink>& chains, std::size_t room, std::size_t most) {
+    std::vector<ChainLink> kept;
+    for (const ChainLink& link : std::span(chains).first(std::min({chains.size(), most, room}))) {
+        kept.push_back({.text = link.text});
+    }
+    if (!kept.empty()) {
+        kept.front().because = pruned(chains.front().because, room - kept.size(), 1);
+    }
+    if (most > 1 && kept.size() < chains.size()) {
+        kept.push_back({.text = fmt::format("and {} more", chains.size() - kept.size())});
+    }
+    return kept;
 }
 
 std::string source_of(const Explanation& it) {
@@ -93,25 +126,37 @@ Json link_to_json(const ChainLink& link) {
 } // namespace
 
 std::string Explanation::to_string() const {
-    std::string text = headline_of(*this) + draw_branches(chains, &ChainLink::because, std::mem_fn(&ChainLink::text));
-    if (base::contains(text, " (*)\n")) {
-        text += "(*) explained above\n";
+    const std::string unhindered =
+        fmt::format("nothing known here rules it out; `rwheel install \"{}\" --dry-run` asks the indexes", asked);
+    std::string text = headline_of(*this);
+    text += asked.empty() ? "" : section("Why not " + asked, why_not.empty() ? std::vector{unhindered} : why_not);
+
+    const std::string tree = tree_of(chains);
+    bool is_cut = !is_complete && count_lines(tree) > most_tree_lines;
+    text += tree.empty()
+                ? ""
+                : fmt::format("\n{}\n{}", name, is_cut ? tree_of(pruned(chains, most_tree_lines - 1, 4)) : tree);
+
+    std::vector<std::string> past = history_lines(*this);
+    if (!is_complete && past.size() > 2) {
+        past.erase(past.begin(), past.end() - 2);
+        is_cut = true;
     }
-    if (!asked.empty()) {
-        const std::string unhindered =
-            fmt::format("nothing known here rules it out; `rwheel install \"{}\" --dry-run` asks the indexes", asked);
-        write_section(text, "Why not " + asked, why_not.empty() ? std::vector{unhindered} : why_not);
+    // The most telling come first, and each is shown if there is room for it.
+    for (const std::string& part :
+         {section("History", version.empty() ? past : std::vector<std::string>()),
+          section("Source", {source_of(*this)}), section("Passed over", passed_over_lines(choice)),
+          section("Kept from newer versions", held_back_by.size() > 1 ? held_back_by : std::vector<std::string>()),
+          section("Named under an extra or marker that does not apply",
+                  chains.empty() ? dormant : std::vector<std::string>()),
+          section("Imported when present by", {base::join(imported_by, ", ")}),
+          section("Last verification", {verification}),
+          section("History", version.empty() ? std::vector<std::string>() : past)}) {
+        const bool has_room = is_complete || count_lines(text) + count_lines(part) + 2 <= screen_lines;
+        text += has_room ? part : "";
+        is_cut = is_cut || !has_room;
     }
-    write_section(text, "Source", {source_of(*this)});
-    write_section(text, "Kept from newer versions", held_back_by);
-    write_section(text, "Passed over", passed_over_lines(choice));
-    if (chains.empty()) {
-        write_section(text, "Named under an extra or marker that does not apply", dormant);
-    }
-    write_section(text, "Imported when present by", {base::join(imported_by, ", ")});
-    write_section(text, "Last verification", {verification});
-    write_section(text, "History", history_lines(*this));
-    return text;
+    return is_cut ? fmt::format("{}\n`rwheel why {} --all` shows the rest.\n", text, name) : text;
 }
 
 Json Explanation::to_json() const {
@@ -121,6 +166,8 @@ Json Explanation::to_json() const {
                         {"installer", Json::text_or_null(installer)},
                         {"satisfied_by", Json::text_or_null(satisfied_by)},
                         {"held", held},
+                        {"module", Json::text_or_null(module)},
+                        {"answer", Json::array_of(answer)},
                         {"chains", Json::array_of(chains, link_to_json)},
                         {"url", Json::text_or_null(choice.url)},
                         {"index", Json::text_or_null(choice.index)},

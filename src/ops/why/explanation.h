@@ -35,8 +35,13 @@ struct Explanation {
     std::string satisfied_by;
     bool held = false;
 
+    /// The name that was asked about, if it is a module of this distribution.
+    std::string module;
+    /// Why it is here, and why it is not newer, a sentence each.
+    std::vector<std::string> answer;
+    /// The shortest first.
     std::vector<ChainLink> chains;
-    /// What keeps newer versions out.
+    /// What keeps out the newer versions that there are, or may be.
     std::vector<std::string> held_back_by;
     /// Requirements under extras or markers that do not apply.
     std::vector<std::string> dormant;
@@ -51,6 +56,9 @@ struct Explanation {
     /// For `why NAME==VERSION`: what was asked about, and why that is not installed.
     std::string asked;
     std::vector<std::string> why_not;
+
+    /// Whether the text has all of it. If not, it fits a screen.
+    bool is_complete = false;
 
     /// Several lines, each ending in a line feed.
     [[nodiscard]] std::string to_string() const;

@@ -185,13 +185,13 @@ TEST_CASE("no wheel may replace the interpreter or rwheel's own state") {
     CHECK_NOTHROW(venv.wheel("demo", "1", {{"demo-1.data/scripts/python-config-tool", ""}}));
 }
 
-TEST_CASE("only the last ten transactions keep what they replaced") {
+TEST_CASE("small transactions all keep what they replaced") {
     const ScratchEnvironment venv;
     venv.change({}, {venv.wheel("demo", "0", {})});
     for (int version = 1; version <= 12; ++version) {
         venv.change({fmt::format("demo-{}", version - 1)}, {venv.wheel("demo", std::to_string(version), {})});
     }
-    CHECK(base::list_directory(env::work_root(venv.get())).size() == 10);
+    CHECK(base::list_directory(env::work_root(venv.get())).size() == 13);
     CHECK(env::State::load(venv.get()).history.size() == 13);
 }
 

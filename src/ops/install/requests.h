@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ops/solve.h"
+
+namespace rwheel::ops {
+
+// An environment remembers each request with its owner: the requirements file, or else the folder that it ran in.
+
+/// That of the request's first line.
+std::string owner_of(const Request& request);
+/// Those that are folders, and the folders of those that are files.
+std::vector<base::Path> folders_of_owners(const env::Requests& requests);
+
+/// Without those that `request` takes the place of.
+env::Requests not_replaced(env::Requests requests, const Request& request);
+/// Those that limit a version, unless their owner is gone.
+std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests);
+/// `earlier`, without those that the solution does not meet, and with its own.
+env::Requests requests_after(env::Requests earlier, const Request& request, const Solution& solution);
+
+} // namespace rwheel::ops

@@ -1,0 +1,138 @@
+#include "ops/install/trial.h"
+
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "ops/install/requests.h"
+
+#include "base/os/system.h"
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+bool is_foreign(const spec::Target& target, const spec::Target& own) {
+    return target.platform().os != own.platform().os || target.platform().arch != own.platform().arch ||
+           target.markers().python_version != own.markers().python_version;
+}
+
+/// What a repair only demanded while it searched is from now on explained by what it learned.
+void credit_bounds(const std::vector<env::LearnedBound>& learned, resolver::Resolution& resolution) {
+    for (resolver::ResolvedPackage& package : resolution.packages) {
+        std::erase_if(package.edges,
+                      [](const resolver::Edge& edge) { return edge.dependency.reason == Trial::demand_reason; });
+        const auto bound =
+            std::ranges::find(learned, package.name(), [](const env::LearnedBound& it) { return it.requirement.name; });
+        for (resolver::PassedOver& passed : package.passed_over) {
+            if (base::contains(passed.reason, Trial::demand_reason)) {
+                passed.reason = bound == learned.end()
+                                    ? "a repair kept this version"
+                                    : fmt::format("{} {} {}", bound->of, bound->version, bound->reason);
+            }
+        }
+    }
+}
+
+} // namespace
+
+Installation::Installation(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure)
+    : place(place), request(request), cure(cure), target(request.target_from(place.environment.interpreter.target)),
+      verification(is_foreign(target, place.environment.interpreter.target) ? VerifyMode::Off : place.options.verify),
+      earlier(cure ? place.state.requested : not_replaced(place.state.requested, request)),
+      sources(place.context, place.environment.interpreter, request) {}
+
+EnvironmentState Installation::environment() const {
+    return {target, place.installed, place.state, true, limits_among(earlier)};
+}
+
+Plan Installation::plan_for(const Solution& solution) const {
+    Plan plan = Plan::to_reach(solution, place.installed, request.exact);
+    if (cure) {
+        plan.debris.clear();
+        for (const env::Debris& debris : place.installed.debris) {
+            plan.debris.push_back(&debris);
+        }
+    }
+    return plan;
+}
+
+Trial::Trial(Installation& installation, Solution solution, const Context& context)
+    : installation_(installation), solution_(std::move(solution)), plan_(installation.plan_for(solution_)) {
+    const LockedEnvironment& place = installation.place;
+    const Request& request = installation.request;
+    for (resolver::ResolvedPackage& package : solution_.resolution.packages) {
+        if (installation.cure) {
+            package.requested = false;
+            std::erase_if(package.edges, [](const resolver::Edge& edge) { return !edge.from; });
+        }
+    }
+    state_ = state_after(solution_, plan_, place.state, requests_after(installation.earlier, request, solution_));
+    if (plan_.empty()) {
+        return;
+    }
+    installation.sources.use_torch(solution_.torch);
+    transaction_.emplace(place.environment, place.state, place.context.reporter());
+    PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_);
+    change.facts.lenient = request.no_dependencies && !request.exact;
+    change.facts.to_mend = installation.cure ? installation.cure->imports : env::Names();
+    change.owner = owner_of(request);
+    applied_.emplace(place, *transaction_, std::move(change), installation.verification);
+}
+
+env::HistoryEntry Trial::history_entry() {
+    return applied_ ? ops::history_entry(installation_.place, applied_->change()) : env::HistoryEntry();
+}
+
+env::Verdict Trial::verify() {
+    if (applied_) {
+        return applied_->verify();
+    }
+    env::Verdict verdict;
+    for (const spec::PackageName& name : installation_.cure ? installation_.cure->imports : env::Names()) {
+        if (auto finding = try_import(name)) {
+            finding->before = env::Circumstances::Before::WasBroken;
+            verdict.findings.push_back(std::move(*finding));
+        }
+    }
+    return verdict;
+}
+
+std::optional<env::Finding> Trial::try_import(const spec::PackageName& name) {
+    const LockedEnvironment& place = installation_.place;
+    return verifier_for(place.context, place.environment, state_, place.options,
+                        transaction_ ? transaction_->work_folder() : base::system_temp_directory())
+        .try_import(name);
+}
+
+void Trial::roll_back() {
+    if (applied_) {
+        applied_->keep_bytecode();
+        transaction_->roll_back();
+    }
+}
+
+Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned) {
+    env::State& state = applied_ ? applied_->change().state : state_;
+    for (const env::LearnedBound& bound : learned) {
+        std::erase_if(state.bounds, [&](const env::LearnedBound& it) {
+            return it.of == bound.of && it.requirement.name == bound.requirement.name;
+        });
+        if (bound.of != bound.requirement.name) {
+            state.bounds.push_back(bound);
+        }
+    }
+    credit_bounds(learned, solution_.resolution);
+    record_choices(solution_, state);
+
+    const LockedEnvironment& place = installation_.place;
+    if (applied_) {
+        applied_->commit(verdict);
+    } else if (state.to_json().dump() != place.state.to_json().dump()) {
+        state.save(place.environment);
+    }
+    Changes changes = plan_.changes();
+    changes.repairs = learned;
+    return changes;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,381 @@
+#include "ops/repair/search.h"
+
+#include "base/text/format.h"
+#include "ops/repair/hints.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using env::Finding;
+using spec::PackageName;
+using Outcome = Bisection::Outcome;
+
+/// "0.26" for 0.26.0.
+std::string briefly(const spec::Version& version) {
+    std::string text = version.to_string();
+    while (text.ends_with(".0") && std::ranges::count(text, '.') > 1) {
+        text.resize(text.size() - 2);
+    }
+    return text;
+}
+
+spec::Requirement limit_on(const PackageName& name, const std::string& specifier) {
+    return {.name = name, .specifier = spec::SpecifierSet::parse(specifier).value()};
+}
+
+void learn(Position& position, env::LearnedBound bound) {
+    std::erase_if(position.bounds, [&](const env::LearnedBound& it) {
+        return it.of == bound.of && it.requirement.name == bound.requirement.name;
+    });
+    position.bounds.push_back(std::move(bound));
+}
+
+/// What `version` of the culprit does to a release that needs it. It is the first to do so if `is_first`.
+std::string reason_from(const Finding& failure, const PackageName& culprit, const spec::Version& version,
+                        bool is_first) {
+    constexpr std::size_t longest_error = 160;
+    const auto suspect = std::ranges::find(failure.blame.suspects, culprit, &env::Suspect::name);
+    if (suspect == failure.blame.suspects.end() || suspect->missing.empty()) {
+        const std::string& error = failure.diagnosis.error;
+        const std::size_t cut = error.size() > longest_error ? error.rfind(' ', longest_error) : std::string::npos;
+        return fmt::format("does not work with {} {} ({}{})", culprit, version, error.substr(0, cut),
+                           cut == std::string::npos ? "" : " ...");
+    }
+    return is_first ? fmt::format("needs {}, which {} dropped in {}", suspect->missing, culprit, briefly(version))
+                    : fmt::format("needs {}, which {} {} lacks", suspect->missing, culprit, version);
+}
+
+std::optional<std::size_t> place_of(const std::vector<DatedRelease>& releases, const spec::Version& version) {
+    const auto found = std::ranges::find(releases, version.without_local(), &DatedRelease::version);
+    return found == releases.end() ? std::nullopt : std::optional<std::size_t>(found - releases.begin());
+}
+
+std::optional<std::size_t> newest_within(const std::vector<DatedRelease>& releases,
+                                         const std::optional<spec::SpecifierSet>& limit) {
+    for (std::size_t end = limit ? releases.size() : 0; end > 0; --end) {
+        if (limit->contains(releases[end - 1].version)) {
+            return end - 1;
+        }
+    }
+    return std::nullopt;
+}
+
+bool is_users(const resolver::Edge& edge) {
+    return !edge.from && edge.dependency.reason.empty();
+}
+
+} // namespace
+
+bool is_of_versions(const Finding& failure) {
+    const env::Diagnosis& diagnosis = failure.diagnosis;
+    return failure.kind == env::Check::Kind::Import && diagnosis.kind != env::Diagnosis::Kind::NoGpu &&
+           (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty());
+}
+
+const gpu::Provider* provider_for(const gpu::Catalogue& catalogue, const Finding& failure) {
+    const std::string& absent = failure.diagnosis.absent;
+    const auto found =
+        std::ranges::find(catalogue.providers, absent.substr(0, absent.find('.')), &gpu::Provider::module);
+    return found == catalogue.providers.end() ? nullptr : &*found;
+}
+
+CureSearch::CureSearch(const Installation& installation, Workbench& bench)
+    : installation_(installation), catalogue_(installation.place.context.catalogue()), bench_(bench),
+      releases_(installation) {}
+
+bool CureSearch::is_fixed(const Position& from, const PackageName& name) const {
+    const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
+    const env::Distribution* installed = installation_.place.installed.find(name);
+    const bool is_direct = package != nullptr && package->artifact
+                               ? package->artifact->direct.has_value()
+                               : installed == nullptr || installed->direct_url || installed->satisfied_by;
+    return is_direct || catalogue_.is_exclusive(name);
+}
+
+std::optional<std::int64_t> CureSearch::date_of(const Position& from, const PackageName& name) {
+    return is_fixed(from, name) ? std::nullopt
+                                : releases_.date_of(name, bench_.metadata(from, name)->version, from.solution);
+}
+
+std::vector<DatedRelease> CureSearch::candidates(const Position& from, const PackageName& name, const env::Names& users,
+                                                 bool may_compile) {
+    spec::VersionSet allowed = spec::VersionSet::all();
+    if (const resolver::ResolvedPackage* package = from.solution.resolution.find(name)) {
+        for (const resolver::Edge& edge : package->edges) {
+            if (is_users(edge) || (edge.from && users.contains(*edge.from))) {
+                allowed = allowed.intersection(edge.dependency.requirement.specifier.to_set());
+            }
+        }
+    }
+    for (const env::LearnedBound& bound : from.bounds) {
+        if (bound.requirement.name == name) {
+            allowed = allowed.intersection(bound.requirement.specifier.to_set());
+        }
+    }
+    std::vector<DatedRelease> found;
+    const spec::Version own = bench_.metadata(from, name)->version.without_local();
+    std::ranges::copy_if(releases_.of(name, from.solution), std::back_inserter(found), [&](const DatedRelease& it) {
+        return it.version == own ||
+               (it.is_usable && (may_compile || !it.may_need_compiler) && allowed.contains(it.version));
+    });
+    if (!place_of(found, own)) {
+        found.insert(std::ranges::upper_bound(found, own, {}, &DatedRelease::version), {own});
+    }
+    return found;
+}
+
+bool CureSearch::is_past(const Finding& earlier, const Position& position, const PackageName& culprit) const {
+    const std::optional<Finding>& now = position.failure;
+    if (!now || (now->in_script && !earlier.in_script)) {
+        return true;
+    }
+    if (now->diagnosis.error == earlier.diagnosis.error) {
+        return false;
+    }
+    if (provider_for(catalogue_, *now) != nullptr) {
+        return true;
+    }
+    if (now->blame.suspects.empty()) {
+        return now->diagnosis.kind == env::Diagnosis::Kind::Lacking;
+    }
+    const env::Suspect& next = now->blame.suspects.front();
+    const bool is_the_same = !earlier.blame.suspects.empty() && earlier.blame.suspects.front().name == next.name;
+    return next.name != culprit && !is_the_same;
+}
+
+void CureSearch::note_pin(const Position& from, const PackageName& name) {
+    const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
+    for (const resolver::Edge& edge : package != nullptr ? package->edges : std::vector<resolver::Edge>()) {
+        if (is_users(edge) && !edge.dependency.requirement.specifier.empty() && bench_.record.obstacles.empty()) {
+            bench_.record.obstacles.push_back(fmt::format("another version of {} might cure that, but {}", name, edge));
+            bench_.record.remedy = fmt::format("leave the version of {} open, and rwheel will look for one", name);
+        }
+    }
+}
+
+std::optional<Position> CureSearch::by_provider(const Position& from, const Finding& failure) {
+    const gpu::Provider* provider = provider_for(catalogue_, failure);
+    if (provider == nullptr || bench_.is_spent()) {
+        return std::nullopt;
+    }
+    const spec::CoreMetadata& needy = *bench_.metadata(from, failure.blame.origin);
+    const spec::Requirement& wanted = provider->requirement;
+    auto position = bench_.attempt(from, {wanted}, failure.distribution, {needy.name});
+    if (!position || (position->failure && position->failure->diagnosis.absent == failure.diagnosis.absent)) {
+        note_pin(from, wanted.name);
+        return std::nullopt;
+    }
+    const spec::CoreMetadata* present = bench_.metadata(from, wanted.name);
+    learn(*position, {needy.name, needy.version, wanted, true,
+                      present != nullptr ? fmt::format("needs {}, which {} {} lacks", provider->module, present->name,
+                                                       present->version)
+                                         : fmt::format("imports {} without declaring it", provider->module)});
+    return position;
+}
+
+Bisection::Leads CureSearch::leads_for(const Position& from, const Finding& failure, const env::Suspect& suspect,
+                                       const std::vector<DatedRelease>& releases) {
+    const PackageName& culprit = suspect.name;
+    const spec::CoreMetadata& needy = *bench_.metadata(from, suspect.needed_by);
+    Bisection::Leads leads{.current = *place_of(releases, bench_.metadata(from, culprit)->version),
+                           .trusts_start = suspect.is_certain,
+                           .hint = newest_within(releases, hint_for(installation_.place.context.cache(), needy.name,
+                                                                    needy.version, culprit))};
+    const env::Distribution* installed = installation_.place.installed.find(culprit);
+    if (installed != nullptr && failure.before == env::Circumstances::Before::Worked) {
+        leads.start = place_of(releases, installed->version());
+    }
+    if (const auto date = needy.name != culprit ? date_of(from, needy.name) : std::nullopt;
+        date && leads.start.value_or(leads.current) == leads.current) {
+        leads.start = current_at(releases, *date);
+    }
+    const bool has_start = leads.start.value_or(leads.current) != leads.current;
+    leads.patience = suspect.is_certain ? (has_start ? 3 : 10) : (has_start ? 2 : 5);
+    return leads;
+}
+
+std::optional<Position> CureSearch::by_version(const Position& from, const Finding& failure,
+                                               const env::Suspect& suspect) {
+    const PackageName& culprit = suspect.name;
+    if (is_fixed(from, culprit)) {
+        return std::nullopt;
+    }
+    const spec::CoreMetadata& needy = *bench_.metadata(from, suspect.needed_by);
+    const std::vector<DatedRelease> releases =
+        candidates(from, culprit, {needy.name, failure.distribution}, !suspect.missing.empty());
+    const Bisection::Leads leads = leads_for(from, failure, suspect, releases);
+    std::vector<spec::Version> versions;
+    std::ranges::transform(releases, std::back_inserter(versions), &DatedRelease::version);
+    Bisection bisection(versions, leads);
+    std::map<std::size_t, Finding> failures{{leads.current, failure}};
+    std::optional<Position> best;
+    for (auto place = bisection.next(); place && !bench_.is_spent(); place = bisection.next()) {
+        auto position =
+            bench_.attempt(from, {{.name = culprit, .specifier = spec::SpecifierSet::pin(versions[*place])}},
+                           failure.distribution, {needy.name});
+        const bool works = position && is_past(failure, *position, culprit);
+        bisection.record(*place, works ? Outcome::Works : position ? Outcome::Fails : Outcome::Unavailable);
+        if (works) {
+            best = std::move(position);
+        } else if (position) {
+            failures.emplace(*place, *position->failure);
+        }
+    }
+    if (!best) {
+        if (suspect.is_certain && culprit != failure.distribution) {
+            note_pin(from, culprit);
+        }
+        return std::nullopt;
+    }
+
+    const std::size_t found = *bisection.best();
+    const auto above = failures.upper_bound(found);
+    const auto& [failing, finding] = above != failures.end() ? *above : *failures.find(leads.current);
+    std::string specifier = found > leads.current ? ">" + versions[leads.current].to_string() : "";
+    if (above != failures.end()) {
+        specifier += fmt::format("{}<{}", specifier.empty() ? "" : ",", briefly(versions[found + 1]));
+    }
+    const auto is_skipped = [&](const DatedRelease& it) {
+        return !it.version.is_prerelease() && versions[found] < it.version && it.version < versions[found + 1];
+    };
+    const bool is_first = found < failing && (failing == found + 1 || found == leads.hint) &&
+                          std::ranges::none_of(releases_.of(culprit, from.solution), is_skipped);
+    learn(*best, {needy.name, needy.version, limit_on(culprit, specifier), false,
+                  reason_from(finding, culprit, versions[is_first ? found + 1 : failing], is_first)});
+    return best;
+}
+
+env::Names CureSearch::dependencies_of(const Position& from, const PackageName& name) const {
+    env::Names found{name};
+    for (std::vector<PackageName> waiting{name}; !waiting.empty();) {
+        const PackageName next = waiting.back();
+        waiting.pop_back();
+        const resolver::ResolvedPackage* package = from.solution.resolution.find(next);
+        for (const spec::Requirement& need : bench_.metadata(from, next)->requirements) {
+            const bool applies = need.marker.applies(installation_.target.markers(),
+                                                     package != nullptr ? package->extras : std::vector<PackageName>());
+            if (applies && bench_.metadata(from, need.name) != nullptr && !catalogue_.is_exclusive(need.name) &&
+                found.insert(need.name).second) {
+                waiting.push_back(need.name);
+            }
+        }
+    }
+    std::erase_if(found, [&](const PackageName& it) { return it == name || is_fixed(from, it); });
+    return found;
+}
+
+std::vector<spec::Requirement> CureSearch::steps_back(const Position& from, const Finding& failure) {
+    const env::Installed& installed = installation_.place.installed;
+    const resolver::ResolvedPackage* own = from.solution.resolution.find(failure.distribution);
+    const bool worked = failure.before == env::Circumstances::Before::Worked && (own == nullptr || !own->artifact);
+    const auto date = worked ? std::nullopt : date_of(from, failure.distribution);
+    if (!worked && !date) {
+        return {};
+    }
+    const env::Names names = dependencies_of(from, failure.distribution);
+    // What the failing package does not lead to keeps its say.
+    env::Names users{failure.distribution};
+    for (const env::Distribution& it : installed.distributions) {
+        if (!names.contains(it.name())) {
+            users.insert(it.name());
+        }
+    }
+    std::ranges::for_each(names, [&](const PackageName& name) { releases_.prefetch(name, from.solution); });
+
+    std::vector<spec::Requirement> limits;
+    for (const PackageName& name : names) {
+        std::vector<DatedRelease> releases = candidates(from, name, users, false);
+        const spec::Version now = bench_.metadata(from, name)->version.without_local();
+        for (const env::Distribution& it : installed.distributions) {
+            for (const spec::Requirement& need : it.metadata.requirements) {
+                if (need.name == name && !names.contains(it.name()) && need.specifier.contains(now) &&
+                    need.marker.evaluate(installation_.target.markers())) {
+                    std::erase_if(releases, [&](const DatedRelease& r) { return !need.specifier.contains(r.version); });
+                }
+            }
+        }
+        const env::Distribution* before = installed.find(name);
+        const auto place = !worked             ? current_at(releases, *date)
+                           : before != nullptr ? place_of(releases, before->version())
+                                               : std::nullopt;
+        if (place && releases[*place].version < now) {
+            limits.push_back(limit_on(name, "<=" + releases[*place].version.to_string()));
+        }
+    }
+    return limits;
+}
+
+Position CureSearch::loosened(const Position& from, Position best, std::vector<spec::Requirement> limits,
+                              const PackageName& target) {
+    constexpr std::size_t most_loosened = 4;
+    // A newer dependent may no longer need its own dependency held back.
+    const std::vector<spec::Requirement> all = limits;
+    std::ranges::stable_partition(limits, [&](const spec::Requirement& limit) {
+        return std::ranges::none_of(all, [&](const spec::Requirement& other) {
+            return std::ranges::count(bench_.metadata(from, other.name)->requirements, limit.name,
+                                      &spec::Requirement::name) > 0;
+        });
+    });
+    limits.erase(limits.begin() + static_cast<std::ptrdiff_t>(std::min(limits.size(), most_loosened)), limits.end());
+    for (const spec::Requirement& limit : limits) {
+        Position freed = best;
+        std::erase_if(freed.bounds, [&](const env::LearnedBound& it) { return it.requirement == limit; });
+        const spec::Requirement newest =
+            limit_on(limit.name, "<=" + bench_.metadata(from, limit.name)->version.without_local().to_string());
+        auto position = bench_.is_spent() ? std::nullopt : bench_.attempt(freed, {newest}, target, {});
+        if (position && position->failure) {
+            position = by_version(*position, *position->failure, {limit.name, target, "", true});
+        }
+        if (position && !position->failure) {
+            best = std::move(*position);
+        }
+    }
+    return best;
+}
+
+std::optional<Position> CureSearch::by_date(const Position& from, const Finding& failure) {
+    const PackageName& target = failure.distribution;
+    // A module that nothing has can only have come with a dependency that has since been dropped.
+    const bool must_add = !failure.diagnosis.absent.empty() && failure.blame.origin == target;
+    const auto attempt = [&](const std::vector<spec::Requirement>& limits) {
+        auto position =
+            limits.empty() || bench_.is_spent() ? std::nullopt : bench_.attempt(from, limits, target, {}, must_add);
+        const bool is_other = position && position->failure && !position->failure->blame.suspects.empty() &&
+                              position->failure->blame.suspects.front().is_certain &&
+                              is_past(failure, *position, target);
+        return position && (!position->failure || is_other) ? position : std::nullopt;
+    };
+    std::vector<spec::Requirement> limits = steps_back(from, failure);
+    std::optional<Position> best = attempt(limits);
+    if (!best) {
+        return std::nullopt;
+    }
+    // Leaves out ever smaller runs of them, while the import gets no worse.
+    for (std::size_t run = (limits.size() + 1) / 2; run > 0 && limits.size() > 1; run /= 2) {
+        for (std::size_t at = 0; at < limits.size() && limits.size() > 1;) {
+            std::vector<spec::Requirement> fewer = limits;
+            fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(at),
+                        fewer.begin() + static_cast<std::ptrdiff_t>(std::min(at + run, limits.size())));
+            if (auto position = attempt(fewer); position && (!position->failure || best->failure)) {
+                best = std::move(position);
+                limits = std::move(fewer);
+                run = std::min(run, (limits.size() + 1) / 2);
+            } else {
+                at += run;
+            }
+        }
+    }
+    if (auto newest = limits.size() == 1 ? by_version(from, failure, {limits[0].name, target, "", true}) : std::nullopt;
+        newest && (!newest->failure || best->failure)) {
+        return newest;
+    }
+    for (const spec::Requirement& limit : limits) {
+        learn(*best, {target, bench_.metadata(from, target)->version, limit, false,
+                      reason_from(failure, limit.name, bench_.metadata(from, limit.name)->version, false)});
+    }
+    return best->failure || limits.size() == 1 ? best : loosened(from, std::move(*best), limits, target);
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ops/repair/bisection.h"
+#include "ops/repair/releases.h"
+#include "ops/repair/workbench.h"
+
+namespace rwheel::ops {
+
+/// Whether it is a failed import that other packages could be the cause of, and not the machine.
+bool is_of_versions(const env::Finding& failure);
+/// The catalogue's distribution for a module that a failure lacks; null if there is none.
+const gpu::Provider* provider_for(const gpu::Catalogue& catalogue, const env::Finding& failure);
+
+/// The ways to get past one failed import. Each gives a position where that failure is gone, though the import may
+/// now fail for another culprit; or nothing.
+class CureSearch {
+public:
+    CureSearch(const Installation& installation, Workbench& bench);
+
+    /// Adds the catalogue's distribution for the missing module.
+    std::optional<Position> by_provider(const Position& from, const env::Finding& failure);
+    /// Finds the suspect's newest version without the failure.
+    std::optional<Position> by_version(const Position& from, const env::Finding& failure, const env::Suspect& suspect);
+    /// Takes the failing package's dependencies as they were when it last worked, or else when it was released, and
+    /// then as few of those as will do.
+    std::optional<Position> by_date(const Position& from, const env::Finding& failure);
+
+private:
+    /// The usable releases that the user, the bounds and `users` allow, with the position's own.
+    std::vector<DatedRelease> candidates(const Position& from, const spec::PackageName& name, const env::Names& users,
+                                         bool may_compile);
+    Bisection::Leads leads_for(const Position& from, const env::Finding& failure, const env::Suspect& suspect,
+                               const std::vector<DatedRelease>& releases);
+    std::optional<std::int64_t> date_of(const Position& from, const spec::PackageName& name);
+    [[nodiscard]] bool is_fixed(const Position& from, const spec::PackageName& name) const;
+    [[nodiscard]] env::Names dependencies_of(const Position& from, const spec::PackageName& name) const;
+    std::vector<spec::Requirement> steps_back(const Position& from, const env::Finding& failure);
+    /// Takes each of the few packages that `best` holds back as far forward again as it can go.
+    Position loosened(const Position& from, Position best, std::vector<spec::Requirement> limits,
+                      const spec::PackageName& target);
+    [[nodiscard]] bool is_past(const env::Finding& earlier, const Position& position,
+                               const spec::PackageName& culprit) const;
+    void note_pin(const Position& from, const spec::PackageName& name);
+
+    const Installation& installation_;
+    const gpu::Catalogue& catalogue_;
+    Workbench& bench_;
+    ReleaseLists releases_;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,148 @@
+#include "ops/repair/workbench.h"
+
+#include "base/lists.h"
+#include "base/text/format.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+std::string describe_changes(const std::vector<spec::Requirement>& changes) {
+    if (changes.size() > 1) {
+        return fmt::format("older versions of {} packages", changes.size());
+    }
+    const spec::Requirement& only = changes.front();
+    const auto pin = only.specifier.pinned_version();
+    return pin ? fmt::format("{} {}", only.name, *pin) : only.to_string();
+}
+
+/// The part of the proof that rules out `change`, if one does by itself.
+std::string rival_in(const resolver::NoSolution& proof, const spec::Requirement& change) {
+    for (const resolver::Edge& edge : proof.edges()) {
+        const resolver::Dependency& it = edge.dependency;
+        if (it.reason != Trial::demand_reason && it.requirement.name == change.name &&
+            it.requirement.specifier.to_set().is_disjoint_from(change.specifier.to_set())) {
+            return edge.to_string();
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+Workbench::Workbench(Installation& installation, std::unique_ptr<Trial> first)
+    : installation_(installation), request_(installation.request),
+      quiet_(installation.place.context.reporting_to(silent_)), first_{first->solution()}, trial_(std::move(first)) {
+    // Making room for an older culprit is no reason to build anything.
+    request_.wanted.prefer_binary = true;
+}
+
+bool Workbench::is_spent() const {
+    return record.trials >= most_trials || std::chrono::steady_clock::now() - start_ > most_time;
+}
+
+const spec::CoreMetadata* Workbench::metadata(const Position& position, const spec::PackageName& name) const {
+    if (const resolver::ResolvedPackage* package = position.solution.resolution.find(name)) {
+        return &package->metadata;
+    }
+    const env::Distribution* installed = installation_.place.installed.find(name);
+    return installed != nullptr ? &installed->metadata : nullptr;
+}
+
+Solution Workbench::solve_with(const Position& from, const std::vector<spec::Requirement>& changes,
+                               const env::Names& kept) const {
+    EnvironmentState environment = installation_.environment();
+    const auto demand = [&](const spec::Requirement& it, bool may_add) {
+        // A constraint binds only what the request leads to, and a culprit may be undeclared.
+        const bool is_reached = first_.solution.resolution.find(it.name) != nullptr;
+        (may_add && !is_reached ? environment.requirements : environment.constraints)
+            .push_back({{.name = it.name, .specifier = it.specifier}, std::string(Trial::demand_reason)});
+    };
+    for (const spec::Requirement& change : changes) {
+        demand(change, true);
+    }
+    for (const env::LearnedBound& bound : from.bounds) {
+        demand(bound.requirement, true);
+    }
+    for (const spec::PackageName& name : kept) {
+        const spec::CoreMetadata* release = metadata(from, name);
+        if (release != nullptr && std::ranges::count(changes, name, &spec::Requirement::name) == 0) {
+            demand({.name = name, .specifier = spec::SpecifierSet::pin(release->version)}, false);
+        }
+    }
+    for (const resolver::ResolvedPackage& package : from.solution.resolution.packages) {
+        if (std::ranges::count(changes, package.name(), &spec::Requirement::name) == 0) {
+            environment.preferences.emplace(package.name(), package.version());
+        }
+    }
+    return solve(quiet_, request_, environment, installation_.sources);
+}
+
+std::optional<Position> Workbench::attempt(const Position& from, const std::vector<spec::Requirement>& changes,
+                                           const spec::PackageName& target, env::Names kept, bool must_add) {
+    base::Reporter& reporter = installation_.place.context.reporter();
+    const std::string what = describe_changes(changes);
+    const auto obstruct = [&](const std::string& rival) {
+        reporter.detail(fmt::format("cannot try {}: {}", what, rival));
+        if (!rival.empty() && changes.size() == 1 && record.obstacles.empty()) {
+            record.obstacles.push_back(
+                fmt::format("another version of {} might cure that, but {}", changes.front().name, rival));
+        }
+        return std::nullopt;
+    };
+    kept.insert({target, env::torch_name()});
+    for (const env::LearnedBound& bound : from.bounds) {
+        kept.insert(bound.of);
+    }
+    try {
+        Solution solution = solve_with(from, changes, kept);
+        for (const resolver::Edge& unmet : solution.resolution.unmet) {
+            if (std::ranges::count(first_.solution.resolution.unmet, unmet.to_string(), &resolver::Edge::to_string) ==
+                0) {
+                return obstruct(unmet.to_string());
+            }
+        }
+        const auto is_added = [&](const resolver::ResolvedPackage& it) { return metadata(from, it.name()) == nullptr; };
+        if (must_add && std::ranges::none_of(solution.resolution.packages, is_added)) {
+            return std::nullopt;
+        }
+        reporter.step("Trying " + what);
+        ++record.trials;
+        place(solution);
+        placed_ = record.trials;
+        Position position{std::move(solution), from.bounds, trial_->try_import(target), placed_};
+        reporter.detail(position.failure ? position.failure->to_string() : fmt::format("{} imports", target));
+        return position;
+    } catch (const resolver::NoSolution& proof) {
+        return obstruct(rival_in(proof, changes.front()));
+    } catch (const base::Error& error) {
+        // An old release may not build, or be damaged.
+        if (error.kind() != base::ErrorKind::BadInput && error.kind() != base::ErrorKind::NotFound) {
+            throw;
+        }
+        reporter.detail(fmt::format("cannot try {}: {}", what, error.message()));
+        return std::nullopt;
+    }
+}
+
+void Workbench::place(Solution solution) {
+    clear();
+    trial_ = std::make_unique<Trial>(installation_, std::move(solution), quiet_);
+}
+
+Trial& Workbench::return_to(const Position& position) {
+    if (!holds(position)) {
+        place(position.solution);
+        placed_ = position.trial;
+    }
+    return *trial_;
+}
+
+void Workbench::clear() {
+    if (const std::unique_ptr<Trial> last = std::move(trial_)) {
+        last->roll_back();
+    }
+}
+
+} // namespace rwheel::ops

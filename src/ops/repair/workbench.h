@@ -1,0 +1,64 @@
+#pragma once
+
+#include "ops/install/refusal.h"
+#include "ops/install/trial.h"
+
+#include <chrono>
+#include <memory>
+
+namespace rwheel::ops {
+
+/// A set of versions that a repair has had in place.
+struct Position {
+    Solution solution;
+    /// What has been learned on the way to it.
+    std::vector<env::LearnedBound> bounds;
+    /// Of the import that it was tried for; nothing if that passed.
+    std::optional<env::Finding> failure;
+    /// 0 for the request's own solution.
+    int trial = 0;
+};
+
+/// Puts one set of versions after another in place, within a limit of trials and time.
+class Workbench {
+public:
+    Workbench(Installation& installation, std::unique_ptr<Trial> first);
+
+    [[nodiscard]] const Position& first() const { return first_; }
+    [[nodiscard]] bool is_spent() const;
+    /// As the position has it, or else as it is installed; null if it is absent.
+    [[nodiscard]] const spec::CoreMetadata* metadata(const Position& position, const spec::PackageName& name) const;
+
+    /// Solves with `changes`, and imports `target`. That, torch and what is in `kept` stay as they are in `from`.
+    /// Nothing if there is no such solution that leaves the rest whole; or, with `must_add`, none that brings a new
+    /// package.
+    std::optional<Position> attempt(const Position& from, const std::vector<spec::Requirement>& changes,
+                                    const spec::PackageName& target, env::Names kept, bool must_add = false);
+    [[nodiscard]] bool holds(const Position& position) const { return trial_ && placed_ == position.trial; }
+    /// Puts it back in place if another has been there since.
+    Trial& return_to(const Position& position);
+    void clear();
+
+    /// The trials so far, and what has stood in the way.
+    FailedRepair record;
+
+    static constexpr int most_trials = 40;
+    static constexpr std::chrono::minutes most_time{10};
+
+private:
+    [[nodiscard]] Solution solve_with(const Position& from, const std::vector<spec::Requirement>& changes,
+                                      const env::Names& kept) const;
+    void place(Solution solution);
+
+    Installation& installation_;
+    Request request_;
+    base::Reporter silent_;
+    Context quiet_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    Position first_;
+    std::unique_ptr<Trial> trial_;
+    /// The number of the position that `trial_` holds.
+    int placed_ = 0;
+};
+
+} // namespace rwheel::ops
