@@ -265,3 +265,14 @@ def test_such_a_rule_gives_way_where_pip_would_have_installed(rwheel, gradio, ri
     told = rwheel("install", "gradio==4.44.1", *{"pinned": ["pydantic==2.12.0"], "requested": ["node"]}.get(rival, []))
     assert "warning: gradio 4.44.1 cannot read the schemas" in told.err
     assert (rwheel.venv.installed()["pydantic"], rwheel.venv.installed()["starlette"]) == ("2.12.0", "0.46.2")
+
+
+def test_a_failure_that_another_has_only_hidden_is_taken_up_again(rwheel, pypi):
+    def source(version):
+        return "from hub import HfFolder\n" * (version < (1, 6)) + "handlers = 1" * (version < (1, 3))
+
+    pypi.add(*history("validator", [f"1.{minor}" for minor in range(9)], source, requires=["hub"]))
+    pypi.add(package("api", "1.0", "from validator import handlers", ["validator"], at=5))
+    rwheel("install", "api")
+    assert rwheel.venv.installed() == {"api": "1.0", "validator": "1.2", "hub": "0.36.2"}
+    assert rwheel("install", "-U", "hub", "validator", "--json").installs == {}

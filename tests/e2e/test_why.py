@@ -76,6 +76,8 @@ def test_a_newer_torch_is_passed_over_for_what_its_toolkit_lacks(rwheel, vendors
     text = rwheel("why", "torch").out
     assert "2.15.0+rocm10.2.0: it is built for rocm10.2.0, which has no torchvision" in text
     assert "rwheel added" not in text
+    chain = rwheel("why", "rocm-sdk-device-gfx1100", "--all").out
+    assert "you asked for torch" in chain and "amd-torch-device-gfx110x" not in chain
 
 
 def test_a_better_backend_that_cannot_meet_the_request_is_named_and_explained(rwheel, vendors):

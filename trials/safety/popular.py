@@ -20,7 +20,7 @@ def try_package(name: str) -> bool:
     with tempfile.TemporaryDirectory(dir=BINARY.parent) as folder:
         venv = Environment(Path(folder) / "venv")
         unchecked = venv.attempt("install", name, "--json", "--verify", "off", "--dry-run")
-        checked = venv.attempt("install", name, "--json", "-v")
+        checked = venv.attempt("install", name, "--json")
     passed = checked.returncode == 0 and versions_in(unchecked.stdout) <= versions_in(checked.stdout)
     warnings = [line for line in checked.stderr.splitlines() if line.startswith(("warning:", "note:", "Trying"))]
     print(f"{'ok' if passed else 'FAILED'} {name}", *(warnings if passed else [checked.stderr]), sep="\n  ", flush=True)

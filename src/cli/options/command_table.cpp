@@ -157,7 +157,7 @@ Commands setting_up() {
         {"shim install", Native, "", "Stand in for pip and uv, so that launchers use rwheel",
          "shim install --python ComfyUI/venv --gpu auto\n"
          "shim install --uv StabilityMatrix/Data/Assets/uv/uv --gpu auto --retarget",
-         {shim, {"Saved for later commands", {&flags::gpu, &channel, &retarget, &verify, &verify_timeout,
+         {shim, {"Saved for later commands", {&flags::gpu, &channel, &retarget, &verify, &verify_timeout, &no_repair,
                                                   &nvidia_driver, &catalog, &mirror}}}, shim_install_command},
         {"shim remove", Native, "", "Give pip and uv their places back",
          "shim remove --python ComfyUI/venv\n"

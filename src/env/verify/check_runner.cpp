@@ -85,6 +85,13 @@ std::vector<Batch> batches_of(const std::vector<Check>& checks) {
     return batches;
 }
 
+bool has_module(const base::Path& folder, const std::string& module) {
+    const base::Path package = folder / base::to_path(module);
+    const auto is_source = [](const base::DirectoryEntry& entry) { return entry.name.ends_with(".py"); };
+    return base::is_file(folder / base::to_path(module + ".py")) ||
+           (base::is_directory(package) && std::ranges::any_of(base::list_directory(package), is_source));
+}
+
 class Runner {
 public:
     Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
@@ -120,9 +127,9 @@ public:
     [[nodiscard]] CheckResult with_application(std::size_t check, CheckResult alone) const {
         const std::string module = alone.absent.substr(0, alone.absent.find('.'));
         const auto folder = std::ranges::find_if(settings_.application_folders, [&](const base::Path& it) {
-            return base::is_file(it / base::to_path(module + ".py")) || base::is_directory(it / base::to_path(module));
+            return !module.empty() && has_module(it, module);
         });
-        if (module.empty() || folder == settings_.application_folders.end()) {
+        if (folder == settings_.application_folders.end()) {
             return alone;
         }
         CheckResult result = run_process({&check, 1}, *folder).front();
@@ -132,8 +139,7 @@ public:
         const bool is_drift = std::ranges::any_of(result.clues, [&](const Clues& it) {
             return is_installed(it.holder) && !it.frames.empty() && is_installed(it.frames.back());
         });
-        // A folder of that name may hold anything.
-        if (result.absent.starts_with(module) && !base::is_file(*folder / base::to_path(module + "/__init__.py"))) {
+        if (result.absent.starts_with(module)) {
             return alone;
         }
         return result.failed() && !is_drift ? CheckResult{Status::Skipped, {"it needs the application"}} : result;

@@ -92,9 +92,6 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         return std::nullopt;
     };
     kept.insert({target, env::torch_name()});
-    for (const env::LearnedBound& bound : from.bounds) {
-        kept.insert(bound.of);
-    }
     try {
         Solution solution = solve_with(from, changes, kept);
         for (const resolver::Edge& unmet : solution.resolution.unmet) {
@@ -112,6 +109,14 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         place(solution);
         placed_ = record.trials;
         Position position{std::move(solution), from.bounds, trial_->try_import(target), placed_};
+        // A bound belongs to one release. If that has had to go, it stays for the sake of the import that is tried.
+        for (env::LearnedBound& bound : position.bounds) {
+            const spec::CoreMetadata* release = metadata(position, bound.of);
+            if (bound.of != bound.requirement.name && (release == nullptr || release->version != bound.version)) {
+                bound.of = target;
+                bound.version = metadata(position, target)->version;
+            }
+        }
         reporter.detail(position.failure ? position.failure->to_string() : fmt::format("{} imports", target));
         return position;
     } catch (const resolver::NoSolution& proof) {

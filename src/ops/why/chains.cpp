@@ -54,6 +54,7 @@ std::vector<ChainLink> Chains::links_to(const spec::PackageName& name, std::size
         return {{.text = fmt::format("... through {} more, {}", base::counted(route.length, "package"),
                                      route.start != nullptr ? route.start->to_string() : "one that nothing needs")}};
     }
+    path_.insert(name);
     std::vector<const Claim*> causes;
     if (const auto found = claims_.find(name); found != claims_.end()) {
         for (const Claim& claim : found->second) {
@@ -68,7 +69,6 @@ std::vector<ChainLink> Chains::links_to(const spec::PackageName& name, std::size
         causes, {}, [&](const Claim* it) { return it->from == nullptr ? 0 : routes_.at(it->from->name()).length + 1; });
 
     std::vector<ChainLink> links;
-    path_.insert(name);
     for (const Claim* claim : causes) {
         ChainLink& link = links.emplace_back(ChainLink{.requirement = claim->requirement, .text = claim->to_string()});
         if (claim->from != nullptr) {
@@ -76,6 +76,12 @@ std::vector<ChainLink> Chains::links_to(const spec::PackageName& name, std::size
             link.version = claim->from->version().to_string();
             link.repeated = !shown_.insert(claim->from->name()).second;
             link.because = link.repeated ? std::vector<ChainLink>() : links_to(claim->from->name(), depth + 1);
+            if (!link.repeated && link.because.empty() && routes_.at(claim->from->name()).length > 0) {
+                circular_.insert(claim->from->name());
+            }
+            if (circular_.contains(claim->from->name())) {
+                links.pop_back();
+            }
         }
     }
     path_.erase(name);

@@ -30,6 +30,8 @@ private:
     std::map<spec::PackageName, Route> routes_;
     std::set<spec::PackageName> shown_;
     std::set<spec::PackageName> path_;
+    /// Those whose chains only lead back into the path.
+    std::set<spec::PackageName> circular_;
 };
 
 } // namespace rwheel::ops::why
