@@ -102,7 +102,10 @@ def test_a_request_ends_when_its_owner_says_otherwise(rwheel, libraries, pip, ho
     file = rwheel.write("custom_nodes/first/requirements.txt", "numpy<2")
     if how == "lock":
         rwheel("lock", "-r", file)
-    pip("first", *{"bounds": ["numpy<2"], "upgrade": ["numpy<2"], "lock": ["-r", "../../pylock.toml"]}.get(how, ["-r", file]))
+    pip(
+        "first",
+        *{"bounds": ["numpy<2"], "upgrade": ["numpy<2"], "lock": ["-r", "../../pylock.toml"]}.get(how, ["-r", file]),
+    )
     if how == "edited-file":
         file.write_text("transformers")
         pip("first", "-r", file)

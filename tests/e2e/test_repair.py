@@ -40,6 +40,19 @@ def test_the_newest_version_that_has_the_name_is_installed(rwheel, pypi, dated, 
     assert rwheel.venv.installed() == {}
 
 
+@pytest.mark.parametrize("installed", [False, True])
+def test_what_needs_the_culprit_goes_back_with_it_but_is_never_built(rwheel, pypi, builds, installed):
+    pypi.add(
+        package("models", "5.0", "", ["hub>=1.1"], at=330), package("models", "4.46", "", ["hub>=0.23,<1"], at=200)
+    )
+    pypi.add(Sdist("models", "4.12", files=project("models", "4.12", ["hub"])), package("models", "2.0", "", ["hub"]))
+    if installed:
+        rwheel("install", "models")
+    told = rwheel("install", "diffuser==0.25.0", *[] if installed else ["models"]).err
+    assert rwheel.venv.installed() == {"diffuser": "0.25.0", "hub": "0.25.2", "models": "4.46"}
+    assert builds() == [] and "Trying hub 1.0.0" not in told
+
+
 def test_a_bound_lasts_while_its_release_does(rwheel, pypi):
     rwheel("install", "diffuser")
     for upgrade in (["hub"], ["diffuser", "--upgrade-strategy", "eager"]):
@@ -80,7 +93,9 @@ def test_culprits_are_taken_in_turn_and_going_back_may_make_another(rwheel, pypi
     pypi.add(*history("markup", versions, lambda version: "soft = 1" * (version < (2, 1))))
     old_templates = "from markup import soft\nescape = 1"
     pypi.add(*history("templates", versions, lambda version: old_templates * (version < (3,)), requires=["markup"]))
-    pypi.add(package("web", "1.0", "from templates import escape\nfrom hub import HfFolder", ["templates", "hub"], at=9))
+    pypi.add(
+        package("web", "1.0", "from templates import escape\nfrom hub import HfFolder", ["templates", "hub"], at=9)
+    )
     rwheel("install", "web")
     assert rwheel.venv.installed() == {"web": "1.0", "templates": "2.3", "markup": "2.0", "hub": "0.36.2"}
 
@@ -130,7 +145,9 @@ def test_only_the_catalogue_names_a_distribution_to_add(rwheel, pypi):
 
 def test_a_console_scripts_module_is_checked(rwheel, pypi):
     for name, source in (("tool", "from hub import HfFolder"), ("extra", "import rich_cli"), ("broken", "1 / 0")):
-        pypi.add(package(name, "1.0", "", ["hub"], files={f"{name}/cli.py": source}, scripts={name: f"{name}.cli:main"}))
+        pypi.add(
+            package(name, "1.0", "", ["hub"], files={f"{name}/cli.py": source}, scripts={name: f"{name}.cli:main"})
+        )
     assert rwheel("install", "tool", "--json").installs["hub"] == "0.36.2"
     assert "warning" not in rwheel("install", "extra").err
     assert "has a script that does not start" in rwheel("install", "broken").err
@@ -273,6 +290,6 @@ def test_a_failure_that_another_has_only_hidden_is_taken_up_again(rwheel, pypi):
 
     pypi.add(*history("validator", [f"1.{minor}" for minor in range(9)], source, requires=["hub"]))
     pypi.add(package("api", "1.0", "from validator import handlers", ["validator"], at=5))
-    rwheel("install", "api")
+    assert rwheel("install", "api").err.count("Trying hub") <= 5
     assert rwheel.venv.installed() == {"api": "1.0", "validator": "1.2", "hub": "0.36.2"}
     assert rwheel("install", "-U", "hub", "validator", "--json").installs == {}

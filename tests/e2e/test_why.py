@@ -103,7 +103,10 @@ def test_the_answer_fits_a_screen_unless_all_is_asked_for(rwheel, pypi):
 
 
 def test_a_limit_that_keeps_nothing_out_is_not_blamed(rwheel, pypi):
-    pypi.add(Wheel("numpy", "2.4"), *(Wheel("numpy", version, requires_python=">=4") for version in ("2.5", "2.8")))
+    pypi.add(
+        Wheel("numpy", "2.4"),
+        *(Wheel("numpy", version, requires_python=">=4") for version in ("2.5rc1", "2.5", "2.8rc1")),
+    )
     pypi.add(Wheel("scipy", "1.0", ["numpy<2.7"]))
     rwheel("install", "scipy")
     assert "It is not newer because 2.5 needs Python >=4" in rwheel("why", "numpy").out

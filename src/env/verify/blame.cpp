@@ -40,7 +40,7 @@ Blame Investigator::blame(const spec::PackageName& checked, const CheckResult& r
         path.pop_back();
     }
     Blame blame{path.back()};
-    const auto suspect = [&](const spec::PackageName& name, const std::string& missing, bool is_certain) {
+    const auto suspect = [&](const spec::PackageName& name, bool is_certain, const Clues& clues = {}) {
         const auto user = std::find_if(path.rbegin(), path.rend(), [&](const auto& it) { return it != name; });
         const auto entry = std::ranges::find(path, name);
         const bool was_entered = !is_certain && entry != path.end() && entry != path.begin();
@@ -49,12 +49,12 @@ Blame Investigator::blame(const spec::PackageName& checked, const CheckResult& r
                                       was_entered           ? *std::prev(entry)
                                       : user != path.rend() ? *user
                                                             : name,
-                                      missing, is_certain});
+                                      clues.missing, is_certain, clues.module});
         }
     };
 
     if (diagnosis.culprit && installed_.find(*diagnosis.culprit) != nullptr) {
-        suspect(*diagnosis.culprit, "", true);
+        suspect(*diagnosis.culprit, true);
     }
     if (is_abi) {
         const spec::PackageName other = diagnosis.culprit.value_or(torch_name());
@@ -63,22 +63,22 @@ Blame Investigator::blame(const spec::PackageName& checked, const CheckResult& r
     for (const Clues& clues : result.clues) {
         const auto holder = owner_of(clues.holder);
         if (holder && *holder != checked && (clues.frames.empty() || holder != owner_of(clues.frames.back()))) {
-            suspect(*holder, clues.missing, true);
+            suspect(*holder, true, clues);
         }
     }
     if (blame.origin != checked) {
-        suspect(blame.origin, "", false);
+        suspect(blame.origin, false);
     }
     for (const Clues& clues : result.clues) {
         for (const std::string& file : clues.named) {
             if (const auto owner = owner_of(file); owner && *owner != checked) {
-                suspect(*owner, "", false);
+                suspect(*owner, false);
             }
         }
     }
     for (const spec::PackageName& name : std::views::reverse(path)) {
         if (name != checked) {
-            suspect(name, "", false);
+            suspect(name, false);
         }
     }
     return blame;

@@ -16,6 +16,8 @@ struct Suspect {
     std::string missing;
     /// Whether the exception or a signature names it. Any other was only near the failure.
     bool is_certain = false;
+    /// The module that lacks the name, if that is known.
+    std::string module;
 };
 
 struct Blame {

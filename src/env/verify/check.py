@@ -97,28 +97,32 @@ def absent_distribution(error: BaseException, looked_for: list[str]) -> str:
     return next((name for name in named + advised if not is_installed(name)), "")
 
 
+def module_of(thing: object) -> object:
+    """A module itself, or the one that defines a class, a function or an object's class."""
+    if isinstance(thing, type(sys)):
+        return thing
+    is_named = isinstance(thing, (type, type(module_of)))
+    return sys.modules.get(str(getattr(thing if is_named else type(thing), "__module__", "")))
+
+
 def file_of(thing: object) -> str:
-    """The file of a module, or of the one that defines a class, a function or an object's class."""
-    if not isinstance(thing, type(sys)):
-        is_named = isinstance(thing, (type, type(file_of)))
-        thing = sys.modules.get(str(getattr(thing if is_named else type(thing), "__module__", "")))
     # A lazy module would load something to answer for an attribute that it lacks.
-    return str(getattr(thing, "__dict__", {}).get("__file__") or "")
+    return str(getattr(module_of(thing), "__dict__", {}).get("__file__") or "")
 
 
-def missing_name(error: BaseException) -> tuple[str, str]:
-    """The name that `error` is for want of, and the file of the module that lacks it."""
+def missing_name(error: BaseException) -> tuple[str, object]:
+    """The name that `error` is for want of, and what lacks it."""
     if isinstance(error, ModuleNotFoundError):
-        return error.name or "", file_of(sys.modules.get((error.name or "").rpartition(".")[0]))
+        return error.name or "", sys.modules.get((error.name or "").rpartition(".")[0])
     quoted = re.findall(r"'([\w.]+)'", str(error))
     if isinstance(error, ImportError) and error.name and str(error).startswith("cannot import name") and quoted:
-        return quoted[0], file_of(sys.modules.get(error.name)) or error.path or ""
+        return quoted[0], sys.modules.get(error.name)
     if isinstance(error, AttributeError) and getattr(error, "name", None):
-        return str(getattr(error, "name", "")), file_of(getattr(error, "obj", None))
+        return str(getattr(error, "name", "")), getattr(error, "obj", None)
     # Before Python 3.10 only the words tell.
     if isinstance(error, AttributeError) and str(error).startswith("module ") and len(quoted) > 1:
-        return quoted[1], file_of(sys.modules.get(quoted[0]))
-    return "", ""
+        return quoted[1], sys.modules.get(quoted[0])
+    return "", None
 
 
 def files_named_at(error: BaseException) -> list[str]:
@@ -137,7 +141,13 @@ def files_named_at(error: BaseException) -> list[str]:
 def clues_in(error: BaseException) -> dict[str, Any]:
     try:
         missing, holder = missing_name(error)
-        return {"frames": files_of(error), "missing": missing, "holder": holder, "named": files_named_at(error)}
+        return {
+            "frames": files_of(error),
+            "missing": missing,
+            "holder": file_of(holder) or getattr(error, "path", None),
+            "module": holder.__name__ if isinstance(holder, type(sys)) else "",
+            "named": files_named_at(error),
+        }
     except Exception:
         # A proxy object can raise on any look at it.
         return {"frames": files_of(error)}
@@ -192,6 +202,17 @@ def check_imports(check: dict[str, Any]) -> None:
                 raise
         except SystemExit:
             pass
+
+
+def check_name(check: dict[str, Any]) -> None:
+    """Fails only if the module is sure to lack the name."""
+    module, name = check["modules"][0], check["name"].rpartition(".")[2]
+    try:
+        has_it = hasattr(__import__(module, fromlist=[name]), name)
+    except Exception as error:
+        has_it = not (isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."))
+    if not has_it:
+        raise AttributeError(name)
 
 
 def architecture_of(properties: Any) -> str:
@@ -266,7 +287,7 @@ def check_gpu(check: dict[str, Any]) -> None:
 def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
     absent.names.clear()
     try:
-        (check_imports if check["kind"] == "import" else check_gpu)(check)
+        (check_gpu if check["kind"] != "import" else check_name if check["name"] else check_imports)(check)
     except Skipped as reason:
         return {"status": "skipped", "errors": [str(reason)]}
     except BaseException as error:

@@ -32,6 +32,7 @@ Json check_to_json(const Check& check) {
                         {"modules", Json::array_of(check.modules)},
                         {"statements", Json::array_of(check.statements)},
                         {"script_modules", Json::array_of(check.script_modules)},
+                        {"name", check.name},
                         {"device", check.device},
                         {"targets", Json::array_of(check.targets)},
                         {"targets_are_present", check.targets_are_present}};
@@ -41,7 +42,8 @@ CheckResult result_from(const Json& json) {
     const std::string& status = json["status"].text();
     std::vector<Clues> clues;
     for (const Json& each : json["clues"].items()) {
-        clues.push_back({each["frames"].texts(), each["missing"].text(), each["holder"].text(), each["named"].texts()});
+        clues.push_back({each["frames"].texts(), each["missing"].text(), each["holder"].text(), each["module"].text(),
+                         each["named"].texts()});
     }
     return {status == "passed"    ? Status::Passed
             : status == "skipped" ? Status::Skipped

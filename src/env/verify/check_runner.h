@@ -21,6 +21,8 @@ struct Check {
     std::vector<std::string> statements;
     /// Those of its console scripts, which come last.
     std::vector<std::string> script_modules;
+    /// If set, the check is only of whether the first module has this name.
+    std::string name;
     /// torch's name for the GPU ("cuda", "xpu", "mps"), and the architectures that the build is for.
     std::string device;
     std::vector<std::string> targets;
@@ -36,6 +38,8 @@ struct Clues {
     /// The name that it is for want of, and the file of the module that lacks it; often empty.
     std::string missing;
     std::string holder;
+    /// That module; empty if it is an object that lacks the name.
+    std::string module;
     /// The files that define what the failing line names.
     std::vector<std::string> named;
 };

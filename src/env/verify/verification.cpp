@@ -160,6 +160,12 @@ std::optional<Finding> Verifier::try_import(const spec::PackageName& name) const
     return verdict.findings.empty() ? std::nullopt : std::optional(verdict.findings.front());
 }
 
+bool Verifier::lacks(const Suspect& suspect) const {
+    const Check check{.distribution = suspect.name, .modules = {suspect.module}, .name = suspect.missing};
+    return !suspect.module.empty() &&
+           run_checks({check}, environment_, settings_).front().status == CheckResult::Status::Raised;
+}
+
 Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu) const {
     const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
     Names all;

@@ -36,6 +36,9 @@ public:
     /// One import, in the environment as it stands. Nothing if it passes.
     [[nodiscard]] std::optional<Finding> try_import(const spec::PackageName& name) const;
 
+    /// Whether the suspect's module is sure to lack its missing name still.
+    [[nodiscard]] bool lacks(const Suspect& suspect) const;
+
     /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
     [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu) const;
 

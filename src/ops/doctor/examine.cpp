@@ -186,7 +186,7 @@ private:
         }
         const bool has_dependencies = std::ranges::any_of(installed_.find(finding.distribution)->metadata.requirements,
                                                           may_change, &spec::Requirement::name);
-        return has_dependencies && finding.diagnosis.absent.empty()
+        return has_dependencies && finding.diagnosis.absent.empty() && !is_of_torch_set(catalogue, finding)
                    ? "`rwheel doctor --fix` tries its dependencies as they were at its release"
                    : "";
     }

@@ -89,7 +89,7 @@ env::Verdict Trial::verify() {
     }
     env::Verdict verdict;
     for (const spec::PackageName& name : installation_.cure ? installation_.cure->imports : env::Names()) {
-        if (auto finding = try_import(name)) {
+        if (auto finding = verifier().try_import(name)) {
             finding->before = env::Circumstances::Before::WasBroken;
             verdict.findings.push_back(std::move(*finding));
         }
@@ -97,11 +97,10 @@ env::Verdict Trial::verify() {
     return verdict;
 }
 
-std::optional<env::Finding> Trial::try_import(const spec::PackageName& name) {
+env::Verifier Trial::verifier() const {
     const LockedEnvironment& place = installation_.place;
     return verifier_for(place.context, place.environment, state_, place.options,
-                        transaction_ ? transaction_->work_folder() : base::system_temp_directory())
-        .try_import(name);
+                        transaction_ ? transaction_->work_folder() : base::system_temp_directory());
 }
 
 void Trial::roll_back() {

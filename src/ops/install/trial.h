@@ -35,8 +35,8 @@ public:
     [[nodiscard]] env::HistoryEntry history_entry();
 
     [[nodiscard]] env::Verdict verify();
-    /// Nothing if it imports.
-    [[nodiscard]] std::optional<env::Finding> try_import(const spec::PackageName& name);
+    /// For single checks.
+    [[nodiscard]] env::Verifier verifier() const;
     void roll_back();
     /// `learned` are the bounds that this solution was found under.
     Changes commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned = {});

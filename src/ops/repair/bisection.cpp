@@ -1,28 +1,49 @@
 #include "ops/repair/bisection.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rwheel::ops {
 
 Bisection::Bisection(std::vector<spec::Version> versions, Leads leads)
-    : versions_(std::move(versions)), leads_(leads), outcomes_(versions_.size()) {
+    : versions_(std::move(versions)), given_places_(versions_.size()), leads_(leads), outcomes_(versions_.size()) {
+    std::iota(given_places_.begin(), given_places_.end(), 0);
     record(leads.current, Outcome::Fails);
 }
 
+void Bisection::record(std::size_t given_place, Outcome outcome) {
+    const auto offset = std::ranges::find(given_places_, given_place) - given_places_.begin();
+    const auto place = static_cast<std::size_t>(offset);
+    outcomes_.at(place) = outcome;
+    if (outcome != Outcome::Unavailable) {
+        return;
+    }
+    versions_.erase(versions_.begin() + offset);
+    given_places_.erase(given_places_.begin() + offset);
+    outcomes_.erase(outcomes_.begin() + offset);
+    const auto moved = [&](std::size_t it) { return std::min(it > place ? it - 1 : it, versions_.size() - 1); };
+    leads_.current = moved(leads_.current);
+    leads_.start = leads_.start ? std::optional(moved(*leads_.start)) : std::nullopt;
+    leads_.hint = leads_.hint && leads_.hint != place ? std::optional(moved(*leads_.hint)) : std::nullopt;
+}
+
+std::optional<std::size_t> Bisection::next() const {
+    const auto place = choose();
+    return place ? std::optional(given_places_[*place]) : std::nullopt;
+}
+
 std::optional<std::size_t> Bisection::best() const {
+    const auto place = newest_that_works();
+    return place ? std::optional(given_places_[*place]) : std::nullopt;
+}
+
+std::optional<std::size_t> Bisection::newest_that_works() const {
     const auto found = std::find(outcomes_.rbegin(), outcomes_.rend(), Outcome::Works);
     return found == outcomes_.rend() ? std::nullopt : std::optional<std::size_t>(outcomes_.rend() - found - 1);
 }
 
 std::size_t Bisection::first_tried_above(std::size_t place) const {
     for (++place; place < outcomes_.size() && is_untried(place); ++place) {
-    }
-    return place;
-}
-
-std::size_t Bisection::lowest_available() const {
-    std::size_t place = leads_.current;
-    for (; place > 0 && outcomes_[place - 1] != Outcome::Unavailable; --place) {
     }
     return place;
 }
@@ -91,9 +112,9 @@ std::optional<std::size_t> Bisection::further_back(std::size_t from, std::size_t
     return middle;
 }
 
-std::optional<std::size_t> Bisection::next() const {
+std::optional<std::size_t> Bisection::choose() const {
     const std::size_t newest = versions_.size() - 1;
-    if (const auto works = best()) {
+    if (const auto works = newest_that_works()) {
         const std::size_t fails = first_tried_above(*works);
         if (works == leads_.hint || fails == *works + 1) {
             return std::nullopt;
@@ -103,7 +124,7 @@ std::optional<std::size_t> Bisection::next() const {
     if (leads_.hint && is_untried(*leads_.hint)) {
         return leads_.hint;
     }
-    const std::size_t start = std::max(leads_.start.value_or(leads_.current), lowest_available());
+    const std::size_t start = leads_.start.value_or(leads_.current);
     const bool is_trusted = leads_.trusts_start && start < leads_.current;
     if (is_untried(newest) && !is_trusted) {
         return newest;
@@ -116,7 +137,7 @@ std::optional<std::size_t> Bisection::next() const {
     if (const auto later = start < leads_.current ? further_back(leads_.current, start + 1) : std::nullopt) {
         return later;
     }
-    const auto older = further_back(std::min(start, leads_.current), lowest_available());
+    const auto older = further_back(std::min(start, leads_.current), 0);
     return older || !is_untried(newest) ? older : newest;
 }
 

@@ -29,7 +29,7 @@ public:
         Untried,
         Works,
         Fails,
-        /// No solution has it. Below `current` that rules out the older ones too.
+        /// No solution has it, which says nothing of its neighbours.
         Unavailable,
     };
 
@@ -37,7 +37,7 @@ public:
     Bisection(std::vector<spec::Version> versions, Leads leads);
 
     [[nodiscard]] std::optional<std::size_t> next() const;
-    void record(std::size_t place, Outcome outcome) { outcomes_.at(place) = outcome; }
+    void record(std::size_t given_place, Outcome outcome);
     /// The newest that is known to work.
     [[nodiscard]] std::optional<std::size_t> best() const;
 
@@ -45,13 +45,16 @@ private:
     [[nodiscard]] bool is_untried(std::size_t place) const { return outcomes_[place] == Outcome::Untried; }
     /// The end of the list if there is none.
     [[nodiscard]] std::size_t first_tried_above(std::size_t place) const;
-    [[nodiscard]] std::size_t lowest_available() const;
+    [[nodiscard]] std::optional<std::size_t> newest_that_works() const;
+    [[nodiscard]] std::optional<std::size_t> choose() const;
     /// Whether it differs from the one before in its first `numbers` numbers.
     [[nodiscard]] bool starts_series(std::size_t place, std::size_t numbers) const;
     [[nodiscard]] std::size_t between(std::size_t low, std::size_t high) const;
     [[nodiscard]] std::optional<std::size_t> further_back(std::size_t from, std::size_t lowest) const;
 
+    // These leave out what is unavailable, and the private functions count places in them.
     std::vector<spec::Version> versions_;
+    std::vector<std::size_t> given_places_;
     Leads leads_;
     std::vector<Outcome> outcomes_;
 };

@@ -74,6 +74,12 @@ bool is_of_versions(const Finding& failure) {
            (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty());
 }
 
+bool is_of_torch_set(const gpu::Catalogue& catalogue, const Finding& failure) {
+    return std::ranges::any_of(failure.blame.suspects, [&](const env::Suspect& it) {
+        return it.is_certain && (catalogue.is_exclusive(it.name) || catalogue.is_exclusive(it.needed_by));
+    });
+}
+
 const gpu::Provider* provider_for(const gpu::Catalogue& catalogue, const Finding& failure) {
     const std::string& absent = failure.diagnosis.absent;
     const auto found =
@@ -215,12 +221,16 @@ std::optional<Position> CureSearch::by_version(const Position& from, const Findi
         auto position =
             bench_.attempt(from, {{.name = culprit, .specifier = spec::SpecifierSet::pin(versions[*place])}},
                            failure.distribution, {needy.name});
-        const bool works = position && is_past(failure, *position, culprit);
+        // Another failure may only come first, and hide this one.
+        const bool works = position && is_past(failure, *position, culprit) &&
+                           !(position->failure && bench_.return_to(*position).verifier().lacks(suspect));
         bisection.record(*place, works ? Outcome::Works : position ? Outcome::Fails : Outcome::Unavailable);
         if (works) {
             best = std::move(position);
         } else if (position) {
-            failures.emplace(*place, *position->failure);
+            const bool is_its_own =
+                !position->failure->blame.suspects.empty() && position->failure->blame.suspects.front().name == culprit;
+            failures.emplace(*place, is_its_own ? *position->failure : failure);
         }
     }
     if (!best) {
@@ -275,22 +285,27 @@ std::vector<spec::Requirement> CureSearch::steps_back(const Position& from, cons
         return {};
     }
     const env::Names names = dependencies_of(from, failure.distribution);
-    // What the failing package does not lead to keeps its say.
-    env::Names users{failure.distribution};
+    // These do not make way, so their limits stand.
+    std::vector<const spec::CoreMetadata*> staying;
     for (const env::Distribution& it : installed.distributions) {
         if (!names.contains(it.name())) {
-            users.insert(it.name());
+            staying.push_back(bench_.metadata(from, it.name()));
+        }
+    }
+    for (const resolver::ResolvedPackage& it : from.solution.resolution.packages) {
+        if (catalogue_.is_exclusive(it.name())) {
+            staying.push_back(&it.metadata);
         }
     }
     std::ranges::for_each(names, [&](const PackageName& name) { releases_.prefetch(name, from.solution); });
 
     std::vector<spec::Requirement> limits;
     for (const PackageName& name : names) {
-        std::vector<DatedRelease> releases = candidates(from, name, users, false);
+        std::vector<DatedRelease> releases = candidates(from, name, {failure.distribution}, false);
         const spec::Version now = bench_.metadata(from, name)->version.without_local();
-        for (const env::Distribution& it : installed.distributions) {
-            for (const spec::Requirement& need : it.metadata.requirements) {
-                if (need.name == name && !names.contains(it.name()) && need.specifier.contains(now) &&
+        for (const spec::CoreMetadata* release : staying) {
+            for (const spec::Requirement& need : release->requirements) {
+                if (need.name == name && need.specifier.contains(now) &&
                     need.marker.evaluate(installation_.target.markers())) {
                     std::erase_if(releases, [&](const DatedRelease& r) { return !need.specifier.contains(r.version); });
                 }
@@ -347,6 +362,9 @@ std::optional<Position> CureSearch::by_date(const Position& from, const Finding&
                               is_past(failure, *position, target);
         return position && (!position->failure || is_other) ? position : std::nullopt;
     };
+    if (is_of_torch_set(catalogue_, failure)) {
+        return std::nullopt;
+    }
     std::vector<spec::Requirement> limits = steps_back(from, failure);
     std::optional<Position> best = attempt(limits);
     if (!best) {

@@ -8,6 +8,8 @@ namespace rwheel::ops {
 
 /// Whether it is a failed import that other packages could be the cause of, and not the machine.
 bool is_of_versions(const env::Finding& failure);
+/// Whether it is between a package and the torch set, so that older dependencies cannot help.
+bool is_of_torch_set(const gpu::Catalogue& catalogue, const env::Finding& failure);
 /// The catalogue's distribution for a module that a failure lacks; null if there is none.
 const gpu::Provider* provider_for(const gpu::Catalogue& catalogue, const env::Finding& failure);
 

@@ -32,14 +32,12 @@ std::string rival_in(const resolver::NoSolution& proof, const spec::Requirement&
 } // namespace
 
 Workbench::Workbench(Installation& installation, std::unique_ptr<Trial> first)
-    : installation_(installation), request_(installation.request),
-      quiet_(installation.place.context.reporting_to(silent_)), first_{first->solution()}, trial_(std::move(first)) {
-    // Making room for an older culprit is no reason to build anything.
-    request_.wanted.prefer_binary = true;
-}
+    : installation_(installation), quiet_(installation.place.context.reporting_to(silent_)), first_{first->solution()},
+      trial_(std::move(first)) {}
 
 bool Workbench::is_spent() const {
-    return record.trials >= most_trials || std::chrono::steady_clock::now() - start_ > most_time;
+    return record.trials >= most_trials || solves_ >= most_solves ||
+           std::chrono::steady_clock::now() - start_ > most_time;
 }
 
 const spec::CoreMetadata* Workbench::metadata(const Position& position, const spec::PackageName& name) const {
@@ -76,7 +74,43 @@ Solution Workbench::solve_with(const Position& from, const std::vector<spec::Req
             environment.preferences.emplace(package.name(), package.version());
         }
     }
-    return solve(quiet_, request_, environment, installation_.sources);
+    return solve(quiet_, without_new_builds(from, changes), environment, installation_.sources);
+}
+
+/// A dependent of the culprit that has had to go back to long before its release. Only loose limits make that fit.
+const resolver::ResolvedPackage* Workbench::relic_in(const Solution& solution, const Position& from,
+                                                     const spec::PackageName& culprit) const {
+    constexpr std::int64_t two_years = std::int64_t{2} * 365 * 24 * 60 * 60;
+    const auto date_of = [](const resolver::ResolvedPackage* it) {
+        return it != nullptr && it->artifact && it->artifact->file ? it->artifact->file->upload_time : std::nullopt;
+    };
+    const auto date = date_of(solution.resolution.find(culprit));
+    for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
+        const spec::CoreMetadata* earlier = metadata(from, package.name());
+        if (date && earlier != nullptr && earlier->version > package.version() &&
+            std::ranges::count(earlier->requirements, culprit, &spec::Requirement::name) > 0 &&
+            date_of(&package).value_or(*date) < *date - two_years) {
+            return &package;
+        }
+    }
+    return nullptr;
+}
+
+/// Making room for an older culprit is no reason to build a package that has a wheel now.
+Request Workbench::without_new_builds(const Position& from, const std::vector<spec::Requirement>& changes) const {
+    Request request = installation_.request;
+    request.wanted.prefer_binary = true;
+    const auto forbid = [&](const spec::PackageName& name) {
+        const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
+        const bool is_built = package != nullptr && package->artifact && !package->artifact->is_wheel();
+        if (!is_built && request.wanted.formats.allows_wheel(name) &&
+            std::ranges::count(changes, name, &spec::Requirement::name) == 0) {
+            request.wanted.formats.only_binary(name.to_string());
+        }
+    };
+    std::ranges::for_each(from.solution.resolution.packages, forbid, &resolver::ResolvedPackage::name);
+    std::ranges::for_each(installation_.place.installed.distributions, forbid, &env::Distribution::name);
+    return request;
 }
 
 std::optional<Position> Workbench::attempt(const Position& from, const std::vector<spec::Requirement>& changes,
@@ -92,8 +126,16 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         return std::nullopt;
     };
     kept.insert({target, env::torch_name()});
+    ++solves_;
+    bool is_solved = false;
     try {
         Solution solution = solve_with(from, changes, kept);
+        is_solved = true;
+        if (const auto* relic = changes.size() == 1 ? relic_in(solution, from, changes[0].name) : nullptr) {
+            reporter.detail(
+                fmt::format("not trying {}, which would take {} back to {}", what, relic->name(), relic->version()));
+            return std::nullopt;
+        }
         for (const resolver::Edge& unmet : solution.resolution.unmet) {
             if (std::ranges::count(first_.solution.resolution.unmet, unmet.to_string(), &resolver::Edge::to_string) ==
                 0) {
@@ -108,7 +150,7 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         ++record.trials;
         place(solution);
         placed_ = record.trials;
-        Position position{std::move(solution), from.bounds, trial_->try_import(target), placed_};
+        Position position{std::move(solution), from.bounds, trial_->verifier().try_import(target), placed_};
         // A bound belongs to one release. If that has had to go, it stays for the sake of the import that is tried.
         for (env::LearnedBound& bound : position.bounds) {
             const spec::CoreMetadata* release = metadata(position, bound.of);
@@ -122,8 +164,9 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
     } catch (const resolver::NoSolution& proof) {
         return obstruct(rival_in(proof, changes.front()));
     } catch (const base::Error& error) {
-        // An old release may not build, or be damaged.
-        if (error.kind() != base::ErrorKind::BadInput && error.kind() != base::ErrorKind::NotFound) {
+        // An old release may not build, or be damaged. A conflict may send the solver to a backend that is down.
+        using enum base::ErrorKind;
+        if (error.kind() != BadInput && error.kind() != NotFound && (error.kind() != Network || is_solved)) {
             throw;
         }
         reporter.detail(fmt::format("cannot try {}: {}", what, error.message()));

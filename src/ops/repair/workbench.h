@@ -43,15 +43,18 @@ public:
     FailedRepair record;
 
     static constexpr int most_trials = 40;
+    static constexpr int most_solves = 400;
     static constexpr std::chrono::minutes most_time{10};
 
 private:
     [[nodiscard]] Solution solve_with(const Position& from, const std::vector<spec::Requirement>& changes,
                                       const env::Names& kept) const;
+    [[nodiscard]] Request without_new_builds(const Position& from, const std::vector<spec::Requirement>& changes) const;
+    [[nodiscard]] const resolver::ResolvedPackage* relic_in(const Solution& solution, const Position& from,
+                                                            const spec::PackageName& culprit) const;
     void place(Solution solution);
 
     Installation& installation_;
-    Request request_;
     base::Reporter silent_;
     Context quiet_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -59,6 +62,7 @@ private:
     std::unique_ptr<Trial> trial_;
     /// The number of the position that `trial_` holds.
     int placed_ = 0;
+    int solves_ = 0;
 };
 
 } // namespace rwheel::ops

@@ -145,18 +145,20 @@ private:
         const std::vector<ChoiceRecord::PassedOver>& passed = result.choice.passed_over;
         const bool has_record = !result.choice.index.empty();
         const ChoiceRecord::PassedOver* next = nullptr;
-        for (const ChoiceRecord::PassedOver& it : passed) {
-            const auto oldest = [](const auto& group) { return *spec::Version::parse(group.versions.back()); };
-            if (!oldest(it).is_prerelease() || !spec::Version::parse(it.versions.front())->is_prerelease()) {
-                next = next == nullptr || oldest(it) < oldest(*next) ? &it : next;
+        std::optional<spec::Version> nearest;
+        for (const ChoiceRecord::PassedOver& group : passed) {
+            for (const std::string& text : group.versions) {
+                if (const auto it = spec::Version::parse(text);
+                    it && !it->is_prerelease() && (!nearest || *it < *nearest)) {
+                    nearest = *it;
+                    next = &group;
+                }
             }
         }
         const bool is_own_fault = next != nullptr && next->reason.starts_with("it ");
         std::vector<const Claim*> limits;
         for (const Claim& claim : claims_[name_]) {
-            const bool keeps_next_out =
-                next != nullptr && !is_own_fault &&
-                std::ranges::none_of(next->versions, [&](const std::string& it) { return fits(claim.specifier, it); });
+            const bool keeps_next_out = nearest && !is_own_fault && !claim.specifier.contains(*nearest);
             if (claim.kind != Claim::Kind::Dormant && keeps_newer_out(claim.specifier) && !follows_it(claim.from) &&
                 (claim.is_bound || keeps_next_out || !has_record)) {
                 limits.push_back(&claim);
@@ -171,8 +173,7 @@ private:
         if (result.held) {
             result.answer.emplace_back("It is held at this version.");
         } else if (is_own_fault) {
-            result.answer.push_back(
-                fmt::format("It is not newer because {}{}.", next->versions.back(), next->reason.substr(2)));
+            result.answer.push_back(fmt::format("It is not newer because {}{}.", *nearest, next->reason.substr(2)));
         } else if (!limits.empty()) {
             result.answer.push_back(fmt::format("{} {}.",
                                                 has_record ? "It is not newer because" : "Its tightest limit is that",

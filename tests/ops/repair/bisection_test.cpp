@@ -72,3 +72,22 @@ TEST_CASE("a search with no cure ends when its patience does") {
         CHECK_FALSE(bisection.best());
     }
 }
+
+TEST_CASE("versions that no solution has do not hide those beyond them") {
+    std::mt19937 random(4);
+    for (int round = 0; round < 1000; ++round) {
+        const std::vector<spec::Version> versions = random_history(random);
+        const std::size_t last = random() % (versions.size() - 1);
+        std::vector<bool> is_available;
+        std::generate_n(std::back_inserter(is_available), versions.size(), [&] { return random() % 2 == 0; });
+        is_available[last] = true;
+        Bisection bisection(versions,
+                            {.current = versions.size() - 1, .start = random() % (last + 1), .trusts_start = true});
+        while (const auto place = bisection.next()) {
+            using enum Bisection::Outcome;
+            bisection.record(*place, !is_available[*place] ? Unavailable : *place <= last ? Works : Fails);
+        }
+        CAPTURE(round);
+        CHECK(bisection.best() == last);
+    }
+}
