@@ -92,6 +92,11 @@ void take_back(LockedEnvironment& place, const HistoryEntry& entry) {
     base::Reporter& reporter = place.context.reporter();
     env::Replaced replaced = env::replaced_by(entry, environment, reporter);
     env::State state = restored(place.state, replaced.state, entry.names());
+    if (std::ranges::none_of(state.history, [&](const HistoryEntry& it) { return it.id > entry.id && stands(it); })) {
+        state.backend = replaced.state.backend;
+        state.requested = replaced.state.requested;
+        state.bounds = replaced.state.bounds;
+    }
     std::ranges::find(state.history, entry.id, &HistoryEntry::id)->outcome = HistoryEntry::Outcome::Undone;
     env::Transaction transaction = place.begin();
     env::SetAside aside(environment, reporter);

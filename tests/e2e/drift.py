@@ -16,11 +16,13 @@ def package(name, version, source="", requires=(), *, at=0, files=None, **more):
 
 def history(name, versions, source_of, **more):
     """One release every four weeks. `source_of` gives its code from its numbers."""
-    numbers = [tuple(map(int, version.split("."))) for version in versions]
-    return [package(name, v, source_of(n), at=4 * i, **more) for i, (v, n) in enumerate(zip(versions, numbers))]
+    return [
+        package(name, version, source_of(tuple(map(int, version.split(".")))), at=4 * place, **more)
+        for place, version in enumerate(versions)
+    ]
 
 
-#: Its second series is over 20 releases back from its newest.
+#: The last with `cached_download` is over 20 releases back from the newest.
 HUB_VERSIONS = [f"0.{minor}.{patch}" for minor in range(10, 37) for patch in range(3)] + ["1.0.0", "1.1.0", "1.1.1"]
 
 

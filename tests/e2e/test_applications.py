@@ -167,3 +167,10 @@ def test_lock_alone_locks_the_environment_as_it_works(rwheel, vendors, libraries
     rwheel.venv = Venv(rwheel.folder / "copy").create()
     rwheel("sync", file, env={"VIRTUAL_ENV": rwheel.venv.path})
     assert rwheel("freeze", "--python", rwheel.venv.path).out == frozen
+
+
+def test_undo_takes_back_a_request_that_changed_nothing_itself(rwheel, libraries):
+    rwheel("install", "numpy", "-c", rwheel.write("old.txt", "numpy<2"))
+    rwheel("install", "numpy<2", "transformers")
+    rwheel("undo")
+    assert rwheel("install", "opencv>=4.13", "--json").err.count("earlier request") == 0

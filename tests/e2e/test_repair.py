@@ -6,7 +6,7 @@ import signal
 import pytest
 from drift import history, package, publish_hub
 from harness import Venv, wait_until
-from projects import project
+from projects import project, write_project
 
 from fixtures.replica import Sdist, Wheel
 
@@ -293,3 +293,24 @@ def test_a_failure_that_another_has_only_hidden_is_taken_up_again(rwheel, pypi):
     assert rwheel("install", "api").err.count("Trying hub") <= 5
     assert rwheel.venv.installed() == {"api": "1.0", "validator": "1.2", "hub": "0.36.2"}
     assert rwheel("install", "-U", "hub", "validator", "--json").installs == {}
+
+
+def test_a_repair_beside_a_new_torch_keeps_that_torch(rwheel, vendors):
+    vendors.pypi.add(package("pipeline", "1.0", "import torch\nfrom hub import HfFolder", ["torch", "hub"], at=130))
+    rwheel.use_machine("rx-9070-xt")
+    planned = rwheel.plan("pipeline").installs
+    assert rwheel("install", "pipeline", "--json").installs == planned | {"hub": "0.36.2"}
+    assert rwheel("install", "torchvision", "--json").installs["torchvision"].endswith("+rocm10.1.0")
+
+
+def test_a_project_in_a_folder_is_repaired_and_its_bound_goes_when_it_is_built_again(rwheel, builds):
+    folder = write_project(rwheel, "app", project("app", requires=["hub"], code="from hub import HfFolder"))
+    assert rwheel("install", folder, "--json").installs["hub"] == "0.36.2"
+    rwheel.write("app/app.py", "import hub")
+    rwheel("install", folder)
+    assert rwheel("install", "-U", "hub", "--json").installs == {"hub": "1.1.1"}
+
+
+def test_a_shim_can_be_told_once_to_try_nothing_else(rwheel):
+    rwheel("shim", "install", "--python", rwheel.venv.python, "--no-repair")
+    assert "--no-repair" in rwheel.run(rwheel.venv.python, "-m", "pip", "install", "diffuser", code=3).err

@@ -21,7 +21,7 @@ class StreamedZip final : public wheel::ByteSource {
 public:
     static constexpr std::uint32_t member_crc = 7;
 
-    StreamedZip(std::uint64_t member_size, LocalHeader local) {
+    StreamedZip(std::uint64_t member_size, const LocalHeader& local) {
         constexpr std::uint64_t see_zip64 = 0xffff'ffff;
         const auto u16 = [](std::uint64_t value) { return base::little_endian(value, 2); };
         const auto u32 = [](std::uint64_t value) { return base::little_endian(value, 4); };
@@ -67,7 +67,7 @@ private:
     std::string tail_;
 };
 
-void check_consistency(std::uint64_t member_size, LocalHeader local) {
+void check_consistency(std::uint64_t member_size, const LocalHeader& local) {
     StreamedZip zip(member_size, local);
     wheel::ZipReader::check_consistency(zip);
 }

@@ -24,8 +24,8 @@ base::Json with_flags(base::Json saved, Session& session) {
     static_cast<void>(change_options(settings));
     static_cast<void>(channel_of(settings));
     const ops::Context context = session.context();
-    for (const Option* option : {&flags::gpu, &flags::channel, &flags::retarget, &flags::verify, &flags::verify_timeout, &flags::no_repair,
-                                 &flags::nvidia_driver, &flags::catalog}) {
+    for (const Option* option : {&flags::gpu, &flags::channel, &flags::retarget, &flags::verify, &flags::verify_timeout,
+                                 &flags::no_repair, &flags::nvidia_driver, &flags::catalog}) {
         if (const auto value = settings.find(*option); value && value->rank == Rank::Flag) {
             saved.set(option->key, option == &flags::catalog ? savable(*value, value->location()) : value->text);
         }

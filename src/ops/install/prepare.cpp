@@ -26,8 +26,9 @@ void forget_removed(const Plan& plan, env::State& state) {
             state.requested.erase(name);
             state.holds.erase(name);
         }
+        // A folder or a branch may hold other code under the same version.
         const auto is_back = [&](const ResolvedPackage* package) {
-            return has_name(package) && package->version() == distribution->version();
+            return has_name(package) && package->version() == distribution->version() && !package->artifact->direct;
         };
         if (std::ranges::none_of(plan.packages, is_back)) {
             std::erase_if(state.bounds, [&](const env::LearnedBound& bound) { return bound.of == name; });

@@ -115,7 +115,8 @@ private:
             }
             env::Verdict verdict = bench_.return_to(position).verify();
             const Finding* harm = harm_in(verdict, start.verdict);
-            if (harm == nullptr && (harm = verdict.failure_of(first.distribution)) == nullptr) {
+            harm = harm != nullptr ? harm : verdict.failure_of(first.distribution);
+            if (harm == nullptr) {
                 return Verified{std::move(position), std::move(verdict)};
             }
             failure = *harm;
@@ -136,20 +137,20 @@ private:
     /// A search that has stalled is still a cure if all that is left is for the machine or a script to supply.
     std::optional<Verified> settle_for(const Verified& start, const Finding& first, const Position& position,
                                        const Finding& left) {
-        if (position.trial == start.position.trial) {
+        if (position.trial == start.position.trial || position.bounds.empty()) {
             return std::nullopt;
         }
         if (left.distribution != first.distribution) {
-            const spec::PackageName& culprit = position.bounds.back().requirement.name;
-            bench_.record.obstacles = {fmt::format("{} {} cures that, but with it {}", culprit,
-                                                   bench_.metadata(position, culprit)->version, left)};
+            bench_.record.obstacles = {
+                fmt::format("{} cures that, but with it {}", position.bounds.back().requirement, left)};
             bench_.record.remedy = fmt::format("{} and {} cannot share an environment; use another version of either",
                                                first.distribution, left.distribution);
             return std::nullopt;
         }
-        const bool lacks_more = left.diagnosis.kind == env::Diagnosis::Kind::Lacking;
-        if (!(lacks_more && (first.ruling == Ruling::RollBack || left.blame.suspects.empty())) &&
-            !(left.in_script && !first.in_script)) {
+        const bool only_lacks_more = left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
+                                     (first.ruling == Ruling::RollBack || left.blame.suspects.empty());
+        const bool only_script_fails = left.in_script && !first.in_script;
+        if (!only_lacks_more && !only_script_fails) {
             return std::nullopt;
         }
         env::Verdict verdict = bench_.return_to(position).verify();
