@@ -121,3 +121,12 @@ def test_an_import_that_crashes_is_rolled_back(rwheel, pypi):
     before = rwheel.venv.snapshot()
     assert "access violation" in rwheel("install", "crash", code=3).err
     assert rwheel.venv.snapshot() == before
+
+
+def test_a_culprit_is_found_from_windows_paths_and_all_of_it_is_undone(rwheel, pypi):
+    pypi.add(*(Wheel("hub", f"{n}.0", files={"hub/__init__.py": "old = 1" * (n < 3)}) for n in range(1, 5)))
+    pypi.add(Wheel("app", "1.0", ["hub"], files={"app/__init__.py": "from hub import old"}))
+    assert "needs old, which hub dropped in 3.0" in rwheel("install", "app").err
+    assert rwheel.venv.installed() == {"app": "1.0", "hub": "2.0"}
+    rwheel("undo", ".")
+    assert rwheel.venv.installed() == {}

@@ -1,3 +1,4 @@
+#include "base/text/format.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
 #include "cli/output/changes_report.h"

@@ -11,6 +11,7 @@
 #include "env/transaction/git.h"
 
 #include <algorithm>
+#include <set>
 
 namespace rwheel::env {
 namespace {

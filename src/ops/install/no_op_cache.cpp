@@ -8,6 +8,7 @@
 #include "env/packages/installed.h"
 #include "env/state.h"
 
+#include "base/os/system.h"
 #include <algorithm>
 
 namespace rwheel::ops {
