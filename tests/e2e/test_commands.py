@@ -78,7 +78,7 @@ def test_check_history_and_undo(app):
     assert "app 2.0 requires lib>=1, but it is not installed" in app("check", code=1).out
     assert app("undo").err.endswith(" + lib==1.0\n")
     history = app("history").out
-    assert "install app --verify off\n      + app==2.0 lib==1.0 mark-up==3.0" in history
+    assert f"install app --verify off\n      from {app.cwd}\n      + app==2.0 lib==1.0 mark-up==3.0" in history
     assert "uninstall lib (undone)" in history
 
 
