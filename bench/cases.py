@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum
 
+from . import first_imports
 from .server import Link
 from .workloads import BOTO, BYTES, COMFY, CPU, CUDA, FILES, JUPYTER, LARGE, LINKS, PACKAGES, PAGES, Workload
 
@@ -12,10 +13,14 @@ class Start(Enum):
     COLD = "cold"
     #: The cache of an earlier run, and a new environment.
     WARM = "warm"
-    #: The same, while the environment of that run still has the wheels.
+    #: The same, but that run imported nothing, so the cache has no bytecode.
+    UNCOMPILED = "uncompiled"
+    #: Warm, while the environment of that run still has the wheels.
     SECOND = "second"
     #: The cache and the environment of an earlier run.
     INSTALLED = "installed"
+    #: The workload is installed and has been started, and the cache has all that its custom nodes need.
+    STARTED = "started"
 
 
 @dataclass(frozen=True)
@@ -28,32 +33,54 @@ class Case:
     target: float | None
     _: KW_ONLY
     link: Link = Link.FAST
-    #: "install", "resolve", "list" or "version".
+    #: "install", "resolve", "list", "version", or "lines": one install for each line of ten custom nodes.
     action: str = "install"
     #: Whether rwheel verifies, as it does by default.
     verify: bool = False
-    #: Whether the first `import torch` is timed too.
-    then_import: bool = False
+    #: A program that is run after the install, and timed with it.
+    first_import: str = ""
+    #: The case whose runs this one is taken from, less their first import.
+    part_of: str = ""
     runs: int = 5
     #: Whether uv and pip run too.
     compared: bool = True
 
 
-COLD, WARM, SECOND, INSTALLED = Start
+COLD, WARM, UNCOMPILED, SECOND, INSTALLED, STARTED = Start
 SLOW, FAR = Link.THROTTLED, Link.DISTANT
-COMPARISONS = (
+
+
+def _by_default(name: str, title: str, workload: Workload, start: Start, target: float, program: str) -> Case:
+    runs = 5 if workload is CPU else 3
+    return Case(name, f"{title}, and first import", workload, start, target, verify=True, first_import=program, runs=runs)
+
+
+_LINES = replace(
+    _by_default("lines-import", "93 lines of ComfyUI nodes", COMFY, STARTED, 0.85, first_imports.NODES), action="lines"
+)
+#: What users run.
+WITH_DEFAULTS = (
+    _LINES,
+    replace(_LINES, name="lines", title="The 93 lines alone", target=0.2, part_of=_LINES.name),
+    _by_default("comfyui-import", "ComfyUI, wheels cached", COMFY, UNCOMPILED, 1.25, first_imports.COMFYUI),
+    replace(
+        _by_default("comfyui-narrow", "ComfyUI, cold, 25 MB/s in all", COMFY, COLD, 1.0, first_imports.COMFYUI),
+        link=Link.NARROW,
+    ),
+    _by_default("cold-import", "Cold install, CPU torch", CPU, COLD, 0.95, first_imports.TORCH),
+    _by_default("warm-import", "Warm install, CPU torch", CPU, WARM, 1.0, first_imports.TORCH),
+)
+UNVERIFIED = (
     Case("cold", "Cold install, CPU torch", CPU, COLD, 2.0, runs=7),
+    Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.25, runs=3),
     Case("warm", "Warm install, CPU torch", CPU, WARM, 1.7, runs=9),
-    Case("second", "Warm install of a second environment, CPU torch", CPU, SECOND, None),
+    Case("second", "Warm install of a second environment, CPU torch", CPU, SECOND, 0.6),
+)
+OTHERS = (
     Case("cold-tls", "Cold install, CPU torch, TLS and HTTP/2", CPU, COLD, None, link=Link.SECURE),
-    Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.1, runs=3),
     Case("cuda-slow", "Cold install, torch with CUDA, 25 MB/s a connection", CUDA, COLD, 1.4, link=SLOW, runs=3),
     Case("large-slow", "One large wheel, 25 MB/s a connection", LARGE, COLD, 4, link=SLOW, runs=3),
     Case("jupyterlab", "Cold install, jupyterlab, 30 ms a request", JUPYTER, COLD, 1.2, link=FAR),
-    Case("warm-import", "Warm install and first import, verified", CPU, WARM, 1.7, verify=True, then_import=True),
-    Case("cold-import", "Cold install and first import, verified", CPU, COLD, 0.8, verify=True, then_import=True),
-    Case("comfyui", "Cold install, ComfyUI", COMFY, COLD, None, runs=1),
-    Case("comfyui-verified", "Cold install, ComfyUI, verified", COMFY, COLD, None, verify=True, runs=1),
     Case("no-op", "Nothing to do, ComfyUI", COMFY, INSTALLED, 3, verify=True, runs=31),
     Case("list", "list, ComfyUI", COMFY, INSTALLED, 3, action="list", runs=31),
     Case("version", "--version", CPU, INSTALLED, 3, action="version", runs=31),
@@ -65,6 +92,8 @@ COMPARISONS = (
         "backtrack-cold", "Resolve boto3 likewise, cold, 30 ms a request", BOTO, COLD, 1.1, action="resolve", link=FAR
     ),
 )
+HEADLINE = (*WITH_DEFAULTS, *UNVERIFIED)
+COMPARISONS = (*HEADLINE, *OTHERS)
 
 
 def _growth(name: str, title: str, sizes: tuple[Workload, Workload], start: Start, action: str) -> tuple[Case, Case]:

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
@@ -21,6 +22,7 @@ from fixtures.certificates import write_certificates
 from .workloads import SITE, Workload
 
 SO_MAX_PACING_RATE = 47
+SLOW_RATE = 25_000_000
 
 
 class Link(Enum):
@@ -28,6 +30,8 @@ class Link(Enum):
     #: 25 MB/s a connection, paced by the kernel. nginx's limit_rate gives each request a free burst, which would
     #: flatter ranges.
     THROTTLED = "throttled"
+    #: 25 MB/s for all connections together.
+    NARROW = "narrow"
     #: 30 ms added to each request.
     DISTANT = "distant"
     #: TLS with HTTP/2.
@@ -43,6 +47,38 @@ class Server:
         return f"{'https' if link is Link.SECURE else 'http'}://127.0.0.1:{self.ports[link]}/simple/"
 
 
+def _start_server(answer: Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]) -> int:
+    async def run() -> None:
+        await (await asyncio.start_server(answer, sock=listener, backlog=512)).serve_forever()
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=asyncio.run, args=(run(),), daemon=True).start()
+    return int(listener.getsockname()[1])
+
+
+def _start_relay(port: int) -> int:
+    """Passes connections on to `port`. Their answers take turns on one link."""
+    link_is_free_at = 0.0
+
+    async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, is_paced: bool) -> None:
+        nonlocal link_is_free_at
+        with suppress(ConnectionError):
+            while piece := await reader.read(1 << 17):
+                if is_paced:
+                    # A late wake-up is made up for, so that a busy machine does not narrow the link.
+                    link_is_free_at = max(link_is_free_at, time.monotonic() - 0.02) + len(piece) / SLOW_RATE
+                    await asyncio.sleep(link_is_free_at - time.monotonic())
+                writer.write(piece)
+                await writer.drain()
+        writer.close()
+
+    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", port)
+        await asyncio.gather(carry(reader, to_server, is_paced=False), carry(from_server, writer, is_paced=True))
+
+    return _start_server(answer)
+
+
 def _start_delayer() -> int:
     """nginx cannot sleep, so it asks this server for permission, which comes after 30 ms."""
 
@@ -54,12 +90,7 @@ def _start_delayer() -> int:
                     writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
         writer.close()
 
-    async def run() -> None:
-        await (await asyncio.start_server(answer, sock=listener, backlog=512)).serve_forever()
-
-    listener = socket.create_server(("127.0.0.1", 0))
-    threading.Thread(target=asyncio.run, args=(run(),), daemon=True).start()
-    return int(listener.getsockname()[1])
+    return _start_server(answer)
 
 
 def _configuration(folder: Path, root: Path, ports: dict[Link, int]) -> str:
@@ -101,8 +132,8 @@ def serve(workload: Workload, folder: Path) -> Iterator[Server]:
 def _run_nginx(root: Path, folder: Path) -> Iterator[Server]:
     nginx = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin") or sys.exit("install nginx first")
     authority = write_certificates(folder)
-    listeners = {link: socket.create_server(("127.0.0.1", 0), backlog=512) for link in Link}
-    listeners[Link.THROTTLED].setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, 25_000_000)
+    listeners = {link: socket.create_server(("127.0.0.1", 0), backlog=512) for link in Link if link is not Link.NARROW}
+    listeners[Link.THROTTLED].setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, SLOW_RATE)
     for listener in listeners.values():
         listener.setblocking(False)
     ports = {link: listener.getsockname()[1] for link, listener in listeners.items()}
@@ -116,6 +147,6 @@ def _run_nginx(root: Path, folder: Path) -> Iterator[Server]:
         for listener in listeners.values():
             listener.close()
         try:
-            yield Server(ports, authority)
+            yield Server({**ports, Link.NARROW: _start_relay(ports[Link.FAST])}, authority)
         finally:
             process.terminate()

@@ -1,6 +1,8 @@
 """Runs one tool, in folders of its own."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,17 +11,24 @@ import venv
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import first_imports
 from .cases import Case, Start
 from .server import Link, Server
+from .workloads import HOME, node_lines
 
 
 @dataclass(frozen=True)
 class Sample:
-    seconds: float
+    seconds: float = 0
     #: Of the tool and its children.
-    cpu_seconds: float
+    cpu_seconds: float = 0
     #: Of the largest process; zero where it was not taken.
-    peak_mib: float
+    peak_mib: float = 0
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample(
+            self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds, max(self.peak_mib, other.peak_mib)
+        )
 
 
 class Trial:
@@ -36,29 +45,50 @@ class Trial:
             self._reset("venv", "cache", "first")
         if case.start is Start.WARM:
             self.sample(case, with_peak=False)
+        elif case.start is Start.UNCOMPILED:
+            self._run(self._command(case, "install", verify=False), case)
+            self._reset("venv")
+        elif case.start is Start.STARTED and not (self._cache(case) / "ready").exists():
+            print(f"Filling {self._cache(case)} from PyPI", file=sys.stderr)
+            self._time_lines(case, offline=False)
+            (self._cache(case) / "ready").touch()
+            self._reset("venv")
         elif case.start is Start.SECOND:
-            self._time_case(case, with_peak=False)
+            self._run(self._command(case, "install", case.verify), case)
             (self.folder / "venv").rename(self.folder / "first")
             self._reset()
         elif case.start is Start.INSTALLED and case.action != "version" and not self.is_installed:
-            self._run(self._command(case, "install", verify=False), case.link)
+            self._run(self._command(case, "install", verify=False), case)
             self.is_installed = True
             os.sync()
 
-    def sample(self, case: Case, with_peak: bool) -> Sample:
-        sample = self._time_case(case, with_peak)
+    def sample(self, case: Case, with_peak: bool) -> tuple[Sample, Sample]:
+        """The tool's work, and the first import after it."""
+        if case.action == "lines":
+            work = self._time_lines(case, offline=True)
+        else:
+            work = self._run(self._command(case, case.action, case.verify), case, with_peak)
+        first_import = self._run([self.python, "-c", case.first_import], case) if case.first_import else Sample()
+        if case.start is Start.UNCOMPILED:
+            for kept in self._cache(case).glob("rwheel/wheels-v1/*/side"):
+                shutil.rmtree(kept)
         if case.start is Start.COLD:
             self._reset("venv", "cache")
-        elif case.start in (Start.WARM, Start.SECOND) and case.action == "install":
+        elif case.start is not Start.INSTALLED and case.action != "resolve":
             self._reset("venv")
-        return sample
+        return work, first_import
 
-    def _time_case(self, case: Case, with_peak: bool) -> Sample:
-        sample = self._run(self._command(case, case.action, case.verify), case.link, with_peak)
-        if not case.then_import:
-            return sample
-        more = self._run([self.python, "-c", "import torch"], case.link)
-        return Sample(sample.seconds + more.seconds, sample.cpu_seconds + more.cpu_seconds, sample.peak_mib)
+    def _time_lines(self, case: Case, offline: bool) -> Sample:
+        """The lines come from the real PyPI, as each tool picks other versions for them, and builds some."""
+        install = [*self.program, *self._verb("install")]
+        self._run([*install, "--no-index", "--find-links", str(case.workload.files), *case.workload.request], case)
+        self._run([self.python, "-c", first_imports.COMFYUI], case)
+        os.sync()
+        flags = ["--offline"] if offline and self.tool != "pip" else []
+        return sum((self._run([*install, *flags, line], case, with_peak=True) for line in node_lines()), Sample())
+
+    def _cache(self, case: Case) -> Path:
+        return HOME / "pypi" / self.tool if case.start is Start.STARTED else self.folder / "cache"
 
     def _reset(self, *names: str) -> None:
         """Small files are only moved aside: a file system is slower for a while after many are deleted.
@@ -75,15 +105,17 @@ class Trial:
         self.is_installed = False
         os.sync()
 
-    def _command(self, case: Case, action: str, verify: bool) -> list[str]:
-        if action == "version":
-            return [*self.program, "--version"]
-        verb = "list" if action == "list" else "install"
-        start = {
+    def _verb(self, verb: str) -> list[str]:
+        return {
             "rwheel": [verb, "--python", self.python],
             "uv": ["pip", verb, "--python", self.python],
             "pip": ["--python", self.python, verb],
         }[self.tool]
+
+    def _command(self, case: Case, action: str, verify: bool) -> list[str]:
+        if action == "version":
+            return [*self.program, "--version"]
+        start = self._verb("list" if action == "list" else "install")
         if action == "list":
             return [*self.program, *start]
         # uv compiles no bytecode and imports nothing, so the others are asked not to either.
@@ -92,24 +124,25 @@ class Trial:
         index = ["--index-url", self.server.index(case.link)]
         return [*self.program, *start, *index, *alike, *dry, *case.workload.request]
 
-    def _variables(self, link: Link) -> dict[str, str]:
+    def _variables(self, case: Case) -> dict[str, str]:
         """Nothing else is inherited: no settings of pip's or uv's, and no PYTHONDONTWRITEBYTECODE."""
         trust = dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT"), str(self.server.certificate))
+        network = {name: value for name, value in os.environ.items() if re.search("(?i)_proxy$|^SSL_CERT_", name)}
         return {
             "PATH": os.defpath,
             "HOME": str(self.folder),
             "TMPDIR": str(self.folder),
-            "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "XDG_CACHE_HOME": str(self._cache(case)),
             "PIP_CONFIG_FILE": os.devnull,
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-            **(trust if link is Link.SECURE else {}),
+            **(trust if case.link is Link.SECURE else network if case.start is Start.STARTED else {}),
         }
 
-    def _run(self, command: list[str], link: Link, with_peak: bool = False) -> Sample:
+    def _run(self, command: list[str], case: Case, with_peak: bool = False) -> Sample:
         log, peak = self.folder / "log", self.folder / "peak"
         # A child of this process would start with this process's own peak.
         meter = ["time", "--format=%M", f"--output={peak}"] if with_peak else []
-        variables = self._variables(link)
+        variables = self._variables(case)
         with log.open("wb") as output:
             started = time.perf_counter()
             child = subprocess.Popen([*meter, *command], env=variables, cwd=self.folder, stdout=output, stderr=output)
@@ -118,4 +151,6 @@ class Trial:
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode != 0:
             sys.exit(f"{' '.join(command)} failed:\n{log.read_text()}")
+        with (HOME / f"{self.tool}.log").open("a") as history:
+            history.write(f"$ {command[-1][:70]}  # {case.name}, {seconds:.3f} s\n{log.read_text()}")
         return Sample(seconds, usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024 if with_peak else 0)

@@ -17,7 +17,9 @@ from fixtures.replica.files import DiskFile, File, Wheel, core_metadata, normali
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rwheel-bench"
 SITE = HOME / "site"
-COMFYUI = Path(__file__).resolve().parents[2] / "shared" / "requirements" / "comfyui" / "requirements.txt"
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+COMFYUI = SHARED / "requirements" / "comfyui" / "requirements.txt"
+NODE_LINES = SHARED / "workloads" / "comfyui-manager-lines.txt"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Workload:
             wheels: list[File] = [DiskFile(path) for path in sorted(self.files.glob("*.whl"))]
             _publish(wheels, SITE / self.name, self.filler_links)
             (SITE / self.name / "ready").touch()
+
+
+def node_lines() -> list[str]:
+    return [line for line in NODE_LINES.read_text().splitlines() if line and not line.startswith("#")]
 
 
 def _publish(wheels: list[File], root: Path, filler_links: int) -> None:
