@@ -1,6 +1,8 @@
 rwheel_layer(env USES wheel gpu)
 rwheel_embed(env python/probe.py probe_script)
+rwheel_embed(env packages/compile.py compile_script)
 rwheel_embed(env verify/check.py check_script)
+rwheel_embed(env verify/import_graph.py import_graph_script)
 rwheel_embed(env venv/activation/activate activate_sh)
 rwheel_embed(env venv/activation/activate.fish activate_fish)
 rwheel_embed(env venv/activation/Activate.ps1 activate_powershell)

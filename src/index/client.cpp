@@ -112,8 +112,8 @@ FileSize Client::size_of(const File& file, bool may_ask) {
     return state_->fetcher.size_of(file, may_ask);
 }
 
-std::vector<wheel::StoredWheel> Client::fetch_wheels(const std::vector<Wanted>& wheels) {
-    return state_->fetcher.fetch_wheels(wheels);
+std::vector<wheel::StoredWheel> Client::fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival) {
+    return state_->fetcher.fetch_wheels(wheels, on_arrival);
 }
 
 std::vector<Downloaded> Client::download(const std::vector<Wanted>& files) {

@@ -7,6 +7,7 @@
 #include "spec/metadata.h"
 #include "wheel/store.h"
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -27,6 +28,9 @@ struct Downloaded {
     std::string sha256;
     std::uint64_t size = 0;
 };
+
+/// Called, on any thread, for each wheel that was not in the store and now is, while others are still to come.
+using OnArrival = std::function<void(const wheel::StoredWheel&)>;
 
 struct FileSize {
     /// Nothing if neither the index nor the server has told.
@@ -70,7 +74,7 @@ public:
     FileSize size_of(const File& file, bool may_ask);
 
     /// Brings wheels into the store, in parallel, and returns them in order. The first failure stops the rest.
-    std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);
+    std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival = {});
     /// The files themselves, not unpacked, in parallel and in order.
     std::vector<Downloaded> download(const std::vector<Wanted>& files);
     /// A small text file, such as a requirements file or a catalogue, as UTF-8.

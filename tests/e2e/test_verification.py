@@ -111,7 +111,7 @@ def test_an_upgrade_that_breaks_a_working_package_is_rolled_back(rwheel, pypi, r
     assert rwheel.python("import app; print(app.old)") == "1"
 
     assert "warning: app 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-deps").err
-    assert "warning: app 1.0 still does not import" in rwheel("install", "lib", "--reinstall").err
+    assert "detail: app 1.0 still does not import" in rwheel("install", "lib", "--reinstall", "-v").err
     assert "warning: app 1.0" in rwheel("uninstall", "lib").err
 
 

@@ -126,6 +126,7 @@ Child::Child(const Command& command, std::array<HANDLE, 3> streams, Place place)
         limits |= JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
         flags |= CREATE_NEW_PROCESS_GROUP | (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
     }
+    flags |= command.is_idle_work ? IDLE_PRIORITY_CLASS : 0;
     limit_job(limits);
 
     const std::wstring program = as_short_as_possible(locate(command.program));
@@ -164,6 +165,14 @@ std::optional<DWORD> Child::wait(DWORD milliseconds) {
         limit_job(0);
     }
     return code;
+}
+
+std::chrono::milliseconds Child::processor_time() const {
+    constexpr std::int64_t ticks_in_a_millisecond = 10'000;
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION used{};
+    QueryInformationJobObject(native(job_), JobObjectBasicAccountingInformation, &used, sizeof used, nullptr);
+    return std::chrono::milliseconds((used.TotalUserTime.QuadPart + used.TotalKernelTime.QuadPart) /
+                                     ticks_in_a_millisecond);
 }
 
 void Child::limit_job(DWORD limits) const {

@@ -26,6 +26,8 @@ public:
 
     /// Its exit code, if it ends within that time.
     std::optional<DWORD> wait(DWORD milliseconds);
+    /// Of its whole job.
+    [[nodiscard]] std::chrono::milliseconds processor_time() const;
 
 private:
     void limit_job(DWORD limits) const;

@@ -3,6 +3,7 @@
 #include "base/fs/path.h"
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,6 +11,9 @@
 #include <vector>
 
 namespace rwheel::base {
+
+/// Tells how much processor time a running command and all that it started have used.
+using ProcessorClock = std::function<std::chrono::milliseconds()>;
 
 /// A program and its arguments. No shell is involved.
 struct Command {
@@ -24,6 +28,10 @@ struct Command {
     bool merge_output = false;
     /// Ends all that it started, daemons too, as soon as it or this process ends.
     bool ends_descendants = false;
+    /// It gets only the processor time that nothing else wants.
+    bool is_idle_work = false;
+    /// Asked many times a second. False ends it, as the time limit does.
+    std::function<bool(const ProcessorClock&)> may_go_on;
 };
 
 struct Outcome {

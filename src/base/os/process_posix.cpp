@@ -13,10 +13,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/fs/files.h"
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <sched.h>
 
 namespace rwheel::base {
 namespace {
@@ -84,6 +86,28 @@ void become(const Command& command, const StringTable& arguments, const StringTa
     }
 }
 
+std::chrono::milliseconds processor_time_of(const std::string& process) {
+    const Path folder = Path("/proc") / process;
+    std::chrono::milliseconds time{0};
+    // It may end at any moment, and its time then counts as its parent's.
+    try_on_disk([&] {
+        const std::string status = read_file(folder / "stat");
+        const auto fields = split_words(std::string_view(status).substr(status.rfind(')') + 1));
+        // Its own time and that of its ended children, each in user and in system mode.
+        for (std::size_t field = 11; field < std::min<std::size_t>(15, fields.size()); ++field) {
+            time +=
+                std::chrono::milliseconds(parse_unsigned(fields[field]).value_or(0)) * 1000 / ::sysconf(_SC_CLK_TCK);
+        }
+        for (const DirectoryEntry& thread : list_directory(folder / "task")) {
+            const std::string children = read_file(folder / "task" / thread.name / "children");
+            for (const std::string_view child : split_words(children)) {
+                time += processor_time_of(std::string(child));
+            }
+        }
+    });
+    return time;
+}
+
 /// A child in a process group of its own, which is killed whole unless the child ends by itself.
 class Child {
 public:
@@ -114,10 +138,16 @@ public:
             errno = cause;
             posix::fail("run", command.program.native());
         }
+        // Not before it has started, since until then it holds a copy of each of our locks.
+        if (const sched_param none{}; command.is_idle_work) {
+            ::sched_setscheduler(pid_, SCHED_IDLE, &none);
+        }
     }
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
     ~Child() { kill(); }
+
+    [[nodiscard]] std::chrono::milliseconds processor_time() const { return processor_time_of(std::to_string(pid_)); }
 
     /// The wait status, once it has ended.
     std::optional<int> poll_exit() {
@@ -206,7 +236,7 @@ Outcome run(const Command& command) {
         std::array<pollfd, 3> watched{{{descriptor(input.writer), POLLOUT, 0},
                                        {descriptor(output.reader), POLLIN, 0},
                                        {descriptor(errors.reader), POLLIN, 0}}};
-        ::poll(watched.data(), watched.size(), output.reader ? 50 : 1);
+        ::poll(watched.data(), watched.size(), output.reader ? 20 : 1);
         // The child's end is what counts: a daemon that it started may hold the pipes open for ever.
         const auto status = child.poll_exit();
         drain(output.reader, outcome.output);
@@ -216,7 +246,8 @@ Outcome run(const Command& command) {
             record_exit(*status, outcome);
             return outcome;
         }
-        if (command.time_limit && Clock::now() - started > *command.time_limit) {
+        if ((command.time_limit && Clock::now() - started > *command.time_limit) ||
+            (command.may_go_on && !command.may_go_on([&] { return child.processor_time(); }))) {
             outcome.timed_out = true;
             return outcome;
         }

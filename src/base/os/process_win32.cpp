@@ -108,7 +108,8 @@ Outcome run(const Command& command) {
             outcome.crash = crash_of(*exit_code);
             return outcome;
         }
-        if (command.time_limit && std::chrono::steady_clock::now() - started > *command.time_limit) {
+        if ((command.time_limit && std::chrono::steady_clock::now() - started > *command.time_limit) ||
+            (command.may_go_on && !command.may_go_on([&] { return child.processor_time(); }))) {
             outcome.timed_out = true;
             return outcome;
         }

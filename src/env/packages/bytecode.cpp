@@ -74,10 +74,18 @@ bool bytecode_is_wanted() {
     return base::variable("PYTHONDONTWRITEBYTECODE").value_or("").empty();
 }
 
+bool can_place_bytecode(const Environment& environment) {
+    return bytecode_is_wanted() && environment.scheme.purelib == environment.scheme.platlib;
+}
+
+bool has_kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
+    return base::exists(kept_folder(wheel, environment));
+}
+
 Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment) {
     const Path folder = kept_folder(wheel, environment);
     Payload payload{.owner = wheel.name, .folder = folder / "tree"};
-    if (!wheel.side.empty() && bytecode_is_wanted() && environment.scheme.purelib == environment.scheme.platlib) {
+    if (!wheel.side.empty() && can_place_bytecode(environment)) {
         const std::string site = prefix_of(environment, environment.scheme.purelib);
         for (const wheel::StoredFile& file : intact_files(folder).value_or(std::vector<wheel::StoredFile>())) {
             payload.files.push_back({.path = site + file.path, .source = file.path});

@@ -11,6 +11,10 @@ namespace rwheel::env {
 /// False if PYTHONDONTWRITEBYTECODE is set.
 bool bytecode_is_wanted();
 
+/// Whether it is wanted, and a wheel's files all go to one site folder.
+bool can_place_bytecode(const Environment& environment);
+
+bool has_kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment);
 /// What has been kept for `wheel`, placed for the environment; it may have no files.
 Payload kept_bytecode(const wheel::StoredWheel& wheel, const Environment& environment);
 

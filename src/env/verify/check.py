@@ -7,6 +7,7 @@ It imports little before the checks do, and leaves judging their failures to rwh
 from __future__ import annotations
 
 import faulthandler
+import gc
 import importlib
 import json
 import os
@@ -35,25 +36,26 @@ class AbsentModules:
         self.names.append(name)
 
 
-class Watchdog:
-    """Ends the process once no module has begun to load for a while, so a slow machine is not taken for a hang.
+class Pulse:
+    """Tells rwheel, with an empty line, that modules are still loading, so a slow disk is not taken for a hang.
 
-    It is the first finder on sys.meta_path. Its timer needs no interpreter lock, so it works in compiled code too.
+    It is a finder on sys.meta_path. When they stop, it prints where, which needs no interpreter lock.
     """
 
-    def __init__(self, seconds: int) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: int, results: int) -> None:
+        self.seconds, self.results = seconds, results
         self.pid = os.getpid()
-        self.wound_at = 0.0
+        self.last_beat = 0.0
 
-    def wind(self) -> None:
-        self.wound_at = time.monotonic()
-        faulthandler.dump_traceback_later(self.seconds, exit=True, file=2)
+    def beat(self) -> None:
+        self.last_beat = time.monotonic()
+        faulthandler.dump_traceback_later(self.seconds * 0.8, file=2)
+        os.write(self.results, b"\n")
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         # A forked child has no timer thread, and would wait for ever for it to stop.
-        if time.monotonic() - self.wound_at > self.seconds / 10 and os.getpid() == self.pid:
-            self.wind()
+        if time.monotonic() - self.last_beat > self.seconds / 10 and os.getpid() == self.pid:
+            self.beat()
 
 
 def chain_of(error: BaseException | None) -> list[BaseException]:
@@ -66,11 +68,12 @@ def chain_of(error: BaseException | None) -> list[BaseException]:
 
 
 def files_of(error: BaseException) -> list[str]:
-    """The files of its traceback, outermost first, without this one and the import system's."""
+    """The files of its traceback, outermost first, without rwheel's and the import system's."""
     import traceback
 
     files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return [file for file in files if file not in (__file__, importlib.__file__) and not file.startswith("<frozen imp")]
+    own = (__file__, os.path.join(os.path.dirname(__file__), "import_graph.py"), importlib.__file__)
+    return [file for file in files if file not in own and not file.startswith("<frozen imp")]
 
 
 def is_installed(name: str) -> bool:
@@ -307,14 +310,23 @@ def main() -> None:
         site.addsitedir(folder)
     # Last, so that the application's files hide no package.
     sys.path += plan["application_folders"]
-    watchdog, absent = Watchdog(plan["seconds"]), AbsentModules()
-    sys.meta_path[:] = [watchdog, *sys.meta_path, absent]
+    sys.path.insert(0, os.path.dirname(__file__))
+    from import_graph import ImportGraph
+
+    del sys.path[0], sys.modules["import_graph"]
+    graph, pulse, absent = ImportGraph(), Pulse(plan["seconds"], results), AbsentModules()
+    sys.meta_path[:] = [graph, pulse, *sys.meta_path, absent]
+    if len(plan["checks"]) > 1:
+        graph.watch_loaded_modules()
+    # Importing makes millions of objects and little garbage; looking for it takes a fifth of the time.
+    gc.set_threshold(1_000_000)
 
     for check in plan["checks"]:
-        watchdog.wind()
+        pulse.beat()
         outcome = run(check, absent)
-        if os.getpid() != watchdog.pid:
+        if os.getpid() != pulse.pid:
             break
+        outcome["trace"] = graph.take_trace()
         os.write(results, json.dumps(outcome, ensure_ascii=False).encode(errors="replace") + b"\n")
     # Threads and exit handlers that an import left behind are not waited for.
     os._exit(0)

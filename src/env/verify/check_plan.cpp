@@ -61,8 +61,9 @@ std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
                     .modules = importable_modules(distribution),
                     .loads_torch = with_torch.contains(name)};
         const gpu::ImportProbe* probe = catalogue_.probe_for(name);
-        if (probe != nullptr && std::ranges::all_of(probe->needs, is_installed)) {
-            check.statements = probe->statements;
+        if (probe != nullptr) {
+            check.awaited = probe->needs;
+            check.statements = std::ranges::all_of(probe->needs, is_installed) ? probe->statements : check.statements;
         }
         if (distribution.is_requested() && !catalogue_.is_exclusive(name)) {
             check.script_modules = script_modules(distribution);

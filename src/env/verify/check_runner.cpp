@@ -9,6 +9,9 @@
 #include "base/text/text.h"
 #include "env/transaction/environment_lock.h"
 
+#include "env/packages/idle_compiler.h"
+#include "env/verify/batches.h"
+#include "env/verify/check_watch.h"
 #include <algorithm>
 #include <array>
 #include <span>
@@ -16,12 +19,12 @@
 namespace rwheel::env {
 
 extern const std::string_view check_script;
+extern const std::string_view import_graph_script;
 
 namespace {
 
 using base::Json;
 using Status = CheckResult::Status;
-using Batch = std::vector<std::size_t>;
 
 constexpr unsigned most_processes = 4;
 
@@ -55,18 +58,19 @@ CheckResult result_from(const Json& json) {
             json["traceback"].text(),
             json["computing"].boolean(),
             json["other_target"].text(),
-            json["in_script"].boolean()};
+            json["in_script"].boolean(),
+            json["trace"].texts()};
 }
 
 /// The result of the check during which the process ended.
-CheckResult result_from(const base::Outcome& outcome, std::chrono::seconds limit) {
+CheckResult result_from(const base::Outcome& outcome, const CheckWatch& watch) {
     constexpr std::size_t tail_size = 4000;
     const std::string_view output = outcome.output;
     CheckResult result{.status = Status::Crashed,
                        .traceback = std::string(output.substr(output.size() - std::min(output.size(), tail_size)))};
-    if (outcome.timed_out || (outcome.exit_code == 1 && base::contains(output, "Timeout ("))) {
+    if (outcome.timed_out) {
         result.status = Status::TimedOut;
-        result.errors = {fmt::format("it made no progress for {} s", limit.count())};
+        result.errors = {watch.complaint()};
     } else if (!outcome.crash.empty()) {
         result.errors = {fmt::format("Python crashed with {}", outcome.crash)};
     } else {
@@ -74,17 +78,6 @@ CheckResult result_from(const base::Outcome& outcome, std::chrono::seconds limit
         result.errors = {fmt::format("it ended Python with exit status {}", outcome.exit_code)};
     }
     return result;
-}
-
-std::vector<Batch> batches_of(const std::vector<Check>& checks) {
-    const bool any_torch = std::ranges::any_of(checks, &Check::loads_torch);
-    const std::size_t light = std::max(std::min(base::processor_count(), most_processes) - (any_torch ? 1 : 0), 1U);
-    std::vector<Batch> batches(light + 1);
-    std::size_t dealt = 0;
-    for (std::size_t i = 0; i < checks.size(); ++i) {
-        batches[checks[i].loads_torch ? 0 : 1 + (dealt++ % light)].push_back(i);
-    }
-    return batches;
 }
 
 bool has_module(const base::Path& folder, const std::string& module) {
@@ -97,7 +90,9 @@ bool has_module(const base::Path& folder, const std::string& module) {
 class Runner {
 public:
     Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
-        : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-") {
+        : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
+          progress_(checks, settings.reporter) {
+        base::write_file(folder_.path() / "import_graph.py", import_graph_script);
         base::write_file(script(), check_script);
     }
 
@@ -108,8 +103,10 @@ public:
         const base::Path plan = scratch.path() / "plan.json";
         const base::Path log = scratch.path() / "results.json";
         base::write_file(plan, plan_for(batch, application).dump());
-        const base::Outcome outcome =
-            base::run(command_for(plan, log, batch.size(), settings_.write_bytecode && application.empty()));
+        CheckWatch watch(checks_, batch, log, settings_.time_limit, progress_);
+        base::Command command = command_for(plan, log, settings_.write_bytecode && application.empty());
+        command.may_go_on = std::bind_front(&CheckWatch::may_go_on, &watch);
+        const base::Outcome outcome = base::run(command);
 
         std::vector<CheckResult> results;
         const std::string lines = base::read_file_if_present(log).value_or("");
@@ -119,7 +116,7 @@ public:
             }
         }
         if (results.size() < batch.size()) {
-            results.push_back(result_from(outcome, settings_.time_limit));
+            results.push_back(result_from(outcome, watch));
         }
         return results;
     }
@@ -161,8 +158,7 @@ private:
             {"checks", Json::array_of(batch, [&](std::size_t i) { return check_to_json(checks_[i]); })}};
     }
 
-    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, std::size_t count,
-                                            bool writes_bytecode) const {
+    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, bool writes_bytecode) const {
         base::Command command{
             .program = environment_.interpreter.executable,
             .arguments = {writes_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
@@ -174,7 +170,6 @@ private:
                           {"UV_OFFLINE", "1"},
                           {"UV_NO_CACHE", "1"}},
             .working_directory = plan.parent_path(),
-            .time_limit = settings_.time_limit * (count + 10),
             .merge_output = true,
             .ends_descendants = true};
         EnvironmentLock::mark_nested(command, environment_.root());
@@ -185,6 +180,7 @@ private:
     const Environment& environment_;
     const CheckSettings& settings_;
     base::TempDirectory folder_;
+    mutable CheckProgress progress_;
 };
 
 } // namespace
@@ -195,14 +191,19 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
         return {};
     }
     const Runner runner(checks, environment, settings);
-    const std::vector<Batch> batches = batches_of(checks);
+    const unsigned processes = std::min(base::processor_count(), most_processes);
+    const std::vector<Batch> batches = batches_of(checks, environment, processes);
+    IdleCompiler compiler(environment.interpreter);
+    if (const base::Path& site = environment.scheme.purelib; settings.write_bytecode) {
+        compiler.plan([&] { compiler.add(site, sources_to_compile(checks, batches, environment), site); });
+    }
     std::vector<CheckResult> results(checks.size());
     std::vector<Batch> doubtful(batches.size());
     const auto run_batch = [&](std::size_t number) {
         for (std::span<const std::size_t> rest = batches[number]; !rest.empty();) {
             std::vector<CheckResult> ran = runner.run_process(rest);
             for (std::size_t i = 0; i < ran.size(); ++i) {
-                if (i > 0 && ran[i].failed() && ran[i].status != Status::TimedOut) {
+                if (rest.size() > 1 && ran[i].failed() && ran[i].status != Status::TimedOut) {
                     doubtful[number].push_back(rest[i]);
                 }
                 results[rest[i]] = std::move(ran[i]);
@@ -225,7 +226,7 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
     }
     base::parallel_for(
         again.size(), [&](std::size_t i) { results[again[i]] = runner.run_process({&again[i], 1}).front(); },
-        std::min(base::processor_count(), most_processes));
+        processes);
     for (std::size_t i = 0; i < results.size(); ++i) {
         results[i] = runner.with_application(i, std::move(results[i]));
     }

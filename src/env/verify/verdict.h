@@ -4,6 +4,8 @@
 #include "env/verify/diagnosis.h"
 
 #include "env/verify/blame.h"
+#include "env/verify/import_records.h"
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +49,8 @@ struct Finding {
     bool in_script = false;
     Circumstances::Before before = Circumstances::Before::Absent;
     Ruling ruling = Ruling::Warn;
+    /// Its last check failed in the same words, so the user has been told.
+    bool is_repeat = false;
 
     /// "torchao 0.17.0 does not import: AttributeError: ...", with the cause on a line of its own if it is known.
     [[nodiscard]] std::string to_string() const;
@@ -57,6 +61,8 @@ struct Verdict {
     std::vector<spec::PackageName> imported;
     bool gpu_passed = false;
     std::vector<Finding> findings;
+    /// To be saved if the change stands.
+    std::optional<ImportRecords> records;
 
     [[nodiscard]] bool must_roll_back() const;
     /// Null unless its import failed.

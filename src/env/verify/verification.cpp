@@ -4,6 +4,7 @@
 #include "env/verify/modules.h"
 
 #include "base/text/format.h"
+#include "base/text/secrets.h"
 #include <algorithm>
 #include <ranges>
 
@@ -61,6 +62,11 @@ Container joined(Container first, const Container& second) {
     return first;
 }
 
+Names without(Names names, const Names& others) {
+    std::erase_if(names, [&](const spec::PackageName& name) { return others.contains(name); });
+    return names;
+}
+
 } // namespace
 
 std::set<std::string> modules_of(const Names& names, const Installed& installed) {
@@ -79,12 +85,18 @@ void Verifier::run(const std::vector<Check>& checks, const Installed& installed,
     Investigator investigator(installed);
     for (std::size_t i = 0; i < checks.size(); ++i) {
         const Check::Kind kind = checks[i].kind;
+        const spec::PackageName& name = checks[i].distribution;
+        const std::string failure = results[i].failed() ? base::redacted(results[i].errors.at(0)) : "";
+        const bool is_repeat = verdict.records && verdict.records->failure_of(name) == failure;
+        if (kind == Check::Kind::Import && verdict.records) {
+            verdict.records->record(*installed.find(name), checks[i], results[i], failure);
+        }
         if (kind == Check::Kind::Import && results[i].status == CheckResult::Status::Skipped) {
             continue;
         }
         const bool passed = results[i].status == CheckResult::Status::Passed;
         if (kind == Check::Kind::Import) {
-            verdict.imported.push_back(checks[i].distribution);
+            verdict.imported.push_back(name);
         }
         verdict.gpu_passed = verdict.gpu_passed || (passed && kind == Check::Kind::Kernels);
         // A GPU check that fails because an earlier one did, or because torch does not import, adds nothing.
@@ -93,6 +105,7 @@ void Verifier::run(const std::vector<Check>& checks, const Installed& installed,
                                               : kind != Check::Kind::Import && !verdict.gpu_passed;
         if (!passed && !follows_from_another) {
             verdict.findings.push_back(finding_for(checks[i], results[i], installed, catalogue_, investigator));
+            verdict.findings.back().is_repeat = is_repeat && kind == Check::Kind::Import;
         }
     }
 }
@@ -124,19 +137,21 @@ void Verifier::compare_with(const Installed& before, const Transaction& transact
 Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, const Transaction& transaction) const {
     const Installed after = Installed::scan(environment_);
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
-    Names affected = joined(planner.with_dependents(facts.changed), facts.to_mend);
+    Verdict verdict{.records = ImportRecords::load(environment_)};
+    Names affected = joined(verdict.records->catch_up(after, facts.changed, facts.former_modules), facts.to_mend);
+    affected.merge(planner.with_dependents(verdict.records->untraceable_changes()));
+    // Where there is no whole trace, metadata and sources tell who may be affected.
+    const Names traced = verdict.records->traced();
     const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
-    affected.merge(planner.importers(modules, affected, ImportDepth::OnLoad));
-
-    Verdict verdict;
+    affected.merge(without(planner.with_dependents(facts.changed), traced));
+    affected.merge(planner.importers(modules, joined(affected, traced), ImportDepth::OnLoad));
     run(joined(planner.import_checks(affected), planner.gpu_checks(facts.gpu)), after, verdict);
 
     // What imports a broken package at all, even inside a function, is worth a look too.
     const Names failed = failed_imports(verdict);
-    Names further = planner.with_dependents(
-        joined(planner.importers(modules_of(failed, after), affected, ImportDepth::Anywhere), failed));
-    std::erase_if(further, [&](const spec::PackageName& name) { return affected.contains(name); });
-    run(planner.import_checks(further), after, verdict);
+    const Names settled = joined(affected, traced);
+    const Names importers = planner.importers(modules_of(failed, after), settled, ImportDepth::Anywhere);
+    run(planner.import_checks(without(planner.with_dependents(joined(importers, failed)), settled)), after, verdict);
 
     compare_with(before, transaction, verdict);
     for (Finding& finding : verdict.findings) {

@@ -63,9 +63,17 @@ std::vector<Result> find_or_fetch(Services& services, const std::vector<Wanted>&
 // One more than the processors, as some of the time goes to waiting for bytes.
 Fetcher::Fetcher(Services& services) : services_(services), large_files_(std::min(base::processor_count() + 1, 4U)) {}
 
-std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>& wheels) {
-    return find_or_fetch<wheel::StoredWheel>(services_, wheels, std::bind_front(&Fetcher::find_wheel, this),
-                                             std::bind_front(&Fetcher::fetch_wheel, this));
+std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival) {
+    std::atomic<unsigned> under_way = 0;
+    const auto fetch = [&](const Wanted& wanted, const std::stop_token& stop) {
+        ++under_way;
+        wheel::StoredWheel stored = fetch_wheel(wanted, stop);
+        if (--under_way > 0 && on_arrival) {
+            on_arrival(stored);
+        }
+        return stored;
+    };
+    return find_or_fetch<wheel::StoredWheel>(services_, wheels, std::bind_front(&Fetcher::find_wheel, this), fetch);
 }
 
 std::vector<Downloaded> Fetcher::download(const std::vector<Wanted>& files) {

@@ -11,7 +11,7 @@ class Fetcher {
 public:
     explicit Fetcher(Services& services);
 
-    std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels);
+    std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival);
     std::vector<Downloaded> download(const std::vector<Wanted>& files);
     FileSize size_of(const File& file, bool may_ask);
 

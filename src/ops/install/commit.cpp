@@ -24,7 +24,9 @@ void report(const env::Verdict& verdict, const std::string& time, base::Reporter
         const std::string remedy = finding.ruling == Ruling::OfferDoctor
                                        ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
                                        : finding.diagnosis.remedy;
-        reporter.warning(finding.to_string() + (remedy.empty() ? "" : "\n  remedy: " + remedy));
+        const std::string text = finding.to_string() + (remedy.empty() ? "" : "\n  remedy: " + remedy);
+        const bool is_old = finding.is_repeat && finding.before == env::Circumstances::Before::WasBroken;
+        is_old ? reporter.detail(text) : reporter.warning(text);
     }
     if (!verdict.imported.empty() || verdict.gpu_passed) {
         const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
@@ -73,7 +75,7 @@ env::Verifier verifier_for(const Context& context, const env::Environment& envir
     base::add_each_once(folders, folders_of_owners(state.requested));
     return {environment,
             context.catalogue(),
-            {options.verify_timeout, env::bytecode_is_wanted(), scratch, std::move(folders)}};
+            {options.verify_timeout, env::bytecode_is_wanted(), scratch, std::move(folders), &context.reporter()}};
 }
 
 AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& transaction, PreparedChange change,
@@ -90,6 +92,7 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
     }
     place.context.reporter().activity("Installing");
     transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
+    change_.early_bytecode.reset();
     transaction.apply();
     done_ = fmt::format("{} in {}", summary_of(change_.summary), switching);
 }
@@ -132,6 +135,9 @@ void AppliedChange::commit(const env::Verdict& verdict) {
     }
     base::throw_if_interrupted();
     transaction_.commit(std::move(change_.state), history_entry(place_, change_));
+    if (verdict.records) {
+        verdict.records->save(place_.environment);
+    }
     if (!change_.summary.remove.empty()) {
         base::try_on_disk([&] { restore_pip_scripts(place_.environment); });
     }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "base/error.h"
+#include "env/verify/early_bytecode.h"
 #include "env/verify/verdict.h"
 #include "env/verify/verification.h"
 #include "ops/locked_environment.h"
 #include "wheel/stored_wheel.h"
+#include <memory>
 
 namespace rwheel::ops {
 
@@ -15,6 +17,8 @@ struct PreparedChange {
     /// What the environment will remember if the change stands.
     env::State state;
     std::vector<wheel::StoredWheel> wheels;
+    /// Some of `files` come from here, until they are staged.
+    std::shared_ptr<env::EarlyBytecode> early_bytecode;
     /// `changed` and `former_modules` follow from the rest.
     env::ChangeFacts facts;
     /// The history entry that it takes back, if it is an undo.

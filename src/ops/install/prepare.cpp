@@ -47,7 +47,8 @@ std::optional<index::Wanted> ready_wheel(const ResolvedPackage& package, const S
 /// Builds come first: they fail more often than downloads, and nobody wants to learn that after gigabytes.
 std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Packages& packages,
                                               const Solution& solution, SourceBuilder& sources,
-                                              env::Transaction& transaction) {
+                                              const env::Environment& environment, env::Transaction& transaction,
+                                              env::EarlyBytecode* early) {
     const Stopwatch stopwatch;
     std::vector<wheel::StoredWheel> wheels(packages.size());
     std::vector<index::Wanted> wanted;
@@ -61,7 +62,11 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
         }
     }
     context.reporter().activity("Fetching");
-    std::vector<wheel::StoredWheel> fetched = context.client().fetch_wheels(wanted);
+    std::vector<wheel::StoredWheel> fetched = context.client().fetch_wheels(wanted, [&](const wheel::StoredWheel& it) {
+        if (early != nullptr && !env::has_kept_bytecode(it, environment)) {
+            early->add(it);
+        }
+    });
     for (std::size_t i = 0; i < fetched.size(); ++i) {
         wheels[places[i]] = std::move(fetched[i]);
     }
@@ -118,23 +123,36 @@ void record_choices(const Solution& solution, env::State& state) {
 }
 
 PreparedChange prepare(const Context& context, const LockedEnvironment& place, const Solution& solution,
-                       const Plan& plan, env::State state, SourceBuilder& sources, env::Transaction& transaction) {
+                       const Plan& plan, env::State state, SourceBuilder& sources, env::Transaction& transaction,
+                       VerifyMode verification) {
     // Where two have the same file the later wins, and that should be the one that the user asked for.
     Packages packages = plan.packages;
     std::ranges::stable_sort(packages, {}, &ResolvedPackage::requested);
 
+    std::shared_ptr<env::EarlyBytecode> early;
+    if (verification != VerifyMode::Off && packages.size() > 1 && env::can_place_bytecode(place.environment)) {
+        early = std::make_shared<env::EarlyBytecode>(place.environment, context.cache().temp_directory("bytecode"));
+    }
     PreparedChange change{
         .summary = plan.changes(),
         .files = {plan.removed_folders(), std::vector<env::Payload>(2 * packages.size())},
         .state = std::move(state),
-        .wheels = obtain_wheels(context, packages, solution, sources, transaction),
+        .wheels = obtain_wheels(context, packages, solution, sources, place.environment, transaction, early.get()),
+        .early_bytecode = early,
         .facts = {.backend_changed = solution.backend_changed, .gpu = gpu_to_check(place.context, solution, plan)}};
+    if (early) {
+        early->stop();
+    }
+    const auto bytecode_of = [&](const wheel::StoredWheel& wheel) {
+        env::Payload kept = env::kept_bytecode(wheel, place.environment);
+        return kept.files.empty() && early ? early->payload_of(wheel) : kept;
+    };
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
         change.files.added[slot] =
             slot % 2 == 0
                 ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place, sources), place.environment)
-                : env::kept_bytecode(wheel, place.environment);
+                : bytecode_of(wheel);
     });
     for (const Placeholder& placeholder : plan.placeholders) {
         change.files.added.push_back(

@@ -13,7 +13,8 @@ void record_choices(const Solution& solution, env::State& state);
 
 /// Fetches and builds what the plan installs, and lays it out. Only editables' checkouts move yet, in `transaction`.
 PreparedChange prepare(const Context& context, const LockedEnvironment& place, const Solution& solution,
-                       const Plan& plan, env::State state, SourceBuilder& sources, env::Transaction& transaction);
+                       const Plan& plan, env::State state, SourceBuilder& sources, env::Transaction& transaction,
+                       VerifyMode verification);
 
 /// For a plan that only removes.
 PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan);

@@ -72,7 +72,8 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     }
     installation.sources.use_torch(solution_.torch);
     transaction_.emplace(place.environment, place.state, place.context.reporter());
-    PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_);
+    PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_,
+                                    installation.verification);
     change.facts.lenient = request.no_dependencies && !request.exact;
     change.facts.to_mend = installation.cure ? installation.cure->imports : env::Names();
     change.owner = owner_of(request);

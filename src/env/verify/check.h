@@ -1,0 +1,72 @@
+#pragma once
+
+#include "spec/name.h"
+
+#include <string>
+#include <vector>
+
+namespace rwheel::env {
+
+/// Something to try in the environment's interpreter.
+struct Check {
+    /// The last three run on the GPU, and compare with the CPU.
+    enum class Kind { Import, Kernels, Attention, BatchNorm };
+
+    Kind kind = Kind::Import;
+    spec::PackageName distribution;
+    std::vector<std::string> modules;
+    /// Run after the imports, to make a lazy package load.
+    std::vector<std::string> statements;
+    /// There are no statements until all of these are installed.
+    std::vector<spec::PackageName> awaited;
+    /// Those of its console scripts, which come last.
+    std::vector<std::string> script_modules;
+    /// If set, the check is only of whether the first module has this name.
+    std::string name;
+    /// torch's name for the GPU ("cuda", "xpu", "mps"), and the architectures that the build is for.
+    std::string device;
+    std::vector<std::string> targets;
+    bool targets_are_present = false;
+    /// By its metadata.
+    bool loads_torch = false;
+};
+
+/// What one exception of a chain tells of who is at fault.
+struct Clues {
+    /// The files of its traceback, outermost first.
+    std::vector<std::string> frames;
+    /// The name that it is for want of, and the file of the module that lacks it; often empty.
+    std::string missing;
+    std::string holder;
+    /// That module; empty if it is an object that lacks the name.
+    std::string module;
+    /// The files that define what the failing line names.
+    std::vector<std::string> named;
+};
+
+struct CheckResult {
+    /// `Crashed` is by a signal or a system exception, and `Exited` with a status of its own choosing.
+    enum class Status { Passed, Skipped, Raised, Exited, Crashed, TimedOut };
+
+    Status status = Status::Passed;
+    /// "Type: message" for the exception and each behind it; or how the process died, or why it was skipped.
+    std::vector<std::string> errors;
+    /// Of the same exceptions, but starting with the one that was raised first.
+    std::vector<Clues> clues;
+    /// A module or distribution that it needed, and that nothing installed has.
+    std::string absent;
+    bool absent_is_stdlib = false;
+    std::string traceback;
+    /// Whether it was raised on a GPU that torch had found and begun to use.
+    bool was_computing = false;
+    /// That GPU's target, if it is none of those that the build is for.
+    std::string other_target;
+    /// Whether the package itself imported, and a console script's module did not.
+    bool in_script = false;
+    /// See `ImportRecords`; empty if it ended the process.
+    std::vector<std::string> trace;
+
+    [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
+};
+
+} // namespace rwheel::env

@@ -1,0 +1,95 @@
+"""Notes what each module asks for, so that a check's trace is whole even where another check had loaded it first.
+
+A trace is a set of words, which import_records.h describes.
+"""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import importlib.util
+import re
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable, Iterable
+
+STANDARD = {"__main__", "importlib", "_frozen_importlib", *getattr(sys, "stdlib_module_names", ())}
+
+
+class ImportGraph:
+    """The first finder on sys.meta_path. It finds nothing, and so sees all that is looked for."""
+
+    def __init__(self) -> None:
+        self.asked_by: dict[str, set[str]] = {}
+        self.asked_in_check: set[str] = set()
+
+    def note(self, frame: FrameType | None, names: Iterable[str]) -> None:
+        """Counts them for the module that is loading, and for those whose functions ask, which may keep the answer."""
+        self.asked_in_check.update(names)
+        while frame is not None:
+            module = frame.f_globals.get("__name__")
+            if isinstance(module, str) and module.partition(".")[0] not in STANDARD and module != __name__:
+                self.asked_by.setdefault(module, set()).update(names)
+                if frame.f_code.co_name == "<module>" and frame.f_locals is frame.f_globals:
+                    return
+            frame = frame.f_back
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        self.note(sys._getframe(1), [name])
+
+    def find_distributions(self, context: Any = None) -> list[object]:
+        name = getattr(context, "name", None)
+        words = ["distribution:" + re.sub(r"[-_.]+", "-", name).lower() if isinstance(name, str) else "*"]
+        frame: FrameType | None = sys._getframe(1)
+        while not name and frame is not None and frame.f_globals.get("__name__", "").startswith("importlib"):
+            if frame.f_code.co_name == "entry_points":
+                words = [f"plugin:{frame.f_locals.get('params', {}).get('group', '')}"]
+            elif frame.f_code.co_name == "packages_distributions":
+                words = []
+            frame = frame.f_back
+        self.note(sys._getframe(1), words)
+        return []
+
+    def watch_loaded_modules(self) -> None:
+        """No finder hears of a module that is loaded already."""
+        real_import = builtins.__import__
+
+        def watched_import(
+            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
+            module = real_import(name, globals, locals, fromlist, level)
+            if level:
+                name = getattr(module, "__name__", "")
+            if name.partition(".")[0] not in STANDARD or name.startswith("distutils"):
+                parts = filter(sys.modules.__contains__, [f"{name}.{part}" for part in fromlist or ()])
+                self.note(sys._getframe(1), [name, *parts])
+            return module
+
+        def watched(function: Callable[[str, Any], Any]) -> Any:
+            def call(name: str, package: str | None = None) -> Any:
+                found = function(name, package)
+                self.note(sys._getframe(1), [importlib.util.resolve_name(name, package)])
+                return found
+
+            return call
+
+        builtins.__import__ = watched_import
+        importlib.import_module = watched(importlib.import_module)
+        importlib.util.find_spec = watched(importlib.util.find_spec)
+
+    def take_trace(self) -> list[str]:
+        """Of the check that has just ended."""
+        reached: set[str] = set()
+        fresh, self.asked_in_check = set(self.asked_in_check), set()
+        while fresh:
+            reached |= fresh
+            packages = {name.rpartition(".")[0] for name in fresh if ":" not in name}
+            fresh = packages.union(*(self.asked_by.get(name, ()) for name in fresh)) - reached
+        words = {name if ":" in name else name.partition(".")[0] for name in reached}
+        # It reads every distribution's metadata by itself.
+        if "pkg_resources" in words and "pkg_resources" in sys.modules:
+            words.add("*")
+        return sorted(word for word in words if word and not (word in STANDARD and word in sys.modules))

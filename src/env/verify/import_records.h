@@ -1,0 +1,60 @@
+#pragma once
+
+#include "env/verify/check_plan.h"
+
+#include <map>
+#include <set>
+#include <string>
+
+namespace rwheel::env {
+
+/// What each distribution's last check depended on, so that a change need repeat only the checks that it touches.
+///
+/// A check's trace is a set of words:
+///
+///     NAME                a top-level module that it loaded, or looked for in vain
+///     distribution:NAME   one whose metadata it asked for
+///     plugin:GROUP        entry points that it listed; all of them if the group is empty
+///     *                   it may depend on more than the other words tell
+///
+/// A distribution offers words of the same kinds, and changing it touches the traces that have one of those.
+///
+/// `.rwheel/imports.json` holds the traces, and the distributions that they were taken among. So a change that was not
+/// verified, by any tool, shows; and without the file there is only more to check.
+class ImportRecords {
+public:
+    static ImportRecords load(const Environment& environment);
+    /// The caller holds the environment's lock. Failing to write it is no error.
+    void save(const Environment& environment) const;
+
+    /// Brings the records up to `installed`, and returns the distributions whose traces `changed` touches. Those that
+    /// any other change touches are no longer whole. `former_modules` are what the changed ones had before.
+    Names catch_up(const Installed& installed, const Names& changed, const std::set<std::string>& former_modules);
+
+    /// Those whose trace tells all that their check depends on.
+    [[nodiscard]] Names traced() const;
+    /// Those of the last `changed` that can be used with no import, as a shared library or a data file is.
+    [[nodiscard]] const Names& untraceable_changes() const { return untraceable_changes_; }
+
+    /// Of its last check; empty if that passed.
+    [[nodiscard]] std::string failure_of(const spec::PackageName& name) const;
+    /// `failure` is empty if it passed.
+    void record(const Distribution& distribution, const Check& check, const CheckResult& result, std::string failure);
+
+private:
+    using Words = std::set<std::string>;
+    struct Entry {
+        /// Tells this installation of it from any other.
+        std::string stamp;
+        Words offers;
+        /// Empty if it has not been checked.
+        Words trace;
+        std::string failure;
+    };
+
+    std::string interpreter_;
+    std::map<spec::PackageName, Entry> entries_;
+    Names untraceable_changes_;
+};
+
+} // namespace rwheel::env

@@ -1,0 +1,165 @@
+"""Which checks a change repeats, and what they may take their time over."""
+
+import json
+import subprocess
+import time
+
+import pytest
+
+from fixtures.replica import Wheel
+
+COUNTED = "import os; open(os.environ['IMPORT_LOG'], 'a').write(__name__ + '\\n')\n"
+
+
+def package(name, source="", version="1.0", requires=(), **files):
+    return Wheel(name, version, list(requires), files={f"{name}/__init__.py": COUNTED + source, **files})
+
+
+@pytest.fixture
+def imported(rwheel):
+    """Runs rwheel, and returns the modules that it ran."""
+    log = rwheel.folder / "imports.log"
+    rwheel.env["IMPORT_LOG"] = str(log)
+
+    def run(*arguments, **options):
+        log.write_text("")
+        run.result = rwheel(*arguments, **options)
+        return sorted(log.read_text().split())
+
+    return run
+
+
+def test_a_declared_dependency_that_is_not_loaded_repeats_no_check(imported, pypi):
+    pypi.add(package("app", "def run():\n    import lib", requires=["lib"]), package("lib"))
+    imported("install", "app")
+    pypi.add(package("lib", version="2.0"))
+    assert imported("install", "lib==2.0", "--refresh") == ["lib"]
+
+
+def test_one_import_proves_all_that_it_loads(imported, pypi):
+    names = [f"p{number}" for number in range(6)]
+    pypi.add(package("app", "from . import core", requires=names, **{"app/core.py": f"import {', '.join(names)}"}))
+    pypi.add(*map(package, names))
+    assert imported("install", "app") == ["app", *names]
+
+
+USES = {
+    "statement": "from lib import name",
+    "function": "def load():\n    from lib import name\nload()",
+    "import_module": "import importlib; importlib.import_module('li' + 'b').name",
+    "dunder": "__import__('li' + 'b').name",
+    "through another": "import first; first.lib.name",
+    "kept answer": "import first; first.load().name",
+    "thread": "import concurrent.futures as f; f.ThreadPoolExecutor().submit(__import__, 'li' + 'b').result().name",
+    "metadata": "import importlib.metadata as m; assert m.version('L' + 'ib') == '1.0'",
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_trace_is_whole_though_another_check_loaded_the_module_first(imported, rwheel, pypi, use):
+    first = "import functools, torch\n@functools.cache\ndef load():\n    import lib\n    return lib\nlib = load()"
+    pypi.add(package("lib", "name = 1"), package("lib", version="2.0"), package("torch"))
+    pypi.add(package("first", first, requires=["lib", "torch"]), package("second", USES[use], requires=["torch"]))
+    imported("install", "first", "second", "lib==1.0")
+    assert "second 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-repair", code=3).err
+
+
+def test_a_check_is_not_charged_with_what_another_loaded_beside_it(imported, pypi):
+    pypi.add(package("lib"), package("lib", version="2.0"), package("torch"))
+    pypi.add(package("first", "import torch, lib"), package("second", "import torch"))
+    imported("install", "first", "second", "torch", "lib==1.0")
+    assert imported("install", "lib==2.0") == ["first", "lib", "torch"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "try: extra = __import__('ex' + 'tra')\nexcept ImportError: pass\nelse: extra.name",
+        "import importlib.util as u; assert not u.find_spec('ex' + 'tra')",
+        "import importlib.metadata as m\ntry: m.version('ex' + 'tra')\nexcept ImportError: pass\nelse: 1 / 0",
+        "import importlib.metadata as m\nfor point in m.entry_points(group='app.plugins'): point.load()",
+    ],
+)
+def test_what_was_looked_for_in_vain_repeats_the_check_when_it_arrives(imported, rwheel, pypi, source):
+    points = {"extra-1.0.dist-info/entry_points.txt": "[app.plugins]\nextra = extra:name\n"}
+    pypi.add(package("app", source), package("extra", **points), package("other"))
+    imported("install", "app")
+    assert imported("install", "other") == ["other"]
+    assert "app 1.0 no longer imports" in rwheel("install", "extra", code=3).err
+
+
+def test_a_shared_library_repeats_the_checks_of_all_that_declare_it(imported, rwheel, pypi):
+    source = "assert open(os.path.dirname(__file__) + '/../blas/libblas.so.1').read() == '1.0'"
+    pypi.add(package("app", source, requires=["toolkit"]), Wheel("toolkit", "1.0", ["blas"]))
+    pypi.add(*(package("blas", version=it, **{"blas/libblas.so.1": it}) for it in ("1.0", "2.0")))
+    imported("install", "app", "blas==1.0")
+    assert "app 1.0 no longer imports" in rwheel("install", "blas==2.0", "--no-repair", code=3).err
+
+
+@pytest.mark.parametrize("tool", ["pip", "unverified", "damage"])
+def test_a_trace_is_not_trusted_after_a_change_that_it_did_not_see(imported, rwheel, pypi, tool):
+    newer = package("middle", "import lib; name = getattr(lib, 'name', None)", "2.0", ["lib"])
+    pypi.add(package("app", "import middle; assert middle.name", requires=["middle"]), package("middle", "name = 1"))
+    pypi.add(newer, package("lib", "name = 1"), package("lib", version="2.0"))
+    imported("install", "app", "middle==1.0", "lib==1.0")
+    if tool == "pip":
+        rwheel.pip("install", "--no-deps", newer.write(rwheel.cwd))
+    else:
+        rwheel("install", "middle==2.0", "--verify=off")
+    if tool == "damage":
+        (rwheel.venv.path / ".rwheel" / "imports.json").write_text('{"version": 1, "distributions": {"app')
+    assert "app 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-repair", code=3).err
+
+
+def test_a_rollback_leaves_the_traces_as_they_were(imported, rwheel, pypi):
+    pypi.add(package("app"), package("bad", "1 / 0"))
+    imported("install", "app")
+    records = rwheel.venv.path / ".rwheel" / "imports.json"
+    before = json.loads(records.read_text())
+    rwheel("install", "bad", code=3)
+    assert json.loads(records.read_text()) == before
+    assert "app" in before["distributions"]["app"]["trace"].split()
+
+
+def test_an_old_failure_is_told_again_only_when_it_changes(imported, rwheel, pypi):
+    pypi.add(package("app", "import lib; os.environ[lib.token]", requires=["lib"]))
+    pypi.add(*(package("lib", f"token = '{token}'", it) for it, token in (("1", "ONE"), ("2", "ONE"), ("3", "TWO"))))
+    assert "app 1.0 does not import" in rwheel("install", "app", "lib==1").err
+    assert "warning" not in rwheel("install", "lib==2").err
+    assert "app 1.0 still does not import: KeyError: 'TWO'" in rwheel("install", "lib==3").err
+
+
+BUSY = "import time\nwhile time.process_time() < 3: pass"
+
+
+@pytest.mark.parametrize("source", [BUSY, f"import subprocess, sys; subprocess.run([sys.executable, '-c', {BUSY!r}])"])
+def test_an_import_that_computes_is_not_hung(rwheel, pypi, source):
+    pypi.add(Wheel("demo", files={"demo.py": source}))
+    assert "warning" not in rwheel("install", "demo", "--verify-timeout", 2).err
+
+
+def test_an_import_that_computes_for_ever_is_ended(rwheel, pypi):
+    pypi.add(Wheel("demo", files={"demo.py": "while True: pass"}))
+    assert "it had not ended after 10 s" in rwheel("install", "demo", "--verify-timeout", 1).err
+
+
+def test_commands_that_only_read_do_not_wait_for_a_check(rwheel, pypi):
+    begun, release = rwheel.folder / "begun", rwheel.folder / "release"
+    source = f"import os, time\nopen({str(begun)!r}, 'w')\nwhile not os.path.exists({str(release)!r}): time.sleep(0.02)"
+    pypi.add(Wheel("slow", files={"slow.py": source}), Wheel("other"))
+    rwheel("install", "other")
+    rwheel("shim", "install")
+    with rwheel.start("install", "slow") as install:
+        try:
+            while not begun.exists():
+                assert install.poll() is None
+                time.sleep(0.02)
+            for words in ("--version", "list", "freeze", "show other", "check", "install --dry-run other"):
+                command = [rwheel.venv.python, "-m", "pip", *words.split()]
+                subprocess.run(command, env=rwheel.env, cwd=rwheel.cwd, check=True, timeout=30)
+            for words in ("tree", "why other", "history", "gpu", "cache size"):
+                rwheel(*words.split())
+            assert install.poll() is None
+        finally:
+            release.touch()
+    assert install.returncode == 0
