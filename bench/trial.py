@@ -50,7 +50,7 @@ class Trial:
             self._reset("venv")
         elif case.start is Start.STARTED and not (self._cache(case) / "ready").exists():
             print(f"Filling {self._cache(case)} from PyPI", file=sys.stderr)
-            self._time_lines(case, offline=False)
+            self._time_lines(case)
             (self._cache(case) / "ready").touch()
             self._reset("venv")
         elif case.start is Start.SECOND:
@@ -65,7 +65,7 @@ class Trial:
     def sample(self, case: Case, with_peak: bool) -> tuple[Sample, Sample]:
         """The tool's work, and the first import after it."""
         if case.action == "lines":
-            work = self._time_lines(case, offline=True)
+            work = self._time_lines(case)
         else:
             work = self._run(self._command(case, case.action, case.verify), case, with_peak)
         first_import = self._run([self.python, "-c", case.first_import], case) if case.first_import else Sample()
@@ -78,14 +78,13 @@ class Trial:
             self._reset("venv")
         return work, first_import
 
-    def _time_lines(self, case: Case, offline: bool) -> Sample:
+    def _time_lines(self, case: Case) -> Sample:
         """The lines come from the real PyPI, as each tool picks other versions for them, and builds some."""
         install = [*self.program, *self._verb("install")]
         self._run([*install, "--no-index", "--find-links", str(case.workload.files), *case.workload.request], case)
         self._run([self.python, "-c", first_imports.COMFYUI], case)
         os.sync()
-        flags = ["--offline"] if offline and self.tool != "pip" else []
-        return sum((self._run([*install, *flags, line], case, with_peak=True) for line in node_lines()), Sample())
+        return sum((self._run([*install, line], case, with_peak=True) for line in node_lines()), Sample())
 
     def _cache(self, case: Case) -> Path:
         return HOME / "pypi" / self.tool if case.start is Start.STARTED else self.folder / "cache"

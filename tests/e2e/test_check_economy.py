@@ -1,10 +1,12 @@
 """Which checks a change repeats, and what they may take their time over."""
 
 import json
+import os
 import subprocess
 import time
 
 import pytest
+from harness import wait_until
 
 from fixtures.replica import Wheel
 
@@ -78,11 +80,13 @@ def test_a_check_is_not_charged_with_what_another_loaded_beside_it(imported, pyp
         "import importlib.util as u; assert not u.find_spec('ex' + 'tra')",
         "import importlib.metadata as m\ntry: m.version('ex' + 'tra')\nexcept ImportError: pass\nelse: 1 / 0",
         "import importlib.metadata as m\nfor point in m.entry_points(group='app.plugins'): point.load()",
+        "import importlib.metadata as m\nfor point in m.entry_points().select(group='app.plugins'): point.load()",
     ],
 )
 def test_what_was_looked_for_in_vain_repeats_the_check_when_it_arrives(imported, rwheel, pypi, source):
     points = {"extra-1.0.dist-info/entry_points.txt": "[app.plugins]\nextra = extra:name\n"}
-    pypi.add(package("app", source), package("extra", **points), package("other"))
+    others = {"other-1.0.dist-info/entry_points.txt": "[other.plugins]\nother = other\n"}
+    pypi.add(package("app", source), package("extra", **points), package("other", **others))
     imported("install", "app")
     assert imported("install", "other") == ["other"]
     assert "app 1.0 no longer imports" in rwheel("install", "extra", code=3).err
@@ -156,10 +160,38 @@ def test_commands_that_only_read_do_not_wait_for_a_check(rwheel, pypi):
                 time.sleep(0.02)
             for words in ("--version", "list", "freeze", "show other", "check", "install --dry-run other"):
                 command = [rwheel.venv.python, "-m", "pip", *words.split()]
-                subprocess.run(command, env=rwheel.env, cwd=rwheel.cwd, check=True, timeout=30)
+                subprocess.run(command, env=rwheel.variables(), cwd=rwheel.cwd, check=True, timeout=30)
             for words in ("tree", "why other", "history", "gpu", "cache size"):
                 rwheel(*words.split())
             assert install.poll() is None
         finally:
             release.touch()
     assert install.returncode == 0
+
+
+def test_bytecode_is_compiled_while_another_wheel_is_on_its_way(rwheel, pypi, replica):
+    parts = {f"early/part{number}.py": f"value = {number}" for number in range(30)}
+    pypi.add(Wheel("early", files={"early/__init__.py": "", "early/broken.py": "not Python", **parts}))
+    pypi.add(Wheel("late", files={"late.py": "", "late.bin": os.urandom(3 << 20)}))
+    fault = replica.inject("late-1.0-py3-none-any.whl", stall_at=1 << 20)
+    with rwheel.start("install", "early", "late") as install:
+        wait_until(lambda: len(list(rwheel.cache.glob("temp-v1/*/*/early/__pycache__/part*.pyc"))) == 30)
+        fault.lift()
+    assert install.returncode == 0
+    assert not list(rwheel.cache.glob("temp-v1/*"))
+
+    loaded = rwheel.run(rwheel.venv.python, "-v", "-c", "from early.part7 import value; print(value)")
+    assert loaded.out == "7\n"
+    assert f"matches {rwheel.venv.site / 'early' / 'part7.py'}" in loaded.err
+    rwheel("uninstall", "early")
+    assert not (rwheel.venv.site / "early").exists()
+
+
+def test_what_an_import_will_need_is_compiled_beside_it(rwheel, pypi):
+    """The first file waits for the bytecode of the last, which only another process can have made."""
+    wait = "import glob, time\nwhile not glob.glob(__path__[0] + '/__pycache__/part29.*.pyc'): time.sleep(0.02)\n"
+    parts = {f"demo/part{number}.py": "" for number in range(30)}
+    first = wait + "".join(f"from . import part{number}\n" for number in range(30))
+    pypi.add(Wheel("demo", files={"demo/__init__.py": first, "demo/unused.py": "", **parts}))
+    assert "warning" not in rwheel("install", "demo").err
+    assert not list(rwheel.venv.site.glob("demo/__pycache__/unused*"))

@@ -77,3 +77,10 @@ def test_no_color_and_no_progress(rwheel, pypi):
     pypi.add(Wheel("demo"))
     assert not re.search(r"\x1b\[\d+m", on_terminal(rwheel, "install", "demo", env={"NO_COLOR": "1"}))
     assert "\x1b" not in on_terminal(rwheel, "install", "demo", "--reinstall", "--no-progress", "--color=never")
+
+
+def test_a_check_shows_its_package_a_count_and_the_time(rwheel, pypi):
+    pypi.add(Wheel("quick"), Wheel("slow", files={"slow.py": "import time; time.sleep(2)"}))
+    written = on_terminal(rwheel, "install", "quick", "slow")
+    assert re.search(r"Checking slow \(1 of 2 done, [1-9]\d* s\)", written)
+    assert not any("Checking" in line for line in final_screen(written))

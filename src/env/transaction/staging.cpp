@@ -157,8 +157,12 @@ std::uint64_t stage(const std::vector<Payload>& payloads, const base::Path& fold
         throw error.with_hint(error.hint() + (unshared > 0 ? sharing : ""));
     }
 
-    // Over half of torch's files are in one folder, which must not be left for last.
-    std::ranges::stable_partition(batches, [](const FileBatch& batch) { return batch.files.size() > 8 * slow_batch; });
+    // Over half of torch's files are in one folder, and of its bytes in one file. Neither must be left for last.
+    std::ranges::stable_partition(batches, [](const FileBatch& batch) {
+        const auto is_large = [](const PlacedFile* file) { return file->size > 16 << 20; };
+        return batch.files.size() > 8 * slow_batch ||
+               (copies(batch.method) && std::ranges::any_of(batch.files, is_large));
+    });
     base::parallel_for(batches.size(), [&](std::size_t i) { place(batches[i], root); });
     return unshared;
 }

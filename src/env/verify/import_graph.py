@@ -17,6 +17,21 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Iterable
 
 STANDARD = {"__main__", "importlib", "_frozen_importlib", *getattr(sys, "stdlib_module_names", ())}
+GROUP = re.compile(r"\w+(\.\w+)+")
+
+
+def words_for_listing(frame: FrameType) -> list[str]:
+    """What a listing of all distributions depends on, told from the calls that led to it."""
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("importlib"):
+        if frame.f_code.co_name == "packages_distributions":
+            return []
+        if frame.f_code.co_name == "entry_points":
+            # A caller that takes all groups goes on to select one, and nearly always spells out its name.
+            spelled = [it for it in frame.f_back.f_code.co_consts if isinstance(it, str) and GROUP.fullmatch(it)]
+            group = frame.f_locals.get("params", {}).get("group")
+            return [f"plugin:{it}" for it in ([group] if group else spelled or [""])]
+        frame = frame.f_back
+    return ["*"]
 
 
 class ImportGraph:
@@ -42,14 +57,7 @@ class ImportGraph:
 
     def find_distributions(self, context: Any = None) -> list[object]:
         name = getattr(context, "name", None)
-        words = ["distribution:" + re.sub(r"[-_.]+", "-", name).lower() if isinstance(name, str) else "*"]
-        frame: FrameType | None = sys._getframe(1)
-        while not name and frame is not None and frame.f_globals.get("__name__", "").startswith("importlib"):
-            if frame.f_code.co_name == "entry_points":
-                words = [f"plugin:{frame.f_locals.get('params', {}).get('group', '')}"]
-            elif frame.f_code.co_name == "packages_distributions":
-                words = []
-            frame = frame.f_back
+        words = ["distribution:" + re.sub(r"[-_.]+", "-", name).lower()] if name else words_for_listing(sys._getframe(1))
         self.note(sys._getframe(1), words)
         return []
 

@@ -91,7 +91,14 @@ env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWh
 
 env::GpuTarget gpu_to_check(const Context& context, const Solution& solution, const Plan& plan) {
     const auto shapes_torch = [&](const ResolvedPackage* package) {
-        return package->name() == env::torch_name() || context.catalogue().is_support(package->name());
+        const auto is_of_torch = [&](const resolver::Edge& edge) {
+            return !edge.from || context.catalogue().is_exclusive(*edge.from) ||
+                   context.catalogue().is_support(*edge.from);
+        };
+        // Another package's pure Python, as nvidia-ml-py is, only shares the vendor's prefix.
+        const bool is_pure = package->artifact->file && package->artifact->file->filename.ends_with("-any.whl");
+        return package->name() == env::torch_name() || (context.catalogue().is_support(package->name()) &&
+                                                        (!is_pure || std::ranges::any_of(package->edges, is_of_torch)));
     };
     if (solution.runtime == gpu::Runtime::Cpu || std::ranges::none_of(plan.packages, shapes_torch)) {
         return {};
