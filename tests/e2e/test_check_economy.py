@@ -92,6 +92,21 @@ def test_what_was_looked_for_in_vain_repeats_the_check_when_it_arrives(imported,
     assert "app 1.0 no longer imports" in rwheel("install", "extra", code=3).err
 
 
+def test_where_torch_looked_for_an_arrival_only_the_module_that_looked_is_imported(imported, rwheel, pypi):
+    seeker = "try: extra = __import__('ex' + 'tra')\nexcept ImportError: pass\nelse: extra.name"
+    pypi.add(package("torch", "from . import optional", **{"torch/optional.py": seeker}))
+    pypi.add(package("app", "import torch", requires=["torch"]), package("lib", "name = 1"), package("lib", version="2"))
+    pypi.add(package("extra", "from lib import name", "1", ["lib"]), package("extra", version="2"))
+    imported("install", "app")
+
+    refusal = rwheel("install", "extra==2", "--no-repair", code=3).err
+    assert "torch 1.0 no longer imports" in refusal
+    assert "app" in refusal
+    assert "app" not in imported("install", "extra==1", "lib==1.0")
+    # What the arrival loads now counts for the checks that did not run.
+    assert "app" in imported("install", "lib==2", "--no-deps")
+
+
 def test_a_shared_library_repeats_the_checks_of_all_that_declare_it(imported, rwheel, pypi):
     source = "assert open(os.path.dirname(__file__) + '/../blas/libblas.so.1').read() == '1.0'"
     pypi.add(package("app", source, requires=["toolkit"]), Wheel("toolkit", "1.0", ["blas"]))

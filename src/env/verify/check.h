@@ -2,6 +2,8 @@
 
 #include "spec/name.h"
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +29,8 @@ struct Check {
     std::string device;
     std::vector<std::string> targets;
     bool targets_are_present = false;
+    /// If there are any, `modules` are only the seekers of these distributions' checks; see `ImportRecords`.
+    std::set<spec::PackageName> stands_for;
     /// By its metadata.
     bool loads_torch = false;
 };
@@ -65,6 +69,8 @@ struct CheckResult {
     bool in_script = false;
     /// See `ImportRecords`; empty if it ended the process.
     std::vector<std::string> trace;
+    /// For words of the trace that are no loaded module, the modules that looked for them as they loaded.
+    std::map<std::string, std::vector<std::string>> seekers;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };

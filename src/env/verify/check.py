@@ -326,7 +326,7 @@ def main() -> None:
         outcome = run(check, absent)
         if os.getpid() != pulse.pid:
             break
-        outcome["trace"] = graph.take_trace()
+        outcome.update(graph.take_trace())
         os.write(results, json.dumps(outcome, ensure_ascii=False).encode(errors="replace") + b"\n")
     # Threads and exit handlers that an import left behind are not waited for.
     os._exit(0)

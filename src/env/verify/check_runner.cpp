@@ -31,7 +31,7 @@ constexpr unsigned most_processes = 4;
 Json check_to_json(const Check& check) {
     constexpr std::array kinds{"import", "kernels", "attention", "batch-norm"};
     return Json::Object{{"kind", kinds.at(static_cast<std::size_t>(check.kind))},
-                        {"distribution", check.distribution.to_string()},
+                        {"distribution", check.stands_for.empty() ? check.distribution.to_string() : ""},
                         {"modules", Json::array_of(check.modules)},
                         {"statements", Json::array_of(check.statements)},
                         {"script_modules", Json::array_of(check.script_modules)},
@@ -48,6 +48,10 @@ CheckResult result_from(const Json& json) {
         clues.push_back({each["frames"].texts(), each["missing"].text(), each["holder"].text(), each["module"].text(),
                          each["named"].texts()});
     }
+    std::map<std::string, std::vector<std::string>> seekers;
+    for (const auto& [word, modules] : json["seekers"].members()) {
+        seekers[word] = modules.texts();
+    }
     return {status == "passed"    ? Status::Passed
             : status == "skipped" ? Status::Skipped
                                   : Status::Raised,
@@ -59,7 +63,8 @@ CheckResult result_from(const Json& json) {
             json["computing"].boolean(),
             json["other_target"].text(),
             json["in_script"].boolean(),
-            json["trace"].texts()};
+            json["trace"].texts(),
+            std::move(seekers)};
 }
 
 /// The result of the check during which the process ended.

@@ -40,25 +40,31 @@ class ImportGraph:
     def __init__(self) -> None:
         self.asked_by: dict[str, set[str]] = {}
         self.asked_in_check: set[str] = set()
+        #: For each name that a finder was asked for, the modules that were loading; "" if none was.
+        self.seekers: dict[str, set[str]] = {}
 
-    def note(self, frame: FrameType | None, names: Iterable[str]) -> None:
-        """Counts them for the module that is loading, and for those whose functions ask, which may keep the answer."""
+    def note(self, frame: FrameType | None, names: Iterable[str]) -> str:
+        """Counts them for the module that is loading, which it returns, and for those whose functions ask, which may
+        keep the answer."""
         self.asked_in_check.update(names)
         while frame is not None:
             module = frame.f_globals.get("__name__")
             if isinstance(module, str) and module.partition(".")[0] not in STANDARD and module != __name__:
                 self.asked_by.setdefault(module, set()).update(names)
                 if frame.f_code.co_name == "<module>" and frame.f_locals is frame.f_globals:
-                    return
+                    return module
             frame = frame.f_back
+        return ""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        self.note(sys._getframe(1), [name])
+        self.seekers.setdefault(name, set()).add(self.note(sys._getframe(1), [name]))
 
     def find_distributions(self, context: Any = None) -> list[object]:
         name = getattr(context, "name", None)
         words = ["distribution:" + re.sub(r"[-_.]+", "-", name).lower()] if name else words_for_listing(sys._getframe(1))
-        self.note(sys._getframe(1), words)
+        seeker = self.note(sys._getframe(1), words)
+        for word in words:
+            self.seekers.setdefault(word, set()).add(seeker)
         return []
 
     def watch_loaded_modules(self) -> None:
@@ -88,8 +94,8 @@ class ImportGraph:
         importlib.import_module = watched(importlib.import_module)
         importlib.util.find_spec = watched(importlib.util.find_spec)
 
-    def take_trace(self) -> list[str]:
-        """Of the check that has just ended."""
+    def take_trace(self) -> dict[str, Any]:
+        """Of the check that has just ended, with the seekers of what is not loaded."""
         reached: set[str] = set()
         fresh, self.asked_in_check = set(self.asked_in_check), set()
         while fresh:
@@ -100,4 +106,7 @@ class ImportGraph:
         # It reads every distribution's metadata by itself.
         if "pkg_resources" in words and "pkg_resources" in sys.modules:
             words.add("*")
-        return sorted(word for word in words if word and not (word in STANDARD and word in sys.modules))
+        trace = sorted(word for word in words if word and not (word in STANDARD and word in sys.modules))
+        sought = (word for word in trace if word not in sys.modules and word in self.seekers)
+        reached.add("")
+        return {"trace": trace, "seekers": {word: sorted(self.seekers[word] & reached) for word in sought}}

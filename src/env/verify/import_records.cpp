@@ -9,6 +9,7 @@
 #include "env/packages/paths.h"
 #include "env/verify/modules.h"
 
+#include "base/lists.h"
 #include <algorithm>
 
 namespace rwheel::env {
@@ -71,9 +72,11 @@ std::set<std::string> offers_of(const Distribution& distribution) {
     return words;
 }
 
-bool shares_a_word(const std::set<std::string>& trace, const std::set<std::string>& offers) {
-    return std::ranges::any_of(trace,
-                               [&](const std::string& word) { return word != and_more && offers.contains(word); });
+std::vector<std::string> shared_words(const std::set<std::string>& trace, const std::set<std::string>& offers) {
+    std::vector<std::string> words;
+    std::ranges::copy_if(trace, std::back_inserter(words),
+                         [&](const std::string& word) { return word != and_more && offers.contains(word); });
+    return words;
 }
 
 std::set<std::string> words_in(const base::Json& text) {
@@ -92,8 +95,11 @@ ImportRecords ImportRecords::load(const Environment& environment) {
     }
     for (const auto& [text, it] : json["distributions"].members()) {
         if (const auto name = spec::PackageName::parse(text)) {
-            records.entries_[*name] = {it["stamp"].text(), words_in(it["offers"]), words_in(it["trace"]),
-                                       it["failure"].text()};
+            Entry& entry = records.entries_[*name];
+            entry = {it["stamp"].text(), words_in(it["offers"]), words_in(it["trace"]), it["failure"].text()};
+            for (const auto& [word, modules] : it["seekers"].members()) {
+                entry.seekers[word] = words_in(modules);
+            }
         }
     }
     return records;
@@ -102,33 +108,28 @@ ImportRecords ImportRecords::load(const Environment& environment) {
 void ImportRecords::save(const Environment& environment) const {
     base::Json::Object distributions;
     for (const auto& [name, entry] : entries_) {
+        base::Json::Object seekers;
+        for (const auto& [word, modules] : entry.seekers) {
+            seekers.emplace_back(word, base::join(modules, " "));
+        }
         distributions.emplace_back(name.to_string(), base::Json::Object{{"stamp", entry.stamp},
                                                                         {"offers", base::join(entry.offers, " ")},
                                                                         {"trace", base::join(entry.trace, " ")},
-                                                                        {"failure", entry.failure}});
+                                                                        {"failure", entry.failure},
+                                                                        {"seekers", std::move(seekers)}});
     }
     const base::Json json = base::Json::Object{
         {"version", records_version}, {"interpreter", interpreter_}, {"distributions", std::move(distributions)}};
     base::try_on_disk([&] { base::write_file_atomically(records_file(environment), json.dump()); });
 }
 
-Names ImportRecords::catch_up(const Installed& installed, const Names& changed,
-                              const std::set<std::string>& former_modules) {
-    Words by_change;
-    Words by_others;
-    std::ranges::transform(former_modules, std::inserter(by_change, by_change.end()), top_level_of);
-    const auto note_change = [&](const spec::PackageName& name, const Words& offers) {
-        (changed.contains(name) ? by_change : by_others).insert(offers.begin(), offers.end());
-        if (changed.contains(name) && offers.contains(and_more)) {
-            untraceable_changes_.insert(name);
-        }
-    };
-    untraceable_changes_.clear();
+void ImportRecords::renew(const Installed& installed, const Names& changed,
+                          const std::function<void(const spec::PackageName&, const Words&, bool)>& on_change) {
     std::erase_if(entries_, [&](const auto& known) {
         const Distribution* now = installed.find(known.first);
         const bool is_gone = now == nullptr || changed.contains(known.first) || stamp_of(*now) != known.second.stamp;
         if (is_gone) {
-            note_change(known.first, known.second.offers);
+            on_change(known.first, known.second.offers, true);
         }
         return is_gone;
     });
@@ -142,16 +143,37 @@ Names ImportRecords::catch_up(const Installed& installed, const Names& changed,
         *arrived[i].second = {stamp_of(*arrived[i].first), offers_of(*arrived[i].first)};
     });
     for (const auto& [distribution, entry] : arrived) {
-        note_change(distribution->name(), entry->offers);
+        on_change(distribution->name(), entry->offers, false);
     }
+}
 
-    Names touched;
-    for (auto& [name, entry] : entries_) {
-        if (shares_a_word(entry.trace, by_change)) {
-            touched.insert(name);
+ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const Names& changed,
+                                               const std::set<std::string>& former_modules) {
+    Touched touched;
+    Words gone;
+    std::ranges::transform(former_modules, std::inserter(gone, gone.end()), top_level_of);
+    Words by_change = gone;
+    Words by_others;
+    renew(installed, changed, [&](const spec::PackageName& name, const Words& offers, bool is_gone) {
+        (changed.contains(name) ? by_change : by_others).insert(offers.begin(), offers.end());
+        if (is_gone) {
+            gone.insert(offers.begin(), offers.end());
         }
-        if (shares_a_word(entry.trace, by_others)) {
+        if (changed.contains(name) && offers.contains(and_more)) {
+            touched.untraceable.insert(name);
+        }
+    });
+    for (auto& [name, entry] : entries_) {
+        if (!shared_words(entry.trace, by_others).empty()) {
             entry.trace.insert(and_more);
+        }
+        for (const std::string& word : shared_words(entry.trace, by_change)) {
+            const auto seekers = entry.seekers.find(word);
+            if (seekers == entry.seekers.end() || gone.contains(word) || entry.trace.contains(and_more)) {
+                touched.checks.insert(name);
+            } else {
+                touched.seekers[name].insert(seekers->second.begin(), seekers->second.end());
+            }
         }
     }
     return touched;
@@ -176,11 +198,32 @@ void ImportRecords::record(const Distribution& distribution, const Check& check,
                            std::string failure) {
     Entry& entry = entries_[distribution.name()];
     entry.failure = std::move(failure);
-    entry.trace = {result.trace.begin(), result.trace.end()};
-    std::ranges::transform(check.awaited, std::inserter(entry.trace, entry.trace.end()), word_for);
+    entry.trace.clear();
+    entry.seekers.clear();
+    extend(distribution.name(), result);
+    for (const spec::PackageName& name : check.awaited) {
+        entry.trace.insert(word_for(name));
+        entry.seekers.erase(word_for(name));
+    }
     // An import that stopped would have gone on to more, and an editable's sources change at any time.
     if (result.status != CheckResult::Status::Passed || is_editable(distribution)) {
         entry.trace.insert(and_more);
+    }
+}
+
+void ImportRecords::extend(const spec::PackageName& name, const CheckResult& result) {
+    Entry& entry = entries_[name];
+    const Words earlier = entry.trace;
+    entry.trace.insert(result.trace.begin(), result.trace.end());
+    if (!entry.trace.contains("torch") || result.seekers.contains("torch")) {
+        return;
+    }
+    for (const auto& [word, modules] : result.seekers) {
+        if (modules.empty() || base::has(modules, "")) {
+            entry.seekers.erase(word);
+        } else if (entry.seekers.contains(word) || !earlier.contains(word)) {
+            entry.seekers[word].insert(modules.begin(), modules.end());
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "env/verify/check_plan.h"
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -19,6 +20,9 @@ namespace rwheel::env {
 ///
 /// A distribution offers words of the same kinds, and changing it touches the traces that have one of those.
 ///
+/// torch looks for dozens of packages, and each check that loads it takes seconds. So such a check also keeps its
+/// seekers, the modules that did the looking. If it is touched only by an arrival, importing those stands in for it.
+///
 /// `.rwheel/imports.json` holds the traces, and the distributions that they were taken among. So a change that was not
 /// verified, by any tool, shows; and without the file there is only more to check.
 class ImportRecords {
@@ -27,19 +31,26 @@ public:
     /// The caller holds the environment's lock. Failing to write it is no error.
     void save(const Environment& environment) const;
 
-    /// Brings the records up to `installed`, and returns the distributions whose traces `changed` touches. Those that
-    /// any other change touches are no longer whole. `former_modules` are what the changed ones had before.
-    Names catch_up(const Installed& installed, const Names& changed, const std::set<std::string>& former_modules);
+    struct Touched {
+        Names checks;
+        /// Those that their seekers may stand in for.
+        std::map<spec::PackageName, std::set<std::string>> seekers;
+        /// Those of the change that can be used with no import, as a shared library or a data file is.
+        Names untraceable;
+    };
+    /// Brings the records up to `installed`, and returns what `changed` touches. Traces that any other change touches
+    /// are no longer whole. `former_modules` are what the changed ones had before.
+    Touched catch_up(const Installed& installed, const Names& changed, const std::set<std::string>& former_modules);
 
     /// Those whose trace tells all that their check depends on.
     [[nodiscard]] Names traced() const;
-    /// Those of the last `changed` that can be used with no import, as a shared library or a data file is.
-    [[nodiscard]] const Names& untraceable_changes() const { return untraceable_changes_; }
 
     /// Of its last check; empty if that passed.
     [[nodiscard]] std::string failure_of(const spec::PackageName& name) const;
     /// `failure` is empty if it passed.
     void record(const Distribution& distribution, const Check& check, const CheckResult& result, std::string failure);
+    /// For one whose seekers have passed in its stead.
+    void extend(const spec::PackageName& name, const CheckResult& result);
 
 private:
     using Words = std::set<std::string>;
@@ -50,11 +61,14 @@ private:
         /// Empty if it has not been checked.
         Words trace;
         std::string failure;
+        std::map<std::string, Words> seekers;
     };
+    /// Takes out the entries that are out of date and adds those that are missing. It calls `on_change` for each.
+    void renew(const Installed& installed, const Names& changed,
+               const std::function<void(const spec::PackageName&, const Words& offers, bool is_gone)>& on_change);
 
     std::string interpreter_;
     std::map<spec::PackageName, Entry> entries_;
-    Names untraceable_changes_;
 };
 
 } // namespace rwheel::env

@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "env/verify/modules.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include <algorithm>
@@ -67,6 +68,19 @@ Names without(Names names, const Names& others) {
     return names;
 }
 
+/// One check for all that are not `affected` anyway, if there are any.
+std::vector<Check> stand_in(const std::map<spec::PackageName, std::set<std::string>>& seekers, const Names& affected) {
+    Check check{.distribution = torch_name()};
+    for (const auto& [name, modules] : seekers) {
+        if (!affected.contains(name)) {
+            check.stands_for.insert(name);
+            base::add_each_once(check.modules, modules);
+        }
+    }
+    check.loads_torch = true;
+    return check.stands_for.empty() ? std::vector<Check>() : std::vector{check};
+}
+
 } // namespace
 
 std::set<std::string> modules_of(const Names& names, const Installed& installed) {
@@ -80,10 +94,18 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
     return modules;
 }
 
-void Verifier::run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const {
+Names Verifier::run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const {
     const std::vector<CheckResult> results = run_checks(checks, environment_, settings_);
     Investigator investigator(installed);
+    Names in_doubt;
     for (std::size_t i = 0; i < checks.size(); ++i) {
+        if (!checks[i].stands_for.empty()) {
+            for (const spec::PackageName& name : checks[i].stands_for) {
+                verdict.records.value().extend(name, results[i]);
+            }
+            in_doubt = results[i].status == CheckResult::Status::Passed ? Names() : checks[i].stands_for;
+            continue;
+        }
         const Check::Kind kind = checks[i].kind;
         const spec::PackageName& name = checks[i].distribution;
         const std::string failure = results[i].failed() ? base::redacted(results[i].errors.at(0)) : "";
@@ -108,6 +130,7 @@ void Verifier::run(const std::vector<Check>& checks, const Installed& installed,
             verdict.findings.back().is_repeat = is_repeat && kind == Check::Kind::Import;
         }
     }
+    return in_doubt;
 }
 
 void Verifier::compare_with(const Installed& before, const Transaction& transaction, Verdict& verdict) const {
@@ -138,20 +161,24 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     const Installed after = Installed::scan(environment_);
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
     Verdict verdict{.records = ImportRecords::load(environment_)};
-    Names affected = joined(verdict.records->catch_up(after, facts.changed, facts.former_modules), facts.to_mend);
-    affected.merge(planner.with_dependents(verdict.records->untraceable_changes()));
-    // Where there is no whole trace, metadata and sources tell who may be affected.
-    const Names traced = verdict.records->traced();
+    const auto touched = verdict.records.value().catch_up(after, facts.changed, facts.former_modules);
+    Names affected = joined(joined(touched.checks, facts.to_mend), planner.with_dependents(touched.untraceable));
+    // Metadata and sources tell who may be affected where there is no whole trace, or where only seekers are to run:
+    // other modules may use what those have found.
+    Names traced = verdict.records.value().traced();
+    std::erase_if(traced, [&](const spec::PackageName& name) { return touched.seekers.contains(name); });
     const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
     affected.merge(without(planner.with_dependents(facts.changed), traced));
     affected.merge(planner.importers(modules, joined(affected, traced), ImportDepth::OnLoad));
-    run(joined(planner.import_checks(affected), planner.gpu_checks(facts.gpu)), after, verdict);
+    const auto imports = joined(planner.import_checks(affected), stand_in(touched.seekers, affected));
+    Names further = run(joined(imports, planner.gpu_checks(facts.gpu)), after, verdict);
 
     // What imports a broken package at all, even inside a function, is worth a look too.
     const Names failed = failed_imports(verdict);
     const Names settled = joined(affected, traced);
     const Names importers = planner.importers(modules_of(failed, after), settled, ImportDepth::Anywhere);
-    run(planner.import_checks(without(planner.with_dependents(joined(importers, failed)), settled)), after, verdict);
+    further.merge(without(planner.with_dependents(joined(importers, failed)), settled));
+    run(planner.import_checks(further), after, verdict);
 
     compare_with(before, transaction, verdict);
     for (Finding& finding : verdict.findings) {

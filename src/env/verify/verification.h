@@ -43,7 +43,8 @@ public:
     [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu) const;
 
 private:
-    void run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const;
+    /// Returns those whose stand-in has failed.
+    Names run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const;
     void compare_with(const Installed& before, const Transaction& transaction, Verdict& verdict) const;
 
     const Environment& environment_;
