@@ -52,7 +52,9 @@ SLOW, FAR = Link.THROTTLED, Link.DISTANT
 
 def _by_default(name: str, title: str, workload: Workload, start: Start, target: float, program: str) -> Case:
     runs = 5 if workload is CPU else 3
-    return Case(name, f"{title}, and first import", workload, start, target, verify=True, first_import=program, runs=runs)
+    return Case(
+        name, f"{title}, and first import", workload, start, target, verify=True, first_import=program, runs=runs
+    )
 
 
 _LINES = replace(

@@ -95,7 +95,9 @@ def test_what_was_looked_for_in_vain_repeats_the_check_when_it_arrives(imported,
 def test_where_torch_looked_for_an_arrival_only_the_module_that_looked_is_imported(imported, rwheel, pypi):
     seeker = "try: extra = __import__('ex' + 'tra')\nexcept ImportError: pass\nelse: extra.name"
     pypi.add(package("torch", "from . import optional", **{"torch/optional.py": seeker}))
-    pypi.add(package("app", "import torch", requires=["torch"]), package("lib", "name = 1"), package("lib", version="2"))
+    pypi.add(
+        package("app", "import torch", requires=["torch"]), package("lib", "name = 1"), package("lib", version="2")
+    )
     pypi.add(package("extra", "from lib import name", "1", ["lib"]), package("extra", version="2"))
     imported("install", "app")
 

@@ -85,7 +85,8 @@ std::vector<std::string> imports_on_load(std::string_view source, std::string_vi
     while (!source.empty()) {
         std::string_view line = take_line(source);
         const std::size_t indent = line.find_first_not_of(" \t\r");
-        if (indent == none || indent > dormant_indent || line[indent] == '#' || line[indent] == ')') {
+        // A closing bracket may end a long signature, and so not the block.
+        if (indent == none || indent > dormant_indent || base::contains("#)]", line.substr(indent, 1))) {
             continue;
         }
         line.remove_prefix(indent);

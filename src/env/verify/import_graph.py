@@ -61,7 +61,9 @@ class ImportGraph:
 
     def find_distributions(self, context: Any = None) -> list[object]:
         name = getattr(context, "name", None)
-        words = ["distribution:" + re.sub(r"[-_.]+", "-", name).lower()] if name else words_for_listing(sys._getframe(1))
+        words = (
+            ["distribution:" + re.sub(r"[-_.]+", "-", name).lower()] if name else words_for_listing(sys._getframe(1))
+        )
         seeker = self.note(sys._getframe(1), words)
         for word in words:
             self.seekers.setdefault(word, set()).add(seeker)

@@ -20,7 +20,8 @@ TEST_CASE("the imports that run as a module loads are told from its source") {
     CHECK(imported_by("from . import c\nfrom ..d import *\nfrom .e import f as g") == "a.b a.b.c a.d a.b.e a.b.e.f");
     CHECK(imported_by("from x import (\n    p,  # one\n    q as r,\n)\nimport y") == "x x.p x.q y");
     CHECK(imported_by("try:\n    import x\nexcept ImportError:\n    import y\nif ready:\n    import z") == "x z");
-    CHECK(imported_by("def f(\n    a,\n) -> None:\n    import x\n\n# note\n    import y\nimport z") == "z");
+    CHECK(imported_by("def f(\n    a,\n) -> tuple[\n    int,\n]:\n    import x\n\n# note\n    import y\nimport z") ==
+          "z");
     CHECK(imported_by("if TYPE_CHECKING:\n    import x\nelse:\n    import y") == "y");
     CHECK(imported_by("\"\"\"Use it so:\nimport x\n\"\"\"\nimport y") == "y");
     CHECK(imported_by("from x\nfrom x import (").starts_with("x"));
