@@ -12,8 +12,8 @@ _NODE_MODULES = """
     gguf google.protobuf.descriptor color_matcher matplotlib.pyplot mss cv2 imageio_ffmpeg numba colour rembg pixeloe
     transparent_background segment_anything skimage.transform piexif git dill huggingface_hub dateutil.parser mediapipe
     fvcore.nn yapf omegaconf ftfy addict yacs.config trimesh albumentations sklearn.cluster onnxruntime onnx ultralytics
-    diffusers.pipelines.pipeline_utils accelerate clip_interrogator lark peft pymatting timm blend_modes loguru fairscale
-    imageio joblib pilgram
+    diffusers.pipelines.pipeline_utils accelerate clip_interrogator lark peft pymatting timm blend_modes loguru
+    fairscale imageio joblib pilgram
 """
 
 COMFYUI = "import " + ", ".join(_COMFYUI_MODULES.split())

@@ -136,7 +136,7 @@ def _run_nginx(root: Path, folder: Path) -> Iterator[Server]:
     listeners[Link.THROTTLED].setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, SLOW_RATE)
     for listener in listeners.values():
         listener.setblocking(False)
-    ports = {link: listener.getsockname()[1] for link, listener in listeners.items()}
+    ports: dict[Link, int] = {link: listener.getsockname()[1] for link, listener in listeners.items()}
     (folder / "nginx.conf").write_text(_configuration(folder, root, ports))
 
     # nginx takes over the sockets that NGINX names, and each connection inherits the pacing.

@@ -66,6 +66,24 @@ def test_a_trace_is_whole_though_another_check_loaded_the_module_first(imported,
     assert "second 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-repair", code=3).err
 
 
+def test_compiled_code_is_taken_to_use_what_it_declares_and_was_loaded_already(imported, rwheel, pypi):
+    # As Cython's import statement does, this goes past `__import__`.
+    source = "import importlib; importlib.__import__('li' + 'b').name"
+    pypi.add(package("lib", "name = 1"), package("lib", version="2.0"), package("torch"))
+    pypi.add(package("first", "import lib", requires=["lib", "torch"]))
+    pypi.add(package("second", source, requires=["lib", "torch"], **{"second/_native.abi3.so": ""}))
+    imported("install", "first", "second", "lib==1.0")
+    assert "second 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-repair", code=3).err
+
+
+def test_what_python_loads_as_it_starts_counts_for_every_check(imported, rwheel, pypi):
+    pypi.add(package("lib", "name = 1"), package("lib", version="2.0"), package("app", "from lib import name"))
+    imported("install", "lib==1.0")
+    (rwheel.venv.site / "own.pth").write_text("import lib\n")
+    imported("install", "app")
+    assert "app 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-repair", code=3).err
+
+
 def test_a_check_is_not_charged_with_what_another_loaded_beside_it(imported, pypi):
     pypi.add(package("lib"), package("lib", version="2.0"), package("torch"))
     pypi.add(package("first", "import torch, lib"), package("second", "import torch"))

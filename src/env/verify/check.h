@@ -69,6 +69,8 @@ struct CheckResult {
     bool in_script = false;
     /// See `ImportRecords`; empty if it ended the process.
     std::vector<std::string> trace;
+    /// The top-level modules that earlier checks had loaded.
+    std::vector<std::string> preloaded;
     /// For words of the trace that are no loaded module, the modules that looked for them as they loaded.
     std::map<std::string, std::vector<std::string>> seekers;
 

@@ -64,6 +64,7 @@ CheckResult result_from(const Json& json) {
             json["other_target"].text(),
             json["in_script"].boolean(),
             json["trace"].texts(),
+            json["preloaded"].texts(),
             std::move(seekers)};
 }
 

@@ -34,12 +34,17 @@ def words_for_listing(frame: FrameType) -> list[str]:
     return ["*"]
 
 
+def loaded_packages() -> list[str]:
+    return [name for name in list(sys.modules) if "." not in name and name not in STANDARD and name[:1] != "_"]
+
+
 class ImportGraph:
     """The first finder on sys.meta_path. It finds nothing, and so sees all that is looked for."""
 
     def __init__(self) -> None:
         self.asked_by: dict[str, set[str]] = {}
         self.asked_in_check: set[str] = set()
+        self.loaded_at_start = self.loaded_before_check = loaded_packages()
         #: For each name that a finder was asked for, the modules that were loading; "" if none was.
         self.seekers: dict[str, set[str]] = {}
 
@@ -99,7 +104,7 @@ class ImportGraph:
     def take_trace(self) -> dict[str, Any]:
         """Of the check that has just ended, with the seekers of what is not loaded."""
         reached: set[str] = set()
-        fresh, self.asked_in_check = set(self.asked_in_check), set()
+        fresh, self.asked_in_check = {*self.asked_in_check, *self.loaded_at_start}, set()
         while fresh:
             reached |= fresh
             packages = {name.rpartition(".")[0] for name in fresh if ":" not in name}
@@ -111,4 +116,6 @@ class ImportGraph:
         trace = sorted(word for word in words if word and not (word in STANDARD and word in sys.modules))
         sought = (word for word in trace if word not in sys.modules and word in self.seekers)
         reached.add("")
-        return {"trace": trace, "seekers": {word: sorted(self.seekers[word] & reached) for word in sought}}
+        seekers = {word: sorted(self.seekers[word] & reached) for word in sought}
+        preloaded, self.loaded_before_check = self.loaded_before_check, loaded_packages()
+        return {"trace": trace, "seekers": seekers, "preloaded": preloaded}

@@ -37,6 +37,10 @@ std::string stamp_of(const Distribution& distribution) {
     return fmt::format("{} {} {}", distribution.version(), info.size, info.modified_ns);
 }
 
+bool is_compiled(const wheel::RecordEntry& file) {
+    return file.path.ends_with(".so") || file.path.ends_with(".pyd");
+}
+
 /// The libraries in a `.libs` folder have been renamed, so that no other wheel can link to them.
 bool acts_unimported(std::string_view path) {
     const std::string_view name = path.substr(path.rfind('/') + 1);
@@ -204,6 +208,17 @@ void ImportRecords::record(const Distribution& distribution, const Check& check,
     for (const spec::PackageName& name : check.awaited) {
         entry.trace.insert(word_for(name));
         entry.seekers.erase(word_for(name));
+    }
+    Words unseen;
+    for (const spec::Requirement& requirement : distribution.metadata.requirements) {
+        const auto needed = entries_.find(requirement.name);
+        std::ranges::copy_if(result.preloaded, std::inserter(unseen, unseen.end()), [&](const std::string& module) {
+            return needed != entries_.end() && needed->second.offers.contains(module) && !entry.trace.contains(module);
+        });
+    }
+    // Compiled code can take a module that is loaded already, and leave no sign of it.
+    if (!unseen.empty() && std::ranges::any_of(distribution.files(), is_compiled)) {
+        entry.trace.merge(unseen);
     }
     // An import that stopped would have gone on to more, and an editable's sources change at any time.
     if (result.status != CheckResult::Status::Passed || is_editable(distribution)) {
