@@ -31,12 +31,15 @@ def _cell(samples: list[Sample]) -> str:
 
 
 def table(results: Results) -> str:
-    lines = ["| Case | Name | Runs | rwheel | uv | pip | uv ÷ rwheel | Target |", "|---" * 8 + "|"]
+    shown = ["rwheel", "uv", *(["pip"] if any("pip" in tools for tools in results.values()) else [])]
+    head = ["Case", "Name", "Verification", "Runs", *shown, "uv ÷ rwheel", "Target"]
+    lines = [f"| {' | '.join(head)} |", "|---" * len(head) + "|"]
     for case, ratio in _ratios(results):
         tools = results[case.name]
         verdict = f"{case.target:g}, {'met' if ratio >= case.target else '**missed**'}" if case.target else ""
-        cells = [_cell(tools.get(tool, [])) for tool in ("rwheel", "uv", "pip")]
-        row = [case.title, f"`{case.name}`", str(len(tools["rwheel"])), *cells, f"{ratio:.2f}", verdict]
+        cells = [_cell(tools.get(tool, [])) for tool in shown]
+        checks = "default" if case.verify else "off" if case.action == "install" else ""
+        row = [case.title, f"`{case.name}`", checks, str(len(tools["rwheel"])), *cells, f"{ratio:.2f}", verdict]
         lines.append(f"| {' | '.join(row)} |")
     return "\n".join(lines)
 
