@@ -84,6 +84,11 @@ struct LearnedBound {
     bool adds = false;
     /// Follows the name and version: "needs url_quote, which werkzeug dropped in 3".
     std::string reason;
+
+    /// Whether both are of one distribution and limit one package.
+    [[nodiscard]] bool replaces(const LearnedBound& other) const {
+        return of == other.of && requirement.name == other.requirement.name;
+    }
 };
 
 /// What an environment remembers, in `.rwheel/state.json`.

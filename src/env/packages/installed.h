@@ -42,6 +42,7 @@ struct Distribution {
     [[nodiscard]] base::Path site() const { return folder.parent_path(); }
     [[nodiscard]] std::vector<wheel::RecordEntry> files() const { return recorded_files(folder); }
     [[nodiscard]] std::string installer() const;
+    [[nodiscard]] bool is_editable() const { return direct_url && direct_url->editable; }
     /// Whether it has a REQUESTED file.
     [[nodiscard]] bool is_requested() const;
     /// "torch==2.13.0+cpu".

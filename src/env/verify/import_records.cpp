@@ -27,10 +27,6 @@ std::string word_for(const spec::PackageName& name) {
     return fmt::format("distribution:{}", name);
 }
 
-bool is_editable(const Distribution& distribution) {
-    return distribution.direct_url && distribution.direct_url->editable;
-}
-
 std::string stamp_of(const Distribution& distribution) {
     const auto record = base::file_info(distribution.folder / "RECORD");
     const base::FileInfo info = record ? *record : base::file_info(distribution.folder).value_or(base::FileInfo());
@@ -62,7 +58,7 @@ std::set<std::string> offers_of(const Distribution& distribution) {
         }
         has_code = has_code || row.path.ends_with(".py");
     }
-    if (!has_code || is_editable(distribution)) {
+    if (!has_code || distribution.is_editable()) {
         words.insert(and_more);
         std::ranges::transform(importable_modules(distribution, LooseModules::All), std::inserter(words, words.end()),
                                top_level_of);
@@ -221,7 +217,7 @@ void ImportRecords::record(const Distribution& distribution, const Check& check,
         entry.trace.merge(unseen);
     }
     // An import that stopped would have gone on to more, and an editable's sources change at any time.
-    if (result.status != CheckResult::Status::Passed || is_editable(distribution)) {
+    if (result.status != CheckResult::Status::Passed || distribution.is_editable()) {
         entry.trace.insert(and_more);
     }
 }

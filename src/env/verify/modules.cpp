@@ -162,7 +162,7 @@ std::vector<std::string> importable_modules(const std::vector<std::string>& path
 }
 
 std::vector<std::string> importable_modules(const Distribution& distribution, LooseModules loose) {
-    if (distribution.direct_url && distribution.direct_url->editable) {
+    if (distribution.is_editable()) {
         return editable_modules(distribution);
     }
     std::vector<std::string> paths;

@@ -44,7 +44,7 @@ std::vector<ListedPackage> list_packages(const env::Environment& environment, co
     const InstalledGraph graph = filter.without_required ? InstalledGraph::of(installed, target) : InstalledGraph{};
     std::vector<ListedPackage> listing;
     for (const env::Distribution& distribution : installed.distributions) {
-        const bool editable = distribution.direct_url && distribution.direct_url->editable;
+        const bool editable = distribution.is_editable();
         const bool hidden = (editable ? filter.without_editable : filter.only_editable) ||
                             (distribution.inherited && filter.without_inherited) ||
                             (filter.without_required && !graph.dependents.at(distribution.name()).empty()) ||

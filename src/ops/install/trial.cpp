@@ -114,9 +114,7 @@ void Trial::roll_back() {
 Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned) {
     env::State& state = applied_ ? applied_->change().state : state_;
     for (const env::LearnedBound& bound : learned) {
-        std::erase_if(state.bounds, [&](const env::LearnedBound& it) {
-            return it.of == bound.of && it.requirement.name == bound.requirement.name;
-        });
+        std::erase_if(state.bounds, [&](const env::LearnedBound& it) { return bound.replaces(it); });
         if (bound.of != bound.requirement.name) {
             state.bounds.push_back(bound);
         }

@@ -26,9 +26,7 @@ spec::Requirement limit_on(const PackageName& name, const std::string& specifier
 }
 
 void learn(Position& position, env::LearnedBound bound) {
-    std::erase_if(position.bounds, [&](const env::LearnedBound& it) {
-        return it.of == bound.of && it.requirement.name == bound.requirement.name;
-    });
+    std::erase_if(position.bounds, [&](const env::LearnedBound& it) { return bound.replaces(it); });
     position.bounds.push_back(std::move(bound));
 }
 
