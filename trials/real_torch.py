@@ -1,4 +1,4 @@
-"""Installs real torch with `--gpu auto` and runs a matmul, with PyTorch's CPU index up and then down.
+"""Installs real torch with `--gpu auto` and runs the GPU check's arithmetic, with PyTorch's index up and then down.
 
 The replica serves the CPU wheel as that index, and detection sees a machine with no GPU. All else comes from the
 indexes that pip is configured with, so this needs the network. Run it as `python3 -m trials.real_torch`.
@@ -19,7 +19,7 @@ from fixtures.replica import DiskFile, Replica
 from .common import CPU_TORCH, Environment, require
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu/"
-MATMUL = "import torch; assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3; print(torch.__version__)"
+CHECKS = Path(__file__).with_name("gpu_arithmetic.py")
 
 
 def download_wheel(requirement: str, folder: Path) -> Path:
@@ -44,9 +44,9 @@ def install(replica: Replica, folder: Path) -> tuple[str, str]:
     print(done.stderr, end="")
     done.check_returncode()
 
-    version = subprocess.run([venv.python, "-c", MATMUL], capture_output=True, text=True, check=True).stdout.strip()
+    subprocess.run([venv.python, "-B", CHECKS], check=True)
     url: str = next(entry["url"] for entry in json.loads(done.stdout)["install"] if entry["name"] == "torch")
-    print(f"torch {version} from {url} was installed in {seconds:.1f} s, and multiplies matrices\n")
+    print(f"{url} was installed in {seconds:.1f} s, and computes\n")
     return url, done.stderr
 
 

@@ -29,11 +29,9 @@ public:
             check_variants(group);
         }
         const bool mends = !mend_.wanted.requirements.empty();
-        return {std::move(problems_),
-                mends ? std::optional(mend_) : std::nullopt,
-                situation_.runtime,
-                situation_.runtime == hardware_.runtime ? hardware_.targets : std::vector<std::string>(),
-                bridge_ ? bridge_->name : "",
+        gpu::Situation build = situation_;
+        build.targets = situation_.runtime == hardware_.runtime ? hardware_.targets : std::vector<std::string>();
+        return {std::move(problems_), mends ? std::optional(mend_) : std::nullopt, build, bridge_ ? bridge_->name : "",
                 inputs_.may_retarget() ? inputs_.torch.memory.unpinned : std::vector<std::string>()};
     }
 
@@ -59,9 +57,6 @@ private:
         const gpu::GpuSpec& spec = inputs_.gpu;
         const bool is_named = spec.kind == gpu::GpuSpec::Kind::Targets;
         situation_.targets = hardware_.targets;
-        for (const std::string& warning : machine_.warnings) {
-            advise("machine", warning, "");
-        }
         const auto rejection = torch.check(inputs_.catalogue, hardware_, inputs_.system);
         if (!rejection) {
             return;

@@ -7,8 +7,7 @@
 namespace rwheel::backend {
 
 struct TorchProblem {
-    /// "wrong-backend", "mismatched-set", "missing-device-wheel", "slot-clash", "known-fault", "suggestion" or
-    /// "machine".
+    /// "wrong-backend", "mismatched-set", "missing-device-wheel", "slot-clash", "known-fault" or "suggestion".
     std::string kind;
     std::string text;
     std::string remedy;
@@ -20,8 +19,8 @@ struct TorchSetReport {
     std::vector<TorchProblem> problems;
     /// `settings` with what mends all the problems that are more than advice; nothing if there are none.
     std::optional<Request> mend;
-    gpu::Runtime runtime = gpu::Runtime::Cpu;
-    std::vector<std::string> architectures;
+    /// The installed torch, with the targets here that it should be able to use.
+    gpu::Situation build;
     /// The bridge to the GPU that is in use, if any. One may replace some of torch's files.
     std::string bridge;
     /// The releases, as `NAME==VERSION`, whose pins on the torch set `--retarget` has set aside.

@@ -65,11 +65,10 @@ struct Solution {
     resolver::Resolution resolution;
     /// The next value of `State::backend`.
     base::Json backend;
-    /// The torch that the environment will have, if any, and what that computes with.
+    /// The torch that the environment will have, if any.
     std::optional<TorchBuild> torch;
-    gpu::Runtime runtime = gpu::Runtime::Cpu;
-    /// The targets that it is meant for, if they are known.
-    std::vector<std::string> architectures;
+    /// Its targets are those that it is meant for, if they are known.
+    gpu::Situation situation;
     bool backend_changed = false;
     /// Best first.
     std::vector<PassedBackend> passed_backends;

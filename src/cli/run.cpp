@@ -8,6 +8,7 @@
 #include "cli/options/help.h"
 #include "cli/options/route.h"
 #include "cli/session.h"
+#include "env/mask/mask_hook.h"
 #include "gpu/detect/machine.h"
 
 #include "cli/settings/uv_settings.h"
@@ -120,6 +121,7 @@ int run(std::vector<std::string> words) {
             console.print(gpu::query_drivers());
             return 0;
         }
+        env::drop_inherited_mask();
         const int status = dispatch(Invocation::from(std::move(words)), console);
         if (console.lost_output()) {
             throw base::disk_error("the output could not be written in full", "make room on the disk that it goes to");

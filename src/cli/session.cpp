@@ -89,7 +89,8 @@ void Session::load_settings(const env::Environment* environment) {
     }
     // pip has none of these commands, and they must find what `install` finds.
     const std::string_view name = base::split(command_.name, ' ').front();
-    const bool installs = name == "sync" || name == "lock" || name == "compile" || name == "venv" || name == "doctor";
+    const bool installs =
+        name == "sync" || name == "lock" || name == "compile" || name == "venv" || name == "doctor" || name == "report";
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_));
 }
 
@@ -204,6 +205,19 @@ env::Environment Session::open_environment(Otherwise otherwise) {
             "activate one, or make one with `rwheel venv`");
     }
     return environment;
+}
+
+std::optional<env::Environment> Session::open_environment_if_any() {
+    if (has_environment()) {
+        return open_environment(Otherwise::UseFirstPython);
+    }
+    try {
+        env::Environment first = open_environment(Otherwise::UseFirstPython);
+        return env::Installed::scan(first).find(env::torch_name()) != nullptr ? std::optional(first) : std::nullopt;
+    } catch (const base::Error& error) {
+        console_.detail(error.message());
+        return std::nullopt;
+    }
 }
 
 bool Session::wants_json() const {

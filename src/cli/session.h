@@ -35,6 +35,11 @@ public:
     /// From here on, settings and context include what the environment itself has to say.
     env::Environment open_environment(Otherwise otherwise);
 
+    /// Whether one is named or active.
+    [[nodiscard]] bool has_environment() const { return ops::has_environment(environment_choice()); }
+    /// For commands that can do without one. The first Python on PATH counts only if it has torch.
+    std::optional<env::Environment> open_environment_if_any();
+
     [[nodiscard]] bool wants_json() const;
     /// Prints a value that has `to_json()` and `to_string()` in the form that was asked for.
     template <typename Printable>

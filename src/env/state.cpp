@@ -48,7 +48,9 @@ spec::PackageName name_from(std::string_view text) {
 }
 
 State state_from(const Json& json) {
-    State state{.backend = json["backend"]};
+    State state{.backend = json["backend"],
+                .mask = gpu::Mask::from_json(json["mask"]),
+                .mask_is_off = json["mask_is_off"].boolean()};
     for (const Json& name : json["holds"].items()) {
         state.holds.insert(name_from(name.text()));
     }
@@ -175,6 +177,8 @@ Json State::to_json() const {
         {"requested", Json(std::move(requests)).with_texts(base::redacted)},
         {"bounds", Json::array_of(bounds, bound_to_json).with_texts(base::redacted)},
         {"packages", Json(std::move(provenances)).with_texts(base::redacted)},
+        {"mask", mask ? mask->to_json() : Json()},
+        {"mask_is_off", mask_is_off},
         {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json)).with_texts(base::redacted)}};
 }
 

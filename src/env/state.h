@@ -2,6 +2,7 @@
 
 #include "base/text/json.h"
 #include "env/environment.h"
+#include "gpu/mask.h"
 #include "spec/name.h"
 #include "spec/version.h"
 
@@ -103,6 +104,9 @@ struct State {
     Requests requested;
     std::vector<LearnedBound> bounds;
     std::map<spec::PackageName, Provenance> packages;
+    /// What programs need in order to get the card that torch is for, and whether the user has forbidden setting it.
+    std::optional<gpu::Mask> mask;
+    bool mask_is_off = false;
     /// Oldest first.
     std::vector<HistoryEntry> history;
 

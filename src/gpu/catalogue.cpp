@@ -50,6 +50,18 @@ std::string_view system_title(spec::Os system) {
     return "this system";
 }
 
+bool Vendor::reads(const std::string& variable, spec::Os system) const {
+    return !variable.empty() && (system == spec::Os::Linux || !base::has(linux_variables, variable));
+}
+
+std::vector<std::string> Vendor::masks_on(spec::Os system) const {
+    std::vector<std::string> all;
+    for (const std::vector<std::string>& names : masks) {
+        std::ranges::copy_if(names, std::back_inserter(all), [&](const std::string& it) { return reads(it, system); });
+    }
+    return all;
+}
+
 bool Condition::holds(const Situation& situation) const {
     const auto is_named = [&](const std::string& target) { return matches_any(targets, target); };
     return (runtimes.empty() || base::has(runtimes, situation.runtime)) && allows(toolkit, situation.toolkit) &&

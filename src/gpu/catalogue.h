@@ -7,6 +7,7 @@
 #include "spec/requirement.h"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,6 +49,13 @@ struct Vendor {
     /// Why its devices that are not in the catalogue cannot be used; empty if they may be new ones.
     std::string others_unusable;
     std::vector<HarmfulVariable> harmful_variables;
+    /// Where its drivers for Windows are.
+    std::string driver_page;
+
+    /// Whether its runtime heeds one of its variables on that system.
+    [[nodiscard]] bool reads(const std::string& variable, spec::Os system) const;
+    /// All in `masks` that it heeds there.
+    [[nodiscard]] std::vector<std::string> masks_on(spec::Os system) const;
 };
 
 /// An instruction set that kernels are compiled for: `gfx1100`, `sm_86`, `xpu`, `mps`.
@@ -254,6 +262,47 @@ struct Provider {
     spec::Requirement requirement;
 };
 
+/// The oldest system software that some builds are known to work with.
+struct DriverFloor {
+    Condition when;
+    std::optional<DriverVersion> adrenalin;
+    std::optional<DriverVersion> kernel;
+    std::optional<DriverVersion> visual_cpp;
+};
+
+/// Linux distributions that share a package manager and the names of their packages.
+struct LinuxFamily {
+    std::string name;
+    /// As in /etc/os-release.
+    std::vector<std::string> ids;
+    /// The command, without the packages.
+    std::string install;
+};
+
+/// A shared library that wheels load and do not bring.
+struct SystemLibrary {
+    std::string file;
+    /// Those whose torch needs it.
+    std::vector<Runtime> runtimes;
+    /// Its package in each `LinuxFamily`.
+    std::map<std::string, std::string> packages;
+};
+
+/// A variable that only changes speed or memory, and so is advised and never set.
+struct Tuning {
+    std::string variable;
+    std::string value;
+    Condition when;
+    /// It applies only where this is installed.
+    std::optional<spec::PackageName> package;
+    /// It applies only where torch/lib has a file whose name is this and then one of `library_versions`.
+    std::string library;
+    spec::SpecifierSet library_versions;
+    /// Reads on from "NAME=VALUE".
+    std::string reason;
+    std::string source;
+};
+
 /// The names that make up a torch set. In patterns, `*` stands for any text.
 struct TorchSet {
     /// Compiled against one torch, and carrying its toolkit in their local version.
@@ -287,6 +336,10 @@ struct Catalogue {
     std::vector<ImportProbe> probes;
     std::vector<KnownBound> bounds;
     std::vector<Provider> providers;
+    std::vector<DriverFloor> driver_floors;
+    std::vector<LinuxFamily> linux_families;
+    std::vector<SystemLibrary> system_libraries;
+    std::vector<Tuning> tunings;
 
     /// Parsed on the first call.
     static const Catalogue& builtin();

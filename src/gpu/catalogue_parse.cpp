@@ -152,7 +152,8 @@ void read_vendor(TableReader& table, Catalogue& catalogue) {
                   .target_variable = table.text("target_variable").value_or(""),
                   .linux_variables = table.texts("linux_variables").value_or(Texts{}),
                   .absence_texts = table.texts("absence_texts").value_or(Texts{}),
-                  .others_unusable = table.text("others_unusable").value_or("")};
+                  .others_unusable = table.text("others_unusable").value_or(""),
+                  .driver_page = table.text("driver_page").value_or("")};
     if (const auto id = table.text("pci")) {
         vendor.pci = convert(table, "pci", to_pci_range(*id)).first;
     }
@@ -334,6 +335,43 @@ void read_provider(TableReader& table, Catalogue& catalogue) {
         {table.required_text("module"), required(table, "requirement", spec::Requirement::parse)});
 }
 
+void read_driver_floor(TableReader& table, Catalogue& catalogue) {
+    DriverFloor floor{.when = read_condition(table, catalogue)};
+    read_value(table, "adrenalin", floor.adrenalin, DriverVersion::parse);
+    read_value(table, "kernel", floor.kernel, DriverVersion::parse);
+    read_value(table, "visual_cpp", floor.visual_cpp, DriverVersion::parse);
+    catalogue.driver_floors.push_back(std::move(floor));
+}
+
+void read_linux_family(TableReader& table, Catalogue& catalogue) {
+    catalogue.linux_families.push_back({read_new_name(table, catalogue.linux_families),
+                                        table.texts("ids").value_or(Texts{}), table.required_text("install")});
+}
+
+void read_system_library(TableReader& table, Catalogue& catalogue) {
+    SystemLibrary library{.file = table.required_text("file")};
+    read_list(table, "runtimes", library.runtimes, to_runtime);
+    for (const LinuxFamily& family : catalogue.linux_families) {
+        library.packages[family.name] = table.required_text(family.name);
+    }
+    if (library.packages.empty()) {
+        throw table.error("file", "has no package, as there is no `linux` table");
+    }
+    catalogue.system_libraries.push_back(std::move(library));
+}
+
+void read_tuning(TableReader& table, Catalogue& catalogue) {
+    Tuning tuning{.variable = table.required_text("variable"),
+                  .value = table.required_text("value"),
+                  .when = read_condition(table, catalogue),
+                  .library = table.text("library").value_or(""),
+                  .reason = table.required_text("reason"),
+                  .source = table.required_text("source")};
+    read_value(table, "package", tuning.package, spec::PackageName::parse);
+    read_value(table, "library_versions", tuning.library_versions, spec::SpecifierSet::parse);
+    catalogue.tunings.push_back(std::move(tuning));
+}
+
 void read_catalogue(TableReader& root, Catalogue& catalogue) {
     if (root.number("version") != format_version) {
         throw root.error("version", fmt::format("must be {}, the format that this rwheel reads", format_version));
@@ -355,6 +393,10 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"probe", read_probe},
         {"bound", read_bound},
         {"provider", read_provider},
+        {"driver", read_driver_floor},
+        {"linux", read_linux_family},
+        {"library", read_system_library},
+        {"tuning", read_tuning},
     };
     for (const auto& entry : tables) {
         root.each(entry.first, [&](TableReader& table) { entry.second(table, catalogue); });

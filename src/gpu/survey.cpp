@@ -51,7 +51,8 @@ Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, 
     Hardware hardware = hardware_of(catalogue, machine);
     Ranking ranking;
     if (spec.kind == GpuSpec::Kind::Default) {
-        machine.warnings.emplace_back("`--gpu default` takes the default index's torch, and none of these backends");
+        machine.faults.push_back({.text = "`--gpu default` takes the default index's torch",
+                                  .remedy = "leave it out to use one of these backends"});
     }
     if (!named) {
         ranking = rank_indexes(catalogue, hardware, system, channel);
@@ -60,7 +61,9 @@ Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, 
     } else {
         ranking.ranked.push_back(*named);
     }
-    return {std::move(machine), std::move(hardware), std::move(ranking)};
+    auto mask =
+        mask_by_system_order(catalogue, machine, hardware.runtime, preferred_targets(catalogue, hardware.targets));
+    return {std::move(machine), std::move(hardware), std::move(ranking), std::move(mask)};
 }
 
 base::Json Survey::to_json() const {
@@ -81,7 +84,9 @@ base::Json Survey::to_json() const {
         {"backends", Json::array_of(ranking.ranked, [](const auto& it) { return index_json(it, it.entry->reason); })},
         {"passed_over", Json::array_of(ranking.passed_over,
                                        [](const auto& it) { return index_json(it.index, describe(it.rejection)); })},
-        {"warnings", Json::array_of(machine.warnings)},
+        {"warnings", Json::array_of(machine.warnings())},
+        {"mask", Json::text_or_null(mask ? mask->to_string() : "")},
+        {"mask_is_set", mask_is_set},
     };
 }
 
@@ -94,7 +99,12 @@ std::string Survey::to_string() const {
     if (machine.nvidia_driver) {
         text += fmt::format("    NVIDIA driver {}\n", *machine.nvidia_driver);
     }
-    for (const std::string& warning : machine.warnings) {
+    if (mask) {
+        text += fmt::format("    Programs get that card with {}, which {}\n", *mask,
+                            mask_is_set ? "this environment sets as torch loads"
+                                        : "an environment sets once rwheel has installed torch in it");
+    }
+    for (const std::string& warning : machine.warnings()) {
         text += fmt::format("  ! {}\n", warning);
     }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text/json.h"
+#include "gpu/mask.h"
 #include "gpu/ranking.h"
 
 namespace rwheel::gpu {
@@ -11,6 +12,9 @@ struct Survey {
     Machine machine;
     Hardware hardware;
     Ranking ranking;
+    /// The one that the environment sets, or else the one that the system's order calls for.
+    std::optional<Mask> mask;
+    bool mask_is_set = false;
 
     [[nodiscard]] base::Json to_json() const;
     /// Several lines, each ending in a line feed.

@@ -29,6 +29,8 @@ struct ChangeOptions {
     bool break_system_packages = false;
     /// Whether other versions are tried when an import fails.
     bool repair = true;
+    /// Whether the environment may set a mask; nothing leaves that as it was.
+    std::optional<bool> gpu_mask;
     /// What to run to install in spite of a failed check, where the caller is a launcher and cannot add a flag.
     std::string command_to_insist;
 };

@@ -88,6 +88,10 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
 
 } // namespace
 
+bool has_environment(const EnvironmentChoice& choice) {
+    return !choice.python.empty() || choice.system || choice.user || choice.target || env::active_python();
+}
+
 Environment open_environment(const Context& context, const EnvironmentChoice& choice) {
     Environment environment = find_environment(context, choice);
     if (!env::EnvironmentLock::try_recover(environment, context.reporter()) &&

@@ -30,4 +30,7 @@ struct EnvironmentChoice {
 /// Finds the environment, and reverts any transaction that was cut short in it.
 env::Environment open_environment(const Context& context, const EnvironmentChoice& choice);
 
+/// Whether one is named or active, so that `otherwise` has no say.
+bool has_environment(const EnvironmentChoice& choice);
+
 } // namespace rwheel::ops

@@ -84,6 +84,7 @@ env::State restored(env::State now, const env::State& before, const env::Names& 
     std::erase_if(now.bounds, is_concerned);
     std::ranges::copy_if(before.bounds, std::back_inserter(now.bounds), is_concerned);
     now.backend = names.contains(env::torch_name()) ? before.backend : now.backend;
+    now.mask = names.contains(env::torch_name()) || names.empty() ? before.mask : now.mask;
     return now;
 }
 
@@ -96,6 +97,7 @@ void take_back(LockedEnvironment& place, const HistoryEntry& entry) {
         state.backend = replaced.state.backend;
         state.requested = replaced.state.requested;
         state.bounds = replaced.state.bounds;
+        state.mask = replaced.state.mask;
     }
     std::ranges::find(state.history, entry.id, &HistoryEntry::id)->outcome = HistoryEntry::Outcome::Undone;
     env::Transaction transaction = place.begin();

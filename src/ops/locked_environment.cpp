@@ -1,4 +1,7 @@
 #include "ops/locked_environment.h"
+
+#include "env/mask/mask_hook.h"
+#include "env/verify/check_plan.h"
 #include "ops/shim/pip_shim.h"
 
 namespace rwheel::ops {
@@ -16,6 +19,11 @@ LockedEnvironment::LockedEnvironment(const Context& context, const env::Environm
     }
     installed = env::Installed::scan(environment);
     state = lock ? lock->take_state() : env::State::load(environment);
+    if (lock) {
+        // Another tool may have removed torch, or a kill have come between the state and the hook.
+        state.mask = state.mask && installed.find(env::torch_name()) != nullptr ? state.mask : std::nullopt;
+        base::try_on_disk([&] { env::update_mask_hook(environment, state); });
+    }
 }
 
 } // namespace rwheel::ops

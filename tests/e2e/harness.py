@@ -125,8 +125,9 @@ class Rwheel:
         }
         self.use_machine("no-gpu")
 
-    def use_machine(self, name):
-        """Makes detection see one of the machines in fixtures/hardware."""
+    def use_machine(self, name, gpus=None):
+        """Makes detection see one of the machines in fixtures/hardware, and the replica's torch see `gpus`."""
+        self.env["REPLICA_GPUS"] = gpus
         self.env["RWHEEL_SYSROOT"] = str(write_sysroot(name, self.folder / "machines" / name))
 
     def write(self, name, text):

@@ -126,7 +126,7 @@ def test_a_build_for_another_abi_is_replaced_and_other_faults_are_left_to_the_us
 def test_a_cpu_torch_beside_a_gpu_is_replaced(rwheel, vendors):
     rwheel("install", "torch", "torchvision", "--gpu", "cpu")
     shutil.rmtree(rwheel.venv.path / ".rwheel")
-    rwheel.use_machine("rx-9070-xt")
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
     assert "gfx1201" in problems(rwheel)["wrong-backend"]
     assert_mended(rwheel)
     assert "rocm" in rwheel.venv.installed()["torchvision"]
@@ -134,7 +134,7 @@ def test_a_cpu_torch_beside_a_gpu_is_replaced(rwheel, vendors):
 
 def test_a_torch_without_kernels_for_an_old_card_is_replaced(rwheel, vendors):
     rwheel("install", "torch", "torchvision")
-    rwheel.use_machine("gtx-1060")
+    rwheel.use_machine("gtx-1060", "sm_61")
     assert "no kernels for sm_61" in rwheel("doctor", code=1).out
     assert_mended(rwheel)
     assert rwheel.venv.installed()["torchvision"].endswith("+cu126")
@@ -142,7 +142,7 @@ def test_a_torch_without_kernels_for_an_old_card_is_replaced(rwheel, vendors):
 
 @pytest.mark.parametrize("remembered", [True, False])
 def test_missing_device_wheels_are_added(rwheel, vendors, remembered):
-    rwheel.use_machine("strix-halo")
+    rwheel.use_machine("strix-halo", "gfx1151")
     rwheel("install", "torch==2.12.0+rocm10.0.0", "torchvision")
     devices = {f"{package}-device-gfx1151" for package in ("amd-torch", "amd-torchvision", "rocm-sdk")}
     rwheel.pip("uninstall", "-y", *devices)
@@ -159,7 +159,7 @@ def test_missing_device_wheels_are_added(rwheel, vendors, remembered):
     [("no-gpu", "2.13.0+cpu", "0.28.0+cpu"), ("strix-halo", "2.12.0+rocm10.0.0", "0.27.0+rocm10.0.0")],
 )
 def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vendors, machine, torch, torchvision):
-    rwheel.use_machine(machine)
+    rwheel.use_machine(machine, "gfx1151")
     rwheel("install", f"torch=={torch}", "torchvision")
     pip_install(rwheel, vendors.pypi, f"torchvision=={torchvision.partition('+')[0]}")
     found = problems(rwheel)

@@ -101,7 +101,7 @@ def test_a_saved_auto_yields_to_a_package_that_pins_the_torch_of_a_named_index(r
 
 
 def test_an_override_that_works_is_not_called_broken(rwheel):
-    rwheel.use_machine("rx-6700-xt")
+    rwheel.use_machine("rx-6700-xt", "gfx1030")
     rwheel.env["HSA_OVERRIDE_GFX_VERSION"] = "10.3.0"
     assert "cannot use" not in rwheel("install", "torch", "--index-url", pytorch.ROOT + "rocm7.2").err
     before = rwheel.venv.snapshot()
@@ -113,7 +113,7 @@ def test_an_override_that_works_is_not_called_broken(rwheel):
 
 @pytest.mark.parametrize("gpu", [[], ["--gpu", "gfx1031"]])
 def test_under_an_override_both_targets_get_their_kernels(rwheel, gpu):
-    rwheel.use_machine("rx-6700-xt")
+    rwheel.use_machine("rx-6700-xt", "gfx1031")
     rwheel("install", "torch", *gpu, env={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
     assert {"amd-torch-device-gfx1030", "amd-torch-device-gfx1031"} <= rwheel.venv.installed().keys()
     rwheel("doctor")

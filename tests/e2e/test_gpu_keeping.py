@@ -269,7 +269,7 @@ def test_a_plugins_pin_beside_a_cpu_index_line_is_met_by_a_gpu_build(halo):
 @pytest.mark.parametrize("version", ["2.12.0+gitabc1234", "2.12.0a0+gitabc1234", "2.12.0"])
 def test_a_torch_is_what_it_says_it_is(rwheel, pypi, version):
     pypi.add(Wheel("node", "1.0", ["torch"]))
-    rwheel.use_machine("rx-7900-xtx")
+    rwheel.use_machine("rx-7900-xtx", "gfx1100")
     own = Wheel("torch", version, files=stubs.torch(version, "rocm7.2", [])).write(rwheel.cwd / "dist")
     rwheel.pip("install", own)
     assert rwheel("install", "node", "torch", "--gpu", "auto", "--json").installs == {"node": "1.0"}
@@ -283,7 +283,7 @@ def test_a_projects_own_build_of_torch_is_accepted_under_auto(rwheel, vendors):
     index = vendors.index("https://wheels.example/rocm")
     index.add(Wheel("torch", version, files=stubs.torch(version, "rocm7.2", [])))
     index.add(Wheel("engine", "1.0", [f"torch=={version}"]))
-    rwheel.use_machine("rx-7900-xtx")
+    rwheel.use_machine("rx-7900-xtx", "gfx1100")
     assert "CUDA" not in rwheel("install", "engine", "--extra-index-url", index.url, "--gpu", "auto").err
     assert rwheel.venv.installed()["torch"] == version
     rwheel("doctor")

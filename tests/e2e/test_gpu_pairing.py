@@ -25,7 +25,7 @@ def test_an_old_companion_does_not_pass_beside_the_newest_torch(rwheel):
 
 @pytest.mark.parametrize("torch", ["2.15.0", "2.16.0"])
 def test_the_tip_to_install_triton_windows_does_not_move_torch(rwheel, torch):
-    rwheel.use_machine("rtx-4090")
+    rwheel.use_machine("rtx-4090", "sm_89")
     assert "rwheel install triton-windows" in rwheel("install", f"torch=={torch}", *WINDOWS).err
     result = rwheel("install", "triton-windows", *WINDOWS, "--json")
     assert result.installs == {"triton-windows": "3.8.0.post29"}
@@ -44,7 +44,7 @@ def test_the_paired_triton_windows_is_taken_once_it_is_published(rwheel, pypi):
 @pytest.mark.parametrize("index", [[], ["--index-url", pytorch.ROOT + "cpu"]], ids=["unasked", "named"])
 def test_torchcodec_beside_rocm_is_the_build_that_loads(rwheel, vendors, index):
     vendors.index(pytorch.ROOT + "cpu").add(Wheel("torchcodec", "0.16.0+cpu"))
-    rwheel.use_machine("rx-7900-xtx")
+    rwheel.use_machine("rx-7900-xtx", "gfx1100")
     assert "warning" not in rwheel.plan("torch==2.10.0", "torchcodec").err
     rwheel("install", "torch")
     result = rwheel("install", "torchcodec", *index, "--json")

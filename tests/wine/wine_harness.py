@@ -83,6 +83,8 @@ class Registry:
         """`default` names the key's own value."""
 
         def encode(value):
+            if isinstance(value, int):
+                return f"dword:{value:08x}"
             if isinstance(value, bytes):
                 return "hex:" + value.hex(",")
             if isinstance(value, list):
@@ -93,16 +95,17 @@ class Registry:
         self._import("\n".join([f"[{key}]", *(f"{names[name]}={encode(value)}" for name, value in values.items())]))
         self.added.append(key)
 
-    def add_adapter(self, pci, name, driver="32.0.31041.1004", provider="Its Maker", present=True):
+    def add_adapter(self, pci, name, driver="32.0.31041.1004", provider="Its Maker", present=True, **more):
         """A display adapter with the PCI id `vendor:device`. One that was taken out leaves only its driver's key."""
         root = r"HKEY_LOCAL_MACHINE\System\CurrentControlSet"
         ids = r"PCI\VEN_{}&DEV_{}&SUBSYS_00000000&REV_C0".format(*pci.upper().split(":"))
         slot = rf"{DISPLAY_CLASS}\{len(self.added) + 10:04}"
         details = {"DriverDesc": name, "DriverVersion": driver, "ProviderName": provider, "MatchingDeviceId": ids}
-        self.add(rf"{root}\Control\Class\{slot}", **details)
+        self.add(rf"{root}\Control\Class\{slot}", **details, **more)
         if present:
             details = {"ClassGUID": DISPLAY_CLASS, "Class": "Display", "DeviceDesc": name, "Driver": slot}
             self.add(rf"{root}\Enum\{ids}\00000001", HardwareID=[ids], **details)
 
     def restore(self):
         self._import("\n".join(f"[-{key}]" for key in self.added))
+        self.added.clear()

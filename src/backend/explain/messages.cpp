@@ -64,7 +64,7 @@ private:
                                                        : fmt::format("; `--gpu {}` overrides this", device.target)));
             }
         }
-        std::ranges::for_each(machine_.warnings, [&](const std::string& warning) { warn(warning); });
+        std::ranges::for_each(machine_.warnings(), [&](const std::string& warning) { warn(warning); });
     }
 
     [[nodiscard]] std::string reason() const {
@@ -135,7 +135,7 @@ private:
         if (inputs_.asked.names_other_file && decision_.replaced.empty()) {
             note(fmt::format("using torch {}, from the file that the request names", torch_->version()));
         } else if (backend_.index) {
-            const bool is_for_it = solution_.runtime == decision_.hardware.runtime;
+            const bool is_for_it = solution_.situation.runtime == decision_.hardware.runtime;
             note(fmt::format("using torch {}{}, from {}", torch_->version(),
                              is_for_it ? fmt::format(" for {}", decision_.hardware) : "", backend_.index->place()));
         } else if (backend_.is_fallback && setbacks.outages.empty()) {

@@ -90,8 +90,7 @@ Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, in
     Solution solution{.resolution = resolver::resolve(problem, inputs.environment.target, client, sources, policy),
                       .backend = inputs.environment.state.backend,
                       .torch = inputs.torch.build(),
-                      .runtime = situation.runtime,
-                      .architectures = situation.targets};
+                      .situation = situation};
     const bool needs_backend = policy.needs_backend(solution.resolution);
     return {std::move(solution), situation, needs_backend};
 }
@@ -209,16 +208,15 @@ Attempt::Result Attempt::run(index::Client& client, resolver::SourceReader& sour
     const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
     const gpu::Situation situation =
         backend->situation(*decision, torch ? std::optional(torch->version()) : std::nullopt);
-    solution.runtime = torch ? situation.runtime : inputs.torch.runtime();
-    if (solution.runtime == decision->hardware.runtime) {
-        solution.architectures = decision->hardware.targets;
-        base::add_each_once(solution.architectures, decision->hardware.spare_targets);
+    solution.situation = torch ? situation : installed_situation(inputs);
+    const gpu::Hardware& hardware = decision->hardware;
+    const bool is_for_hardware = solution.situation.runtime == hardware.runtime;
+    solution.situation.targets = is_for_hardware ? hardware.targets : std::vector<std::string>();
+    solution.torch =
+        solution.new_torch() ? build_of(*torch, *backend, solution.situation.targets) : inputs.torch.build();
+    if (is_for_hardware) {
+        base::add_each_once(solution.situation.targets, hardware.spare_targets);
     }
-    solution.torch = solution.new_torch()
-                         ? build_of(*torch, *backend,
-                                    solution.runtime == decision->hardware.runtime ? decision->hardware.targets
-                                                                                   : std::vector<std::string>())
-                         : inputs.torch.build();
     solution.backend_changed = torch && inputs.torch.distribution && !backend->is_installed;
     solution.remove = leftovers(inputs, solution.resolution, solution.backend_changed);
     solution.repacked = reader.wheels_for(solution.resolution);

@@ -16,6 +16,7 @@ OperatingSystem host_system();
 
 /// An environment variable; one that is set but empty has a value.
 std::optional<std::string> variable(std::string_view name);
+void unset_variable(std::string_view name);
 /// The command line as UTF-8, with the program's own name first.
 std::vector<std::string> command_line(int argc, char** argv);
 /// What separates the folders in PATH.
@@ -28,6 +29,9 @@ Path system_temp_directory();
 /// The folders that hold every program's caches and settings: `~/.cache` and `~/.config`, or their equivalents.
 Path user_cache_directory();
 Path user_config_directory();
+
+std::string user_name();
+std::string host_name();
 
 unsigned processor_count();
 /// Differs after each restart of the machine.

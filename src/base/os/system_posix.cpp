@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 
@@ -28,6 +29,10 @@ OperatingSystem host_system() {
 std::optional<std::string> variable(std::string_view name) {
     const char* value = std::getenv(std::string(name).c_str());
     return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+void unset_variable(std::string_view name) {
+    ::unsetenv(std::string(name).c_str());
 }
 
 std::vector<std::string> command_line(int argc, char** argv) {
@@ -72,6 +77,17 @@ Path user_cache_directory() {
 
 Path user_config_directory() {
     return folder_from_variable("XDG_CONFIG_HOME").value_or(home_directory() / ".config");
+}
+
+std::string user_name() {
+    const passwd* account = ::getpwuid(::getuid());
+    return account != nullptr ? account->pw_name : "";
+}
+
+std::string host_name() {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return name.data();
 }
 
 unsigned processor_count() {

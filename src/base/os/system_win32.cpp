@@ -5,6 +5,7 @@
 #include <shellapi.h>
 #include <winternl.h>
 
+#include <array>
 #include <memory>
 
 namespace rwheel::base {
@@ -28,6 +29,10 @@ std::optional<std::string> variable(std::string_view name) {
     }
     return win32::narrow(win32::read_text(
         [&](wchar_t* buffer, DWORD size) { return GetEnvironmentVariableW(wide.c_str(), buffer, size); }));
+}
+
+void unset_variable(std::string_view name) {
+    SetEnvironmentVariableW(win32::widen(name).c_str(), nullptr);
 }
 
 std::vector<std::string> command_line(int /*argc*/, char** /*argv*/) {
@@ -71,6 +76,18 @@ Path user_cache_directory() {
 
 Path user_config_directory() {
     return folder_from_variable("APPDATA").value_or(home_directory() / "AppData" / "Roaming");
+}
+
+std::string user_name() {
+    std::array<wchar_t, 257> name{};
+    DWORD size = name.size();
+    return GetUserNameW(name.data(), &size) ? win32::narrow(name.data()) : "";
+}
+
+std::string host_name() {
+    std::array<wchar_t, 257> name{};
+    DWORD size = name.size();
+    return GetComputerNameExW(ComputerNameDnsHostname, name.data(), &size) ? win32::narrow(name.data()) : "";
 }
 
 unsigned processor_count() {

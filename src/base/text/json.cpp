@@ -110,7 +110,7 @@ const Json& Json::operator[](std::string_view key) const {
     return found != members().end() ? found->second : null;
 }
 
-Json Json::with_texts(std::string (*convert)(std::string_view)) const {
+Json Json::with_texts(const std::function<std::string(std::string_view)>& convert) const {
     if (!text().empty()) {
         return convert(text());
     }

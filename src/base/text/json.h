@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -73,7 +74,7 @@ public:
     const Json& operator[](std::string_view key) const;
 
     /// The same value, with each text in it passed through `convert`.
-    [[nodiscard]] Json with_texts(std::string (*convert)(std::string_view)) const;
+    [[nodiscard]] Json with_texts(const std::function<std::string(std::string_view)>& convert) const;
 
     /// Adds or replaces a member; a value that is no object becomes one.
     void set(std::string_view key, Json value);

@@ -24,6 +24,7 @@ int index_versions_command(Session& session);
 
 int why_command(Session& session);
 int doctor_command(Session& session);
+int report_command(Session& session);
 
 int history_command(Session& session);
 int undo_command(Session& session);

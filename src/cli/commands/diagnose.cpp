@@ -1,3 +1,4 @@
+#include "base/fs/files.h"
 #include "base/text/format.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
@@ -5,6 +6,7 @@
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "ops/doctor/doctor.h"
+#include "ops/doctor/report.h"
 #include "ops/why/explanation.h"
 #include <algorithm>
 
@@ -44,6 +46,13 @@ void remind_of_environment(const Session& session, const ops::Examination& exami
     }
 }
 
+/// The first Python on PATH says nothing of another machine.
+std::optional<env::Environment> environment_to_examine(Session& session) {
+    const auto machine = session.settings().find(flags::machine);
+    const bool is_elsewhere = machine && !session.has_environment();
+    return is_elsewhere ? std::nullopt : session.open_environment_if_any();
+}
+
 } // namespace
 
 int why_command(Session& session) {
@@ -58,7 +67,14 @@ int why_command(Session& session) {
 
 int doctor_command(Session& session) {
     const bool fix = session.settings().is_on(flags::fix);
-    const env::Environment environment = session.open_environment(fix ? Otherwise::Fail : Otherwise::UseFirstPython);
+    const auto found = fix ? session.open_environment(Otherwise::Fail) : environment_to_examine(session);
+    if (!found) {
+        const ops::Examination examination = ops::examine_machine(session.context());
+        session.print(examination);
+        session.console().say("hint: ", Style::Cyan, "to examine an environment too, add `--python` and its folder");
+        return examination.healthy() ? 0 : 1;
+    }
+    const env::Environment& environment = *found;
     const ops::Request settings = make_request(session, environment);
     const ops::ChangeOptions options = change_options(session.settings());
     const ops::Examination before = ops::examine(session.context(), environment, settings, options);
@@ -87,6 +103,29 @@ int doctor_command(Session& session) {
         session.print(after);
     }
     return after.healthy() ? 0 : 1;
+}
+
+int report_command(Session& session) {
+    const Value file = session.settings().find(flags::report_file).value_or(Value{"rwheel-report.json"});
+    const bool is_to_file = file.text != "-" && (!session.wants_json() || session.settings().find(flags::report_file));
+    if (is_to_file && base::exists(file.path()) && base::read_json_or_null(file.path())["rwheel"].is_null()) {
+        throw base::bad_input(fmt::format("`{}` exists, and is not an earlier report", file.text),
+                              "name another file with `-o`");
+    }
+    const auto environment = environment_to_examine(session);
+    const ops::Examination examination =
+        environment ? ops::examine(session.context(), *environment, make_request(session, *environment),
+                                   change_options(session.settings()))
+                    : ops::examine_machine(session.context());
+    const base::Json report = ops::make_report(session.context(), environment ? &*environment : nullptr, examination);
+    if (is_to_file) {
+        base::write_file_atomically(file.path(), report.dump_indented() + "\n");
+        session.console().step(fmt::format("Wrote {}, which you can read before you send it", file.text));
+    } else if (!session.wants_json()) {
+        session.console().print(report.dump_indented() + "\n");
+    }
+    session.print_if_json(report);
+    return 0;
 }
 
 } // namespace rwheel::cli

@@ -27,13 +27,25 @@ std::optional<base::Path> output_of(const Settings& settings, std::string_view o
     return path;
 }
 
+/// What is not installed here is for the machine in `--machine`, as far as nothing else is said.
+ops::Request request_for_anywhere(Session& session, const env::Environment& environment, Named named) {
+    ops::Request request = make_request(session, environment, std::move(named));
+    if (const auto machine = session.context().options().detect.report) {
+        request.gpu = request.gpu.empty() ? gpu::GpuSpec{}.to_string() : request.gpu;
+        request.python_platform = request.python_platform.value_or(machine->platform);
+        request.python_version = request.python_version ? request.python_version : machine->python;
+        session.console().note(fmt::format("choosing for {}", request.target_from(environment.interpreter.target)));
+    }
+    return request;
+}
+
 /// The versions of an earlier `output` stay, unless the command upgrades.
 ops::Lock resolve(Session& session, Operands operands, const std::optional<base::Path>& output, bool hashes) {
     const bool is_of_installed = operands == Operands::Requirements && Named::is_nothing(session);
     Named named = is_of_installed ? Named() : Named::read(session, operands);
     const env::Environment environment =
         session.open_environment(is_of_installed ? Otherwise::Fail : Otherwise::UseFirstPython);
-    ops::Request request = make_request(session, environment, std::move(named));
+    ops::Request request = request_for_anywhere(session, environment, std::move(named));
     if (is_of_installed) {
         ops::ask_for_installed(session.context(), environment, request);
     }
@@ -61,8 +73,8 @@ int save_files(Session& session, const Option& folder_option, ops::SourceHandlin
     const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
     const base::Path folder = session.settings().find(folder_option).value_or(Value{"."}).path();
     const std::vector<ops::SavedFile> files =
-        ops::download(session.context(), environment.interpreter, make_request(session, environment, std::move(named)),
-                      folder, handling);
+        ops::download(session.context(), environment.interpreter,
+                      request_for_anywhere(session, environment, std::move(named)), folder, handling);
     for (const ops::SavedFile& file : files) {
         session.console().say(" + ", Style::Green, base::to_text(file.path.filename()));
     }

@@ -115,11 +115,15 @@ Commands inspecting() {
          "why torch\n"
          "why numpy==2.4.0",
          in_environment({&everything}), why_command},
-        {"doctor", Native, "", "Examine the environment, whoever built it, and offer to repair it",
+        {"doctor", Native, "", "Examine the machine and the environment, and offer to repair it",
          "doctor --python ComfyUI/venv\n"
          "doctor --fix",
          {{"Options", {&fix, &constraint, &python_platform}}, options_in(Group::Changes), options_in(Group::Gpu), options_in(Group::Environment), options_in(Group::Indexes),
           options_in(Group::Builds), options_in(Group::Network)}, doctor_command},
+        {"report", Native, "", "Write one file for a bug report, with nothing personal in it",
+         "report\n"
+         "report --python ComfyUI/venv -o comfy.json",
+         in_environment({&report_file, &verify, &verify_timeout}), report_command},
         {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
          "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
          {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, options_in(Group::Indexes),

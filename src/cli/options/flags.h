@@ -120,6 +120,8 @@ inline const Flag retarget{{.names = "--retarget", .help = "Replace a torch pin 
     .group = Group::Gpu, .negations = "--no-retarget", .key = "retarget"}};
 inline const Flag nvidia_driver{{.names = "--nvidia-driver", .value = "VERSION", .help = "Assume this NVIDIA driver",
     .group = Group::Gpu, .key = "nvidia-driver"}};
+inline const Flag machine{{.names = "--machine", .value = "FILE", .help = "Take the hardware from a file of `rwheel report`",
+    .group = Group::Gpu, .key = "machine"}};
 inline const Flag catalog{{.names = "--catalog --catalogue", .value = "FILE|URL",
     .help = "Use this catalogue of GPUs and indexes", .group = Group::Gpu, .key = "catalog"}};
 
@@ -203,6 +205,8 @@ inline const Flag verify_timeout{{.names = "--verify-timeout", .value = "SECONDS
     .help = "How long an import may stall [60]", .group = Group::Changes, .key = "verify-timeout"}};
 inline const Flag no_repair{{.names = "--no-repair", .help = "Try no other versions when an import fails",
     .group = Group::Changes, .key = "no-repair"}};
+inline const Flag no_gpu_mask{{.names = "--no-gpu-mask", .help = "Never let this environment hide a GPU from torch",
+    .group = Group::Changes, .negations = "--gpu-mask"}};
 inline const Flag link_mode{{.names = "--link-mode", .value = "MODE",
     .help = "clone, copy, or hardlink to share files between environments [clone]", .group = Group::Changes,
     .key = "link-mode", .uv_variables = "UV_LINK_MODE", .uv_keys = "link-mode"}};
@@ -287,6 +291,8 @@ inline const Flag system_site_packages{{.names = "--system-site-packages", .help
 inline const Flag relocatable{{.names = "--relocatable", .help = "Let its folder be moved",
     .uv_variables = "UV_VENV_RELOCATABLE"}};
 inline const Flag fix{{.names = "--fix", .help = "Repair what was found, in one transaction"}};
+inline const Flag report_file{{.names = "-o --output-file", .value = "FILE",
+    .help = "Where to write it; - is stdout [rwheel-report.json]"}};
 inline const Flag everything{{.names = "--all", .help = "Show every chain and every detail"}};
 inline const Flag prune_history{{.names = "--prune", .help = "Free the space that is kept for undo"}};
 inline const Flag uv{{.names = "--uv", .value = "PATH", .help = "A launcher's uv file, to stand in for that"}};

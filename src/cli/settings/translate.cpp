@@ -110,7 +110,11 @@ ops::ContextOptions context_options(const Settings& settings) {
     if (const std::string sysroot = base::variable("RWHEEL_SYSROOT").value_or(""); !sysroot.empty()) {
         options.detect.sysroot = base::absolute_path(base::to_path(sysroot));
     }
-    const bool on_windows = base::host_system() == base::OperatingSystem::Windows;
+    if (const auto file = path_of(settings, flags::machine)) {
+        options.detect.report = gpu::ReportedMachine::read(*file);
+    }
+    const bool on_windows = options.detect.report ? options.detect.report->platform.os == spec::Os::Windows
+                                                  : base::host_system() == base::OperatingSystem::Windows;
     const auto platform = platform_of(settings);
     options.detect.system = platform ? platform->os : on_windows ? spec::Os::Windows : spec::Os::Linux;
     if (const auto driver = settings.find(flags::nvidia_driver)) {
@@ -130,6 +134,9 @@ ops::ChangeOptions change_options(const Settings& settings) {
     if (const auto verify = settings.find(flags::verify)) {
         using enum ops::VerifyMode;
         options.verify = std::array{Full, Imports, Warn, Off}.at(verify->one_of({"full", "imports", "warn", "off"}));
+    }
+    if (const auto forbids = settings.find(flags::no_gpu_mask)) {
+        options.gpu_mask = !forbids->boolean();
     }
     set_seconds(options.verify_timeout, settings, flags::verify_timeout);
     if (const auto mode = settings.find(flags::link_mode)) {

@@ -11,8 +11,8 @@ namespace rwheel::env {
 
 /// Something to try in the environment's interpreter.
 struct Check {
-    /// The last three run on the GPU, and compare with the CPU.
-    enum class Kind { Import, Kernels, Attention, BatchNorm };
+    /// `Devices` starts the GPU's runtime. Those after it compute there, and compare with the CPU.
+    enum class Kind { Import, Devices, Kernels, Convolution, Attention, BatchNorm };
 
     Kind kind = Kind::Import;
     spec::PackageName distribution;
@@ -73,6 +73,8 @@ struct CheckResult {
     std::vector<std::string> preloaded;
     /// For words of the trace that are no loaded module, the modules that looked for them as they loaded.
     std::map<std::string, std::vector<std::string>> seekers;
+    /// The targets of the GPUs that torch lists, in its order.
+    std::vector<std::string> devices;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };

@@ -19,11 +19,7 @@ import warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
-
-
-class Skipped(Exception):
-    """The check cannot run on this machine."""
+    from typing import Any
 
 
 class AbsentModules:
@@ -72,8 +68,8 @@ def files_of(error: BaseException) -> list[str]:
     import traceback
 
     files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    own = (__file__, os.path.join(os.path.dirname(__file__), "import_graph.py"), importlib.__file__)
-    return [file for file in files if file not in own and not file.startswith("<frozen imp")]
+    own = (os.path.dirname(__file__), importlib.__file__, "<frozen imp")
+    return [file for file in files if not file.startswith(own)]
 
 
 def is_installed(name: str) -> bool:
@@ -156,6 +152,17 @@ def clues_in(error: BaseException) -> dict[str, Any]:
         return {"frames": files_of(error)}
 
 
+def wording_of(error: BaseException) -> str:
+    """With Windows's number for a DLL that failed to load, of which Python gives only the text in the user's language."""
+    text = f"{type(error).__name__}: {error}"
+    if sys.platform == "win32" and "DLL load failed" in text:
+        import ctypes
+
+        known = [number for number in (126, 127, 1114, 1455, 4551) if ctypes.FormatError(number).strip(" .") in text]
+        text += "".join(f" [WinError {number}]" for number in known)
+    return text
+
+
 def describe(error: BaseException, looked_for: list[str]) -> dict[str, Any]:
     import traceback
 
@@ -163,7 +170,7 @@ def describe(error: BaseException, looked_for: list[str]) -> dict[str, Any]:
     absent = next(filter(None, (absent_distribution(link, looked_for) for link in chain)), "")
     return {
         "status": "raised",
-        "errors": [f"{type(link).__name__}: {link}" for link in chain],
+        "errors": [wording_of(link) for link in chain],
         "clues": [clues_in(link) for link in reversed(chain)],
         "absent": absent,
         "absent_is_stdlib": absent.partition(".")[0] in getattr(sys, "stdlib_module_names", ()),
@@ -218,85 +225,29 @@ def check_name(check: dict[str, Any]) -> None:
         raise AttributeError(name)
 
 
-def architecture_of(properties: Any) -> str:
-    name: str = getattr(properties, "gcnArchName", "").partition(":")[0]
-    return name if name.startswith("gfx") else f"sm_{properties.major}{properties.minor}"
-
-
-def find_device(torch: Any, check: dict[str, Any]) -> str:
-    """The GPU that the build was chosen for, which need not be the first: an integrated one often is."""
-    kind: str = check["device"]
-    targets = check["targets"]
+def own_module(name: str) -> Any:
+    """Loads a file from beside this one, and leaves no sign of it for the checks to find."""
+    sys.path.insert(0, os.path.dirname(__file__))
     try:
-        backend = torch.backends.mps if kind == "mps" else getattr(torch, kind)
-        with warnings.catch_warnings(record=True) as complaints:
-            warnings.simplefilter("always")
-            available = backend.is_available()
-    except AttributeError:
-        raise Skipped(f"this torch has no {kind} support") from None
-    if not available:
-        raise Skipped(str(complaints[0].message) if complaints else "torch sees no GPU that it can use")
-    if kind != "cuda" or not targets or not hasattr(backend, "get_device_properties"):
-        return kind
-    present = [architecture_of(backend.get_device_properties(index)) for index in range(backend.device_count())]
-    for index, architecture in enumerate(present):
-        # An NVIDIA target may be known only by its generation.
-        if architecture in targets or (
-            architecture.startswith("sm_") and architecture[:-1] in [t[:-1] for t in targets]
-        ):
-            return f"cuda:{index}"
-    if present and check["targets_are_present"]:
-        check["other_target"] = present[0]
-        return "cuda:0"
-    raise Skipped(f"the build is for {', '.join(targets)}, and torch sees {', '.join(present)}")
-
-
-def compare(torch: Any, device: str, what: str, compute: Callable[[Any], Any]) -> None:
-    values = [[((row * 7 + column * 3) % 11 - 5) / 8 for column in range(32)] for row in range(32)]
-    results = [compute(torch.tensor(values, device=place, requires_grad=True)).cpu() for place in (device, "cpu")]
-    # Wide enough for TF32 arithmetic; the faults that this looks for give NaN or nonsense.
-    if not torch.allclose(*results, rtol=1e-2, atol=1e-2):
-        raise ArithmeticError(f"{what} on {device} disagrees with the CPU")
-
-
-def gradient(x: Any) -> Any:
-    product = x @ x
-    (product * product).sum().backward()
-    return x.grad
-
-
-def check_gpu(check: dict[str, Any]) -> None:
-    import torch
-
-    def attention(x: Any) -> Any:
-        # Fused kernels take half precision only.
-        heads = (x if x.device.type == "cpu" else x.half()).view(1, 1, 32, 32)
-        return torch.nn.functional.scaled_dot_product_attention(heads, heads, heads).float()
-
-    def batch_norm(x: Any) -> Any:
-        return torch.nn.BatchNorm2d(4).to(x.device)(x.view(4, 4, 8, 8))
-
-    steps: dict[str, dict[str, Callable[[Any], Any]]] = {
-        "kernels": {"a kernel": lambda x: x + x, "a matmul": lambda x: x @ x, "a gradient": gradient},
-        "attention": {"attention": attention},
-        "batch-norm": {"BatchNorm": batch_norm},
-    }
-    device = find_device(torch, check)
-    check["computing"] = True
-    for what, compute in steps[check["kind"]].items():
-        compare(torch, device, what, compute)
+        return __import__(name)
+    finally:
+        sys.path.remove(os.path.dirname(__file__))
+        sys.modules.pop(name, None)
 
 
 def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
     absent.names.clear()
+    outcome: dict[str, Any] = {"status": "passed"}
     try:
-        (check_gpu if check["kind"] != "import" else check_name if check["name"] else check_imports)(check)
-    except Skipped as reason:
-        return {"status": "skipped", "errors": [str(reason)]}
+        if check["kind"] == "import":
+            (check_name if check["name"] else check_imports)(check)
+        else:
+            importlib.import_module("torch")
+            reason = own_module("gpu_check").run(check)
+            outcome = {"status": "skipped", "errors": [reason]} if reason else outcome
     except BaseException as error:
-        progress = {key: check.get(key) for key in ("computing", "other_target", "in_script")}
-        return {**describe(error, list(absent.names)), **progress}
-    return {"status": "passed"}
+        outcome = describe(error, list(absent.names))
+    return {**outcome, **{key: check.get(key) for key in ("devices", "computing", "other_target", "in_script")}}
 
 
 def main() -> None:
@@ -310,11 +261,7 @@ def main() -> None:
         site.addsitedir(folder)
     # Last, so that the application's files hide no package.
     sys.path += plan["application_folders"]
-    sys.path.insert(0, os.path.dirname(__file__))
-    from import_graph import ImportGraph
-
-    del sys.path[0], sys.modules["import_graph"]
-    graph, pulse, absent = ImportGraph(), Pulse(plan["seconds"], results), AbsentModules()
+    graph, pulse, absent = own_module("import_graph").ImportGraph(), Pulse(plan["seconds"], results), AbsentModules()
     sys.meta_path[:] = [graph, pulse, *sys.meta_path, absent]
     if len(plan["checks"]) > 1:
         graph.watch_loaded_modules()

@@ -1,6 +1,7 @@
 #include "env/verify/check_plan.h"
 
 #include "env/verify/modules.h"
+#include "gpu/mask.h"
 
 #include <algorithm>
 
@@ -75,21 +76,24 @@ std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
     return checks;
 }
 
-std::vector<Check> CheckPlanner::gpu_checks(const GpuTarget& gpu) const {
-    if (gpu.runtime == gpu::Runtime::Cpu || installed_.find(torch_name()) == nullptr) {
+std::vector<Check> CheckPlanner::gpu_checks(const GpuTarget& gpu, Check::Kind last) const {
+    const gpu::Runtime runtime = gpu.build.runtime;
+    if (runtime == gpu::Runtime::Cpu || installed_.find(torch_name()) == nullptr) {
         return {};
     }
     // torch reaches AMD's GPUs under the name `cuda` too.
-    const std::string device(gpu::runtime_key(gpu.runtime == gpu::Runtime::Rocm ? gpu::Runtime::Cuda : gpu.runtime));
+    const std::string device(gpu::runtime_key(runtime == gpu::Runtime::Rocm ? gpu::Runtime::Cuda : runtime));
     std::vector<Check> checks;
-    for (const Check::Kind kind : {Check::Kind::Kernels, Check::Kind::Attention, Check::Kind::BatchNorm}) {
+    using enum Check::Kind;
+    for (const Check::Kind kind : {Devices, Kernels, Convolution, Attention, BatchNorm}) {
         checks.push_back({.kind = kind,
                           .distribution = torch_name(),
                           .device = device,
-                          .targets = gpu.architectures,
+                          .targets = gpu::preferred_targets(catalogue_, gpu.build.targets),
                           .targets_are_present = gpu.is_present,
                           .loads_torch = true});
     }
+    std::erase_if(checks, [&](const Check& check) { return check.kind > last; });
     return checks;
 }
 

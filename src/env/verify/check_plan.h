@@ -12,9 +12,8 @@ using Names = std::set<spec::PackageName>;
 
 /// The GPU that a torch is meant to use.
 struct GpuTarget {
-    gpu::Runtime runtime = gpu::Runtime::Cpu;
-    /// Empty if any will do.
-    std::vector<std::string> architectures;
+    /// That torch. With no targets, any GPU will do.
+    gpu::Situation build;
     /// Whether detection found them here, so that a torch which sees only other GPUs is at fault.
     bool is_present = false;
 };
@@ -32,8 +31,8 @@ public:
 
     /// One for each of `names` that is installed and has something to import.
     [[nodiscard]] std::vector<Check> import_checks(const Names& names) const;
-    /// None for a CPU build, or without a torch.
-    [[nodiscard]] std::vector<Check> gpu_checks(const GpuTarget& gpu) const;
+    /// Those up to `last`; none for a CPU build, or without a torch.
+    [[nodiscard]] std::vector<Check> gpu_checks(const GpuTarget& gpu, Check::Kind last = Check::Kind::BatchNorm) const;
 
 private:
     [[nodiscard]] bool uses_any(const Distribution& distribution, const Names& names) const;

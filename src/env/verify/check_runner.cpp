@@ -19,6 +19,7 @@
 namespace rwheel::env {
 
 extern const std::string_view check_script;
+extern const std::string_view gpu_check_script;
 extern const std::string_view import_graph_script;
 
 namespace {
@@ -29,7 +30,7 @@ using Status = CheckResult::Status;
 constexpr unsigned most_processes = 4;
 
 Json check_to_json(const Check& check) {
-    constexpr std::array kinds{"import", "kernels", "attention", "batch-norm"};
+    constexpr std::array kinds{"import", "devices", "kernels", "convolution", "attention", "batch-norm"};
     return Json::Object{{"kind", kinds.at(static_cast<std::size_t>(check.kind))},
                         {"distribution", check.stands_for.empty() ? check.distribution.to_string() : ""},
                         {"modules", Json::array_of(check.modules)},
@@ -65,7 +66,8 @@ CheckResult result_from(const Json& json) {
             json["in_script"].boolean(),
             json["trace"].texts(),
             json["preloaded"].texts(),
-            std::move(seekers)};
+            std::move(seekers),
+            json["devices"].texts()};
 }
 
 /// The result of the check during which the process ended.
@@ -99,6 +101,7 @@ public:
         : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
           progress_(checks, settings.reporter) {
         base::write_file(folder_.path() / "import_graph.py", import_graph_script);
+        base::write_file(folder_.path() / "gpu_check.py", gpu_check_script);
         base::write_file(script(), check_script);
     }
 
@@ -178,6 +181,7 @@ private:
             .working_directory = plan.parent_path(),
             .merge_output = true,
             .ends_descendants = true};
+        command.variables.insert(settings_.variables.begin(), settings_.variables.end());
         EnvironmentLock::mark_nested(command, environment_.root());
         return command;
     }
@@ -216,10 +220,11 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
             }
             const std::size_t last = rest[ran.size() - 1];
             rest = rest.subspan(ran.size());
-            // On a GPU that hangs, each further check would only wait as long again.
-            if (checks[last].kind != Check::Kind::Import && results[last].status == Status::TimedOut) {
+            // On a GPU that hangs or cannot start, each further check would only do the same.
+            if (checks[last].kind == Check::Kind::Devices ||
+                (checks[last].kind != Check::Kind::Import && results[last].status == Status::TimedOut)) {
                 for (const std::size_t i : std::exchange(rest, {})) {
-                    results[i] = {Status::Skipped, {"an earlier check on the GPU hung"}};
+                    results[i] = {Status::Skipped, {"an earlier check on the GPU failed"}};
                 }
             }
         }

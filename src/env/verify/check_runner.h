@@ -19,6 +19,7 @@ struct CheckSettings {
     /// Where an application may have modules of its own, for the packages that import those.
     std::vector<base::Path> application_folders;
     base::Reporter* reporter = nullptr;
+    std::map<std::string, std::string> variables;
 };
 
 /// Runs checks in child processes, in parallel, and returns their results in order. Those on the GPU must come last.

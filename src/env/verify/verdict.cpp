@@ -3,14 +3,19 @@
 #include "base/text/format.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::env {
 
 Ruling rule_on(Diagnosis::Kind failure, const Circumstances& circumstances) {
     using Kind = Diagnosis::Kind;
     using Before = Circumstances::Before;
-    if (circumstances.kind == Check::Kind::Kernels) {
-        return failure == Kind::NoGpu || failure == Kind::Lacking ? Ruling::GpuSkipped : Ruling::RollBack;
+    const bool is_of_machine = failure == Kind::NoGpu || failure == Kind::Lacking;
+    if (circumstances.kind == Check::Kind::Devices || circumstances.kind == Check::Kind::Kernels) {
+        return is_of_machine && circumstances.before != Before::Worked ? Ruling::GpuSkipped : Ruling::RollBack;
+    }
+    if (circumstances.kind == Check::Kind::Convolution) {
+        return is_of_machine ? Ruling::Warn : Ruling::RollBack;
     }
     if (circumstances.kind != Check::Kind::Import || circumstances.lenient ||
         circumstances.before == Before::WasBroken) {
@@ -26,22 +31,25 @@ Ruling rule_on(Diagnosis::Kind failure, const Circumstances& circumstances) {
 }
 
 std::string Finding::to_string() const {
+    const std::string cause = diagnosis.cause.empty() ? "" : "\n  cause: " + diagnosis.cause;
     if (ruling == Ruling::GpuSkipped) {
-        return fmt::format("the GPU check was skipped: {}", diagnosis.error);
+        return fmt::format("the GPU check was skipped: {}{}", diagnosis.error, cause);
     }
     std::string_view failure = "does not import";
-    if (kind == Check::Kind::Kernels) {
-        failure = "does not work on this GPU";
-    } else if (kind != Check::Kind::Import) {
-        failure =
-            kind == Check::Kind::Attention ? "cannot run attention on this GPU" : "cannot run BatchNorm on this GPU";
+    if (kind != Check::Kind::Import) {
+        constexpr std::array failures{"",
+                                      "cannot start on this GPU",
+                                      "does not work on this GPU",
+                                      "cannot run a convolution on this GPU",
+                                      "cannot run attention on this GPU",
+                                      "cannot run BatchNorm on this GPU"};
+        failure = gpu_worked ? "no longer works on this GPU" : failures.at(static_cast<std::size_t>(kind));
     } else if (in_script) {
         failure = "has a script that does not start";
     } else if (before != Circumstances::Before::Absent) {
         failure = before == Circumstances::Before::Worked ? "no longer imports" : "still does not import";
     }
-    return fmt::format("{} {} {}: {}{}{}", distribution, version, failure, diagnosis.error,
-                       diagnosis.cause.empty() ? "" : "\n  cause: ", diagnosis.cause);
+    return fmt::format("{} {} {}: {}{}", distribution, version, failure, diagnosis.error, cause);
 }
 
 const Finding* Verdict::failure_of(const spec::PackageName& name) const {

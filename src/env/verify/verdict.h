@@ -5,6 +5,7 @@
 
 #include "env/verify/blame.h"
 #include "env/verify/import_records.h"
+#include "gpu/mask.h"
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,6 +52,8 @@ struct Finding {
     Ruling ruling = Ruling::Warn;
     /// Its last check failed in the same words, so the user has been told.
     bool is_repeat = false;
+    /// For a check on the GPU: it passed before the change.
+    bool gpu_worked = false;
 
     /// "torchao 0.17.0 does not import: AttributeError: ...", with the cause on a line of its own if it is known.
     [[nodiscard]] std::string to_string() const;
@@ -60,6 +63,11 @@ struct Verdict {
     /// The distributions that were imported, whatever came of it.
     std::vector<spec::PackageName> imported;
     bool gpu_passed = false;
+    /// The targets of the GPUs that programs get, in their order.
+    std::vector<std::string> gpus;
+    /// Whether a search has shown which mask the GPU needs; that is `mask`, or none.
+    bool found_mask = false;
+    std::optional<gpu::Mask> mask;
     std::vector<Finding> findings;
     /// To be saved if the change stands.
     std::optional<ImportRecords> records;

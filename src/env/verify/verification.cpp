@@ -47,6 +47,27 @@ Finding finding_for(const Check& check, const CheckResult& result, const Install
     return finding;
 }
 
+bool is_loss_of_gpu(const Finding& finding) {
+    return finding.kind == Check::Kind::Devices || finding.kind == Check::Kind::Kernels;
+}
+
+/// A change that leaves torch alone is answerable only for a GPU that worked before it.
+void rule_on_all(const ChangeFacts& facts, const gpu::Catalogue& catalogue, Verdict& verdict) {
+    std::erase_if(verdict.findings,
+                  [&](const Finding& it) { return is_loss_of_gpu(it) && !it.gpu_worked && !facts.shapes_torch; });
+    for (Finding& finding : verdict.findings) {
+        const bool in_torch_set =
+            catalogue.is_built_with_torch(finding.distribution) || finding.distribution == torch_name();
+        finding.ruling =
+            rule_on(finding.diagnosis.kind, {.kind = finding.kind,
+                                             .before = finding.gpu_worked ? Before::Worked : finding.before,
+                                             .lenient = facts.lenient,
+                                             .requested = facts.requested.contains(finding.distribution),
+                                             .left_behind_by_backend = facts.backend_changed && !in_torch_set,
+                                             .in_script = finding.in_script});
+    }
+}
+
 Names failed_imports(const Verdict& verdict) {
     Names names;
     for (const Finding& finding : verdict.findings) {
@@ -69,7 +90,8 @@ Names without(Names names, const Names& others) {
 }
 
 /// One check for all that are not `affected` anyway, if there are any.
-std::vector<Check> stand_in(const std::map<spec::PackageName, std::set<std::string>>& seekers, const Names& affected) {
+std::vector<Check> check_of_seekers(const std::map<spec::PackageName, std::set<std::string>>& seekers,
+                                    const Names& affected) {
     Check check{.distribution = torch_name()};
     for (const auto& [name, modules] : seekers) {
         if (!affected.contains(name)) {
@@ -94,8 +116,17 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
     return modules;
 }
 
-Names Verifier::run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const {
-    const std::vector<CheckResult> results = run_checks(checks, environment_, settings_);
+CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings) const {
+    std::vector<CheckResult> results = run_checks(checks, environment_, settings);
+    return {std::move(checks), std::move(results)};
+}
+
+GpuExaminer Verifier::examiner_of(const GpuTarget& gpu) const {
+    return {environment_, catalogue_, settings_, machine_, gpu};
+}
+
+Names Verifier::weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const {
+    const auto& [checks, results] = run;
     Investigator investigator(installed);
     Names in_doubt;
     for (std::size_t i = 0; i < checks.size(); ++i) {
@@ -120,37 +151,51 @@ Names Verifier::run(const std::vector<Check>& checks, const Installed& installed
         if (kind == Check::Kind::Import) {
             verdict.imported.push_back(name);
         }
+        if (kind == Check::Kind::Devices) {
+            verdict.gpus = results[i].devices;
+        }
         verdict.gpu_passed = verdict.gpu_passed || (passed && kind == Check::Kind::Kernels);
         // A GPU check that fails because an earlier one did, or because torch does not import, adds nothing.
-        const bool follows_from_another = kind == Check::Kind::Kernels
-                                              ? failed_imports(verdict).contains(torch_name())
-                                              : kind != Check::Kind::Import && !verdict.gpu_passed;
+        const bool follows_from_another =
+            kind != Check::Kind::Import &&
+            (failed_imports(verdict).contains(torch_name()) ||
+             (kind == Check::Kind::Kernels ? !run.has_passed(Check::Kind::Devices)
+                                           : kind != Check::Kind::Devices && !verdict.gpu_passed));
         if (!passed && !follows_from_another) {
             verdict.findings.push_back(finding_for(checks[i], results[i], installed, catalogue_, investigator));
             verdict.findings.back().is_repeat = is_repeat && kind == Check::Kind::Import;
+            examiner_of(gpu).explain(verdict.findings.back(), results[i]);
         }
     }
     return in_doubt;
 }
 
-void Verifier::compare_with(const Installed& before, const Transaction& transaction, Verdict& verdict) const {
+void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
+                            Verdict& verdict) const {
     Names suspects = failed_imports(verdict);
     std::erase_if(suspects, [&](const spec::PackageName& name) { return before.find(name) == nullptr; });
-    if (suspects.empty()) {
+    const CheckPlanner planner(before, environment_.interpreter.target, catalogue_);
+    std::vector<Check> checks = planner.import_checks(suspects);
+    // A build for another machine's GPU is what the user has asked for.
+    const bool is_for_here = facts.gpu.is_present || !facts.backend_changed;
+    if (is_for_here && std::ranges::any_of(verdict.findings, is_loss_of_gpu)) {
+        checks = joined(checks, planner.gpu_checks(facts.gpu, Check::Kind::Kernels));
+    }
+    if (checks.empty()) {
         return;
     }
     transaction.revert();
-    const auto checks = CheckPlanner(before, environment_.interpreter.target, catalogue_).import_checks(suspects);
     // Bytecode written now would be taken for the new sources' once they are back.
     CheckSettings settings = settings_;
     settings.write_bytecode = false;
-    const auto results = run_checks(checks, environment_, settings);
+    const CheckRun old = run(checks, settings);
     transaction.apply();
 
     for (Finding& finding : verdict.findings) {
         const auto earlier = std::ranges::find(checks, finding.distribution, &Check::distribution);
-        if (finding.kind == Check::Kind::Import && earlier != checks.end()) {
-            const CheckResult& result = results[static_cast<std::size_t>(earlier - checks.begin())];
+        finding.gpu_worked = is_loss_of_gpu(finding) && old.has_passed(Check::Kind::Kernels);
+        if (finding.kind == Check::Kind::Import && earlier != checks.end() && earlier->kind == Check::Kind::Import) {
+            const CheckResult& result = old.results[static_cast<std::size_t>(earlier - checks.begin())];
             finding.before =
                 result.failed() && (finding.in_script || !result.in_script) ? Before::WasBroken : Before::Worked;
         }
@@ -170,35 +215,38 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
     affected.merge(without(planner.with_dependents(facts.changed), traced));
     affected.merge(planner.importers(modules, joined(affected, traced), ImportDepth::OnLoad));
-    const auto imports = joined(planner.import_checks(affected), stand_in(touched.seekers, affected));
-    Names further = run(joined(imports, planner.gpu_checks(facts.gpu)), after, verdict);
+    const auto imports = joined(planner.import_checks(affected), check_of_seekers(touched.seekers, affected));
+    const auto is_support = [&](const spec::PackageName& name) { return catalogue_.is_support(name); };
+    const bool may_lose_gpu =
+        facts.gpu.is_present && (affected.contains(torch_name()) || std::ranges::any_of(facts.changed, is_support));
+    const bool seeks_mask = facts.may_use_gpu && facts.shapes_torch;
+    const auto on_gpu = seeks_mask                          ? planner.gpu_checks(facts.gpu)
+                        : facts.may_use_gpu && may_lose_gpu ? planner.gpu_checks(facts.gpu, Check::Kind::Kernels)
+                                                            : std::vector<Check>();
+    CheckRun first = run(joined(imports, on_gpu), seeks_mask ? with_mask(settings_, std::nullopt) : settings_);
+    if (seeks_mask) {
+        examiner_of(facts.gpu).find_mask(first, verdict);
+    }
+    Names further = weigh(first, facts.gpu, after, verdict);
 
     // What imports a broken package at all, even inside a function, is worth a look too.
     const Names failed = failed_imports(verdict);
     const Names settled = joined(affected, traced);
     const Names importers = planner.importers(modules_of(failed, after), settled, ImportDepth::Anywhere);
     further.merge(without(planner.with_dependents(joined(importers, failed)), settled));
-    run(planner.import_checks(further), after, verdict);
+    weigh(run(planner.import_checks(further), seeks_mask ? with_mask(settings_, verdict.mask) : settings_), facts.gpu,
+          after, verdict);
 
-    compare_with(before, transaction, verdict);
-    for (Finding& finding : verdict.findings) {
-        const bool in_torch_set =
-            catalogue_.is_built_with_torch(finding.distribution) || finding.distribution == torch_name();
-        finding.ruling =
-            rule_on(finding.diagnosis.kind, {.kind = finding.kind,
-                                             .before = finding.before,
-                                             .lenient = facts.lenient,
-                                             .requested = facts.requested.contains(finding.distribution),
-                                             .left_behind_by_backend = facts.backend_changed && !in_torch_set,
-                                             .in_script = finding.in_script});
-    }
+    compare_with(facts, before, transaction, verdict);
+    rule_on_all(facts, catalogue_, verdict);
     return verdict;
 }
 
 std::optional<Finding> Verifier::try_import(const spec::PackageName& name) const {
     const Installed installed = Installed::scan(environment_);
     Verdict verdict;
-    run(CheckPlanner(installed, environment_.interpreter.target, catalogue_).import_checks({name}), installed, verdict);
+    const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
+    weigh(run(planner.import_checks({name}), settings_), {}, installed, verdict);
     return verdict.findings.empty() ? std::nullopt : std::optional(verdict.findings.front());
 }
 
@@ -208,14 +256,21 @@ bool Verifier::lacks(const Suspect& suspect) const {
            run_checks({check}, environment_, settings_).front().status == CheckResult::Status::Raised;
 }
 
-Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu) const {
+Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool has_mask) const {
     const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
     Names all;
     for (const Distribution& distribution : installed.distributions) {
         all.insert(distribution.name());
     }
     Verdict verdict;
-    run(joined(planner.import_checks(all), planner.gpu_checks(gpu)), installed, verdict);
+    CheckRun checked = run(joined(planner.import_checks(all), planner.gpu_checks(gpu)), settings_);
+    if (const GpuExaminer examiner = examiner_of(gpu);
+        checked.result_of(Check::Kind::Devices) != nullptr && !examiner.works(checked)) {
+        CheckRun unmasked = has_mask ? examiner.again(checked, std::nullopt) : checked;
+        examiner.find_mask(unmasked, verdict);
+        checked = std::move(unmasked);
+    }
+    weigh(checked, gpu, installed, verdict);
     return verdict;
 }
 

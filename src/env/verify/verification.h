@@ -1,8 +1,7 @@
 #pragma once
 
 #include "env/transaction/transaction.h"
-#include "env/verify/check_plan.h"
-#include "env/verify/verdict.h"
+#include "env/verify/gpu_examiner.h"
 
 namespace rwheel::env {
 
@@ -18,15 +17,20 @@ struct ChangeFacts {
     /// An uninstall or --no-deps.
     bool lenient = false;
     bool backend_changed = false;
-    /// The CPU, if the GPU is not to be checked.
+    /// What the torch after the change is for.
     GpuTarget gpu;
+    /// Whether torch or its kernels arrive.
+    bool shapes_torch = false;
+    bool may_use_gpu = true;
 };
 
 /// Tries packages in an environment's own interpreter, and weighs what fails.
 class Verifier {
 public:
-    Verifier(const Environment& environment, const gpu::Catalogue& catalogue, CheckSettings settings)
-        : environment_(environment), catalogue_(catalogue), settings_(std::move(settings)) {}
+    Verifier(const Environment& environment, const gpu::Catalogue& catalogue, CheckSettings settings,
+             MachineSource machine)
+        : environment_(environment), catalogue_(catalogue), settings_(std::move(settings)),
+          machine_(std::move(machine)) {}
 
     /// Checks what the applied `transaction` changed, and all that may be affected. To learn whether something that
     /// fails worked `before`, it reverts the transaction for a moment; it leaves it applied.
@@ -40,16 +44,21 @@ public:
     [[nodiscard]] bool lacks(const Suspect& suspect) const;
 
     /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
-    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu) const;
+    /// A mask is found only if the GPU does not work as things are; the findings are then those under it.
+    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask) const;
 
 private:
-    /// Returns those whose stand-in has failed.
-    Names run(const std::vector<Check>& checks, const Installed& installed, Verdict& verdict) const;
-    void compare_with(const Installed& before, const Transaction& transaction, Verdict& verdict) const;
+    [[nodiscard]] CheckRun run(std::vector<Check> checks, const CheckSettings& settings) const;
+    [[nodiscard]] GpuExaminer examiner_of(const GpuTarget& gpu) const;
+    /// Adds the findings. Returns those whose seekers have failed.
+    Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;
+    void compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
+                      Verdict& verdict) const;
 
     const Environment& environment_;
     const gpu::Catalogue& catalogue_;
     CheckSettings settings_;
+    MachineSource machine_;
 };
 
 /// The modules of those of `names` that are installed.

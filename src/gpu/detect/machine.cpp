@@ -2,13 +2,40 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/os/system.h"
 #include "base/text/format.h"
+#include "gpu/detect/device_faults.h"
 #include "gpu/detect/probe.h"
+#include "gpu/detect/questions.h"
 #include "gpu/detect/selection.h"
 #include <algorithm>
 
 namespace rwheel::gpu {
+namespace {
+
+void probe(const Catalogue& catalogue, Machine& machine, bool ask_drivers) {
+    Readings& readings = *machine.readings;
+    const bool is_linux = readings.system() == spec::Os::Linux;
+    is_linux ? read_sysfs(catalogue, machine)
+             : adopt_adapters(catalogue, readings.answer(questions::adapters), machine);
+    if (!ask_drivers) {
+        return;
+    }
+    const bool is_wsl = is_linux && readings.exists("dev/dxg");
+    if (is_wsl || machine.nvidia_driver || (is_linux && readings.exists("dev/nvidiactl"))) {
+        adopt_nvidia_answer(readings.answer(questions::nvidia), machine);
+    }
+    if (is_wsl && machine.devices.empty()) {
+        const base::Json adapters = readings.answer(questions::adapters);
+        adopt_adapters(catalogue, adapters, machine);
+        if (adapters.is_null()) {
+            machine.faults.push_back({.kind = "machine",
+                                      .text = "Windows could not be asked which GPUs WSL2 has",
+                                      .remedy = "name yours with `--gpu`"});
+        }
+    }
+}
+
+} // namespace
 
 Device Device::of(const Catalogue& catalogue, const std::string& vendor, const std::string& target) {
     const Vendor* maker = catalogue.vendor(vendor);
@@ -33,9 +60,19 @@ bool Machine::has_any(const std::vector<std::string>& targets) const {
         devices, [&](const Device& device) { return device.selected && base::has(targets, device.target); });
 }
 
+std::vector<std::string> Machine::warnings() const {
+    std::vector<std::string> all;
+    for (const Fault& fault : faults) {
+        if (fault.weight != Fault::Weight::Clue) {
+            all.push_back(fmt::format("{}; {}", fault.text, fault.remedy));
+        }
+    }
+    return all;
+}
+
 std::string Machine::fingerprint() const {
     return fmt::format("{}; {}; {}; {}", base::join(devices, ", "), base::join(selected(), ", "),
-                       nvidia_driver ? nvidia_driver->to_string() : "", base::join(warnings, ", "));
+                       nvidia_driver ? nvidia_driver->to_string() : "", base::join(warnings(), ", "));
 }
 
 Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options) {
@@ -44,13 +81,17 @@ Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options)
             fmt::format("RWHEEL_SYSROOT names `{}`, which is not a folder", base::to_text(*options.sysroot)),
             "unset it to detect this machine's GPUs");
     }
-    Machine machine =
-        options.sysroot ? read_sysfs(catalogue, *options.sysroot) : probe_system(catalogue, options.ask_drivers);
+    Machine machine{.readings = options.report    ? std::make_shared<Readings>(options.report->readings)
+                                : options.sysroot ? std::make_shared<Readings>(*options.sysroot)
+                                                  : std::make_shared<Readings>()};
+    probe(catalogue, machine, options.ask_drivers);
     if (options.nvidia_driver) {
         machine.nvidia_driver = options.nvidia_driver;
         machine.driver_is_given = true;
     }
-    select_devices(catalogue, machine, options.system, base::variable);
+    select_devices(catalogue, machine, options.system,
+                   [&](std::string_view name) { return machine.readings->variable(std::string(name)); });
+    std::ranges::move(device_faults(catalogue, machine, options.system), std::back_inserter(machine.faults));
     return machine;
 }
 

@@ -2,7 +2,10 @@
 
 #include "base/fs/path.h"
 #include "gpu/catalogue.h"
+#include "gpu/detect/readings.h"
+#include "gpu/fault.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +28,10 @@ struct Device {
     bool is_reachable = true;
     /// Switched off in Windows's Device Manager.
     bool is_disabled = false;
+    /// It runs on Windows's own display driver, and not on its maker's.
+    bool has_basic_driver = false;
+    /// The version of AMD's driver for Windows.
+    std::optional<DriverVersion> adrenalin;
     /// The target that a variable makes its runtime take it for; empty if there is none.
     std::string acts_as;
     /// The variable that hides it from programs, such as "HIP_VISIBLE_DEVICES".
@@ -46,11 +53,15 @@ struct Machine {
     std::optional<DriverVersion> nvidia_driver;
     /// Whether that is the user's word, which also holds for cards that are elsewhere.
     bool driver_is_given = false;
-    /// Things that will stop a GPU from working whatever is installed, each with its remedy.
-    std::vector<std::string> warnings;
+    /// What is in a GPU's way whatever is installed.
+    std::vector<Fault> faults;
+    /// What it was detected from.
+    std::shared_ptr<Readings> readings;
 
     [[nodiscard]] std::vector<Device> selected() const;
     [[nodiscard]] bool has_any(const std::vector<std::string>& targets) const;
+    /// The faults that are worth telling before anything has failed, each with its remedy.
+    [[nodiscard]] std::vector<std::string> warnings() const;
     /// Changes with anything that a choice of builds may depend on.
     [[nodiscard]] std::string fingerprint() const;
 };
@@ -58,6 +69,8 @@ struct Machine {
 struct DetectOptions {
     /// Read `/sys`, `/proc` and `/dev` below this folder, and probe nothing else.
     std::optional<base::Path> sysroot;
+    /// Read this, and nothing of the machine itself.
+    std::optional<ReportedMachine> report;
     std::optional<DriverVersion> nvidia_driver;
     /// The system that the devices will be used under, which decides what their variables mean.
     spec::Os system = spec::Os::Linux;

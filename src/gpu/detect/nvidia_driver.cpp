@@ -1,9 +1,8 @@
-#include "gpu/detect/nvidia_driver.h"
-
 #include "base/os/process.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "gpu/detect/probe.h"
+#include "gpu/detect/questions.h"
 
 #include <algorithm>
 
@@ -45,20 +44,32 @@ bool adopt_answer(std::string_view answer, Machine& machine) {
 
 } // namespace
 
-void ask_nvidia_driver(Machine& machine, const base::Path& program, std::vector<std::string> arguments,
-                       std::chrono::milliseconds time_limit) {
+base::Json ask_nvidia_driver(const base::Path& program, std::vector<std::string> arguments,
+                             std::chrono::milliseconds time_limit) {
     // What nvidia-smi exits with if it is too old to know a compute capability.
     constexpr int unknown_field = 2;
     const base::Outcome outcome =
         base::try_run({.program = program, .arguments = std::move(arguments), .time_limit = time_limit});
+    const bool is_sound = outcome.succeeded() || outcome.exit_code == unknown_field;
+    return base::Json::Object{{"output", base::valid_utf8(outcome.output)},
+                              {"failure", is_sound            ? ""
+                                          : outcome.timed_out ? "hung"
+                                                              : "failed"}};
+}
+
+void adopt_nvidia_answer(const base::Json& answer, Machine& machine) {
     // Some drivers answer and only then crash, on their way out.
-    if (adopt_answer(outcome.output, machine) || outcome.succeeded() || outcome.exit_code == unknown_field) {
+    if (adopt_answer(answer["output"].text(), machine) || answer["failure"].text().empty()) {
         return;
     }
-    const auto said = base::split_lines(base::trim(outcome.output));
-    machine.warnings.push_back(fmt::format("NVIDIA's driver {} when asked about its GPUs{}; try `nvidia-smi`",
-                                           outcome.timed_out ? "hung" : "failed",
-                                           said.empty() ? "" : fmt::format(" ({})", said.front())));
+    const auto said = base::split_lines(base::trim(answer["output"].text()));
+    machine.faults.push_back(
+        {.kind = "no-driver",
+         .weight = Fault::Weight::Risk,
+         .runtime = Runtime::Cuda,
+         .text = fmt::format("NVIDIA's driver {} when asked about its GPUs{}", answer["failure"].text(),
+                             said.empty() ? "" : fmt::format(" ({})", said.front())),
+         .remedy = "restart the computer; if `nvidia-smi` still fails, install the driver again"});
 }
 
 } // namespace rwheel::gpu

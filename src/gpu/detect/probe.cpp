@@ -31,4 +31,27 @@ std::optional<Device> device_from_pnp_id(const Catalogue& catalogue, std::string
     return vendor && device ? device_from_pci(catalogue, *vendor, *device) : std::nullopt;
 }
 
+void adopt_adapters(const Catalogue& catalogue, const base::Json& answer, Machine& machine) {
+    for (const base::Json& adapter : answer.items()) {
+        auto device = device_from_pnp_id(catalogue, adapter["id"].text());
+        if (!device) {
+            continue;
+        }
+        device->address = adapter["address"].text();
+        device->is_disabled = adapter["disabled"].boolean();
+        // Until its maker's driver is installed, every card is a "Microsoft Basic Display Adapter".
+        device->has_basic_driver = adapter["provider"].text() == "Microsoft";
+        if (!device->has_basic_driver) {
+            device->name = adapter["name"].text().empty() ? device->name : adapter["name"].text();
+            const auto adrenalin = DriverVersion::parse(adapter["adrenalin"].text());
+            if (device->vendor == "nvidia") {
+                machine.nvidia_driver = DriverVersion::from_windows(adapter["driver"].text());
+            } else if (device->vendor == "amd" && adrenalin) {
+                device->adrenalin = *adrenalin;
+            }
+        }
+        machine.devices.push_back(std::move(*device));
+    }
+}
+
 } // namespace rwheel::gpu

@@ -9,10 +9,13 @@
 /// The sources of detection. They list devices in the order of the vendor's runtime, and select none.
 namespace rwheel::gpu {
 
-/// What this operating system tells; each has its own file.
-Machine probe_system(const Catalogue& catalogue, bool ask_drivers);
-/// What Linux's `/sys`, `/proc` and `/dev` below `root` tell.
-Machine read_sysfs(const Catalogue& catalogue, const base::Path& root);
+/// What Linux's `/sys`, `/proc` and `/dev` tell.
+void read_sysfs(const Catalogue& catalogue, Machine& machine);
+/// Adds the devices in an answer to `questions::adapters`.
+void adopt_adapters(const Catalogue& catalogue, const base::Json& answer, Machine& machine);
+/// NVIDIA's driver knows the generation of a card that is newer than the catalogue, and which cards a container has. So
+/// its answer replaces what was known of its devices. Without one they stay, with a fault if the driver has failed.
+void adopt_nvidia_answer(const base::Json& answer, Machine& machine);
 
 /// Nothing for a vendor that the catalogue lacks, which is how virtual adapters are skipped.
 std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t vendor, std::uint16_t device);

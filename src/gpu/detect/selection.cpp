@@ -73,15 +73,11 @@ public:
                 device.reason = fmt::format("one torch serves one vendor; `--gpu {}` chooses this one", device.target);
             }
         }
-        if (leader) {
-            warn_of_variables(*catalogue_.vendor(leader->vendor));
-        }
     }
 
 private:
     [[nodiscard]] std::optional<std::string> variable(const Vendor& vendor, const std::string& name) const {
-        const bool counts = !name.empty() && (system_ == spec::Os::Linux || !base::has(vendor.linux_variables, name));
-        return counts ? variable_(name) : std::nullopt;
+        return vendor.reads(name, system_) ? variable_(name) : std::nullopt;
     }
 
     [[nodiscard]] Assessment assess(const Device& device) const {
@@ -119,13 +115,11 @@ private:
         return {Standing::Full, ""};
     }
 
-    /// `10.3.0` is gfx1030, and `9.0.10` gfx90a.
     void apply_override(const Vendor& vendor) {
-        const auto value = spec::Version::parse(variable(vendor, vendor.target_variable).value_or(""));
-        const std::string target =
-            value ? fmt::format("gfx{}{:x}{:x}", value->release_at(0), value->release_at(1), value->release_at(2)) : "";
+        const std::string target = target_of_override(variable(vendor, vendor.target_variable).value_or(""));
         for (Device& device : machine_.devices) {
-            if (device.vendor == vendor.name && device.target != target && catalogue_.architecture(target)) {
+            if (device.vendor == vendor.name && device.target != target && catalogue_.architecture(target) &&
+                can_act_as(device.target, target)) {
                 device.acts_as = target;
             }
         }
@@ -182,23 +176,6 @@ private:
         }
     }
 
-    void warn_of_variables(const Vendor& vendor) {
-        for (const HarmfulVariable& harmful : vendor.harmful_variables) {
-            if (!variable(vendor, harmful.name).value_or("").empty()) {
-                machine_.warnings.push_back(fmt::format("{} {}; unset it", harmful.name, harmful.reason));
-            }
-        }
-        for (const Device& device : machine_.devices) {
-            if (device.selected && !device.acts_as.empty() &&
-                is_served(catalogue_, {vendor.runtime, {device.target}}, system_)) {
-                machine_.warnings.push_back(fmt::format(
-                    "{0} makes {1} run the kernels of {2}. Current builds have its own: for those, run `rwheel install "
-                    "torch --gpu {1}`, and then unset the variable",
-                    vendor.target_variable, device.target, device.acts_as));
-            }
-        }
-    }
-
     const Catalogue& catalogue_;
     Machine& machine_;
     spec::Os system_;
@@ -207,6 +184,16 @@ private:
 };
 
 } // namespace
+
+std::string target_of_override(std::string_view value) {
+    const auto number = spec::Version::parse(value);
+    return number ? fmt::format("gfx{}{:x}{:x}", number->release_at(0), number->release_at(1), number->release_at(2))
+                  : "";
+}
+
+bool can_act_as(std::string_view target, std::string_view other) {
+    return target.empty() || target.substr(0, target.size() - 2) == other.substr(0, other.size() - 2);
+}
 
 void select_devices(const Catalogue& catalogue, Machine& machine, spec::Os system, const VariableLookup& variable) {
     std::erase_if(machine.devices, [&](const Device& device) { return !catalogue.vendor(device.vendor); });

@@ -1,6 +1,5 @@
 #include "gpu/detect/probe.h"
 
-#include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 
@@ -10,38 +9,15 @@
 namespace rwheel::gpu {
 namespace {
 
-/// Empty where the file cannot be read: containers deny access to the devices that they were not given.
-std::string read(const base::Path& path) {
-    try {
-        return std::string(base::trim(base::read_file_if_present(path).value_or("")));
-    } catch (const base::Error&) {
-        return {};
-    }
-}
-
-std::vector<std::string> names_in(const base::Path& folder) {
-    std::vector<std::string> names;
-    try {
-        for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
-            names.push_back(entry.name);
-        }
-    } catch (const base::Error&) {
-        return {};
-    }
-    // Node 10 comes after node 9.
-    std::ranges::stable_sort(names, {}, &std::string::size);
-    return names;
-}
-
-std::uint64_t read_hex(const base::Path& path) {
-    const std::string text = read(path);
+std::uint64_t read_hex(Readings& readings, const std::string& path) {
+    const std::string text = readings.file(path);
     return base::parse_unsigned(text.substr(text.starts_with("0x") ? 2 : 0), 16).value_or(0);
 }
 
 /// The `key<separator>value` lines of a file.
-std::map<std::string, std::string> read_fields(const base::Path& path, char separator) {
+std::map<std::string, std::string> read_fields(Readings& readings, const std::string& path, char separator) {
     std::map<std::string, std::string> fields;
-    const std::string text = read(path);
+    const std::string text = readings.file(path);
     for (const std::string_view line : base::split_lines(text)) {
         if (const auto field = base::split_once(line, separator)) {
             fields.emplace(field->first, base::trim(field->second));
@@ -56,11 +32,11 @@ struct Found {
 };
 
 /// AMD's compute driver, which names each target itself, and in ROCm's order.
-std::vector<Found> read_kfd(const Catalogue& catalogue, const base::Path& root) {
+std::vector<Found> read_kfd(const Catalogue& catalogue, Readings& readings) {
     std::vector<Found> found;
-    const base::Path nodes = root / "sys/class/kfd/kfd/topology/nodes";
-    for (const std::string& node : names_in(nodes)) {
-        auto fields = read_fields(nodes / node / "properties", ' ');
+    const std::string nodes = "sys/class/kfd/kfd/topology/nodes";
+    for (const std::string& node : readings.names_in(nodes)) {
+        auto fields = read_fields(readings, fmt::format("{}/{}/properties", nodes, node), ' ');
         const auto number = [&](const char* key) { return base::parse_unsigned(fields[key]).value_or(0); };
         const std::uint64_t version = number("gfx_target_version");
         if (version == 0 || fields["simd_count"] == "0") {
@@ -87,16 +63,17 @@ std::vector<Found> read_kfd(const Catalogue& catalogue, const base::Path& root) 
     return found;
 }
 
-std::optional<Found> read_pci_device(const Catalogue& catalogue, const base::Path& folder) {
-    const auto pci_id = static_cast<std::uint16_t>(read_hex(folder / "device"));
-    auto device = device_from_pci(catalogue, static_cast<std::uint16_t>(read_hex(folder / "vendor")), pci_id);
+std::optional<Found> read_pci_device(const Catalogue& catalogue, Readings& readings, const std::string& folder) {
+    const auto pci_id = static_cast<std::uint16_t>(read_hex(readings, folder + "/device"));
+    auto device =
+        device_from_pci(catalogue, static_cast<std::uint16_t>(read_hex(readings, folder + "/vendor")), pci_id);
     if (!device) {
         return std::nullopt;
     }
     if (device->target.empty()) {
-        const base::Path block = folder / "ip_discovery/die/0/GC/0";
-        const std::string version =
-            fmt::format("{}.{}.{}", read(block / "major"), read(block / "minor"), read(block / "revision"));
+        const std::string block = folder + "/ip_discovery/die/0/GC/0";
+        const std::string version = fmt::format("{}.{}.{}", readings.file(block + "/major"),
+                                                readings.file(block + "/minor"), readings.file(block + "/revision"));
         for (const Architecture& architecture : catalogue.architectures) {
             if (matches_any(architecture.graphics_ip, version)) {
                 device = Device::of(catalogue, architecture.vendor, architecture.name);
@@ -106,18 +83,19 @@ std::optional<Found> read_pci_device(const Catalogue& catalogue, const base::Pat
     return Found{std::move(*device), pci_id};
 }
 
-std::vector<Found> read_pci(const Catalogue& catalogue, const base::Path& root) {
+std::vector<Found> read_pci(const Catalogue& catalogue, Readings& readings) {
     constexpr std::uint64_t display_class = 0x03;
     constexpr std::uint64_t accelerator_class = 0x12;
     std::vector<Found> found;
-    const base::Path bus = root / "sys/bus/pci/devices";
-    for (const std::string& address : names_in(bus)) {
-        const std::uint64_t kind = read_hex(bus / address / "class") >> 16U;
+    const std::string bus = "sys/bus/pci/devices";
+    for (const std::string& address : readings.names_in(bus)) {
+        const std::string folder = fmt::format("{}/{}", bus, address);
+        const std::uint64_t kind = read_hex(readings, folder + "/class") >> 16U;
         if (kind != display_class && kind != accelerator_class) {
             continue;
         }
         // Accelerators include NPUs, so only those that are known to be GPUs count.
-        auto gpu = read_pci_device(catalogue, bus / address);
+        auto gpu = read_pci_device(catalogue, readings, folder);
         if (gpu && (kind == display_class || !gpu->device.target.empty())) {
             gpu->device.address = address;
             found.push_back(std::move(*gpu));
@@ -126,10 +104,11 @@ std::vector<Found> read_pci(const Catalogue& catalogue, const base::Path& root) 
     if (!found.empty()) {
         return found;
     }
-    const base::Path drm = root / "sys/class/drm";
-    for (const std::string& name : names_in(drm)) {
+    const std::string drm = "sys/class/drm";
+    for (const std::string& name : readings.names_in(drm)) {
         const bool is_card = name.starts_with("card") && !base::contains(name, "-");
-        if (auto gpu = is_card ? read_pci_device(catalogue, drm / name / "device") : std::nullopt) {
+        if (auto gpu =
+                is_card ? read_pci_device(catalogue, readings, fmt::format("{}/{}/device", drm, name)) : std::nullopt) {
             found.push_back(std::move(*gpu));
         }
     }
@@ -141,10 +120,19 @@ bool same_gpu(const Found& node, const Found& pci) {
            node.device.target == pci.device.target;
 }
 
-std::optional<DriverVersion> read_nvidia_driver(const base::Path& root) {
-    const std::string text = read(root / "sys/module/nvidia/version") + " " + read(root / "proc/driver/nvidia/version");
+/// The rest of the text names the computer that built the driver.
+std::string version_in(std::string_view text) {
     for (const std::string_view word : base::split_words(text)) {
-        if (const auto version = DriverVersion::parse(word); version && base::contains(word, ".")) {
+        if (base::contains(word, ".") && DriverVersion::parse(word)) {
+            return std::string(word);
+        }
+    }
+    return "";
+}
+
+std::optional<DriverVersion> read_nvidia_driver(Readings& readings) {
+    for (const char* path : {"sys/module/nvidia/version", "proc/driver/nvidia/version"}) {
+        if (const auto version = DriverVersion::parse(readings.file(path, version_in))) {
             return *version;
         }
     }
@@ -152,10 +140,10 @@ std::optional<DriverVersion> read_nvidia_driver(const base::Path& root) {
 }
 
 /// NVIDIA's driver lists the cards that it runs, with their names but not their generation.
-void read_nvidia_cards(const base::Path& root, std::vector<Device>& devices) {
-    const base::Path folder = root / "proc/driver/nvidia/gpus";
-    for (const std::string& address : names_in(folder)) {
-        auto fields = read_fields(folder / address / "information", ':');
+void read_nvidia_cards(Readings& readings, std::vector<Device>& devices) {
+    const std::string folder = "proc/driver/nvidia/gpus";
+    for (const std::string& address : readings.names_in(folder)) {
+        auto fields = read_fields(readings, fmt::format("{}/{}/information", folder, address), ':');
         auto card = std::ranges::find_if(devices, [&](const Device& device) {
             return device.vendor == "nvidia" && (device.address == address || device.address.empty());
         });
@@ -172,30 +160,26 @@ void read_nvidia_cards(const base::Path& root, std::vector<Device>& devices) {
 
 } // namespace
 
-Machine read_sysfs(const Catalogue& catalogue, const base::Path& root) {
-    Machine machine{.nvidia_driver = read_nvidia_driver(root)};
-    const std::vector<Found> nodes = read_kfd(catalogue, root);
+void read_sysfs(const Catalogue& catalogue, Machine& machine) {
+    Readings& readings = *machine.readings;
+    machine.nvidia_driver = read_nvidia_driver(readings);
+    const std::vector<Found> nodes = read_kfd(catalogue, readings);
     for (const Found& node : nodes) {
         machine.devices.push_back(node.device);
     }
-    for (const Found& pci : read_pci(catalogue, root)) {
+    for (const Found& pci : read_pci(catalogue, readings)) {
         if (std::ranges::none_of(nodes, [&](const Found& node) { return same_gpu(node, pci); })) {
             machine.devices.push_back(pci.device);
         }
     }
-    read_nvidia_cards(root, machine.devices);
+    read_nvidia_cards(readings, machine.devices);
     // A container sees all of the host's cards on the bus, but has device files only for those that it was given.
-    const bool has_amd = base::exists(root / "dev/kfd");
-    const bool has_nvidia = base::exists(root / "dev/nvidiactl");
+    const bool has_amd = readings.exists("dev/kfd");
+    const bool has_nvidia = readings.exists("dev/nvidiactl");
     for (Device& device : machine.devices) {
         device.is_reachable =
             device.vendor == "nvidia" ? has_nvidia || !has_amd : device.vendor != "amd" || has_amd || !has_nvidia;
     }
-    if (!nodes.empty() && !has_amd) {
-        machine.warnings.emplace_back("/dev/kfd is missing, so ROCm will see no GPU; give a container "
-                                      "`--device /dev/kfd --device /dev/dri`");
-    }
-    return machine;
 }
 
 } // namespace rwheel::gpu

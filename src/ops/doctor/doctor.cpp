@@ -26,7 +26,10 @@ std::string Examination::to_string() const {
     }
     const std::size_t fixable = count(DoctorFinding::Severity::Fixable);
     const std::size_t problems = findings.size() - count(DoctorFinding::Severity::Advice);
-    text += fmt::format("Examined {} in {}: {}", base::counted(packages, "package"), base::to_text(environment),
+    text += fmt::format("Examined {}: {}",
+                        environment.empty()
+                            ? "the machine"
+                            : fmt::format("{} in {}", base::counted(packages, "package"), base::to_text(environment)),
                         healthy() ? "no problems" : base::counted(problems, "problem"));
     std::vector<std::string> offers;
     if (fixable > 0) {
@@ -49,7 +52,7 @@ base::Json Examination::to_json() const {
                                              {"fixable", finding.severity == DoctorFinding::Severity::Fixable},
                                              {"searchable", finding.severity == DoctorFinding::Severity::Searchable}});
     }
-    return base::Json::Object{{"environment", base::to_text(environment)},
+    return base::Json::Object{{"environment", base::Json::text_or_null(base::to_text(environment))},
                               {"healthy", healthy()},
                               {"packages", packages},
                               {"problems", std::move(problems)},

@@ -25,6 +25,7 @@ struct DoctorFinding {
 
 /// What `rwheel doctor` found.
 struct Examination {
+    /// Empty if only the machine was examined.
     base::Path environment;
     std::size_t packages = 0;
     std::vector<DoctorFinding> findings;
@@ -42,6 +43,9 @@ struct Examination {
 /// Works on any environment, whoever built it, and uses no network. `settings` are the indexes and options for a cure.
 Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
                     const ChangeOptions& options);
+
+/// The machine alone, for the newest torch that suits it.
+Examination examine_machine(const Context& context);
 
 /// Applies the cure as one transaction. A package that the indexes cannot supply is left out of it, with a warning.
 Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,

@@ -3,10 +3,12 @@
 #include "backend/examine.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "env/mask/mask_hook.h"
 #include "env/packages/bytecode.h"
 #include "env/packages/file_audit.h"
 #include "env/packages/installed.h"
 #include "env/verify/verification.h"
+#include "ops/doctor/gpu_findings.h"
 #include "ops/install/commit.h"
 #include "ops/repair/search.h"
 
@@ -46,7 +48,7 @@ public:
         if (report.mend) {
             result_.cure = std::move(*report.mend);
         }
-        return {report.runtime, report.architectures, machine.has_any(report.architectures)};
+        return {report.build, machine.has_any(report.build.targets)};
     }
 
     void check_debris() {
@@ -111,10 +113,9 @@ public:
         context_.reporter().activity("Checking imports");
         const env::Verifier verifier =
             verifier_for(context_, environment_, state_, options, base::system_temp_directory());
-        for (const env::Finding& finding : verifier.examine(installed_, gpu).findings) {
+        verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
+        for (const env::Finding& finding : verdict_.findings) {
             if (finding.kind != env::Check::Kind::Import) {
-                note("gpu", finding.ruling == env::Ruling::RollBack ? Severity::Manual : Severity::Advice,
-                     finding.to_string(), finding.diagnosis.remedy);
                 continue;
             }
             const auto is_replaced = [&](const env::Suspect& it) { return is_cured(it.name); };
@@ -129,6 +130,12 @@ public:
                 note("import", Severity::Manual, finding.to_string(), finding.diagnosis.remedy);
             }
         }
+    }
+
+    void check_gpu(const env::GpuTarget& gpu, const ChangeOptions& options) {
+        examine_gpu(context_,
+                    {environment_, installed_, state_, gpu, verdict_, options.gpu_mask.value_or(!state_.mask_is_off)},
+                    result_);
     }
 
     /// Curing another package is no reason to download another torch.
@@ -196,6 +203,7 @@ private:
     env::Installed installed_;
     env::State state_;
     Examination result_;
+    env::Verdict verdict_;
     std::string bridge_;
     std::vector<std::string> unpinned_;
 };
@@ -212,6 +220,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     if (options.verify != VerifyMode::Off) {
         doctor.check_imports(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
     }
+    doctor.check_gpu(gpu, options);
     return doctor.finish();
 }
 

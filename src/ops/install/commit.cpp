@@ -2,6 +2,7 @@
 
 #include "base/os/interrupt.h"
 #include "base/os/system.h"
+#include "env/mask/mask_hook.h"
 #include "env/packages/bytecode.h"
 #include "ops/stopwatch.h"
 
@@ -19,7 +20,7 @@ namespace {
 using env::Finding;
 using env::Ruling;
 
-void report(const env::Verdict& verdict, const std::string& time, base::Reporter& reporter) {
+void report(const env::Verdict& verdict, bool gpu_works, const std::string& time, base::Reporter& reporter) {
     for (const Finding& finding : verdict.findings) {
         const std::string remedy = finding.ruling == Ruling::OfferDoctor
                                        ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
@@ -32,7 +33,7 @@ void report(const env::Verdict& verdict, const std::string& time, base::Reporter
         const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
         reporter.step(fmt::format("Verified {}{} in {}",
                                   base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
-                                  verdict.gpu_passed ? " and the GPU" : "", time));
+                                  gpu_works ? " and the GPU" : "", time));
     }
 }
 
@@ -53,7 +54,40 @@ void remember(const env::Verdict& verdict, env::State& state) {
     }
 }
 
+/// The checks have the first word and the system's order the next. Failing both, the earlier mask is tried anew when
+/// torch next loads. Returns whether the mask is known to suit the hardware.
+bool choose_mask(const Context& context, const env::ChangeFacts& facts, const env::Verdict& verdict,
+                 env::State& state) {
+    const gpu::Situation& build = facts.gpu.build;
+    if (verdict.found_mask || build.runtime == gpu::Runtime::Cpu) {
+        state.mask = verdict.mask;
+        return true;
+    }
+    const std::vector<std::string> targets = gpu::preferred_targets(context.catalogue(), build.targets);
+    if (auto mask = mask_by_system_order(context.catalogue(), context.machine_at_a_glance(), build.runtime, targets)) {
+        state.mask = std::move(mask);
+        return true;
+    }
+    if (state.mask && state.mask->targets != targets) {
+        state.mask.reset();
+    }
+    return false;
+}
+
+void tell_mask(const env::Environment& environment, const env::State& state, base::Reporter& reporter) {
+    if (state.mask && env::mask_in_force(environment, state)) {
+        reporter.note(fmt::format("programs get {} only with {}, so this environment sets that as torch loads",
+                                  base::join(state.mask->targets, ", "), *state.mask));
+    } else if (state.mask) {
+        reporter.warning(fmt::format("programs get {} only with {}; set that where you start them",
+                                     base::join(state.mask->targets, ", "), *state.mask));
+    }
+}
+
 std::string summary_of(const Changes& changes) {
+    if (changes.empty()) {
+        return "Changed the GPU mask";
+    }
     return changes.install.empty() ? "Uninstalled " + base::counted(changes.remove.size(), "package")
                                    : "Installed " + base::counted(changes.install.size(), "package");
 }
@@ -75,7 +109,8 @@ env::Verifier verifier_for(const Context& context, const env::Environment& envir
     base::add_each_once(folders, folders_of_owners(state.requested));
     return {environment,
             context.catalogue(),
-            {options.verify_timeout, env::bytecode_is_wanted(), scratch, std::move(folders), &context.reporter()}};
+            {options.verify_timeout, env::bytecode_is_wanted(), scratch, std::move(folders), &context.reporter()},
+            [context]() -> const gpu::Machine& { return context.machine(); }};
 }
 
 AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& transaction, PreparedChange change,
@@ -87,9 +122,7 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
         change_.facts.changed = history_entry(place, change_).names();
         change_.facts.former_modules = env::modules_of(change_.facts.changed, place.installed);
     }
-    if (mode == VerifyMode::Imports) {
-        change_.facts.gpu = {};
-    }
+    change_.facts.may_use_gpu = mode != VerifyMode::Imports;
     place.context.reporter().activity("Installing");
     transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
     change_.early_bytecode.reset();
@@ -124,9 +157,17 @@ void AppliedChange::keep_bytecode() const {
 
 void AppliedChange::commit(const env::Verdict& verdict) {
     base::Reporter& reporter = place_.context.reporter();
+    env::State& state = change_.state;
+    state.mask_is_off = !place_.options.gpu_mask.value_or(!state.mask_is_off);
+    const bool mask_is_fresh =
+        change_.facts.shapes_torch ? choose_mask(place_.context, change_.facts, verdict, state) : change_.mask_is_fresh;
+    if (change_.facts.shapes_torch || state.mask != place_.state.mask) {
+        tell_mask(place_.environment, state, reporter);
+    }
     if (mode_ != VerifyMode::Off) {
-        report(verdict, checking_time_, reporter);
-        remember(verdict, change_.state);
+        const bool lacks_mask = verdict.mask && !env::mask_in_force(place_.environment, state);
+        report(verdict, verdict.gpu_passed && !lacks_mask, checking_time_, reporter);
+        remember(verdict, state);
         keep_bytecode();
     }
     if (place_.options.compile_bytecode) {
@@ -134,7 +175,8 @@ void AppliedChange::commit(const env::Verdict& verdict) {
         env::compile_bytecode(change_.wheels, place_.environment);
     }
     base::throw_if_interrupted();
-    transaction_.commit(std::move(change_.state), history_entry(place_, change_));
+    transaction_.commit(state, history_entry(place_, change_));
+    base::try_on_disk([&] { env::update_mask_hook(place_.environment, state, mask_is_fresh); });
     if (verdict.records) {
         verdict.records->save(place_.environment);
     }

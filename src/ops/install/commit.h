@@ -25,6 +25,8 @@ struct PreparedChange {
     std::int64_t undoes = 0;
     /// See `HistoryEntry`; empty for the current folder.
     std::string owner;
+    /// Whether the mask in `state` has just been tried on this hardware.
+    bool mask_is_fresh = false;
 };
 
 /// The history entry of a change that stands.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "env/environment.h"
+#include "gpu/mask.h"
 #include "ops/changes.h"
 #include "ops/context.h"
 #include "ops/solve.h"
@@ -15,6 +16,9 @@ Changes install(const Context& context, const env::Environment& environment, con
 struct Cure {
     /// The distributions that do not import, for which other versions are to be tried.
     std::set<spec::PackageName> imports;
+    /// Whether the environment is to set `mask`, or none, in place of what it sets now.
+    bool changes_mask = false;
+    std::optional<gpu::Mask> mask;
 };
 
 struct LockedEnvironment;

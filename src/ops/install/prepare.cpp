@@ -1,5 +1,6 @@
 #include "ops/install/prepare.h"
 
+#include "backend/decide/installed_torch.h"
 #include "base/os/thread_pool.h"
 #include "base/text/secrets.h"
 #include "base/text/url_text.h"
@@ -25,6 +26,7 @@ void forget_removed(const Plan& plan, env::State& state) {
             std::ranges::count(plan.placeholders, name, &Placeholder::name) == 0) {
             state.requested.erase(name);
             state.holds.erase(name);
+            state.mask = name == env::torch_name() ? std::nullopt : state.mask;
         }
         // A folder or a branch may hold other code under the same version.
         const auto is_back = [&](const ResolvedPackage* package) {
@@ -89,8 +91,8 @@ env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWh
     return origin;
 }
 
-env::GpuTarget gpu_to_check(const Context& context, const Solution& solution, const Plan& plan) {
-    const auto shapes_torch = [&](const ResolvedPackage* package) {
+bool shapes_torch(const Context& context, const Plan& plan) {
+    const auto is_part = [&](const ResolvedPackage* package) {
         const auto is_of_torch = [&](const resolver::Edge& edge) {
             return !edge.from || context.catalogue().is_exclusive(*edge.from) ||
                    context.catalogue().is_support(*edge.from);
@@ -100,10 +102,11 @@ env::GpuTarget gpu_to_check(const Context& context, const Solution& solution, co
         return package->name() == env::torch_name() || (context.catalogue().is_support(package->name()) &&
                                                         (!is_pure || std::ranges::any_of(package->edges, is_of_torch)));
     };
-    if (solution.runtime == gpu::Runtime::Cpu || std::ranges::none_of(plan.packages, shapes_torch)) {
-        return {};
-    }
-    return {solution.runtime, solution.architectures, context.machine_at_a_glance().has_any(solution.architectures)};
+    return std::ranges::any_of(plan.packages, is_part);
+}
+
+env::GpuTarget gpu_for(const Context& context, const gpu::Situation& build) {
+    return {build, build.runtime != gpu::Runtime::Cpu && context.machine_at_a_glance().has_any(build.targets)};
 }
 
 } // namespace
@@ -146,7 +149,9 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
         .state = std::move(state),
         .wheels = obtain_wheels(context, packages, solution, sources, place.environment, transaction, early.get()),
         .early_bytecode = early,
-        .facts = {.backend_changed = solution.backend_changed, .gpu = gpu_to_check(place.context, solution, plan)}};
+        .facts = {.backend_changed = solution.backend_changed,
+                  .gpu = gpu_for(place.context, solution.situation),
+                  .shapes_torch = shapes_torch(context, plan)}};
     if (early) {
         early->stop();
     }
@@ -180,6 +185,11 @@ PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan)
     PreparedChange change{
         .summary = plan.changes(), .files = {plan.removed_folders()}, .state = place.state, .facts = {.lenient = true}};
     forget_removed(plan, change.state);
+    if (place.installed.find(env::torch_name()) != nullptr) {
+        const backend::EnvironmentState environment{place.environment.interpreter.target, place.installed, place.state};
+        const auto torch = backend::InstalledTorch::read(place.context.catalogue(), environment);
+        change.facts.gpu = gpu_for(place.context, {.runtime = torch.runtime(), .targets = torch.memory.targets});
+    }
     return change;
 }
 

@@ -3,6 +3,7 @@
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "env/mask/mask_hook.h"
 #include "ops/install/requests.h"
 
 #include "base/os/system.h"
@@ -67,7 +68,9 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
         }
     }
     state_ = state_after(solution_, plan_, place.state, requests_after(installation.earlier, request, solution_));
-    if (plan_.empty()) {
+    const bool changes_mask = installation.cure && installation.cure->changes_mask;
+    state_.mask = changes_mask ? installation.cure->mask : state_.mask;
+    if (plan_.empty() && !changes_mask) {
         return;
     }
     installation.sources.use_torch(solution_.torch);
@@ -77,6 +80,10 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     change.facts.lenient = request.no_dependencies && !request.exact;
     change.facts.to_mend = installation.cure ? installation.cure->imports : env::Names();
     change.owner = owner_of(request);
+    change.mask_is_fresh = changes_mask;
+    if (is_foreign(installation.target, place.environment.interpreter.target)) {
+        change.facts.gpu = {};
+    }
     applied_.emplace(place, *transaction_, std::move(change), installation.verification);
 }
 
@@ -125,8 +132,12 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
     const LockedEnvironment& place = installation_.place;
     if (applied_) {
         applied_->commit(verdict);
-    } else if (state.to_json().dump() != place.state.to_json().dump()) {
-        state.save(place.environment);
+    } else {
+        state.mask_is_off = !place.options.gpu_mask.value_or(!state.mask_is_off);
+        if (state.to_json().dump() != place.state.to_json().dump()) {
+            state.save(place.environment);
+            env::update_mask_hook(place.environment, state);
+        }
     }
     Changes changes = plan_.changes();
     changes.repairs = learned;

@@ -1,9 +1,8 @@
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/json.h"
-#include "gpu/detect/nvidia_driver.h"
 #include "gpu/detect/probe.h"
-#include "gpu/detect/selection.h"
+#include "gpu/detect/questions.h"
 #include "gpu/ranking.h"
 #include "support/catch.h"
 #include "support/folders.h"
@@ -18,23 +17,22 @@ namespace {
 
 using Variables = std::map<std::string, std::string, std::less<>>;
 
-/// What detection makes of these files and variables.
-Machine detect(const base::Json::Object& files, const Variables& variables = {}, spec::Os system = spec::Os::Linux) {
+/// What detection makes of these files and variables, both when it reads them and when it replays what it read.
+Machine detect(const base::Json::Object& files, const Variables& variables = {}) {
     const base::TempDirectory root = test::scratch_directory();
     for (const auto& [path, content] : files) {
         base::write_file(root.path() / path, content.text());
     }
-    Machine machine = read_sysfs(Catalogue::builtin(), root.path());
-    select_devices(Catalogue::builtin(), machine, system, [&](std::string_view name) {
-        const auto found = variables.find(name);
-        return found == variables.end() ? std::nullopt : std::optional(found->second);
-    });
-    return machine;
+    const Machine read = detect_machine(Catalogue::builtin(), {.sysroot = root.path()});
+    base::Json record = read.readings->to_json();
+    CHECK(detect_machine(Catalogue::builtin(), {.report = {{record}}}).fingerprint() == read.fingerprint());
+    record.set("variables", base::Json::Object(variables.begin(), variables.end()));
+    return detect_machine(Catalogue::builtin(), {.report = {{record}}});
 }
 
 base::Json::Object files_of(const std::string& machine) {
     const base::Path description = test::source_path("fixtures/hardware/" + machine + ".json");
-    return base::Json::parse(base::read_file(description)).value()["files"].members();
+    return base::Json::parse(base::read_file(description)).value()["machine"]["files"].members();
 }
 
 std::string chosen(const Machine& machine) {
@@ -44,7 +42,8 @@ std::string chosen(const Machine& machine) {
 /// A GTX 1060's machine, after its driver has answered as this script does.
 Machine ask(const std::string& script) {
     Machine machine = detect(files_of("gtx-1060"));
-    ask_nvidia_driver(machine, "/bin/sh", {"-c", script}, std::chrono::seconds(contains(script, "sleep") ? 1 : 60));
+    const std::chrono::seconds limit(contains(script, "sleep") ? 1 : 60);
+    adopt_nvidia_answer(ask_nvidia_driver("/bin/sh", {"-c", script}, limit), machine);
     return machine;
 }
 
@@ -108,13 +107,14 @@ TEST_CASE("a card that the catalogue lacks is named by the driver or by its grap
 }
 
 TEST_CASE("a container without /dev/kfd is told so") {
-    CHECK(detect(files_of("rx-7900-xtx")).warnings.empty());
-    CHECK(contains(detect(files_of("mi210-container")).warnings.at(0), "/dev/kfd"));
+    CHECK(detect(files_of("rx-7900-xtx")).warnings().empty());
+    CHECK(contains(detect(files_of("mi210-container")).warnings().at(0), "/dev/kfd"));
 }
 
 TEST_CASE("in a container that was given only the Radeon, the host's NVIDIA card is passed over") {
     base::Json::Object files = files_of("rx-7900-xtx");
     std::ranges::copy(files_of("gtx-1060"), std::back_inserter(files));
+    std::erase_if(files, [](const auto& file) { return file.first == "dev/nvidiactl"; });
     CHECK(chosen(detect(files)) == "gfx1100");
     files.emplace_back("dev/nvidiactl", "");
     CHECK(chosen(detect(files)) == "sm_61");
@@ -137,7 +137,7 @@ TEST_CASE("a driver that crashes, hangs or fails costs only its answer") {
         CAPTURE(script);
         const Machine machine = ask(script);
         CHECK(machine.devices.at(0).target == "sm_61");
-        CHECK(contains(machine.warnings.at(0), told));
+        CHECK(contains(machine.warnings().at(0), told));
     }
 }
 
@@ -146,18 +146,18 @@ TEST_CASE("the driver's answer replaces what the files told, even if it crashes 
         ask("echo 'NVIDIA L4, GPU-1, 8.9, 590.48.01'; echo 'NVIDIA T4, GPU-2, 7.5, 590.48.01'; kill -SEGV $$");
     CHECK(base::join(machine.devices, ", ") == "NVIDIA L4 (sm_89), NVIDIA T4 (sm_75)");
     CHECK(machine.nvidia_driver->to_string() == "590.48.01");
-    CHECK(machine.warnings.empty());
+    CHECK(machine.warnings().empty());
 }
 
 TEST_CASE("a driver that is too old to be asked leaves the card to its PCI id") {
     const Machine machine = ask(R"(echo 'Field "compute_cap" is not a valid field to query.'; exit 2)");
     CHECK(machine.devices.at(0).target == "sm_61");
-    CHECK(machine.warnings.empty());
+    CHECK(machine.warnings().empty());
 }
 
 TEST_CASE("an override of the target is pointed out only where it is set and its vendor's card is used") {
     const Variables overridden{{"HSA_OVERRIDE_GFX_VERSION", "10.3.0"}};
-    CHECK(contains(detect(files_of("rx-7900-xtx"), overridden).warnings.at(0), "HSA_OVERRIDE_GFX_VERSION makes"));
-    CHECK(detect(files_of("rx-7900-xtx"), {{"HSA_OVERRIDE_GFX_VERSION", ""}}).warnings.empty());
-    CHECK(detect(files_of("gtx-1060"), overridden).warnings.empty());
+    CHECK(contains(detect(files_of("rx-7900-xtx"), overridden).warnings().at(0), "HSA_OVERRIDE_GFX_VERSION makes"));
+    CHECK(detect(files_of("rx-7900-xtx"), {{"HSA_OVERRIDE_GFX_VERSION", ""}}).warnings().empty());
+    CHECK(detect(files_of("gtx-1060"), overridden).warnings().empty());
 }

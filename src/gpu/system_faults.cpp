@@ -1,0 +1,207 @@
+#include "gpu/system_faults.h"
+
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "gpu/detect/questions.h"
+
+#include <algorithm>
+
+namespace rwheel::gpu {
+namespace {
+
+using Libraries = std::vector<const SystemLibrary*>;
+
+/// Null if the catalogue does not know it.
+const LinuxFamily* linux_family_of(const Catalogue& catalogue, Readings& readings) {
+    const std::string ids = readings.file("etc/os-release", [](std::string_view text) {
+        auto lines = base::split_lines(text);
+        std::erase_if(lines,
+                      [](std::string_view it) { return !it.starts_with("ID") && !it.starts_with("VERSION_ID"); });
+        return base::join(lines, "\n");
+    });
+    const std::string spaced = base::replace_all(base::replace_all(ids, "=", " "), "\"", " ");
+    const auto words = base::split_words(spaced);
+    const auto found = std::ranges::find_if(catalogue.linux_families, [&](const LinuxFamily& family) {
+        return std::ranges::find_first_of(family.ids, words) != family.ids.end();
+    });
+    return found == catalogue.linux_families.end() ? nullptr : &*found;
+}
+
+std::string how_to_install(const Catalogue& catalogue, Readings& readings, const Libraries& libraries) {
+    const LinuxFamily* own = linux_family_of(catalogue, readings);
+    const LinuxFamily& family = own != nullptr ? *own : catalogue.linux_families.front();
+    std::vector<std::string> packages;
+    for (const SystemLibrary* library : libraries) {
+        base::add_once(packages, library->packages.at(family.name));
+    }
+    return own != nullptr ? fmt::format("run `{} {}`", family.install, base::join(packages, " "))
+                          : fmt::format("install what {} calls {}", family.name, base::join(packages, " and "));
+}
+
+class SystemExaminer {
+public:
+    SystemExaminer(const Catalogue& catalogue, const Machine& machine, Situation build)
+        : catalogue_(catalogue), machine_(machine), readings_(*machine.readings), build_(std::move(build)) {}
+
+    std::vector<Fault> run() {
+        faults_ = machine_.faults;
+        if (readings_.system() == spec::Os::Windows) {
+            check_adrenalin();
+            check_windows();
+        } else {
+            check_kernel();
+            check_wsl();
+            check_libraries();
+        }
+        std::ranges::stable_sort(faults_, {}, &Fault::weight);
+        return std::move(faults_);
+    }
+
+private:
+    using Weight = Fault::Weight;
+
+    void add(std::string kind, Weight weight, std::string text, std::string remedy) {
+        faults_.push_back({std::move(kind), weight, build_.runtime, std::move(text), std::move(remedy)});
+    }
+
+    [[nodiscard]] std::optional<DriverVersion> floor_of(std::optional<DriverVersion> DriverFloor::* part) const {
+        std::optional<DriverVersion> highest;
+        for (const DriverFloor& floor : catalogue_.driver_floors) {
+            highest = floor.when.holds(build_) && floor.*part > highest ? floor.*part : highest;
+        }
+        return highest;
+    }
+
+    /// AMD names the driver that it supports, which is no proof that an older one fails.
+    void check_adrenalin() {
+        const auto needed = floor_of(&DriverFloor::adrenalin);
+        for (const Device& device : machine_.selected()) {
+            if (needed && device.adrenalin && *device.adrenalin < *needed) {
+                add("old-driver", Weight::Risk,
+                    fmt::format("{} has Adrenalin {}, and {} needs {} or later", device, *device.adrenalin,
+                                build_.torch ? "this torch" : "a current torch", *needed),
+                    fmt::format("install it from {} and restart the computer",
+                                catalogue_.vendor(device.vendor)->driver_page));
+            }
+        }
+    }
+
+    void check_windows() {
+        const base::Json settings = readings_.answer(questions::windows);
+        const auto add_known = [&](std::string kind, Weight weight, std::string text, std::string_view error) {
+            const Signature* known = catalogue_.diagnose(error);
+            add(std::move(kind), weight, std::move(text), known != nullptr ? known->remedy : "");
+        };
+        const auto runtime = DriverVersion::parse(base::replace_all(settings["visual_cpp"].text(), "v", ""));
+        if (const auto missing = settings["missing_dlls"].texts(); !missing.empty()) {
+            add_known(
+                "visual-cpp", Weight::Obstacle,
+                fmt::format("the Visual C++ runtime is not installed: Windows lacks {}", base::join(missing, " and ")),
+                "[WinError 126]");
+        } else if (runtime && *runtime < floor_of(&DriverFloor::visual_cpp)) {
+            add_known("visual-cpp", Weight::Risk,
+                      fmt::format("the Visual C++ runtime is {}, and torch needs {} or later", *runtime,
+                                  floor_of(&DriverFloor::visual_cpp).value_or(*runtime)),
+                      "[WinError 1114]");
+        }
+        if (settings["smart_app_control"].boolean()) {
+            add_known("smart-app-control", Weight::Advice, "Smart App Control is on, and may block torch's DLLs",
+                      "[WinError 4551]");
+        }
+        if (settings["paging_is_off"].boolean()) {
+            add_known("paging-file", Weight::Advice, "the paging file is switched off, so torch may fail to load",
+                      "[WinError 1455]");
+        }
+    }
+
+    /// Distributions patch older kernels, so the number alone proves nothing.
+    void check_kernel() {
+        const std::string release = readings_.file("proc/sys/kernel/osrelease", [](std::string_view text) {
+            return std::string(text.substr(0, text.find_first_not_of("0123456789.")));
+        });
+        const auto kernel = DriverVersion::parse(release);
+        const auto needed = floor_of(&DriverFloor::kernel);
+        if (kernel && needed && *kernel < *needed && !readings_.exists("dev/dxg")) {
+            add("old-driver", Weight::Risk,
+                fmt::format("{} needs Linux {} or later, or its patches, and this is {}",
+                            base::join(build_.targets, ", "), *needed, *kernel),
+                "install a newer kernel, and restart the computer");
+        }
+    }
+
+    void check_wsl() {
+        if (!readings_.exists("dev/dxg")) {
+            return;
+        }
+        const std::string detection = "HSA_ENABLE_DXG_DETECTION";
+        const bool detects = readings_.variable(detection) == "1";
+        const bool has_bridge = readings_.exists("opt/rocm/lib/librocdxg.so");
+        if (build_.runtime != Runtime::Rocm) {
+            return;
+        }
+        if (!has_bridge) {
+            add("wsl", Weight::Obstacle,
+                "ROCm reaches a GPU under WSL2 through librocdxg.so, which /opt/rocm/lib lacks",
+                "download the rocdxg-roct package from https://github.com/ROCm/librocdxg/releases and run `sudo "
+                "apt-get install ./rocdxg-roct_*.deb`");
+        }
+        if (!detects && build_.toolkit < spec::Version::parse("7.13").value()) {
+            add("wsl", Weight::Obstacle,
+                fmt::format("before 7.13, ROCm finds a GPU under WSL2 only with {}=1", detection),
+                fmt::format("add `export {}=1` to your shell's profile", detection));
+        }
+    }
+
+    void check_libraries() {
+        const std::string present = readings_.file("etc/ld.so.cache", [&](std::string_view cache) {
+            std::string names = "known:";
+            for (const SystemLibrary& library : catalogue_.system_libraries) {
+                names += base::contains(cache, library.file) ? " " + library.file : "";
+            }
+            return names;
+        });
+        linux_family_of(catalogue_, readings_);
+        Libraries missing;
+        std::vector<std::string> files;
+        for (const SystemLibrary& library : catalogue_.system_libraries) {
+            if (!present.empty() && base::has(library.runtimes, build_.runtime) &&
+                !base::contains(present, library.file)) {
+                missing.push_back(&library);
+                files.push_back(library.file);
+            }
+        }
+        if (!missing.empty()) {
+            add("system-library", Weight::Obstacle,
+                fmt::format("torch for {} needs {}, which this system lacks", runtime_title(build_.runtime),
+                            base::join(files, " and ")),
+                how_to_install(catalogue_, readings_, missing));
+        }
+    }
+
+    const Catalogue& catalogue_;
+    const Machine& machine_;
+    Readings& readings_;
+    Situation build_;
+    std::vector<Fault> faults_;
+};
+
+} // namespace
+
+std::vector<Fault> faults_for(const Catalogue& catalogue, const Machine& machine, Situation build) {
+    build.toolkit = build.toolkit.value_or(spec::Version::parse("9999").value());
+    build.system = machine.readings->system();
+    return SystemExaminer(catalogue, machine, std::move(build)).run();
+}
+
+std::string remedy_for_libraries(const Catalogue& catalogue, const Machine& machine, std::string_view error_text) {
+    Libraries named;
+    for (const SystemLibrary& library : catalogue.system_libraries) {
+        if (base::contains(error_text, library.file + ": cannot open")) {
+            named.push_back(&library);
+        }
+    }
+    return named.empty() ? "" : how_to_install(catalogue, *machine.readings, named);
+}
+
+} // namespace rwheel::gpu
