@@ -5,6 +5,8 @@ import subprocess
 import venv
 from pathlib import Path
 
+from fixtures.replica import Replica
+
 BINARY = Path(os.environ.get("RWHEEL_BINARY", "build/rwheel")).resolve()
 CPU_TORCH = "torch==2.13.0+cpu"
 
@@ -42,6 +44,10 @@ class Environment:
                 status = os.lstat(path)
                 found[path] = (status.st_ino, status.st_size) if status.st_nlink > 1 else Path(path).read_bytes()
         return found
+
+
+def mirrors_but_for_pypi(replica: Replica) -> str:
+    return " ".join(it for it in replica.mirrors.split() if "pypi.org" not in it and "pythonhosted" not in it)
 
 
 def require(condition: object, failure: str) -> None:

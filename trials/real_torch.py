@@ -16,7 +16,7 @@ from pathlib import Path
 from fixtures.hardware import write_sysroot
 from fixtures.replica import DiskFile, Replica
 
-from .common import CPU_TORCH, Environment, require
+from .common import CPU_TORCH, Environment, mirrors_but_for_pypi, require
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu/"
 CHECKS = Path(__file__).with_name("gpu_arithmetic.py")
@@ -30,11 +30,8 @@ def download_wheel(requirement: str, folder: Path) -> Path:
 def install(replica: Replica, folder: Path) -> tuple[str, str]:
     """Installs into a new environment with an empty cache. Returns where torch came from, and the messages."""
     venv = Environment(folder / "venv")
-    mirrors = [
-        mirror for mirror in replica.mirrors.split() if "pypi.org" not in mirror and "pythonhosted" not in mirror
-    ]
     os.environ.update(
-        RWHEEL_MIRRORS=" ".join(mirrors),
+        RWHEEL_MIRRORS=mirrors_but_for_pypi(replica),
         RWHEEL_CACHE_DIR=str(folder / "cache"),
         RWHEEL_SYSROOT=str(write_sysroot("no-gpu", folder / "machine")),
     )

@@ -21,6 +21,7 @@ public:
             check_backend();
             check_members();
             check_device_wheels();
+            check_extensions();
             for (const gpu::Substitute* substitute : suggestions(inputs_, situation_, {})) {
                 advise("suggestion", substitute->suggestion, fmt::format("rwheel install {}", substitute->by.front()));
             }
@@ -31,8 +32,12 @@ public:
         const bool mends = !mend_.wanted.requirements.empty();
         gpu::Situation build = situation_;
         build.targets = situation_.runtime == hardware_.runtime ? hardware_.targets : std::vector<std::string>();
-        return {std::move(problems_), mends ? std::optional(mend_) : std::nullopt, build, bridge_ ? bridge_->name : "",
-                inputs_.may_retarget() ? inputs_.torch.memory.unpinned : std::vector<std::string>()};
+        return {std::move(problems_),
+                mends ? std::optional(mend_) : std::nullopt,
+                build,
+                bridge_ ? bridge_->name : "",
+                inputs_.may_retarget() ? inputs_.torch.memory.unpinned : std::vector<std::string>(),
+                std::move(stranded_)};
     }
 
 private:
@@ -110,6 +115,16 @@ private:
         }
     }
 
+    void check_extensions() {
+        for (const env::Distribution& it : inputs_.installed().distributions) {
+            const auto record = ExtensionRecord::of(it, inputs_.environment.state, inputs_.catalogue, situation_);
+            if (record && !it.inherited &&
+                grade_of(inputs_.catalogue, it.name(), record->fit, situation_) == gpu::Fit::Grade::Unfit) {
+                stranded_.emplace(it.name(), record->fit);
+            }
+        }
+    }
+
     void check_device_wheels() {
         for (const spec::PackageName& member : inputs_.catalogue.torch_set.built_together) {
             const env::Distribution* installed = inputs_.installed().find(member);
@@ -163,6 +178,7 @@ private:
     gpu::Hardware hardware_;
     const gpu::Bridge* bridge_;
     Request mend_;
+    std::map<spec::PackageName, gpu::Fit> stranded_;
     std::vector<TorchProblem> problems_;
 };
 

@@ -25,6 +25,8 @@ struct TorchSetReport {
     std::string bridge;
     /// The releases, as `NAME==VERSION`, whose pins on the torch set `--retarget` has set aside.
     std::vector<std::string> unpinned;
+    /// The extensions that are known to be built for another torch, with what for.
+    std::map<spec::PackageName, gpu::Fit> stranded;
 };
 
 /// What is wrong with the installed torch, its companions and the variants, for this machine. It asks no index.

@@ -14,6 +14,13 @@ namespace rwheel::backend {
 
 struct BuildOptions {
     bool isolated = true;
+    /// Those that are built without isolation in any case.
+    std::set<spec::PackageName> not_isolated;
+    /// By package, more build requirements, and variables as `NAME=VALUE`.
+    std::map<spec::PackageName, std::vector<std::string>> extra_requirements;
+    std::map<spec::PackageName, std::vector<std::string>> extra_variables;
+    /// By package, those of its extra requirements that must have the version which the environment will have.
+    std::map<spec::PackageName, std::set<spec::PackageName>> matching_runtime;
     std::vector<spec::UserRequirement> constraints;
     /// `KEY=VALUE`.
     std::vector<std::string> config_settings;
@@ -63,6 +70,9 @@ struct Request : resolver::Options {
     std::optional<gpu::Channel> channel;
     /// Nothing leaves it to what the environment remembers.
     std::optional<bool> retarget;
+
+    /// `--verify warn`: a wheel that is named by URL is installed whatever its label says.
+    bool insists = false;
 
     BuildOptions build;
     std::vector<UnsupportedSetting> unsupported;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/extensions/extension_record.h"
 #include "env/packages/installed.h"
 #include "env/state.h"
 #include "env/verify/check_plan.h"
@@ -69,6 +70,10 @@ struct Solution {
     std::optional<TorchBuild> torch;
     /// Its targets are those that it is meant for, if they are known.
     gpu::Situation situation;
+    /// What extensions that need no torch are for, if there is one to install.
+    std::optional<gpu::Situation> gpu_situation;
+    /// Those of the wheels to install that are extensions.
+    std::map<spec::PackageName, ExtensionRecord> extensions;
     bool backend_changed = false;
     /// Best first.
     std::vector<PassedBackend> passed_backends;

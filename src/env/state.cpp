@@ -66,9 +66,9 @@ State state_from(const Json& json) {
                                 bound["reason"].text()});
     }
     for (const auto& [name, known] : json["packages"].members()) {
-        state.packages.emplace(name_from(name),
-                               Provenance{known["version"].text(), known["sha256"].text(), known["choice"],
-                                          known["verification"].text(), known["verified_at"].integer()});
+        state.packages.emplace(name_from(name), Provenance{known["version"].text(), known["sha256"].text(),
+                                                           known["choice"], known["verification"].text(),
+                                                           known["verified_at"].integer(), known["extension"]});
     }
     std::ranges::transform(json["history"].items(), std::back_inserter(state.history), entry_from);
     return state;
@@ -168,7 +168,8 @@ Json State::to_json() const {
                                                                 {"sha256", known.sha256},
                                                                 {"choice", known.choice},
                                                                 {"verification", known.verification},
-                                                                {"verified_at", known.verified_at}});
+                                                                {"verified_at", known.verified_at},
+                                                                {"extension", known.extension}});
     }
     return Json::Object{
         {"version", state_format},

@@ -60,6 +60,8 @@ struct Provenance {
     /// Its last verification in words, and when that was; empty if there has been none.
     std::string verification;
     std::int64_t verified_at = 0;
+    /// For an extension, what it was built for; backend/ writes and reads it.
+    base::Json extension;
 };
 
 struct UserRequest {

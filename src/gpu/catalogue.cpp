@@ -71,6 +71,10 @@ bool Condition::holds(const Situation& situation) const {
            (targets.empty() || std::ranges::any_of(situation.targets, is_named));
 }
 
+bool any_holds(const std::vector<Condition>& conditions, const Situation& situation) {
+    return std::ranges::any_of(conditions, [&](const Condition& it) { return it.holds(situation); });
+}
+
 bool covers(const std::vector<PciRange>& ranges, std::uint16_t id) {
     return std::ranges::any_of(ranges, [&](const PciRange& range) { return range.first <= id && id <= range.last; });
 }
@@ -115,6 +119,10 @@ const VariantGroup* Catalogue::group_of(const spec::PackageName& name) const {
 
 const ImportProbe* Catalogue::probe_for(const spec::PackageName& name) const {
     return first_where(probes, [&](const ImportProbe& probe) { return probe.package == name; });
+}
+
+const Extension* Catalogue::extension(const spec::PackageName& name) const {
+    return first_where(extensions, [&](const Extension& extension) { return extension.name == name; });
 }
 
 const Signature* Catalogue::diagnose(std::string_view error_text) const {

@@ -130,6 +130,8 @@ struct Condition {
     [[nodiscard]] bool holds(const Situation& situation) const;
 };
 
+bool any_holds(const std::vector<Condition>& conditions, const Situation& situation);
+
 enum class Effect {
     Refuse, ///< Never chosen, unless pinned, and then with a warning.
     Avoid,  ///< Tried last, and installed with a warning.
@@ -303,6 +305,66 @@ struct Tuning {
     std::string source;
 };
 
+/// Where an extension's own project, or the GPU's vendor, publishes its wheels.
+struct ExtensionSource {
+    /// With placeholders. It names an index, a page of links, or with `versions` a single file.
+    std::string url;
+    bool flat = false;
+    std::vector<spec::Version> versions;
+    /// The only ones that it has builds for; empty if any may be asked for.
+    std::vector<spec::Version> toolkits;
+    Condition when;
+};
+
+/// What to tell a user for whom there is no build. It may have placeholders.
+struct ExtensionHint {
+    Condition when;
+    std::string text;
+};
+
+/// A package with compiled kernels of its own, which is published in several builds or must be built.
+struct Extension {
+    /// What a build of it is tied to.
+    enum class Tie { Nothing, Gpu, Toolkit, Torch };
+
+    spec::PackageName name;
+    Tie tie = Tie::Torch;
+    std::optional<spec::Version> stable_from;
+    std::vector<ExtensionSource> sources;
+    std::vector<ExtensionHint> hints;
+    /// Where its source cannot be built.
+    std::vector<Condition> unbuildable;
+    /// Where the main index's wheels of it are for another GPU.
+    std::vector<Condition> foreign_wheels;
+    /// What it needs on a GPU and does not declare.
+    std::vector<spec::PackageName> adds;
+    /// Set if PyPI's project of this name is another one, to what that is.
+    std::string namesake;
+    /// Whether it builds for the CPU where the GPU's compiler is missing.
+    bool builds_without_toolkit = false;
+    /// Whoever sets one of these wants a build of their own.
+    std::vector<std::string> own_build_variables;
+    /// What one compiler needs; zero for the usual.
+    unsigned gigabytes_per_job = 0;
+};
+
+/// Variables that source builds are given. The values may have placeholders.
+struct BuildVariables {
+    /// Nothing for every build that uses torch.
+    std::vector<spec::PackageName> packages;
+    Condition when;
+    /// Each as `NAME=VALUE`.
+    std::vector<std::string> set;
+};
+
+/// What is known of all source builds.
+struct BuildFacts {
+    /// Patterns of the variables that change what a build makes.
+    std::vector<std::string> steering;
+    /// Modules that builds import without declaring them, each named like its distribution.
+    std::vector<std::string> undeclared;
+};
+
 /// The names that make up a torch set. In patterns, `*` stands for any text.
 struct TorchSet {
     /// Compiled against one torch, and carrying its toolkit in their local version.
@@ -340,6 +402,9 @@ struct Catalogue {
     std::vector<LinuxFamily> linux_families;
     std::vector<SystemLibrary> system_libraries;
     std::vector<Tuning> tunings;
+    std::vector<Extension> extensions;
+    std::vector<BuildVariables> build_variables;
+    BuildFacts builds;
 
     /// Parsed on the first call.
     static const Catalogue& builtin();
@@ -352,6 +417,7 @@ struct Catalogue {
     [[nodiscard]] const Architecture* architecture_by_pci(std::string_view vendor, std::uint16_t device) const;
     [[nodiscard]] const VariantGroup* group_of(const spec::PackageName& name) const;
     [[nodiscard]] const ImportProbe* probe_for(const spec::PackageName& name) const;
+    [[nodiscard]] const Extension* extension(const spec::PackageName& name) const;
     /// The first signature that `error_text` contains.
     [[nodiscard]] const Signature* diagnose(std::string_view error_text) const;
     /// The packages that import `name` when it is present.

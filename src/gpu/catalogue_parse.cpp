@@ -117,9 +117,10 @@ std::string read_new_name(TableReader& table, const std::vector<T>& earlier) {
     return name;
 }
 
-Condition read_condition(TableReader& parent, const Catalogue& catalogue) {
-    Condition when;
-    parent.each("when", [&](TableReader& table) {
+std::vector<Condition> read_conditions(TableReader& parent, std::string_view key, const Catalogue& catalogue) {
+    std::vector<Condition> all;
+    parent.each(key, [&](TableReader& table) {
+        Condition& when = all.emplace_back();
         read_list(table, "runtimes", when.runtimes, to_runtime);
         read_value(table, "toolkit", when.toolkit, spec::SpecifierSet::parse);
         read_value(table, "torch", when.torch, spec::SpecifierSet::parse);
@@ -127,7 +128,12 @@ Condition read_condition(TableReader& parent, const Catalogue& catalogue) {
         read_references(table, "indexes", when.indexes, catalogue.indexes);
         read_references(table, "targets", when.targets, catalogue.architectures);
     });
-    return when;
+    return all;
+}
+
+Condition read_condition(TableReader& parent, const Catalogue& catalogue) {
+    std::vector<Condition> all = read_conditions(parent, "when", catalogue);
+    return all.empty() ? Condition() : std::move(all.back());
 }
 
 void read_torch_set(TableReader& table, Catalogue& catalogue) {
@@ -372,6 +378,62 @@ void read_tuning(TableReader& table, Catalogue& catalogue) {
     catalogue.tunings.push_back(std::move(tuning));
 }
 
+base::Result<Extension::Tie> to_tie(std::string_view text) {
+    using enum Extension::Tie;
+    return one_of<Extension::Tie>(text, {{"nothing", Nothing}, {"gpu", Gpu}, {"toolkit", Toolkit}, {"torch", Torch}});
+}
+
+void read_extension(TableReader& table, Catalogue& catalogue) {
+    std::vector<spec::PackageName> names;
+    read_list(table, "names", names, spec::PackageName::parse);
+    if (names.empty()) {
+        throw table.error("names", "is missing");
+    }
+    Extension extension{.name = names.front(),
+                        .unbuildable = read_conditions(table, "unbuildable", catalogue),
+                        .foreign_wheels = read_conditions(table, "foreign_wheels", catalogue),
+                        .namesake = table.text("namesake").value_or(""),
+                        .builds_without_toolkit = table.flag("builds_without_toolkit").value_or(false),
+                        .own_build_variables = table.texts("own_build_variables").value_or(Texts{}),
+                        .gigabytes_per_job = static_cast<unsigned>(table.number("gigabytes_per_job").value_or(0))};
+    read_value(table, "tie", extension.tie, to_tie);
+    read_value(table, "stable_from", extension.stable_from, spec::Version::parse);
+    read_list(table, "adds", extension.adds, spec::PackageName::parse);
+    table.each("source", [&](TableReader& entry) {
+        ExtensionSource source{.url = entry.required_text("url"),
+                               .flat = entry.flag("flat").value_or(false),
+                               .when = read_condition(entry, catalogue)};
+        if (!base::contains(source.url, "://")) {
+            throw entry.error("url", "is not a URL");
+        }
+        read_list(entry, "versions", source.versions, spec::Version::parse);
+        read_list(entry, "toolkits", source.toolkits, spec::Version::parse);
+        extension.sources.push_back(std::move(source));
+    });
+    table.each("hint", [&](TableReader& entry) {
+        extension.hints.push_back({read_condition(entry, catalogue), entry.required_text("text")});
+    });
+    for (const spec::PackageName& name : names) {
+        if (catalogue.extension(name) != nullptr) {
+            throw table.error("names", fmt::format("repeats `{}`", name));
+        }
+        catalogue.extensions.emplace_back(extension).name = name;
+    }
+}
+
+void read_build_variables(TableReader& table, Catalogue& catalogue) {
+    BuildVariables variables{.when = read_condition(table, catalogue), .set = table.texts("set").value_or(Texts{})};
+    read_list(table, "packages", variables.packages, spec::PackageName::parse);
+    if (!std::ranges::all_of(variables.set, [](const std::string& it) { return base::contains(it, "="); })) {
+        throw table.error("set", "must list NAME=VALUE");
+    }
+    catalogue.build_variables.push_back(std::move(variables));
+}
+
+void read_build_facts(TableReader& table, Catalogue& catalogue) {
+    catalogue.builds = {table.texts("steering").value_or(Texts{}), table.texts("undeclared").value_or(Texts{})};
+}
+
 void read_catalogue(TableReader& root, Catalogue& catalogue) {
     if (root.number("version") != format_version) {
         throw root.error("version", fmt::format("must be {}, the format that this rwheel reads", format_version));
@@ -397,6 +459,9 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"linux", read_linux_family},
         {"library", read_system_library},
         {"tuning", read_tuning},
+        {"extension", read_extension},
+        {"build_variables", read_build_variables},
+        {"builds", read_build_facts},
     };
     for (const auto& entry : tables) {
         root.each(entry.first, [&](TableReader& table) { entry.second(table, catalogue); });

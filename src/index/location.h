@@ -18,6 +18,7 @@ public:
     static Location pypi();
 
     /// The same place, known to answer 403 for a project that it lacks, as public indexes on S3 do.
+    /// One that names a single file lists it only if the server has it.
     [[nodiscard]] Location with_forbidden_as_absent() const;
 
     /// A simple index's ends in `/`.

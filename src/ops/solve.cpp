@@ -2,17 +2,19 @@
 
 #include "backend/solve/solve.h"
 #include "base/text/format.h"
+#include "ops/build/source_builder.h"
 #include "ops/stopwatch.h"
 
 namespace rwheel::ops {
 
 Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,
-               resolver::SourceReader& sources) {
+               SourceBuilder& sources) {
     const auto machine = [&](bool ask_drivers) -> const gpu::Machine& {
         return ask_drivers ? context.machine() : context.machine_at_a_glance();
     };
     Solution solution = backend::solve(request, environment,
-                                       {context.catalogue(), context.client(), sources, machine, context.reporter()});
+                                       {context.catalogue(), context.client(), sources, machine, context.reporter(),
+                                        std::bind_front(&SourceBuilder::expect_torch, &sources)});
     for (const backend::UnsupportedSetting& setting : request.unsupported) {
         const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
         if (package != nullptr && package->artifact && !(setting.is_for_builds && package->artifact->is_wheel())) {
@@ -23,7 +25,7 @@ Solution solve(const Context& context, const Request& request, const Environment
 }
 
 Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& environment,
-                       resolver::SourceReader& sources) {
+                       SourceBuilder& sources) {
     const Stopwatch stopwatch;
     context.reporter().activity("Resolving");
     Solution solution = solve(context, request, environment, sources);

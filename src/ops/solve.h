@@ -6,6 +6,8 @@
 
 namespace rwheel::ops {
 
+class SourceBuilder;
+
 using backend::EnvironmentState;
 using backend::PassedBackend;
 using backend::Placeholder;
@@ -14,10 +16,10 @@ using backend::Solution;
 
 /// Solves without a word.
 Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,
-               resolver::SourceReader& sources);
+               SourceBuilder& sources);
 /// The same as a step of its own, with all that the solution has to say.
 Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& environment,
-                       resolver::SourceReader& sources);
+                       SourceBuilder& sources);
 
 void report(const backend::Message& message, base::Reporter& reporter);
 /// For a setting of pip's or uv's that rwheel cannot follow.

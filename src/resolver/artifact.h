@@ -19,6 +19,8 @@ struct Artifact {
     /// From `--hash`: if there are any, the file must have one of them.
     std::vector<spec::FileHash> allowed_hashes;
     std::vector<std::string> config_settings;
+    /// Unknown for what is named only by a URL or a path.
+    std::optional<spec::PackageName> name;
 
     static Artifact at(const spec::DirectUrl& source);
     [[nodiscard]] bool is_wheel() const;

@@ -136,6 +136,7 @@ void add_warnings(const Chosen& choice, Resolution& resolution) {
     }
     if (const Lookup* lookup = project.lookup()) {
         std::ranges::for_each(lookup->warnings, warn);
+        std::ranges::copy(lookup->notes, std::back_inserter(resolution.notes));
     }
     for (const auto& [version, outcome] : project.all_examined()) {
         const auto* obstacle = std::get_if<Obstacle>(&outcome);
@@ -156,7 +157,8 @@ Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystand
         ResolvedPackage& package = resolution.packages.emplace_back(ResolvedPackage{
             release.metadata, release.artifact, choice.extras, projects.is_requested(release.metadata.name)});
         if (const Lookup* lookup = choice.project->lookup(); lookup != nullptr && release.artifact) {
-            package.index_reason = lookup->reason;
+            const auto own = lookup->reasons_by_index.find(release.artifact->file->index);
+            package.index_reason = own != lookup->reasons_by_index.end() ? own->second : lookup->reason;
             package.index = *std::ranges::find(lookup->searched, release.artifact->file->index, &index::Location::url);
         } else if (release.artifact && !release.artifact->direct) {
             package.index_reason = "the lock file names it";

@@ -1,7 +1,9 @@
 #include "resolver/lookup.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "spec/filename.h"
 
 #include <algorithm>
@@ -119,11 +121,18 @@ private:
     void read_supplement(const Supplement& supplement, const index::Listing& page) {
         if (page.status == index::PageStatus::Unreachable) {
             supplement_error_ = page.error;
+            if (!supplement.reason.empty()) {
+                base::add_once(lookup_.notes, fmt::format("passed over {}, which has builds of {} but does not answer",
+                                                          base::url_server(supplement.location.url()), name_));
+            }
             return;
         }
         lookup_.searched.push_back(supplement.location);
         if (page.status == index::PageStatus::Found) {
             pages_.push_back({&page, last_rank, supplement.label});
+            if (!supplement.reason.empty()) {
+                lookup_.reasons_by_index[supplement.location.url()] = supplement.reason;
+            }
         }
     }
 
@@ -166,6 +175,14 @@ std::vector<const index::File*> ListedRelease::files() const {
         }
     }
     return all;
+}
+
+Lookup look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers, index::Client& client) {
+    for (std::uint64_t seen = client.arrivals();; seen = client.wait_for_arrival(seen)) {
+        if (auto lookup = try_look_up(name, tiers, client)) {
+            return std::move(*lookup);
+        }
+    }
 }
 
 std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,

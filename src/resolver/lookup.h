@@ -4,6 +4,7 @@
 #include "resolver/problem.h"
 #include "spec/version.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,15 +30,19 @@ struct Lookup {
     std::vector<ListedRelease> releases;
     /// Why these indexes supply it.
     std::string reason;
+    /// The same for those supplements that have a reason of their own, by URL.
+    std::map<std::string, std::string> reasons_by_index;
     std::vector<index::Location> searched;
     /// Indexes that the first-index strategy did not ask.
     std::vector<index::Location> skipped;
     bool quarantined = false;
     std::vector<std::string> warnings;
+    std::vector<std::string> notes;
     /// Set if an index that counts could not be reached.
     std::optional<base::Error> error;
 };
 
+Lookup look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers, index::Client& client);
 /// Never blocks: starts the requests that are due, and returns nothing while any of them is under way.
 std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
                                   index::Client& client);

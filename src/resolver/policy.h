@@ -1,6 +1,7 @@
 #pragma once
 
 #include "index/pages/page.h"
+#include "resolver/file_choice.h"
 #include "resolver/problem.h"
 
 #include <optional>
@@ -48,8 +49,28 @@ public:
         return std::nullopt;
     }
 
+    /// Why a wheel that is named by URL is not even to be fetched.
+    [[nodiscard]] virtual std::optional<Obstacle> refusal(const spec::PackageName& /*name*/,
+                                                          const spec::Version& /*version*/) const {
+        return std::nullopt;
+    }
+
+    /// Of one index's versions, those with a lower number come first. Those above zero come after every index's others.
+    [[nodiscard]] virtual int distance(const spec::PackageName& /*name*/, const spec::Version& /*version*/) const {
+        return 0;
+    }
+
+    /// Whether any wheel of the package comes before any source archive.
+    [[nodiscard]] virtual bool prefers_wheels(const spec::PackageName& /*name*/) const { return false; }
+
     /// Whether the package's pre-releases rank with its final releases.
     [[nodiscard]] virtual bool welcomes_prereleases(const spec::PackageName& /*name*/) const { return false; }
+
+    /// What a release needs that only its file can tell. `amend` sees these too.
+    [[nodiscard]] virtual std::vector<Dependency> needs_of(const spec::PackageName& /*name*/,
+                                                           const std::optional<index::File>& /*file*/) const {
+        return {};
+    }
 
     /// Edits `dependencies`, which start as those of `metadata`, or objects to the version after all.
     /// Asked about installed packages and those named by URL too.

@@ -29,6 +29,8 @@ struct Supplement {
     index::Location location;
     /// Empty if none is to be preferred.
     std::string label;
+    /// Why a package comes from here, if nobody has named it. The user is then told when it does not answer.
+    std::string reason;
 };
 
 struct Indexes {

@@ -25,6 +25,8 @@ std::variant<Release, Obstacle> Release::from(spec::CoreMetadata metadata, std::
             release.dependencies.push_back({bound.requirement, "it " + bound.reason, !bound.adds, true});
         }
     }
+    std::ranges::move(policy.needs_of(release.metadata.name, release.artifact ? release.artifact->file : std::nullopt),
+                      std::back_inserter(release.dependencies));
     if (auto objection = policy.amend(release.metadata, release.dependencies)) {
         return Obstacle{.text = std::move(*objection)};
     }
@@ -102,7 +104,11 @@ bool Project::is_installed_commit(const spec::DirectUrl& fetched) const {
 bool Project::ready_to_choose(const VersionSet& allowed) {
     if (rules_.source) {
         if (!chosen_from_ && !installed_ && rules_.source->is_wheel()) {
-            context_.client.prefetch_metadata(*Artifact::at(*rules_.source).file);
+            const index::File file = *Artifact::at(*rules_.source).file;
+            if (const auto version = version_in(file.filename, name_);
+                !version || !context_.policy.refusal(name_, *version)) {
+                context_.client.prefetch_metadata(file);
+            }
         }
         return true;
     }
@@ -134,14 +140,24 @@ void Project::rank_candidates() {
     const Problem& problem = context_.problem;
     const bool any_phase = problem.prereleases || context_.policy.welcomes_prereleases(name_);
     const auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
-    std::map<std::tuple<bool, bool, bool, bool, std::size_t>, std::vector<Candidate*>> by_lateness;
+    const bool prefers_wheels = context_.policy.prefers_wheels(name_);
+    const auto rank_of = [&](const Candidate& candidate) -> std::size_t {
+        if (candidate.listed != nullptr || !prefers_wheels) {
+            return candidate.listed != nullptr ? candidate.listed->rank : 1;
+        }
+        // Or else an upgrade could never reach a newer wheel from the same supplement.
+        const auto same = std::ranges::find(lookup_->releases, candidate.version, &ListedRelease::version);
+        return same != lookup_->releases.end() ? same->rank : SIZE_MAX;
+    };
+    std::map<std::tuple<bool, bool, bool, bool, bool, std::size_t, int>, std::vector<Candidate*>> by_lateness;
     for (Candidate& candidate : candidates_) {
         const bool listed = candidate.listed != nullptr;
+        const int distance = context_.policy.distance(name_, candidate.version);
         by_lateness[{preferred == problem.preferences.end() || preferred->second != candidate.version,
                      listed && context_.policy.demotion(name_, candidate.version),
                      listed && !any_phase && candidate.version.is_prerelease(),
-                     listed && problem.prefer_binary && wheel_of(candidate) == nullptr,
-                     listed ? candidate.listed->rank : 1}]
+                     listed && (problem.prefer_binary || prefers_wheels) && wheel_of(candidate) == nullptr,
+                     distance > 0, rank_of(candidate), distance}]
             .push_back(&candidate);
     }
     for (auto& [lateness, group] : by_lateness) {
@@ -257,6 +273,9 @@ const Version& Project::read_source() {
         if (const auto* obstacle = std::get_if<Obstacle>(&fit)) {
             return examined_.emplace(wheel.version, *obstacle).first->first;
         }
+        if (auto refusal = context_.policy.refusal(name_, wheel.version)) {
+            return examined_.emplace(wheel.version, std::move(*refusal)).first->first;
+        }
     }
     spec::CoreMetadata metadata =
         artifact.is_wheel() ? *context_.client.metadata(*artifact.file) : context_.sources.metadata(artifact);
@@ -274,6 +293,7 @@ const Version& Project::read_source() {
 Artifact Project::completed(Artifact artifact) const {
     artifact.allowed_hashes = rules_.files.hashes;
     artifact.config_settings = rules_.config_settings;
+    artifact.name = name_;
     return artifact;
 }
 

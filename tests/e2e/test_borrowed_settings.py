@@ -90,8 +90,8 @@ def test_uvs_settings_forbid_as_in_uv_or_are_refused(rwheel, configure, text, to
 
 def test_settings_for_builds_are_obeyed_or_refused(rwheel, pypi, builds, configure):
     pypi.add(Sdist("demo", files=project("demo")))
-    configure('extra-build-dependencies = { demo = ["lib"] }')
-    assert "`extra-build-dependencies` in" in rwheel("pip", "install", "demo", code=2).err
+    configure('config-settings-package = { demo = { mode = "fast" } }')
+    assert "`config-settings-package` in" in rwheel("pip", "install", "demo", code=2).err
     configure('config-settings = { mode = "fast" }')
     rwheel("pip", "install", "demo")
     assert rwheel.python("import demo; print(demo.settings)") == "{'mode': 'fast'}"

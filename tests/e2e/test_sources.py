@@ -67,7 +67,7 @@ def test_a_bare_setup_py_gets_a_setuptools_that_has_pkg_resources(rwheel, pypi):
 
 
 def test_a_failed_build_shows_the_end_of_its_log_and_changes_nothing(rwheel, pypi):
-    setup = "for n in range(500): print('line', n)\nimport numpy"
+    setup = "for n in range(500): print('line', n)\nimport scipy"
     pypi.add(Sdist("demo", requires=["dep"], files=project("demo", setup=setup)))
     before = rwheel.venv.snapshot()
     error = rwheel("install", "demo", code=2).err

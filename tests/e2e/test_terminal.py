@@ -11,8 +11,9 @@ import time
 
 import pytest
 from harness import wait_until
+from projects import project
 
-from fixtures.replica import Wheel
+from fixtures.replica import Sdist, Wheel
 
 
 def on_terminal(rwheel, *arguments, env=None, columns=100):
@@ -84,3 +85,9 @@ def test_a_check_shows_its_package_a_count_and_the_time(rwheel, pypi):
     written = on_terminal(rwheel, "install", "quick", "slow")
     assert re.search(r"Checking slow \(1 of 2 done, [1-9]\d* s\)", written)
     assert not any("Checking" in line for line in final_screen(written))
+
+
+def test_a_long_build_shows_how_far_it_is(rwheel, pypi, builds):
+    setup = "import time; print('[12/73] c++ kernel.cpp'); time.sleep(2)"
+    pypi.add(Sdist("demo", files=project("demo", setup=setup)))
+    assert "Building demo-1.0.tar.gz (12/73, " in on_terminal(rwheel, "install", "demo")

@@ -74,9 +74,8 @@ resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
     return problem;
 }
 
-Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, index::Client& client,
-                      resolver::SourceReader& sources) {
-    const ScoutPolicy policy(inputs, problem);
+Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, const ScoutPolicy& policy,
+                      const Services& services) {
     const auto is_left_out = [&](const resolver::Demand& demand) {
         const spec::UserRequirement& line = demand.requirement;
         return line.name && !line.source &&
@@ -87,10 +86,12 @@ Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, in
         return {.needs_backend = true};
     }
     const gpu::Situation situation = installed_situation(inputs);
-    Solution solution{.resolution = resolver::resolve(problem, inputs.environment.target, client, sources, policy),
-                      .backend = inputs.environment.state.backend,
-                      .torch = inputs.torch.build(),
-                      .situation = situation};
+    Solution solution{
+        .resolution = resolver::resolve(problem, inputs.environment.target, services.client, services.sources, policy),
+        .backend = inputs.environment.state.backend,
+        .torch = inputs.torch.build(),
+        .situation = situation};
+    policy.conclude(solution);
     const bool needs_backend = policy.needs_backend(solution.resolution);
     return {std::move(solution), situation, needs_backend};
 }
@@ -189,22 +190,63 @@ std::set<spec::PackageName> leftovers(const Inputs& inputs, const resolver::Reso
     return leaving;
 }
 
-} // namespace
+/// An installed torch that the request allows is likelier than the backend's newest.
+std::optional<spec::Version> expected_torch(const Attempt& attempt) {
+    const Inputs& inputs = attempt.decision->inputs;
+    const bool may_stay = attempt.backend->is_installed && !inputs.upgrades_torch() &&
+                          inputs.asked.about(torch_name()).specifier.contains(inputs.torch.version());
+    return attempt.lessons.torch ? attempt.lessons.torch : may_stay ? inputs.torch.version() : attempt.backend->torch;
+}
 
-Attempt::Result Attempt::run(index::Client& client, resolver::SourceReader& sources) const {
-    const Inputs& inputs = decision->inputs;
-    resolver::Problem problem = problem_of(inputs, lessons);
-    if (!backend) {
-        return scout(inputs, problem, client, sources);
+std::optional<TorchBuild> expected_build(const Attempt& attempt) {
+    const Inputs& inputs = attempt.decision->inputs;
+    const auto version = attempt.backend ? expected_torch(attempt) : std::nullopt;
+    if (!version || (attempt.backend->is_installed && *version == inputs.torch.version())) {
+        return inputs.torch.build();
     }
-    carry_installed_set(inputs, *backend, problem);
-    substitute_demands(inputs.catalogue, backend->situation(*decision), problem);
-    const BackendPolicy policy(*decision, *backend, lessons.yielding);
-    amd::RocmReader reader(
-        inputs.catalogue, client,
-        {backend->targets, backend->index ? backend->index->family : "", inputs.request.wanted.formats}, sources);
+    return inputs.asked.about(torch_name()).by_url
+               ? std::nullopt
+               : std::optional(
+                     TorchBuild{*version, std::nullopt, attempt.backend->index, attempt.decision->hardware.targets});
+}
 
-    Solution solution{.resolution = resolver::resolve(problem, inputs.environment.target, client, reader, policy)};
+/// For what needs a GPU and no torch.
+gpu::Hardware hardware_for_extensions(const Inputs& inputs, const Services& services) {
+    using Kind = gpu::GpuSpec::Kind;
+    const bool looks_here =
+        inputs.environment.is_to_change || inputs.request.follows_machine || !inputs.request.gpu.empty();
+    const gpu::Hardware hardware = looks_here ? hardware_of(inputs, services.machine(true)) : gpu::Hardware();
+    const auto named = inputs.gpu.kind == Kind::Index ? gpu::Toolkit::parse(inputs.gpu.index) : std::nullopt;
+    return named && named->runtime != hardware.runtime ? gpu::Hardware{named->runtime} : hardware;
+}
+
+Attempt::Failure failure_of(const Inputs& inputs, const ExtensionGuide& guide, const resolver::NoSolution& proof) {
+    Attempt::Failure failure{proof};
+    for (const spec::PackageName& name : proof.packages()) {
+        if (guide.is_left_behind(name) && !inputs.asked.about(name).required) {
+            failure.left_behind = name;
+        }
+        // A conflict over one of its dependencies is an ordinary one.
+        const auto is_its_need = [&](const resolver::Edge& edge) { return edge.from == name; };
+        if (guide.is_extension(name) && std::ranges::none_of(proof.edges(), is_its_need)) {
+            failure.extension.emplace(name, guide.no_build_of(name, proof));
+        }
+    }
+    return failure;
+}
+
+Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem& problem, const BackendPolicy& policy,
+                                 const Services& services) {
+    const Decision* decision = attempt.decision.get();
+    const std::optional<Backend>& backend = attempt.backend;
+    const Inputs& inputs = decision->inputs;
+    amd::RocmReader reader(
+        inputs.catalogue, services.client,
+        {backend->targets, backend->index ? backend->index->family : "", inputs.request.wanted.formats},
+        services.sources);
+
+    Solution solution{.resolution =
+                          resolver::resolve(problem, inputs.environment.target, services.client, reader, policy)};
     const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
     const gpu::Situation situation =
         backend->situation(*decision, torch ? std::optional(torch->version()) : std::nullopt);
@@ -220,7 +262,61 @@ Attempt::Result Attempt::run(index::Client& client, resolver::SourceReader& sour
     solution.backend_changed = torch && inputs.torch.distribution && !backend->is_installed;
     solution.remove = leftovers(inputs, solution.resolution, solution.backend_changed);
     solution.repacked = reader.wheels_for(solution.resolution);
-    return {std::move(solution), situation};
+    policy.conclude(solution);
+    Attempt::Result result{std::move(solution), situation};
+    result.has_other_torch = situation.torch != expected_torch(attempt) && policy.depends_on_torch() &&
+                             result.solution.resolution.find(torch_name()) != nullptr;
+    for (const resolver::ResolvedPackage& package : result.solution.resolution.packages) {
+        const spec::PackageName& name = package.name();
+        const auto record = result.solution.extensions.find(name);
+        const bool is_doubtful = record != result.solution.extensions.end()
+                                     ? policy.distance(name, record->second.version) > 0
+                                     : policy.ExtensionGuide::demotion(name, package.version()).has_value();
+        if (package.artifact && policy.is_extension(name) && inputs.installed().find(name) == nullptr &&
+            (is_doubtful || (!package.artifact->is_wheel() && !package.artifact->direct))) {
+            result.without_wheel.push_back(name);
+        }
+    }
+    return result;
+}
+
+} // namespace
+
+ExtensionGuide Attempt::guide(const Services& services) const {
+    const Inputs& inputs = decision->inputs;
+    gpu::Situation torch = backend ? backend->situation(*decision, expected_torch(*this)) : installed_situation(inputs);
+    if (backend) {
+        torch.targets =
+            torch.runtime == decision->hardware.runtime ? decision->hardware.targets : std::vector<std::string>();
+    }
+    return {inputs, std::move(torch), [&inputs, &services] { return hardware_for_extensions(inputs, services); },
+            lessons.stranded};
+}
+
+std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& services) const {
+    const Inputs& inputs = decision->inputs;
+    resolver::Problem problem = problem_of(inputs, lessons);
+    services.expect_torch(expected_build(*this));
+    const auto with = [&](const auto& policy, const auto& solve) -> std::variant<Result, Failure> {
+        policy.carry_installed(problem);
+        try {
+            return solve(policy);
+        } catch (const resolver::NoSolution& proof) {
+            return failure_of(inputs, policy, proof);
+        }
+    };
+    if (!backend) {
+        return with(ScoutPolicy(inputs, problem, guide(services)),
+                    [&](const ScoutPolicy& policy) { return scout(inputs, problem, policy, services); });
+    }
+    carry_installed_set(inputs, *backend, problem);
+    substitute_demands(inputs.catalogue, backend->situation(*decision), problem);
+    if (!lessons.torch_limit.empty()) {
+        problem.constraints.push_back(
+            {{.name = torch_name(), .specifier = lessons.torch_limit}, "the extensions are chosen for it"});
+    }
+    return with(BackendPolicy(*decision, *backend, lessons.yielding, guide(services)),
+                [&](const BackendPolicy& policy) { return solve_on_backend(*this, problem, policy, services); });
 }
 
 std::vector<spec::UserRequirement> url_dependencies(const Inputs& inputs, const resolver::Resolution& resolution) {

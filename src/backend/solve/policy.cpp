@@ -76,7 +76,8 @@ bool is_steered(const gpu::Catalogue& catalogue, const spec::PackageName& name) 
     };
     const auto replaces = [&](const gpu::Substitute& substitute) { return substitute.package == name; };
     return catalogue.is_exclusive(name) || catalogue.is_companion(name) || catalogue.is_paired(name) ||
-           std::ranges::any_of(catalogue.rules, steers) || std::ranges::any_of(catalogue.substitutes, replaces);
+           is_torch_extension(catalogue, name) || std::ranges::any_of(catalogue.rules, steers) ||
+           std::ranges::any_of(catalogue.substitutes, replaces);
 }
 
 bool is_torch_url(const gpu::Catalogue& catalogue, const spec::Requirement& requirement) {
@@ -93,14 +94,19 @@ std::vector<resolver::Indexes> ScoutPolicy::indexes_for(const spec::PackageName&
     const std::vector<gpu::VendorIndex>& named = inputs_.asked.named;
     const auto own = named.empty() ? std::nullopt : std::optional(named.front());
     const auto& toolkit = inputs_.torch.distribution || !own ? inputs_.torch.toolkit : own->toolkit;
-    return ordinary_indexes(inputs_, name, own, toolkit ? toolkit->label : "");
+    return with_sources(name, ordinary_indexes(inputs_, name, own, toolkit ? toolkit->label : ""));
 }
 
 std::optional<std::string> ScoutPolicy::amend(const spec::CoreMetadata& metadata,
                                               std::vector<resolver::Dependency>& dependencies) const {
     loosen_torch_set(inputs_, metadata, dependencies);
     std::erase_if(dependencies, [&](const resolver::Dependency& it) {
-        return leaves_out(it.requirement.name, it.requirement.specifier);
+        const bool is_left_out = leaves_out(it.requirement.name, it.requirement.specifier);
+        // No metadata will show that an added one is missed.
+        const bool is_added =
+            !it.reason.empty() && !it.constraint_only && !it.may_yield && it.requirement.name == torch_name();
+        was_asked_for_steered_ = was_asked_for_steered_ || (is_left_out && is_added && is_extension(metadata.name));
+        return is_left_out;
     });
     return std::nullopt;
 }
@@ -130,12 +136,17 @@ bool ScoutPolicy::needs_backend(const resolver::Resolution& resolution) const {
 }
 
 BackendPolicy::BackendPolicy(const Decision& decision, const Backend& backend,
-                             const std::set<spec::PackageName>& yielding)
-    : decision_(decision), inputs_(decision.inputs), backend_(backend), yielding_(yielding),
+                             const std::set<spec::PackageName>& yielding, const ExtensionGuide& guide)
+    : ExtensionGuide(guide), decision_(decision), inputs_(decision.inputs), backend_(backend), yielding_(yielding),
       situation_(backend.situation(decision)) {}
 
 std::vector<resolver::Indexes> BackendPolicy::indexes_for(const spec::PackageName& name,
                                                           const resolver::Indexes& users) const {
+    return with_sources(name, usual_indexes(name, users));
+}
+
+std::vector<resolver::Indexes> BackendPolicy::usual_indexes(const spec::PackageName& name,
+                                                            const resolver::Indexes& users) const {
     const gpu::Catalogue& catalogue = inputs_.catalogue;
     const auto& index = backend_.index;
     const std::string reason = index ? fmt::format("{} is the backend for {}", index->name, decision_.hardware) : "";
@@ -168,6 +179,9 @@ std::string BackendPolicy::sound_build_of(const spec::PackageName& name) const {
 
 std::optional<std::string> BackendPolicy::objection(const spec::PackageName& name, const spec::Version& version,
                                                     const index::File* file) const {
+    if (auto reason = ExtensionGuide::objection(name, version, file)) {
+        return reason;
+    }
     if (!file) {
         const bool is_stray = backend_.is_installed && inputs_.catalogue.is_built_with_torch(name) &&
                               !inputs_.is_held(name) &&
@@ -189,11 +203,12 @@ std::optional<std::string> BackendPolicy::objection(const spec::PackageName& nam
 
 std::optional<std::string> BackendPolicy::demotion(const spec::PackageName& name, const spec::Version& version) const {
     const auto fault = first_rule(gpu::Effect::Avoid, name, version);
-    return fault ? std::optional("has a known fault: " + *fault) : std::nullopt;
+    return fault ? std::optional("has a known fault: " + *fault) : ExtensionGuide::demotion(name, version);
 }
 
 bool BackendPolicy::welcomes_prereleases(const spec::PackageName& name) const {
-    return backend_.index && inputs_.catalogue.is_exclusive(name) && amd::may_be_prerelease(name);
+    return (backend_.index && inputs_.catalogue.is_exclusive(name) && amd::may_be_prerelease(name)) ||
+           ExtensionGuide::welcomes_prereleases(name);
 }
 
 std::optional<std::string> BackendPolicy::amend(const spec::CoreMetadata& metadata, Dependencies& dependencies) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/extensions/extension_guide.h"
 #include "backend/solve/backend.h"
 #include "resolver/policy.h"
 
@@ -12,9 +13,10 @@ bool is_torch_url(const gpu::Catalogue& catalogue, const spec::Requirement& requ
 
 /// For a first resolution without a backend, since most requests need none and listing one takes a vendor's index.
 /// It leaves out each requirement that the backend has a say in, unless what is installed meets it.
-class ScoutPolicy : public resolver::Policy {
+class ScoutPolicy : public ExtensionGuide {
 public:
-    ScoutPolicy(const Inputs& inputs, const resolver::Problem& problem) : inputs_(inputs), problem_(problem) {}
+    ScoutPolicy(const Inputs& inputs, const resolver::Problem& problem, const ExtensionGuide& guide)
+        : ExtensionGuide(guide), inputs_(inputs), problem_(problem) {}
 
     [[nodiscard]] std::vector<resolver::Indexes> indexes_for(const spec::PackageName& name,
                                                              const resolver::Indexes& users) const override;
@@ -32,10 +34,11 @@ private:
 };
 
 /// Keeps the torch set on one backend, and turns what metadata leaves out into dependencies with reasons.
-class BackendPolicy : public resolver::Policy {
+class BackendPolicy : public ExtensionGuide {
 public:
     /// What the installed torch set asks of the packages in `yielding` does not count.
-    BackendPolicy(const Decision& decision, const Backend& backend, const std::set<spec::PackageName>& yielding);
+    BackendPolicy(const Decision& decision, const Backend& backend, const std::set<spec::PackageName>& yielding,
+                  const ExtensionGuide& guide);
 
     [[nodiscard]] std::vector<resolver::Indexes> indexes_for(const spec::PackageName& name,
                                                              const resolver::Indexes& users) const override;
@@ -50,6 +53,8 @@ public:
 private:
     using Dependencies = std::vector<resolver::Dependency>;
 
+    [[nodiscard]] std::vector<resolver::Indexes> usual_indexes(const spec::PackageName& name,
+                                                               const resolver::Indexes& users) const;
     [[nodiscard]] std::optional<std::string> cannot_serve(const spec::Version& torch) const;
     [[nodiscard]] std::optional<std::string> other_toolkit(const spec::PackageName& name,
                                                            const spec::Version& version) const;

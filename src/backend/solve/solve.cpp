@@ -3,6 +3,7 @@
 #include "backend/bounds.h"
 #include "backend/builds.h"
 #include "backend/explain/messages.h"
+#include "backend/extensions/torch_search.h"
 #include "backend/solve/policy.h"
 #include "backend/solve/variants.h"
 #include "backend/vendors/pytorch.h"
@@ -44,7 +45,11 @@ struct Accept {
 struct FindNearest {
     SharedDecision failed;
 };
-using Step = std::variant<Start, Decide, List, Attempt, Accept, FindNearest>;
+struct Search {
+    SharedDecision decision;
+    TorchSearch search;
+};
+using Step = std::variant<Start, Decide, Search, List, Attempt, Accept, FindNearest>;
 
 /// More failures than these mean that the trouble is not torch's version, or not one file.
 constexpr std::size_t most_nearest = 12;
@@ -186,8 +191,56 @@ private:
             return;
         }
         setbacks_ = {};
+        wanted_extensions_.merge(requested_extensions(decision->inputs));
+        if (!wanted_extensions_.empty() && !decision->candidates.empty() && !decision->candidates.front().keeps_torch) {
+            agenda_.emplace_back(Search{decision, {decision, {wanted_extensions_.begin(), wanted_extensions_.end()}}});
+        }
         plan(decision);
         agenda_.emplace_back(FindNearest{decision});
+    }
+
+    void take(Search step) {
+        auto attempt =
+            step.search.next(services_, [&](const Candidate& it) { return backends_of(*step.decision, it); });
+        if (attempt) {
+            agenda_.emplace_front(std::move(step));
+            agenda_.emplace_front(std::move(*attempt));
+        }
+    }
+
+    /// Decides again, with a search for these too. False if that has been done, or if torch is to stay.
+    bool searches_for(const std::vector<spec::PackageName>& extensions, const Attempt& attempt) {
+        const std::size_t known = wanted_extensions_.size();
+        if (attempt.backend && !attempt.backend->keeps_torch && !failed_) {
+            wanted_extensions_.insert(extensions.begin(), extensions.end());
+        }
+        if (wanted_extensions_.size() > known) {
+            agenda_.clear();
+            choose_backend(std::nullopt);
+        }
+        return wanted_extensions_.size() > known;
+    }
+
+    /// False unless the failure is for want of an extension's build.
+    bool after_lack_of_build(const Attempt& attempt, const Attempt::Failure& failure) {
+        if (failure.left_behind) {
+            if (!attempt.decision->inputs.upgrades_torch() || !searches_for({*failure.left_behind}, attempt)) {
+                Attempt next = attempt;
+                next.lessons.stranded.insert(*failure.left_behind);
+                agenda_.emplace_front(std::move(next));
+            }
+            return true;
+        }
+        if (!attempt.is_for.empty() || (failure.extension && searches_for({failure.extension->first}, attempt))) {
+            return true;
+        }
+        // Only a requirement on torch moves one that is there, and the search has tried all others.
+        if (failure.extension && !failed_ && !failure.proof.packages().contains(torch_name()) &&
+            (attempt.backend ? attempt.backend->torch.has_value()
+                             : !is_steered(catalogue_, failure.extension->first))) {
+            throw resolver::NoSolution(failure.extension->second);
+        }
+        return false;
     }
 
     void take(const List& step) {
@@ -210,13 +263,27 @@ private:
 
     void take(Attempt attempt) {
         try {
-            Attempt::Result result = attempt.run(services_.client, services_.sources);
+            auto outcome = attempt.run(services_);
+            if (const auto* failure = std::get_if<Attempt::Failure>(&outcome)) {
+                const bool is_for_scout =
+                    !attempt.backend && failure->left_behind && is_steered(catalogue_, *failure->left_behind);
+                if (is_for_scout || !after_lack_of_build(attempt, *failure)) {
+                    after_conflict(std::move(attempt), failure->proof);
+                }
+                return;
+            }
+            auto& result = std::get<Attempt::Result>(outcome);
+            if (result.has_other_torch) {
+                attempt.lessons.torch = result.situation.torch;
+                attempt.lessons.torch_limit = spec::SpecifierSet::pin(*result.situation.torch);
+                attempt.lessons.stranded.clear();
+                agenda_.emplace_front(std::move(attempt));
+                return;
+            }
             if (result.solution.new_torch()) {
                 result.solution.measure(services_.client);
             }
             follow_up(std::move(attempt), std::move(result));
-        } catch (const resolver::NoSolution& proof) {
-            after_conflict(std::move(attempt), proof);
         } catch (const base::Error& error) {
             if (error.kind() != base::ErrorKind::Network || !attempt.backend || !attempt.backend->index ||
                 !(note_outage(*attempt.backend->index) || pass_over_file(std::move(attempt), error))) {
@@ -240,6 +307,9 @@ private:
         }
         if (attempt.backend && attempt.backend->only_if == Candidate::Condition::APackagePinsTorch &&
             !is_pinned_by_package(result.solution)) {
+            return;
+        }
+        if (result.solution.new_torch() && searches_for(result.without_wheel, attempt)) {
             return;
         }
         if (lifts_bounds(attempt, limits_that_break_others(result.solution.resolution))) {
@@ -373,6 +443,10 @@ private:
             *inputs_, attempt, setbacks_,
             services_.machine(solution.new_torch() && attempt.decision->inputs.gpu.kind != gpu::GpuSpec::Kind::Targets),
             solution);
+        if (solution.torch && !attempt.is_for.empty() && solution.torch->version < attempt.backend->listed.front()) {
+            solution.messages.push_back({fmt::format("torch {} is the newest that has wheels of {}",
+                                                     solution.torch->version, base::join(attempt.is_for, " and "))});
+        }
         std::ranges::copy(of_attempt, std::back_inserter(solution.messages));
         finish(std::move(solution), result.situation);
     }
@@ -479,6 +553,8 @@ private:
     /// The index options that have been looked at as possible mirrors.
     std::set<std::string> examined_;
     int starts_ = 0;
+    /// Those that torch is chosen for.
+    std::set<spec::PackageName> wanted_extensions_;
 
     /// The request as the holds leave it, and what they have to say.
     std::optional<Inputs> inputs_;

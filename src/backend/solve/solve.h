@@ -17,6 +17,8 @@ struct Services {
     std::function<const gpu::Machine&(bool ask_drivers)> machine;
     /// For the details of each attempt.
     base::Reporter& reporter;
+    /// Tells `sources` which torch to read metadata with, so that no other is downloaded for that.
+    std::function<void(const std::optional<TorchBuild>&)> expect_torch;
 };
 
 /// Chooses the backend and resolves the request on it. A request that the installed packages already meet asks

@@ -30,6 +30,8 @@ struct Command {
     bool ends_descendants = false;
     /// It gets only the processor time that nothing else wants.
     bool is_idle_work = false;
+    /// Shown the output so far, many times a second.
+    std::function<void(std::string_view)> on_output;
     /// Asked many times a second. False ends it, as the time limit does.
     std::function<bool(const ProcessorClock&)> may_go_on;
 };

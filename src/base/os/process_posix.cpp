@@ -246,6 +246,9 @@ Outcome run(const Command& command) {
             record_exit(*status, outcome);
             return outcome;
         }
+        if (command.on_output) {
+            command.on_output(outcome.output);
+        }
         if ((command.time_limit && Clock::now() - started > *command.time_limit) ||
             (command.may_go_on && !command.may_go_on([&] { return child.processor_time(); }))) {
             outcome.timed_out = true;

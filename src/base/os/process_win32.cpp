@@ -108,6 +108,9 @@ Outcome run(const Command& command) {
             outcome.crash = crash_of(*exit_code);
             return outcome;
         }
+        if (command.on_output) {
+            command.on_output(outcome.output);
+        }
         if ((command.time_limit && std::chrono::steady_clock::now() - started > *command.time_limit) ||
             (command.may_go_on && !command.may_go_on([&] { return child.processor_time(); }))) {
             outcome.timed_out = true;

@@ -16,6 +16,7 @@ OperatingSystem host_system();
 
 /// An environment variable; one that is set but empty has a value.
 std::optional<std::string> variable(std::string_view name);
+std::vector<std::string> variable_names();
 void unset_variable(std::string_view name);
 /// The command line as UTF-8, with the program's own name first.
 std::vector<std::string> command_line(int argc, char** argv);
@@ -34,6 +35,8 @@ std::string user_name();
 std::string host_name();
 
 unsigned processor_count();
+/// What can be had without swapping, and within a container's limit, in bytes.
+std::uint64_t available_memory();
 /// Differs after each restart of the machine.
 std::string boot_id();
 /// Seconds since 1970.

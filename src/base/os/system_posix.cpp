@@ -31,6 +31,14 @@ std::optional<std::string> variable(std::string_view name) {
     return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
+std::vector<std::string> variable_names() {
+    std::vector<std::string> names;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        names.emplace_back(split(*entry, '=').front());
+    }
+    return names;
+}
+
 void unset_variable(std::string_view name) {
     ::unsetenv(std::string(name).c_str());
 }
@@ -94,6 +102,14 @@ unsigned processor_count() {
     // A container may be given fewer processors than the machine has.
     cpu_set_t allowed;
     return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<unsigned>(CPU_COUNT(&allowed)) : 1;
+}
+
+std::uint64_t available_memory() {
+    const std::string info = read_file_if_present("/proc/meminfo").value_or("");
+    const auto words = split_words(std::string_view(info).substr(std::min(info.find("MemAvailable:"), info.size())));
+    const std::uint64_t free = (words.size() > 1 ? parse_unsigned(words[1]).value_or(0) : 0) * 1024;
+    return std::min(
+        free, parse_unsigned(trim(read_file_if_present("/sys/fs/cgroup/memory.max").value_or(""))).value_or(free));
 }
 
 std::string boot_id() {

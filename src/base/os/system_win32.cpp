@@ -31,6 +31,16 @@ std::optional<std::string> variable(std::string_view name) {
         [&](wchar_t* buffer, DWORD size) { return GetEnvironmentVariableW(wide.c_str(), buffer, size); }));
 }
 
+std::vector<std::string> variable_names() {
+    const std::unique_ptr<wchar_t, decltype(&FreeEnvironmentStringsW)> block(GetEnvironmentStringsW(),
+                                                                             FreeEnvironmentStringsW);
+    std::vector<std::string> names;
+    for (std::wstring_view entry = block.get(); !entry.empty(); entry = entry.data() + entry.size() + 1) {
+        names.push_back(win32::narrow(entry.substr(0, entry.find(L'=', 1))));
+    }
+    return names;
+}
+
 void unset_variable(std::string_view name) {
     SetEnvironmentVariableW(win32::widen(name).c_str(), nullptr);
 }
@@ -92,6 +102,12 @@ std::string host_name() {
 
 unsigned processor_count() {
     return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+}
+
+std::uint64_t available_memory() {
+    MEMORYSTATUSEX status{.dwLength = sizeof status};
+    GlobalMemoryStatusEx(&status);
+    return status.ullAvailPhys;
 }
 
 std::string boot_id() {

@@ -185,6 +185,9 @@ inline const Flag no_build_isolation{{.names = "--no-build-isolation",
     .help = "Build with the environment's own packages", .group = Group::Builds, .negations = "--build-isolation",
     .key = "no-build-isolation", .uv_variables = "UV_NO_BUILD_ISOLATION", .uv_keys = "no-build-isolation",
     .pip_keys = "no-build-isolation"}};
+inline const Flag no_build_isolation_package{{.names = "--no-build-isolation-package", .value = "NAME",
+    .help = "The same, for this package", .group = Group::Builds, .repeatable = true,
+    .uv_keys = "no-build-isolation-package"}};
 inline const Flag build_constraint{{.names = "-b --build-constraint --build-constraints", .value = "FILE",
     .help = "Limits on the versions of build tools", .group = Group::Builds, .repeatable = true,
     .key = "build-constraints", .uv_variables = "UV_BUILD_CONSTRAINT", .pip_keys = "build-constraint"}};
@@ -317,6 +320,9 @@ inline const Flag written_constraints{{.repeatable = true, .uv_keys = "constrain
 inline const Flag written_overrides{{.repeatable = true, .uv_keys = "override-dependencies"}};
 inline const Flag written_excludes{{.repeatable = true, .uv_keys = "exclude-dependencies"}};
 inline const Flag written_build_constraints{{.repeatable = true, .uv_keys = "build-constraint-dependencies"}};
+// Each value is a package's name, `=`, and a requirement or `NAME=VALUE`. A requirement ends in `!` for match-runtime.
+inline const Flag extra_build_dependencies{{.repeatable = true, .uv_keys = "extra-build-dependencies"}};
+inline const Flag extra_build_variables{{.repeatable = true, .uv_keys = "extra-build-variables"}};
 // Settings that rwheel cannot follow: in any command; in those that resolve; or for the package that the value names,
 // if that is to be installed, or built.
 inline const Flag unsupported{{.repeatable = true, .uv_pip_keys = "prefix"}};
@@ -324,8 +330,7 @@ inline const Flag unsupported_for_requests{{.repeatable = true, .uv_pip_keys = "
 inline const Flag unsupported_for_package{{.repeatable = true,
     .uv_pip_keys = "dependency-metadata exclude-newer-package no-sources-package"}};
 inline const Flag unsupported_for_build{{.repeatable = true,
-    .uv_pip_keys =
-    "config-settings-package extra-build-dependencies extra-build-variables no-build-isolation-package"}};
+    .uv_pip_keys = "config-settings-package"}};
 inline const Flag unknown_key{{.repeatable = true}};
 
 // clang-format on

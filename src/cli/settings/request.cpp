@@ -193,6 +193,24 @@ void apply_gpu(Session& session, ops::Request& request) {
 void apply_builds(const Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
     request.build.isolated = !settings.is_on(flags::no_build_isolation);
+    request.build.not_isolated = names_of(settings, flags::no_build_isolation_package);
+    for (const Option* option : {&flags::extra_build_dependencies, &flags::extra_build_variables}) {
+        for (const Value& value : settings.all(*option)) {
+            auto [package, text] = *base::split_once(value.text, '=');
+            const auto name = value.checked(spec::PackageName::parse(package));
+            if (option == &flags::extra_build_variables) {
+                request.build.extra_variables[name].emplace_back(text);
+                continue;
+            }
+            const bool matches_runtime = text.ends_with('!');
+            text.remove_suffix(matches_runtime ? 1 : 0);
+            const auto requirement = value.checked(spec::Requirement::parse(text));
+            request.build.extra_requirements[name].emplace_back(text);
+            if (matches_runtime) {
+                request.build.matching_runtime[name].insert(requirement.name);
+            }
+        }
+    }
     for (const Value& value : settings.all(flags::config_settings)) {
         if (!base::contains(value.text, "=")) {
             throw value.invalid("KEY=VALUE");
@@ -244,6 +262,7 @@ ops::Request request_options(const Session& session) {
                          .index_strategy = index_strategy_of(session),
                          .python_version = python_version_of(settings),
                          .python_platform = platform_of(settings)};
+    request.insists = settings.text(flags::verify) == "warn";
     request.no_dependencies = settings.is_on(flags::no_deps);
     request.wanted.require_hashes = settings.is_on(flags::require_hashes);
     apply_indexes(settings, request);

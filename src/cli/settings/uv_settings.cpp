@@ -43,10 +43,45 @@ std::vector<Value> packages_in(const toml::node& node, const std::string& origin
     return names;
 }
 
+/// See `flags::extra_build_dependencies`.
+std::vector<Value> values_by_package(const toml::node& node, const Path& file, std::string_view key) {
+    const auto misshapen = [&](const toml::node& part) {
+        return base::bad_input(fmt::format("{} must give each package a list of requirements or a table of variables",
+                                           origin_of(part, file, key)));
+    };
+    if (!node.is_table()) {
+        throw misshapen(node);
+    }
+    std::vector<Value> values;
+    for (const auto& [package, entries] : *node.as_table()) {
+        const auto add = [&, name = package.str()](const toml::node& item, std::string_view before,
+                                                   std::string_view after) {
+            Value& value = values.emplace_back(value_of(item, file, key));
+            value.text = fmt::format("{}={}{}{}", name, before, value.text, after);
+        };
+        if (entries.is_table() && key.ends_with("variables")) {
+            for (const auto& [variable, item] : *entries.as_table()) {
+                add(item, fmt::format("{}=", variable.str()), "");
+            }
+        } else if (entries.is_array() && key.ends_with("dependencies")) {
+            for (const toml::node& item : *entries.as_array()) {
+                const toml::node* inner = item.at_path("requirement").node();
+                add(inner != nullptr ? *inner : item, "", item.at_path("match-runtime").value_or(false) ? "!" : "");
+            }
+        } else {
+            throw misshapen(entries);
+        }
+    }
+    return values;
+}
+
 std::vector<Value> uv_values(const toml::node& node, const Option& option, const Path& file, std::string_view key) {
     const std::string origin = origin_of(node, file, key);
     if (&option == &flags::unsupported_for_package || &option == &flags::unsupported_for_build) {
         return packages_in(node, origin);
+    }
+    if (&option == &flags::extra_build_dependencies || &option == &flags::extra_build_variables) {
+        return values_by_package(node, file, key);
     }
     if (node.is_boolean() && !option.is_switch()) {
         return node.value_or(false) ? std::vector<Value>{{":all:", origin}} : std::vector<Value>{};

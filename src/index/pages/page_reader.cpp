@@ -87,7 +87,9 @@ std::optional<std::string> PageReader::read_project_page(const Location& locatio
 PageReader::FilesByProject PageReader::read_flat_page(const Location& location) {
     const auto& url = location.url();
     Page page{.status = PageStatus::Found};
-    if (spec::is_distribution_name(base::url_filename(url))) {
+    if (spec::is_distribution_name(base::url_filename(url)) && location.forbidden_means_absent()) {
+        page.files = is_published(url) ? std::vector{File::at(url)} : std::vector<File>();
+    } else if (spec::is_distribution_name(base::url_filename(url))) {
         page.files.push_back(File::at(url));
     } else if (const auto path = services_.http.local_path(url)) {
         page = read_local(url, *path);
@@ -105,6 +107,24 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
         }
     }
     return projects;
+}
+
+bool PageReader::is_published(const std::string& url) {
+    if (const auto path = services_.http.local_path(url)) {
+        return base::is_file(*path);
+    }
+    const auto digest = [&](const Response& response) -> Digested {
+        if (!response.succeeded() && response.status != 403 && response.status != 404) {
+            throw status_error(url, response.status);
+        }
+        return {response.succeeded() ? "yes" : "no"};
+    };
+    Request request{.url = url,
+                    .headers = {range_header(0, 1)},
+                    .on_head = [](const Response& head) { return head.range().has_value(); },
+                    .stop = services_.stop.get_token()};
+    return services_.responses.get({.request = std::move(request), .variant = "presence", .digest = digest},
+                                   Reach::Network) == "yes";
 }
 
 std::optional<std::string> PageReader::read_remote(const std::string& url, const Location& location, Reach reach) {

@@ -25,6 +25,7 @@ private:
     Page pick_from_flat_page(const Location& location, const spec::PackageName& project);
     FilesByProject read_flat_page(const Location& location);
     std::optional<std::string> read_remote(const std::string& url, const Location& location, Reach reach);
+    bool is_published(const std::string& url);
     Page read_local(const std::string& url, const base::Path& path);
     Page read_local_html(const std::string& url, const base::Path& path);
     bool take_credentials(Page& page);

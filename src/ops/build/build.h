@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/fs/temp_directory.h"
+#include "base/os/process.h"
 #include "base/text/json.h"
 #include "env/environment.h"
-#include "ops/context.h"
-#include "ops/solve.h"
+#include "ops/build/recipe.h"
 #include "spec/pyproject.h"
 
 #include <optional>
@@ -12,17 +12,6 @@
 #include <vector>
 
 namespace rwheel::ops {
-
-/// What every build of one command has in common.
-struct BuildSetting {
-    Context context;
-    env::Interpreter interpreter;
-    Request request;
-    /// What an isolated build gets, and the one that any other sees. Until the request is solved, both are the
-    /// installed one.
-    std::optional<backend::TorchBuild> torch;
-    std::optional<backend::TorchBuild> installed_torch;
-};
 
 struct BuildJob {
     /// For messages: "docopt-0.6.2.tar.gz".
@@ -32,6 +21,7 @@ struct BuildJob {
     bool editable = false;
     /// `KEY=VALUE`.
     std::vector<std::string> config_settings;
+    Recipe recipe;
 };
 
 /// A project with its build requirements installed, whose backend can be called (PEP 517, 660).
@@ -46,12 +36,18 @@ public:
     base::Path wheel();
     /// Whether the wheel may be linked against a torch, and so is of no use beside another.
     [[nodiscard]] bool uses_torch() const noexcept { return uses_torch_; }
+    /// Whether it could not do without a torch that it had not declared.
+    [[nodiscard]] bool needed_torch() const noexcept { return needed_torch_; }
 
 private:
     void isolate();
+    /// False if it is not one that builds are known to forget, or has been supplied already.
+    bool supply_module(const std::string& module);
+    void prepare_compilers();
+    [[nodiscard]] base::Command command_for(const base::Json& request) const;
     void provide(const std::vector<std::string>& requirements);
     /// `stem` lacks the `wheel` or `editable` that ends each hook's name.
-    base::Json call(const std::string& stem, const std::optional<base::Path>& output);
+    base::Json call(const std::string& stem, const std::optional<base::Path>& output, const std::string& activity);
 
     const BuildSetting& setting_;
     BuildJob job_;
@@ -61,7 +57,11 @@ private:
     std::vector<std::string> provided_;
     /// The `.dist-info` that `metadata` had the backend write, which the wheel must then agree with.
     std::optional<base::Path> prepared_;
+    /// What leads to AMD's compiler; each goes before the value that the variable has.
+    Variables rocm_;
     bool uses_torch_ = false;
+    bool needed_torch_ = false;
+    bool has_borrowed_torch_ = false;
 };
 
 } // namespace rwheel::ops

@@ -15,21 +15,19 @@ struct KnownCause {
     std::string_view remedy;
 };
 
-constexpr std::array<KnownCause, 6> known_causes{{
+constexpr std::array<KnownCause, 7> known_causes{{
     {"Python.h: No such file", "install Python's headers, such as the package python3-dev"},
     {"Microsoft Visual C++", "install the C++ Build Tools of Visual Studio, or choose a version that has a wheel"},
     {"failed: No such file or directory",
      "install the compiler that the log names, or choose a version that has a wheel"},
     {".h: No such file or directory", "install the development package of the library whose header is missing"},
     {"Rust compiler", "install Rust, or choose a version that has a wheel"},
+    {"detected CUDA version", "set CUDA_HOME to a toolkit of the CUDA version that torch was built with"},
     {"CUDA_HOME", "this package compiles CUDA code: it needs NVIDIA's toolkit, and a CUDA build of torch"},
 }};
 
 std::string remedy_for(std::string_view log, bool isolated) {
-    constexpr std::string_view no_module = "No module named '";
-    if (const std::size_t found = log.rfind(no_module); found != std::string_view::npos) {
-        const std::string_view rest = log.substr(found + no_module.size());
-        const std::string_view module = rest.substr(0, rest.find_first_of(".'"));
+    if (const std::string module = missing_module_in(log); !module.empty()) {
         return isolated
                    ? fmt::format("the build imports {0} without declaring it; install {0} first, then pass "
                                  "--no-build-isolation",
@@ -44,6 +42,13 @@ std::string remedy_for(std::string_view log, bool isolated) {
 }
 
 } // namespace
+
+std::string missing_module_in(std::string_view log) {
+    constexpr std::string_view no_module = "No module named '";
+    const std::size_t found = log.rfind(no_module);
+    const std::string_view rest = found == std::string_view::npos ? "" : log.substr(found + no_module.size());
+    return std::string(rest.substr(0, rest.find_first_of(".'")));
+}
 
 base::Error build_failure(std::string_view title, const base::Outcome& outcome, bool isolated) {
     constexpr std::size_t most_lines = 25;

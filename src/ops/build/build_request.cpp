@@ -7,7 +7,7 @@
 namespace rwheel::ops {
 
 Request build_request(const Request& outer, const std::optional<backend::TorchBuild>& torch,
-                      const std::vector<std::string>& requirements, const base::Path& project) {
+                      const std::vector<std::string>& requirements, const base::Path& project, bool has_torch) {
     Request request{.wanted = {.constraints = outer.build.constraints,
                                .index_url = outer.wanted.index_url,
                                .extra_index_urls = outer.wanted.extra_index_urls,
@@ -16,10 +16,12 @@ Request build_request(const Request& outer, const std::optional<backend::TorchBu
                     .index_strategy = outer.index_strategy,
                     .wheelhouses = outer.wheelhouses,
                     .configured_indexes = outer.configured_indexes,
-                    .gpu = torch ? "default" : outer.gpu,
+                    .gpu = has_torch ? ""
+                           : torch   ? "default"
+                                     : outer.gpu,
                     .gpu_is_saved = outer.gpu_is_saved,
-                    .channel = torch ? std::nullopt : outer.channel,
-                    .retarget = torch ? std::nullopt : outer.retarget,
+                    .channel = torch || has_torch ? std::nullopt : outer.channel,
+                    .retarget = torch || has_torch ? std::nullopt : outer.retarget,
                     .build = {.constraints = outer.build.constraints}};
     request.exclude_newer = outer.exclude_newer;
     spec::RequirementsFile& wanted = request.wanted;
@@ -28,7 +30,10 @@ Request build_request(const Request& outer, const std::optional<backend::TorchBu
         wanted.requirements.back().origin = {"its build requirements"};
     }
     const auto is_torch = [](const spec::UserRequirement& line) { return line.name == env::torch_name(); };
-    if (!torch) {
+    if (has_torch) {
+        std::erase_if(wanted.requirements, is_torch);
+        request.overrides.push_back({.name = env::torch_name()});
+    } else if (!torch) {
         std::ranges::copy_if(outer.wanted.requirements, std::back_inserter(wanted.constraints), is_torch);
         std::ranges::copy_if(outer.wanted.constraints, std::back_inserter(wanted.constraints), is_torch);
     } else if (std::ranges::any_of(wanted.requirements, is_torch)) {

@@ -73,6 +73,11 @@ std::vector<std::string> Source::config_settings() const {
     return settings;
 }
 
+std::string Source::torch_key() const {
+    return fmt::format("\ntorch {} {}{}", setting_.torch ? setting_.torch->to_string() : "", recipe_.isolated,
+                       recipe_.torch_key());
+}
+
 std::optional<base::Path> Source::cache_entry(bool with_torch) const {
     if (identity_.empty() || is_editable()) {
         return std::nullopt;
@@ -81,22 +86,20 @@ std::optional<base::Path> Source::cache_entry(bool with_torch) const {
         fmt::format("{}\n{}\n{}\n{}\n{}", identity_, artifact_.direct ? artifact_.direct->subdirectory : "",
                     setting_.interpreter.target.tags().ranked().front(), base::join(config_settings(), "\n"),
                     base::join(setting_.request.build.constraints, "\n"));
-    if (with_torch) {
-        const auto& torch = setting_.request.build.isolated ? setting_.torch : setting_.installed_torch;
-        if (!torch && setting_.request.build.isolated) {
-            return std::nullopt;
-        }
-        key += fmt::format("\ntorch {} {}", torch ? torch->to_string() : "", setting_.request.build.isolated);
+    if (with_torch && !setting_.torch && recipe_.isolated) {
+        return std::nullopt;
     }
+    key += recipe_.key + (with_torch ? torch_key_ : "");
     return setting_.context.cache().bucket(wheel::Bucket::Builds) / base::sha256(key).hex().substr(0, 32);
 }
 
-std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
+std::optional<base::Path> Source::find_cached(std::string_view suffix) {
     for (const bool with_torch : {false, true}) {
-        const auto entry = with_torch || setting_.request.build.isolated ? cache_entry(with_torch) : std::nullopt;
+        const auto entry = with_torch || recipe_.isolated ? cache_entry(with_torch) : std::nullopt;
         for (const base::DirectoryEntry& file :
              entry ? base::list_directory(*entry) : std::vector<base::DirectoryEntry>()) {
             if (file.name.ends_with(suffix)) {
+                uses_torch_ = with_torch;
                 return *entry / base::to_path(file.name);
             }
         }
@@ -104,7 +107,7 @@ std::optional<base::Path> Source::find_cached(std::string_view suffix) const {
     return std::nullopt;
 }
 
-std::optional<spec::CoreMetadata> Source::cached_metadata() const {
+std::optional<spec::CoreMetadata> Source::cached_metadata() {
     const auto file = find_cached(wheel::Cache::fields_extension);
     const std::string bytes = file ? base::read_file(*file) : "";
     auto packed = wheel::PackedReader::open(bytes);
@@ -172,15 +175,21 @@ spec::BuildSystem Source::build_system() {
 
 Build& Source::build() {
     if (!build_) {
-        build_.emplace(setting_, BuildJob{title(), folder(), build_system(), is_editable(), config_settings()});
+        build_.emplace(setting_,
+                       BuildJob{title(), folder(), build_system(), is_editable(), config_settings(), recipe_});
     }
     return *build_;
 }
 
 std::optional<spec::CoreMetadata> Source::static_metadata() {
+    // Asking a known extension's backend takes a torch, which is not chosen until its metadata is known.
+    const auto is_enough = [&](const spec::CoreMetadata& it) {
+        return recipe_.extension != nullptr && !it.requirements.empty();
+    };
     // In a working copy a PKG-INFO may be left over from any earlier state.
     if (const auto text = artifact_.file ? base::read_file_if_present(folder() / "PKG-INFO") : std::nullopt) {
-        if (auto metadata = spec::CoreMetadata::parse(*text); metadata && metadata->has_static_dependencies()) {
+        if (auto metadata = spec::CoreMetadata::parse(*text);
+            metadata && (metadata->has_static_dependencies() || is_enough(*metadata))) {
             return *std::move(metadata);
         }
     }
@@ -192,7 +201,9 @@ spec::CoreMetadata Source::built_metadata() {
     if (!text) {
         text = wheel::metadata_fields(unpacked_wheel());
     }
-    auto metadata = spec::CoreMetadata::parse(*text);
+    // What cannot be built without torch cannot be imported without it either.
+    auto metadata =
+        spec::CoreMetadata::parse((build_ && build_->needed_torch() ? "Requires-Dist: torch\n" : "") + *text);
     if (!metadata) {
         throw metadata.error().within(title());
     }
@@ -218,8 +229,15 @@ const spec::CoreMetadata& Source::metadata() {
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
 }
 
-void Source::forget_torch() {
-    if (setting_.request.build.isolated && (!build_ || build_->uses_torch())) {
+void Source::follow_setting(const std::optional<spec::PackageName>& name) {
+    artifact_.name = name ? name : artifact_.name;
+    const Recipe earlier = std::exchange(recipe_, Recipe::of(setting_, artifact_.name));
+    const bool torch_differs = torch_key() != torch_key_;
+    torch_key_ = torch_key();
+    const bool has_torch = build_ ? build_->uses_torch() : uses_torch_;
+    if (earlier.key != recipe_.key || earlier.isolated != recipe_.isolated || earlier.extension != recipe_.extension ||
+        earlier.missing_toolkit != recipe_.missing_toolkit ||
+        (has_torch && (torch_differs || earlier.has_rocm_wheels != recipe_.has_rocm_wheels))) {
         staged_.reset();
         wheel_.reset();
         build_.reset();
@@ -251,12 +269,17 @@ const base::Path& Source::wheel() {
     const Stopwatch stopwatch;
     base::Path built = build().wheel();
     setting_.context.reporter().step(fmt::format("Built {} in {}", title(), stopwatch));
-    if (const auto entry = cache_entry(build_->uses_torch())) {
+    uses_torch_ = build_->uses_torch();
+    if (const auto entry = cache_entry(uses_torch_)) {
         // Only a sound wheel is worth keeping.
         static_cast<void>(setting_.context.client().store().add_file(built));
         base::move_tree(built, *entry / built.filename());
         built = *entry / built.filename();
         is_kept_ = true;
+        // Its venv has the links to torch's files, which the environment would otherwise have to copy.
+        if (metadata_) {
+            build_.reset();
+        }
     }
     return wheel_.emplace(std::move(built));
 }

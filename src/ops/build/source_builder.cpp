@@ -7,6 +7,7 @@
 
 #include "backend/decide/installed_torch.h"
 #include "ops/inputs/project_sources.h"
+#include <algorithm>
 #include <map>
 
 namespace rwheel::ops {
@@ -31,7 +32,9 @@ struct SourceBuilder::State {
     BuildSetting setting;
     std::map<std::string, Source> sources;
 
-    bool has_solved_torch = false;
+    bool has_own_torch = false;
+    /// Those that are installed.
+    env::Names extensions;
 
     Source& source_of(const resolver::Artifact& artifact) {
         if (sources.empty()) {
@@ -41,13 +44,38 @@ struct SourceBuilder::State {
             setting.installed_torch = backend::InstalledTorch::read(setting.context.catalogue(),
                                                                     {setting.interpreter.target, installed, state})
                                           .build();
-            setting.torch = has_solved_torch ? setting.torch : setting.installed_torch;
+            for (const env::Distribution& it : installed.distributions) {
+                if (backend::ExtensionRecord::of(it, state, setting.context.catalogue(), {.torch = spec::Version()})) {
+                    extensions.insert(it.name());
+                }
+            }
+            setting.torch = has_own_torch ? setting.torch : setting.installed_torch;
         }
         const spec::DirectUrl direct = artifact.direct.value_or(spec::DirectUrl{.url = artifact.url()});
         const std::string key =
             fmt::format("{}\n{}\n{}\n{}\n{}\n{}", direct.url, direct.revision, direct.subdirectory, direct.editable,
                         base::join(artifact.config_settings, "\n"), base::join(artifact.allowed_hashes, "\n"));
-        return sources.try_emplace(key, setting, artifact).first->second;
+        Source& source = sources.try_emplace(key, setting, artifact).first->second;
+        source.follow_setting(artifact.name);
+        return source;
+    }
+
+    /// The user may have asked only for another torch, and not know what this package has to do with that.
+    [[nodiscard]] base::Error explained(const base::Error& error, const resolver::Artifact& artifact) const {
+        const bool follows_torch = error.kind() == base::ErrorKind::BadInput && artifact.name &&
+                                   setting.installed_torch && !setting.torch_is_installed() &&
+                                   extensions.contains(*artifact.name);
+        return !follows_torch
+                   ? error
+                   : error.within(fmt::format("{} must be built again for the new torch", *artifact.name))
+                         .with_hint(fmt::format("{}\nto change torch without it, first run `rwheel uninstall {}`",
+                                                error.hint(), *artifact.name));
+    }
+
+    void change(const std::optional<backend::TorchBuild>& torch, std::optional<BuildTarget> target) {
+        setting.torch = torch;
+        setting.target = std::move(target);
+        has_own_torch = true;
     }
 };
 
@@ -56,7 +84,7 @@ SourceBuilder::SourceBuilder(const Context& context, const env::Interpreter& int
 
 SourceBuilder::~SourceBuilder() = default;
 
-spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) {
+spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) try {
     Source& found = state_->source_of(source);
     source.direct = found.artifact().direct;
     spec::CoreMetadata metadata = found.metadata();
@@ -67,19 +95,47 @@ spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) {
                            request.target_from(state_->setting.interpreter.target).markers(), metadata);
     }
     return metadata;
+} catch (const base::Error& error) {
+    throw state_->explained(error, source);
 }
 
-void SourceBuilder::use_torch(const std::optional<backend::TorchBuild>& torch) {
-    const auto text_of = [](const std::optional<backend::TorchBuild>& build) {
-        return build ? build->to_string() : "";
-    };
-    if (text_of(torch) != text_of(state_->setting.torch)) {
-        for (auto& [key, source] : state_->sources) {
-            source.forget_torch();
+void SourceBuilder::expect_torch(const std::optional<backend::TorchBuild>& torch) {
+    state_->change(torch, std::nullopt);
+}
+
+void SourceBuilder::use_solution(const Solution& solution) {
+    BuildTarget target{solution.situation, solution.gpu_situation.value_or(gpu::Situation())};
+    const auto is_built = [](const resolver::ResolvedPackage& it) { return it.artifact && !it.artifact->is_wheel(); };
+    if (std::ranges::any_of(solution.resolution.packages, is_built)) {
+        const env::Installed installed = env::Installed::scan(env::Environment::of(state_->setting.interpreter));
+        for (const env::Distribution& it : installed.distributions) {
+            if (!solution.remove.contains(it.name())) {
+                target.versions.emplace(it.name(), it.version());
+            }
         }
     }
-    state_->setting.torch = torch;
-    state_->has_solved_torch = true;
+    for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
+        target.versions.insert_or_assign(package.name(), package.version());
+    }
+    state_->change(solution.torch, std::move(target));
+}
+
+std::optional<gpu::Fit> SourceBuilder::fit_of(const resolver::Artifact& source) {
+    const BuildSetting& setting = state_->setting;
+    const Recipe recipe = Recipe::of(setting, source.name);
+    const bool needs_no_torch = recipe.extension != nullptr && recipe.extension->tie == gpu::Extension::Tie::Gpu;
+    Source& found = state_->source_of(source);
+    if (!found.uses_torch() || !setting.torch || needs_no_torch) {
+        return std::nullopt;
+    }
+    // Without isolation every build sees torch, and one that makes only Python has not used it.
+    if (!recipe.isolated && base::to_text(found.wheel()).ends_with("-any.whl")) {
+        return std::nullopt;
+    }
+    gpu::Fit fit = gpu::Fit::of(recipe.situation);
+    fit.built_with = setting.torch->version;
+    fit.targets = recipe.situation.targets;
+    return fit;
 }
 
 base::Path SourceBuilder::wheel_file(resolver::Artifact source) {
@@ -89,13 +145,15 @@ base::Path SourceBuilder::wheel_file(resolver::Artifact source) {
     return declared_wheel(state_->source_of(source));
 }
 
-wheel::StoredWheel SourceBuilder::wheel(const resolver::Artifact& source, env::Transaction& transaction) {
+wheel::StoredWheel SourceBuilder::wheel(const resolver::Artifact& source, env::Transaction& transaction) try {
     Source& found = state_->source_of(source);
     if (const auto checkout = found.checkout()) {
         transaction.move_checkout(*checkout, [&] { found.build_in(checkout->folder); });
     }
     declared_wheel(found);
     return found.unpacked_wheel();
+} catch (const base::Error& error) {
+    throw state_->explained(error, source);
 }
 
 spec::DirectUrl SourceBuilder::as_installed(const spec::DirectUrl& source, const spec::PackageName& name) const {

@@ -19,8 +19,12 @@ public:
 
     /// Builds nothing where the source states its metadata reliably, and no more than it must elsewhere.
     spec::CoreMetadata metadata(resolver::Artifact& source) override;
-    /// The solved torch, against which wheels are built from now on. Metadata is read with a provisional one.
-    void use_torch(const std::optional<backend::TorchBuild>& torch);
+    /// The torch that metadata is read with, where a backend needs one for that.
+    void expect_torch(const std::optional<backend::TorchBuild>& torch);
+    /// Wheels are built from now on for its torch and its GPUs.
+    void use_solution(const Solution& solution);
+    /// What the wheel that was made of the source fits; nothing if it is no extension of torch.
+    std::optional<gpu::Fit> fit_of(const resolver::Artifact& source);
     /// An editable from git is built in its checkout, which moves as a part of `transaction`.
     wheel::StoredWheel wheel(const resolver::Artifact& source, env::Transaction& transaction);
     /// A wheel to hand on, so never an editable one. Both last at least as long as this builder.

@@ -1,8 +1,10 @@
 #include "ops/doctor/doctor.h"
 
 #include "backend/examine.h"
+#include "base/fs/files.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
 #include "env/mask/mask_hook.h"
 #include "env/packages/bytecode.h"
 #include "env/packages/file_audit.h"
@@ -41,6 +43,7 @@ public:
             examine_torch_set(context_.catalogue(), result_.cure, {target, installed_, state_}, machine);
         bridge_ = report.bridge;
         unpinned_ = report.unpinned;
+        stranded_ = report.stranded;
         for (const backend::TorchProblem& problem : report.problems) {
             note(problem.kind, problem.advice_only ? Severity::Advice : Severity::Fixable, problem.text,
                  problem.remedy);
@@ -115,12 +118,13 @@ public:
             verifier_for(context_, environment_, state_, options, base::system_temp_directory());
         verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
         for (const env::Finding& finding : verdict_.findings) {
-            if (finding.kind != env::Check::Kind::Import) {
+            if (finding.kind != env::Check::Kind::Import || is_stranded(*installed_.find(finding.distribution))) {
                 continue;
             }
             const auto is_replaced = [&](const env::Suspect& it) { return is_cured(it.name); };
-            if (is_cured(finding.blame.origin) || is_cured(finding.distribution) ||
-                std::ranges::any_of(finding.blame.suspects, is_replaced)) {
+            const env::Distribution* origin = installed_.find(finding.blame.origin);
+            if ((origin != nullptr && is_stranded(*origin)) || is_cured(finding.blame.origin) ||
+                is_cured(finding.distribution) || std::ranges::any_of(finding.blame.suspects, is_replaced)) {
                 note("import", Severity::Fixable, finding.to_string(), finding.diagnosis.remedy);
             } else if (const std::string search = options.repair ? search_for(finding) : ""; !search.empty()) {
                 note("import", Severity::Searchable, finding.to_string(), search);
@@ -128,6 +132,34 @@ public:
                 want({.name = finding.distribution});
             } else {
                 note("import", Severity::Manual, finding.to_string(), finding.diagnosis.remedy);
+            }
+        }
+    }
+
+    void check_extensions() {
+        for (const env::Distribution& it : installed_.distributions) {
+            const env::Finding* failure = verdict_.failure_of(it.name());
+            const auto known = stranded_.find(it.name());
+            if (!is_stranded(it)) {
+                continue;
+            }
+            const bool loads = failure == nullptr && base::has(verdict_.imported, it.name());
+            const std::string text = fmt::format("{} {} is built for {}, and this is {}{}", it.name(), it.version(),
+                                                 known != stranded_.end() ? known->second.to_string() : "another torch",
+                                                 *installed_.find(env::torch_name()),
+                                                 failure != nullptr ? ": " + failure->diagnosis.error
+                                                 : loads            ? "; it imports, but may fail when it is used"
+                                                                    : "");
+            const bool is_file = it.direct_url && it.direct_url->is_wheel();
+            const bool can_mend =
+                !state_.holds.contains(it.name()) && (!is_file || context_.catalogue().extension(it.name()) != nullptr);
+            note("stranded-extension", can_mend ? Severity::Fixable : Severity::Manual, text,
+                 fmt::format("{}, or `rwheel uninstall {}` removes it",
+                             can_mend ? "`rwheel doctor --fix` looks for a build that fits"
+                                      : "install its build for this torch",
+                             it.name()));
+            if (can_mend) {
+                reinstall({.name = it.name(), .source = is_file ? std::nullopt : it.direct_url});
             }
         }
     }
@@ -151,6 +183,17 @@ public:
 private:
     void note(std::string kind, Severity severity, std::string text, std::string remedy) {
         result_.findings.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
+    }
+
+    /// A wheel for one kind of Linux only was built on this machine, and can be built again.
+    [[nodiscard]] bool is_stranded(const env::Distribution& it) const {
+        const env::Finding* failure = verdict_.failure_of(it.name());
+        if (failure == nullptr || failure->diagnosis.kind != env::Diagnosis::Kind::Abi || failure->diagnosis.culprit ||
+            failure->blame.origin != it.name() || installed_.find(env::torch_name()) == nullptr) {
+            return stranded_.contains(it.name());
+        }
+        return stranded_.contains(it.name()) || backend::is_torch_extension(context_.catalogue(), it.name()) ||
+               base::contains(base::read_file_if_present(it.folder / "WHEEL").value_or(""), "-linux_");
     }
 
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
@@ -204,6 +247,7 @@ private:
     env::State state_;
     Examination result_;
     env::Verdict verdict_;
+    std::map<spec::PackageName, gpu::Fit> stranded_;
     std::string bridge_;
     std::vector<std::string> unpinned_;
 };
@@ -220,6 +264,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     if (options.verify != VerifyMode::Off) {
         doctor.check_imports(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
     }
+    doctor.check_extensions();
     doctor.check_gpu(gpu, options);
     return doctor.finish();
 }

@@ -91,6 +91,16 @@ env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWh
     return origin;
 }
 
+/// Null unless it is an extension.
+base::Json extension_record(const ResolvedPackage& package, const Solution& solution, SourceBuilder& sources) {
+    if (const auto known = solution.extensions.find(package.name()); known != solution.extensions.end()) {
+        return known->second.to_json();
+    }
+    const bool is_built = !package.artifact->is_wheel() && !solution.repacked.contains(package.name());
+    const auto fit = is_built && package.name() != env::torch_name() ? sources.fit_of(*package.artifact) : std::nullopt;
+    return fit ? backend::ExtensionRecord{*fit, package.version(), package.index}.to_json() : base::Json();
+}
+
 bool shapes_torch(const Context& context, const Plan& plan) {
     const auto is_part = [&](const ResolvedPackage* package) {
         const auto is_of_torch = [&](const resolver::Edge& edge) {
@@ -172,8 +182,10 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
     }
     for (std::size_t i = 0; i < packages.size(); ++i) {
         const ResolvedPackage& package = *packages[i];
-        change.state.packages.insert_or_assign(package.name(),
-                                               env::Provenance{package.version().to_string(), change.wheels[i].sha256});
+        change.state.packages.insert_or_assign(
+            package.name(), env::Provenance{.version = package.version().to_string(),
+                                            .sha256 = change.wheels[i].sha256,
+                                            .extension = extension_record(package, solution, sources)});
         if (package.requested) {
             change.facts.requested.insert(package.name());
         }

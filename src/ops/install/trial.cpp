@@ -73,7 +73,7 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     if (plan_.empty() && !changes_mask) {
         return;
     }
-    installation.sources.use_torch(solution_.torch);
+    installation.sources.use_solution(solution_);
     transaction_.emplace(place.environment, place.state, place.context.reporter());
     PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_,
                                     installation.verification);

@@ -18,7 +18,7 @@ public:
     void collect(const Request& request, const spec::Target& target) {
         SourceBuilder sources(context_, interpreter_, request);
         const Solution solution = solve_afresh(context_, target, request, sources);
-        sources.use_torch(solution.torch);
+        sources.use_solution(solution);
         std::vector<const resolver::ResolvedPackage*> fetched;
         std::vector<index::Wanted> wanted;
         for (const resolver::ResolvedPackage& package : solution.resolution.packages) {

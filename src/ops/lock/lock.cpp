@@ -156,7 +156,7 @@ Pins read_pins(const base::Path& file) {
 }
 
 Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
-                      resolver::SourceReader& sources, const LockOptions& options) {
+                      SourceBuilder& sources, const LockOptions& options) {
     const auto installed = options.environment ? env::Installed::scan(*options.environment) : env::Installed();
     env::State state = options.environment ? env::State::load(*options.environment) : env::State();
     state.bounds = options.bounds;

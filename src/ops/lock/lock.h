@@ -72,6 +72,6 @@ Pins read_pins(const base::Path& file);
 
 /// Solves for an empty environment, and reports the step.
 Solution solve_afresh(const Context& context, const spec::Target& target, const Request& request,
-                      resolver::SourceReader& sources, const LockOptions& options = {});
+                      SourceBuilder& sources, const LockOptions& options = {});
 
 } // namespace rwheel::ops

@@ -1,5 +1,6 @@
 #include "ops/why/explanation.h"
 
+#include "backend/solve/backend.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "env/verify/verification.h"
@@ -9,6 +10,7 @@
 #include "env/verify/modules.h"
 #include "ops/why/chains.h"
 #include <algorithm>
+#include <array>
 
 namespace rwheel::ops {
 namespace {
@@ -47,6 +49,7 @@ public:
         if (!result.version.empty()) {
             answer_why_here(result);
             answer_why_not_newer(result);
+            answer_how_it_fits(result);
         }
         result.imported_by = optional_importers();
         result.history = history();
@@ -138,6 +141,20 @@ private:
         }
         result.answer.push_back(causes.empty() ? "Nothing installed needs it."
                                                : fmt::format("It is here because {}.", base::join(causes, ", and ")));
+    }
+
+    void answer_how_it_fits(Explanation& result) const {
+        const backend::EnvironmentState environment{target_, installed_, state_};
+        const auto torch = backend::InstalledTorch::read(catalogue_, environment);
+        const gpu::Situation situation = backend::installed_situation({catalogue_, environment, torch, {}});
+        const auto record = backend::ExtensionRecord::of(*installed_.find(name_), state_, catalogue_, situation);
+        if (record && !record->is_assumed && situation.torch) {
+            constexpr std::array verbs{"fits", "is compatible with", "may load with", "does not fit"};
+            const auto grade = backend::grade_of(catalogue_, name_, record->fit, situation);
+            result.answer.push_back(fmt::format("It {} for {}, which {} torch {}.",
+                                                record->fit.built_with ? "was built here" : "is built", record->fit,
+                                                verbs.at(static_cast<std::size_t>(grade)), *situation.torch));
+        }
     }
 
     /// A limit is a cause only if it keeps out the next version that could otherwise be installed.

@@ -1,0 +1,110 @@
+#include "ops/build/toolchain.h"
+
+#include "base/fs/files.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+bool is_on_windows() {
+    return base::host_system() == base::OperatingSystem::Windows;
+}
+
+std::string value_of(const std::string& name, const Variables& variables) {
+    return variables.contains(name) ? variables.at(name) : base::variable(name).value_or("");
+}
+
+/// In the order that torch looks, where a home that the user names has the last word.
+bool has_compiler(const std::string& program, const std::vector<std::string>& homes, const base::Path& usual_home,
+                  const Variables& variables) {
+    const auto is_in = [&](const base::Path& home) {
+        return base::exists(home / "bin" / program) || base::exists(home / "bin" / (program + ".exe"));
+    };
+    for (const std::string& name : homes) {
+        if (const std::string home = value_of(name, variables); !home.empty()) {
+            return is_in(base::to_path(home));
+        }
+    }
+    return base::find_program(program) || is_in(usual_home);
+}
+
+bool has_cxx_compiler(const Variables& variables) {
+    if (!value_of("CXX", variables).empty()) {
+        return true;
+    }
+    // setuptools finds Visual Studio through its installer, and not on PATH.
+    const base::Path installer =
+        base::to_path(base::variable("ProgramFiles(x86)").value_or("")) / "Microsoft Visual Studio";
+    return is_on_windows() ? base::find_program("cl") || base::exists(installer)
+                           : base::find_program("c++") || base::find_program("g++") || base::find_program("clang++");
+}
+
+} // namespace
+
+std::string missing_gpu_compiler(gpu::Runtime runtime, const Variables& variables) {
+    if (runtime == gpu::Runtime::Cuda &&
+        !has_compiler("nvcc", {"CUDA_HOME", "CUDA_PATH"}, "/usr/local/cuda", variables)) {
+        return "nvcc, from NVIDIA's CUDA toolkit";
+    }
+    if (runtime == gpu::Runtime::Rocm &&
+        !has_compiler("hipcc", {"ROCM_HOME", "ROCM_PATH", "HIP_PATH"}, "/opt/rocm", variables)) {
+        return "hipcc, from AMD's ROCm";
+    }
+    return "";
+}
+
+void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporter& reporter) {
+    if (recipe.extension == nullptr) {
+        return;
+    }
+    if (!has_cxx_compiler(recipe.variables)) {
+        throw base::bad_input(fmt::format("cannot build {}: there is no C++ compiler", title),
+                              is_on_windows()
+                                  ? "install Visual Studio's Build Tools, with \"Desktop development with C++\""
+                                  : "install g++, which on Debian and Ubuntu is in build-essential");
+    }
+    if (recipe.missing_toolkit.empty()) {
+        return;
+    }
+    const auto& toolkit = recipe.situation.toolkit;
+    const std::string remedy =
+        fmt::format("install it{}, and let {} name its folder",
+                    toolkit ? fmt::format(" in version {}.{}", toolkit->release_at(0), toolkit->release_at(1)) : "",
+                    recipe.situation.runtime == gpu::Runtime::Cuda ? "CUDA_HOME" : "ROCM_HOME");
+    if (!recipe.extension->builds_without_toolkit) {
+        throw base::bad_input(fmt::format("cannot build {}: there is no {}", title, recipe.missing_toolkit), remedy);
+    }
+    reporter.warning(fmt::format("{} is built for the CPU alone, as there is no {}; for the GPU, {}, and install again "
+                                 "with `--reinstall-package {}`",
+                                 title, recipe.missing_toolkit, remedy, recipe.extension->name));
+}
+
+bool has_own_rocm(const Variables& variables) {
+    return !value_of("ROCM_HOME", variables).empty() || !value_of("ROCM_PATH", variables).empty();
+}
+
+Variables set_up_rocm(const base::Path& python) {
+    const auto ask = [&](std::vector<std::string> words) {
+        words.insert(words.begin(), {"-m", "rocm_sdk"});
+        const base::Outcome outcome = base::run({.program = python, .arguments = words});
+        if (!outcome.succeeded()) {
+            throw base::bad_input(
+                fmt::format("AMD's compiler could not be set up: {}", base::printable(base::trim(outcome.errors))),
+                "set ROCM_HOME to a ROCm that is installed on the system");
+        }
+        const auto lines = base::split_lines(base::trim(outcome.output));
+        return lines.empty() ? "" : std::string(lines.back());
+    };
+    ask({"init"});
+    const std::string root = ask({"path", "--root"});
+    Variables variables{{"ROCM_HOME", root}, {"ROCM_PATH", root}, {"PATH", ask({"path", "--bin"})}};
+    variables["CMAKE_PREFIX_PATH"] = ask({"path", "--cmake"});
+    return variables;
+}
+
+} // namespace rwheel::ops
