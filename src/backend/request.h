@@ -74,6 +74,9 @@ struct Request : resolver::Options {
     /// `--verify warn`: a wheel that is named by URL is installed whatever its label says.
     bool insists = false;
 
+    /// Versions to try first, such as those of a lock that is not followed exactly.
+    std::map<spec::PackageName, spec::Version> preferences;
+
     BuildOptions build;
     std::vector<UnsupportedSetting> unsupported;
     /// Every setting that it was made from, as text.

@@ -11,7 +11,7 @@ namespace {
 /// What the shim claims to be without a real uv: the release whose flags it follows.
 constexpr std::string_view followed_uv = "uv 0.12.21";
 
-std::optional<base::Path> real_uv(const Invocation& invocation) {
+std::optional<base::Path> find_real_uv(const Invocation& invocation) {
     return invocation.uv ? invocation.uv->original() : ops::find_uv_for(base::to_path(invocation.python));
 }
 
@@ -34,7 +34,7 @@ std::string Invocation::version_text(const std::function<env::Environment()>& en
     if (tool == Dialect::Pip) {
         return fmt::format("{} via {}", ops::pip_version_text(environment()), own);
     }
-    const auto program = real_uv(*this);
+    const auto program = find_real_uv(*this);
     const std::string text = program ? ops::version_text_of(*program) : std::string(followed_uv);
     return text.ends_with(own) ? text : fmt::format("{} via {}", text, own);
 }
@@ -43,8 +43,12 @@ void Invocation::pass_on() const {
     if (tool == Dialect::Pip) {
         base::run_in_place(ops::real_pip(base::to_path(python), words));
     }
-    if (const auto program = real_uv(*this)) {
-        base::run_in_place({*program, words});
+    base::run_in_place({real_uv(), words});
+}
+
+base::Path Invocation::real_uv() const {
+    if (auto program = find_real_uv(*this)) {
+        return std::move(*program);
     }
     throw base::bad_input(fmt::format("`uv {}` needs the real uv, which is not installed", base::join(words, " ")),
                           "run `pip install uv` first");

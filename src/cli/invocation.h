@@ -27,6 +27,8 @@ struct Invocation {
     [[nodiscard]] std::string version_text(const std::function<env::Environment()>& environment) const;
     /// Hands the whole command line to the tool that rwheel stands in for, and exits as that does.
     [[noreturn]] void pass_on() const;
+    /// Throws if there is none.
+    [[nodiscard]] base::Path real_uv() const;
 };
 
 } // namespace rwheel::cli

@@ -8,6 +8,7 @@
 #include "cli/options/help.h"
 #include "cli/options/route.h"
 #include "cli/session.h"
+#include "cli/uv_projects.h"
 #include "env/mask/mask_hook.h"
 #include "gpu/detect/machine.h"
 
@@ -48,18 +49,23 @@ bool belongs_to_real_tool(const Invocation& invocation, const Route& route) {
         if (route.command == nullptr) {
             return invocation.uv || !route.unknown_word.empty();
         }
-        return route.command->name != "venv" && route.family != "cache";
+        return !base::has(base::split_words("venv sync run"), route.command->name) && route.family != "cache";
     }
     return invocation.tool == Dialect::Pip && !route.unknown_word.empty();
 }
 
-int run_command(const Invocation& invocation, const Route& route, Console& console) {
+int carry_out_route(const Invocation& invocation, const Route& route, Console& console) {
     const Dialect dialect =
         invocation.tool == Dialect::Native && route.place == Home::Pip ? Dialect::Uv : invocation.tool;
-    const Arguments arguments = Arguments::parse(route.rest, route.command->options(), dialect);
+    const Arguments arguments =
+        Arguments::parse(route.rest, route.command->options(), dialect, route.command->runs_program);
     if (route.help || std::ranges::count(arguments.options, &flags::help, &Arguments::Given::option) > 0) {
         console.print(help_for(*route.command, route.place));
         return 0;
+    }
+    if (invocation.tool == Dialect::Uv && route.place == Home::Native && !arguments.unknown.empty() &&
+        base::has(route.command->options(), &flags::frozen)) {
+        pass_on_project_command(invocation, route, arguments.unknown.front(), console);
     }
     check_usage(route, arguments);
     const std::vector<Value> folders = flag_source(arguments)(flags::directory);
@@ -82,11 +88,19 @@ int dispatch(const Invocation& invocation, Console& console) {
         console.print(invocation.version_text(environment) + "\n");
         return 0;
     }
+    if (invocation.tool == Dialect::Uv && route.place == Home::Native && edits_project(route)) {
+        if (const int status = edit_with_real_uv(invocation); status != 0) {
+            return status;
+        }
+        Invocation sync = invocation;
+        sync.words = sync_after_edit(route);
+        return carry_out_route(sync, Route::find(sync.words, sync.tool), console);
+    }
     if (belongs_to_real_tool(invocation, route)) {
         invocation.pass_on();
     }
     if (route.command != nullptr) {
-        return run_command(invocation, route, console);
+        return carry_out_route(invocation, route, console);
     }
     if (!nameless) {
         throw unknown_command(route);

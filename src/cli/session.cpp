@@ -17,15 +17,17 @@
 namespace rwheel::cli {
 namespace {
 
-std::vector<base::Path> uv_files(const Settings& settings, const Invocation& invocation, Dialect dialect) {
+std::vector<base::Path> uv_files(const Settings& settings, const Invocation& invocation, Dialect dialect,
+                                 const std::optional<base::Path>& workspace) {
     const auto flag = invocation.tool == Dialect::Uv ? settings.find(flags::config_file) : std::nullopt;
     if (const std::string named = flag ? flag->text : base::variable("UV_CONFIG_FILE").value_or(""); !named.empty()) {
         return {base::absolute_path(base::to_path(named))};
     }
     const std::string no_config = base::variable("UV_NO_CONFIG").value_or("");
-    const bool wanted = dialect == Dialect::Uv && (no_config.empty() || !Value{no_config, "UV_NO_CONFIG"}.boolean());
+    const bool wanted =
+        (dialect == Dialect::Uv || workspace) && (no_config.empty() || !Value{no_config, "UV_NO_CONFIG"}.boolean());
     const auto project = settings.find(flags::project);
-    return wanted ? uv_configuration_files(project ? project->path() : base::current_directory())
+    return wanted ? uv_configuration_files(workspace.value_or(project ? project->path() : base::current_directory()))
                   : std::vector<base::Path>{};
 }
 
@@ -81,16 +83,18 @@ void Session::load_settings(const env::Environment* environment) {
     settings_.add(Rank::Uv, uv_variables(dialect_));
     std::vector<base::Path> pip_files;
     if (with_files) {
-        for (const base::Path& file : uv_files(settings_, invocation_, dialect_)) {
+        for (const base::Path& file : uv_files(settings_, invocation_, dialect_, workspace_)) {
             settings_.add(Rank::Uv,
-                          uv_file_source(file, dialect_ == Dialect::Uv && command_.lives_in(Command::Home::Pip)));
+                          uv_file_source(file, workspace_ ? UvScope::Project
+                                               : dialect_ == Dialect::Uv && command_.lives_in(Command::Home::Pip)
+                                                   ? UvScope::Pip
+                                                   : UvScope::Borrowed));
         }
         pip_files = pip_configuration_files(environment != nullptr ? std::optional(environment->root()) : std::nullopt);
     }
     // pip has none of these commands, and they must find what `install` finds.
     const std::string_view name = base::split(command_.name, ' ').front();
-    const bool installs =
-        name == "sync" || name == "lock" || name == "compile" || name == "venv" || name == "doctor" || name == "report";
+    const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report"), name);
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_));
 }
 
@@ -184,10 +188,19 @@ ops::EnvironmentChoice Session::environment_choice() const {
     return choice;
 }
 
+void Session::enter_workspace(const base::Path& root) {
+    workspace_ = root;
+    load_settings(nullptr);
+    context_.reset();
+}
+
 env::Environment Session::open_environment(Otherwise otherwise) {
     ops::EnvironmentChoice choice = environment_choice();
     choice.otherwise = otherwise;
-    env::Environment environment = ops::open_environment(context(), choice);
+    return use_environment(ops::open_environment(context(), choice), otherwise);
+}
+
+env::Environment Session::use_environment(env::Environment environment, Otherwise otherwise) {
     // With --target or --user too, settings are kept where the interpreter lives.
     const env::Environment home = env::Environment::of(environment.interpreter);
     load_settings(&home);
@@ -218,6 +231,12 @@ std::optional<env::Environment> Session::open_environment_if_any() {
         console_.detail(error.message());
         return std::nullopt;
     }
+}
+
+void Session::finish() {
+    context_.reset();
+    temporary_cache_.reset();
+    console_.activity("");
 }
 
 bool Session::wants_json() const {

@@ -34,11 +34,19 @@ public:
 
     /// From here on, settings and context include what the environment itself has to say.
     env::Environment open_environment(Otherwise otherwise);
+    /// The same for one that the command has opened itself.
+    env::Environment use_environment(env::Environment environment, Otherwise otherwise = Otherwise::Fail);
+    [[nodiscard]] ops::EnvironmentChoice environment_choice() const;
+    /// From here on, settings include the `[tool.uv]` there.
+    void enter_workspace(const base::Path& root);
 
     /// Whether one is named or active.
     [[nodiscard]] bool has_environment() const { return ops::has_environment(environment_choice()); }
     /// For commands that can do without one. The first Python on PATH counts only if it has torch.
     std::optional<env::Environment> open_environment_if_any();
+
+    /// Clears up, for a command that will not return.
+    void finish();
 
     [[nodiscard]] bool wants_json() const;
     /// Prints a value that has `to_json()` and `to_string()` in the form that was asked for.
@@ -54,7 +62,6 @@ private:
     void check_borrowed_settings() const;
     void tell_settings() const;
     void load_settings(const env::Environment* environment);
-    [[nodiscard]] ops::EnvironmentChoice environment_choice() const;
 
     const Invocation& invocation_;
     Dialect dialect_;
@@ -62,6 +69,7 @@ private:
     const Arguments& arguments_;
     Console& console_;
     Settings settings_;
+    std::optional<base::Path> workspace_;
     std::optional<base::TempDirectory> temporary_cache_;
     std::optional<ops::Context> context_;
 };

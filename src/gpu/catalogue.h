@@ -365,6 +365,24 @@ struct BuildFacts {
     std::vector<std::string> undeclared;
 };
 
+/// Packages that are of no use without one vendor's GPU.
+struct VendorPackage {
+    /// Patterns.
+    std::vector<std::string> names;
+    Runtime runtime = Runtime::Cuda;
+    /// A pure Python one of such a name is imported on any machine.
+    bool unless_pure = false;
+    std::optional<spec::PackageName> instead;
+};
+
+/// A release of python-build-standalone, for x86-64.
+struct PythonBuild {
+    spec::Version version;
+    std::string tag;
+    std::string linux_sha256;
+    std::string windows_sha256;
+};
+
 /// The names that make up a torch set. In patterns, `*` stands for any text.
 struct TorchSet {
     /// Compiled against one torch, and carrying its toolkit in their local version.
@@ -405,6 +423,10 @@ struct Catalogue {
     std::vector<Extension> extensions;
     std::vector<BuildVariables> build_variables;
     BuildFacts builds;
+    std::vector<VendorPackage> vendor_packages;
+    /// The hosts of `pythons`, in the order to try.
+    std::vector<std::string> python_hosts;
+    std::vector<PythonBuild> pythons;
 
     /// Parsed on the first call.
     static const Catalogue& builtin();

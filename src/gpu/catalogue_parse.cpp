@@ -434,6 +434,21 @@ void read_build_facts(TableReader& table, Catalogue& catalogue) {
     catalogue.builds = {table.texts("steering").value_or(Texts{}), table.texts("undeclared").value_or(Texts{})};
 }
 
+void read_vendor_package(TableReader& table, Catalogue& catalogue) {
+    VendorPackage entry{table.texts("names").value_or(Texts{}), required(table, "runtime", to_runtime),
+                        table.flag("unless_pure").value_or(false)};
+    read_value(table, "instead", entry.instead, spec::PackageName::parse);
+    catalogue.vendor_packages.push_back(std::move(entry));
+}
+
+void read_pythons(TableReader& table, Catalogue& catalogue) {
+    read_list(table, "hosts", catalogue.python_hosts, to_url);
+    table.each("build", [&](TableReader& entry) {
+        catalogue.pythons.push_back({required(entry, "version", spec::Version::parse), entry.required_text("tag"),
+                                     entry.required_text("linux"), entry.required_text("windows")});
+    });
+}
+
 void read_catalogue(TableReader& root, Catalogue& catalogue) {
     if (root.number("version") != format_version) {
         throw root.error("version", fmt::format("must be {}, the format that this rwheel reads", format_version));
@@ -462,6 +477,8 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"extension", read_extension},
         {"build_variables", read_build_variables},
         {"builds", read_build_facts},
+        {"vendor_package", read_vendor_package},
+        {"python", read_pythons},
     };
     for (const auto& entry : tables) {
         root.each(entry.first, [&](TableReader& table) { entry.second(table, catalogue); });

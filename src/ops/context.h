@@ -10,9 +10,20 @@
 
 namespace rwheel::ops {
 
+struct PythonDownloadOptions {
+    enum class When { Needed, Asked, Never };
+
+    When when = When::Needed;
+    /// Takes the place of the catalogue's hosts.
+    std::string mirror;
+    /// A file or URL in the format of uv's list, in place of the catalogue's.
+    std::string list;
+};
+
 struct ContextOptions {
     index::Options network;
     gpu::DetectOptions detect;
+    PythonDownloadOptions pythons;
     /// A file or URL; empty for the built-in catalogue.
     std::string catalogue;
     /// As history shows it: "install torch --gpu auto".

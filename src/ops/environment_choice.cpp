@@ -5,6 +5,8 @@
 #include "env/python/discovery.h"
 #include "env/transaction/environment_lock.h"
 #include "env/venv/venv.h"
+#include "env/venv/venv_config.h"
+#include "ops/pythons/switch.h"
 
 namespace rwheel::ops {
 namespace {
@@ -17,14 +19,15 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
     const auto active = choice.system ? std::nullopt : env::active_python();
     if (active && (choice.python.empty() || env::is_version_request(choice.python))) {
         Interpreter interpreter = Interpreter::query(*active, context.cache());
-        if (env::fits_version_request(interpreter, choice.python)) {
+        if (env::fits_version_request(interpreter.target.python(), choice.python)) {
             return interpreter;
         }
         if (!choice.target && choice.otherwise != EnvironmentChoice::Otherwise::UseFirstPython) {
             throw base::bad_input(
                 fmt::format("the active environment has Python {}, not {}", interpreter.target.python(), choice.python),
-                fmt::format("make another with `rwheel venv --python {}`, or give an interpreter's path",
-                            choice.python));
+                fmt::format(
+                    "make another with `rwheel venv --python {0}`, or move this one with `rwheel python switch {0}`",
+                    choice.python));
         }
     }
     if (choice.python.empty() || env::is_version_request(choice.python)) {
@@ -47,17 +50,6 @@ std::string advice_on_idle_environment() {
     return "";
 }
 
-Environment new_venv(const Context& context, const EnvironmentChoice& choice) {
-    const Interpreter interpreter = env::find_interpreter(choice.python, context.cache());
-    const base::Path folder = base::current_directory() / ".venv";
-    if (choice.dry_run) {
-        return env::planned_venv(interpreter, folder, {});
-    }
-    Environment environment = env::create_venv(interpreter, folder, {});
-    context.reporter().step(fmt::format("Created .venv with Python {}", interpreter.target.python()));
-    return environment;
-}
-
 Environment find_environment(const Context& context, const EnvironmentChoice& choice) {
     auto interpreter = chosen_interpreter(context, choice);
     if (!interpreter && !choice.system && !choice.user && !choice.target) {
@@ -71,7 +63,9 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
             context.reporter().warning(advice);
         }
         if (choice.otherwise == EnvironmentChoice::Otherwise::CreateVenv) {
-            return new_venv(context, choice);
+            return new_venv(context, base::current_directory() / ".venv",
+                            choose_python(context, {choice.python, {}, choice.shortfall}, choice.dry_run),
+                            choice.dry_run);
         }
     }
     if (!interpreter) {
@@ -88,6 +82,16 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
 
 } // namespace
 
+Environment new_venv(const Context& context, const base::Path& folder, const Interpreter& interpreter, bool dry_run) {
+    if (dry_run) {
+        return env::planned_venv(interpreter, folder, {});
+    }
+    Environment environment = env::create_venv(interpreter, folder, {});
+    context.reporter().step(
+        fmt::format("Created {} with Python {}", base::to_text(folder.filename()), interpreter.target.python()));
+    return environment;
+}
+
 bool has_environment(const EnvironmentChoice& choice) {
     return !choice.python.empty() || choice.system || choice.user || choice.target || env::active_python();
 }
@@ -97,6 +101,14 @@ Environment open_environment(const Context& context, const EnvironmentChoice& ch
     if (!env::EnvironmentLock::try_recover(environment, context.reporter()) &&
         choice.otherwise == EnvironmentChoice::Otherwise::UseFirstPython) {
         context.reporter().warning("another process is changing this environment, and may yet take the change back");
+    }
+    if (is_half_switched(environment)) {
+        context.reporter().warning(fmt::format("a change of this venv's Python has not ended; if it was cut short, {}",
+                                               env::switch_advice(environment.root())));
+    } else if (const auto site = stranded_site(environment)) {
+        context.reporter().warning(
+            fmt::format("the venv's Python was replaced, and does not see the packages in {}; {}", base::to_text(*site),
+                        env::switch_advice(environment.root())));
     }
     return environment;
 }

@@ -2,6 +2,7 @@
 
 #include "env/environment.h"
 #include "ops/context.h"
+#include "ops/pythons/choice.h"
 
 #include <optional>
 #include <string>
@@ -25,10 +26,16 @@ struct EnvironmentChoice {
     Otherwise otherwise = Otherwise::Fail;
     /// With `CreateVenv`: a run that must change nothing gets a venv that is empty because it does not exist.
     bool dry_run = false;
+    /// With `CreateVenv`: see `PythonNeeds`.
+    decltype(PythonNeeds::shortfall) shortfall;
 };
 
 /// Finds the environment, and reverts any transaction that was cut short in it.
 env::Environment open_environment(const Context& context, const EnvironmentChoice& choice);
+
+/// Makes a venv and says so; a dry run only plans it.
+env::Environment new_venv(const Context& context, const base::Path& folder, const env::Interpreter& interpreter,
+                          bool dry_run);
 
 /// Whether one is named or active, so that `otherwise` has no say.
 bool has_environment(const EnvironmentChoice& choice);

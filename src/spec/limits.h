@@ -15,5 +15,8 @@ inline constexpr std::size_t max_group_items = 100'000;
 inline constexpr std::size_t max_clauses = 256;
 /// What the dotted tags of one wheel expand to.
 inline constexpr std::size_t max_tags = 1024;
+/// Of a uv.lock.
+inline constexpr std::size_t max_uv_lock_bytes = std::size_t{32} << 20;
+inline constexpr std::size_t max_uv_lock_packages = 20'000;
 
 } // namespace rwheel::spec

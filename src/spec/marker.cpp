@@ -74,6 +74,10 @@ bool compare(const MarkerNode& node, const MarkerEnvironment& environment, const
     if (involves(node, Type::Extras) || involves(node, Type::Groups)) {
         return test_membership(node, selection);
     }
+    if (involves(node, Type::Extra) && !selection.extra_set.empty()) {
+        const std::string& name = node.left.variable == nullptr ? node.left.literal : node.right.literal;
+        return (std::ranges::count(selection.extra_set, name) > 0) == (node.op == "==");
+    }
     const auto value = [&](const MarkerOperand& operand) -> const std::string& {
         if (operand.variable == nullptr) {
             return operand.literal;

@@ -39,6 +39,8 @@ struct MarkerSelection {
     std::string extra;
     std::vector<PackageName> extras;
     std::vector<PackageName> dependency_groups;
+    /// In uv.lock `extra` stands for all of these at once, and `==` asks whether one is among them.
+    std::vector<std::string> extra_set;
 };
 
 struct MarkerNode;

@@ -33,6 +33,7 @@ public:
     [[nodiscard]] std::optional<CoreMetadata> static_dependencies() const;
     /// A dependency group, with the groups that it includes (PEP 735).
     [[nodiscard]] std::vector<Requirement> group(const PackageName& name) const;
+    [[nodiscard]] const base::Json& table(std::string_view name) const { return root_[name]; }
     /// What stands under `[tool.NAME]`.
     [[nodiscard]] const base::Json& tool(std::string_view name) const { return root_["tool"][name]; }
 

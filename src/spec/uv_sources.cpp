@@ -58,8 +58,12 @@ UvSource source_in(const std::string& name, const base::Json& entry, const base:
 
 } // namespace
 
-std::vector<UvSource> UvSource::of(const PyProject& project, const base::Path& folder) {
-    const base::Json& table = project.tool("uv");
+std::vector<UvSource> UvSource::of(const PyProject& project, const base::Path& folder,
+                                   const base::Json& workspace_indexes) {
+    base::Json table = project.tool("uv");
+    base::Json::Array indexes = table["index"].items();
+    indexes.insert(indexes.end(), workspace_indexes.items().begin(), workspace_indexes.items().end());
+    table.set("index", std::move(indexes));
     std::vector<UvSource> sources;
     for (const auto& [name, entries] : table["sources"].members()) {
         try {

@@ -20,7 +20,8 @@ struct UvSource {
     bool index_is_flat = false;
 
     /// Those of `project`, which lies in `folder`. Throws on bad content.
-    static std::vector<UvSource> of(const PyProject& project, const base::Path& folder);
+    static std::vector<UvSource> of(const PyProject& project, const base::Path& folder,
+                                    const base::Json& workspace_indexes = {});
 };
 
 } // namespace rwheel::spec

@@ -159,6 +159,14 @@ def test_the_sources_of_a_project_in_git_count_too(rwheel, replica, builds):
     assert "`workspace`" in uv_plan(rwheel, "--upgrade", url, code=2).err
 
 
+def test_a_member_of_the_workspace_is_taken_from_its_folder(rwheel, builds):
+    files = project("lib", "0.1")
+    files["pyproject.toml"] += '\n[project]\nname = "lib"\nversion = "0.1"\n'
+    write_project(rwheel, "mine/parts/lib", files)
+    folder = project_with(rwheel, '{ workspace = true }\n[tool.uv.workspace]\nmembers = ["./parts/*/"]')
+    assert uv_plan(rwheel, "-r", folder / "pyproject.toml").installs["lib"] == "0.1"
+
+
 def test_pip_knows_nothing_of_a_projects_sources(rwheel, builds, pip):
     pip("install", project_with(rwheel, '{ path = "nowhere" }'))
     assert rwheel.venv.installed()["lib"] == "3"

@@ -71,7 +71,7 @@ def test_a_failed_build_shows_the_end_of_its_log_and_changes_nothing(rwheel, pyp
     pypi.add(Sdist("demo", requires=["dep"], files=project("demo", setup=setup)))
     before = rwheel.venv.snapshot()
     error = rwheel("install", "demo", code=2).err
-    assert "demo-1.0.tar.gz" in error and "No module named 'numpy'" in error and "--no-build-isolation" in error
+    assert "demo-1.0.tar.gz" in error and "No module named 'scipy'" in error and "--no-build-isolation" in error
     assert "line 1\n" not in error
     assert rwheel.venv.snapshot() == before
 

@@ -47,6 +47,7 @@ resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
     std::erase_if(problem.bounds, [&](const resolver::Bound& bound) { return base::has(lessons.lifted, bound); });
     problem.earlier_requests = inputs.environment.earlier_requests;
     problem.preferences = inputs.environment.preferences;
+    problem.preferences.insert(request.preferences.begin(), request.preferences.end());
     problem.protect_installed = !request.exact;
     problem.indexes = inputs.asked.users;
     problem.formats = amd::allowing_rocm(request.wanted.formats);

@@ -7,8 +7,15 @@ namespace rwheel::cli {
 
 int install_command(Session& session);
 int sync_command(Session& session);
+int pip_sync_command(Session& session);
+int run_command(Session& session);
 int uninstall_command(Session& session);
 int venv_command(Session& session);
+
+int python_list_command(Session& session);
+int python_install_command(Session& session);
+int python_uninstall_command(Session& session);
+int python_switch_command(Session& session);
 
 int lock_command(Session& session);
 int compile_command(Session& session);

@@ -6,6 +6,7 @@
 #include "cli/options/flags.h"
 #include "cli/output/changes_report.h"
 #include "cli/settings/translate.h"
+#include "ops/foreign_changes.h"
 #include "ops/holds.h"
 
 #include <span>
@@ -54,18 +55,30 @@ int history_command(Session& session) {
         return 0;
     }
     const std::vector<ops::PastTransaction> history = ops::history(environment);
+    const auto foreign = ops::foreign_changes(env::Installed::scan(environment), env::State::load(environment));
     if (session.wants_json()) {
         const auto convert = [](const ops::PastTransaction& past) {
             base::Json json = past.entry.to_json();
             json.set("undoable", past.undoable);
             return json;
         };
-        session.console().print_json(base::Json::Object{{"history", base::Json::array_of(history, convert)}});
+        session.console().print_json(base::Json::Object{
+            {"history", base::Json::array_of(history, convert)},
+            {"other_tools", base::Json::array_of(foreign, std::mem_fn(&ops::ForeignChange::to_json))}});
         return 0;
     }
+    auto next = foreign.begin();
+    const auto print_foreign_before = [&](std::int64_t time) {
+        for (; next != foreign.end() && (next->time == 0 ? INT64_MAX - 1 : next->time) < time; ++next) {
+            session.console().print(fmt::format("   !  {}{}{}\n", next->time == 0 ? "" : base::format_time(next->time),
+                                                next->time == 0 ? "" : "  ", *next));
+        }
+    };
     for (const ops::PastTransaction& past : history) {
+        print_foreign_before(past.entry.time);
         session.console().print(describe(past, session.console().verbosity() == Verbosity::Details));
     }
+    print_foreign_before(INT64_MAX);
     if (history.empty()) {
         session.console().note("rwheel has not changed this environment yet");
     }

@@ -22,8 +22,14 @@ int carry_out(Session& session, Named named, bool exact) {
         static_cast<void>(request_options(session));
         session.gpu_spec();
     }
-    const env::Environment environment =
-        session.open_environment(session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail);
+    ops::EnvironmentChoice choice = session.environment_choice();
+    choice.otherwise = session.dialect() == Dialect::Native ? Otherwise::CreateVenv : Otherwise::Fail;
+    choice.shortfall = [&](const ops::Context& quiet, const env::Interpreter& it) {
+        return can_reread(session, named)
+                   ? ops::shortfall_of(quiet, make_request(session, env::Environment::of(it), named), it.target)
+                   : ops::Shortfall();
+    };
+    const env::Environment environment = session.use_environment(ops::open_environment(session.context(), choice));
     ops::ChangeOptions options = change_options(session.settings());
     if (session.invocation().tool != Dialect::Native) {
         options.command_to_insist =
@@ -55,7 +61,7 @@ int install_command(Session& session) {
     return carry_out(session, Named::read(session, Operands::Requirements), false);
 }
 
-int sync_command(Session& session) {
+int pip_sync_command(Session& session) {
     return carry_out(session, Named::read(session, Operands::Files, "pylock.toml"), true);
 }
 

@@ -36,17 +36,8 @@ env::Interpreter interpreter_for_venv(Session& session) {
     const auto python = session.settings().find(flags::python);
     const std::string request =
         names_a_path(python) ? base::to_text(python->path()) : python.value_or(Value{session.invocation().python}).text;
-    try {
-        return env::find_interpreter(request, session.context().cache());
-    } catch (const base::Error& error) {
-        if (error.kind() != base::ErrorKind::BadInput || request.empty() || !env::is_version_request(request)) {
-            throw;
-        }
-        // Launchers take the word `python-downloads` as their cue to install one.
-        throw error.with_hint(fmt::format("rwheel has no python-downloads; install it, as with `uv python install {}`, "
-                                          "or give its path with --python",
-                                          request));
-    }
+    return env::is_version_request(request) ? ops::choose_python(session.context(), {request}, false)
+                                            : env::find_interpreter(request, session.context().cache());
 }
 
 env::Environment create(Session& session, const base::Path& folder) {

@@ -57,7 +57,7 @@ public:
     Parser(const std::vector<std::string>& words, const std::vector<const Option*>& accepted, Dialect dialect)
         : rest_(words), spellings_(spellings_of(accepted)), dialect_(dialect) {}
 
-    Arguments parse() && {
+    Arguments parse(bool to_first_operand) && {
         while (!rest_.empty()) {
             const std::string& word = take();
             if (word == "--") {
@@ -66,6 +66,10 @@ public:
             }
             if (word.size() < 2 || !word.starts_with('-')) {
                 result_.operands.push_back(word);
+                if (to_first_operand) {
+                    result_.operands.insert(result_.operands.end(), rest_.begin(), rest_.end());
+                    break;
+                }
             } else if (word.starts_with("--")) {
                 read_long(word);
             } else {
@@ -146,8 +150,8 @@ private:
 } // namespace
 
 Arguments Arguments::parse(const std::vector<std::string>& words, const std::vector<const Option*>& accepted,
-                           Dialect dialect) {
-    return Parser(words, accepted, dialect).parse();
+                           Dialect dialect, bool to_first_operand) {
+    return Parser(words, accepted, dialect).parse(to_first_operand);
 }
 
 } // namespace rwheel::cli

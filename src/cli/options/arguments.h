@@ -25,7 +25,7 @@ struct Arguments {
     std::vector<std::string> unknown;
 
     static Arguments parse(const std::vector<std::string>& words, const std::vector<const Option*>& accepted,
-                           Dialect dialect);
+                           Dialect dialect, bool to_first_operand = false);
 };
 
 } // namespace rwheel::cli

@@ -25,6 +25,8 @@ struct Command {
     std::vector<OptionGroup> groups;
     /// Returns the exit status.
     int (*run)(Session&);
+    /// Whether all that follows its first operand is another program's.
+    bool runs_program = false;
 
     [[nodiscard]] bool lives_in(Home place) const noexcept { return home == place || home == Home::Both; }
     /// `groups`, and then those that every command has.

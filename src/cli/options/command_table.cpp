@@ -46,10 +46,18 @@ Commands changing() {
          "uninstall -r requirements.txt",
          {{"Options", {&requirement}}, options_in(Group::Changes), options_in(Group::Environment), tolerated()},
          uninstall_command},
-        {"sync", Both, "[FILE]...", "Make the environment hold exactly what the files list",
+        {"sync", Native, "[FILE]...", "Make the environment hold exactly what the project or the files list",
+         "sync --retarget\n"
          "sync pylock.toml\n"
          "sync requirements.txt --gpu auto",
-         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, options_in(Group::Changes)}), sync_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty, &exact}}, options_in(Group::Project), options_in(Group::Changes)}), sync_command},
+        {"sync", Pip, "[FILE]...", "Make the environment hold exactly what the files list",
+         "pip sync requirements.txt",
+         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, options_in(Group::Changes)}), pip_sync_command},
+        {"run", Native, "COMMAND...", "Bring the project's environment up to date, and run a command in it",
+         "run main.py --listen\n"
+         "run --retarget --extra ui app",
+         resolving({{"Options", {&as_module, &no_sync, &exact, &reinstall, &reinstall_package}}, options_in(Group::Project), options_in(Group::Changes)}), run_command, true},
         {"venv", Native, "[DIR]", "Create a virtual environment",
          "venv\n"
          "venv env --python 3.12 --seed",
@@ -167,6 +175,17 @@ Commands setting_up() {
          "shim remove --python ComfyUI/venv\n"
          "shim remove --uv StabilityMatrix/Data/Assets/uv/uv",
          {shim, tolerated()}, shim_remove_command},
+        {"python list", Native, "", "List the Pythons that are here, and those that can be downloaded",
+         "python list", {options_in(Group::Network), {"", {&catalog}}}, python_list_command},
+        {"python install", Native, "[VERSION]...", "Download a Python, to where uv keeps its own",
+         "python install 3.12", {options_in(Group::Network), {"", {&catalog}}}, python_install_command},
+        {"python uninstall", Native, "VERSION...", "Remove a downloaded Python",
+         "python uninstall 3.11", {tolerated()}, python_uninstall_command},
+        {"python switch", Native, "[VERSION]", "Make a venv again with another Python, and with its packages",
+         "python switch 3.12\n"
+         "python switch --python ComfyUI/venv",
+         {{"Options", {&python}}, options_in(Group::Changes), options_in(Group::Gpu), options_in(Group::Indexes),
+          options_in(Group::Builds), options_in(Group::Network)}, python_switch_command},
         {"cache dir", Both, "", "Print the cache's folder", "cache dir", for_cache, cache_dir_command},
         {"cache size", Both, "", "Print the cache's size", "cache size", for_cache, cache_size_command},
         {"cache info", Both, "", "", "cache info", for_cache, cache_size_command},

@@ -82,6 +82,15 @@ inline const Flag skip_filename_check{{.names = "--skip-wheel-filename-check", .
     .key = "skip-wheel-filename-check", .uv_variables = "UV_SKIP_WHEEL_FILENAME_CHECK"}};
 inline const Flag keyring_provider{{.names = "--keyring-provider", .value = "KIND", .group = Group::Network}};
 
+inline const Flag python_downloads{{.value = "WHEN", .key = "python-downloads", .uv_variables = "UV_PYTHON_DOWNLOADS",
+    .uv_keys = "python-downloads"}};
+inline const Flag no_python_downloads{{.names = "--no-python-downloads", .help = "Use only the Pythons that are here",
+    .group = Group::Network, .negations = "--allow-python-downloads"}};
+inline const Flag python_mirror{{.value = "URL", .key = "python-install-mirror",
+    .uv_variables = "UV_PYTHON_INSTALL_MIRROR", .uv_keys = "python-install-mirror"}};
+inline const Flag python_list{{.value = "FILE|URL", .uv_variables = "UV_PYTHON_DOWNLOADS_JSON_URL",
+    .uv_keys = "python-downloads-json-url"}};
+
 // Indexes.
 inline const Flag index_url{{.names = "-i --index-url --default-index --pypi-url", .value = "URL",
     .help = "The index to use in place of PyPI", .group = Group::Indexes, .key = "index-url",
@@ -170,6 +179,35 @@ inline const Flag python_version{{.names = "--python-version", .value = "VERSION
 inline const Flag python_platform{{.names = "--python-platform --platform", .value = "NAME",
     .help = "Choose packages for this system (windows, x86_64-manylinux_2_28)", .group = Group::Inputs,
     .uv_pip_keys = "python-platform", .pip_shim_keys = "platform"}};
+
+// Which parts of a project.
+inline const Flag no_extra{{.names = "--no-extra", .value = "NAME", .help = "Leave this out of --all-extras",
+    .group = Group::Project, .repeatable = true}};
+inline const Flag no_group{{.names = "--no-group", .value = "NAME", .help = "Leave out this dependency group",
+    .group = Group::Project, .repeatable = true, .uv_variables = "UV_NO_GROUP"}};
+inline const Flag no_dev{{.names = "--no-dev", .help = "Leave out the group `dev`", .group = Group::Project,
+    .negations = "--dev", .uv_variables = "UV_NO_DEV"}};
+inline const Flag only_group{{.names = "--only-group", .value = "NAME", .help = "This group, and not the project",
+    .group = Group::Project, .repeatable = true}};
+inline const Flag all_groups{{.names = "--all-groups", .help = "Every dependency group", .group = Group::Project}};
+inline const Flag no_default_groups{{.names = "--no-default-groups", .help = "Only the groups that are named",
+    .group = Group::Project, .uv_variables = "UV_NO_DEFAULT_GROUPS"}};
+inline const Flag same_parts{{.names = "--same-parts", .help = "Also the extras and groups of the last sync",
+    .group = Group::Project}};
+inline const Flag member{{.names = "--package", .value = "NAME", .help = "This member of the workspace",
+    .group = Group::Project, .repeatable = true}};
+inline const Flag all_members{{.names = "--all-packages", .help = "Every member of the workspace",
+    .group = Group::Project}};
+inline const Flag no_install_project{{.names = "--no-install-project", .help = "Only what the project needs",
+    .group = Group::Project}};
+inline const Flag no_install_package{{.names = "--no-install-package", .value = "NAME",
+    .help = "Leave this package out of a lock", .group = Group::Project, .repeatable = true}};
+inline const Flag frozen{{.names = "--frozen", .help = "Follow uv.lock even if it is out of date",
+    .group = Group::Project, .uv_variables = "UV_FROZEN"}};
+inline const Flag locked{{.names = "--locked", .help = "Fail if uv.lock is out of date", .group = Group::Project,
+    .uv_variables = "UV_LOCKED"}};
+inline const Flag active{{.names = "--active", .help = "Use the active venv, not the project's .venv",
+    .group = Group::Project, .negations = "--no-active"}};
 
 // Source builds.
 inline const Flag no_binary{{.names = "--no-binary", .value = "NAMES",
@@ -293,6 +331,8 @@ inline const Flag prompt{{.names = "--prompt", .value = "TEXT", .help = "The nam
 inline const Flag system_site_packages{{.names = "--system-site-packages", .help = "Let it see the system's packages"}};
 inline const Flag relocatable{{.names = "--relocatable", .help = "Let its folder be moved",
     .uv_variables = "UV_VENV_RELOCATABLE"}};
+inline const Flag no_sync{{.names = "--no-sync", .help = "Take the environment as it is", .uv_variables = "UV_NO_SYNC"}};
+inline const Flag as_module{{.names = "-m --module", .help = "COMMAND is a Python module"}};
 inline const Flag fix{{.names = "--fix", .help = "Repair what was found, in one transaction"}};
 inline const Flag report_file{{.names = "-o --output-file", .value = "FILE",
     .help = "Where to write it; - is stdout [rwheel-report.json]"}};
@@ -304,7 +344,7 @@ inline const Flag uv{{.names = "--uv", .value = "PATH", .help = "A launcher's uv
 inline const Flag harmless_switches{{.names =
     "--disable-pip-version-check --no-input --no-python-version-warning --debug --native-tls "
     "--no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python "
-    "--no-managed-python --no-python-downloads --allow-python-downloads", .group = Group::General}};
+    "--no-managed-python", .group = Group::General}};
 inline const Flag harmless_values{{
     .names = "--exists-action --python-preference --use-feature --preview-features --resume-retries", .value = "VALUE",
     .group = Group::General, .repeatable = true}};

@@ -46,13 +46,13 @@ std::string overview(Command::Home place, std::string_view family) {
             continue;
         }
         text +=
-            fmt::format("  {:<16}{}\n", command.name.substr(family.empty() ? 0 : family.size() + 1), command.summary);
+            fmt::format("  {:<18}{}\n", command.name.substr(family.empty() ? 0 : family.size() + 1), command.summary);
         if (!family.empty()) {
             examples += fmt::format("{}\n", base::split_lines(command.examples).front());
         }
     }
     if (top) {
-        text += fmt::format("  {:<16}{}\n", "pip", "The commands of `uv pip` and pip, with their flags");
+        text += fmt::format("  {:<18}{}\n", "pip", "The commands of `uv pip` and pip, with their flags");
     }
     text += examples_text(examples.empty()
                               ? "pip install -r requirements.txt\npip compile requirements.in -o requirements.txt"

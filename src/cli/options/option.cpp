@@ -24,8 +24,8 @@ const std::vector<const Option*>& all_options() {
 }
 
 OptionGroup options_in(Group group) {
-    constexpr std::array titles{"",        "Changes",       "Requirements", "GPU",    "Environment",
-                                "Indexes", "Source builds", "Network",      "General"};
+    constexpr std::array titles{"",        "Changes",       "Projects", "Requirements", "GPU", "Environment",
+                                "Indexes", "Source builds", "Network",  "General"};
     OptionGroup found{titles.at(static_cast<std::size_t>(group))};
     std::ranges::copy_if(all_options(), std::back_inserter(found.options),
                          [&](const Option* option) { return option->group == group; });

@@ -6,7 +6,7 @@
 namespace rwheel::cli {
 
 /// Options that commands take together, in the order of help.
-enum class Group { None, Changes, Inputs, Gpu, Environment, Indexes, Builds, Network, General };
+enum class Group { None, Changes, Project, Inputs, Gpu, Environment, Indexes, Builds, Network, General };
 
 /// A flag, and every other place that its value may come from. Lists of names have spaces between them.
 struct Option {

@@ -59,7 +59,8 @@ void tell_activation(Console& console, const env::Environment& environment, cons
                             base::contains(script, " ") ? fmt::format("\"{}\"", script) : script));
 }
 
-void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes) {
+void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes,
+              const base::Json::Object& more) {
     const bool dry_run = session.settings().is_on(flags::dry_run);
     if (changes.empty()) {
         session.console().step("Nothing to change");
@@ -71,6 +72,9 @@ void conclude(Session& session, const env::Environment& environment, const ops::
         base::Json result = changes.to_json();
         result.set("dry_run", dry_run);
         result.set("environment", base::to_text(environment.root()));
+        for (const auto& [key, value] : more) {
+            result.set(key, value);
+        }
         session.console().print_json(result);
     }
 }

@@ -7,7 +7,8 @@ namespace rwheel::cli {
 
 /// Tells what a command did, as ` + name==version` and ` - name==version` or as JSON, and puts back any script of the
 /// pip shim that went with a removed pip.
-void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes);
+void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes,
+              const base::Json::Object& more = {});
 /// Says how to activate the venv in `folder`.
 void tell_activation(Console& console, const env::Environment& environment, const base::Path& folder);
 /// The lines alone.

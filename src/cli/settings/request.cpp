@@ -225,8 +225,7 @@ void apply_builds(const Session& session, ops::Request& request) {
 }
 
 /// A file's own options rank below flags and above all other settings.
-void apply_files(Session& session, const env::Environment& environment, const ops::Inputs& inputs,
-                 ops::Request& request) {
+void apply_files(Session& session, const std::function<void(ops::Request&)>& add_inputs, ops::Request& request) {
     spec::RequirementsFile& wanted = request.wanted;
     const std::vector<std::string> from_settings = request.index_options();
     std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
@@ -234,7 +233,7 @@ void apply_files(Session& session, const env::Environment& environment, const op
     request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
     apply_borrowed(session.settings(), request);
     exclude(requirements_in(session, flags::exclude_file, wanted), request);
-    ops::add_inputs(session.context(), inputs, environment.interpreter, request);
+    add_inputs(request);
     for (auto* lines : {&wanted.requirements, &wanted.constraints}) {
         for (spec::UserRequirement& line : *lines) {
             if (line.source && line.source->editable && session.settings().is_on(flags::no_editable)) {
@@ -254,6 +253,15 @@ void apply_files(Session& session, const env::Environment& environment, const op
     std::erase_if(request.indexes_from_files, [&](const std::string& url) { return base::has(from_settings, url); });
 }
 
+ops::Request whole_request(Session& session, const std::function<void(ops::Request&)>& add_inputs) {
+    ops::Request request = request_options(session);
+    request.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
+    apply_gpu(session, request);
+    apply_files(session, add_inputs, request);
+    request.settings = fmt::format("{}\n{}", static_cast<int>(session.dialect()), session.settings().used());
+    return request;
+}
+
 } // namespace
 
 ops::Request request_options(const Session& session) {
@@ -271,14 +279,26 @@ ops::Request request_options(const Session& session) {
     return request;
 }
 
+ops::Request settings_request(Session& session) {
+    return whole_request(session, [](ops::Request&) {});
+}
+
 ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
-    ops::Request request = request_options(session);
-    request.wanted.requirements = std::move(named.requirements);
-    request.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
-    apply_gpu(session, request);
-    apply_files(session, environment, named.inputs, request);
-    request.settings = fmt::format("{}\n{}", static_cast<int>(session.dialect()), session.settings().used());
-    return request;
+    return whole_request(session, [&](ops::Request& request) {
+        request.wanted.requirements = std::move(named.requirements);
+        ops::add_inputs(session.context(), named.inputs, environment.interpreter, request);
+    });
+}
+
+bool can_reread(const Session& session, const Named& named) {
+    std::vector<std::string> files = named.inputs.files;
+    for (const Option* option :
+         {&flags::constraint, &flags::override_file, &flags::build_constraint, &flags::exclude_file}) {
+        std::ranges::transform(session.settings().all(*option), std::back_inserter(files), &Value::location);
+    }
+    return std::ranges::all_of(files, [](const std::string& it) {
+        return it == "-" || base::looks_like_url(it) || (base::is_file(base::to_path(it)) && !it.starts_with("/dev/"));
+    });
 }
 
 } // namespace rwheel::cli

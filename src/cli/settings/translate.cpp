@@ -83,6 +83,23 @@ std::string platform_name(std::string_view tag) {
     return std::string(tag);
 }
 
+ops::PythonDownloadOptions python_options(const Settings& settings) {
+    using enum ops::PythonDownloadOptions::When;
+    ops::PythonDownloadOptions options{.mirror = settings.text(flags::python_mirror)};
+    if (const auto flag = settings.find(flags::no_python_downloads)) {
+        options.when = flag->boolean() ? Never : Needed;
+    } else if (const auto when = settings.find(flags::python_downloads)) {
+        options.when = when->text == "manual"                              ? Asked
+                       : when->text == "never"                             ? Never
+                       : when->text.starts_with("auto") || when->boolean() ? Needed
+                                                                           : Never;
+    }
+    if (const auto list = settings.find(flags::python_list)) {
+        options.list = list->location();
+    }
+    return options;
+}
+
 } // namespace
 
 ConsoleOptions console_options(const Settings& settings) {
@@ -120,6 +137,7 @@ ops::ContextOptions context_options(const Settings& settings) {
     if (const auto driver = settings.find(flags::nvidia_driver)) {
         options.detect.nvidia_driver = driver->checked(gpu::DriverVersion::parse(driver->text));
     }
+    options.pythons = python_options(settings);
     if (const auto catalogue = settings.find(flags::catalog)) {
         options.catalogue = catalogue->location();
     }

@@ -18,7 +18,7 @@ constexpr std::string_view other_uv_keys =
     "add-bounds annotation-style audit build-backend cache-keys check-url concurrent-builds concurrent-downloads "
     "concurrent-installs conflicts custom-compile-command default-groups dependency-groups dev-dependencies "
     "environments fork-strategy index keyring-provider managed native-tls package pip preview preview-features "
-    "publish-url pypy-install-mirror python-downloads python-downloads-json-url python-install-mirror "
+    "publish-url pypy-install-mirror "
     "python-preference required-environments required-version sources strict system-certs trusted-publishing "
     "verify-hashes workspace";
 
@@ -173,7 +173,8 @@ std::vector<Path> uv_configuration_files(const Path& start) {
     return files;
 }
 
-Source uv_file_source(const Path& file, bool for_uv_pip) {
+Source uv_file_source(const Path& file, UvScope scope) {
+    const bool for_uv_pip = scope != UvScope::Borrowed;
     const toml::table whole = read_table(file);
     const toml::table* table = file.filename() == "pyproject.toml" ? whole["tool"]["uv"].as_table() : &whole;
     ValuesByOption values;
@@ -182,7 +183,7 @@ Source uv_file_source(const Path& file, bool for_uv_pip) {
     }
     read_uv_table(values, *table, file, for_uv_pip);
     // Of several values the last counts, so these win.
-    if (const toml::table* pip = (*table)["pip"].as_table()) {
+    if (const toml::table* pip = (*table)["pip"].as_table(); pip != nullptr && scope != UvScope::Project) {
         read_uv_table(values, *pip, file, for_uv_pip);
     }
     if (const toml::array* indexes = (*table)["index"].as_array()) {

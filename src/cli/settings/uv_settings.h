@@ -11,7 +11,11 @@ Source uv_variables(Dialect dialect);
 /// upwards, the user's, and the system's.
 std::vector<base::Path> uv_configuration_files(const base::Path& start);
 
-/// One of those files. Keys that say what a command does, such as `upgrade`, count only if it is `for_uv_pip`.
-Source uv_file_source(const base::Path& file, bool for_uv_pip);
+/// Whose command reads the file. Keys that say what a command does, such as `upgrade`, are not borrowed, and a
+/// project's commands leave out `[pip]`.
+enum class UvScope { Borrowed, Pip, Project };
+
+/// One of those files.
+Source uv_file_source(const base::Path& file, UvScope scope);
 
 } // namespace rwheel::cli

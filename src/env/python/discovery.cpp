@@ -5,10 +5,10 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "env/python/managed.h"
 #include "env/venv/venv_config.h"
 
 #include <algorithm>
-#include <map>
 
 namespace rwheel::env {
 namespace {
@@ -44,66 +44,39 @@ bool is_in_series(const std::vector<std::uint64_t>& release, const std::vector<s
     return std::ranges::mismatch(version, release).in1 == version.end();
 }
 
-bool has_version(const Interpreter& interpreter, const std::vector<std::uint64_t>& version) {
-    return is_in_series(interpreter.target.python().release(), version);
-}
-
-Path uv_python_folder() {
-    if (auto named = folder_from("UV_PYTHON_INSTALL_DIR")) {
-        return std::move(*named);
-    }
-    const bool windows = base::host_system() == base::OperatingSystem::Windows;
-    return (windows ? base::user_config_directory()
-                    : folder_from("XDG_DATA_HOME").value_or(base::home_directory() / ".local/share")) /
-           "uv" / "python";
-}
-
-/// Those that `uv python install` has put in folders such as `cpython-3.12.4-linux-x86_64-gnu`, newest first.
-std::vector<Path> uv_pythons(const std::vector<std::uint64_t>& version) {
-    std::multimap<std::vector<std::uint64_t>, Path, std::greater<>> found;
-    const Path folder = uv_python_folder();
-    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
-        const auto release = requested_version(entry.name);
-        const auto python =
-            release && is_in_series(*release, version) ? python_in(folder / base::to_path(entry.name)) : std::nullopt;
-        if (python) {
-            found.emplace(*release, *python);
-        }
-    }
-    std::vector<Path> pythons;
-    std::ranges::transform(found, std::back_inserter(pythons), [](const auto& each) { return each.second; });
-    return pythons;
-}
-
 std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
+    constexpr int newest_minor = 20;
+    constexpr int oldest_minor = 8;
     std::vector<std::string> names{"python3", "python"};
     if (version.size() > 1) {
         names.insert(names.begin(), fmt::format("python{}.{}", version[0], version[1]));
+    }
+    for (int minor = newest_minor; version.size() < 2 && minor >= oldest_minor; --minor) {
+        names.push_back(fmt::format("python3.{}", minor));
     }
     std::vector<Path> found;
     for (const std::string& name : names) {
         std::ranges::copy(base::find_programs(name), std::back_inserter(found));
     }
     std::ranges::copy(registered_pythons(), std::back_inserter(found));
-    std::ranges::copy(uv_pythons(version), std::back_inserter(found));
+    for (const ManagedPython& managed : managed_pythons()) {
+        if (is_in_series(managed.version.release(), version)) {
+            found.push_back(*python_in(managed.folder));
+        }
+    }
     return found;
 }
 
-std::optional<Interpreter> search(const std::vector<std::uint64_t>& version, const wheel::Cache& cache) {
-    for (const Path& candidate : candidates_for(version)) {
-        try {
-            Interpreter interpreter = Interpreter::query(candidate, cache);
-            if (has_version(interpreter, version)) {
-                return interpreter;
-            }
-        } catch (const base::Error& error) {
-            // PATH often holds a Python 2, or a shim for a version that is not selected.
-            if (error.kind() != base::ErrorKind::BadInput) {
-                throw;
-            }
+std::optional<Interpreter> query_if_sound(const Path& candidate, const wheel::Cache& cache) {
+    try {
+        return Interpreter::query(candidate, cache);
+    } catch (const base::Error& error) {
+        // PATH often holds a Python 2, or a shim for a version that is not selected.
+        if (error.kind() != base::ErrorKind::BadInput) {
+            throw;
         }
+        return std::nullopt;
     }
-    return std::nullopt;
 }
 
 } // namespace
@@ -142,9 +115,20 @@ bool is_version_request(std::string_view request) {
     return !request.starts_with("python") && requested_version(request) && !base::exists(base::to_path(request));
 }
 
-bool fits_version_request(const Interpreter& interpreter, std::string_view request) {
+bool fits_version_request(const spec::Version& python, std::string_view request) {
     const auto version = requested_version(request);
-    return version && has_version(interpreter, *version);
+    return version && is_in_series(python.release(), *version);
+}
+
+std::optional<Interpreter> search_interpreters(std::string_view request, const wheel::Cache& cache,
+                                               const std::function<bool(const Interpreter&)>& is_taken) {
+    for (const Path& candidate : candidates_for(requested_version(request).value_or(std::vector<std::uint64_t>()))) {
+        auto interpreter = query_if_sound(candidate, cache);
+        if (interpreter && fits_version_request(interpreter->target.python(), request) && is_taken(*interpreter)) {
+            return interpreter;
+        }
+    }
+    return std::nullopt;
 }
 
 Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache) {
@@ -160,14 +144,17 @@ Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache
     if (path.has_parent_path() || base::is_file(path)) {
         return Interpreter::query(path, cache);
     }
-    if (auto found = version ? search(*version, cache) : std::nullopt) {
+    if (auto found =
+            version ? search_interpreters(request, cache, [](const Interpreter&) { return true; }) : std::nullopt) {
         return std::move(*found);
     }
     if (const auto program = version ? std::nullopt : base::find_program(request)) {
         return Interpreter::query(*program, cache);
     }
     throw base::bad_input(request.empty() ? "found no Python on PATH" : fmt::format("found no Python `{}`", request),
-                          "install one, or give its path with --python");
+                          fmt::format("install one with `rwheel python install{}{}`, or give its path with --python",
+                                      is_version_request(request) && !request.empty() ? " " : "",
+                                      is_version_request(request) ? request : ""));
 }
 
 } // namespace rwheel::env

@@ -2,6 +2,7 @@
 
 #include "env/python/interpreter.h"
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,10 @@ Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache
 
 /// Whether `request` asks for any Python of some version, as `3.12` does, and not for one program.
 bool is_version_request(std::string_view request);
-bool fits_version_request(const Interpreter& interpreter, std::string_view request);
+bool fits_version_request(const spec::Version& python, std::string_view request);
+/// Offers `is_taken` each Python of that version on this machine, those on PATH first, until it takes one.
+std::optional<Interpreter> search_interpreters(std::string_view request, const wheel::Cache& cache,
+                                               const std::function<bool(const Interpreter&)>& is_taken);
 
 /// Interpreters that the system lists apart from PATH: on Windows, those of the registry (PEP 514).
 std::vector<base::Path> registered_pythons();

@@ -108,8 +108,9 @@ Interpreter Interpreter::query(const Path& executable, const wheel::Cache& cache
     const Path absolute = base::absolute_path(executable);
     if (!base::is_file(absolute)) {
         throw base::bad_input(fmt::format("there is no interpreter at `{}`", base::to_text(absolute)),
-                              "if it belongs to a venv whose Python was removed, make that again with `rwheel venv "
-                              "--allow-existing`; else name another with --python");
+                              VenvConfig::read(absolute.parent_path().parent_path())
+                                  ? switch_advice(absolute.parent_path().parent_path())
+                                  : "name another with --python");
     }
     const Path binary = base::real_path(absolute);
     const Json facts = probe(binary, cache);

@@ -1,6 +1,7 @@
 #include "env/venv/venv_config.h"
 
 #include "base/fs/files.h"
+#include "base/text/format.h"
 #include "base/text/text.h"
 
 namespace rwheel::env {
@@ -22,6 +23,11 @@ std::optional<VenvConfig> VenvConfig::read(const base::Path& folder) {
 bool VenvConfig::is_true(const std::string& key) const {
     const auto found = values.find(key);
     return found != values.end() && base::equals_ignoring_case(found->second, "true");
+}
+
+std::string switch_advice(const base::Path& venv) {
+    return fmt::format("`rwheel python switch --python \"{}\"` makes the venv again, with its packages",
+                       base::to_text(venv));
 }
 
 } // namespace rwheel::env

@@ -20,4 +20,7 @@ struct VenvConfig {
     static constexpr const char* filename = "pyvenv.cfg";
 };
 
+/// What to do about a venv whose Python was removed or replaced.
+std::string switch_advice(const base::Path& venv);
+
 } // namespace rwheel::env

@@ -26,6 +26,40 @@ const base::Path& declared_wheel(Source& source) {
     return file;
 }
 
+/// A release often fails to build because it is older than the Python, and then it has wheels for others.
+base::Error with_other_pythons(const base::Error& error, const resolver::Artifact& source,
+                               const BuildSetting& setting) {
+    if (error.kind() != base::ErrorKind::BadInput || !source.file || !source.name || source.file->index.empty()) {
+        return error;
+    }
+    const auto release = spec::SdistFilename::parse(source.file->filename, *source.name);
+    const spec::Target& target = setting.interpreter.target;
+    std::set<spec::Version> pythons;
+    for (const index::Location& location : backend::all_locations(setting.request.indexes())) {
+        if (!release || location.url() != source.file->index) {
+            continue;
+        }
+        for (const index::File& file : setting.context.client().page(location, *source.name).files()) {
+            const auto wheel = spec::WheelFilename::parse(file.filename);
+            for (const spec::Tag& tag :
+                 wheel && wheel->version == release->version ? wheel->tags : std::vector<spec::Tag>()) {
+                const auto python =
+                    spec::Version::parse(tag.python.starts_with("cp3") ? "3." + tag.python.substr(3) : "");
+                if (python && tag.abi == tag.python && base::has(target.platform().tags(), tag.platform)) {
+                    pythons.insert(*python);
+                }
+            }
+        }
+    }
+    if (pythons.empty() || pythons.contains(*spec::Version::parse(target.markers().python_version))) {
+        return error;
+    }
+    const std::string own = base::contains(error.hint(), "--prefer-binary") ? "" : error.hint() + "\n";
+    return error.with_hint(fmt::format(
+        "{}{} {} has wheels for Python {}, but not for {}; `rwheel python switch {}` moves the environment", own,
+        *source.name, release->version, base::join(pythons, ", "), target.markers().python_version, *pythons.rbegin()));
+}
+
 } // namespace
 
 struct SourceBuilder::State {
@@ -66,7 +100,7 @@ struct SourceBuilder::State {
                                    setting.installed_torch && !setting.torch_is_installed() &&
                                    extensions.contains(*artifact.name);
         return !follows_torch
-                   ? error
+                   ? with_other_pythons(error, artifact, setting)
                    : error.within(fmt::format("{} must be built again for the new torch", *artifact.name))
                          .with_hint(fmt::format("{}\nto change torch without it, first run `rwheel uninstall {}`",
                                                 error.hint(), *artifact.name));

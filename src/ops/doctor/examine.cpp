@@ -9,13 +9,17 @@
 #include "env/packages/bytecode.h"
 #include "env/packages/file_audit.h"
 #include "env/packages/installed.h"
+#include "env/venv/venv_config.h"
 #include "env/verify/verification.h"
 #include "ops/doctor/gpu_findings.h"
+#include "ops/foreign_changes.h"
 #include "ops/install/commit.h"
+#include "ops/pythons/switch.h"
 #include "ops/repair/search.h"
 
 #include "base/lists.h"
 #include <algorithm>
+#include <span>
 
 namespace rwheel::ops {
 namespace {
@@ -52,6 +56,28 @@ public:
             result_.cure = std::move(*report.mend);
         }
         return {report.build, machine.has_any(report.build.targets)};
+    }
+
+    void check_python() {
+        if (const auto site = stranded_site(environment_)) {
+            note("replaced-python", Severity::Manual,
+                 fmt::format("Python {} does not see the packages in {}", environment_.interpreter.target.python(),
+                             base::to_text(*site)),
+                 env::switch_advice(environment_.root()));
+        }
+    }
+
+    void check_other_tools() {
+        constexpr std::size_t most_shown = 5;
+        std::vector<ForeignChange> changes = foreign_changes(installed_, state_);
+        std::ranges::stable_partition(changes, [](const ForeignChange& it) { return it.name == env::torch_name(); });
+        if (!changes.empty()) {
+            const std::size_t shown = std::min(changes.size(), most_shown);
+            note("other-tool", Severity::Advice,
+                 fmt::format("changed without rwheel's checks: {}{}", base::join(std::span(changes).first(shown), "; "),
+                             shown < changes.size() ? fmt::format("; and {} more", changes.size() - shown) : ""),
+                 "`rwheel shim install` makes pip and uv go through rwheel");
+        }
     }
 
     void check_debris() {
@@ -258,6 +284,7 @@ Examination examine(const Context& context, const env::Environment& environment,
                     const ChangeOptions& options) {
     Doctor doctor(context, environment, settings);
     const env::GpuTarget gpu = doctor.check_torch_set();
+    doctor.check_python();
     doctor.check_debris();
     doctor.check_files();
     doctor.check_requirements();
@@ -266,6 +293,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     }
     doctor.check_extensions();
     doctor.check_gpu(gpu, options);
+    doctor.check_other_tools();
     return doctor.finish();
 }
 

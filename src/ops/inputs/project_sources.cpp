@@ -10,6 +10,7 @@
 #include "gpu/vendor_index.h"
 #include "ops/build/git.h"
 #include "ops/inputs/extras.h"
+#include "ops/project/workspace.h"
 
 namespace rwheel::ops {
 namespace {
@@ -99,7 +100,17 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
             follow_project(*inner, extras);
         }
     } else if (url.empty()) {
-        throw unsupported_source(source, file);
+        const auto workspace = Workspace::find(folder);
+        const Project* member = workspace ? workspace->project(source.name) : nullptr;
+        if (member == nullptr) {
+            throw base::bad_input(
+                fmt::format("{}: {} has the source `workspace`, but is no member of one", file, source.name),
+                "add it to the `members` of [tool.uv.workspace], or add --no-sources");
+        }
+        spec::UvSource in_folder = source;
+        in_folder.direct = {
+            {.kind = spec::DirectUrl::Kind::Directory, .url = base::file_url(member->folder), .editable = true}};
+        bind(in_folder, extras, folder);
     } else if (context_.catalogue().is_exclusive(source.name) || gpu::recognise_index(context_.catalogue(), url)) {
         // The torch set comes from one place, which is chosen among all that the request names.
         base::add_once(source.index_is_flat ? request_.wanted.find_links : request_.wanted.extra_index_urls, url);

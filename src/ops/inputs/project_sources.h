@@ -20,10 +20,10 @@ public:
     void follow_group(const base::Path& folder, const spec::PackageName& group);
     /// For each folder that the request names, and each that their sources name in turn.
     void follow_required_folders();
-
-private:
+    /// One source of the project in `folder`, for a requirement with these extras.
     void bind(const spec::UvSource& source, const std::vector<spec::PackageName>& extras, const base::Path& folder);
 
+private:
     Request& request_;
     const Context& context_;
     spec::MarkerEnvironment markers_;

@@ -1,0 +1,230 @@
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "cli/commands/commands.h"
+#include "cli/options/flags.h"
+#include "cli/output/changes_report.h"
+#include "cli/settings/request.h"
+#include "cli/settings/translate.h"
+#include "env/python/discovery.h"
+#include "env/venv/venv_config.h"
+#include "ops/project/sync.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+std::optional<ops::Workspace> enter_workspace(Session& session) {
+    const auto named = session.settings().find(flags::project);
+    auto workspace = ops::Workspace::find(named ? base::absolute_path(named->path()) : base::current_directory());
+    if (workspace) {
+        session.enter_workspace(workspace->root);
+    }
+    return workspace;
+}
+
+ops::SyncOptions sync_options(const Settings& settings) {
+    using enum ops::SyncOptions::Lock;
+    ops::ProjectParts parts{.extras = names_of(settings, flags::extra),
+                            .all_extras = settings.is_on(flags::all_extras),
+                            .without_extras = names_of(settings, flags::no_extra),
+                            .groups = names_of(settings, flags::group),
+                            .without_groups = names_of(settings, flags::no_group),
+                            .all_groups = settings.is_on(flags::all_groups),
+                            .default_groups = !settings.is_on(flags::no_default_groups),
+                            .only_groups = settings.find(flags::only_group).has_value(),
+                            .packages = names_of(settings, flags::member),
+                            .all_packages = settings.is_on(flags::all_members),
+                            .not_installed = names_of(settings, flags::no_install_package),
+                            .installs_project = !settings.is_on(flags::no_install_project)};
+    parts.groups.merge(names_of(settings, flags::only_group));
+    if (settings.is_on(flags::no_dev)) {
+        parts.without_groups.insert(*spec::PackageName::parse("dev"));
+    }
+    return {std::move(parts),
+            settings.is_on(flags::frozen)   ? AsItIs
+            : settings.is_on(flags::locked) ? MustBeFresh
+                                            : IfFresh,
+            !settings.is_on(flags::no_editable)};
+}
+
+void require_fitting_python(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
+                            const std::string& asked) {
+    const spec::Version& python = environment.interpreter.target.python();
+    const std::string pinned = workspace.python_version();
+    const auto advice = [&](const std::string& version) {
+        return fmt::format("`rwheel python switch {} --python \"{}\"` moves it", version.empty() ? "VERSION" : version,
+                           base::to_text(environment.root()));
+    };
+    if (session.settings().find(flags::python_version)) {
+        return;
+    }
+    if (!env::fits_version_request(python, asked) || !workspace.requires_python().contains(python)) {
+        throw base::bad_input(
+            fmt::format("the project's environment has Python {}, but it needs {}", python,
+                        env::fits_version_request(python, asked) ? workspace.requires_python().to_string() : asked),
+            advice(asked.empty() ? pinned : asked));
+    }
+    if (asked.empty() && env::is_version_request(pinned) && !env::fits_version_request(python, pinned)) {
+        session.console().warning(fmt::format("the environment has Python {}, and .python-version says {}; {}", python,
+                                              pinned, advice(pinned)));
+    }
+}
+
+/// An active venv is most often another project's, and a sync would empty it.
+env::Environment project_environment(Session& session, const ops::Workspace& workspace) {
+    const Settings& settings = session.settings();
+    const ops::Context context = session.context();
+    const ops::EnvironmentChoice choice = session.environment_choice();
+    const std::string active = settings.is_on(flags::active) ? base::variable("VIRTUAL_ENV").value_or("") : "";
+    const base::Path folder =
+        active.empty() ? workspace.environment_folder() : base::absolute_path(base::to_path(active));
+    const bool is_version = env::is_version_request(choice.python);
+    const std::string asked = is_version ? choice.python : "";
+    std::optional<env::Interpreter> named =
+        is_version ? std::nullopt : std::optional(env::find_interpreter(choice.python, context.cache()));
+    const bool names_environment = named && named->venv && session.dialect() == Dialect::Native;
+    if (names_environment || env::python_in(folder) || env::VenvConfig::read(folder)) {
+        const base::Path root = names_environment ? *named->venv : folder;
+        const env::Environment environment = session.use_environment(ops::open_environment(
+            context, {.python = base::to_text(env::python_in(root).value_or(root / "bin" / "python"))}));
+        require_fitting_python(session, workspace, environment, asked);
+        return environment;
+    }
+    // A slip should be found before a Python is downloaded.
+    const ops::SyncOptions options = sync_options(settings);
+    static_cast<void>(workspace.choose(options.parts));
+    if (!named) {
+        const std::string preferred =
+            settings.text(flags::python).empty() ? workspace.python_version() : settings.text(flags::python);
+        const ops::Request request = settings_request(session);
+        named = ops::choose_python(context,
+                                   {env::is_version_request(preferred) ? preferred : "", workspace.requires_python(),
+                                    [&](const ops::Context& quiet, const env::Interpreter& it) {
+                                        return ops::project_shortfall(quiet, workspace, options, request, it.target);
+                                    }},
+                                   choice.dry_run);
+    }
+    return session.use_environment(ops::new_venv(context, folder, *named, choice.dry_run));
+}
+
+ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
+                                 bool is_for_run) {
+    const Settings& settings = session.settings();
+    ops::SyncOptions options = sync_options(settings);
+    // Or else a plain `run` would put the default torch over that of the extra which was synced.
+    const bool names_no_part = options.parts.to_json().dump() == ops::ProjectParts().to_json().dump();
+    if (settings.is_on(flags::same_parts) || (is_for_run && names_no_part)) {
+        ops::ProjectParts last = ops::SyncRecord::load(environment).parts;
+        last.extras.merge(options.parts.extras);
+        last.groups.merge(options.parts.groups);
+        last.packages.merge(options.parts.packages);
+        last.installs_project = true;
+        last.only_groups = false;
+        options.parts = std::move(last);
+    }
+    const ops::ChangeOptions change = change_options(settings);
+    if (const auto& uv = session.invocation().uv; uv && !change.dry_run) {
+        uv->adopt(environment, session.console());
+    }
+    ops::Request request = settings_request(session);
+    request.exact = settings.find(flags::exact) ? request.exact : !is_for_run;
+    ops::SyncResult result =
+        ops::sync_project(session.context(), environment, workspace, options, std::move(request), change);
+    for (const ops::Departure& departure : result.changes.empty() ? std::vector<ops::Departure>() : result.departures) {
+        session.console().note(departure.to_string());
+    }
+    return result;
+}
+
+base::Command command_in(const env::Environment& environment, std::vector<std::string> words, bool is_module) {
+    const base::Path& scripts = environment.scheme.scripts;
+    const base::Path first = base::to_path(words.front());
+    base::Command command{environment.interpreter.executable};
+    command.variables["PATH"] =
+        fmt::format("{}{}{}", base::to_text(scripts), base::path_list_separator(), base::variable("PATH").value_or(""));
+    command.variables["PYTHONHOME"] = std::nullopt;
+    if (environment.interpreter.venv) {
+        command.variables["VIRTUAL_ENV"] = base::to_text(environment.root());
+    }
+    const base::Path own =
+        scripts / base::to_path(words.front() +
+                                (environment.interpreter.is_windows() && first.extension() != ".exe" ? ".exe" : ""));
+    if (is_module) {
+        words.insert(words.begin(), "-m");
+    } else if (first == "python") {
+        words.erase(words.begin());
+    } else if (first != "-" && !((first.extension() == ".py" || first.extension() == ".pyw") && base::is_file(first))) {
+        const auto program = first.has_parent_path() ? std::optional(first)
+                             : base::is_file(own)    ? own
+                                                     : base::find_program(words.front());
+        if (!program) {
+            throw base::bad_input(fmt::format("there is no command or script `{}`", words.front()),
+                                  fmt::format("the environment's commands are in {}", base::to_text(scripts)));
+        }
+        command.program = base::absolute_path(*program);
+        words.erase(words.begin());
+    }
+    command.arguments = std::move(words);
+    return command;
+}
+
+/// PEP 723. Such a script gets an environment of its own from uv.
+bool states_its_needs(const base::Path& script) {
+    return script.extension() == ".py" && base::is_file(script) &&
+           base::contains(base::read_file(script), "# /// script");
+}
+
+} // namespace
+
+int sync_command(Session& session) {
+    const Settings& settings = session.settings();
+    const bool names_files =
+        !session.arguments().operands.empty() || settings.find(flags::requirement) || settings.find(flags::editable) ||
+        (session.dialect() == Dialect::Native && base::is_file("pylock.toml")) ||
+        std::ranges::any_of(settings.all(flags::group), [](const Value& it) { return base::contains(it.text, ":"); });
+    const auto workspace = names_files ? std::nullopt : enter_workspace(session);
+    if (!workspace) {
+        for (const Arguments::Given& given : session.arguments().options) {
+            if (given.option->group == Group::Project || given.option == &flags::exact) {
+                throw base::bad_input(
+                    fmt::format("`{}` is for a project, and {}", given.value.origin,
+                                names_files ? "this is a sync of files" : "there is no pyproject.toml here or above"),
+                    "leave it out");
+            }
+        }
+        return pip_sync_command(session);
+    }
+    const env::Environment environment = project_environment(session, *workspace);
+    const ops::SyncResult result = bring_up_to_date(session, *workspace, environment, false);
+    conclude(session, environment, result.changes,
+             {{"retargeted", base::Json::array_of(result.departures, std::mem_fn(&ops::Departure::to_json))}});
+    return 0;
+}
+
+int run_command(Session& session) {
+    const std::vector<std::string>& words = session.arguments().operands;
+    const auto is_no_project = [](const Arguments::Given& it) { return it.value.origin == "--no-project"; };
+    const auto workspace =
+        std::ranges::any_of(session.arguments().options, is_no_project) ? std::nullopt : enter_workspace(session);
+    if (session.dialect() == Dialect::Uv && (!workspace || states_its_needs(base::to_path(words.front())))) {
+        session.invocation().pass_on();
+    }
+    const env::Environment environment =
+        workspace ? project_environment(session, *workspace) : session.open_environment(Otherwise::UseFirstPython);
+    if (workspace && !session.settings().is_on(flags::no_sync)) {
+        tell_changes(session.console(), bring_up_to_date(session, *workspace, environment, true).changes);
+    }
+    if (session.settings().is_on(flags::dry_run)) {
+        return 0;
+    }
+    const base::Command command = command_in(environment, words, session.settings().is_on(flags::as_module));
+    session.finish();
+    base::run_in_place(command);
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,68 @@
+#include "cli/uv_projects.h"
+
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/os/console.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "env/state.h"
+#include "ops/project/workspace.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+
+bool edits_project(const Route& route) {
+    const auto installs_nothing = [](const std::string& word) {
+        return base::has(base::split_words("--no-sync --frozen --script --help -h"), base::split(word, '=').front());
+    };
+    return (route.unknown_word == "add" || route.unknown_word == "remove") && route.family.empty() && !route.help &&
+           std::ranges::none_of(route.rest, installs_nothing) && !base::variable("UV_NO_SYNC") &&
+           !base::variable("UV_FROZEN");
+}
+
+int edit_with_real_uv(const Invocation& invocation) {
+    const base::Outcome outcome = base::run({invocation.real_uv(), invocation.words, {{"UV_NO_SYNC", "1"}}});
+    base::write_to(base::Stream::Output, outcome.output);
+    base::write_to(base::Stream::Errors, outcome.errors);
+    return outcome.succeeded() ? 0 : std::max(outcome.exit_code, 1);
+}
+
+std::vector<std::string> sync_after_edit(const Route& route) {
+    const bool adds = route.unknown_word == "add";
+    std::vector<std::string> words{"sync", "--same-parts", adds ? "--inexact" : "--exact"};
+    for (std::size_t i = 0; i < route.rest.size(); ++i) {
+        const auto joined = base::split_once(route.rest[i], '=');
+        const std::string flag(joined ? joined->first : route.rest[i]);
+        if (flag == "--active" || flag == "--quiet" || flag == "-q" || flag == "--offline") {
+            words.push_back(flag);
+        } else if ((adds && (flag == "--optional" || flag == "--group")) || flag == "--package" ||
+                   flag == "--project" || flag == "--directory") {
+            words.push_back(flag == "--optional" ? "--extra" : flag);
+            words.emplace_back(joined ? joined->second : route.rest.at(++i));
+        }
+    }
+    return words;
+}
+
+void pass_on_project_command(const Invocation& invocation, const Route& route, const std::string& flag,
+                             Console& console) {
+    const auto workspace = ops::Workspace::find(base::current_directory());
+    const base::Path state = workspace ? workspace->environment_folder() / env::Environment::state_folder_name : "";
+    const bool has_own_torch = workspace && (base::read_json_or_null(state / "project.json")["retargets"].boolean() ||
+                                             env::State::read(state / "state.json").holds.contains(env::torch_name()));
+    if (has_own_torch && route.command->name == "sync") {
+        return;
+    }
+    console.note(fmt::format("rwheel does not support `{}`, so the real uv takes this command{}", flag,
+                             has_own_torch ? ", without its sync" : ""));
+    base::Command command{invocation.real_uv(), invocation.words};
+    if (has_own_torch) {
+        command.variables["UV_NO_SYNC"] = "1";
+    }
+    base::run_in_place(command);
+}
+
+} // namespace rwheel::cli

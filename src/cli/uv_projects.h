@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/invocation.h"
+#include "cli/options/route.h"
+#include "cli/output/console.h"
+
+/// What the shim for uv shares with the real uv in a project.
+namespace rwheel::cli {
+
+/// Whether it is a `uv add` or `uv remove` that would go on to install.
+bool edits_project(const Route& route);
+/// Has the real uv edit the project and install nothing, and returns its exit status.
+int edit_with_real_uv(const Invocation& invocation);
+/// The words of the `sync` that must follow.
+std::vector<std::string> sync_after_edit(const Route& route);
+
+/// For a `uv sync` or `uv run` with flags that rwheel lacks. It returns if the real uv would undo a retargeting.
+void pass_on_project_command(const Invocation& invocation, const Route& route, const std::string& flag,
+                             Console& console);
+
+} // namespace rwheel::cli

@@ -1,0 +1,98 @@
+#include "env/python/managed.h"
+
+#include "base/fs/file_lock.h"
+#include "base/fs/files.h"
+#include "base/fs/temp_directory.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "env/python/discovery.h"
+#include "wheel/sdist.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+
+extern const std::string_view relocate_script;
+
+namespace {
+
+bool host_is_windows() {
+    return base::host_system() == base::OperatingSystem::Windows;
+}
+
+/// uv takes the same lock.
+base::FileLock lock_managed_pythons() {
+    base::create_directories(managed_python_folder() / ".temp");
+    return base::FileLock::acquire(managed_python_folder() / ".lock");
+}
+
+} // namespace
+
+base::Path managed_python_folder() {
+    if (const std::string named = base::variable("UV_PYTHON_INSTALL_DIR").value_or(""); !named.empty()) {
+        return base::absolute_path(base::to_path(named));
+    }
+    const std::string data = base::variable("XDG_DATA_HOME").value_or("");
+    return (host_is_windows() ? base::user_config_directory()
+            : data.empty()    ? base::home_directory() / ".local/share"
+                              : base::absolute_path(base::to_path(data))) /
+           "uv" / "python";
+}
+
+std::vector<ManagedPython> managed_pythons() {
+    std::vector<ManagedPython> found;
+    const base::Path folder = managed_python_folder();
+    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+        const auto parts = base::split(entry.name, '-');
+        const auto version = spec::Version::parse(parts.size() > 1 && parts[0] == "cpython" ? parts[1] : "");
+        // One with two numbers is uv's link to the newest of that series.
+        if (version && version->release().size() > 2 && python_in(folder / base::to_path(entry.name))) {
+            found.push_back({*version, folder / base::to_path(entry.name)});
+        }
+    }
+    std::ranges::stable_sort(found, std::greater{}, &ManagedPython::version);
+    return found;
+}
+
+ManagedPython add_managed_python(const base::Path& archive, const spec::Version& version, std::string_view tag) {
+    const base::FileLock lock = lock_managed_pythons();
+    const base::Path folder =
+        managed_python_folder() /
+        fmt::format("cpython-{}-{}", version, host_is_windows() ? "windows-x86_64-none" : "linux-x86_64-gnu");
+    if (python_in(folder)) {
+        return {version, folder};
+    }
+    const base::TempDirectory aside(managed_python_folder() / ".temp", "rwheel-");
+    const base::Path tree = wheel::unpack_sdist(archive, aside.path() / "unpacked");
+    const base::Outcome outcome = base::try_run({.program = python_in(tree).value_or(tree / "python"),
+                                                 .arguments = {"-I", "-B", "-", base::to_text(folder)},
+                                                 .input = std::string(relocate_script),
+                                                 .merge_output = true});
+    if (!outcome.succeeded()) {
+        throw base::bad_input(fmt::format("the downloaded Python {} does not run on this system: {}", version,
+                                          base::printable(base::trim(outcome.output + outcome.errors))),
+                              "install a Python with the system's package manager, and name it with --python");
+    }
+    base::write_file(tree / "BUILD", tag);
+    if (!base::rename_directory_if_vacant(tree, folder)) {
+        throw base::bad_input(fmt::format("`{}` holds files, but no Python", base::to_text(folder)),
+                              "move that folder away, and try again");
+    }
+    return {version, folder};
+}
+
+void remove_managed_python(const ManagedPython& python) {
+    const base::FileLock lock = lock_managed_pythons();
+    const base::TempDirectory aside(managed_python_folder() / ".temp", "rwheel-");
+    base::rename(python.folder, aside.path() / "removed");
+    for (const base::DirectoryEntry& entry : base::list_directory(managed_python_folder())) {
+        const base::Path link = managed_python_folder() / base::to_path(entry.name);
+        if (entry.kind == base::FileKind::Symlink && !base::exists(link)) {
+            base::remove_tree(link);
+        }
+    }
+}
+
+} // namespace rwheel::env

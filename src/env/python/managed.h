@@ -1,0 +1,22 @@
+#pragma once
+
+#include "env/python/interpreter.h"
+
+/// The Pythons in uv's folder, laid out as uv does it, so that each tool finds those of the other.
+namespace rwheel::env {
+
+struct ManagedPython {
+    spec::Version version;
+    /// Named like `cpython-3.12.4-linux-x86_64-gnu`.
+    base::Path folder;
+};
+
+base::Path managed_python_folder();
+/// Newest first.
+std::vector<ManagedPython> managed_pythons();
+
+/// Puts an archive of python-build-standalone's release `tag` in place, whole or not at all.
+ManagedPython add_managed_python(const base::Path& archive, const spec::Version& version, std::string_view tag);
+void remove_managed_python(const ManagedPython& python);
+
+} // namespace rwheel::env

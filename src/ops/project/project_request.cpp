@@ -1,0 +1,271 @@
+#include "ops/project/sync.h"
+
+#include "backend/decide/inputs.h"
+#include "backend/extensions/extension_record.h"
+#include "backend/vendors/amd.h"
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "base/text/url_text.h"
+#include "ops/project/declared.h"
+#include "spec/limits.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using Locked = spec::UvLock::Package;
+
+std::optional<spec::UvLock> read_uv_lock(const base::Path& file) {
+    const auto info = base::file_info(file);
+    if (info && info->size > spec::max_uv_lock_bytes) {
+        throw base::bad_input(
+            fmt::format("{} is larger than {}", base::to_text(file), base::format_bytes(spec::max_uv_lock_bytes)),
+            "add `--upgrade` to resolve without it");
+    }
+    return info ? std::optional(spec::UvLock::parse(base::read_text_file(file), file).value()) : std::nullopt;
+}
+
+/// The CPU where the user has chosen a build, whatever the cards.
+gpu::Hardware hardware_for(const Context& context, const Request& request, const ProjectParts& parts, spec::Os system) {
+    using Kind = gpu::GpuSpec::Kind;
+    const gpu::GpuSpec named =
+        request.gpu.empty() ? gpu::GpuSpec() : gpu::GpuSpec::parse(request.gpu, context.catalogue()).value();
+    const bool asks_for_cpu =
+        std::ranges::any_of(parts.extras, [](const spec::PackageName& it) { return it.is("cpu"); });
+    if (named.kind == Kind::Targets) {
+        return gpu::hardware_of(context.catalogue(), named.targets, context.options().detect.nvidia_driver);
+    }
+    const gpu::Hardware here = named.kind == Kind::Auto && !asks_for_cpu
+                                   ? gpu::hardware_of(context.catalogue(), context.machine())
+                                   : gpu::Hardware();
+    return gpu::is_served(context.catalogue(), here, system) ? here : gpu::Hardware();
+}
+
+std::string version_text(const Locked& package) {
+    return package.files.version ? package.files.version->to_string() : "";
+}
+
+bool is_pure(const Locked& package) {
+    return std::ranges::any_of(package.files.wheels,
+                               [](const spec::Pylock::File& it) { return it.name.ends_with("-any.whl"); });
+}
+
+} // namespace
+
+std::string Departure::to_string() const {
+    return taken.empty() ? fmt::format("{} {} is left out: {}", name, locked, reason)
+                         : fmt::format("{} {} becomes {}: {}", name, locked, taken, reason);
+}
+
+base::Json Departure::to_json() const {
+    return base::Json::Object{{"name", name.to_string()},
+                              {"locked", locked},
+                              {"version", base::Json::text_or_null(taken)},
+                              {"reason", reason}};
+}
+
+ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspace, const SyncOptions& options,
+                               Request settings, const spec::Target& target)
+    : context_(context), workspace_(workspace), request_(std::move(settings)) {
+    const bool upgrades = std::exchange(request_.upgrade_requested, false);
+    request_.upgrade.all = upgrades;
+    const auto lock = upgrades ? std::nullopt : read_uv_lock(workspace.root / "uv.lock");
+    std::string stale = !lock                                       ? "there is none"
+                        : options.lock == SyncOptions::Lock::AsItIs ? ""
+                                                                    : why_stale(workspace, *lock, target.markers());
+    if (!stale.empty() && options.lock != SyncOptions::Lock::IfFresh) {
+        throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
+                              "run `uv lock`, or leave out `--locked` and `--frozen`");
+    }
+    hardware_ = hardware_for(context, request_, options.parts, target.platform().os);
+    if (stale.empty() && request_.upgrade.names.empty()) {
+        follow_lock(*lock, options, target);
+    } else {
+        if (lock && !stale.empty()) {
+            context.reporter().note(
+                fmt::format("uv.lock is out of date, as {}; its versions are kept where they fit", stale));
+        }
+        for (const Locked& package : lock ? lock->packages : std::vector<Locked>()) {
+            if (package.files.version && !context.catalogue().is_exclusive(package.files.name)) {
+                request_.preferences.insert_or_assign(package.files.name, *package.files.version);
+            }
+        }
+        add_declared(context, workspace, options.parts, target.markers(), request_);
+        if (request_.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
+            request_.gpu = gpu::GpuSpec().to_string();
+        }
+    }
+    std::erase_if(request_.wanted.requirements,
+                  [&](const spec::UserRequirement& it) { return options.parts.not_installed.contains(*it.name); });
+    for (spec::UserRequirement& line : request_.wanted.requirements) {
+        if (line.source && !options.editable) {
+            line.source->editable = false;
+        }
+    }
+}
+
+std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packages, spec::Os system) const {
+    const auto torch = std::ranges::find(packages, env::torch_name(), [](const Locked* it) { return it->files.name; });
+    if (torch == packages.end() || !(*torch)->files.version) {
+        return "";
+    }
+    const spec::Version& version = *(*torch)->files.version;
+    const gpu::Toolkit toolkit = context_.catalogue().toolkit_of(version, system);
+    const auto named = gpu::Toolkit::parse(request_.gpu);
+    if (named && request_.retarget == true && *named != toolkit) {
+        return fmt::format("torch {} is not the build that `--gpu {}` names", version, request_.gpu);
+    }
+    const auto rejection = gpu::check_toolkit(context_.catalogue(), toolkit, hardware_, system, version);
+    return rejection ? fmt::format("torch {} {}, so it cannot use {}", version, gpu::describe(*rejection), hardware_)
+                     : "";
+}
+
+std::string ProjectRequest::extra_for_card(const spec::UvLock& lock, const spec::Target& target) const {
+    const auto is_torch = [](const Locked* it) { return it->files.name == env::torch_name(); };
+    for (const spec::ProjectChoice& choice : workspace_.choose({})) {
+        for (const auto& [extra, edges] : lock.project(choice.name)->extras) {
+            const auto packages = lock.reach({{choice.name, {extra}}}, {}, target.markers());
+            if (std::ranges::any_of(packages, is_torch) && why_unusable(packages, target.platform().os).empty()) {
+                return fmt::format("the project's own `--extra {}` has a torch for {}", extra, hardware_);
+            }
+        }
+    }
+    return "";
+}
+
+void ProjectRequest::add_locked(const Locked& package, const SyncOptions& options, const spec::Target& target) {
+    const Project* project = workspace_.project(package.files.name);
+    if (package.is_virtual ||
+        (!options.parts.installs_project && project != nullptr && project->folder == workspace_.current)) {
+        return;
+    }
+    const spec::Pylock one{.packages = {package.files}};
+    spec::UserRequirement line = one.select(target, backend::amd::allowing_rocm(request_.wanted.formats), {}).front();
+    line.origin = {base::to_text(workspace_.root / "uv.lock")};
+    request_.wanted.requirements.push_back(std::move(line));
+}
+
+void ProjectRequest::follow_lock(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target) {
+    // It throws if the lock is for another Python or platform.
+    static_cast<void>(spec::Pylock{lock.requires_python, lock.environments}.select(target, {}, {}));
+    request_.overrides.clear();
+    std::erase_if(request_.unsupported, [](const backend::UnsupportedSetting& it) { return !it.is_for_builds; });
+    request_.wanted.constraints.clear();
+    const auto packages =
+        lock.reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
+    const std::string why = why_unusable(packages, target.platform().os);
+    if (why.empty()) {
+        std::ranges::for_each(packages, [&](const Locked* it) { add_locked(*it, options, target); });
+        // The lock's files are the decision.
+        request_.gpu.clear();
+        request_.retarget.reset();
+        return;
+    }
+    const std::string extra = extra_for_card(lock, target);
+    if (request_.retarget != true) {
+        throw base::not_found(
+            fmt::format("in uv.lock, {}", why),
+            fmt::format(
+                "add `--retarget` to replace torch and keep every other locked version{}{}\n"
+                "`--gpu default` installs the lock as it is; under a launcher, set RWHEEL_RETARGET=1 or RWHEEL_GPU",
+                extra.empty() ? "" : "\n", extra));
+    }
+    if (!extra.empty()) {
+        context_.reporter().note(extra);
+    }
+    retarget(lock, options, target, why);
+}
+
+void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target,
+                              const std::string& why) {
+    const gpu::Catalogue& catalogue = context_.catalogue();
+    const auto runtime = gpu::Toolkit::parse(request_.gpu).value_or(gpu::Toolkit{hardware_.runtime}).runtime;
+    const auto foreign = [&](const Locked& it) -> const gpu::VendorPackage* {
+        const auto found = std::ranges::find_if(catalogue.vendor_packages, [&](const gpu::VendorPackage& entry) {
+            return entry.runtime != runtime && gpu::matches_any(entry.names, it.files.name.to_string()) &&
+                   !(entry.unless_pure && is_pure(it));
+        });
+        return found == catalogue.vendor_packages.end() ? nullptr : &*found;
+    };
+    const auto is_refitted = [&](const Locked& it) {
+        const spec::PackageName& name = it.files.name;
+        return backend::follows_torch(catalogue, name) || catalogue.is_paired(name) ||
+               (backend::is_torch_extension(catalogue, name) && !is_pure(it)) ||
+               (it.files.version && (backend::fit_in_label(catalogue, name, *it.files.version) ||
+                                     (catalogue.is_companion(name) && gpu::Toolkit::of(*it.files.version))));
+    };
+    const auto choices = workspace_.choose(options.parts);
+    const auto groups = workspace_.root_groups(options.parts);
+    const auto kept = lock.reach(choices, groups, target.markers(),
+                                 [&](const Locked& it) { return is_refitted(it) || foreign(it) != nullptr; });
+    for (const Locked* package : lock.reach(choices, groups, target.markers())) {
+        const spec::PackageName& name = package->files.name;
+        const auto depart = [&](std::string reason) {
+            departures_.push_back({name, version_text(*package), "", std::move(reason)});
+        };
+        const auto ask = [&](const spec::PackageName& wanted, spec::SpecifierSet specifier = {}) {
+            request_.wanted.requirements.push_back({.name = wanted,
+                                                    .specifier = std::move(specifier),
+                                                    .origin = {base::to_text(workspace_.root / "uv.lock")}});
+        };
+        if (package->files.version && !catalogue.is_exclusive(name)) {
+            request_.preferences.emplace(name, *package->files.version);
+        }
+        if (!base::has(kept, package)) {
+            depart("only what is replaced or left out needed it");
+        } else if (const gpu::VendorPackage* entry = foreign(*package)) {
+            depart(fmt::format("it serves only {} GPUs{}{}", gpu::runtime_title(entry->runtime),
+                               entry->instead ? "; in its place is " : "",
+                               entry->instead ? entry->instead->to_string() : ""));
+            if (entry->instead && package->files.version) {
+                ask(*entry->instead);
+                request_.preferences.emplace(*entry->instead, *package->files.version);
+            }
+        } else if (name == env::torch_name()) {
+            depart(why);
+            ask(name, spec::SpecifierSet::pin(package->files.version->without_local()));
+        } else if (is_refitted(*package)) {
+            depart("it must fit torch");
+            request_.preferences.erase(name);
+            if (!catalogue.is_exclusive(name) || catalogue.is_built_with_torch(name)) {
+                ask(name);
+            }
+        } else {
+            add_locked(*package, options, target);
+        }
+    }
+    request_.gpu = request_.gpu.empty() ? gpu::GpuSpec().to_string() : request_.gpu;
+}
+
+bool ProjectRequest::loosen(const resolver::NoSolution& failure) {
+    const gpu::Catalogue& catalogue = context_.catalogue();
+    auto& lines = request_.wanted.requirements;
+    const auto is_involved = [&](const spec::UserRequirement& it) {
+        return failure.packages().contains(*it.name) && !catalogue.is_exclusive(*it.name);
+    };
+    if (departures_.empty()) {
+        return false;
+    }
+    const auto locked = std::ranges::find_if(
+        lines, [&](const spec::UserRequirement& it) { return is_involved(it) && it.locked_index; });
+    if (locked != lines.end()) {
+        departures_.push_back({*locked->name, locked->specifier.pinned_version().value_or(spec::Version()).to_string(),
+                               "", "the new torch needs another version"});
+        *locked = {.name = locked->name, .origin = locked->origin};
+        return true;
+    }
+    for (Departure& departure : departures_) {
+        const auto is_it = [&](const spec::UserRequirement& it) {
+            return it.name == departure.name && is_involved(it);
+        };
+        if (std::erase_if(lines, is_it) > 0) {
+            departure.reason = fmt::format("no build of it fits the new torch and {}", hardware_);
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace rwheel::ops

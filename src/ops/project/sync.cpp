@@ -1,0 +1,106 @@
+#include "ops/project/sync.h"
+
+#include "base/fs/files.h"
+#include "base/hash.h"
+#include "base/text/format.h"
+#include "ops/install/install.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+base::Path sync_record_file(const env::Environment& environment) {
+    return environment.state_folder() / "project.json";
+}
+
+/// Drops those that have come out as locked after all, and gives the others their versions.
+std::vector<Departure> settled(std::vector<Departure> departures, const Changes& changes,
+                               const env::Installed& installed) {
+    for (Departure& departure : departures) {
+        const std::string name = departure.name.to_string();
+        const auto added = std::ranges::find(changes.install, name, [](const Addition& it) { return it.release.name; });
+        const env::Distribution* present = installed.find(departure.name);
+        const bool leaves = std::ranges::count(changes.remove, name, &env::Release::name) > 0;
+        departure.taken = added != changes.install.end()  ? added->release.version
+                          : present != nullptr && !leaves ? present->version().to_string()
+                                                          : "";
+    }
+    std::erase_if(departures, [](const Departure& it) { return it.taken == it.locked; });
+    return departures;
+}
+
+} // namespace
+
+SyncRecord SyncRecord::load(const env::Environment& environment) {
+    const base::Json json = base::read_json_or_null(sync_record_file(environment));
+    return {json["stamp"].text(), json["was_exact"].boolean(), json["retargets"].boolean(),
+            ProjectParts::from_json(json["parts"]), json["gpu"].text()};
+}
+
+void SyncRecord::save(const env::Environment& environment) const {
+    const base::Json json = base::Json::Object{
+        {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()}, {"gpu", gpu}};
+    base::try_on_disk([&] { base::write_file_atomically(sync_record_file(environment), json.dump()); });
+}
+
+Shortfall project_shortfall(const Context& context, const Workspace& workspace, const SyncOptions& options,
+                            Request settings, const spec::Target& target) {
+    const spec::Target wanted = settings.target_from(target);
+    ProjectRequest project(context, workspace, options, std::move(settings), wanted);
+    for (std::size_t given_up = 0;; ++given_up) {
+        try {
+            Shortfall shortfall = shortfall_of(context, project.request(), target);
+            shortfall.size.second += given_up;
+            shortfall.text = shortfall.text.empty() ? "less of the lock can be kept" : shortfall.text;
+            return shortfall;
+        } catch (const resolver::NoSolution& failure) {
+            if (!project.loosen(failure)) {
+                throw;
+            }
+        }
+    }
+}
+
+SyncResult sync_project(const Context& context, const env::Environment& environment, const Workspace& workspace,
+                        const SyncOptions& options, Request settings, const ChangeOptions& change) {
+    const SyncRecord last = SyncRecord::load(environment);
+    settings.gpu = settings.gpu.empty() ? last.gpu : settings.gpu;
+    SyncRecord record{"", settings.exact, settings.retarget.value_or(last.retargets), options.parts, settings.gpu};
+    const spec::Target target = settings.target_from(environment.interpreter.target);
+    const auto stamp = [&, asked = fmt::format("{} {} {} {} {} {} {} {}", workspace.stamp(),
+                                               options.lock == SyncOptions::Lock::AsItIs,
+                                               options.parts.to_json().dump(), options.editable, record.retargets,
+                                               record.gpu, target, environment.interpreter.fingerprint)] {
+        return base::sha256(asked + env::Installed::fingerprint(environment)).hex();
+    };
+    const bool asks_for_more = settings.upgrade_requested || !settings.upgrade.names.empty() ||
+                               settings.reinstall.all || !settings.reinstall.names.empty() ||
+                               options.lock == SyncOptions::Lock::MustBeFresh;
+    if (!asks_for_more && (last.was_exact || !settings.exact) && last.stamp == stamp()) {
+        return {};
+    }
+    // A held torch stays whatever the project says, so the rest must go with it.
+    if (record.retargets || (!settings.retarget && env::State::load(environment).holds.contains(env::torch_name()))) {
+        settings.retarget = true;
+    }
+    ProjectRequest project(context, workspace, options, std::move(settings), target);
+    const env::Installed before = env::Installed::scan(environment);
+    while (true) {
+        try {
+            Changes changes = install(context, environment, project.request(), change);
+            if (!change.dry_run) {
+                record.stamp = stamp();
+                record.save(environment);
+            }
+            std::vector<Departure> departures = settled(project.departures(), changes, before);
+            return {std::move(changes), std::move(departures)};
+        } catch (const resolver::NoSolution& failure) {
+            if (!project.loosen(failure)) {
+                throw;
+            }
+        }
+    }
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "env/python/interpreter.h"
+#include "ops/solve.h"
+
+#include <functional>
+
+namespace rwheel::ops {
+
+/// What a request must do without on one Python.
+struct Shortfall {
+    /// How many better builds of torch are passed over, and then how many packages are built or given up.
+    std::pair<std::size_t, std::size_t> size;
+    /// The worst of it, as in "numpy has no wheel".
+    std::string text;
+};
+
+/// Builds nothing, so what a source release needs is not followed. Throws if there is no solution.
+Shortfall shortfall_of(const Context& context, Request request, const spec::Target& target);
+
+/// What decides the Python of a new venv.
+struct PythonNeeds {
+    /// A version such as `3.12`, or empty.
+    std::string version;
+    spec::SpecifierSet allowed;
+    /// It gets a context that says nothing, and an interpreter that may not be installed yet. May be empty.
+    std::function<Shortfall(const Context&, const env::Interpreter&)> shortfall;
+};
+
+/// The first Python here with no shortfall, or else the one with the least, which it downloads if need be. A dry run
+/// gets the likeness of one that is not here.
+env::Interpreter choose_python(const Context& context, const PythonNeeds& needs, bool dry_run);
+
+} // namespace rwheel::ops

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "env/environment.h"
+#include "ops/changes.h"
+#include "ops/solve.h"
+
+namespace rwheel::ops {
+
+struct Switched {
+    env::Environment environment;
+    Changes changes;
+    /// The folder in the venv that holds what it was.
+    base::Path kept;
+};
+
+/// Makes the venv again with a Python of `version`, or with the one that suits it best. Its own Python may be gone.
+/// It throws with the venv as it was. `settings` are the indexes and options.
+Switched switch_python(const Context& context, const base::Path& venv, const std::string& version, Request settings,
+                       const ChangeOptions& options);
+
+/// Whether a switch was cut short, so that the venv's packages are still set aside.
+bool is_half_switched(const env::Environment& environment);
+
+/// The site folder that holds a venv's packages, if that is for another Python than the one that it starts now.
+std::optional<base::Path> stranded_site(const env::Environment& environment);
+
+} // namespace rwheel::ops
