@@ -66,7 +66,9 @@ def main() -> None:
         )
         os.chdir(work)
         run(BINARY, "install", options.torch)
-        require(run(BINARY, "run", "python", "-c", "import torch; print(torch.ones(2).sum())") == "tensor(2.)\n", "torch")
+        require(
+            run(BINARY, "run", "python", "-c", "import torch; print(torch.ones(2).sum())") == "tensor(2.)\n", "torch"
+        )
         (work / "source").mkdir()
         for file, text in EXTENSION.items():
             (work / "source" / file).write_text(text)

@@ -92,6 +92,8 @@ struct Request : resolver::Options {
 
     /// False under `--no-deps`, and if only locks are given.
     [[nodiscard]] bool follows_dependencies() const;
+    /// False for the plan of a lock, which needs no server.
+    [[nodiscard]] bool looks_at_files() const { return !only_plans_locks || follows_dependencies(); }
     /// What packages are chosen for: an interpreter's `own` target, unless another Python or system is asked for.
     [[nodiscard]] spec::Target target_from(const spec::Target& own) const {
         return own.with(python_version, python_platform);

@@ -20,7 +20,7 @@ const resolver::ResolvedPackage* Solution::new_torch() const {
     return package && package->artifact ? package : nullptr;
 }
 
-void Solution::measure(index::Client& client) {
+void Solution::measure(index::Client& client, bool may_ask) {
     std::vector<const resolver::ResolvedPackage*> unknown;
     for (const resolver::ResolvedPackage& package : resolution.packages) {
         if (!package.artifact || !package.artifact->file || sizes.contains(package.name())) {
@@ -30,7 +30,7 @@ void Solution::measure(index::Client& client) {
         const index::FileSize& size = sizes[package.name()] = client.size_of(file, false);
         const bool is_large =
             package.name() == torch_name() || (torch && torch->index && file.index == location_of(*torch->index).url());
-        if (is_large && !size.bytes && !size.is_at_hand) {
+        if (may_ask && is_large && !size.bytes && !size.is_at_hand) {
             unknown.push_back(&package);
         }
     }

@@ -65,7 +65,7 @@ int carry_out_route(const Invocation& invocation, const Route& route, Console& c
     }
     if (invocation.tool == Dialect::Uv && route.place == Home::Native && !arguments.unknown.empty() &&
         base::has(route.command->options(), &flags::frozen)) {
-        pass_on_project_command(invocation, route, arguments.unknown.front(), console);
+        pass_on_project_command(invocation, route, arguments, console);
     }
     check_usage(route, arguments);
     const std::vector<Value> folders = flag_source(arguments)(flags::directory);

@@ -7,6 +7,8 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "cli/options/flags.h"
+#include "cli/settings/settings.h"
 #include "env/state.h"
 #include "ops/project/workspace.h"
 
@@ -47,17 +49,23 @@ std::vector<std::string> sync_after_edit(const Route& route) {
     return words;
 }
 
-void pass_on_project_command(const Invocation& invocation, const Route& route, const std::string& flag,
+void pass_on_project_command(const Invocation& invocation, const Route& route, const Arguments& arguments,
                              Console& console) {
-    const auto workspace = ops::Workspace::find(base::current_directory());
+    base::Path start = base::current_directory();
+    for (const Option* option : {&flags::directory, &flags::project}) {
+        for (const Value& folder : flag_source(arguments)(*option)) {
+            start = base::absolute_path(start / base::to_path(folder.text));
+        }
+    }
+    const auto workspace = ops::Workspace::find(start);
     const base::Path state = workspace ? workspace->environment_folder() / env::Environment::state_folder_name : "";
     const bool has_own_torch = workspace && (base::read_json_or_null(state / "project.json")["retargets"].boolean() ||
                                              env::State::read(state / "state.json").holds.contains(env::torch_name()));
     if (has_own_torch && route.command->name == "sync") {
         return;
     }
-    console.note(fmt::format("rwheel does not support `{}`, so the real uv takes this command{}", flag,
-                             has_own_torch ? ", without its sync" : ""));
+    console.note(fmt::format("rwheel does not support `{}`, so the real uv takes this command{}",
+                             arguments.unknown.front(), has_own_torch ? ", without its sync" : ""));
     base::Command command{invocation.real_uv(), invocation.words};
     if (has_own_torch) {
         command.variables["UV_NO_SYNC"] = "1";

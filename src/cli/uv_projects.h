@@ -15,7 +15,7 @@ int edit_with_real_uv(const Invocation& invocation);
 std::vector<std::string> sync_after_edit(const Route& route);
 
 /// For a `uv sync` or `uv run` with flags that rwheel lacks. It returns if the real uv would undo a retargeting.
-void pass_on_project_command(const Invocation& invocation, const Route& route, const std::string& flag,
+void pass_on_project_command(const Invocation& invocation, const Route& route, const Arguments& arguments,
                              Console& console);
 
 } // namespace rwheel::cli

@@ -107,6 +107,8 @@ struct Options {
     /// These are chosen as if they were not installed.
     NameSet reinstall;
     bool no_dependencies = false;
+    /// Takes a lock's word for what its files are, and reads none. The resolution can then be shown, but not installed.
+    bool only_plans_locks = false;
     /// Leave out files uploaded after this time, in seconds since 1970. Files without a date stay.
     std::optional<std::int64_t> exclude_newer;
 };

@@ -103,7 +103,7 @@ bool Project::is_installed_commit(const spec::DirectUrl& fetched) const {
 
 bool Project::ready_to_choose(const VersionSet& allowed) {
     if (rules_.source) {
-        if (!chosen_from_ && !installed_ && rules_.source->is_wheel()) {
+        if (!chosen_from_ && !installed_ && rules_.source->is_wheel() && !takes_locks_word()) {
             const index::File file = *Artifact::at(*rules_.source).file;
             if (const auto version = version_in(file.filename, name_);
                 !version || !context_.policy.refusal(name_, *version)) {
@@ -255,6 +255,10 @@ const Version& Project::examine_installed() {
     return examined_.emplace(installed_->metadata.version, std::move(release)).first->first;
 }
 
+bool Project::takes_locks_word() const {
+    return rules_.is_locked && context_.problem.only_plans_locks;
+}
+
 const Version& Project::read_source() {
     if (!examined_.empty()) {
         return examined_.begin()->first;
@@ -277,8 +281,13 @@ const Version& Project::read_source() {
             return examined_.emplace(wheel.version, std::move(*refusal)).first->first;
         }
     }
-    spec::CoreMetadata metadata =
-        artifact.is_wheel() ? *context_.client.metadata(*artifact.file) : context_.sources.metadata(artifact);
+    const auto stated = !takes_locks_word() ? std::optional<Version>()
+                        : artifact.is_wheel()
+                            ? std::optional(spec::WheelFilename::parse(artifact.file->filename)->version)
+                            : rules_.locked_version;
+    spec::CoreMetadata metadata = stated                ? spec::CoreMetadata{name_, *stated}
+                                  : artifact.is_wheel() ? *context_.client.metadata(*artifact.file)
+                                                        : context_.sources.metadata(artifact);
     if (metadata.name != name_) {
         throw base::bad_input(fmt::format("{} holds {}, not {}", *rules_.source, metadata.name, name_),
                               "correct the name in the requirement");

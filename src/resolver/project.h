@@ -102,6 +102,7 @@ private:
     void consider_installed();
     [[nodiscard]] bool installed_suffices(const spec::VersionSet& allowed) const;
     [[nodiscard]] bool installed_is_source() const;
+    [[nodiscard]] bool takes_locks_word() const;
     [[nodiscard]] bool is_installed_commit(const spec::DirectUrl& fetched) const;
     [[nodiscard]] std::optional<Obstacle> exclusion(const spec::Version& version) const;
     const spec::Version& read_source();

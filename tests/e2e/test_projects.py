@@ -23,12 +23,16 @@ class Project:
         self.url = rwheel.replica.local(self.index.url)
         rwheel.env.update(UV_CACHE_DIR=rwheel.folder / "uv-cache", UV_PYTHON_DOWNLOADS="never")
         self.index.add(*(Wheel(name, version) for name in ("a", "b", "c", "d", "e") for version in ("1.0", "2.0")))
-        self.index.add(Wheel("tool", requires=["d<2"], files={"tool.py": "main = print"}, scripts={"tool": "tool:main"}))
+        self.index.add(
+            Wheel("tool", requires=["d<2"], files={"tool.py": "main = print"}, scripts={"tool": "tool:main"})
+        )
 
     def write(self, dependencies, rest="", folder=".", name="app"):
         index = f'[[tool.uv.index]]\nurl = "{self.url}"\ndefault = true\n' if folder == "." else ""
         head = f'[project]\nname = "{name}"\nversion = "1"\nrequires-python = "=={SERIES}.*"\n'
-        self.rwheel.write(f"{folder}/pyproject.toml", f"{head}dependencies = {json.dumps(dependencies)}\n{rest}\n{index}")
+        self.rwheel.write(
+            f"{folder}/pyproject.toml", f"{head}dependencies = {json.dumps(dependencies)}\n{rest}\n{index}"
+        )
 
     def uv(self, *words, **how):
         return self.rwheel.run(REAL_UV, *words, **how)
@@ -62,7 +66,8 @@ override-dependencies = ["a==1.0"]
 
 @pytest.mark.parametrize("locked", [True, False])
 @pytest.mark.parametrize(
-    "flags", ["", "--extra old", "--extra new --no-dev", "--group docs", "--only-group dev", "--all-extras --no-extra new"]
+    "flags",
+    ["", "--extra old", "--extra new --no-dev", "--group docs", "--only-group dev", "--all-extras --no-extra new"],
 )
 def test_the_result_is_uvs(app, rwheel, flags, locked):
     app.write(["a>=2"], PARTS)
@@ -256,3 +261,27 @@ def test_what_another_tool_did_shows(app, rwheel):
     for command in ("history", "doctor"):
         told = rwheel(command).out
         assert "uv replaced a 2.0 with 1.0" in told and "another tool removed b 2.0" in told
+
+
+def test_a_plan_of_a_lock_reads_no_file(cuda_app, rwheel, replica):
+    rwheel.use_machine("rtx-4090")
+    replica.log.clear()
+    assert rwheel("sync", "--dry-run", "--json").installs["lib"] == "1.0"
+    assert replica.requests("/lib-") == []
+
+
+def test_without_a_lock_retargeting_does_the_same(cuda_app, rwheel):
+    (rwheel.cwd / "uv.lock").unlink()
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    result = rwheel("sync", "--retarget", "--json")
+    assert "rocm" in result.installs["torch"] and "onnxruntime" in result.installs
+    assert [it["name"] for it in result.json["retargeted"]] == ["onnxruntime-gpu"]
+
+
+def test_retargeting_leaves_a_python_that_has_no_torch_for_the_card(rwheel, vendors):
+    rwheel.use_machine("rx-9070-xt")
+    rwheel.write("pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["torch"]')
+    rwheel.write(".python-version", "3.9\n")
+    rwheel("sync", "--dry-run", code=1)
+    result = rwheel("sync", "--dry-run", "--retarget", "--json")
+    assert "rocm" in result.installs["torch"] and "on 3.9, the request has no solution" in result.err

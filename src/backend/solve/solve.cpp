@@ -281,7 +281,7 @@ private:
                 return;
             }
             if (result.solution.new_torch()) {
-                result.solution.measure(services_.client);
+                result.solution.measure(services_.client, inputs_->request.looks_at_files());
             }
             follow_up(std::move(attempt), std::move(result));
         } catch (const base::Error& error) {

@@ -69,7 +69,8 @@ void require_fitting_python(Session& session, const ops::Workspace& workspace, c
                         env::fits_version_request(python, asked) ? workspace.requires_python().to_string() : asked),
             advice(asked.empty() ? pinned : asked));
     }
-    if (asked.empty() && env::is_version_request(pinned) && !env::fits_version_request(python, pinned)) {
+    if (asked.empty() && env::is_version_request(pinned) && !env::fits_version_request(python, pinned) &&
+        !ops::SyncRecord::load(environment).retargets) {
         session.console().warning(fmt::format("the environment has Python {}, and .python-version says {}; {}", python,
                                               pinned, advice(pinned)));
     }
@@ -106,7 +107,8 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
                                    {env::is_version_request(preferred) ? preferred : "", workspace.requires_python(),
                                     [&](const ops::Context& quiet, const env::Interpreter& it) {
                                         return ops::project_shortfall(quiet, workspace, options, request, it.target);
-                                    }},
+                                    },
+                                    request.retarget == true && settings.text(flags::python).empty()},
                                    choice.dry_run);
     }
     return session.use_environment(ops::new_venv(context, folder, *named, choice.dry_run));

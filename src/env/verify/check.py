@@ -15,7 +15,6 @@ import re
 import site
 import sys
 import time
-import warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ namespace rwheel::ops {
 namespace {
 
 Changes dry_run(const Installation& installation, Solution solution) {
-    solution.measure(installation.place.context.client());
+    solution.measure(installation.place.context.client(), installation.request.looks_at_files());
     return installation.plan_for(solution).changes().with_sizes(solution);
 }
 

@@ -52,6 +52,11 @@ bool is_pure(const Locked& package) {
                                [](const spec::Pylock::File& it) { return it.name.ends_with("-any.whl"); });
 }
 
+std::string reason_of(const gpu::VendorPackage& entry) {
+    return fmt::format("it serves only {} GPUs{}", gpu::runtime_title(entry.runtime),
+                       entry.instead ? fmt::format("; in its place is {}", *entry.instead) : "");
+}
+
 } // namespace
 
 std::string Departure::to_string() const {
@@ -93,6 +98,9 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
             }
         }
         add_declared(context, workspace, options.parts, target.markers(), request_);
+        if (request_.retarget == true) {
+            leave_out_other_vendors();
+        }
         if (request_.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
             request_.gpu = gpu::GpuSpec().to_string();
         }
@@ -181,14 +189,7 @@ void ProjectRequest::follow_lock(const spec::UvLock& lock, const SyncOptions& op
 void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target,
                               const std::string& why) {
     const gpu::Catalogue& catalogue = context_.catalogue();
-    const auto runtime = gpu::Toolkit::parse(request_.gpu).value_or(gpu::Toolkit{hardware_.runtime}).runtime;
-    const auto foreign = [&](const Locked& it) -> const gpu::VendorPackage* {
-        const auto found = std::ranges::find_if(catalogue.vendor_packages, [&](const gpu::VendorPackage& entry) {
-            return entry.runtime != runtime && gpu::matches_any(entry.names, it.files.name.to_string()) &&
-                   !(entry.unless_pure && is_pure(it));
-        });
-        return found == catalogue.vendor_packages.end() ? nullptr : &*found;
-    };
+    const auto foreign = [&](const Locked& it) { return other_vendors(it.files.name, is_pure(it)); };
     const auto is_refitted = [&](const Locked& it) {
         const spec::PackageName& name = it.files.name;
         return backend::follows_torch(catalogue, name) || catalogue.is_paired(name) ||
@@ -216,9 +217,7 @@ void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& optio
         if (!base::has(kept, package)) {
             depart("only what is replaced or left out needed it");
         } else if (const gpu::VendorPackage* entry = foreign(*package)) {
-            depart(fmt::format("it serves only {} GPUs{}{}", gpu::runtime_title(entry->runtime),
-                               entry->instead ? "; in its place is " : "",
-                               entry->instead ? entry->instead->to_string() : ""));
+            depart(reason_of(*entry));
             if (entry->instead && package->files.version) {
                 ask(*entry->instead);
                 request_.preferences.emplace(*entry->instead, *package->files.version);
@@ -237,6 +236,34 @@ void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& optio
         }
     }
     request_.gpu = request_.gpu.empty() ? gpu::GpuSpec().to_string() : request_.gpu;
+}
+
+void ProjectRequest::leave_out_other_vendors() {
+    std::vector<spec::UserRequirement>& lines = request_.wanted.requirements;
+    for (spec::UserRequirement& line : std::exchange(lines, {})) {
+        // Whether it is pure is not known yet, so it gets the benefit of the doubt.
+        const gpu::VendorPackage* entry =
+            hardware_.runtime == gpu::Runtime::Cpu ? nullptr : other_vendors(*line.name, true);
+        if (entry == nullptr) {
+            lines.push_back(std::move(line));
+            continue;
+        }
+        departures_.push_back(
+            {*line.name, line.specifier.empty() ? "*" : line.specifier.to_string(), "", reason_of(*entry)});
+        if (entry->instead) {
+            lines.push_back({.name = entry->instead, .origin = line.origin});
+        }
+    }
+}
+
+const gpu::VendorPackage* ProjectRequest::other_vendors(const spec::PackageName& name, bool is_pure) const {
+    const auto runtime = gpu::Toolkit::parse(request_.gpu).value_or(gpu::Toolkit{hardware_.runtime}).runtime;
+    const auto& entries = context_.catalogue().vendor_packages;
+    const auto found = std::ranges::find_if(entries, [&](const gpu::VendorPackage& entry) {
+        return entry.runtime != runtime && gpu::matches_any(entry.names, name.to_string()) &&
+               !(entry.unless_pure && is_pure);
+    });
+    return found == entries.end() ? nullptr : &*found;
 }
 
 bool ProjectRequest::loosen(const resolver::NoSolution& failure) {

@@ -80,6 +80,7 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     if (!asks_for_more && (last.was_exact || !settings.exact) && last.stamp == stamp()) {
         return {};
     }
+    settings.only_plans_locks = change.dry_run;
     // A held torch stays whatever the project says, so the rest must go with it.
     if (record.retargets || (!settings.retarget && env::State::load(environment).holds.contains(env::torch_name()))) {
         settings.retarget = true;

@@ -45,6 +45,9 @@ private:
     void follow_lock(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target);
     void retarget(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target,
                   const std::string& why);
+    void leave_out_other_vendors();
+    /// Null unless it serves only another vendor's GPUs.
+    [[nodiscard]] const gpu::VendorPackage* other_vendors(const spec::PackageName& name, bool is_pure) const;
     void add_locked(const spec::UvLock::Package& package, const SyncOptions& options, const spec::Target& target);
     [[nodiscard]] std::string why_unusable(const std::vector<const spec::UvLock::Package*>& packages,
                                            spec::Os system) const;

@@ -46,16 +46,10 @@ public:
     PythonChoice(const Context& context, const PythonNeeds& needs) : context_(context), needs_(needs) {}
 
     env::Interpreter choose(bool dry_run) {
-        const bool is_settled =
-            env::search_interpreters(needs_.version, context_.cache(), [&](const env::Interpreter& it) {
-                return consider(it, std::nullopt);
-            }).has_value();
-        if (!is_settled && context_.options().pythons.when == PythonDownloadOptions::When::Needed) {
-            for (const PythonDownload& download : python_downloads(context_, needs_.version)) {
-                if (consider(likeness_of(context_, download.version), download)) {
-                    break;
-                }
-            }
+        search(needs_.version);
+        if (needs_.version_may_yield && !candidates_.empty() &&
+            std::ranges::all_of(candidates_, [](const Candidate& it) { return it.failure.has_value(); })) {
+            search("");
         }
         const Candidate& chosen = best();
         tell(chosen, dry_run);
@@ -82,6 +76,19 @@ private:
         Shortfall shortfall;
         std::optional<base::Error> failure;
     };
+
+    void search(const std::string& version) {
+        const auto is_taken = [&](const env::Interpreter& it) { return consider(it, std::nullopt); };
+        if (env::search_interpreters(version, context_.cache(), is_taken) ||
+            context_.options().pythons.when != PythonDownloadOptions::When::Needed) {
+            return;
+        }
+        for (const PythonDownload& download : python_downloads(context_, version)) {
+            if (consider(likeness_of(context_, download.version), download)) {
+                return;
+            }
+        }
+    }
 
     /// Whether the search is over.
     bool consider(const env::Interpreter& interpreter, const std::optional<PythonDownload>& download) {
@@ -158,6 +165,7 @@ private:
 } // namespace
 
 Shortfall shortfall_of(const Context& context, Request request, const spec::Target& target) {
+    request.only_plans_locks = true;
     std::vector<std::string> built;
     std::erase_if(request.wanted.requirements, [&](const spec::UserRequirement& line) {
         const bool is_source = line.source && !line.source->is_wheel();

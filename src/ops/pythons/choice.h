@@ -25,6 +25,8 @@ struct PythonNeeds {
     spec::SpecifierSet allowed;
     /// It gets a context that says nothing, and an interpreter that may not be installed yet. May be empty.
     std::function<Shortfall(const Context&, const env::Interpreter&)> shortfall;
+    /// Whether another version will do if the request has no solution on that one.
+    bool version_may_yield = false;
 };
 
 /// The first Python here with no shortfall, or else the one with the least, which it downloads if need be. A dry run
