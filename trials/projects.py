@@ -1,6 +1,6 @@
 """Plans each uv project in a folder of checkouts: for NVIDIA as `uv export --frozen` does, and retargeted for a Radeon.
 
-PyPI is real, and the replica stands in for all other hosts. It writes nothing into the checkouts. Run it as
+PyPI is real, and the replica stands in for all other hosts. It takes the `packaging` library. Run it as
 `python3 -m trials.projects FOLDER UV`, where UV is the real uv.
 """
 
@@ -28,7 +28,8 @@ def plan(folder: Path, *flags: str) -> dict[str, Any]:
     command = [str(BINARY), "sync", "--dry-run", "--json", "--directory", str(folder), *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     result: dict[str, Any] = json.loads(done.stdout)
-    chosen = re.search(r"(?:download|using) Python (\d+\.\d+)", done.stderr)
+    pinned = "".join(file.read_text() for file in folder.glob(".python-version"))
+    chosen = re.search(r"(?:download|using) Python (\d+\.\d+)", done.stderr) or re.match(r"(\d+\.\d+)", pinned)
     return {"python": chosen[1] if chosen else "", **result}
 
 

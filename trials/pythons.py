@@ -17,7 +17,7 @@ from fixtures.replica import Replica, pythons
 from .common import BINARY, mirrors_but_for_pypi, require
 
 EXTENSION = {
-    "setup.py": "from setuptools import *\nsetup(name='tiny', version='1', ext_modules=[Extension('tiny', ['tiny.c'])])",
+    "setup.py": "from setuptools import *\nsetup(name='tiny', ext_modules=[Extension('tiny', ['tiny.c'])])",
     "tiny.c": '#include <Python.h>\nstatic PyModuleDef it = {PyModuleDef_HEAD_INIT, "tiny"};\n'
     "PyMODINIT_FUNC PyInit_tiny(void) { return PyModule_Create(&it); }\n",
 }

@@ -96,7 +96,7 @@ class Venv:
         return {
             str(path): describe(self.path / path)
             for path in paths
-            if not {".rwheel", ".lock", "__pycache__"} & {*path.parts}
+            if not {".rwheel", ".lock", ".rwheel-switch.lock", "__pycache__"} & {*path.parts}
         }
 
 

@@ -187,8 +187,9 @@ def test_a_switch_that_was_cut_short_is_done_again(rwheel, pypi):
     process.kill()
     process.communicate()
     assert "rwheel python switch" in rwheel("list").err
+    (rwheel.venv.site / "saved-since.bin").write_text("weights")
     rwheel("python", "switch", SERIES)
-    assert rwheel.venv.installed() == {"demo": "1.0"}
+    assert rwheel.venv.installed() == {"demo": "1.0"} and rwheel.venv.holds("weights")
 
 
 def test_a_replaced_python_is_noticed_and_pips_packages_move(rwheel, pypi):

@@ -16,7 +16,7 @@
 namespace rwheel::cli {
 namespace {
 
-const std::string& checked_version(const std::string& word) {
+std::string checked_version(const std::string& word) {
     if (!env::is_version_request(word)) {
         throw base::bad_input(fmt::format("`{}` is not a version of CPython", word), "name one such as 3.12");
     }

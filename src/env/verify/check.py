@@ -152,7 +152,7 @@ def clues_in(error: BaseException) -> dict[str, Any]:
 
 
 def wording_of(error: BaseException) -> str:
-    """With Windows's number for a DLL that failed to load, of which Python gives only the text in the user's language."""
+    """With Windows's number for a DLL that failed to load, of which Python gives only a translated text."""
     text = f"{type(error).__name__}: {error}"
     if sys.platform == "win32" and "DLL load failed" in text:
         import ctypes

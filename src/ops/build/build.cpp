@@ -133,7 +133,7 @@ bool Build::supply_module(const std::string& module) {
 
 void Build::prepare_compilers() {
     const Recipe& recipe = job_.recipe;
-    if (!venv_ || !(uses_torch_ || recipe.extension != nullptr)) {
+    if (!venv_ || (!uses_torch_ && recipe.extension == nullptr)) {
         return;
     }
     if (recipe.has_rocm_wheels && !has_own_rocm(recipe.variables) && rocm_.empty() &&

@@ -22,21 +22,38 @@ namespace {
 constexpr const char* parked_name = ".rwheel-switching";
 constexpr std::array venv_parts{"bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", ".rwheel", "pyvenv.cfg"};
 
-void park(const base::Path& venv) {
-    const auto lock = base::FileLock::acquire(venv / env::EnvironmentLock::uv_lock_name);
-    base::create_directories(venv / parked_name);
+base::Path free_folder(const base::Path& venv) {
+    base::Path folder = venv / "previous";
+    for (int i = 2; base::exists(folder); ++i) {
+        folder = venv / fmt::format("previous-{}", i);
+    }
+    return folder;
+}
+
+void move_parts(const base::Path& venv, const base::Path& to) {
+    base::create_directories(to);
     for (const char* part : venv_parts) {
         if (base::entry_info(venv / part)) {
-            base::rename(venv / part, venv / parked_name / part);
+            base::rename(venv / part, to / part);
         }
     }
 }
 
-void unpark(const base::Path& venv) {
+void park(const base::Path& venv) {
+    const auto lock = base::FileLock::acquire(venv / env::EnvironmentLock::uv_lock_name);
+    move_parts(venv, venv / parked_name);
+}
+
+/// `was_in_use`: the new venv has been left standing, so it may hold a user's files by now.
+void unpark(const base::Path& venv, bool was_in_use) {
     const base::Path parked = venv / parked_name;
     // It goes last and comes back first, so with it there, all else in the venv is new.
     if (base::exists(parked / env::VenvConfig::filename)) {
-        std::ranges::for_each(venv_parts, [&](const char* part) { base::remove_tree(venv / part); });
+        const base::Path aside = free_folder(venv);
+        move_parts(venv, aside);
+        if (!was_in_use) {
+            base::try_remove_tree(aside);
+        }
         base::rename(parked / env::VenvConfig::filename, venv / env::VenvConfig::filename);
     }
     for (const base::DirectoryEntry& entry : base::list_directory(parked)) {
@@ -108,8 +125,11 @@ Request request_again(const Context& context, const base::Path& venv, const env:
 
 Switched switch_python(const Context& context, const base::Path& venv, const std::string& version, Request settings,
                        const ChangeOptions& options) {
-    if (!options.dry_run) {
-        unpark(venv);
+    std::optional<base::FileLock> lock;
+    if (!options.dry_run && (env::VenvConfig::read(venv) || base::exists(venv / parked_name))) {
+        // A second switch would take this one for one that was cut short.
+        lock.emplace(base::FileLock::acquire(venv / ".rwheel-switch.lock"));
+        unpark(venv, true);
     }
     require_own_folder(venv);
     const env::State old = env::State::read(venv / env::Environment::state_folder_name / "state.json");
@@ -136,15 +156,12 @@ Switched switch_python(const Context& context, const base::Path& venv, const std
         env::State state = env::State::load(environment);
         state.holds = old.holds;
         state.save(environment);
-        base::Path kept = venv / "previous";
-        for (int i = 2; base::exists(kept); ++i) {
-            kept = venv / fmt::format("previous-{}", i);
-        }
+        const base::Path kept = free_folder(venv);
         base::rename(venv / parked_name, kept);
         return {environment, std::move(changes), kept};
     } catch (const base::Error&) {
         const base::DeferredInterrupts deferred;
-        unpark(venv);
+        unpark(venv, false);
         throw;
     }
 }
