@@ -47,7 +47,7 @@ def commands(page):
 def test_commands_parse(rwheel, page):
     for words in commands(page):
         # rwheel enters this folder after it has checked the whole line, and before it does anything else.
-        error = rwheel(*words, "--directory", "no-such-folder", code=2).err
+        error = rwheel("--directory", "no-such-folder", *words, code=2).err
         is_only_named = len(words) == 1 and f"`rwheel {words[0]}` needs a" in error
         assert "no-such-folder" in error or is_only_named
 

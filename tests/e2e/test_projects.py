@@ -142,7 +142,9 @@ def test_files_as_windows_saves_them(app, rwheel):
 
 
 def test_the_project_chooses_the_python(app, rwheel):
-    rwheel.write("pyproject.toml", '[project]\nname = "app"\nversion = "1"\nrequires-python = "<3.11"')
+    rwheel.write(
+        "pyproject.toml", '[project]\nname = "app"\nversion = "1"\nrequires-python = "<3.11"\ndependencies = []'
+    )
     on = {"UV_PYTHON_DOWNLOADS": None}
     assert "would download Python 3.10" in rwheel("sync", "--dry-run", env=on).err
     rwheel.write(".python-version", "3.9\n")
@@ -151,9 +153,20 @@ def test_the_project_chooses_the_python(app, rwheel):
     assert "`rwheel python switch 3.9" in rwheel("sync", code=2).err
 
 
+def lock_with_uv(app, replica, text):
+    """The real uv knows no mirrors, so it gets the replica's address, which is then taken out of the lock."""
+    here = replica.local("https://")
+    app.rwheel.write("pyproject.toml", text.replace("https://", here))
+    with replica.linking_to_itself():
+        app.uv("lock", "--default-index", replica.local("https://pypi.org/simple"))
+    lock = app.rwheel.cwd / "uv.lock"
+    lock.write_text(lock.read_text().replace(here, "https://"))
+    app.rwheel.write("pyproject.toml", text)
+
+
 @pytest.fixture
 def cuda_app(app, rwheel, vendors):
-    """Locked for CUDA, as on its author's machine. Real uv knows no mirrors, so the replica's address is taken out."""
+    """Locked for CUDA, as on its author's machine."""
     vendors.pypi.add(Wheel("lib", "1.0"))
     text = f"""
         [project]
@@ -166,12 +179,7 @@ def cuda_app(app, rwheel, vendors):
         sources = {{torch = {{index = "cuda"}}, torchvision = {{index = "cuda"}}}}
         index = [{{name = "cuda", url = "{CUDA}", explicit = true}}]
     """
-    rwheel.write("pyproject.toml", text.replace(CUDA, vendors.local(CUDA)))
-    with vendors.linking_to_itself():
-        app.uv("lock", "--default-index", vendors.local("https://pypi.org/simple"))
-    lock = rwheel.cwd / "uv.lock"
-    lock.write_text(lock.read_text().replace(vendors.local("https://"), "https://"))
-    rwheel.write("pyproject.toml", text)
+    lock_with_uv(app, vendors, text)
     vendors.pypi.add(Wheel("lib", "2.0"))
     return app
 
@@ -238,6 +246,35 @@ def test_run_removes_nothing_and_keeps_the_extras_that_were_synced(app, rwheel):
 
 def test_run_without_a_project_uses_the_active_venv(rwheel):
     assert rwheel("run", "python", "-c", "import sys; print(sys.prefix)").out.strip() == str(rwheel.venv.path)
+
+
+def test_a_file_that_only_names_a_program_is_no_project(app, rwheel):
+    rwheel.write("pyproject.toml", '[project]\nname = "ComfyUI"\nversion = "1"')
+    rwheel("install", "a", "-i", app.url)
+    rwheel("run", "python", "-c", "import a")
+    assert "no file was named" in rwheel("sync", code=2).err
+    assert not app.venv.path.exists() and rwheel.venv.installed() == {"a": "2.0"}
+
+
+def test_the_projects_own_extra_for_the_card_is_named(cuda_app, rwheel, vendors):
+    rocm = "https://download.pytorch.org/whl/rocm6.4"
+    text = f"""
+        [project]
+        name = "app"
+        version = "1"
+        requires-python = "=={SERIES}.*"
+        optional-dependencies = {{green = ["torch==2.9.1"], red = ["torch==2.9.1", "pytorch-triton-rocm"]}}
+        [tool.uv]
+        environments = ["sys_platform == 'linux' and platform_machine == 'x86_64'"]
+        conflicts = [[{{extra = "green"}}, {{extra = "red"}}]]
+        sources.torch = [{{index = "cuda", extra = "green"}}, {{index = "rocm", extra = "red"}}]
+        sources.pytorch-triton-rocm = {{index = "rocm"}}
+        index = [{{name = "cuda", url = "{CUDA}", explicit = true}}, {{name = "rocm", url = "{rocm}", explicit = true}}]
+    """
+    lock_with_uv(cuda_app, vendors, text)
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    assert "`--extra red` has a torch for" in rwheel("sync", "--extra", "green", code=1).err
+    assert rwheel("sync", "--extra", "red", "--json").installs["torch"] == "2.9.1+rocm6.4"
 
 
 def test_uv_edits_the_project_and_rwheel_installs(app, rwheel):

@@ -21,6 +21,9 @@ namespace {
 std::optional<ops::Workspace> enter_workspace(Session& session) {
     const auto named = session.settings().find(flags::project);
     auto workspace = ops::Workspace::find(named ? base::absolute_path(named->path()) : base::current_directory());
+    if (workspace && session.dialect() == Dialect::Native && workspace->declares_nothing()) {
+        return std::nullopt;
+    }
     if (workspace) {
         session.enter_workspace(workspace->root);
     }
@@ -193,10 +196,11 @@ int sync_command(Session& session) {
     if (!workspace) {
         for (const Arguments::Given& given : session.arguments().options) {
             if (given.option->group == Group::Project || given.option == &flags::exact) {
-                throw base::bad_input(
-                    fmt::format("`{}` is for a project, and {}", given.value.origin,
-                                names_files ? "this is a sync of files" : "there is no pyproject.toml here or above"),
-                    "leave it out");
+                throw base::bad_input(fmt::format("`{}` is for a project, and {}", given.value.origin,
+                                                  names_files
+                                                      ? "this is a sync of files"
+                                                      : "no pyproject.toml here or above lists a project's needs"),
+                                      "leave it out");
             }
         }
         return pip_sync_command(session);

@@ -186,6 +186,13 @@ const Project* Workspace::project(const spec::PackageName& name) const {
     return found == projects.end() ? nullptr : &*found;
 }
 
+bool Workspace::declares_nothing() const {
+    const Json& own = file.table("project");
+    return own["dependencies"].is_null() && own["optional-dependencies"].is_null() && own["dynamic"].is_null() &&
+           file.table("dependency-groups").is_null() && file.table("build-system").is_null() &&
+           file.tool("uv").is_null() && !base::exists(root / "uv.lock");
+}
+
 base::Path Workspace::environment_folder() const {
     const std::string named = base::variable("UV_PROJECT_ENVIRONMENT").value_or("");
     return base::absolute_path(root / base::to_path(named.empty() ? ".venv" : named));

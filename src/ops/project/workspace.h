@@ -47,6 +47,8 @@ struct Workspace {
     static std::optional<Workspace> find(const base::Path& start);
 
     [[nodiscard]] const Project* project(const spec::PackageName& name) const;
+    /// Whether the file only names a program, as ComfyUI's does, whose needs are listed elsewhere.
+    [[nodiscard]] bool declares_nothing() const;
     /// `.venv`, unless UV_PROJECT_ENVIRONMENT names another.
     [[nodiscard]] base::Path environment_folder() const;
     [[nodiscard]] spec::SpecifierSet requires_python() const;
