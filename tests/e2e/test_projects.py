@@ -1,6 +1,7 @@
 """uv projects are synced and run. The real uv writes the locks, and says what they come to."""
 
 import json
+import re
 import signal
 import sys
 
@@ -322,3 +323,12 @@ def test_retargeting_leaves_a_python_that_has_no_torch_for_the_card(rwheel, vend
     rwheel("sync", "--dry-run", code=1)
     result = rwheel("sync", "--dry-run", "--retarget", "--json")
     assert "rocm" in result.installs["torch"] and "on 3.9, the request has no solution" in result.err
+
+
+@pytest.mark.parametrize(
+    ("item", "count"), [("#" * 1023 + "\n", 33_000), ('[[package]]\nname = "a"\n', 20_001)], ids=["size", "packages"]
+)
+def test_a_lock_past_the_limits_is_refused(app, rwheel, item, count):
+    app.write(["a"])
+    rwheel.write("uv.lock", "version = 1\n" + item * count)
+    assert re.search(r"uv\.lock.*(larger than 32|20,?000)", rwheel("sync", code=2).err)
