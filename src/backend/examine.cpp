@@ -13,8 +13,8 @@ namespace {
 class Examiner {
 public:
     Examiner(const Inputs& inputs, const gpu::Machine& machine)
-        : inputs_(inputs), machine_(machine), situation_(installed_situation(inputs)),
-          hardware_(hardware_of(inputs, machine)), bridge_(bridge_in_use(inputs, hardware_)), mend_(inputs.request) {}
+        : inputs_(inputs), situation_(installed_situation(inputs)), hardware_(hardware_of(inputs, machine)),
+          bridge_(bridge_in_use(inputs, hardware_)), mend_(inputs.request) {}
 
     TorchSetReport run() {
         if (inputs_.torch.distribution) {
@@ -173,7 +173,6 @@ private:
     }
 
     const Inputs& inputs_;
-    const gpu::Machine& machine_;
     gpu::Situation situation_;
     gpu::Hardware hardware_;
     const gpu::Bridge* bridge_;
