@@ -31,7 +31,7 @@ public:
         }
         const bool mends = !mend_.wanted.requirements.empty();
         gpu::Situation build = situation_;
-        build.targets = situation_.runtime == hardware_.runtime ? hardware_.targets : std::vector<std::string>();
+        build.targets = hardware_.targets_for(situation_.runtime);
         return {std::move(problems_),
                 mends ? std::optional(mend_) : std::nullopt,
                 build,

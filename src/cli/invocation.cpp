@@ -1,5 +1,6 @@
 #include "cli/invocation.h"
 
+#include "base/os/console.h"
 #include "base/os/process.h"
 #include "base/product.h"
 #include "base/text/format.h"
@@ -52,6 +53,13 @@ base::Path Invocation::real_uv() const {
     }
     throw base::bad_input(fmt::format("`uv {}` needs the real uv, which is not installed", base::join(words, " ")),
                           "run `pip install uv` first");
+}
+
+int run_real_tool(const base::Command& command) {
+    const base::Outcome outcome = base::run(command);
+    base::write_to(base::Stream::Output, outcome.output);
+    base::write_to(base::Stream::Errors, outcome.errors);
+    return outcome.succeeded() ? 0 : std::max(outcome.exit_code, 1);
 }
 
 } // namespace rwheel::cli

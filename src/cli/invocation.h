@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/process.h"
 #include "cli/options/arguments.h"
 #include "ops/shim/uv_shim.h"
 
@@ -30,5 +31,8 @@ struct Invocation {
     /// Throws if there is none.
     [[nodiscard]] base::Path real_uv() const;
 };
+
+/// Runs the real tool for a part of the work, passes its output on, and returns its exit status.
+int run_real_tool(const base::Command& command);
 
 } // namespace rwheel::cli

@@ -2,7 +2,6 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/os/console.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -26,10 +25,7 @@ bool edits_project(const Route& route) {
 }
 
 int edit_with_real_uv(const Invocation& invocation) {
-    const base::Outcome outcome = base::run({invocation.real_uv(), invocation.words, {{"UV_NO_SYNC", "1"}}});
-    base::write_to(base::Stream::Output, outcome.output);
-    base::write_to(base::Stream::Errors, outcome.errors);
-    return outcome.succeeded() ? 0 : std::max(outcome.exit_code, 1);
+    return run_real_tool({invocation.real_uv(), invocation.words, {{"UV_NO_SYNC", "1"}}});
 }
 
 std::vector<std::string> sync_after_edit(const Route& route) {

@@ -36,7 +36,6 @@ struct Fit {
     static Fit from_json(const base::Json& json);
     [[nodiscard]] base::Json to_json() const;
 
-    [[nodiscard]] bool is_empty() const { return !runtime && !torch && targets.empty(); }
     /// Builds for `stable_from` or a later torch are known to load on still later ones at times.
     [[nodiscard]] Grade grade(const Situation& situation, const std::optional<spec::Version>& stable_from = {}) const;
     /// "CUDA 12.6 and torch 2.10".

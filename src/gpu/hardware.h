@@ -18,6 +18,10 @@ struct Hardware {
     /// where they are packages of their own, so that the environment works with the variable and without.
     std::vector<std::string> spare_targets;
 
+    /// Its targets, if a build for `wanted` can use them; else none.
+    [[nodiscard]] std::vector<std::string> targets_for(Runtime wanted) const {
+        return wanted == runtime ? targets : std::vector<std::string>();
+    }
     /// "gfx1100, gfx1201", or "the CPU".
     [[nodiscard]] std::string to_string() const;
 };

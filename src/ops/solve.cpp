@@ -7,14 +7,18 @@
 
 namespace rwheel::ops {
 
-Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,
-               SourceBuilder& sources) {
-    const auto machine = [&](bool ask_drivers) -> const gpu::Machine& {
+backend::Services services_of(const Context& context, resolver::SourceReader& sources) {
+    const auto machine = [&context](bool ask_drivers) -> const gpu::Machine& {
         return ask_drivers ? context.machine() : context.machine_at_a_glance();
     };
-    Solution solution = backend::solve(request, environment,
-                                       {context.catalogue(), context.client(), sources, machine, context.reporter(),
-                                        std::bind_front(&SourceBuilder::expect_torch, &sources)});
+    return {context.catalogue(), context.client(), sources, machine, context.reporter(), [](const auto&) {}};
+}
+
+Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,
+               SourceBuilder& sources) {
+    backend::Services services = services_of(context, sources);
+    services.expect_torch = std::bind_front(&SourceBuilder::expect_torch, &sources);
+    Solution solution = backend::solve(request, environment, services);
     for (const backend::UnsupportedSetting& setting : request.unsupported) {
         const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
         if (package != nullptr && package->artifact && !(setting.is_for_builds && package->artifact->is_wheel())) {

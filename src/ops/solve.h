@@ -2,6 +2,7 @@
 
 #include "backend/request.h"
 #include "backend/solution.h"
+#include "backend/solve/solve.h"
 #include "ops/context.h"
 
 namespace rwheel::ops {
@@ -13,6 +14,9 @@ using backend::PassedBackend;
 using backend::Placeholder;
 using backend::Request;
 using backend::Solution;
+
+/// For a solve in which `sources` need not know the torch.
+backend::Services services_of(const Context& context, resolver::SourceReader& sources);
 
 /// Solves without a word.
 Solution solve(const Context& context, const Request& request, const EnvironmentState& environment,

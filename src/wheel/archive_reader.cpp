@@ -52,7 +52,7 @@ ArchiveReader::ArchiveReader(const base::Path& path)
     archive_read_support_format_tar(reader);
     archive_read_support_format_zip_seekable(reader);
     // There libarchive would take a name that does not state its encoding for one in the console's code page.
-    if (base::host_system() == base::OperatingSystem::Windows) {
+    if (base::host_is_windows()) {
         archive_read_set_format_option(reader, "tar", "hdrcharset", "UTF-8");
     }
     archive_read_set_callback_data(reader, this);

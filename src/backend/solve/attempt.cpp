@@ -254,7 +254,7 @@ Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem
     solution.situation = torch ? situation : installed_situation(inputs);
     const gpu::Hardware& hardware = decision->hardware;
     const bool is_for_hardware = solution.situation.runtime == hardware.runtime;
-    solution.situation.targets = is_for_hardware ? hardware.targets : std::vector<std::string>();
+    solution.situation.targets = hardware.targets_for(solution.situation.runtime);
     solution.torch =
         solution.new_torch() ? build_of(*torch, *backend, solution.situation.targets) : inputs.torch.build();
     if (is_for_hardware) {
@@ -287,8 +287,7 @@ ExtensionGuide Attempt::guide(const Services& services) const {
     const Inputs& inputs = decision->inputs;
     gpu::Situation torch = backend ? backend->situation(*decision, expected_torch(*this)) : installed_situation(inputs);
     if (backend) {
-        torch.targets =
-            torch.runtime == decision->hardware.runtime ? decision->hardware.targets : std::vector<std::string>();
+        torch.targets = decision->hardware.targets_for(torch.runtime);
     }
     return {inputs, std::move(torch), [&inputs, &services] { return hardware_for_extensions(inputs, services); },
             lessons.stranded};

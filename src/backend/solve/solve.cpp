@@ -101,8 +101,7 @@ Memory next_memory(const Inputs& inputs, const Attempt& attempt, const Solution&
     // A guess at the origin of another tool's torch is not worth remembering.
     if (torch && !memory.torch.empty() && decision.gpu && (torch->artifact || decision.gpu_is_new)) {
         memory.gpu = attempt.backend->only_if == Candidate::Condition::APackagePinsTorch ? default_gpu : *decision.gpu;
-        memory.targets = decision.hardware.runtime == solution.situation.runtime ? decision.hardware.targets
-                                                                                 : std::vector<std::string>{};
+        memory.targets = decision.hardware.targets_for(solution.situation.runtime);
     }
     return memory;
 }

@@ -13,6 +13,9 @@ namespace rwheel::base {
 
 enum class OperatingSystem { Linux, Windows };
 OperatingSystem host_system();
+inline bool host_is_windows() {
+    return host_system() == OperatingSystem::Windows;
+}
 
 /// An environment variable; one that is set but empty has a value.
 std::optional<std::string> variable(std::string_view name);

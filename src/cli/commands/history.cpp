@@ -55,7 +55,8 @@ int history_command(Session& session) {
         return 0;
     }
     const std::vector<ops::PastTransaction> history = ops::history(environment);
-    const auto foreign = ops::foreign_changes(env::Installed::scan(environment), env::State::load(environment));
+    const auto foreign = ops::foreign_changes(env::Installed::scan(environment, env::Installed::Requirements::Skipped),
+                                              env::State::load(environment));
     if (session.wants_json()) {
         const auto convert = [](const ops::PastTransaction& past) {
             base::Json json = past.entry.to_json();

@@ -1,6 +1,5 @@
 #include "env/venv/venv.h"
 
-#include "base/os/console.h"
 #include "base/os/process.h"
 #include "base/text/format.h"
 #include "cli/commands/commands.h"
@@ -70,10 +69,7 @@ int create_with_real_uv(const Session& session) {
         }
     }
     command.variables["UV_VENV_SEED"] = std::nullopt;
-    const base::Outcome outcome = base::run(command);
-    base::write_to(base::Stream::Output, outcome.output);
-    base::write_to(base::Stream::Errors, outcome.errors);
-    return outcome.succeeded() ? 0 : std::max(outcome.exit_code, 1);
+    return run_real_tool(command);
 }
 
 void install_seeds(Session& session, const env::Environment& environment) {

@@ -130,8 +130,8 @@ ops::ContextOptions context_options(const Settings& settings) {
     if (const auto file = path_of(settings, flags::machine)) {
         options.detect.report = gpu::ReportedMachine::read(*file);
     }
-    const bool on_windows = options.detect.report ? options.detect.report->platform.os == spec::Os::Windows
-                                                  : base::host_system() == base::OperatingSystem::Windows;
+    const bool on_windows =
+        options.detect.report ? options.detect.report->platform.os == spec::Os::Windows : base::host_is_windows();
     const auto platform = platform_of(settings);
     options.detect.system = platform ? platform->os : on_windows ? spec::Os::Windows : spec::Os::Linux;
     if (const auto driver = settings.find(flags::nvidia_driver)) {

@@ -126,7 +126,7 @@ bool has_uv_table(const Path& pyproject) {
 }
 
 Path system_uv_file() {
-    if (base::host_system() == base::OperatingSystem::Windows) {
+    if (base::host_is_windows()) {
         return base::to_path(base::variable("SYSTEMDRIVE").value_or("C:") + "\\ProgramData\\uv\\uv.toml");
     }
     const std::string folders = base::variable("XDG_CONFIG_DIRS").value_or("/etc/xdg");

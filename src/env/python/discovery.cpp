@@ -82,7 +82,7 @@ std::optional<Interpreter> query_if_sound(const Path& candidate, const wheel::Ca
 } // namespace
 
 std::optional<Path> python_in(const Path& folder) {
-    const bool windows = base::host_system() == base::OperatingSystem::Windows;
+    const bool windows = base::host_is_windows();
     for (const char* name : {windows ? "Scripts/python.exe" : "bin/python", windows ? "python.exe" : "bin/python3"}) {
         // A dangling link counts, so that a broken venv is reported and not passed over.
         if (base::entry_info(folder / name)) {

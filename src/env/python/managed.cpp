@@ -18,10 +18,6 @@ extern const std::string_view relocate_script;
 
 namespace {
 
-bool host_is_windows() {
-    return base::host_system() == base::OperatingSystem::Windows;
-}
-
 /// uv takes the same lock.
 base::FileLock lock_managed_pythons() {
     base::create_directories(managed_python_folder() / ".temp");
@@ -35,10 +31,14 @@ base::Path managed_python_folder() {
         return base::absolute_path(base::to_path(named));
     }
     const std::string data = base::variable("XDG_DATA_HOME").value_or("");
-    return (host_is_windows() ? base::user_config_directory()
-            : data.empty()    ? base::home_directory() / ".local/share"
-                              : base::absolute_path(base::to_path(data))) /
+    return (base::host_is_windows() ? base::user_config_directory()
+            : data.empty()          ? base::home_directory() / ".local/share"
+                                    : base::absolute_path(base::to_path(data))) /
            "uv" / "python";
+}
+
+std::string managed_python_key(const spec::Version& version) {
+    return fmt::format("cpython-{}-{}", version, base::host_is_windows() ? "windows-x86_64-none" : "linux-x86_64-gnu");
 }
 
 std::vector<ManagedPython> managed_pythons() {
@@ -58,9 +58,7 @@ std::vector<ManagedPython> managed_pythons() {
 
 ManagedPython add_managed_python(const base::Path& archive, const spec::Version& version, std::string_view tag) {
     const base::FileLock lock = lock_managed_pythons();
-    const base::Path folder =
-        managed_python_folder() /
-        fmt::format("cpython-{}-{}", version, host_is_windows() ? "windows-x86_64-none" : "linux-x86_64-gnu");
+    const base::Path folder = managed_python_folder() / managed_python_key(version);
     if (python_in(folder)) {
         return {version, folder};
     }

@@ -12,6 +12,8 @@ struct ManagedPython {
 };
 
 base::Path managed_python_folder();
+/// uv's name for that version on this system, in its folder and in its list of downloads.
+std::string managed_python_key(const spec::Version& version);
 /// Newest first.
 std::vector<ManagedPython> managed_pythons();
 

@@ -15,8 +15,7 @@ namespace rwheel::gpu {
 using base::Json;
 
 Readings::Readings()
-    : system_(base::host_system() == base::OperatingSystem::Windows ? spec::Os::Windows : spec::Os::Linux), root_("/"),
-      asks_programs_(true) {}
+    : system_(base::host_is_windows() ? spec::Os::Windows : spec::Os::Linux), root_("/"), asks_programs_(true) {}
 
 Readings::Readings(base::Path sysroot) : root_(std::move(sysroot)) {}
 

@@ -29,7 +29,7 @@ base::Error fetch_error(std::string_view url, std::string_view reason, std::stri
             "if your network has its own certificate authority, name its PEM file with --cert or SSL_CERT_FILE");
     }
     if (code == CURLE_SSL_CERTPROBLEM) {
-        const bool windows = base::host_system() == base::OperatingSystem::Windows;
+        const bool windows = base::host_is_windows();
         throw error(fmt::format("--client-cert takes one {} file with the certificate and its key",
                                 windows ? "PKCS #12" : "PEM"));
     }

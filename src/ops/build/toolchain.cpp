@@ -11,10 +11,6 @@
 namespace rwheel::ops {
 namespace {
 
-bool is_on_windows() {
-    return base::host_system() == base::OperatingSystem::Windows;
-}
-
 std::string value_of(const std::string& name, const Variables& variables) {
     return variables.contains(name) ? variables.at(name) : base::variable(name).value_or("");
 }
@@ -40,8 +36,9 @@ bool has_cxx_compiler(const Variables& variables) {
     // setuptools finds Visual Studio through its installer, and not on PATH.
     const base::Path installer =
         base::to_path(base::variable("ProgramFiles(x86)").value_or("")) / "Microsoft Visual Studio";
-    return is_on_windows() ? base::find_program("cl") || base::exists(installer)
-                           : base::find_program("c++") || base::find_program("g++") || base::find_program("clang++");
+    return base::host_is_windows()
+               ? base::find_program("cl") || base::exists(installer)
+               : base::find_program("c++") || base::find_program("g++") || base::find_program("clang++");
 }
 
 } // namespace
@@ -64,7 +61,7 @@ void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporte
     }
     if (!has_cxx_compiler(recipe.variables)) {
         throw base::bad_input(fmt::format("cannot build {}: there is no C++ compiler", title),
-                              is_on_windows()
+                              base::host_is_windows()
                                   ? "install Visual Studio's Build Tools, with \"Desktop development with C++\""
                                   : "install g++, which on Debian and Ubuntu is in build-essential");
     }

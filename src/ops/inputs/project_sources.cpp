@@ -15,12 +15,6 @@
 namespace rwheel::ops {
 namespace {
 
-spec::PyProject project_in(const base::Path& folder) {
-    const base::Path file = folder / "pyproject.toml";
-    return base::is_file(file) ? *spec::PyProject::parse(base::read_text_file(file), base::to_text(file))
-                               : spec::PyProject();
-}
-
 std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source) {
     if (!source || source->kind != spec::DirectUrl::Kind::Directory) {
         return std::nullopt;
@@ -41,7 +35,7 @@ void ProjectSources::follow_project(const base::Path& folder, const std::vector<
     if (!followed_.emplace(folder, extras).second) {
         return;
     }
-    const spec::PyProject project = project_in(folder);
+    const spec::PyProject project = pyproject_in(folder).value_or(spec::PyProject());
     const std::vector<spec::UvSource> sources = spec::UvSource::of(project, folder);
     const auto stated = sources.empty() ? std::nullopt : project.static_dependencies();
     const auto selected = stated ? with_implied_extras(extras, *stated, markers_) : extras;
@@ -63,7 +57,7 @@ void ProjectSources::follow_project(const base::Path& folder, const std::vector<
 }
 
 void ProjectSources::follow_group(const base::Path& folder, const spec::PackageName& group) {
-    const spec::PyProject project = project_in(folder);
+    const spec::PyProject project = pyproject_in(folder).value_or(spec::PyProject());
     for (const spec::UvSource& source : spec::UvSource::of(project, folder)) {
         if (!source.extra.empty() || (!source.group.empty() && !group.is(source.group))) {
             continue;

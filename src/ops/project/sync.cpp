@@ -86,7 +86,7 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
         settings.retarget = true;
     }
     ProjectRequest project(context, workspace, options, std::move(settings), target);
-    const env::Installed before = env::Installed::scan(environment);
+    const env::Installed before = project.departures().empty() ? env::Installed() : env::Installed::scan(environment);
     while (true) {
         try {
             Changes changes = install(context, environment, project.request(), change);

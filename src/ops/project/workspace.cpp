@@ -30,13 +30,6 @@ NameSet keys_of(const Json& table) {
     return names;
 }
 
-std::optional<spec::PyProject> pyproject_in(const base::Path& folder) {
-    const base::Path file = folder / "pyproject.toml";
-    return base::is_file(file)
-               ? std::optional(spec::PyProject::parse(base::read_text_file(file), base::to_text(file)).value())
-               : std::nullopt;
-}
-
 std::set<base::Path> folders_matching(const base::Path& root, const Json& patterns) {
     std::set<base::Path> all;
     for (const std::string& pattern : patterns.texts()) {
@@ -266,6 +259,13 @@ std::vector<spec::ProjectChoice> Workspace::choose(const ProjectParts& parts) co
 NameSet Workspace::root_groups(const ProjectParts& parts) const {
     return file.table("project").is_null() && current == root && parts.packages.empty() ? chosen_groups(file, parts)
                                                                                         : NameSet();
+}
+
+std::optional<spec::PyProject> pyproject_in(const base::Path& folder) {
+    const base::Path file = folder / "pyproject.toml";
+    return base::is_file(file)
+               ? std::optional(spec::PyProject::parse(base::read_text_file(file), base::to_text(file)).value())
+               : std::nullopt;
 }
 
 NameSet groups_in(const spec::PyProject& file) {

@@ -63,6 +63,7 @@ struct Workspace {
     [[nodiscard]] std::set<spec::PackageName> root_groups(const ProjectParts& parts) const;
 };
 
+std::optional<spec::PyProject> pyproject_in(const base::Path& folder);
 std::set<spec::PackageName> groups_in(const spec::PyProject& file);
 /// A dependency group, with uv's older `dev-dependencies` as a part of `dev`.
 std::vector<spec::Requirement> group_of(const spec::PyProject& file, const spec::PackageName& group);

@@ -29,8 +29,7 @@ env::Interpreter likeness_of(const Context& context, const spec::Version& versio
         here->target = here->target.with(version, std::nullopt);
         return std::move(*here);
     }
-    const auto platform =
-        spec::Platform::parse(base::host_system() == base::OperatingSystem::Windows ? "windows" : "linux").value();
+    const auto platform = spec::Platform::parse(base::host_is_windows() ? "windows" : "linux").value();
     const spec::Target any({.implementation_name = "cpython",
                             .platform_python_implementation = "CPython",
                             .python_full_version = version.to_string()},
@@ -178,15 +177,10 @@ Shortfall shortfall_of(const Context& context, Request request, const spec::Targ
     if (request.follows_dependencies() ||
         !std::ranges::all_of(request.wanted.requirements, &spec::UserRequirement::is_locked)) {
         UnreadSources sources;
-        const auto machine = [&](bool ask_drivers) -> const gpu::Machine& {
-            return ask_drivers ? context.machine() : context.machine_at_a_glance();
-        };
         const env::Installed nothing;
         const env::State blank;
         const spec::Target wanted = request.target_from(target);
-        const Solution solution = backend::solve(
-            request, {wanted, nothing, blank},
-            {context.catalogue(), context.client(), sources, machine, context.reporter(), [](const auto&) {}});
+        const Solution solution = backend::solve(request, {wanted, nothing, blank}, services_of(context, sources));
         for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
             if (package.artifact && !package.artifact->is_wheel() && !solution.repacked.contains(package.name())) {
                 built.push_back(package.name().to_string());

@@ -16,10 +16,6 @@
 namespace rwheel::ops {
 namespace {
 
-bool wants_windows_python() {
-    return base::host_system() == base::OperatingSystem::Windows;
-}
-
 /// `url` as it is, unless there is a mirror.
 std::string mirrored(const Context& context, const std::string& url) {
     constexpr std::string_view base_ends = "/releases/download/";
@@ -34,13 +30,13 @@ std::vector<PythonDownload> downloads_in_catalogue(const Context& context) {
     std::vector<PythonDownload> all;
     for (const gpu::PythonBuild& build : context.catalogue().pythons) {
         PythonDownload download{
-            build.version, build.tag, {}, wants_windows_python() ? build.windows_sha256 : build.linux_sha256};
+            build.version, build.tag, {}, base::host_is_windows() ? build.windows_sha256 : build.linux_sha256};
         for (const std::string& host : context.catalogue().python_hosts) {
             base::add_once(
                 download.urls,
                 mirrored(context, fmt::format("{0}{1}/cpython-{2}%2B{1}-x86_64-{3}-install_only_stripped.tar.gz", host,
                                               build.tag, build.version,
-                                              wants_windows_python() ? "pc-windows-msvc" : "unknown-linux-gnu")));
+                                              base::host_is_windows() ? "pc-windows-msvc" : "unknown-linux-gnu")));
         }
         all.push_back(std::move(download));
     }
@@ -59,8 +55,7 @@ std::vector<PythonDownload> downloads_in_list(const Context& context, const std:
         const auto version =
             spec::Version::parse(fmt::format("{}.{}.{}{}", entry["major"].integer(), entry["minor"].integer(),
                                              entry["patch"].integer(), entry["prerelease"].text()));
-        const std::string_view system = wants_windows_python() ? "windows-x86_64-none" : "linux-x86_64-gnu";
-        if (version && key == fmt::format("cpython-{}-{}", *version, system) && !entry["sha256"].text().empty()) {
+        if (version && key == env::managed_python_key(*version) && !entry["sha256"].text().empty()) {
             all.push_back(
                 {*version, entry["build"].text(), {mirrored(context, entry["url"].text())}, entry["sha256"].text()});
         }

@@ -39,7 +39,7 @@ void place_this_program(const base::Path& path) {
 }
 
 std::string_view program_suffix() {
-    return base::host_system() == base::OperatingSystem::Windows ? ".exe" : "";
+    return base::host_is_windows() ? ".exe" : "";
 }
 
 } // namespace rwheel::ops
