@@ -332,3 +332,20 @@ def test_a_lock_past_the_limits_is_refused(app, rwheel, item, count):
     app.write(["a"])
     rwheel.write("uv.lock", "version = 1\n" + item * count)
     assert re.search(r"uv\.lock.*(larger than 32|20,?000)", rwheel("sync", code=2).err)
+
+
+def test_a_repeated_sync_heeds_new_limits(app, rwheel):
+    app.write(["tool"])
+    rwheel("sync", "--no-deps")
+    rwheel("sync")
+    assert app.venv.installed() == {"tool": "1.0", "d": "1.0"}
+    rwheel("sync", "--override", rwheel.write("over.txt", "d==2.0"))
+    assert app.venv.installed()["d"] == "2.0"
+    rwheel("sync")
+    rwheel("sync", "-c", rwheel.write("limits.txt", "tool>1"), code=1)
+
+
+@pytest.mark.parametrize("flag", ["-r", "-e"])
+def test_run_does_not_pass_over_requirements(app, rwheel, flag):
+    app.write(["a"])
+    assert "`rwheel install`" in rwheel("run", flag, "more", "python", "-V", code=2).err

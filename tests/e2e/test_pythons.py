@@ -201,3 +201,12 @@ def test_a_replaced_python_is_noticed_and_pips_packages_move(rwheel, pypi):
     assert "rwheel python switch" in rwheel.plan("lib").err
     rwheel("python", "switch")
     assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
+
+
+def test_a_free_threaded_python_of_uvs_is_not_the_one_that_is_named(bare, managed):
+    other = managed / f"cpython-{VERSION}+freethreaded-linux-x86_64-gnu" / "bin" / "python"
+    other.parent.mkdir(parents=True)
+    other.touch()
+    assert "Installed Python" in bare("python", "install", SERIES).err
+    bare("python", "uninstall", SERIES)
+    assert held(managed) == [other.parents[1].name]

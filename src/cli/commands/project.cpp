@@ -214,6 +214,13 @@ int sync_command(Session& session) {
 
 int run_command(Session& session) {
     const std::vector<std::string>& words = session.arguments().operands;
+    for (const Arguments::Given& given : session.arguments().options) {
+        if (given.option == &flags::requirement || given.option == &flags::editable) {
+            throw base::bad_input(
+                fmt::format("`run` installs only the project, and does not take `{}`", given.value.origin),
+                "give it to `rwheel install` first");
+        }
+    }
     const auto is_no_project = [](const Arguments::Given& it) { return it.value.origin == "--no-project"; };
     const auto workspace =
         std::ranges::any_of(session.arguments().options, is_no_project) ? std::nullopt : enter_workspace(session);

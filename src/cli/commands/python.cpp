@@ -25,8 +25,10 @@ std::string checked_version(const std::string& word) {
 
 std::vector<env::ManagedPython> managed_fitting(const std::string& version) {
     std::vector<env::ManagedPython> pythons = env::managed_pythons();
-    std::erase_if(pythons,
-                  [&](const env::ManagedPython& it) { return !env::fits_version_request(it.version, version); });
+    // A local part marks another kind of build, such as uv's `+freethreaded`.
+    std::erase_if(pythons, [&](const env::ManagedPython& it) {
+        return !it.version.local().empty() || !env::fits_version_request(it.version, version);
+    });
     return pythons;
 }
 

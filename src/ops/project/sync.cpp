@@ -14,6 +14,12 @@ base::Path sync_record_file(const env::Environment& environment) {
     return environment.state_folder() / "project.json";
 }
 
+/// What else decides which packages a project gets.
+std::string limits_in(const Request& settings) {
+    return fmt::format("{}; {}; {} {}", base::join(settings.wanted.constraints, ", "),
+                       base::join(settings.overrides, ", "), settings.no_dependencies, settings.follows_uv_sources);
+}
+
 /// Drops those that have come out as locked after all, and gives the others their versions.
 std::vector<Departure> settled(std::vector<Departure> departures, const Changes& changes,
                                const env::Installed& installed) {
@@ -68,7 +74,7 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     settings.gpu = settings.gpu.empty() ? last.gpu : settings.gpu;
     SyncRecord record{"", settings.exact, settings.retarget.value_or(last.retargets), options.parts, settings.gpu};
     const spec::Target target = settings.target_from(environment.interpreter.target);
-    const auto stamp = [&, asked = fmt::format("{} {} {} {} {} {} {} {}", workspace.stamp(),
+    const auto stamp = [&, asked = fmt::format("{} {} {} {} {} {} {} {} {}", workspace.stamp(), limits_in(settings),
                                                options.lock == SyncOptions::Lock::AsItIs,
                                                options.parts.to_json().dump(), options.editable, record.retargets,
                                                record.gpu, target, environment.interpreter.fingerprint)] {

@@ -67,7 +67,7 @@ struct SyncResult {
 
 /// What the last sync of an environment was, in `.rwheel/project.json`. It can be done without.
 struct SyncRecord {
-    /// Of the workspace, the parts, the interpreter and what was installed afterwards.
+    /// Of the workspace, the parts, the limits, the interpreter and what was installed afterwards.
     std::string stamp;
     bool was_exact = false;
     bool retargets = false;
