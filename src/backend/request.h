@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/vendor_index.h"
-#include "resolver/problem.h"
+#include "resolver/file_choice.h"
 #include "spec/platform.h"
 #include "spec/requirements_file.h"
 #include "spec/target.h"
@@ -22,8 +22,9 @@ struct BuildOptions {
     /// By package, those of its extra requirements that must have the version which the environment will have.
     std::map<spec::PackageName, std::set<spec::PackageName>> matching_runtime;
     std::vector<spec::UserRequirement> constraints;
-    /// `KEY=VALUE`.
+    /// `KEY=VALUE`, for every build and by package.
     std::vector<std::string> config_settings;
+    std::map<spec::PackageName, std::vector<std::string>> config_settings_for;
     /// Where editables from git are checked out, if not in `src` in the venv.
     std::optional<base::Path> checkouts;
 };
@@ -31,9 +32,8 @@ struct BuildOptions {
 /// Another tool's setting for one package, which rwheel cannot follow. It is in the way only of that package.
 struct UnsupportedSetting {
     spec::PackageName package;
-    /// "`extra-build-dependencies` in uv.toml:3".
+    /// "`dependency-metadata` in uv.toml:3".
     std::string origin;
-    bool is_for_builds = false;
 };
 
 /// What the user asked for, in whichever dialect, with settings and requirements files folded in.
@@ -43,6 +43,8 @@ struct Request : resolver::Options {
     std::vector<spec::UserRequirement> overrides;
     /// Also removes what is not asked for, as `sync` does.
     bool exact = false;
+    /// Leaves out the packages that it names, and takes all that they need.
+    bool only_dependencies = false;
 
     resolver::IndexStrategy index_strategy = resolver::IndexStrategy::FirstIndex;
     /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
@@ -55,11 +57,14 @@ struct Request : resolver::Options {
     std::vector<std::string> configured_indexes;
     /// Whether projects in folders and in git say in `[tool.uv.sources]` where their dependencies are.
     bool follows_uv_sources = false;
+    /// The dependencies for which they have no say all the same.
+    std::set<spec::PackageName> without_uv_sources;
     /// The one index of each package that a project's `[tool.uv.sources]` ties to one.
     std::map<spec::PackageName, index::Location> own_indexes;
 
     std::optional<spec::Version> python_version;
     std::optional<spec::Platform> python_platform;
+    spec::TagChoice tags;
 
     /// `--gpu`, unparsed because that needs the catalogue; empty if it was not given.
     std::string gpu;
@@ -96,7 +101,10 @@ struct Request : resolver::Options {
     [[nodiscard]] bool looks_at_files() const { return !only_plans_locks || follows_dependencies(); }
     /// What packages are chosen for: an interpreter's `own` target, unless another Python or system is asked for.
     [[nodiscard]] spec::Target target_from(const spec::Target& own) const {
-        return own.with(python_version, python_platform);
+        return own.with(python_version, python_platform, tags);
+    }
+    [[nodiscard]] resolver::FileRules file_rules(const spec::PackageName& name) const {
+        return resolver::FileRules().follow(name, *this, wanted.formats, wanted.prereleases);
     }
     /// All that its index options name, a vendor's like any other.
     [[nodiscard]] resolver::Indexes indexes() const;

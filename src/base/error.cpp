@@ -16,12 +16,24 @@ Error Error::with_hint(std::string hint) const {
     return error;
 }
 
+Error Error::with_detail(std::string_view line) const {
+    Error error = *this;
+    error.message_ += fmt::format("\n  {}", line);
+    return error;
+}
+
 Error not_found(std::string message, std::string hint) {
     return {ErrorKind::NotFound, std::move(message), std::move(hint)};
 }
 
 Error bad_input(std::string message, std::string hint) {
     return {ErrorKind::BadInput, std::move(message), std::move(hint)};
+}
+
+Error unsupported(std::string message, std::string hint) {
+    Error error = bad_input(std::move(message), std::move(hint));
+    error.is_unsupported = true;
+    return error;
 }
 
 Error network_error(std::string message, std::string hint) {

@@ -28,9 +28,13 @@ public:
     /// The same error, reading "`context`: message".
     [[nodiscard]] Error within(std::string_view context) const;
     [[nodiscard]] Error with_hint(std::string hint) const;
+    /// With one more line below the message.
+    [[nodiscard]] Error with_detail(std::string_view line) const;
 
     /// Set if a server answered that it will not hand out this URL, which no retry mends.
     std::string withheld_url;
+    /// Set if the input is sound and only rwheel lacks the means, so that a shim can turn to the real tool.
+    bool is_unsupported = false;
 
 private:
     ErrorKind kind_;
@@ -42,6 +46,8 @@ private:
 [[nodiscard]] Error not_found(std::string message, std::string hint = {});
 /// Bad usage, a damaged file or a failed build.
 [[nodiscard]] Error bad_input(std::string message, std::string hint = {});
+/// Bad input as far as the exit status goes.
+[[nodiscard]] Error unsupported(std::string message, std::string hint = {});
 [[nodiscard]] Error network_error(std::string message, std::string hint = {});
 [[nodiscard]] Error disk_error(std::string message, std::string hint = {});
 

@@ -2,8 +2,10 @@
 
 #include "base/os/console.h"
 #include "base/os/process.h"
+#include "base/os/system.h"
 #include "base/product.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
 #include "ops/shim/pip_shim.h"
 
 namespace rwheel::cli {
@@ -21,7 +23,15 @@ std::optional<base::Path> find_real_uv(const Invocation& invocation) {
 Invocation Invocation::from(std::vector<std::string> words) {
     if (words.size() >= 3 && words[0] == ops::shim_command) {
         const Dialect tool = words[1] == "pip" ? Dialect::Pip : words[1] == "uv" ? Dialect::Uv : Dialect::Native;
-        return {.tool = tool, .python = words[2], .words = {words.begin() + 3, words.end()}};
+        Invocation invocation{.tool = tool, .python = words[2], .words = {words.begin() + 3, words.end()}};
+        const std::string told = base::variable(ops::shim_path_variable).value_or("");
+        base::unset_variable(ops::shim_path_variable);
+        for (const std::string_view folder : base::split(told, base::path_list_separator())) {
+            if (!folder.empty()) {
+                invocation.python_path.push_back(base::absolute_path(base::to_path(folder)));
+            }
+        }
+        return invocation;
     }
     auto uv = ops::UvShim::at(base::current_executable());
     return {.tool = uv ? Dialect::Uv : Dialect::Native, .uv = std::move(uv), .words = std::move(words)};
@@ -41,10 +51,23 @@ std::string Invocation::version_text(const std::function<env::Environment()>& en
 }
 
 void Invocation::pass_on() const {
+    base::run_in_place(real_command());
+}
+
+base::Command Invocation::real_command() const {
     if (tool == Dialect::Pip) {
-        base::run_in_place(ops::real_pip(base::to_path(python), words));
+        return ops::real_pip(base::to_path(python), words);
     }
-    base::run_in_place({real_uv(), words});
+    base::Command command{real_uv(), words};
+    // As `python -m uv` does, so that uv takes the environment of that Python.
+    if (!python.empty()) {
+        command.variables["UV_INTERNAL__PARENT_INTERPRETER"] = python;
+    }
+    return command;
+}
+
+bool Invocation::has_real_tool() const {
+    return tool == Dialect::Pip ? ops::has_real_pip(base::to_path(python)) : tool == Dialect::Uv && find_real_uv(*this);
 }
 
 base::Path Invocation::real_uv() const {

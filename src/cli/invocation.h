@@ -17,6 +17,8 @@ struct Invocation {
     Dialect tool = Dialect::Native;
     /// The interpreter that ran `python -m pip` or the like; empty if none did.
     std::string python;
+    /// Its `sys.path`.
+    std::vector<base::Path> python_path;
     /// Set if this program lies where a launcher's uv was.
     std::optional<ops::UvShim> uv;
     /// The arguments as the caller wrote them.
@@ -28,6 +30,9 @@ struct Invocation {
     [[nodiscard]] std::string version_text(const std::function<env::Environment()>& environment) const;
     /// Hands the whole command line to the tool that rwheel stands in for, and exits as that does.
     [[noreturn]] void pass_on() const;
+    /// The command that does so. Throws for a uv that is not installed.
+    [[nodiscard]] base::Command real_command() const;
+    [[nodiscard]] bool has_real_tool() const;
     /// Throws if there is none.
     [[nodiscard]] base::Path real_uv() const;
 };

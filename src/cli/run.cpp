@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
+#include "cli/hand_over.h"
 #include "cli/options/flags.h"
 #include "cli/options/help.h"
 #include "cli/options/route.h"
@@ -67,13 +68,26 @@ int carry_out_route(const Invocation& invocation, const Route& route, Console& c
         base::has(route.command->options(), &flags::frozen)) {
         pass_on_project_command(invocation, route, arguments, console);
     }
-    check_usage(route, arguments);
+    const bool may_hand_over = invocation.tool == Dialect::Pip ||
+                               (invocation.tool == Dialect::Uv && !base::has(route.command->options(), &flags::frozen));
+    if (arguments.unknown.empty() || !may_hand_over) {
+        check_usage(route, arguments);
+    }
+    const base::Path start = base::current_directory();
     const std::vector<Value> folders = flag_source(arguments)(flags::directory);
     for (const Value& folder : folders.empty() ? uv_variables(dialect)(flags::directory) : folders) {
         base::set_current_directory(folder.path());
     }
     Session session(invocation, dialect, *route.command, arguments, console);
-    return route.command->run(session);
+    try {
+        check_usage(route, arguments);
+        return route.command->run(session);
+    } catch (const base::Error& error) {
+        if (error.is_unsupported && may_hand_over) {
+            hand_over(session, error, start);
+        }
+        throw session.with_origins(error);
+    }
 }
 
 int dispatch(const Invocation& invocation, Console& console) {

@@ -7,10 +7,12 @@
 #include "base/text/secrets.h"
 #include "base/text/text.h"
 #include "cli/options/flags.h"
+#include "cli/settings/origins.h"
 #include "cli/settings/pip_settings.h"
 #include "cli/settings/toml_settings.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
+#include "env/venv/venv_config.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/solve.h"
 
@@ -34,6 +36,12 @@ std::vector<base::Path> uv_files(const Settings& settings, const Invocation& inv
 std::vector<base::Path> own_files(const Settings& settings, const Invocation& invocation) {
     const auto named = invocation.tool == Dialect::Uv ? std::nullopt : settings.find(flags::config_file);
     return named ? std::vector{named->path()} : own_settings_files();
+}
+
+/// pip's file there may choose the environment, so it is read before that is opened.
+std::optional<base::Path> prefix_of_caller(const Invocation& invocation) {
+    const base::Path prefix = base::to_path(invocation.python).parent_path().parent_path();
+    return !prefix.empty() && env::VenvConfig::read(prefix) ? std::optional(prefix) : std::nullopt;
 }
 
 /// A proxy may be given without a scheme, and then does not look like a URL with credentials.
@@ -77,36 +85,35 @@ void Session::load_settings(const env::Environment* environment) {
     for (const base::Path& file : with_files ? own_files(settings_, invocation_) : std::vector<base::Path>{}) {
         settings_.add(Rank::File, own_file_source(file, all_options()));
     }
-    if (settings_.is_on(flags::isolated)) {
+    // A shim reads only what its own tool would, and pip reads some files even when it is isolated.
+    const bool isolated = settings_.is_on(flags::isolated);
+    if (!isolated && invocation_.tool != Dialect::Pip) {
+        settings_.add(Rank::Uv, uv_variables(dialect_));
+        const UvScope scope = workspace_                                                         ? UvScope::Project
+                              : dialect_ == Dialect::Uv && command_.lives_in(Command::Home::Pip) ? UvScope::Pip
+                                                                                                 : UvScope::Borrowed;
+        for (const base::Path& file :
+             with_files ? uv_files(settings_, invocation_, dialect_, workspace_) : std::vector<base::Path>()) {
+            settings_.add(Rank::Uv, uv_file_source(file, scope));
+        }
+    }
+    if (invocation_.tool == Dialect::Uv || (isolated && invocation_.tool == Dialect::Native)) {
         return;
     }
-    settings_.add(Rank::Uv, uv_variables(dialect_));
-    std::vector<base::Path> pip_files;
-    if (with_files) {
-        for (const base::Path& file : uv_files(settings_, invocation_, dialect_, workspace_)) {
-            settings_.add(Rank::Uv,
-                          uv_file_source(file, workspace_ ? UvScope::Project
-                                               : dialect_ == Dialect::Uv && command_.lives_in(Command::Home::Pip)
-                                                   ? UvScope::Pip
-                                                   : UvScope::Borrowed));
-        }
-        pip_files = pip_configuration_files(environment != nullptr ? std::optional(environment->root()) : std::nullopt);
-    }
+    const auto prefix = environment != nullptr ? std::optional(environment->root()) : prefix_of_caller(invocation_);
+    const auto pip_files = with_files ? pip_configuration_files(prefix, isolated) : std::vector<base::Path>();
     // pip has none of these commands, and they must find what `install` finds.
     const std::string_view name = base::split(command_.name, ' ').front();
     const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report"), name);
-    settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_));
+    settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_, isolated));
 }
 
 void Session::check_borrowed_settings() const {
     for (const Value& value : settings_.all(flags::unknown_key)) {
         console_.warning(fmt::format("ignoring {}, which rwheel does not know", value.origin));
     }
-    auto refused = settings_.find(flags::unsupported);
-    if (!refused && base::has(command_.options(), &flags::editable)) {
-        refused = settings_.find(flags::unsupported_for_requests);
-    }
-    if (refused) {
+    if (const auto refused = settings_.find(flags::unsupported);
+        refused && base::has(command_.options(), &flags::editable)) {
         throw ops::unsupported_setting(refused->origin);
     }
 }
@@ -150,6 +157,7 @@ ops::Context Session::context() {
     ops::ContextOptions options = context_options(settings_);
     options.command_line = command_line_of(invocation_, settings_);
     options.network.cache_directory = cache_directory();
+    options.network.keyrings = keyrings_of(settings_, invocation_);
 
     const auto no_cache = settings_.find(flags::no_cache);
     const auto folder = settings_.find(flags::cache_dir);
@@ -171,9 +179,11 @@ gpu::GpuSpec Session::gpu_spec() {
 }
 
 ops::EnvironmentChoice Session::environment_choice() const {
+    const bool installs = command_.name == "install";
     ops::EnvironmentChoice choice{.python = invocation_.python,
                                   .system = settings_.is_on(flags::system),
-                                  .user = settings_.is_on(flags::user),
+                                  .sees_callers_path = dialect_ != Dialect::Uv && command_.name != "sync",
+                                  .installs_as_pip = dialect_ == Dialect::Pip && installs,
                                   .dry_run = settings_.is_on(flags::dry_run)};
     if (const auto python = settings_.find(flags::python)) {
         const bool is_path = base::to_path(python->text).has_parent_path() || base::exists(python->path());
@@ -182,8 +192,31 @@ ops::EnvironmentChoice Session::environment_choice() const {
             choice.python = is_path ? base::to_text(python->path()) : python->text;
         }
     }
-    if (const auto target = settings_.find(flags::target)) {
-        choice.target = target->path();
+    if (choice.python == invocation_.python) {
+        choice.told_path = invocation_.python_path;
+    }
+    // pip's configuration speaks only to those of its commands that have the flag.
+    const auto place = [&](const Option& option) {
+        const auto value = settings_.find(option);
+        return value && (value->rank != Rank::Pip || installs) ? std::optional(value->path()) : std::nullopt;
+    };
+    const auto user = settings_.find(flags::user);
+    choice.user = user && user->boolean() && (dialect_ != Dialect::Pip || installs);
+    choice.target = place(flags::target);
+    choice.prefix = place(flags::prefix);
+    choice.root = place(flags::root);
+    std::ranges::transform(settings_.all(flags::path), std::back_inserter(choice.paths), &Value::path);
+    if (int{choice.user} + int{choice.target.has_value()} + int{choice.prefix.has_value()} +
+            int{!choice.paths.empty()} >
+        1) {
+        std::vector<std::string> origins;
+        for (const Option* option : {&flags::user, &flags::target, &flags::prefix, &flags::path}) {
+            if (const auto value = settings_.find(*option)) {
+                origins.push_back(value->origin);
+            }
+        }
+        throw base::bad_input(fmt::format("{} name different places", base::join(origins, " and ")),
+                              "give only one; --no-user overrules a configured `user`");
     }
     return choice;
 }
@@ -231,6 +264,10 @@ std::optional<env::Environment> Session::open_environment_if_any() {
         console_.detail(error.message());
         return std::nullopt;
     }
+}
+
+base::Error Session::with_origins(const base::Error& error) const {
+    return cli::with_origins(error, settings_, indexes_);
 }
 
 void Session::finish() {

@@ -20,6 +20,7 @@ public:
 
     [[nodiscard]] const Invocation& invocation() const noexcept { return invocation_; }
     [[nodiscard]] Dialect dialect() const noexcept { return dialect_; }
+    [[nodiscard]] const Command& command() const noexcept { return command_; }
     [[nodiscard]] const Arguments& arguments() const noexcept { return arguments_; }
     [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
     [[nodiscard]] Console& console() const noexcept { return console_; }
@@ -45,10 +46,19 @@ public:
     /// For commands that can do without one. The first Python on PATH counts only if it has torch.
     std::optional<env::Environment> open_environment_if_any();
 
+    /// For `with_origins`: an index that a requirements file names.
+    void note_index(Value index) { indexes_.push_back(std::move(index)); }
+    /// See settings/origins.h.
+    [[nodiscard]] base::Error with_origins(const base::Error& error) const;
+
     /// Clears up, for a command that will not return.
     void finish();
 
     [[nodiscard]] bool wants_json() const;
+    /// Whether `-v` adds to a listing, which in uv it does not.
+    [[nodiscard]] bool wants_details() const {
+        return dialect_ != Dialect::Uv && console_.verbosity() == Verbosity::Details;
+    }
     /// Prints a value that has `to_json()` and `to_string()` in the form that was asked for.
     template <typename Printable>
     void print(const Printable& result) const {
@@ -58,8 +68,8 @@ public:
     void print_if_json(const base::Json& result) const;
 
 private:
-    /// For `--verbose`: what is set other than by a flag, which is what users forget.
     void check_borrowed_settings() const;
+    /// For `--verbose`: what is set other than by a flag, which is what users forget.
     void tell_settings() const;
     void load_settings(const env::Environment* environment);
 
@@ -69,6 +79,7 @@ private:
     const Arguments& arguments_;
     Console& console_;
     Settings settings_;
+    std::vector<Value> indexes_;
     std::optional<base::Path> workspace_;
     std::optional<base::TempDirectory> temporary_cache_;
     std::optional<ops::Context> context_;

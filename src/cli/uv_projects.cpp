@@ -9,6 +9,7 @@
 #include "cli/options/flags.h"
 #include "cli/settings/settings.h"
 #include "env/state.h"
+#include "env/verify/check_plan.h"
 #include "ops/project/workspace.h"
 
 #include <algorithm>

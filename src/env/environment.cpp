@@ -1,6 +1,7 @@
 #include "env/environment.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "spec/ini.h"
@@ -16,7 +17,8 @@ Environment Environment::of(Interpreter interpreter) {
 }
 
 Environment Environment::user(Interpreter interpreter) {
-    if (interpreter.site_folders.empty()) {
+    if (interpreter.site_folders.empty() &&
+        !base::has(interpreter.startup.told_path, interpreter.user_scheme.purelib)) {
         throw base::bad_input("--user packages would not be seen from this venv", "leave out --user");
     }
     Scheme scheme = interpreter.user_scheme;
@@ -25,7 +27,21 @@ Environment Environment::user(Interpreter interpreter) {
 
 Environment Environment::in_folder(Interpreter interpreter, const base::Path& folder) {
     const base::Path root = base::absolute_path(folder);
-    return {Kind::Target, std::move(interpreter), {root, root, root / "bin", root, root / "include" / "python"}};
+    return {Kind::Target, std::move(interpreter), {root, root, root / "bin", root, root / "include" / "python"}, false};
+}
+
+Environment Environment::in_prefix(Interpreter interpreter, const base::Path& prefix) {
+    Scheme scheme = interpreter.in_venv(base::absolute_path(prefix), interpreter.executable, false).scheme;
+    return {Kind::Prefix, std::move(interpreter), std::move(scheme), false};
+}
+
+Environment Environment::under(const base::Path& folder) && {
+    for (base::Path* place : {&scheme.purelib, &scheme.platlib, &scheme.scripts, &scheme.data, &scheme.headers}) {
+        *place = base::absolute_path(folder / place->relative_path());
+    }
+    kind = kind == Kind::Target ? kind : Kind::Prefix;
+    sees_interpreters = false;
+    return std::move(*this);
 }
 
 std::string Environment::relative(const base::Path& path) const {
@@ -34,7 +50,7 @@ std::string Environment::relative(const base::Path& path) const {
 
 void Environment::require_unmanaged() const {
     const base::Path notice = interpreter.stdlib / "EXTERNALLY-MANAGED";
-    if (interpreter.venv || kind == Kind::Target || !base::is_file(notice)) {
+    if (interpreter.venv || is_detached() || !base::is_file(notice)) {
         return;
     }
     const auto ini = spec::Ini::parse(base::read_text_file(notice));
@@ -45,20 +61,13 @@ void Environment::require_unmanaged() const {
 }
 
 void Environment::require_site_enabled() const {
-    if (kind != Kind::System || !interpreter.is_windows()) {
-        return;
-    }
+    const auto file = kind == Kind::System ? interpreter.path_file() : std::nullopt;
     const auto enables = [](std::string_view line) {
         return base::trim(line) == "import site" || (!line.starts_with('#') && base::contains(line, "site-packages"));
     };
-    const base::Path folder = interpreter.executable.parent_path();
-    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
-        const base::Path file = folder / base::to_path(entry.name);
-        if (entry.name.ends_with("._pth") &&
-            std::ranges::none_of(base::split_lines(base::read_text_file(file)), enables)) {
-            throw base::bad_input(fmt::format("`{}` keeps this Python from seeing any package", base::to_text(file)),
-                                  "add the line `import site` to that file, or remove the `#` before it");
-        }
+    if (file && std::ranges::none_of(base::split_lines(base::read_text_file(*file)), enables)) {
+        throw base::bad_input(fmt::format("`{}` keeps this Python from seeing any package", base::to_text(*file)),
+                              "add the line `import site` to that file, or remove the `#` before it");
     }
 }
 

@@ -8,11 +8,13 @@ namespace rwheel::env {
 
 /// A place that packages are installed to, and the interpreter that uses them.
 struct Environment {
-    enum class Kind { Venv, System, User, Target };
+    enum class Kind { Venv, System, User, Target, Prefix };
 
     Kind kind;
     Interpreter interpreter;
     Scheme scheme;
+    /// If not, only its own packages count, whatever the interpreter has.
+    bool sees_interpreters = true;
 
     /// The interpreter's own: its venv, or else the installation itself.
     static Environment of(Interpreter interpreter);
@@ -21,6 +23,13 @@ struct Environment {
     /// For `--target`.
     static Environment in_folder(Interpreter interpreter, const base::Path& folder);
 
+    /// For `--prefix`.
+    static Environment in_prefix(Interpreter interpreter, const base::Path& prefix);
+    /// For `--root`: the same layout below another folder, as for a system package or an image.
+    [[nodiscard]] Environment under(const base::Path& folder) &&;
+
+    /// Whether it is a folder that the interpreter does not look in.
+    [[nodiscard]] bool is_detached() const noexcept { return kind == Kind::Target || kind == Kind::Prefix; }
     /// Every file that rwheel changes lies below this.
     [[nodiscard]] const base::Path& root() const noexcept { return scheme.data; }
     [[nodiscard]] base::Path state_folder() const { return root() / state_folder_name; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/fs/path.h"
+#include "base/os/process.h"
 #include "base/result.h"
 
 #include <chrono>
@@ -36,6 +37,9 @@ struct Options {
     std::optional<base::Path> ca_file;
     /// One PEM file with the certificate and its key.
     std::optional<base::Path> client_certificate;
+    /// Ways to start Python's `keyring`, which are tried when a server wants a password. A bare name is looked for on
+    /// PATH.
+    std::vector<base::Command> keyrings;
     /// `host` or `host:port`, whose certificates are not checked.
     std::vector<std::string> trusted_hosts;
     /// How long a connection may take to open, or stay silent.

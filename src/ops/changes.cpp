@@ -1,5 +1,6 @@
 #include "ops/changes.h"
 
+#include <algorithm>
 #include <functional>
 
 namespace rwheel::ops {
@@ -13,6 +14,12 @@ Changes Changes::with_sizes(const backend::Solution& solution) && {
     }
     download = solution.download_size();
     return std::move(*this);
+}
+
+void Changes::add_removals(const Changes& other) {
+    remove.insert(remove.end(), other.remove.begin(), other.remove.end());
+    std::ranges::stable_sort(remove, {}, &env::Release::name);
+    spellings.insert(other.spellings.begin(), other.spellings.end());
 }
 
 base::Json Changes::to_json() const {

@@ -6,6 +6,7 @@
 
 #include "backend/solution.h"
 #include <chrono>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,12 @@ struct ChangeOptions {
     std::chrono::seconds verify_timeout{60};
     env::LinkMode link_mode = env::LinkMode::Clone;
     bool compile_bytecode = false;
+    /// `--no-compile`: not even the checks leave any.
+    bool forbids_bytecode = false;
     bool break_system_packages = false;
+    /// Whether to fill `Changes::kept`, and `Changes::report`.
+    bool lists_kept = false;
+    bool wants_report = false;
     /// Whether other versions are tried when an import fails.
     bool repair = true;
     /// Whether the environment may set a mask; nothing leaves that as it was.
@@ -45,6 +51,15 @@ struct Addition {
     std::optional<std::uint64_t> size;
 };
 
+/// A requirement that what is installed already meets.
+struct Kept {
+    std::string requirement;
+    std::string version;
+    std::string location;
+    /// Who requires it; empty for the user.
+    std::string dependent;
+};
+
 /// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.
 struct Changes {
     std::vector<Addition> install;
@@ -54,8 +69,15 @@ struct Changes {
     /// What a repair has learned, and how many other sets of versions it tried.
     std::vector<env::LearnedBound> repairs;
     int trials = 0;
+    /// By name, how each package that comes or goes spells it itself.
+    std::map<std::string, std::string> spellings;
+    std::vector<Kept> kept;
+    /// What is installed, as the items of pip's installation report.
+    base::Json::Array report;
 
     [[nodiscard]] Changes with_sizes(const backend::Solution& solution) &&;
+    /// Adds what another transaction has removed.
+    void add_removals(const Changes& other);
     [[nodiscard]] bool empty() const noexcept { return install.empty() && remove.empty(); }
     /// `install` leaves out placeholders, which are under `satisfied`.
     [[nodiscard]] base::Json to_json() const;

@@ -68,6 +68,14 @@ const gpu::Machine& Context::machine_at_a_glance() const {
     return *shared_->glance;
 }
 
+base::Json Context::machine_stamp() const {
+    return machine_at_a_glance().readings->lookups();
+}
+
+bool Context::machine_matches(const base::Json& stamp) const {
+    return gpu::readings_for(options().detect)->confirm(stamp);
+}
+
 bool Context::has_asked_outside() const {
     const std::scoped_lock lock(shared_->mutex);
     return shared_->machine || client().arrivals() > 0;

@@ -47,6 +47,9 @@ public:
     [[nodiscard]] const gpu::Machine& machine() const;
     /// The same as files alone describe them, which is quick.
     [[nodiscard]] const gpu::Machine& machine_at_a_glance() const;
+    /// What a glance has looked up, and whether that still holds, which is quicker to tell than a glance.
+    [[nodiscard]] base::Json machine_stamp() const;
+    [[nodiscard]] bool machine_matches(const base::Json& stamp) const;
     /// Whether an index or a driver has been consulted, whose answer may be another next time.
     [[nodiscard]] bool has_asked_outside() const;
 

@@ -1,5 +1,6 @@
 #include "ops/environment_choice.h"
 
+#include "base/fs/temp_directory.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "env/python/discovery.h"
@@ -22,7 +23,7 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
         if (env::fits_version_request(interpreter.target.python(), choice.python)) {
             return interpreter;
         }
-        if (!choice.target && choice.otherwise != EnvironmentChoice::Otherwise::UseFirstPython) {
+        if (!choice.names_a_folder() && choice.otherwise != EnvironmentChoice::Otherwise::UseFirstPython) {
             throw base::bad_input(
                 fmt::format("the active environment has Python {}, not {}", interpreter.target.python(), choice.python),
                 fmt::format(
@@ -50,9 +51,37 @@ std::string advice_on_idle_environment() {
     return "";
 }
 
+bool is_writable(const base::Path& folder) {
+    return !base::try_on_disk([&] { const base::TempDirectory probe(folder, "rwheel-probe-"); });
+}
+
+Environment place_for(const Context& context, const EnvironmentChoice& choice, Interpreter interpreter) {
+    if (!choice.paths.empty()) {
+        interpreter.startup.told_path = choice.paths;
+        Environment folders = Environment::in_folder(std::move(interpreter), choice.paths.front());
+        folders.sees_interpreters = true;
+        return folders;
+    }
+    const bool falls_to_user = choice.installs_as_pip && !choice.user && !choice.names_a_folder() &&
+                               !interpreter.venv && interpreter.startup.has_user_site &&
+                               !is_writable(interpreter.scheme.purelib);
+    if (falls_to_user) {
+        context.reporter().note("using the user's own site-packages, as this Python's cannot be written to");
+    }
+    Environment environment = choice.target   ? Environment::in_folder(std::move(interpreter), *choice.target)
+                              : choice.prefix ? Environment::in_prefix(std::move(interpreter), *choice.prefix)
+                              : choice.user || falls_to_user ? Environment::user(std::move(interpreter))
+                                                             : Environment::of(std::move(interpreter));
+    if (choice.root) {
+        environment = std::move(environment).under(*choice.root);
+    }
+    environment.sees_interpreters |= choice.installs_as_pip && environment.kind == Environment::Kind::Prefix;
+    return environment;
+}
+
 Environment find_environment(const Context& context, const EnvironmentChoice& choice) {
     auto interpreter = chosen_interpreter(context, choice);
-    if (!interpreter && !choice.system && !choice.user && !choice.target) {
+    if (!interpreter && !choice.system && !choice.user && !choice.names_a_folder()) {
         const std::string advice = advice_on_idle_environment();
         if (choice.otherwise == EnvironmentChoice::Otherwise::Fail) {
             throw base::bad_input(
@@ -74,10 +103,11 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
     if (choice.system && interpreter->venv && choice.python.empty()) {
         interpreter = Interpreter::query(interpreter->base_executable, context.cache());
     }
-    if (choice.target) {
-        return Environment::in_folder(std::move(*interpreter), *choice.target);
+    if (choice.sees_callers_path) {
+        interpreter->start_as_callers();
+        interpreter->startup.told_path = choice.told_path;
     }
-    return choice.user ? Environment::user(std::move(*interpreter)) : Environment::of(std::move(*interpreter));
+    return place_for(context, choice, std::move(*interpreter));
 }
 
 } // namespace
@@ -93,7 +123,7 @@ Environment new_venv(const Context& context, const base::Path& folder, const Int
 }
 
 bool has_environment(const EnvironmentChoice& choice) {
-    return !choice.python.empty() || choice.system || choice.user || choice.target || env::active_python();
+    return !choice.python.empty() || choice.system || choice.user || choice.names_a_folder() || env::active_python();
 }
 
 Environment open_environment(const Context& context, const EnvironmentChoice& choice) {

@@ -22,12 +22,26 @@ struct EnvironmentChoice {
     bool system = false;
     bool user = false;
     std::optional<base::Path> target;
+    std::optional<base::Path> prefix;
+    std::optional<base::Path> root;
+    /// `--path`: only the packages in these count.
+    std::vector<base::Path> paths;
+    /// Whether `PYTHONPATH` and the user site count, as they do for Python and for pip, and not for uv.
+    bool sees_callers_path = false;
+    /// `sys.path` of the Python that has started a shim, if that is `python`.
+    std::vector<base::Path> told_path;
+    /// pip's ways: a prefix or a root gets only what the interpreter lacks, and an installation that cannot be written
+    /// to gives way to the user site.
+    bool installs_as_pip = false;
     /// What to do when none is named or active.
     Otherwise otherwise = Otherwise::Fail;
     /// With `CreateVenv`: a run that must change nothing gets a venv that is empty because it does not exist.
     bool dry_run = false;
     /// With `CreateVenv`: see `PythonNeeds`.
     decltype(PythonNeeds::shortfall) shortfall;
+
+    /// Whether the interpreter's own environment is not the one that is meant.
+    [[nodiscard]] bool names_a_folder() const { return target || prefix || root || !paths.empty(); }
 };
 
 /// Finds the environment, and reverts any transaction that was cut short in it.

@@ -282,4 +282,21 @@ std::uint64_t forget_replaced_files(const Context& context, const env::Environme
     return bytes;
 }
 
+void forget_history(const Context& context, const env::Environment& environment) {
+    const base::Path folder = environment.state_folder();
+    if (!base::exists(folder)) {
+        return;
+    }
+    forget_replaced_files(context, environment);
+    {
+        const env::EnvironmentLock lock(environment, context.reporter());
+        base::remove_file(environment.root() / env::EnvironmentLock::uv_lock_name);
+        for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
+            const base::Path path = folder / base::to_path(entry.name);
+            entry.kind == base::FileKind::Directory ? base::remove_directory_if_empty(path) : base::remove_file(path);
+        }
+    }
+    base::remove_directory_if_empty(folder);
+}
+
 } // namespace rwheel::ops

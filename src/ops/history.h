@@ -26,4 +26,7 @@ Changes undo_all_from(const Context& context, const env::Environment& environmen
 /// Gives up what is kept for `undo`, and returns its size.
 std::uint64_t forget_replaced_files(const Context& context, const env::Environment& environment);
 
+/// Removes rwheel's own files from a folder that is to be shipped, such as a `--target`. What it has set aside stays.
+void forget_history(const Context& context, const env::Environment& environment);
+
 } // namespace rwheel::ops

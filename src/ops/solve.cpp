@@ -21,9 +21,12 @@ Solution solve(const Context& context, const Request& request, const Environment
     Solution solution = backend::solve(request, environment, services);
     for (const backend::UnsupportedSetting& setting : request.unsupported) {
         const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
-        if (package != nullptr && package->artifact && !(setting.is_for_builds && package->artifact->is_wheel())) {
+        if (package != nullptr && package->artifact) {
             throw unsupported_setting(setting.origin).within(setting.package.to_string());
         }
+    }
+    if (request.only_dependencies) {
+        std::erase_if(solution.resolution.packages, [](const resolver::ResolvedPackage& it) { return it.requested; });
     }
     return solution;
 }
@@ -46,8 +49,8 @@ void report(const backend::Message& message, base::Reporter& reporter) {
 }
 
 base::Error unsupported_setting(std::string_view origin) {
-    return base::bad_input(fmt::format("rwheel does not support {}, which would change the result", origin),
-                           "remove that setting, or add --isolated to do without all of pip's and uv's settings");
+    return base::unsupported(fmt::format("rwheel does not support {}, which would change the result", origin),
+                             "remove that setting, or add --isolated to do without all of pip's and uv's settings");
 }
 
 } // namespace rwheel::ops

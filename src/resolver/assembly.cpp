@@ -72,7 +72,10 @@ private:
         if (const auto demotion = context.policy.demotion(project_.name(), version)) {
             return "it " + *demotion;
         }
-        if (version.is_prerelease() && !context.problem.prereleases &&
+        if (project_.rules().oldest_first) {
+            return "the lowest version that fits is wanted";
+        }
+        if (version.is_prerelease() && context.problem.prereleases.of(project_.name()) != spec::Prereleases::Allowed &&
             !context.policy.welcomes_prereleases(project_.name())) {
             return "it is a pre-release";
         }

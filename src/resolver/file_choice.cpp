@@ -90,7 +90,7 @@ private:
     const std::optional<Obstacle>& python_verdict(const std::string& requires_python) {
         if (requires_python != last_python_) {
             const auto specifier = spec::SpecifierSet::parse_leniently(requires_python);
-            last_verdict_ = specifier ? python_obstacle(*specifier, target_) : std::nullopt;
+            last_verdict_ = specifier ? python_obstacle(*specifier, target_, rules_.python_bounds) : std::nullopt;
             last_python_ = requires_python;
         }
         return last_verdict_;
@@ -105,8 +105,23 @@ private:
 
 } // namespace
 
+FileRules& FileRules::follow(const spec::PackageName& name, const Options& options, const spec::FormatControl& formats,
+                             const spec::PerPackage<spec::Prereleases>& releases) {
+    wheels = formats.allows_wheel(name);
+    sources = formats.allows_source(name);
+    const auto own = options.exclude_newer_for.find(name);
+    exclude_newer = own != options.exclude_newer_for.end() ? own->second : options.exclude_newer;
+    prereleases = releases.of(name) != spec::Prereleases::Refused;
+    python_bounds = options.python_bounds;
+    return *this;
+}
+
 std::variant<const index::File*, Obstacle> choose_file(const Offer& release, const FileRules& rules,
                                                        const spec::Target& target) {
+    if (!rules.prereleases && release.version.is_prerelease()) {
+        return Obstacle{Kind::Prerelease, "is a pre-release, and only final releases are allowed",
+                        "leave out --only-final or --prerelease"};
+    }
     Judge judge(release, rules, target);
     const index::File* best = nullptr;
     Merit best_merit;
@@ -126,8 +141,9 @@ std::variant<const index::File*, Obstacle> choose_file(const Offer& release, con
     return obstacle.kind == Kind::Platform ? platform_obstacle(release, target) : obstacle;
 }
 
-std::optional<Obstacle> python_obstacle(const spec::SpecifierSet& requires_python, const spec::Target& target) {
-    if (spec::supports_python(requires_python, target.python())) {
+std::optional<Obstacle> python_obstacle(const spec::SpecifierSet& requires_python, const spec::Target& target,
+                                        spec::PythonBounds bounds) {
+    if (spec::supports_python(requires_python, target.python(), bounds)) {
         return std::nullopt;
     }
     return Obstacle{Kind::Python, fmt::format("needs Python {}, and this is {}", requires_python, target.python()),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resolver/lookup.h"
+#include "resolver/problem.h"
 #include "spec/target.h"
 
 #include <string>
@@ -12,7 +13,7 @@ namespace rwheel::resolver {
 /// Why a version cannot be used.
 struct Obstacle {
     /// Of a release's files, the one that fails latest in this order speaks for all.
-    enum class Kind { TooNew, Python, Format, Platform, Yanked, Damaged, Other };
+    enum class Kind { TooNew, Python, Format, Platform, Yanked, Prerelease, Damaged, Other };
 
     Kind kind = Kind::Other;
     /// Follows a name and version: "needs Python >=3.12".
@@ -29,6 +30,12 @@ struct FileRules {
     bool wheels = true;
     bool sources = true;
     std::optional<std::int64_t> exclude_newer;
+    bool prereleases = true;
+    spec::PythonBounds python_bounds = spec::PythonBounds::Lower;
+
+    /// Sets all but `pins` and `hashes`.
+    FileRules& follow(const spec::PackageName& name, const Options& options, const spec::FormatControl& formats,
+                      const spec::PerPackage<spec::Prereleases>& releases);
 };
 
 /// The files of one version.
@@ -41,6 +48,7 @@ struct Offer {
 std::variant<const index::File*, Obstacle> choose_file(const Offer& release, const FileRules& rules,
                                                        const spec::Target& target);
 
-std::optional<Obstacle> python_obstacle(const spec::SpecifierSet& requires_python, const spec::Target& target);
+std::optional<Obstacle> python_obstacle(const spec::SpecifierSet& requires_python, const spec::Target& target,
+                                        spec::PythonBounds bounds);
 
 } // namespace rwheel::resolver

@@ -98,6 +98,9 @@ struct NameSet {
     [[nodiscard]] bool contains(const spec::PackageName& name) const { return all || names.contains(name); }
 };
 
+/// Which end of the allowed versions is tried first.
+enum class Preference { Highest, LowestDirect, Lowest };
+
 /// What flags say of a resolution. They reach it unchanged, so a new one is added here and where it is used.
 struct Options {
     /// These take the newest version that fits, and are kept only if that is the installed one.
@@ -111,6 +114,10 @@ struct Options {
     bool only_plans_locks = false;
     /// Leave out files uploaded after this time, in seconds since 1970. Files without a date stay.
     std::optional<std::int64_t> exclude_newer;
+    /// The same for single packages; nothing lifts it for that one.
+    std::map<spec::PackageName, std::optional<std::int64_t>> exclude_newer_for;
+    Preference preference = Preference::Highest;
+    spec::PythonBounds python_bounds = spec::PythonBounds::Lower;
 };
 
 /// Everything that a resolution depends on, besides the target and what the indexes hold.
@@ -134,8 +141,8 @@ struct Problem : Options {
     Indexes indexes;
     spec::FormatControl formats;
     bool prefer_binary = false;
-    /// Rank pre-releases with final releases. Without it they are tried only after every final release.
-    bool prereleases = false;
+    /// Where they are allowed they rank with final releases; where needed, after all of those.
+    spec::PerPackage<spec::Prereleases> prereleases;
     /// Fail unless everything to be installed has a hash to be checked against.
     bool require_hashes = false;
 };

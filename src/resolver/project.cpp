@@ -138,7 +138,8 @@ void Project::list_candidates() {
 /// Pre-releases are an order and not a filter, so the set of candidates never changes and what was learned stays true.
 void Project::rank_candidates() {
     const Problem& problem = context_.problem;
-    const bool any_phase = problem.prereleases || context_.policy.welcomes_prereleases(name_);
+    const bool any_phase =
+        problem.prereleases.of(name_) == spec::Prereleases::Allowed || context_.policy.welcomes_prereleases(name_);
     const auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
     const bool prefers_wheels = context_.policy.prefers_wheels(name_);
     const auto rank_of = [&](const Candidate& candidate) -> std::size_t {
@@ -161,7 +162,11 @@ void Project::rank_candidates() {
             .push_back(&candidate);
     }
     for (auto& [lateness, group] : by_lateness) {
-        ranking_.push_back(std::move(group));
+        if (rules_.oldest_first) {
+            std::ranges::for_each(group.rbegin(), group.rend(), [&](Candidate* it) { ranking_.push_back({it}); });
+        } else {
+            ranking_.push_back(std::move(group));
+        }
     }
 }
 
@@ -212,6 +217,9 @@ std::vector<Project::Candidate*> Project::open_candidates(const VersionSet& allo
 
 std::optional<Version> Project::choose(const VersionSet& allowed) {
     chosen_from_ = true;
+    if (rules_.contradiction) {
+        throw base::Error(*rules_.contradiction);
+    }
     if (rules_.source) {
         const Version& version = read_source();
         return allowed.contains(version) && examined(version) != nullptr ? std::optional(version) : std::nullopt;
@@ -273,7 +281,8 @@ const Version& Project::read_source() {
     }
     if (artifact.is_wheel()) {
         const auto wheel = *spec::WheelFilename::parse(artifact.file->filename);
-        const auto fit = choose_file({wheel.version, {&*artifact.file}}, {}, context_.target);
+        const auto fit = choose_file({wheel.version, {&*artifact.file}},
+                                     {.prereleases = rules_.files.prereleases || !rules_.is_locked}, context_.target);
         if (const auto* obstacle = std::get_if<Obstacle>(&fit)) {
             return examined_.emplace(wheel.version, *obstacle).first->first;
         }
@@ -307,7 +316,8 @@ Artifact Project::completed(Artifact artifact) const {
 }
 
 std::variant<Release, Obstacle> Project::accept(spec::CoreMetadata metadata, Artifact artifact) const {
-    for (auto obstacle : {exclusion(metadata.version), python_obstacle(metadata.requires_python, context_.target)}) {
+    for (auto obstacle : {exclusion(metadata.version),
+                          python_obstacle(metadata.requires_python, context_.target, rules_.files.python_bounds)}) {
         if (obstacle) {
             return std::move(*obstacle);
         }

@@ -44,6 +44,9 @@ struct ProjectRules {
     FileRules files;
     std::vector<std::string> config_settings;
     bool upgrade = false;
+    bool oldest_first = false;
+    /// Constraints that contradict each other, which matters only if the package is needed.
+    std::optional<base::Error> contradiction;
     /// Whether an index that cannot be reached only means that there are no other versions.
     bool best_effort = false;
 };

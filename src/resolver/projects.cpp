@@ -1,5 +1,6 @@
 #include "resolver/projects.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/url_text.h"
 
@@ -65,11 +66,10 @@ Edge Projects::register_demand(const Demand& demand, const PackageName& name, bo
     ProjectRules& rules = rules_[name];
     if (wanted.source && !overrides_.contains(name)) {
         if (rules.source && !rules.source->same_source(*wanted.source)) {
-            throw base::not_found(fmt::format("{} is required from two places, {} and {} ({})", name, *rules.source,
-                                              *wanted.source, wanted.origin),
-                                  "remove one of them, or choose one with --override");
-        }
-        if (!rules.source || wanted.source->editable) {
+            rules.contradiction = base::not_found(fmt::format("{} is required from two places, {} and {} ({})", name,
+                                                              *rules.source, *wanted.source, wanted.origin),
+                                                  "remove one of them, or choose one with --override");
+        } else if (!rules.source || wanted.source->editable) {
             rules.source = wanted.source;
             rules.locked_index = wanted.locked_index;
             rules.locked_version = wanted.locked_index ? wanted.specifier.pinned_version() : std::nullopt;
@@ -79,7 +79,15 @@ Edge Projects::register_demand(const Demand& demand, const PackageName& name, bo
     if (wanted.specifier.pinned_version()) {
         rules.files.pins.push_back(wanted.specifier);
     }
-    std::ranges::copy(wanted.hashes, std::back_inserter(rules.files.hashes));
+    if (std::vector<spec::FileHash>& allowed = rules.files.hashes; allowed.empty()) {
+        allowed = wanted.hashes;
+    } else if (std::ranges::find_first_of(allowed, wanted.hashes) != allowed.end()) {
+        std::erase_if(allowed, [&](const spec::FileHash& hash) { return !base::has(wanted.hashes, hash); });
+    } else if (!wanted.hashes.empty()) {
+        rules.contradiction = base::bad_input(
+            fmt::format("{}: no hash of {} there is among those that another line gives it", wanted.origin, name),
+            "a file must match every line, so give them the same hashes");
+    }
     std::ranges::copy(wanted.config_settings, std::back_inserter(rules.config_settings));
     spec::Requirement requirement{name, wanted.extras, wanted.specifier,
                                   wanted.source && !wanted.locked_index ? wanted.source->to_string() : "",
@@ -97,9 +105,12 @@ Project& Projects::get(const PackageName& name) {
         rules.source = learned->second;
     }
     rules.upgrade = rules.upgrade || problem.upgrade.contains(name);
-    rules.files.wheels = problem.formats.allows_wheel(name);
-    rules.files.sources = problem.formats.allows_source(name) && (buildable_ == nullptr || buildable_->contains(name));
-    rules.files.exclude_newer = problem.exclude_newer;
+    rules.oldest_first = problem.preference == Preference::Lowest ||
+                         (problem.preference == Preference::LowestDirect && requested_.contains(name));
+    rules.files.follow(name, problem, problem.formats, problem.prereleases);
+    rules.files.sources = rules.files.sources && (buildable_ == nullptr || buildable_->contains(name));
+    // Some cards have only nightly builds, and it is not the user who chose those.
+    rules.files.prereleases = rules.files.prereleases || context_.policy.welcomes_prereleases(name);
     return projects_.try_emplace(name, name, std::move(rules), context_).first->second;
 }
 

@@ -164,12 +164,36 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
     return std::move(outcome.resolution);
 }
 
+/// Bystanders are guarded only in what they have now. This is for a package that one of them had been lacking.
+void warn_of_needs_left_unmet(Resolution& resolution, const Context& context) {
+    const std::vector<InstalledPackage>& installed = context.problem.installed;
+    for (const InstalledPackage& package : installed) {
+        const spec::CoreMetadata& dependent = package.metadata;
+        for (const spec::Requirement& need : dependent.requirements) {
+            const ResolvedPackage* next = resolution.find(need.name);
+            const auto meets_it = [&](const InstalledPackage& it) {
+                return it.metadata.name == need.name && need.specifier.contains(it.metadata.version);
+            };
+            if (next != nullptr && next->artifact && !need.specifier.contains(next->version()) &&
+                resolution.find(dependent.name) == nullptr && need.marker.evaluate(context.target.markers()) &&
+                std::ranges::none_of(installed, meets_it)) {
+                resolution.warnings.push_back(fmt::format("{} {} requires {}{}, but {} will be {}", dependent.name,
+                                                          dependent.version, need.name, need.specifier, need.name,
+                                                          next->version()));
+            }
+        }
+    }
+}
+
 void insist_on_hashes(const Resolution& resolution) {
     std::vector<std::string> unhashed;
     for (const ResolvedPackage& package : resolution.packages) {
         const auto& artifact = package.artifact;
+        // A hash in a URL that another package names is only that package's word.
+        const bool is_users_url = std::ranges::any_of(
+            package.edges, [](const Edge& edge) { return !edge.from && !edge.dependency.requirement.url.empty(); });
         const bool hashed = !artifact || (artifact->file && (!artifact->allowed_hashes.empty() ||
-                                                             (artifact->direct && !artifact->file->hashes.empty())));
+                                                             (is_users_url && !artifact->file->hashes.empty())));
         if (!hashed) {
             unhashed.push_back(artifact->direct ? artifact->url()
                                                 : fmt::format("{}=={}", package.name(), package.version()));
@@ -195,6 +219,9 @@ Resolution resolve(const Problem& problem, const spec::Target& target, index::Cl
     Outcome outcome = Attempts(context, {}, nullptr).run();
     Resolution resolution =
         outcome.broken.empty() ? std::move(outcome.resolution) : spare_bystanders(context, std::move(outcome));
+    if (problem.protect_installed) {
+        warn_of_needs_left_unmet(resolution, context);
+    }
     if (problem.require_hashes) {
         insist_on_hashes(resolution);
     }

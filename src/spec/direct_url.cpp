@@ -84,8 +84,8 @@ void read_location(std::string_view text, const base::Path& base, DirectUrl& sou
     }
     const std::string scheme = base::to_lower(text.substr(0, text.find(':')));
     if (scheme != "http" && scheme != "https") {
-        throw base::bad_input(fmt::format("`{}` URLs are not supported", scheme),
-                              "use an http, https, file or git+ URL, or check the source out and give its path");
+        throw base::unsupported(fmt::format("`{}` URLs are not supported", scheme),
+                                "use an http, https, file or git+ URL, or check the source out and give its path");
     }
     source.url = text;
     if (const std::string name = source.filename(); name.substr(0, name.find('@')).ends_with(".git")) {
@@ -130,7 +130,8 @@ base::Result<DirectUrl> DirectUrl::parse(std::string_view text, const base::Path
             read_fragment(text.substr(fragment + 1), source);
         }
     } catch (const base::Error& error) {
-        return base::bad_input(base::without_credentials(error.message()), error.hint());
+        const auto make = error.is_unsupported ? base::unsupported : base::bad_input;
+        return make(base::without_credentials(error.message()), error.hint());
     }
     return source;
 }

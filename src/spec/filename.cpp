@@ -18,8 +18,8 @@ bool has_extension(std::string_view filename, std::string_view extension) {
 
 /// Empty if the name is not a source archive's.
 std::string_view source_extension(std::string_view filename) {
-    static constexpr std::array<std::string_view, 9> extensions{".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tar.zst",
-                                                                ".tgz",    ".tbz", ".txz",     ".tar"};
+    static constexpr std::array<std::string_view, 11> extensions{
+        ".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tar.zst", ".tgz", ".tbz", ".txz", ".tar.lzma", ".tlz", ".tar"};
     const auto* found = std::ranges::find_if(extensions, [&](auto e) { return has_extension(filename, e); });
     return found == extensions.end() ? std::string_view() : *found;
 }

@@ -1,33 +1,28 @@
 #pragma once
 
-#include "spec/name.h"
-
-#include <map>
-#include <string_view>
+#include "spec/per_package.h"
 
 namespace rwheel::spec {
 
 /// Which kinds of file each package may come from: the sum of `--no-binary` and `--only-binary`, in their order.
 class FormatControl {
 public:
-    /// Each takes `:all:`, `:none:` or names, with commas between. Throws on a bad name.
-    void no_binary(std::string_view list);
-    void only_binary(std::string_view list);
+    void no_binary(std::string_view list) { formats_.choose(Format::SourceOnly, list); }
+    void only_binary(std::string_view list) { formats_.choose(Format::WheelOnly, list); }
     /// Lifts `--only-binary` for one package.
-    void allow_source(const PackageName& name);
-    /// Puts the choices of `later` over these.
-    void merge(const FormatControl& later);
+    void allow_source(const PackageName& name) {
+        if (!allows_source(name)) {
+            formats_.set(name, Format::Any);
+        }
+    }
+    void merge(const FormatControl& later) { formats_.merge(later.formats_); }
 
-    [[nodiscard]] bool allows_wheel(const PackageName& name) const;
-    [[nodiscard]] bool allows_source(const PackageName& name) const;
+    [[nodiscard]] bool allows_wheel(const PackageName& name) const { return formats_.of(name) != Format::SourceOnly; }
+    [[nodiscard]] bool allows_source(const PackageName& name) const { return formats_.of(name) != Format::WheelOnly; }
 
 private:
     enum class Format { Any, SourceOnly, WheelOnly };
-    void restrict_to(Format format, std::string_view list);
-    [[nodiscard]] Format format_of(const PackageName& name) const;
-
-    Format default_ = Format::Any;
-    std::map<PackageName, Format> by_name_;
+    PerPackage<Format> formats_;
 };
 
 } // namespace rwheel::spec

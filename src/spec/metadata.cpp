@@ -1,5 +1,6 @@
 #include "spec/metadata.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "spec/characters.h"
@@ -135,6 +136,27 @@ std::vector<std::string_view> Headers::all(std::string_view name) const {
         }
     }
     return values;
+}
+
+base::Json Headers::to_json() const {
+    const auto repeatable = base::split_words(
+        "classifier dynamic import_name import_namespace license_file obsoletes_dist platform project_url "
+        "provides_dist provides_extra requires_dist requires_external supported_platform");
+    base::Json json = base::Json::Object();
+    for (const auto& [name, value] : fields_) {
+        const std::string key = base::replace_all(base::to_lower(name), "-", "_");
+        if (!json[key].is_null()) {
+            continue;
+        }
+        if (key == "keywords") {
+            json.set(key,
+                     base::Json::array_of(
+                         base::contains(value, ",") ? base::split(value, ',') : base::split_words(value), base::trim));
+        } else {
+            json.set(key, base::has(repeatable, key) ? base::Json::array_of(all(name)) : base::Json(value));
+        }
+    }
+    return json;
 }
 
 std::string Headers::to_string() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/shared_list.h"
+#include "base/text/json.h"
 #include "spec/requirement.h"
 #include "spec/version.h"
 
@@ -26,6 +27,8 @@ public:
     /// Empty if there is no such field.
     [[nodiscard]] std::string_view first(std::string_view name) const;
     [[nodiscard]] std::vector<std::string_view> all(std::string_view name) const;
+    /// Core metadata in its JSON form (PEP 566).
+    [[nodiscard]] base::Json to_json() const;
     /// In a form that `parse` reads back.
     [[nodiscard]] std::string to_string() const;
 

@@ -143,6 +143,21 @@ base::Result<Platform> Platform::parse(std::string_view text) {
                            "aarch64-unknown-linux-musl or aarch64-apple-darwin");
 }
 
+base::Result<Platform> Platform::parse_or_tag(std::string_view text) {
+    if (text == "win_amd64" || text == "win_arm64" || text == "win32") {
+        return Platform{Os::Windows, linux_arch_name(text.substr(text.find('_') + 1))};
+    }
+    for (const std::string_view arch :
+         {"x86_64", "aarch64", "arm64", "universal2", "i686", "armv7l", "ppc64le", "s390x", "riscv64"}) {
+        if (text.ends_with(fmt::format("_{}", arch))) {
+            const std::string_view system = text.substr(0, text.size() - arch.size() - 1);
+            return parse(fmt::format("{}-{}", arch == "universal2" ? "arm64" : arch,
+                                     system == "linux" ? "unknown-linux-gnu" : system));
+        }
+    }
+    return parse(text);
+}
+
 Platform Platform::from_probe(std::string_view sysconfig_platform, std::string_view machine, bool is_64_bit,
                               std::string_view system) {
     const auto [family, version] = base::split_once(system, ' ').value_or(std::pair{system, std::string_view()});
@@ -190,6 +205,21 @@ std::string Platform::to_string() const {
         return tags().front();
     }
     return fmt::format("{}-{}_{}_{}", arch, libc == Libc::Musl ? "musllinux" : "manylinux", major, minor);
+}
+
+std::vector<std::string> tags_up_to(std::string_view tag) {
+    const auto platform = Platform::parse_or_tag(tag);
+    if (!platform || tag.starts_with("linux_")) {
+        return {std::string(tag)};
+    }
+    std::vector<std::string> tags = platform->tags();
+    std::erase_if(tags, [&](const std::string& other) {
+        return other.starts_with("linux_") || (tag.ends_with("universal2") && !other.ends_with("universal2"));
+    });
+    if (platform->os == Os::MacOs && !base::contains(tag, "-")) {
+        tags.emplace(tags.begin(), tag);
+    }
+    return tags;
 }
 
 } // namespace rwheel::spec

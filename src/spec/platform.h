@@ -24,6 +24,8 @@ struct Platform {
 
     /// A value of `--python-platform`: `windows`, `linux`, `macos`, `x86_64-manylinux_2_28`, `aarch64-apple-darwin`...
     static base::Result<Platform> parse(std::string_view text);
+    /// The same, or the system that a wheel's platform tag is for.
+    static base::Result<Platform> parse_or_tag(std::string_view text);
     /// What an interpreter says of itself.
     /// `sysconfig_platform` is `sysconfig.get_platform()`, such as "linux-x86_64" or "win-amd64"; `machine` is
     /// `platform.machine()`; `system` is "glibc 2.36", "musl 1.2", "macos 14.2" or empty.
@@ -36,5 +38,8 @@ struct Platform {
     [[nodiscard]] std::string to_string() const;
     bool operator==(const Platform&) const = default;
 };
+
+/// The platform tags that pip's `--platform TAG` stands for: that one, and those of its system's older releases.
+std::vector<std::string> tags_up_to(std::string_view tag);
 
 } // namespace rwheel::spec

@@ -86,7 +86,7 @@ base::Error LogicalLine::explain(const SyntaxError& error, std::string_view file
     const std::size_t offset = std::min(piece.offset + error.offset - piece.start, piece.line.size());
     const bool quotes_a_value = text_ != written_ && !error.problem.starts_with("expected");
     return SyntaxError{quotes_a_value ? "this is not valid once its variables are filled in" : error.problem, offset,
-                       error.hint}
+                       error.hint, error.is_unsupported}
         .shown_in(piece.line)
         .within(fmt::format("{}:{}:{}", file, piece.line_number, column_at(piece.line, offset)));
 }

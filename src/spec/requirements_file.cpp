@@ -27,6 +27,8 @@ enum class Option {
     TrustedHost,
     NoBinary,
     OnlyBinary,
+    AllReleases,
+    OnlyFinal,
     UseFeature,
     // Those from here on take no value.
     NoIndex,
@@ -41,7 +43,7 @@ struct OptionName {
     std::string_view alias;
 };
 
-constexpr std::array<OptionName, 16> option_names{{
+constexpr std::array<OptionName, 18> option_names{{
     {Option::Requirements, "--requirement", "-r"},
     {Option::Constraints, "--constraint", "-c"},
     {Option::Editable, "--editable", "-e"},
@@ -53,6 +55,8 @@ constexpr std::array<OptionName, 16> option_names{{
     {Option::TrustedHost, "--trusted-host"},
     {Option::NoBinary, "--no-binary"},
     {Option::OnlyBinary, "--only-binary"},
+    {Option::AllReleases, "--all-releases"},
+    {Option::OnlyFinal, "--only-final"},
     {Option::UseFeature, "--use-feature"},
     {Option::NoIndex, "--no-index"},
     {Option::Pre, "--pre"},
@@ -212,7 +216,11 @@ private:
     }
 
     bool apply(Option option, const OptionText& text, const Place& place) {
-        const std::string value = unquoted(text.value);
+        const std::string value =
+            option == Option::FindLinks ? locate_links(place, unquoted(text.value)) : unquoted(text.value);
+        if (option == Option::IndexUrl || option == Option::ExtraIndexUrl || option == Option::FindLinks) {
+            result_.index_origins.emplace_back(value, place.origin());
+        }
         switch (option) {
         case Option::IndexUrl:
             result_.index_url = value;
@@ -221,7 +229,7 @@ private:
             result_.extra_index_urls.push_back(value);
             break;
         case Option::FindLinks:
-            result_.find_links.push_back(locate_links(place, value));
+            result_.find_links.push_back(value);
             break;
         case Option::TrustedHost:
             result_.trusted_hosts.push_back(value);
@@ -232,11 +240,17 @@ private:
         case Option::OnlyBinary:
             result_.formats.only_binary(value);
             break;
+        case Option::AllReleases:
+            result_.prereleases.choose(Prereleases::Allowed, value);
+            break;
+        case Option::OnlyFinal:
+            result_.prereleases.choose(Prereleases::Refused, value);
+            break;
         case Option::NoIndex:
             result_.no_index = true;
             break;
         case Option::Pre:
-            result_.prereleases = true;
+            result_.prereleases.choose(Prereleases::Allowed, ":all:");
             break;
         case Option::PreferBinary:
             result_.prefer_binary = true;
@@ -281,13 +295,14 @@ void RequirementsFile::append(RequirementsFile later) {
     move_to_end(extra_index_urls, later.extra_index_urls);
     move_to_end(find_links, later.find_links);
     move_to_end(trusted_hosts, later.trusted_hosts);
+    move_to_end(index_origins, later.index_origins);
     move_to_end(warnings, later.warnings);
     if (later.index_url) {
         index_url = std::move(later.index_url);
     }
     formats.merge(later.formats);
+    prereleases.merge(later.prereleases);
     no_index |= later.no_index;
-    prereleases |= later.prereleases;
     prefer_binary |= later.prefer_binary;
     require_hashes |= later.require_hashes;
 }

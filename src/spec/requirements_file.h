@@ -33,9 +33,11 @@ struct RequirementsFile {
     /// URLs, or absolute paths.
     std::vector<std::string> find_links;
     std::vector<std::string> trusted_hosts;
+    /// The line that names each index and page of links.
+    std::vector<std::pair<std::string, Origin>> index_origins;
     FormatControl formats;
+    PerPackage<Prereleases> prereleases;
     bool no_index = false;
-    bool prereleases = false;
     bool prefer_binary = false;
     bool require_hashes = false;
     /// About what was written but has no effect.

@@ -253,8 +253,12 @@ std::string SpecifierSet::to_string() const {
     return base::join(clauses_, ",");
 }
 
-bool supports_python(const SpecifierSet& requires_python, const Version& python) {
-    return requires_python.empty() || requires_python.to_set().from_lowest().contains(python.base_version());
+bool supports_python(const SpecifierSet& requires_python, const Version& python, PythonBounds bounds) {
+    if (requires_python.empty() || bounds == PythonBounds::None) {
+        return true;
+    }
+    return bounds == PythonBounds::Both ? requires_python.contains(python.base_version())
+                                        : requires_python.to_set().from_lowest().contains(python.base_version());
 }
 
 } // namespace rwheel::spec

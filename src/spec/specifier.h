@@ -65,8 +65,11 @@ private:
     base::SharedList<Specifier> clauses_;
 };
 
-/// Whether `python` meets a `Requires-Python`. Upper bounds are ignored, as they are nearly always guesses, and a
-/// pre-release of Python counts as its final release.
-bool supports_python(const SpecifierSet& requires_python, const Version& python);
+/// Which parts of a `Requires-Python` count. Upper bounds are nearly always guesses, but pip obeys them.
+enum class PythonBounds { Lower, Both, None };
+
+/// Whether `python` meets a `Requires-Python`. A pre-release of Python counts as its final release.
+bool supports_python(const SpecifierSet& requires_python, const Version& python,
+                     PythonBounds bounds = PythonBounds::Lower);
 
 } // namespace rwheel::spec

@@ -61,9 +61,10 @@ base::Error SyntaxError::shown_in(std::string_view text) const {
     const std::size_t start = fault - std::min(fault, reach);
     const std::string_view excerpt = std::string_view(shown).substr(start, 2 * reach);
     const std::string advice = advice_on_slip(text, text.substr(std::min(offset, text.size()), reach));
-    return base::bad_input(fmt::format("{}\n  {}\n  {:>{}}", base::without_credentials(problem),
-                                       base::printable(excerpt), "^", column_at(excerpt, fault - start)),
-                           advice.empty() ? hint : advice);
+    const auto make = is_unsupported ? base::unsupported : base::bad_input;
+    return make(fmt::format("{}\n  {}\n  {:>{}}", base::without_credentials(problem), base::printable(excerpt), "^",
+                            column_at(excerpt, fault - start)),
+                advice.empty() ? hint : advice);
 }
 
 } // namespace rwheel::spec

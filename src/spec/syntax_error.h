@@ -13,6 +13,8 @@ struct SyntaxError {
     std::string problem;
     std::size_t offset = 0;
     std::string hint;
+    /// See `base::Error`.
+    bool is_unsupported = false;
 
     /// The problem, then `text` with a mark under the fault.
     [[nodiscard]] base::Error shown_in(std::string_view text) const;

@@ -11,19 +11,20 @@ namespace {
 /// Lists tags in the order of pypa/packaging, so that the same wheel wins as under pip.
 class TagRanking {
 public:
-    TagRanking(const Version& python, const Platform& platform)
+    TagRanking(const Version& python, const Platform& platform, const TagChoice& choice)
         : major_(python.release_at(0)), minor_(static_cast<int>(std::min<std::uint64_t>(python.release_at(1), 99))),
-          platforms_(platform.tags()) {}
+          platforms_(choice.platforms.empty() ? platform.tags() : choice.platforms), abis_(choice.abis),
+          has_no_minor_(choice.has_no_minor) {}
 
     std::vector<Tag> for_cpython(const Abi& abi) && {
         const std::string python = versioned("cp", minor_);
         const std::string own = python + (abi.free_threaded ? "t" : "");
         const std::string suffix = minor_ < 8 ? "m" : "";
         const std::string stable = abi.free_threaded ? "abi3t" : "abi3";
-        if (abi.debug) {
-            add(python, own + "d" + suffix);
+        if (abis_.empty()) {
+            abis_ = abi.debug ? std::vector{own + "d" + suffix, own + suffix} : std::vector{own + suffix};
         }
-        add(python, own + suffix);
+        std::ranges::for_each(abis_, [&](const std::string& each) { add(python, each); });
         add(python, stable);
         add(python, "none");
         for (int minor = minor_ - 1; minor >= 2; --minor) {
@@ -33,21 +34,22 @@ public:
     }
 
     std::vector<Tag> for_other(const std::string& implementation, const Abi& abi) && {
-        const bool pypy = implementation == "pypy";
+        const bool pypy = implementation == "pypy" || implementation == "pp";
         const std::string python = versioned(pypy ? "pp" : implementation, minor_);
         // SOABI may end in the platform: "pypy310-pp73-x86_64-linux-gnu", "graalpy242-311-native-x86_64-linux".
         auto parts = base::split(abi.soabi, '-');
         parts.resize(std::min<std::size_t>(parts.size(), implementation == "graalpy" ? 3 : 2));
-        if (!abi.soabi.empty()) {
-            add(python, base::join(parts, "_"));
+        if (abis_.empty() && !abi.soabi.empty()) {
+            abis_ = {base::join(parts, "_")};
         }
+        std::ranges::for_each(abis_, [&](const std::string& each) { add(python, each); });
         add(python, "none");
         return finish(pypy ? "pp3" : python);
     }
 
 private:
     [[nodiscard]] std::string versioned(std::string_view prefix, int minor) const {
-        return fmt::format("{}{}{}", prefix, major_, minor);
+        return has_no_minor_ ? fmt::format("{}{}", prefix, major_) : fmt::format("{}{}{}", prefix, major_, minor);
     }
 
     void add(const std::string& python, const std::string& abi) {
@@ -74,6 +76,8 @@ private:
     std::uint64_t major_;
     int minor_;
     std::vector<std::string> platforms_;
+    std::vector<std::string> abis_;
+    bool has_no_minor_;
     std::vector<Tag> tags_;
 };
 
@@ -111,15 +115,20 @@ void set_platform(MarkerEnvironment& markers, const Platform& platform) {
 
 } // namespace
 
-Target::Target(MarkerEnvironment markers, Platform platform, Abi abi)
+Target::Target(MarkerEnvironment markers, Platform platform, Abi abi, TagChoice choice)
     : markers_(std::move(markers)), python_(python_of(markers_)), platform_(std::move(platform)), abi_(std::move(abi)),
-      tags_([implementation = markers_.implementation_name, python = python_, platform = platform_, abi = abi_] {
-          return implementation == "cpython" ? TagRanking(python, platform).for_cpython(abi)
-                                             : TagRanking(python, platform).for_other(implementation, abi);
+      tags_([own = markers_.implementation_name, python = python_, platform = platform_, abi = abi_,
+             choice = std::move(choice)] {
+          const std::string& implementation = choice.implementation.empty() ? own : choice.implementation;
+          TagRanking ranking(python, platform, choice);
+          return implementation == "cpython" || implementation == "cp"
+                     ? std::move(ranking).for_cpython(abi)
+                     : std::move(ranking).for_other(implementation, implementation == own ? abi : Abi());
       }) {}
 
-Target Target::with(const std::optional<Version>& python, const std::optional<Platform>& platform) const {
-    if (!python && !platform) {
+Target Target::with(const std::optional<Version>& python, const std::optional<Platform>& platform,
+                    const TagChoice& choice) const {
+    if (!python && !platform && choice.empty()) {
         return *this;
     }
     MarkerEnvironment markers = markers_;
@@ -129,7 +138,7 @@ Target Target::with(const std::optional<Version>& python, const std::optional<Pl
     if (platform) {
         set_platform(markers, *platform);
     }
-    return {std::move(markers), platform.value_or(platform_), abi_};
+    return {std::move(markers), platform.value_or(platform_), abi_, choice};
 }
 
 std::string Target::to_string() const {

@@ -82,7 +82,7 @@ private:
     }
 
     [[noreturn]] void fail(std::string_view part, const base::Error& error) const {
-        throw SyntaxError{error.message(), offset_of(part), error.hint()};
+        throw SyntaxError{error.message(), offset_of(part), error.hint(), error.is_unsupported};
     }
 
     template <typename Parse>

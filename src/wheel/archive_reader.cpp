@@ -48,6 +48,7 @@ ArchiveReader::ArchiveReader(const base::Path& path)
     archive_read_support_filter_gzip(reader);
     archive_read_support_filter_bzip2(reader);
     archive_read_support_filter_xz(reader);
+    archive_read_support_filter_lzma(reader);
     archive_read_support_filter_zstd(reader);
     archive_read_support_format_tar(reader);
     archive_read_support_format_zip_seekable(reader);

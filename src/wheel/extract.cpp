@@ -18,8 +18,9 @@ namespace {
 /// Creating a file costs about as much as inflating this many bytes.
 constexpr std::uint64_t cost_of_a_file = 32 * kib;
 constexpr std::uint64_t batch_cost = 4 * mib;
-/// Each thread holds a copy of the central directory.
 constexpr unsigned max_threads = 6;
+/// Each thread holds a copy of the central directory, at 300 bytes an entry.
+constexpr std::size_t max_entries_held = 150'000;
 
 /// Neighbours in the archive, which share folders and arrive together.
 struct Batch {
@@ -118,29 +119,31 @@ StoredFile write_member(ZipReader& reader, ZipMember& member, const base::Direct
 
 } // namespace
 
-std::vector<StoredFile> extract_all(ByteSource& source, ZipReader& reader, std::vector<ZipMember> members,
-                                    const base::Path& root) {
+std::vector<StoredFile> extract_all(ByteSource& source, std::unique_ptr<ZipReader> reader,
+                                    std::vector<ZipMember> members, const base::Path& root) {
     const auto directory = prepare_folders(members, source.size(), root);
     std::vector<StoredFile> files(members.size());
     Schedule schedule(members);
+    const auto threads = static_cast<unsigned>(
+        std::clamp<std::size_t>(max_entries_held / (members.size() + 1), 1, schedule.useful_threads()));
     std::atomic_flag checked;
 
     const auto work = [&](std::size_t worker) {
-        std::optional<ZipReader> own_reader;
+        std::unique_ptr<ZipReader> own_reader = worker == 0 ? std::move(reader) : nullptr;
         while (const auto batch = schedule.take(worker == 0)) {
-            if (worker != 0 && !own_reader) {
-                own_reader.emplace(source);
+            if (!own_reader) {
+                own_reader = std::make_unique<ZipReader>(source);
             }
             for (auto index = batch->begin; index < batch->end; ++index) {
-                files[index] = write_member(own_reader ? *own_reader : reader, members[index], directory);
+                files[index] = write_member(*own_reader, members[index], directory);
             }
         }
         own_reader.reset();
-        if (!checked.test_and_set()) {
+        // The first to finish does this, while others still work.
+        if (threads > 1 && !checked.test_and_set()) {
             ZipReader::check_consistency(source);
         }
     };
-    const auto threads = schedule.useful_threads();
     const auto work_or_stop_all = [&](std::size_t worker) {
         try {
             work(worker);
@@ -151,6 +154,10 @@ std::vector<StoredFile> extract_all(ByteSource& source, ZipReader& reader, std::
         }
     };
     base::parallel_for(threads, work_or_stop_all, threads);
+    members = std::vector<ZipMember>();
+    if (!checked.test_and_set()) {
+        ZipReader::check_consistency(source);
+    }
 
     std::ranges::sort(files, {}, &StoredFile::path);
     return files;

@@ -62,6 +62,8 @@ RecordEntry RecordEntry::of(std::string path, std::string_view content) {
 
 base::Result<std::vector<RecordEntry>> parse_record(std::string_view text) {
     std::vector<RecordEntry> entries;
+    constexpr std::size_t usual_row = 64;
+    entries.reserve(std::min<std::size_t>(text.size() / usual_row, std::ranges::count(text, '\n')) + 1);
     while (!text.empty()) {
         RecordEntry entry;
         bool more_fields = true;

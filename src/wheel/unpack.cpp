@@ -80,10 +80,10 @@ void fill_hashes(StoredWheel& wheel) {
 }
 
 StoredWheel extract_wheel(ByteSource& source, const base::Path& root) {
-    ZipReader reader(source);
-    auto members = reader.members();
+    auto reader = std::make_unique<ZipReader>(source);
+    auto members = reader->members();
     StoredWheel wheel{.root = root, .dist_info = std::string(base::split(metadata_member(members).name, '/').front())};
-    wheel.files = extract_all(source, reader, std::move(members), root);
+    wheel.files = extract_all(source, std::move(reader), std::move(members), root);
     return wheel;
 }
 

@@ -59,3 +59,10 @@ def small_disk(tmp_path):
         pytest.skip("mounting a small file system needs root")
     yield folder
     subprocess.run(["umount", folder], check=True)
+
+
+@pytest.fixture
+def pip(rwheel):
+    """`python -m pip` in the environment, where the shim is all the pip that there is."""
+    rwheel("shim", "install")
+    return lambda *words, **how: rwheel.run(rwheel.venv.python, "-m", "pip", *words, **how)

@@ -1,5 +1,7 @@
 """A setting of pip's or uv's that would change the result is obeyed or refused by name."""
 
+import socket
+
 import pytest
 from projects import commit_all, project, write_project
 
@@ -9,12 +11,6 @@ from fixtures.replica import Sdist, Wheel, pytorch
 @pytest.fixture(autouse=True)
 def packages(pypi):
     pypi.add(Wheel("app", "1.0", ["lib>=2"]), *(Wheel("lib", version) for version in ("1", "2", "3", "4rc1")))
-
-
-@pytest.fixture
-def pip(rwheel):
-    rwheel("shim", "install")
-    return lambda *words, **how: rwheel.run(rwheel.venv.python, "-m", "pip", *words, **how)
 
 
 @pytest.fixture(params=["uv.toml", "pyproject.toml"])
@@ -30,13 +26,13 @@ def uv_plan(rwheel, *words, **how):
     return rwheel("pip", "install", "--dry-run", "--json", *words, **how)
 
 
-@pytest.mark.parametrize("flag", ["--root", "--roo", "--prefix", "--report"])
+@pytest.mark.parametrize("flag", ["--roo", "--requirements-from"])
 def test_a_flag_of_pips_is_no_abbreviation_of_another(rwheel, pip, flag):
     assert f"`{flag}`" in pip("install", "lib", flag, "elsewhere", code=2).err
     assert rwheel.venv.installed() == {}
 
 
-@pytest.mark.parametrize("key", ["root", "prefix", "report", "abi", "ignore-requires-python"])
+@pytest.mark.parametrize("key", ["global-option", "requirements-from-script"])
 def test_what_pip_would_do_otherwise_is_refused_by_name(rwheel, pip, key):
     variable = "PIP_" + key.upper().replace("-", "_")
     assert variable in pip("install", "lib", env={variable: "1"}, code=2).err
@@ -47,6 +43,48 @@ def test_what_pip_would_do_otherwise_is_refused_by_name(rwheel, pip, key):
 
 
 @pytest.mark.parametrize(
+    ("tool", "variables", "version"),
+    [
+        ("pip", {"UV_CONSTRAINT"}, "3"),
+        ("pip", {"PIP_CONSTRAINT"}, "2"),
+        ("uv", {"PIP_CONSTRAINT"}, "3"),
+        ("uv", {"UV_CONSTRAINT"}, "2"),
+    ],
+)
+def test_each_shim_reads_only_its_own_tools_settings(rwheel, pip, tool, variables, version):
+    env = dict.fromkeys(variables, rwheel.write("limits.txt", "lib<3"))
+    words = ["pip"] if tool == "pip" else ["uv", "pip"]
+    assert rwheel.run(rwheel.venv.python, "-m", *words, "install", "--json", "lib", env=env).installs == {
+        "lib": version
+    }
+
+
+def test_an_isolated_pip_still_reads_the_environments_own_file(rwheel, pip):
+    (rwheel.venv.path / "pip.conf").write_text("[install]\npre = true\n")
+    (rwheel.home / ".pip").mkdir()
+    (rwheel.home / ".pip" / "pip.conf").write_text("[global]\nno-index = true\n")
+    assert pip("install", "--isolated", "--json", "lib", env={"PIP_CONFIG_FILE": None}).installs == {"lib": "4rc1"}
+
+
+def test_a_network_error_says_where_its_settings_are_from(rwheel, pip, replica):
+    private = "https://private.example/simple"
+    replica.index(private).add(Wheel("lib"))
+    replica.inject("private.example", credentials="me:secret")
+    file = rwheel.write("pip.conf", f"[global]\nindex-url = {private}\n")
+    assert f"set by `index-url` in {file}" in pip("install", "lib", env={"PIP_CONFIG_FILE": file}, code=2).err
+    assert "set by UV_INDEX" in rwheel("install", "lib", env={"UV_INDEX": private}, code=2).err
+    rwheel.write("needs.txt", f"lib\n-i {private}\n")
+    assert "needs.txt:2" in rwheel("install", "-r", "needs.txt", code=2).err
+    assert "the index" not in rwheel("install", "lib", "-i", private, code=2).err
+    assert "set by PIP_NO_INDEX" in pip("install", "lib", env={"PIP_NO_INDEX": "1"}, code=1).err
+    assert "set by UV_OFFLINE" in rwheel("install", "lib", env={"UV_OFFLINE": "1"}, code=2).err
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        proxy = {"PIP_PROXY": f"http://127.0.0.1:{closed.getsockname()[1]}", "PIP_RETRIES": "0"}
+        assert "the proxy is set by PIP_PROXY" in pip("install", "lib", env=proxy, code=2).err
+
+
+@pytest.mark.parametrize(
     ("text", "installs"),
     [
         ('constraint-dependencies = ["lib<3"]', {"lib": "2"}),
@@ -54,6 +92,8 @@ def test_what_pip_would_do_otherwise_is_refused_by_name(rwheel, pip, key):
         ('exclude-dependencies = ["lib"]', {}),
         ('prerelease = "allow"', {"lib": "4rc1"}),
         ('prerelease = "allow"\n[pip]\nprerelease = "if-necessary"', {"lib": "3"}),
+        ('prerelease-package = { lib = "allow" }', {"lib": "4rc1"}),
+        ('resolution = "lowest"', {"lib": "2"}),
         ("[pip]\nno-deps = true", {}),
         ("no-binary = false\nno-build = true\nmanaged = true\n[pip]\nuniversal = false", {"lib": "3"}),
         ('no-build-isolation-package = ["lib"]\nexclude-newer-package = { other = "2020-01-01" }', {"lib": "3"}),
@@ -75,8 +115,8 @@ def test_uvs_settings_choose_as_in_uv(rwheel, configure, text, installs):
         ('no-binary-package = ["lib"]', "--no-binary"),
         ('[pip]\nno-binary = [":all:"]', "--no-binary"),
         ("exclude-newer = 2020-01-01", "uploaded"),
-        ('resolution = "lowest"', "`resolution` in"),
-        ('[pip]\nprefix = "elsewhere"', "`prefix` in"),
+        ('resolution = "middle"', "`resolution` in"),
+        ('exclude-newer-package = { lib = "2020-01-01" }', "uploaded"),
         ('dependency-metadata = [{ name = "lib", requires-dist = ["x"] }]', "`dependency-metadata` in"),
         ('constraint-dependencies = ["lib <<"]', "`constraint-dependencies` in"),
     ],
@@ -88,13 +128,13 @@ def test_uvs_settings_forbid_as_in_uv_or_are_refused(rwheel, configure, text, to
     assert rwheel.venv.installed() == {}
 
 
-def test_settings_for_builds_are_obeyed_or_refused(rwheel, pypi, builds, configure):
+def test_settings_for_builds_are_obeyed(rwheel, pypi, builds, configure):
     pypi.add(Sdist("demo", files=project("demo")))
-    configure('config-settings-package = { demo = { mode = "fast" } }')
-    assert "`config-settings-package` in" in rwheel("pip", "install", "demo", code=2).err
-    configure('config-settings = { mode = "fast" }')
+    configure(
+        'config-settings = { mode = "fast" }\nconfig-settings-package = { demo = { own = "1" }, other = { x = "1" } }'
+    )
     rwheel("pip", "install", "demo")
-    assert rwheel.python("import demo; print(demo.settings)") == "{'mode': 'fast'}"
+    assert rwheel.python("import demo; print(demo.settings)") == "{'mode': 'fast', 'own': '1'}"
 
 
 def test_a_key_that_nobody_knows_is_named(rwheel, configure):
@@ -187,3 +227,9 @@ def test_a_vendors_index_among_the_sources_chooses_torch_unless_the_gpu_does(rwh
     assert uv_plan(rwheel, "-r", file).installs["torch"].endswith("+cu126")
     rwheel.use_machine("rx-7900-xtx")
     assert "+rocm" in uv_plan(rwheel, "-r", file, "--gpu", "auto").installs["torch"]
+
+
+def test_one_package_can_do_without_its_source(rwheel, builds):
+    Wheel("lib", "0.1").write(rwheel.cwd / "mine")
+    project_with(rwheel, '{ path = "lib-0.1-py3-none-any.whl" }')
+    assert uv_plan(rwheel, "-r", "mine/pyproject.toml", "--no-sources-package", "lib").installs == {"lib": "3"}

@@ -49,7 +49,7 @@ def test_outdated(app, pypi):
         Wheel("lib", "1.8", tag="cp27-none-any"),
     )
     listed = app("list", "--outdated", "--format=json", "--refresh").json
-    assert listed == [{"name": "lib", "version": "1.0", "latest_version": "1.5"}]
+    assert listed == [{"name": "lib", "version": "1.0", "latest_version": "1.5", "latest_filetype": "wheel"}]
 
 
 def test_tree(app):

@@ -4,6 +4,7 @@ import re
 import sys
 
 import pytest
+from projects import project, write_project
 
 from fixtures.replica import Wheel
 
@@ -29,6 +30,14 @@ def plan(rwheel, line, **how):
         ("--no-deps app", {"app": "2.0"}),
         ("lib --pre", {"lib": "3.0rc1"}),
         ("lib --prerelease=allow", {"lib": "3.0rc1"}),
+        ("lib --prerelease-package lib=allow", {"lib": "3.0rc1"}),
+        ("lib>=2.0rc1 --prerelease explicit", {"lib": "3.0rc1"}),
+        ("lib>=2.0rc1 --prerelease disallow", {"lib": "2.0"}),
+        ("app --resolution lowest", {"app": "1.0", "lib": "1.0"}),
+        ("app --resolution lowest-direct", {"app": "1.0", "lib": "2.0"}),
+        ("app lib>1 --resolution lowest-direct", {"app": "1.0", "lib": "2.0"}),
+        ("app --exclude-newer-package app=2020-01-01", {"app": "1.0", "lib": "2.0"}),
+        ("app --exclude-newer 2020-01-01 --exclude-newer-package lib=false", {"app": "1.0", "lib": "2.0"}),
         ("-r old.txt -r old.txt -- app", {"app": "2.0", "lib": "1.0"}),
         ("app -c old.txt", {"app": "2.0", "lib": "1.0"}),
         ("lib>=2 --overrides old.txt", {"lib": "1.0"}),
@@ -176,3 +185,16 @@ def test_venv_can_be_seeded(rwheel, pypi):
     rwheel("venv", "env", "--seed", "--python", version, "--relocatable", "--python-preference", "system")
     assert "python-downloads" in rwheel("venv", "other", "--python", "3.99", code=2).err
     assert "pip==1.0" in rwheel("pip", "freeze", "--python", "env").out
+
+
+@pytest.mark.parametrize("mode", ["disallow", "explicit"])
+def test_a_dependency_cannot_bring_a_prerelease_that_is_ruled_out(rwheel, pypi, mode):
+    pypi.add(Wheel("eager", requires=["lib>=3.0rc1"]))
+    assert "is a pre-release" in rwheel("pip", "install", "eager", "--prerelease", mode, code=1).err
+
+
+def test_one_project_of_several_can_be_installed_as_not_editable(rwheel, builds):
+    for name in "ab":
+        write_project(rwheel, name, project(name))
+    rwheel("pip", "install", "-e", "./a#egg=a", "-e", "./b#egg=b", "--no-editable-package", "b")
+    assert [rwheel.venv.direct_url(name)["dir_info"] for name in "ab"] == [{"editable": True}, {}]

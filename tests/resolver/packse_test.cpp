@@ -50,7 +50,7 @@ void run_scenario(const Json& scenario) {
         test::cpython(*spec::Version::parse(text(options["python"], text(scenario["environment"]["python"], "3.12"))),
                       *spec::Platform::parse(text(options["python_platform"], "linux")));
     auto problem = index.problem(scenario["root"]["requires"].texts());
-    problem.prereleases = options["prereleases"].boolean();
+    problem.prereleases.choose(spec::Prereleases::Allowed, options["prereleases"].boolean() ? ":all:" : ":none:");
     problem.formats.only_binary(base::join(options["no_build"].texts(), ","));
     problem.formats.no_binary(base::join(options["no_binary"].texts(), ","));
 

@@ -89,7 +89,8 @@ TEST_CASE("option lines, hashes and variables") {
     CHECK(file.index_url == "https://u:s3cret@h/${UNSET}");
     CHECK(file.extra_index_urls == std::vector<std::string>{"https://x"});
     CHECK(file.find_links == std::vector<std::string>{"https://f"});
-    CHECK((file.prereleases && file.require_hashes && !file.no_index));
+    CHECK(file.prereleases.of(*PackageName::parse("any")) == Prereleases::Allowed);
+    CHECK((file.require_hashes && !file.no_index));
     CHECK_FALSE(file.formats.allows_wheel(*PackageName::parse("a")));
     CHECK_FALSE(file.formats.allows_source(*PackageName::parse("b")));
     CHECK(base::join(file.requirements[0].hashes, " ") == hash + " " + hash);

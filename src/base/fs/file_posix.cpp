@@ -87,7 +87,8 @@ std::optional<FileLock> FileLock::try_acquire(const Path& path, LockMode mode) {
     base::create_directories(path.parent_path());
     File file = File::open_to_update(path);
     if (::flock(descriptor(file.handle_), (mode == LockMode::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
-        return FileLock(std::move(file));
+        // Its holder has removed the file, so the next process would lock another.
+        return file.info().link_count > 0 ? std::optional(FileLock(std::move(file))) : std::nullopt;
     }
     if (errno != EWOULDBLOCK) {
         posix::fail("lock", path.native());

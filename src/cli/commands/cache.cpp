@@ -18,9 +18,14 @@ int tell_removed(const Session& session, const wheel::CacheUsage& removed) {
     session.console().step(
         fmt::format("Removed {} from {}", describe(removed), base::to_text(session.cache_directory())));
     session.print_if_json(to_json(session, removed));
-    // The real uv has a cache too, and the caller means that one as well.
-    if (session.invocation().uv && session.invocation().words.front() != "pip" && !session.wants_json()) {
-        session.invocation().pass_on();
+    // The real tool has a cache too, and the caller means that one as well.
+    const Invocation& invocation = session.invocation();
+    const std::string_view name = session.command().name;
+    const bool is_real = invocation.tool == Dialect::Pip
+                             ? (name == "cache purge" || name == "cache remove") && invocation.has_real_tool()
+                             : invocation.uv && invocation.words.front() != "pip";
+    if (is_real && !session.wants_json()) {
+        invocation.pass_on();
     }
     return 0;
 }
@@ -42,6 +47,12 @@ int cache_size_command(Session& session) {
 }
 
 int cache_clean_command(Session& session) {
+    for (const std::string& operand : session.arguments().operands) {
+        if (session.dialect() == Dialect::Pip && !spec::PackageName::parse(operand)) {
+            throw base::unsupported(fmt::format("rwheel's cache is cleaned by name, and `{}` is a pattern", operand),
+                                    "give the names of packages, or run `pip cache purge`");
+        }
+    }
     return tell_removed(session, wheel::clean_cache(session.cache_directory(), session.names(), session.console()));
 }
 

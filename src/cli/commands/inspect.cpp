@@ -18,7 +18,8 @@ int show_command(Session& session) {
         if (const env::Distribution* distribution = installed.find(name)) {
             found.push_back(ops::describe(*distribution, installed, environment.interpreter.target,
                                           {.files = session.settings().is_on(flags::files),
-                                           .name_as_written = session.dialect() == Dialect::Pip}));
+                                           .details = session.wants_details(),
+                                           .as_pip = session.dialect() == Dialect::Pip}));
         } else {
             missing.push_back(name);
         }
@@ -42,7 +43,8 @@ int show_command(Session& session) {
 
 int check_command(Session& session) {
     const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
-    const ops::CheckReport report = ops::check(env::Installed::scan(environment), environment.interpreter.target);
+    const ops::CheckReport report = ops::check(env::Installed::scan(environment), environment.interpreter.target,
+                                               session.dialect() == Dialect::Pip);
     session.print(report);
     if (report.problems.empty()) {
         return 0;

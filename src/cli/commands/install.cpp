@@ -1,17 +1,87 @@
 #include "ops/install/install.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
 #include "cli/output/changes_report.h"
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
+#include "ops/history.h"
 #include "ops/install/uninstall.h"
+#include "ops/shim/pip_shim.h"
+#include "resolver/resolve.h"
 
 namespace rwheel::cli {
 namespace {
+
+/// pip's older resolver lets the first requirement for a package win, and people ask for it to get past a conflict.
+ops::Changes install_leniently(Session& session, const env::Environment& environment, ops::Request request,
+                               const ops::ChangeOptions& options) {
+    const auto is_legacy = [](const Value& value) { return value.one_of({"legacy-resolver", "legacy-certs"}) == 0; };
+    const bool is_lenient = std::ranges::count_if(session.settings().all(flags::use_deprecated), is_legacy) > 0;
+    try {
+        return ops::install(session.context(), environment, request, options);
+    } catch (const resolver::NoSolution& failure) {
+        const std::size_t before = request.overrides.size();
+        for (const spec::UserRequirement& line : request.wanted.requirements) {
+            if (is_lenient && line.name && failure.packages().contains(*line.name) && !line.specifier.empty() &&
+                std::ranges::count(request.overrides, line.name, &spec::UserRequirement::name) == 0) {
+                request.overrides.push_back(line);
+            }
+        }
+        if (request.overrides.size() == before) {
+            throw;
+        }
+        session.console().warning(
+            fmt::format("under the legacy resolver your own requirements win, though {}", failure.message()));
+    }
+    return install_leniently(session, environment, std::move(request), options);
+}
+
+void write_report(const Session& session, const Value& file, const env::Environment& environment,
+                  const ops::Changes& changes) {
+    const base::Json report = base::Json::Object{
+        {"version", "1"},
+        {"pip_version", ops::pip_version(env::Installed::scan(env::Environment::of(environment.interpreter)))},
+        {"install", changes.report},
+        {"environment", environment.interpreter.target.markers().to_json()}};
+    if (file.text == "-") {
+        session.console().print_json(report);
+    } else {
+        base::write_file_atomically(file.path(), report.with_texts(base::concealed).dump_indented() + "\n");
+    }
+}
+
+void install_and_tell(Session& session, const env::Environment& environment, ops::Request request,
+                      ops::ChangeOptions options) {
+    const auto report = session.settings().find(flags::install_report);
+    options.lists_kept = session.dialect() == Dialect::Pip;
+    options.wants_report = report.has_value();
+    // What pip and uv fill is often zipped or copied into an image, so nothing of rwheel's may stay there.
+    const bool leaves_no_history = session.dialect() != Dialect::Native && environment.is_detached() &&
+                                   !options.dry_run && !base::exists(env::State::file_of(environment));
+    const auto clear_up = [&] {
+        if (leaves_no_history) {
+            base::try_on_disk([&] { ops::forget_history(session.context(), environment); });
+        }
+    };
+    ops::Changes changes;
+    try {
+        changes = install_leniently(session, environment, std::move(request), options);
+    } catch (const base::Error&) {
+        clear_up();
+        throw;
+    }
+    clear_up();
+    if (report) {
+        write_report(session, *report, environment, changes);
+    }
+    conclude(session, environment, changes);
+}
 
 int carry_out(Session& session, Named named, bool exact) {
     const base::Path default_venv = base::absolute_path(".venv");
@@ -42,12 +112,17 @@ int carry_out(Session& session, Named named, bool exact) {
     }
     ops::Request request = make_request(session, environment, std::move(named));
     request.exact = request.exact || exact;
+    if (session.dialect() == Dialect::Pip && (request.python_version || !request.tags.empty()) &&
+        !environment.is_detached() && !options.dry_run) {
+        throw base::bad_input("packages for another Python or platform do not belong in this environment",
+                              "add --target with a folder for them, or use `pip download`");
+    }
     if (request.exact && request.wanted.requirements.empty() && !session.settings().is_on(flags::allow_empty)) {
         session.console().warning("the files list no package, so nothing was done; to remove every package, run `sync` "
                                   "with --allow-empty-requirements");
         conclude(session, environment, {});
     } else {
-        conclude(session, environment, ops::install(session.context(), environment, request, options));
+        install_and_tell(session, environment, std::move(request), options);
     }
     if (!had_venv && !options.dry_run && environment.root() == default_venv) {
         tell_activation(session.console(), environment, default_venv.filename());
@@ -79,6 +154,9 @@ int uninstall_command(Session& session) {
         } else {
             session.console().warning(fmt::format("`{}` has no package name, so it is passed over", requirement));
         }
+    }
+    if (names.empty() && named.inputs.files.empty()) {
+        throw base::bad_input("no package was named", "give names, as `rwheel list` shows them");
     }
     conclude(session, environment,
              ops::uninstall(session.context(), environment, names, change_options(session.settings())));

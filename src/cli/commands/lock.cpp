@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
+#include "cli/output/pip_lines.h"
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "ops/lock/download.h"
@@ -75,8 +76,21 @@ int save_files(Session& session, const Option& folder_option, ops::SourceHandlin
     const std::vector<ops::SavedFile> files =
         ops::download(session.context(), environment.interpreter,
                       request_for_anywhere(session, environment, std::move(named)), folder, handling);
+    std::vector<spec::PackageName> names;
     for (const ops::SavedFile& file : files) {
         session.console().say(" + ", Style::Green, base::to_text(file.path.filename()));
+        const base::Path here = base::current_directory();
+        const base::Path shown =
+            base::is_within(file.path, here) ? "." / file.path.lexically_relative(here) : file.path;
+        print_as_pip(session, fmt::format("Saved {}\n", base::to_text(shown)));
+        if (handling == ops::SourceHandling::Save || file.was_built) {
+            names.push_back(file.name);
+        }
+    }
+    if (!names.empty()) {
+        print_as_pip(session,
+                     fmt::format("Successfully {} {}\n", handling == ops::SourceHandling::Save ? "downloaded" : "built",
+                                 base::join(names, " ")));
     }
     const auto convert = [](const ops::SavedFile& file) {
         return base::Json::Object{

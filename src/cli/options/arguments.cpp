@@ -26,11 +26,10 @@ std::vector<Spelling> spellings_of(const std::vector<const Option*>& options) {
     return all;
 }
 
-/// pip's flags that rwheel lacks. Neither they nor their starts may pass for the start of another, as `--root` would.
+/// pip's flags that some command lacks. Neither they nor their starts may pass for the start of another.
 constexpr std::string_view pips_other_flags =
-    "--abi --all-releases --build-option --check-build-dependencies --global-option --ignore-requires-python "
-    "--implementation --no-use-pep517 --no-verify --only-deps --only-final --prefix --report "
-    "--root --uptodate --use-deprecated";
+    "--build-option --check-build-dependencies --global-option --no-proxy-env --no-use-pep517 "
+    "--requirements-from-script --root";
 
 /// pip takes any start of a flag that is not ambiguous, and so reads `--index` as `--index-url`.
 std::string_view unabbreviated(std::string_view flag, const std::vector<Spelling>& spellings) {

@@ -40,7 +40,7 @@ Commands changing() {
          "install torch torchvision --gpu auto\n"
          "install -r requirements.txt\n"
          "install torch --gpu gfx1201 --python-platform windows --dry-run",
-         resolving({{"Options", {&reinstall, &reinstall_package, &exact}}, options_in(Group::Changes)}), install_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &exact, &root, &install_report}}, options_in(Group::Changes)}), install_command},
         {"uninstall", Both, "[NAME]...", "Remove packages",
          "uninstall xformers\n"
          "uninstall -r requirements.txt",
@@ -94,7 +94,8 @@ Commands planning() {
 Commands inspecting() {
     using namespace flags;
     std::vector<OptionGroup> listing = in_environment({&list_format, &only_editable, &exclude_editable, &exclude, &flags::local,
-                                              &not_required, &outdated});
+                                              &not_required, &outdated, &uptodate});
+    listing.push_back({"", {&no_binary, &only_binary, &prefer_binary}});
     listing.push_back(options_in(Group::Indexes));
     return {
         {"gpu", Native, "", "Show the GPUs found, and which builds suit them and why",
@@ -111,7 +112,7 @@ Commands inspecting() {
          in_environment({&files}), show_command},
         {"freeze", Both, "", "List the installed packages as requirements",
          "freeze > requirements.txt",
-         in_environment({&exclude_editable, &exclude, &flags::local, &all}), freeze_command},
+         in_environment({&exclude_editable, &exclude, &flags::local, &order_file, &all}), freeze_command},
         {"check", Both, "", "Check that the installed packages' requirements are met",
          "check",
          in_environment({}), check_command},
@@ -134,7 +135,7 @@ Commands inspecting() {
          in_environment({&report_file, &verify, &verify_timeout}), report_command},
         {"index versions", Pip, "NAME", "List the versions of a package that suit this Python",
          "pip index versions torch --index-url https://download.pytorch.org/whl/cpu",
-         {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, options_in(Group::Indexes),
+         {{"Options", {&python_version, &python_platform, &no_binary, &only_binary}}, {"", {&implementation, &abi, &prefer_binary}}, options_in(Group::Indexes),
           options_in(Group::Environment), options_in(Group::Network)}, index_versions_command},
     };
 }
@@ -164,7 +165,7 @@ Commands remembering() {
 Commands setting_up() {
     using namespace flags;
     const OptionGroup shim{"Options", {&python, &flags::system, &uv}};
-    const std::vector<OptionGroup> for_cache{tolerated(), {"", {&python}}};
+    const std::vector<OptionGroup> for_cache{tolerated(), {"", {&python, &require_virtualenv}}};
     return {
         {"shim install", Native, "", "Stand in for pip and uv, so that launchers use rwheel",
          "shim install --python ComfyUI/venv --gpu auto\n"

@@ -50,8 +50,11 @@ inline const Flag system{{.names = "--system", .help = "Use the first Python on 
     .uv_pip_keys = "system"}};
 inline const Flag user{{.names = "--user", .help = "Use the user's own site-packages", .group = Group::Environment,
     .negations = "--no-user", .pip_shim_keys = "user"}};
-inline const Flag target{{.names = "-t --target --path", .value = "DIR", .help = "Use this folder as site-packages",
+inline const Flag target{{.names = "-t --target", .value = "DIR", .help = "Use this folder as site-packages",
     .group = Group::Environment, .uv_pip_keys = "target", .pip_shim_keys = "target"}};
+inline const Flag prefix{{.names = "--prefix", .value = "DIR", .help = "Use the lib and bin folders below this one",
+    .group = Group::Environment, .uv_pip_keys = "prefix", .pip_shim_keys = "prefix"}};
+inline const Flag path{{.names = "--path", .value = "DIR", .group = Group::Environment, .repeatable = true}};
 inline const Flag require_virtualenv{{.names = "--require-virtualenv --require-venv", .group = Group::Environment,
     .pip_keys = "require-virtualenv require-venv"}};
 
@@ -80,7 +83,9 @@ inline const Flag retries{{.names = "--retries", .value = "COUNT", .help = "Furt
     .group = Group::Network, .key = "retries", .uv_variables = "UV_HTTP_RETRIES", .pip_keys = "retries"}};
 inline const Flag skip_filename_check{{.names = "--skip-wheel-filename-check", .group = Group::Network,
     .key = "skip-wheel-filename-check", .uv_variables = "UV_SKIP_WHEEL_FILENAME_CHECK"}};
-inline const Flag keyring_provider{{.names = "--keyring-provider", .value = "KIND", .group = Group::Network}};
+inline const Flag keyring_provider{{.names = "--keyring-provider", .value = "KIND",
+    .help = "subprocess asks the `keyring` program for passwords", .group = Group::Network,
+    .uv_variables = "UV_KEYRING_PROVIDER", .uv_keys = "keyring-provider", .pip_keys = "keyring-provider"}};
 
 inline const Flag python_downloads{{.value = "WHEN", .key = "python-downloads", .uv_variables = "UV_PYTHON_DOWNLOADS",
     .uv_keys = "python-downloads"}};
@@ -113,9 +118,21 @@ inline const Flag pre{{.names = "--pre", .help = "Allow pre-releases", .group = 
     .pip_keys = "pre"}};
 inline const Flag prerelease{{.names = "--prerelease", .value = "WHEN", .group = Group::Indexes,
     .uv_variables = "UV_PRERELEASE", .uv_keys = "prerelease"}};
+inline const Flag prerelease_package{{.names = "--prerelease-package", .value = "NAME=WHEN", .group = Group::Indexes,
+    .repeatable = true, .uv_keys = "prerelease-package"}};
+inline const Flag all_releases{{.names = "--all-releases", .value = "NAMES", .help = "Allow pre-releases of these",
+    .group = Group::Indexes, .repeatable = true, .pip_keys = "all-releases"}};
+inline const Flag only_final{{.names = "--only-final", .value = "NAMES",
+    .help = "Never take a pre-release of these (:all: for every package)", .group = Group::Indexes, .repeatable = true,
+    .pip_keys = "only-final"}};
+inline const Flag ignore_requires_python{{.names = "--ignore-requires-python",
+    .help = "Take releases that ask for another Python", .group = Group::Indexes,
+    .pip_shim_keys = "ignore-requires-python"}};
 inline const Flag exclude_newer{{.names = "--exclude-newer --uploaded-prior-to", .value = "DATE",
     .help = "Ignore files uploaded after this date or time", .group = Group::Indexes, .key = "exclude-newer",
     .uv_variables = "UV_EXCLUDE_NEWER", .uv_keys = "exclude-newer", .pip_keys = "uploaded-prior-to"}};
+inline const Flag exclude_newer_package{{.names = "--exclude-newer-package", .value = "NAME=DATE",
+    .group = Group::Indexes, .repeatable = true, .uv_keys = "exclude-newer-package"}};
 
 // The GPU.
 inline const Flag gpu{{.names = "--gpu", .value = "SPEC",
@@ -153,14 +170,21 @@ inline const Flag constraint{{.names = "-c --constraint --constraints", .value =
 inline const Flag override_file{{.names = "--override --overrides", .value = "FILE",
     .help = "Requirements that replace those of packages", .group = Group::Inputs, .repeatable = true,
     .key = "overrides", .uv_variables = "UV_OVERRIDE"}};
-inline const Flag exclude_file{{.names = "--excludes", .value = "FILE", .group = Group::Inputs, .repeatable = true,
+inline const Flag exclude_file{{.names = "--excludes", .value = "FILE",
+    .help = "Packages to leave out, whoever needs them", .group = Group::Inputs, .repeatable = true,
     .uv_variables = "UV_EXCLUDE"}};
 inline const Flag no_sources{{.names = "--no-sources", .help = "Ignore the [tool.uv.sources] of projects",
     .group = Group::Inputs, .uv_variables = "UV_NO_SOURCES", .uv_keys = "no-sources"}};
+inline const Flag no_sources_package{{.names = "--no-sources-package", .value = "NAME", .group = Group::Inputs,
+    .repeatable = true, .uv_variables = "UV_NO_SOURCES_PACKAGE", .uv_keys = "no-sources-package"}};
+inline const Flag no_editable_package{{.names = "--no-editable-package", .value = "NAME", .group = Group::Inputs,
+    .repeatable = true}};
 inline const Flag no_editable{{.names = "--no-editable", .group = Group::Inputs, .uv_pip_variables = "UV_NO_EDITABLE"}};
 inline const Flag no_deps{{.names = "--no-deps --no-dependencies", .help = "Leave out dependencies",
     .group = Group::Inputs, .negations = "--deps", .uv_pip_keys = "no-deps",
     .pip_shim_keys = "no-deps no-dependencies"}};
+inline const Flag only_deps{{.names = "--only-deps --only-dependencies", .help = "Only what the named packages need",
+    .group = Group::Inputs, .pip_shim_keys = "only-deps only-dependencies"}};
 inline const Flag require_hashes{{.names = "--require-hashes", .help = "Refuse requirements without a --hash",
     .group = Group::Inputs, .negations = "--no-require-hashes", .key = "require-hashes",
     .uv_variables = "UV_REQUIRE_HASHES", .uv_keys = "require-hashes", .pip_keys = "require-hashes"}};
@@ -171,14 +195,19 @@ inline const Flag upgrade_package{{.names = "-P --upgrade-package", .value = "NA
 inline const Flag upgrade_strategy{{.names = "--upgrade-strategy", .value = "KIND",
     .help = "only-if-needed, or eager to upgrade dependencies too", .group = Group::Inputs,
     .pip_shim_keys = "upgrade-strategy"}};
-inline const Flag resolution{{.names = "--resolution", .value = "KIND", .group = Group::Inputs,
+inline const Flag resolution{{.names = "--resolution", .value = "KIND",
+    .help = "highest, lowest, or lowest-direct for what you name [highest]", .group = Group::Inputs,
     .uv_variables = "UV_RESOLUTION", .uv_keys = "resolution"}};
 inline const Flag python_version{{.names = "--python-version", .value = "VERSION",
     .help = "Choose packages for this Python", .group = Group::Inputs, .uv_pip_keys = "python-version",
     .pip_shim_keys = "python-version"}};
 inline const Flag python_platform{{.names = "--python-platform --platform", .value = "NAME",
     .help = "Choose packages for this system (windows, x86_64-manylinux_2_28)", .group = Group::Inputs,
-    .uv_pip_keys = "python-platform", .pip_shim_keys = "platform"}};
+    .repeatable = true, .uv_pip_keys = "python-platform", .pip_shim_keys = "platform"}};
+inline const Flag implementation{{.names = "--implementation", .value = "TAG", .group = Group::Inputs,
+    .pip_shim_keys = "implementation"}};
+inline const Flag abi{{.names = "--abi", .value = "TAG", .group = Group::Inputs, .repeatable = true,
+    .pip_shim_keys = "abi"}};
 
 // Which parts of a project.
 inline const Flag no_extra{{.names = "--no-extra", .value = "NAME", .help = "Leave this out of --all-extras",
@@ -235,6 +264,8 @@ inline const Flag src{{.names = "--src --source --source-dir --source-directory"
 inline const Flag config_settings{{.names = "-C --config-settings --config-setting", .value = "KEY=VALUE",
     .help = "A setting for build backends", .group = Group::Builds, .repeatable = true,
     .uv_pip_keys = "config-settings", .pip_shim_keys = "config-settings"}};
+inline const Flag config_settings_package{{.names = "--config-settings-package", .value = "NAME:KEY=VALUE",
+    .group = Group::Builds, .repeatable = true, .uv_keys = "config-settings-package"}};
 
 // Changing an environment.
 inline const Flag dry_run{{.names = "--dry-run", .help = "Show what would change, and change nothing",
@@ -265,6 +296,10 @@ inline const Flag reinstall{{.names = "--reinstall --force-reinstall --force -I 
     .pip_shim_keys = "force-reinstall ignore-installed"}};
 inline const Flag reinstall_package{{.names = "--reinstall-package", .value = "NAME", .help = "Reinstall this package",
     .repeatable = true, .uv_pip_keys = "reinstall-package"}};
+inline const Flag root{{.names = "--root", .value = "DIR", .help = "Put the environment's layout below this folder",
+    .pip_shim_keys = "root"}};
+inline const Flag install_report{{.names = "--report", .value = "FILE",
+    .help = "Write pip's JSON report of what is installed; - is stdout", .pip_shim_keys = "report"}};
 inline const Flag exact{{.names = "--exact", .help = "Also remove what is not asked for",
     .negations = "--inexact --no-exact"}};
 inline const Flag allow_empty{{.names = "--allow-empty-requirements", .help = "Let an empty file remove everything",
@@ -284,6 +319,10 @@ inline const Flag not_required{{.names = "--not-required", .help = "Only package
     .pip_shim_keys = "not-required"}};
 inline const Flag outdated{{.names = "-o --outdated", .help = "Only packages with a newer release",
     .pip_shim_keys = "outdated"}};
+inline const Flag uptodate{{.names = "-u --uptodate", .help = "Only packages with no newer release",
+    .pip_shim_keys = "uptodate"}};
+inline const Flag order_file{{.names = "-r --requirement", .value = "FILE",
+    .help = "Keep the order and the remarks of this requirements file", .repeatable = true}};
 inline const Flag all{{.names = "--all", .pip_shim_keys = "all"}};
 inline const Flag files{{.names = "-f --files", .help = "List each package's files", .pip_shim_keys = "files"}};
 inline const Flag depth{{.names = "-d --depth", .value = "LEVELS", .help = "Show no more levels than this"}};
@@ -340,16 +379,20 @@ inline const Flag everything{{.names = "--all", .help = "Show every chain and ev
 inline const Flag prune_history{{.names = "--prune", .help = "Free the space that is kept for undo"}};
 inline const Flag uv{{.names = "--uv", .value = "PATH", .help = "A launcher's uv file, to stand in for that"}};
 
+inline const Flag use_deprecated{{.names = "--use-deprecated", .value = "FEATURE", .group = Group::General,
+    .repeatable = true, .pip_shim_keys = "use-deprecated"}};
+inline const Flag no_input{{.names = "--no-input", .group = Group::General, .pip_shim_keys = "no-input"}};
+
 // pip's and uv's, accepted because they cannot change the result.
 inline const Flag harmless_switches{{.names =
-    "--disable-pip-version-check --no-input --no-python-version-warning --debug --native-tls "
+    "--disable-pip-version-check --no-python-version-warning --debug --native-tls "
     "--no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python "
     "--no-managed-python", .group = Group::General}};
 inline const Flag harmless_values{{
     .names = "--exists-action --python-preference --use-feature --preview-features --resume-retries", .value = "VALUE",
     .group = Group::General, .repeatable = true}};
 inline const Flag harmless_install_switches{{.names =
-    "--no-warn-script-location --no-warn-conflicts --use-pep517 --no-clean --strict --no-strict "
+    "--no-warn-script-location --no-warn-conflicts --use-pep517 --no-verify --no-clean --strict --no-strict "
     "--verify-hashes --no-verify-hashes --no-project --no-workspace", .group = Group::Inputs}};
 inline const Flag harmless_install_values{{.names = "--root-user-action --fork-strategy --annotation-style",
     .value = "VALUE", .group = Group::Inputs, .repeatable = true}};
@@ -363,14 +406,9 @@ inline const Flag written_build_constraints{{.repeatable = true, .uv_keys = "bui
 // Each value is a package's name, `=`, and a requirement or `NAME=VALUE`. A requirement ends in `!` for match-runtime.
 inline const Flag extra_build_dependencies{{.repeatable = true, .uv_keys = "extra-build-dependencies"}};
 inline const Flag extra_build_variables{{.repeatable = true, .uv_keys = "extra-build-variables"}};
-// Settings that rwheel cannot follow: in any command; in those that resolve; or for the package that the value names,
-// if that is to be installed, or built.
-inline const Flag unsupported{{.repeatable = true, .uv_pip_keys = "prefix"}};
-inline const Flag unsupported_for_requests{{.repeatable = true, .uv_pip_keys = "no-extra universal"}};
-inline const Flag unsupported_for_package{{.repeatable = true,
-    .uv_pip_keys = "dependency-metadata exclude-newer-package no-sources-package"}};
-inline const Flag unsupported_for_build{{.repeatable = true,
-    .uv_pip_keys = "config-settings-package"}};
+// Settings that rwheel cannot follow: in commands that resolve, or for the package that the value names.
+inline const Flag unsupported{{.repeatable = true, .uv_pip_keys = "no-extra universal"}};
+inline const Flag unsupported_for_package{{.repeatable = true, .uv_pip_keys = "dependency-metadata"}};
 inline const Flag unknown_key{{.repeatable = true}};
 
 // clang-format on

@@ -106,8 +106,9 @@ void check_usage(const Route& route, const Arguments& arguments) {
                                  [](auto flag) { return flag.size() > 2; });
         }
         const std::string hint = did_you_mean(arguments.unknown.front(), known);
-        throw base::bad_input(fmt::format("`{}` does not support `{}`", name, base::join(arguments.unknown, "` or `")),
-                              hint.empty() ? see_help : hint);
+        throw base::unsupported(
+            fmt::format("`{}` does not support `{}`", name, base::join(arguments.unknown, "` or `")),
+            hint.empty() ? see_help : hint);
     }
     const std::size_t most = command.operands.empty() ? 0 : command.operands.ends_with("...") ? SIZE_MAX : 1;
     if (arguments.operands.size() > most) {

@@ -4,6 +4,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/options/flags.h"
+#include "cli/output/pip_lines.h"
 
 #include <algorithm>
 
@@ -68,6 +69,9 @@ void conclude(Session& session, const env::Environment& environment, const ops::
         session.console().step(dry_run_summary(changes));
     }
     tell_changes(session.console(), changes);
+    if (session.dialect() == Dialect::Pip) {
+        print_as_pip(session, closing_lines(changes, session.arguments().operands, dry_run));
+    }
     if (session.wants_json()) {
         base::Json result = changes.to_json();
         result.set("dry_run", dry_run);

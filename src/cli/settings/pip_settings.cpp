@@ -77,8 +77,7 @@ void read_into(std::map<std::string, std::vector<Setting>>& sections, const Path
 
 /// Keys that would change what pip installs, or where, and that rwheel cannot follow.
 constexpr std::string_view unsupported_pip_keys =
-    "abi all-releases build-option global-option ignore-requires-python implementation only-deps only-final prefix "
-    "report requirements-from-script root use-deprecated";
+    "build-option check-build-dependencies global-option requirements-from-script";
 
 std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
     return base::split_words(option.pip_keys.empty() && dialect == Dialect::Pip ? option.pip_shim_keys
@@ -86,8 +85,8 @@ std::vector<std::string_view> keys_of(const Option& option, Dialect dialect) {
 }
 
 std::vector<Value> look_up(const Option& option, const std::vector<std::string_view>& keys,
-                           const std::vector<Setting>& settings) {
-    for (const std::string_view key : keys) {
+                           const std::vector<Setting>& settings, bool isolated) {
+    for (const std::string_view key : isolated ? std::vector<std::string_view>() : keys) {
         const std::string name = variable_name("PIP_", key);
         if (std::vector<Value> values = values_in(base::variable(name).value_or(""), option, name); !values.empty()) {
             return values;
@@ -98,12 +97,11 @@ std::vector<Value> look_up(const Option& option, const std::vector<std::string_v
     return last == settings.rend() ? std::vector<Value>{} : values_in(last->text, option, last->origin);
 }
 
-std::vector<Value> unsupported_in(const std::vector<Setting>& settings) {
+std::vector<Value> unsupported_in(const std::vector<Setting>& settings, bool isolated) {
     std::vector<Value> found;
     for (const std::string_view key : base::split_words(unsupported_pip_keys)) {
-        for (Value& value : look_up(flags::unsupported_for_requests, {key}, settings)) {
-            const bool is_off = base::has(base::split_words("0 false no off"), base::to_lower(value.text));
-            if (!is_off && value.text != "legacy-certs") {
+        for (Value& value : look_up(flags::unsupported, {key}, settings, isolated)) {
+            if (!base::has(base::split_words("0 false no off"), base::to_lower(value.text))) {
                 found.push_back(std::move(value));
             }
         }
@@ -113,7 +111,7 @@ std::vector<Value> unsupported_in(const std::vector<Setting>& settings) {
 
 } // namespace
 
-std::vector<Path> pip_configuration_files(const std::optional<Path>& prefix) {
+std::vector<Path> pip_configuration_files(const std::optional<Path>& prefix, bool isolated) {
     const bool windows = base::host_system() == OperatingSystem::Windows;
     const std::string named = base::variable("PIP_CONFIG_FILE").value_or("");
     if (base::equals_ignoring_case(named, windows ? "nul" : "/dev/null")) {
@@ -121,7 +119,7 @@ std::vector<Path> pip_configuration_files(const std::optional<Path>& prefix) {
     }
     const bool named_exists = !named.empty() && base::is_file(base::to_path(named));
     std::vector<Path> files = system_folders();
-    if (!named_exists) {
+    if (!named_exists && !isolated) {
         std::ranges::copy(user_folders(), std::back_inserter(files));
     }
     if (prefix) {
@@ -137,18 +135,18 @@ std::vector<Path> pip_configuration_files(const std::optional<Path>& prefix) {
     return files;
 }
 
-Source pip_source(const std::vector<Path>& files, std::string_view command, Dialect dialect) {
+Source pip_source(const std::vector<Path>& files, std::string_view command, Dialect dialect, bool isolated) {
     std::map<std::string, std::vector<Setting>> sections;
     for (const Path& file : files) {
         read_into(sections, file);
     }
     std::vector<Setting> settings = sections["global"];
     std::ranges::copy(sections[std::string(command)], std::back_inserter(settings));
-    return [settings = std::move(settings), dialect](const Option& option) {
-        if (&option == &flags::unsupported_for_requests && dialect == Dialect::Pip) {
-            return unsupported_in(settings);
+    return [settings = std::move(settings), dialect, isolated](const Option& option) {
+        if (&option == &flags::unsupported && dialect == Dialect::Pip) {
+            return unsupported_in(settings, isolated);
         }
-        std::vector<Value> values = look_up(option, keys_of(option, dialect), settings);
+        std::vector<Value> values = look_up(option, keys_of(option, dialect), settings, isolated);
         // pip has long read these two backwards, so people write both `0` and `1` to turn them on.
         if (!values.empty() && (&option == &flags::no_cache || &option == &flags::no_build_isolation)) {
             values.back().text = "true";

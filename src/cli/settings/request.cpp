@@ -7,8 +7,10 @@
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "cli/options/flags.h"
+#include "cli/settings/releases.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/value.h"
+#include "ops/project/workspace.h"
 
 #include <algorithm>
 #include <array>
@@ -65,11 +67,8 @@ void apply_borrowed(const Settings& settings, ops::Request& request) {
     std::ranges::move(written_requirements(settings, flags::written_build_constraints),
                       std::back_inserter(request.build.constraints));
     exclude(written_requirements(settings, flags::written_excludes), request);
-    for (const Option* option : {&flags::unsupported_for_package, &flags::unsupported_for_build}) {
-        for (const Value& value : settings.all(*option)) {
-            request.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin,
-                                           option == &flags::unsupported_for_build});
-        }
+    for (const Value& value : settings.all(flags::unsupported_for_package)) {
+        request.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin});
     }
 }
 
@@ -127,52 +126,6 @@ resolver::IndexStrategy index_strategy_of(const Session& session) {
         value->one_of({"first-index", "unsafe-first-match", "unsafe-best-match"}));
 }
 
-/// Later choices override earlier ones, so they are applied from the weakest source up, and flags in their order.
-void apply_formats(const Session& session, spec::FormatControl& formats) {
-    std::vector<Arguments::Given> choices;
-    for (const Option* option : {&flags::only_binary, &flags::no_binary}) {
-        for (Value& value : session.settings().all(*option)) {
-            if (value.rank != Rank::Flag) {
-                choices.push_back({option, std::move(value)});
-            }
-        }
-    }
-    std::ranges::stable_sort(choices, std::greater{}, [](const Arguments::Given& each) { return each.value.rank; });
-    std::ranges::copy(session.arguments().options, std::back_inserter(choices));
-
-    for (const auto& [option, value] : choices) {
-        if (option == &flags::no_binary) {
-            formats.no_binary(value.text);
-        } else if (option == &flags::only_binary || option == &flags::no_build) {
-            formats.only_binary(option->is_switch() ? ":all:" : value.text);
-        }
-    }
-}
-
-void apply_versions(const Settings& settings, ops::Request& request) {
-    request.upgrade_requested = settings.is_on(flags::upgrade);
-    const auto strategy = settings.find(flags::upgrade_strategy);
-    request.upgrade.all = strategy && strategy->one_of({"only-if-needed", "eager"}) == 1 && request.upgrade_requested;
-    for (const Value& value : settings.all(flags::upgrade_package)) {
-        const auto limit = spec::UserRequirement::from(value.checked(spec::Requirement::parse(value.text))).value();
-        request.upgrade.names.insert(*limit.name);
-        if (!limit.specifier.empty()) {
-            request.wanted.constraints.push_back(limit);
-        }
-    }
-    request.reinstall = {settings.is_on(flags::reinstall), names_of(settings, flags::reinstall_package)};
-
-    const auto prerelease = settings.find(flags::prerelease);
-    const bool allowed = prerelease && prerelease->one_of({"allow", "if-necessary", "if-necessary-or-explicit"}) == 0;
-    request.wanted.prereleases = allowed || settings.is_on(flags::pre);
-    if (const auto resolution = settings.find(flags::resolution); resolution && resolution->text != "highest") {
-        throw resolution->invalid("highest").with_hint("rwheel always prefers the newest versions; limit them with -c");
-    }
-    if (const auto cutoff = settings.find(flags::exclude_newer)) {
-        request.exclude_newer = parse_cutoff(*cutoff, base::unix_time());
-    }
-}
-
 /// `--torch-backend` is what launchers guess, so the user's own `--gpu` overrules it wherever that was set.
 void apply_gpu(Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
@@ -220,8 +173,35 @@ void apply_builds(const Session& session, ops::Request& request) {
     if (const auto folder = settings.find(flags::src)) {
         request.build.checkouts = folder->path();
     }
-    apply_formats(session, request.wanted.formats);
-    request.wanted.prefer_binary = settings.is_on(flags::prefer_binary);
+    for (const Value& value : settings.all(flags::config_settings_package)) {
+        const auto [name, setting] = value.for_package(':', "NAME:KEY=VALUE");
+        if (!base::contains(setting.text, "=")) {
+            throw value.invalid("NAME:KEY=VALUE");
+        }
+        request.build.config_settings_for[name].push_back(setting.text);
+    }
+}
+
+void apply_no_editable(Session& session, ops::Request& request) {
+    const bool for_all = session.settings().is_on(flags::no_editable);
+    const std::set<spec::PackageName> names = names_of(session.settings(), flags::no_editable_package);
+    for (auto* lines : {&request.wanted.requirements, &request.wanted.constraints}) {
+        for (spec::UserRequirement& line : *lines) {
+            if (!line.source || !line.source->editable || (!for_all && names.empty())) {
+                continue;
+            }
+            const auto folder = base::file_url_path(line.source->url);
+            const auto project = line.name || !folder ? std::nullopt : ops::pyproject_in(*folder);
+            const auto stated = project ? project->static_dependencies() : std::nullopt;
+            const auto name = stated ? stated->name : line.name;
+            if (!for_all && !name) {
+                throw base::unsupported(
+                    fmt::format("`{}` must be built to tell whether --no-editable-package means it", line),
+                    "leave out its `-e`, or add `#egg=NAME` to it");
+            }
+            line.source->editable = !for_all && !names.contains(*name);
+        }
+    }
 }
 
 /// A file's own options rank below flags and above all other settings.
@@ -234,12 +214,11 @@ void apply_files(Session& session, const std::function<void(ops::Request&)>& add
     apply_borrowed(session.settings(), request);
     exclude(requirements_in(session, flags::exclude_file, wanted), request);
     add_inputs(request);
-    for (auto* lines : {&wanted.requirements, &wanted.constraints}) {
-        for (spec::UserRequirement& line : *lines) {
-            if (line.source && line.source->editable && session.settings().is_on(flags::no_editable)) {
-                line.source->editable = false;
-            }
-        }
+    ops::refuse_conda_paths(wanted.requirements);
+    apply_no_editable(session, request);
+    limit_to_explicit_prereleases(session.settings(), request);
+    for (const auto& [url, origin] : wanted.index_origins) {
+        session.note_index({url, origin.to_string(), Rank::File});
     }
 
     if (const auto url = session.settings().find(flags::index_url); url && url->rank == Rank::Flag) {
@@ -269,13 +248,21 @@ ops::Request request_options(const Session& session) {
     ops::Request request{.exact = settings.is_on(flags::exact),
                          .index_strategy = index_strategy_of(session),
                          .python_version = python_version_of(settings),
-                         .python_platform = platform_of(settings)};
+                         .python_platform = platform_of(settings),
+                         .tags = tags_of(settings, session.dialect())};
     request.insists = settings.text(flags::verify) == "warn";
     request.no_dependencies = settings.is_on(flags::no_deps);
+    request.only_dependencies = settings.is_on(flags::only_deps);
+    request.without_uv_sources = names_of(settings, flags::no_sources_package);
     request.wanted.require_hashes = settings.is_on(flags::require_hashes);
+    if (request.only_dependencies &&
+        (request.no_dependencies || settings.find(flags::requirement) || settings.find(flags::group))) {
+        throw base::bad_input("--only-deps is for packages that are named, and not for --no-deps, -r or --group",
+                              "give those in a command of their own");
+    }
     apply_indexes(settings, request);
     apply_builds(session, request);
-    apply_versions(settings, request);
+    choose_releases(session, request);
     return request;
 }
 
@@ -285,6 +272,11 @@ ops::Request settings_request(Session& session) {
 
 ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
     return whole_request(session, [&](ops::Request& request) {
+        // pip gives its settings only to what the command line names.
+        if (session.dialect() == Dialect::Pip) {
+            const std::vector<std::string> settings = std::exchange(request.build.config_settings, {});
+            std::ranges::for_each(named.requirements, [&](auto& line) { line.config_settings = settings; });
+        }
         request.wanted.requirements = std::move(named.requirements);
         ops::add_inputs(session.context(), named.inputs, environment.interpreter, request);
     });

@@ -14,14 +14,22 @@ void Settings::add(Rank rank, Source source) {
 }
 
 std::optional<Value> Settings::find(const Option& option) const {
+    std::vector<Value> values = strongest(option);
+    return values.empty() ? std::nullopt : std::optional(std::move(values.back()));
+}
+
+std::vector<Value> Settings::strongest(const Option& option) const {
     for (const auto& [rank, source] : sources_) {
-        if (std::vector<Value> values = source(option); !values.empty()) {
-            values.back().rank = rank;
-            note_use(option, values.back());
-            return std::move(values.back());
+        std::vector<Value> values = source(option);
+        for (Value& value : values) {
+            value.rank = rank;
+            note_use(option, value);
+        }
+        if (!values.empty()) {
+            return values;
         }
     }
-    return std::nullopt;
+    return {};
 }
 
 std::vector<Value> Settings::all(const Option& option) const {

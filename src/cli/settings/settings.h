@@ -22,6 +22,8 @@ public:
     [[nodiscard]] std::optional<Value> find(const Option& option) const;
     /// The values of every source, strongest source first.
     [[nodiscard]] std::vector<Value> all(const Option& option) const;
+    /// All the values of the strongest source that has one.
+    [[nodiscard]] std::vector<Value> strongest(const Option& option) const;
     [[nodiscard]] bool is_on(const Option& option) const;
     /// Empty if it has no value.
     [[nodiscard]] std::string text(const Option& option) const;

@@ -1,6 +1,8 @@
 #include "cli/settings/translate.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
@@ -58,29 +60,7 @@ index::Options network_options(const Settings& settings) {
     if (const auto retries = settings.find(flags::retries)) {
         options.retries = static_cast<unsigned>(retries->number());
     }
-    if (const auto keyring = settings.find(flags::keyring_provider);
-        keyring && keyring->text != "disabled" && keyring->text != "auto") {
-        throw keyring->invalid("disabled").with_hint("put the password in ~/.netrc or in the index's URL");
-    }
     return options;
-}
-
-/// `manylinux_2_28_x86_64` is uv's `x86_64-manylinux_2_28`.
-std::string platform_name(std::string_view tag) {
-    if (tag == "win_amd64" || tag == "win_arm64" || tag == "win32") {
-        return fmt::format("{}-pc-windows-msvc", tag == "win32" ? "i686" : tag == "win_arm64" ? "aarch64" : "x86_64");
-    }
-    for (const std::string_view arch : {"x86_64", "aarch64", "arm64"}) {
-        if (tag.ends_with(fmt::format("_{}", arch))) {
-            const std::string_view system = tag.substr(0, tag.size() - arch.size() - 1);
-            return fmt::format("{}-{}", arch == "arm64" ? "aarch64" : arch,
-                               system.starts_with("macosx")      ? "apple-darwin"
-                               : system.starts_with("musllinux") ? "unknown-linux-musl"
-                               : system == "linux"               ? "unknown-linux-gnu"
-                                                                 : system);
-        }
-    }
-    return std::string(tag);
 }
 
 ops::PythonDownloadOptions python_options(const Settings& settings) {
@@ -149,6 +129,9 @@ ops::ChangeOptions change_options(const Settings& settings) {
                                .compile_bytecode = settings.is_on(flags::compile_bytecode),
                                .break_system_packages = settings.is_on(flags::break_system_packages),
                                .repair = !settings.is_on(flags::no_repair)};
+    options.forbids_bytecode =
+        !options.compile_bytecode &&
+        settings.find(flags::compile_bytecode).value_or(Value{.rank = Rank::Uv}).rank == Rank::Flag;
     if (const auto verify = settings.find(flags::verify)) {
         using enum ops::VerifyMode;
         options.verify = std::array{Full, Imports, Warn, Off}.at(verify->one_of({"full", "imports", "warn", "off"}));
@@ -181,7 +164,44 @@ std::optional<gpu::Channel> channel_of(const Settings& settings) {
 
 std::optional<spec::Platform> platform_of(const Settings& settings) {
     const auto value = settings.find(flags::python_platform);
-    return value ? std::optional(value->checked(spec::Platform::parse(platform_name(value->text)))) : std::nullopt;
+    if (!value) {
+        return std::nullopt;
+    }
+    // pip takes any tag, and one for no known system leaves the markers as they are.
+    auto platform = spec::Platform::parse_or_tag(value->text);
+    const bool is_pips = value->origin == "--platform" || value->rank == Rank::Pip;
+    return !platform && is_pips ? std::nullopt : std::optional(value->checked(std::move(platform)));
+}
+
+spec::TagChoice tags_of(const Settings& settings, Dialect dialect) {
+    spec::TagChoice tags{.implementation = settings.text(flags::implementation),
+                         .has_no_minor = settings.text(flags::python_version).size() == 1};
+    std::ranges::transform(settings.strongest(flags::abi), std::back_inserter(tags.abis), &Value::text);
+    const std::vector<Value> platforms = settings.strongest(flags::python_platform);
+    if (dialect == Dialect::Pip || platforms.size() > 1 || !platform_of(settings)) {
+        for (const Value& platform : platforms) {
+            base::add_each_once(tags.platforms, spec::tags_up_to(platform.text));
+        }
+    }
+    return tags;
+}
+
+std::vector<base::Command> keyrings_of(const Settings& settings, const Invocation& invocation) {
+    const std::string kind = settings.text(flags::keyring_provider);
+    if (const auto value = settings.find(flags::keyring_provider)) {
+        static_cast<void>(value->one_of({"disabled", "auto", "subprocess", "import"}));
+    }
+    // Left to itself pip tries both, unless it may ask the user nothing.
+    const bool tries_both =
+        (kind.empty() || kind == "auto") && invocation.tool == Dialect::Pip && !settings.is_on(flags::no_input);
+    std::vector<base::Command> keyrings;
+    if ((kind == "import" || tries_both) && !invocation.python.empty()) {
+        keyrings.push_back({base::to_path(invocation.python), {"-m", "keyring"}});
+    }
+    if (kind == "subprocess" || tries_both || (kind == "import" && keyrings.empty())) {
+        keyrings.push_back({"keyring"});
+    }
+    return keyrings;
 }
 
 std::optional<spec::Version> python_version_of(const Settings& settings) {
@@ -190,8 +210,8 @@ std::optional<spec::Version> python_version_of(const Settings& settings) {
         return std::nullopt;
     }
     const std::string& text = value->text;
-    const auto version =
-        spec::Version::parse(base::parse_unsigned(text) ? text.substr(0, 1) + "." + text.substr(1) : text);
+    const auto version = spec::Version::parse(
+        base::parse_unsigned(text) && text.size() > 1 ? text.substr(0, 1) + "." + text.substr(1) : text);
     if (!version) {
         throw value->invalid("a version such as 3.12");
     }

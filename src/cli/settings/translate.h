@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/invocation.h"
 #include "cli/output/console.h"
 #include "cli/settings/settings.h"
 #include "ops/changes.h"
@@ -21,5 +22,9 @@ std::optional<gpu::Channel> channel_of(const Settings& settings);
 std::optional<spec::Platform> platform_of(const Settings& settings);
 /// Takes `3.12` and pip's `312`.
 std::optional<spec::Version> python_version_of(const Settings& settings);
+/// `--platform`, `--implementation` and `--abi`.
+spec::TagChoice tags_of(const Settings& settings, Dialect dialect);
+/// See `index::Options::keyrings`.
+std::vector<base::Command> keyrings_of(const Settings& settings, const Invocation& invocation);
 
 } // namespace rwheel::cli

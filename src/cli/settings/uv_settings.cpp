@@ -17,7 +17,7 @@ using base::Path;
 constexpr std::string_view other_uv_keys =
     "add-bounds annotation-style audit build-backend cache-keys check-url concurrent-builds concurrent-downloads "
     "concurrent-installs conflicts custom-compile-command default-groups dependency-groups dev-dependencies "
-    "environments fork-strategy index keyring-provider managed native-tls package pip preview preview-features "
+    "environments fork-strategy index managed native-tls package pip preview preview-features "
     "publish-url pypy-install-mirror "
     "python-preference required-environments required-version sources strict system-certs trusted-publishing "
     "verify-hashes workspace";
@@ -28,16 +28,12 @@ const Option* option_with(std::string_view Option::* keys, std::string_view key)
     return found == all_options().end() ? nullptr : *found;
 }
 
-/// The packages that a setting is for: the keys of a table, or the items of a list, each a name or a table with one.
+/// The packages that a list of tables is for.
 std::vector<Value> packages_in(const toml::node& node, const std::string& origin) {
     std::vector<Value> names;
-    if (const toml::table* table = node.as_table()) {
-        for (const auto& [name, ignored] : *table) {
-            names.push_back({std::string(name.str()), origin});
-        }
-    } else if (const toml::array* items = node.as_array()) {
+    if (const toml::array* items = node.as_array()) {
         for (const toml::node& item : *items) {
-            names.push_back({item.value_or(item.at_path("name").value_or(std::string())), origin});
+            names.push_back({item.at_path("name").value_or(std::string()), origin});
         }
     }
     return names;
@@ -77,8 +73,18 @@ std::vector<Value> values_by_package(const toml::node& node, const Path& file, s
 
 std::vector<Value> uv_values(const toml::node& node, const Option& option, const Path& file, std::string_view key) {
     const std::string origin = origin_of(node, file, key);
-    if (&option == &flags::unsupported_for_package || &option == &flags::unsupported_for_build) {
+    if (&option == &flags::unsupported_for_package) {
         return packages_in(node, origin);
+    }
+    if (&option == &flags::config_settings_package && node.is_table()) {
+        std::vector<Value> values;
+        for (const auto& [package, settings] : *node.as_table()) {
+            for (Value& value : values_of(settings, option, file, key)) {
+                value.text.insert(0, fmt::format("{}:", package.str()));
+                values.push_back(std::move(value));
+            }
+        }
+        return values;
     }
     if (&option == &flags::extra_build_dependencies || &option == &flags::extra_build_variables) {
         return values_by_package(node, file, key);
@@ -86,8 +92,7 @@ std::vector<Value> uv_values(const toml::node& node, const Option& option, const
     if (node.is_boolean() && !option.is_switch()) {
         return node.value_or(false) ? std::vector<Value>{{":all:", origin}} : std::vector<Value>{};
     }
-    if (&option == &flags::unsupported || &option == &flags::unsupported_for_requests ||
-        &option == &flags::unknown_key) {
+    if (&option == &flags::unsupported || &option == &flags::unknown_key) {
         return node.value_or(true) ? std::vector<Value>{{"true", origin}} : std::vector<Value>{};
     }
     return values_of(node, option, file, key);

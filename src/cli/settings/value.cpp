@@ -49,6 +49,14 @@ std::size_t Value::one_of(const std::vector<std::string_view>& choices) const {
     return static_cast<std::size_t>(found - choices.begin());
 }
 
+std::pair<spec::PackageName, Value> Value::for_package(char separator, std::string_view expected) const {
+    const auto parts = base::split_once(text, separator);
+    if (!parts) {
+        throw invalid(expected);
+    }
+    return {checked(spec::PackageName::parse(parts->first)), {std::string(parts->second), origin, rank, base}};
+}
+
 base::Path Value::path() const {
     if (text == "~" || text.starts_with("~/") || text.starts_with("~\\")) {
         return base::absolute_path(base::home_directory() / base::to_path("." + text.substr(1)));

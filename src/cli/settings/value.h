@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fs/path.h"
+#include "spec/name.h"
 
 #include <cstdint>
 #include <string>
@@ -27,6 +28,9 @@ struct Value {
     [[nodiscard]] std::uint64_t number() const;
     /// The position of the text in `choices`.
     [[nodiscard]] std::size_t one_of(const std::vector<std::string_view>& choices) const;
+
+    /// The two sides of `separator`, of which the first is a package's name. `expected` reads "NAME=DATE".
+    [[nodiscard]] std::pair<spec::PackageName, Value> for_package(char separator, std::string_view expected) const;
 
     /// Absolute, with a leading `~` expanded.
     [[nodiscard]] base::Path path() const;

@@ -11,7 +11,7 @@ extern const std::string_view mask_start_script;
 extern const std::string_view mask_choice_script;
 
 std::optional<gpu::Mask> mask_in_force(const Environment& environment, const State& state) {
-    return state.mask_is_off || environment.kind == Environment::Kind::Target ? std::nullopt : state.mask;
+    return state.mask_is_off || environment.is_detached() ? std::nullopt : state.mask;
 }
 
 void update_mask_hook(const Environment& environment, const State& state, bool is_fresh) {

@@ -6,14 +6,24 @@
 #include "base/text/format.h"
 #include "base/text/json.h"
 #include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "env/packages/legacy.h"
 #include "env/packages/paths.h"
+#include "env/packages/sites.h"
 
 #include <algorithm>
+#include <span>
 
 namespace rwheel::env {
 namespace {
 
 using base::Path;
+
+/// `extension` would build a path of its own each time.
+bool is_dist_info(const Path& record) {
+    static const Path extension = ".dist-info";
+    return record.native().ends_with(extension.native());
+}
 
 /// A description can be a thousand times as long as the fields before it.
 std::string read_fields(const Path& path, std::uint64_t size) {
@@ -28,6 +38,19 @@ std::string read_fields(const Path& path, std::uint64_t size) {
     }
 }
 
+/// The name and the version nearly always lead, and all of a placeholder's fields fit in as few bytes.
+base::Result<spec::CoreMetadata> read_identity(const Path& path, std::uint64_t size) {
+    constexpr std::uint64_t usually_enough = 512;
+    if (size > usually_enough) {
+        const std::string start = read_fields(path, usually_enough);
+        if (auto identity =
+                spec::CoreMetadata::parse_identity(std::string_view(start).substr(0, start.rfind('\n') + 1))) {
+            return identity;
+        }
+    }
+    return spec::CoreMetadata::parse_identity(read_fields(path, size));
+}
+
 std::optional<spec::DirectUrl> read_direct_url(const Path& folder) {
     if (const base::Json json = base::read_json_or_null(folder / "direct_url.json"); !json.is_null()) {
         if (auto url = spec::DirectUrl::from_json(json)) {
@@ -37,9 +60,12 @@ std::optional<spec::DirectUrl> read_direct_url(const Path& folder) {
     return std::nullopt;
 }
 
-Path metadata_file(const Path& folder) {
-    const bool egg = folder.extension() == ".egg-info";
-    return egg && base::is_file(folder) ? folder : folder / (egg ? "PKG-INFO" : "METADATA");
+Path metadata_file(const Path& record) {
+    if (is_dist_info(record)) {
+        return record / "METADATA";
+    }
+    const Path folder = metadata_folder(record);
+    return folder.extension() == ".egg-info" && base::is_file(folder) ? folder : folder / "PKG-INFO";
 }
 
 std::optional<Distribution> read_distribution(const Path& folder, bool inherited,
@@ -49,13 +75,17 @@ std::optional<Distribution> read_distribution(const Path& folder, bool inherited
     if (!info || info->kind != base::FileKind::File) {
         return std::nullopt;
     }
-    const std::string fields = read_fields(file, info->size);
-    auto metadata = requirements == Installed::Requirements::Read ? spec::CoreMetadata::parse_installed(fields)
-                                                                  : spec::CoreMetadata::parse_identity(fields);
+    auto metadata = requirements == Installed::Requirements::Read
+                        ? spec::CoreMetadata::parse_installed(read_fields(file, info->size))
+                        : read_identity(file, info->size);
     if (!metadata) {
         return std::nullopt;
     }
     Distribution distribution{std::move(metadata).value(), folder, read_direct_url(folder), std::nullopt, inherited};
+    if (const auto source = is_dist_info(folder) ? std::nullopt : linked_source(folder)) {
+        distribution.direct_url = {
+            {.kind = spec::DirectUrl::Kind::Directory, .url = base::file_url(*source), .editable = true}};
+    }
     if (const std::string_view variant = distribution.metadata.headers.first(Distribution::placeholder_field);
         !variant.empty()) {
         if (auto name = spec::PackageName::parse(variant)) {
@@ -67,8 +97,7 @@ std::optional<Distribution> read_distribution(const Path& folder, bool inherited
 
 /// System package managers leave RECORD out on purpose, to keep others from removing their files.
 bool was_cut_short(const Distribution& distribution, const Environment& environment) {
-    if (distribution.inherited || distribution.folder.extension() != ".dist-info" ||
-        base::exists(distribution.folder / "RECORD")) {
+    if (distribution.inherited || !is_dist_info(distribution.folder) || base::exists(distribution.folder / "RECORD")) {
         return false;
     }
     const std::string installer = distribution.installer();
@@ -81,55 +110,17 @@ Debris incomplete(const Path& folder) {
     return {Debris::Kind::Incomplete, folder, std::move(name.package), std::move(name.version)};
 }
 
-/// A folder that packages are imported from.
-struct Site {
-    Path folder;
-    bool inherited = false;
-    /// The `.dist-info` and `.egg-info` in it.
-    std::vector<Path> records;
-    std::vector<Path> stashes;
-};
-
-Site list_site(const Path& folder, bool inherited) {
-    Site site{folder, inherited};
-    for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
-        if (is_stash_name(entry.name) && entry.kind == base::FileKind::Directory) {
-            site.stashes.push_back(folder / base::to_path(entry.name));
-        } else if (is_record_folder(entry.name)) {
-            site.records.push_back(folder / base::to_path(entry.name));
-        }
-    }
-    return site;
-}
-
-/// First match first.
-std::vector<Site> list_sites(const Environment& environment) {
-    std::vector<Site> sites;
-    const auto add = [&](const Path& folder, bool inherited) {
-        const auto is_same = [&](const Site& other) {
-            return other.folder == folder || base::real_path(other.folder) == base::real_path(folder);
-        };
-        if (std::ranges::none_of(sites, is_same)) {
-            sites.push_back(list_site(folder, inherited));
-        }
-    };
-    add(environment.scheme.purelib, false);
-    add(environment.scheme.platlib, false);
-    if (environment.kind != Environment::Kind::Target) {
-        for (const Path& folder : environment.interpreter.site_folders) {
-            add(folder, true);
-        }
-    }
-    return sites;
-}
-
 void scan_site(const Site& site, const Environment& environment, Installed::Requirements requirements,
                Installed& installed) {
     constexpr std::size_t worth_a_thread = 24;
     const std::vector<Path>& folders = site.records;
     std::vector<std::optional<Distribution>> found(folders.size());
     const auto read = [&](std::size_t i) {
-        found[i] = read_distribution(folders[i], site.inherited, requirements);
+        const auto failure =
+            base::try_on_disk([&] { found[i] = read_distribution(folders[i], site.inherited, requirements); });
+        if (failure && !site.inherited) {
+            throw base::Error(*failure);
+        }
         if (found[i] && was_cut_short(*found[i], environment)) {
             found[i].reset();
         }
@@ -141,7 +132,7 @@ void scan_site(const Site& site, const Environment& environment, Installed::Requ
     for (std::size_t i = 0; i < found.size(); ++i) {
         if (found[i]) {
             installed.distributions.push_back(std::move(*found[i]));
-        } else if (!site.inherited && folders[i].extension() == ".dist-info") {
+        } else if (!site.inherited && is_dist_info(folders[i])) {
             installed.debris.push_back(incomplete(folders[i]));
         }
     }
@@ -154,7 +145,8 @@ void scan_site(const Site& site, const Environment& environment, Installed::Requ
 void keep_one_of_each(Installed& installed) {
     std::vector<Distribution> all = std::exchange(installed.distributions, {});
     std::ranges::stable_sort(all, {}, &Distribution::name);
-    const auto is_own = [](const Distribution& d) { return !d.inherited && d.folder.extension() == ".dist-info"; };
+    installed.distributions.reserve(all.size());
+    const auto is_own = [](const Distribution& d) { return !d.inherited && is_dist_info(d.folder); };
     for (auto first = all.begin(); first != all.end();) {
         const auto last = std::ranges::upper_bound(first, all.end(), first->name(), {}, &Distribution::name);
         const bool cut_short = std::ranges::count(installed.debris, first->name(), &Debris::name) > 0;
@@ -165,6 +157,8 @@ void keep_one_of_each(Installed& installed) {
                 }
             }
         } else {
+            std::copy_if(std::next(first), last, std::back_inserter(installed.hidden),
+                         [](const Distribution& it) { return !it.inherited; });
             installed.distributions.push_back(std::move(*first));
         }
         first = last;
@@ -178,9 +172,12 @@ std::vector<wheel::RecordEntry> recorded_files(const Path& folder) {
         auto entries = wheel::parse_record(*text);
         return entries ? std::move(entries).value() : std::vector<wheel::RecordEntry>{};
     }
-    const std::string list = base::read_file_if_present(folder / "installed-files.txt").value_or("");
+    const auto list = base::read_file_if_present(folder / "installed-files.txt");
+    if (!list) {
+        return folder.extension() == ".egg-info" ? top_level_files(folder) : std::vector<wheel::RecordEntry>();
+    }
     std::vector<wheel::RecordEntry> entries;
-    for (const std::string_view line : base::split_lines(list)) {
+    for (const std::string_view line : base::split_lines(*list)) {
         entries.push_back({base::to_portable_text((folder.filename() / base::to_path(line)).lexically_normal())});
     }
     return entries;
@@ -201,6 +198,16 @@ std::string Distribution::installer() const {
     return std::string(base::trim(base::read_file_if_present(folder / "INSTALLER").value_or("")));
 }
 
+Path Distribution::location() const {
+    return linked_source(folder).value_or(site());
+}
+
+bool Distribution::is_removable() const {
+    return base::exists(folder / "RECORD") || folder.extension() == ".egg" || folder.extension() == ".egg-link" ||
+           (folder.extension() == ".egg-info" &&
+            (base::exists(folder / "installed-files.txt") || base::exists(folder / "top_level.txt")));
+}
+
 bool Distribution::is_requested() const {
     return base::exists(folder / "REQUESTED");
 }
@@ -211,8 +218,13 @@ std::string Distribution::to_string() const {
 
 Installed Installed::scan(const Environment& environment, Requirements requirements) {
     Installed installed;
+    bool is_ahead = true;
     for (const Site& site : list_sites(environment)) {
         scan_site(site, environment, requirements, installed);
+        is_ahead = is_ahead && site.inherited;
+        for (Distribution& it : is_ahead ? std::span(installed.distributions) : std::span<Distribution>()) {
+            it.comes_first = true;
+        }
     }
     keep_one_of_each(installed);
     return installed;
@@ -221,7 +233,9 @@ Installed Installed::scan(const Environment& environment, Requirements requireme
 std::string Installed::fingerprint(const Environment& environment) {
     std::string text;
     for (const Site& site : list_sites(environment)) {
-        text += fmt::format("{} {}\n", base::to_text(site.folder), site.stashes.size());
+        text += site.records.empty() && site.inherited
+                    ? ""
+                    : fmt::format("{} {}\n", base::to_text(site.folder), site.stashes.size());
         for (const Path& folder : site.records) {
             // The folder's own time tells of a file that has come or gone.
             const base::FileInfo own = base::file_info(folder).value_or(base::FileInfo());

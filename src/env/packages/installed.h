@@ -28,20 +28,26 @@ struct RecordName {
 /// A distribution that any tool has installed.
 struct Distribution {
     spec::CoreMetadata metadata;
-    /// Its `.dist-info` or `.egg-info`.
+    /// Its `.dist-info`, or one of the records in legacy.h.
     base::Path folder;
     std::optional<spec::DirectUrl> direct_url;
     /// Set if this is only a placeholder for a name that another distribution satisfies, to that distribution.
     std::optional<spec::PackageName> satisfied_by;
     /// It lies outside the environment, as the system's packages do for a venv that sees them.
     bool inherited = false;
+    /// It is inherited, and Python would find it before any copy in the environment.
+    bool comes_first = false;
 
     [[nodiscard]] const spec::PackageName& name() const noexcept { return metadata.name; }
     [[nodiscard]] const spec::Version& version() const noexcept { return metadata.version; }
     /// The folder that it is imported from, and that the paths of `files` start from.
     [[nodiscard]] base::Path site() const { return folder.parent_path(); }
+    /// The same, but the working copy of an `.egg-link`.
+    [[nodiscard]] base::Path location() const;
     [[nodiscard]] std::vector<wheel::RecordEntry> files() const { return recorded_files(folder); }
     [[nodiscard]] std::string installer() const;
+    /// Whether it is known which files are its own.
+    [[nodiscard]] bool is_removable() const;
     [[nodiscard]] bool is_editable() const { return direct_url && direct_url->editable; }
     /// Whether it has a REQUESTED file.
     [[nodiscard]] bool is_requested() const;
@@ -65,13 +71,15 @@ struct Debris {
     std::optional<spec::Version> version;
 };
 
-/// What is in an environment's site folders.
+/// What an environment's interpreter can import.
 struct Installed {
     /// Sorted by name, one for each. A name with incomplete or duplicate records is debris, and is not here.
     std::vector<Distribution> distributions;
+    /// The environment's own copies that Python does not find, as another of that name comes first.
+    std::vector<Distribution> hidden;
     std::vector<Debris> debris;
 
-    /// Parsing requirements is half the work, and a listing has no use for them.
+    /// Parsing is half the work, and a listing needs no field but the name and the version.
     enum class Requirements { Read, Skipped };
 
     static Installed scan(const Environment& environment, Requirements requirements = Requirements::Read);

@@ -40,6 +40,14 @@ std::string file_key(std::string_view path) {
     return base::host_system() == base::OperatingSystem::Linux ? std::string(path) : base::to_lower(path);
 }
 
+std::size_t SameFile::operator()(std::string_view path) const {
+    return base::host_is_windows() ? std::hash<std::string>{}(file_key(path)) : std::hash<std::string_view>{}(path);
+}
+
+bool SameFile::operator()(std::string_view one, std::string_view other) const {
+    return base::host_is_windows() ? base::equals_ignoring_case(one, other) : one == other;
+}
+
 std::optional<std::string> locate_recorded(const Environment& environment, const std::string& site_prefix,
                                            std::string_view path) {
     // The system would read only what stands before it.

@@ -16,6 +16,11 @@ std::string prefix_of(const Environment& environment, const base::Path& folder);
 
 /// Equal for paths that this system takes for the same file.
 std::string file_key(std::string_view path);
+/// The same as the hash and the equality of a table, which then needs no copy of each path.
+struct SameFile {
+    std::size_t operator()(std::string_view path) const;
+    bool operator()(std::string_view one, std::string_view other) const;
+};
 
 /// `path` as a RECORD in the site folder at `site_prefix` gives it; nothing if it lies outside the environment.
 std::optional<std::string> locate_recorded(const Environment& environment, const std::string& site_prefix,

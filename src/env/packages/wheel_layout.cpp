@@ -100,7 +100,13 @@ public:
         for (const spec::EntryPoint& entry : scripts_of(read_member(wheel_, listing))) {
             Script script = scripts_.entry_point(entry);
             const std::string path = folder + script.filename;
-            std::erase_if(files_, [&](const PlacedFile& file) { return file.path == path; });
+            // Old wheels also carry the wrappers that setuptools had made for it.
+            const std::string stem = folder + entry.name;
+            std::erase_if(files_, [&](const PlacedFile& file) {
+                const std::string_view rest =
+                    file.path.starts_with(stem) ? std::string_view(file.path).substr(stem.size()) : "";
+                return file.path == path || rest == "-script.py" || rest == ".exe" || rest == ".pya";
+            });
             files_.push_back(written(path, std::move(script.content), FileMode::Executable));
         }
     }
@@ -138,7 +144,9 @@ private:
 
 void add_record(Payload& payload, const std::string& site, const std::string& dist_info) {
     const std::string own_path = dist_info + "/RECORD";
+    constexpr std::size_t usual_row = 128;
     std::string text;
+    text.reserve(usual_row * payload.files.size());
     for (const PlacedFile& file : payload.files) {
         if (file.path.starts_with(site)) {
             wheel::append_record_row(text, std::string_view(file.path).substr(site.size()), file.hash, file.size);

@@ -133,12 +133,38 @@ Interpreter Interpreter::in_venv(const Path& folder, const Path& venv_executable
     Interpreter result = *this;
     result.executable = venv_executable;
     result.venv = folder;
+    result.startup = {};
     result.scheme = {inside(venv_scheme.purelib), inside(venv_scheme.platlib), inside(venv_scheme.scripts),
                      inside(venv_scheme.data), inside(venv_scheme.headers)};
     if (!system_site_packages) {
         result.site_folders.clear();
     }
     return result;
+}
+
+void Interpreter::start_as_callers() {
+    // An embedded Python reads no variable, and launchers start it with `-s`.
+    if (path_file()) {
+        return;
+    }
+    const std::string listed = base::variable("PYTHONPATH").value_or("");
+    for (const std::string_view folder : base::split(listed, base::path_list_separator())) {
+        if (!folder.empty()) {
+            startup.python_path.push_back(base::absolute_path(base::to_path(folder)));
+        }
+    }
+    startup.has_user_site = !site_folders.empty() && base::variable("PYTHONNOUSERSITE").value_or("").empty();
+}
+
+std::optional<Path> Interpreter::path_file() const {
+    const Path folder = executable.parent_path();
+    for (const base::DirectoryEntry& entry :
+         is_windows() && !venv ? base::list_directory(folder) : std::vector<base::DirectoryEntry>()) {
+        if (entry.name.ends_with("._pth")) {
+            return folder / base::to_path(entry.name);
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace rwheel::env

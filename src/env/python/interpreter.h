@@ -20,6 +20,15 @@ struct Scheme {
     base::Path headers;
 };
 
+/// What the way of starting a Python adds to the folders that it imports from.
+struct Startup {
+    /// `PYTHONPATH`.
+    std::vector<base::Path> python_path;
+    bool has_user_site = false;
+    /// All of `sys.path`, where Python itself has told it.
+    std::vector<base::Path> told_path;
+};
+
 /// A Python that runs on this machine.
 struct Interpreter {
     /// Absolute. A venv's link is not followed, or scripts would run outside the venv.
@@ -41,6 +50,8 @@ struct Interpreter {
     Scheme venv_scheme;
     /// The installation's folders of packages, if it sees them; first match first.
     std::vector<base::Path> site_folders;
+    /// As under `-I`, until `start_as_callers` is called.
+    Startup startup;
 
     /// Runs it once, and remembers the answer for every venv that shares its binary.
     static Interpreter query(const base::Path& executable, const wheel::Cache& cache);
@@ -48,6 +59,11 @@ struct Interpreter {
     /// This interpreter as it is, or would be, when started from a venv.
     [[nodiscard]] Interpreter in_venv(const base::Path& folder, const base::Path& venv_executable,
                                       bool system_site_packages) const;
+
+    /// Makes `startup` what this process's variables would make it.
+    void start_as_callers();
+    /// The `._pth` file of an embedded Python, which fixes its path.
+    [[nodiscard]] std::optional<base::Path> path_file() const;
 
     [[nodiscard]] bool is_windows() const noexcept { return target.platform().os == spec::Os::Windows; }
 };

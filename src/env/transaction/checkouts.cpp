@@ -50,7 +50,7 @@ Revision revision_from(const Json& json) {
     return is_sound ? revision : Revision{};
 }
 
-/// rwheel leaves HEAD detached, so the commits that a user makes there are on no branch.
+/// At a tag or a commit HEAD is detached, so the commits that a user makes there are on no branch.
 void keep_own_commits(const Path& folder, base::Reporter& reporter) {
     const std::string commit = head_of(folder).commit;
     if (commit.empty()) {
@@ -195,14 +195,16 @@ void Checkouts::switch_to(const Checkout& checkout, bool is_forward, SetAside& a
     const bool was_cut_short = base::exists(folder / ".git" / "index.lock");
     if (head.commit != target.commit || head.branch != target.branch || was_cut_short) {
         keep_own_commits(folder, reporter_);
-        const bool on_branch =
-            !target.branch.empty() && git_answer(folder, {"rev-parse", "refs/heads/" + target.branch}) == target.commit;
-        const std::vector<std::string> command{"checkout",
-                                               "--quiet",
-                                               "--no-overwrite-ignore",
-                                               on_branch ? "--no-guess" : "--detach",
-                                               on_branch ? target.branch : target.commit,
-                                               "--"};
+        // The branch follows only between the two ends of this move, so no commit of the user's loses it.
+        const std::string tip =
+            target.branch.empty() ? "" : git_answer(folder, {"rev-parse", "refs/heads/" + target.branch});
+        const std::string other_end = is_forward ? checkout.from.commit : checkout.to.commit;
+        const bool has_moved =
+            tip == other_end && checkout.from.branch == checkout.to.branch &&
+            try_git(folder, {"merge-base", "--is-ancestor", checkout.from.commit, checkout.to.commit}).succeeded();
+        const std::string place = tip == target.commit || has_moved ? "-B" + target.branch : "--detach";
+        const std::vector<std::string> command{"checkout", "--quiet",     "--no-overwrite-ignore",
+                                               place,      target.commit, "--"};
         if (was_cut_short || !try_git(folder, command).succeeded()) {
             force_checkout(checkout, command, target, aside);
         }

@@ -35,7 +35,7 @@ base::FileLock acquire(const Environment& environment, base::Reporter& reporter)
 
 /// uv locks other installations in its own temporary folder, under a name that only it can compute.
 std::optional<base::Path> uv_lock_file(const Environment& environment) {
-    const bool has_one = environment.kind == Environment::Kind::Venv || environment.kind == Environment::Kind::Target;
+    const bool has_one = environment.kind == Environment::Kind::Venv || environment.is_detached();
     return has_one ? std::optional(environment.root() / EnvironmentLock::uv_lock_name) : std::nullopt;
 }
 

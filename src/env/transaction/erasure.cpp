@@ -54,8 +54,9 @@ void erase(std::vector<base::Path> removed, const Environment& environment, cons
     }
     for (const Payload& restored : change.added) {
         for (const PlacedFile& file : restored.files) {
-            base::copy_file_atomically(restored.folder / base::to_path(file.source),
-                                       environment.root() / base::to_path(file.path));
+            const base::Path path = environment.root() / base::to_path(file.path);
+            file.source.empty() ? base::write_file_atomically(path, file.content)
+                                : base::copy_file_atomically(restored.folder / base::to_path(file.source), path);
         }
     }
     if (!users.empty()) {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
+#include "env/packages/legacy.h"
 #include "env/packages/paths.h"
 
 #include "base/fs/files.h"
@@ -53,6 +54,10 @@ public:
                                           "take that line out of the file, and run the command again");
                 }
             }
+            for (const Path& script :
+                 folder.extension() == ".dist-info" ? std::vector<Path>() : scripts_of_egg(folder, environment_)) {
+                remove(environment_.relative(script), 0);
+            }
             remove(environment_.relative(folder), 0);
             for (const std::string& name : base::list_files_below(folder)) {
                 remove(prefix_of(environment_, folder) + name, 0);
@@ -66,10 +71,11 @@ public:
             std::transform_reduce(change_.added.begin(), change_.added.end(), std::size_t{0}, std::plus(), count));
         for (Payload& payload : change_.added) {
             for (PlacedFile& file : payload.files) {
-                const auto [place, is_new] = arriving_.try_emplace(file_key(file.path), Arrival{&payload, &file});
-                if (!is_new) {
-                    const Arrival loser = std::exchange(place->second, {&payload, &file});
-                    displace(loser, place->second);
+                const Arrival arrival{&payload, &file};
+                if (const auto [place, is_new] = arriving_.try_emplace(file.path, arrival); !is_new) {
+                    const Arrival loser = arriving_.extract(place).mapped();
+                    arriving_.emplace(file.path, arrival);
+                    displace(loser, arrival);
                 }
             }
         }
@@ -185,7 +191,8 @@ private:
     ReservedPaths reserved_;
     Payload restored_;
     std::unordered_map<std::string, std::pair<std::string, std::uint64_t>> removed_;
-    std::unordered_map<std::string, Arrival> arriving_;
+    /// The keys are the paths of the files themselves.
+    std::unordered_map<std::string_view, Arrival, SameFile, SameFile> arriving_;
     std::map<std::pair<std::string, std::string>, std::vector<std::string>> overwritten_;
     std::map<std::string, std::vector<std::string>> left_foreign_;
     /// Owners and paths of the arrivals that a later one displaces.
@@ -196,13 +203,15 @@ private:
 
 FileChange assign_owners(Change change, const Environment& environment, const Installed& installed,
                          base::Reporter& reporter) {
+    change.added.insert(change.added.begin(), path_file_without(change.removed, environment));
     Ownership ownership(change, environment);
     ownership.collect_removals();
     ownership.collect_arrivals();
 
-    std::vector<std::vector<Claim>> claims(installed.distributions.size());
+    const std::size_t found = installed.distributions.size();
+    std::vector<std::vector<Claim>> claims(found + installed.hidden.size());
     base::parallel_for(claims.size(), [&](std::size_t i) {
-        const Distribution& distribution = installed.distributions[i];
+        const Distribution& distribution = i < found ? installed.distributions[i] : installed.hidden[i - found];
         if (!distribution.inherited && std::ranges::count(change.removed, distribution.folder) == 0) {
             claims[i] = ownership.claims_of(distribution);
         }

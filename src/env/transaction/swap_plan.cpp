@@ -92,10 +92,11 @@ public:
     explicit Planner(const Environment& environment) : root_(environment.root()) {}
 
     /// Plans what is in a folder that exists, and returns whether all that it holds is leaving.
-    bool visit_children(const Node& node, const std::string& prefix) {
+    bool visit_children(Node& node, const std::string& prefix) {
         const Path folder = root_ / base::to_path(prefix);
         const std::vector<base::DirectoryEntry> entries = base::list_directory(folder);
         Children children = children_of(node);
+        node.below = std::vector<Touch>();
         const bool has_bytecode = std::ranges::count(entries, bytecode_folder, &base::DirectoryEntry::name) > 0;
         const auto bytecode = has_bytecode ? bytecode_of(children, folder) : std::vector<std::string>();
         for (const std::string& path : bytecode) {
@@ -122,7 +123,7 @@ public:
 
 private:
     /// Plans a path that exists, and returns whether it leaves.
-    bool visit(const Node& node, const std::string& prefix, const base::DirectoryEntry& entry) {
+    bool visit(Node& node, const std::string& prefix, const base::DirectoryEntry& entry) {
         const std::string path = prefix + std::string(node.name);
         const bool arrives = node.bringer != nullptr;
         // A link to a folder is the user's arrangement, so it stays, and the change goes on inside it.

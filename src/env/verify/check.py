@@ -249,15 +249,23 @@ def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
     return {**outcome, **{key: check.get(key) for key in ("devices", "computing", "other_target", "in_script")}}
 
 
+def search_first(folders: list[str]) -> None:
+    """Puts the folders on the path, behind the standard library only."""
+    sites = site.getsitepackages()
+    standard = sys.path[: next((i for i, folder in enumerate(sys.path) if folder in sites), len(sys.path))]
+    for folder in folders:
+        if folder not in sys.path:
+            site.addsitedir(folder)
+    sys.path[:] = dict.fromkeys([*standard, *folders, *sys.path])
+
+
 def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         plan = json.load(file)
     results = os.open(sys.argv[2], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     # Some packages parse the command line as they are imported.
     sys.argv[:] = ["-c"]
-    for folder in plan["site_folders"]:
-        sys.path.insert(0, folder)
-        site.addsitedir(folder)
+    search_first(plan["site_folders"])
     # Last, so that the application's files hide no package.
     sys.path += plan["application_folders"]
     graph, pulse, absent = own_module("import_graph").ImportGraph(), Pulse(plan["seconds"], results), AbsentModules()

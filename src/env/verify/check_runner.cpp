@@ -1,12 +1,14 @@
 #include "env/verify/check_runner.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
 #include "base/text/json.h"
 #include "base/text/text.h"
+#include "env/packages/sites.h"
 #include "env/transaction/environment_lock.h"
 
 #include "env/packages/idle_compiler.h"
@@ -95,11 +97,23 @@ bool has_module(const base::Path& folder, const std::string& module) {
            (base::is_directory(package) && std::ranges::any_of(base::list_directory(package), is_source));
 }
 
+/// Isolated mode finds only a part of what the interpreter sees. The environment's own folder leads, since it is the
+/// packages there that are in question.
+std::vector<base::Path> sites_for_checks(const Environment& environment) {
+    std::vector<base::Path> folders{environment.scheme.purelib};
+    for (const Site& site : list_sites(environment)) {
+        if (!site.records.empty()) {
+            base::add_once(folders, site.folder);
+        }
+    }
+    return folders;
+}
+
 class Runner {
 public:
     Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
         : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
-          progress_(checks, settings.reporter) {
+          sites_(sites_for_checks(environment)), progress_(checks, settings.reporter) {
         base::write_file(folder_.path() / "import_graph.py", import_graph_script);
         base::write_file(folder_.path() / "gpu_check.py", gpu_check_script);
         base::write_file(script(), check_script);
@@ -157,12 +171,9 @@ private:
     [[nodiscard]] base::Path script() const { return folder_.path() / "check.py"; }
 
     [[nodiscard]] Json plan_for(std::span<const std::size_t> batch, const base::Path& application) const {
-        // Isolated mode finds only the interpreter's own site folders.
-        const bool apart =
-            environment_.kind == Environment::Kind::User || environment_.kind == Environment::Kind::Target;
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
-            {"site_folders", apart ? Json::Array{base::to_text(environment_.scheme.purelib)} : Json::Array{}},
+            {"site_folders", Json::array_of(sites_, base::to_text)},
             {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
             {"checks", Json::array_of(batch, [&](std::size_t i) { return check_to_json(checks_[i]); })}};
     }
@@ -190,6 +201,7 @@ private:
     const Environment& environment_;
     const CheckSettings& settings_;
     base::TempDirectory folder_;
+    std::vector<base::Path> sites_;
     mutable CheckProgress progress_;
 };
 

@@ -70,9 +70,10 @@ std::vector<std::string> Machine::warnings() const {
     return all;
 }
 
-std::string Machine::fingerprint() const {
-    return fmt::format("{}; {}; {}; {}", base::join(devices, ", "), base::join(selected(), ", "),
-                       nvidia_driver ? nvidia_driver->to_string() : "", base::join(warnings(), ", "));
+std::shared_ptr<Readings> readings_for(const DetectOptions& options) {
+    return options.report    ? std::make_shared<Readings>(options.report->readings)
+           : options.sysroot ? std::make_shared<Readings>(*options.sysroot)
+                             : std::make_shared<Readings>();
 }
 
 Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options) {
@@ -81,9 +82,7 @@ Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options)
             fmt::format("RWHEEL_SYSROOT names `{}`, which is not a folder", base::to_text(*options.sysroot)),
             "unset it to detect this machine's GPUs");
     }
-    Machine machine{.readings = options.report    ? std::make_shared<Readings>(options.report->readings)
-                                : options.sysroot ? std::make_shared<Readings>(*options.sysroot)
-                                                  : std::make_shared<Readings>()};
+    Machine machine{.readings = readings_for(options)};
     probe(catalogue, machine, options.ask_drivers);
     if (options.nvidia_driver) {
         machine.nvidia_driver = options.nvidia_driver;

@@ -62,8 +62,6 @@ struct Machine {
     [[nodiscard]] bool has_any(const std::vector<std::string>& targets) const;
     /// The faults that are worth telling before anything has failed, each with its remedy.
     [[nodiscard]] std::vector<std::string> warnings() const;
-    /// Changes with anything that a choice of builds may depend on.
-    [[nodiscard]] std::string fingerprint() const;
 };
 
 struct DetectOptions {
@@ -81,6 +79,8 @@ struct DetectOptions {
 /// This machine's GPUs, with the ones that `auto` would use selected. A driver is only ever called in a child
 /// process with a time limit, so that its crash or hang costs no more than its answer.
 Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options);
+/// What that would read from.
+std::shared_ptr<Readings> readings_for(const DetectOptions& options);
 
 /// On Windows that child is rwheel itself, with this hidden subcommand, which must print `query_drivers()` and exit.
 /// Elsewhere it is the driver's own program, and rwheel has nothing to print.

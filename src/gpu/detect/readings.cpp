@@ -40,6 +40,7 @@ std::string Readings::file(const std::string& path, const Excerpt& excerpt) {
     } else if (files_.contains(path)) {
         content = files_.at(path);
     }
+    note("file", path, content ? "=" + *content : "");
     if (!content) {
         return "";
     }
@@ -48,15 +49,14 @@ std::string Readings::file(const std::string& path, const Excerpt& excerpt) {
 
 bool Readings::exists(const std::string& path) {
     const std::scoped_lock guard(mutex_);
-    if (!root_) {
-        return files_.contains(path) || !names_in(path).empty();
-    }
     base::try_on_disk([&] {
-        if (base::exists(*root_ / base::to_path(path))) {
+        if (root_ && base::exists(*root_ / base::to_path(path))) {
             files_.try_emplace(path);
         }
     });
-    return files_.contains(path);
+    const bool found = files_.contains(path) || (!root_ && !names_in(path).empty());
+    note("exists", path, found ? "yes" : "");
+    return found;
 }
 
 bool Readings::may_open(const std::string& path) {
@@ -64,6 +64,7 @@ bool Readings::may_open(const std::string& path) {
     if (exists(path) && root_ && !is_open_to_user(*root_ / base::to_path(path))) {
         denied_.insert(path);
     }
+    note("may-open", path, denied_.contains(path) ? "" : "yes");
     return !denied_.contains(path);
 }
 
@@ -82,6 +83,7 @@ std::vector<std::string> Readings::names_in(const std::string& folder) {
         }
     }
     std::ranges::stable_sort(names, {}, &std::string::size);
+    note("names", folder, base::join(names, "/"));
     return names;
 }
 
@@ -90,6 +92,7 @@ std::optional<std::string> Readings::variable(const std::string& name) {
     if (const auto value = has_own_variables_ ? std::nullopt : base::variable(name)) {
         variables_[name] = *value;
     }
+    note("variable", name, variables_.contains(name) ? "=" + variables_.at(name) : "");
     return variables_.contains(name) ? std::optional(variables_.at(name)) : std::nullopt;
 }
 
@@ -99,7 +102,32 @@ Json Readings::answer(std::string_view question) {
         answers_.emplace(question, ask_system(question));
     }
     const auto found = answers_.find(question);
-    return found != answers_.end() ? found->second : Json();
+    Json result = found != answers_.end() ? found->second : Json();
+    note("answer", question, result.dump());
+    return result;
+}
+
+void Readings::note(std::string_view kind, std::string_view subject, std::string_view found) {
+    lookups_.try_emplace(fmt::format("{} {}", kind, subject),
+                         fmt::format("{:x}", std::hash<std::string_view>{}(found)));
+}
+
+Json Readings::lookups() const {
+    const std::scoped_lock guard(mutex_);
+    return Json::Object(lookups_.begin(), lookups_.end());
+}
+
+bool Readings::confirm(const Json& lookups) {
+    for (const auto& [lookup, digest] : lookups.members()) {
+        const std::string subject = lookup.substr(lookup.find(' ') + 1);
+        lookup.starts_with("file ")       ? void(file(subject))
+        : lookup.starts_with("exists ")   ? void(exists(subject))
+        : lookup.starts_with("may-open ") ? void(may_open(subject))
+        : lookup.starts_with("names ")    ? void(names_in(subject))
+        : lookup.starts_with("variable ") ? void(variable(subject))
+                                          : void(answer(subject));
+    }
+    return this->lookups().dump() == lookups.dump();
 }
 
 Json Readings::to_json() const {

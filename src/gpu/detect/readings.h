@@ -44,7 +44,14 @@ public:
 
     [[nodiscard]] base::Json to_json() const;
 
+    /// Each thing that was looked up, present or not, with a digest of what was found.
+    [[nodiscard]] base::Json lookups() const;
+    /// Whether the same lookups find the same now. Then so would detection, which takes a parsed catalogue.
+    bool confirm(const base::Json& lookups);
+
 private:
+    void note(std::string_view kind, std::string_view subject, std::string_view found);
+
     mutable std::recursive_mutex mutex_;
     spec::Os system_ = spec::Os::Linux;
     /// Nothing for a record.
@@ -55,6 +62,7 @@ private:
     std::set<std::string> denied_;
     std::map<std::string, std::string> variables_;
     std::map<std::string, base::Json, std::less<>> answers_;
+    std::map<std::string, std::string> lookups_;
 };
 
 /// What `--machine` takes from a file of `rwheel report`.

@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "base/text/url_text.h"
+#include "index/http/keyring.h"
 
 #include <algorithm>
 
@@ -48,7 +49,22 @@ std::optional<Login> Credentials::find(const Url& url) const {
             best_likeness = likeness;
         }
     }
-    return best;
+    const auto kept = from_keyring_.find(url.server().to_string());
+    return kept != from_keyring_.end() && kept->second && (!best || best->password.empty()) ? kept->second : best;
+}
+
+bool Credentials::turn_to_keyring(const std::vector<base::Command>& keyrings, const Url& url,
+                                  const std::optional<Login>& sent) {
+    if (keyrings.empty() || (sent && !sent->password.empty())) {
+        return false;
+    }
+    // Other requests wait, as the keyring may be asking the user to unlock it.
+    const std::scoped_lock guard(mutex_);
+    const auto [kept, is_new] = from_keyring_.try_emplace(url.server().to_string());
+    for (std::size_t i = 0; is_new && !kept->second && i < keyrings.size(); ++i) {
+        kept->second = ask_keyring(keyrings[i], url, sent ? sent->user : "");
+    }
+    return kept->second.has_value();
 }
 
 } // namespace rwheel::index

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/process.h"
 #include "index/http/url.h"
 
 #include <map>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rwheel::index {
 
@@ -18,9 +20,13 @@ public:
     void remember(std::string_view url);
     /// Of several logins for one server, as two GitLab projects have, the one whose URL is most like this one.
     [[nodiscard]] std::optional<Login> find(const Url& url) const;
+    /// For a server that has refused `sent`. True if the keyring, which is asked once for each server, has another
+    /// login.
+    bool turn_to_keyring(const std::vector<base::Command>& keyrings, const Url& url, const std::optional<Login>& sent);
 
 private:
     mutable std::mutex mutex_;
+    std::map<std::string, std::optional<Login>> from_keyring_;
     std::map<std::string, Url> by_url_;
 };
 

@@ -101,7 +101,13 @@ Response Http::try_once(const Request& request) {
     std::string url = request.url;
     for (unsigned redirects = 0; redirects <= max_redirects; ++redirects) {
         credentials_.remember(url);
-        auto response = exchange(request, mirrors_.address_of(url));
+        const Address address = mirrors_.address_of(url);
+        const Url requested = *Url::parse(address.requested);
+        const auto login = credentials_.find(requested);
+        auto response = exchange(request, address, login);
+        if (response.status == 401 && credentials_.turn_to_keyring(options_.keyrings, requested, login)) {
+            response = exchange(request, address, credentials_.find(requested));
+        }
         if (base::has(std::array{408, 429, 500, 502, 503, 504, 520, 522, 524}, response.status)) {
             throw TransientError(status_error(request.url, response.status));
         }
@@ -122,11 +128,11 @@ std::optional<base::Path> Http::local_path(std::string_view url) const {
     return base::file_url_path(mirrors_.address_of(url).requested);
 }
 
-Response Http::exchange(const Request& request, const Address& address) {
+Response Http::exchange(const Request& request, const Address& address, const std::optional<Login>& login) {
     auto& host = gate(address.requested);
     auto& transfers = loop(request.lane);
     const HostGate::Pass pass(host, request.lane, request.stop);
-    Transfer transfer(request, address, options_, credentials_.find(*Url::parse(address.requested)));
+    Transfer transfer(request, address, options_, login);
     const auto verdict = transfers.perform(transfer.handle(), request.stop);
     throw_if_stopped(request.stop);
 

@@ -35,7 +35,7 @@ public:
     [[nodiscard]] std::optional<base::Path> local_path(std::string_view url) const;
 
 private:
-    Response exchange(const Request& request, const Address& address);
+    Response exchange(const Request& request, const Address& address, const std::optional<Login>& login);
     TransferLoop& loop(Lane lane);
     HostGate& gate(const std::string& url);
 

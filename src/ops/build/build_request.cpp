@@ -24,6 +24,9 @@ Request build_request(const Request& outer, const std::optional<backend::TorchBu
                     .retarget = torch || has_torch ? std::nullopt : outer.retarget,
                     .build = {.constraints = outer.build.constraints}};
     request.exclude_newer = outer.exclude_newer;
+    request.exclude_newer_for = outer.exclude_newer_for;
+    request.python_bounds = outer.python_bounds;
+    request.wanted.prereleases = outer.wanted.prereleases;
     spec::RequirementsFile& wanted = request.wanted;
     for (const std::string& text : requirements) {
         wanted.requirements.push_back(*spec::UserRequirement::from(*spec::Requirement::parse_leniently(text), project));

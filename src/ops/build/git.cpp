@@ -111,6 +111,38 @@ void GitRepository::check_out(const std::string& commit, const base::Path& folde
     });
 }
 
+base::Path GitRepository::branch_file() const {
+    return copy_ / "rwheel-branches" / base::sha256(source_.revision).hex().substr(0, 16);
+}
+
+void GitRepository::note_branch() const {
+    const std::string wanted = source_.revision.empty() ? "HEAD" : "refs/heads/" + source_.revision;
+    const base::Outcome listing = try_git(copy_, with_network(context_.options().network, source_.url,
+                                                              {"ls-remote", "--symref", "--", source_.url, wanted}));
+    // "ref: refs/heads/main\tHEAD", or "COMMIT\trefs/heads/dev".
+    constexpr std::string_view heads = "refs/heads/";
+    const auto words = base::split_words(listing.output);
+    const std::string_view ref = words.size() > 1 && words[1].starts_with(heads) ? words[1].substr(heads.size()) : "";
+    base::write_file_atomically(branch_file(), ref.starts_with('-') ? "" : ref);
+}
+
+std::string GitRepository::branch() const {
+    return base::read_file_if_present(branch_file()).value_or("");
+}
+
+void GitRepository::put_on_branch(const std::string& commit, const base::Path& folder) const {
+    const std::string name = branch();
+    const std::string own = "refs/heads/" + name;
+    if (name.empty() || (try_git(folder, {"rev-parse", "--verify", "--quiet", own}).succeeded() &&
+                         !try_git(folder, {"merge-base", "--is-ancestor", own, commit}).succeeded())) {
+        return;
+    }
+    git(folder, {"update-ref", "refs/remotes/origin/" + name, commit});
+    git(folder, {"checkout", "--quiet", "-B", name, commit});
+    git(folder, {"config", fmt::format("branch.{}.remote", name), "origin"});
+    git(folder, {"config", fmt::format("branch.{}.merge", name), own});
+}
+
 std::string GitRepository::update(const std::string& revision) const {
     if (!base::exists(copy_ / "objects")) {
         git(copy_, {"init", "--quiet", "--bare", "."});
@@ -124,6 +156,9 @@ std::string GitRepository::update(const std::string& revision) const {
     if (can_fetch()) {
         context_.reporter().activity(fmt::format("Fetching {}", source_));
         fetch_revision(revision, memo);
+        if (source_.editable && revision == source_.revision) {
+            note_branch();
+        }
         // It repeats the URL, which may hold a token.
         base::remove_file(copy_ / "FETCH_HEAD");
     }

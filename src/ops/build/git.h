@@ -24,8 +24,15 @@ public:
     [[nodiscard]] std::optional<std::string> read_file(const std::string& commit, const std::string& path) const;
     /// Makes `folder` a clone at `commit`, with its submodules. Changes in an existing clone are never thrown away.
     void check_out(const std::string& commit, const base::Path& folder) const;
+    /// The branch that the source's revision named when it was fetched, or that is the remote's own; else empty.
+    [[nodiscard]] std::string branch() const;
+    /// Moves a clone at `commit` onto that branch, so that `git pull` works there. It stays detached if the user's
+    /// branch of that name has commits of its own.
+    void put_on_branch(const std::string& commit, const base::Path& folder) const;
 
 private:
+    [[nodiscard]] base::Path branch_file() const;
+    void note_branch() const;
     [[nodiscard]] std::optional<std::string> find_commit(const std::string& name) const;
     [[nodiscard]] bool can_fetch() const;
     /// Brings the revision into the copy, and returns its commit.

@@ -69,6 +69,11 @@ std::string Source::title() const {
 
 std::vector<std::string> Source::config_settings() const {
     std::vector<std::string> settings = setting_.request.build.config_settings;
+    const auto& by_package = setting_.request.build.config_settings_for;
+    if (const auto own = artifact_.name ? by_package.find(*artifact_.name) : by_package.end();
+        own != by_package.end()) {
+        std::ranges::copy(own->second, std::back_inserter(settings));
+    }
     std::ranges::copy(artifact_.config_settings, std::back_inserter(settings));
     return settings;
 }
@@ -230,13 +235,14 @@ const spec::CoreMetadata& Source::metadata() {
 }
 
 void Source::follow_setting(const std::optional<spec::PackageName>& name) {
+    const std::vector<std::string> settings = config_settings();
     artifact_.name = name ? name : artifact_.name;
     const Recipe earlier = std::exchange(recipe_, Recipe::of(setting_, artifact_.name));
     const bool torch_differs = torch_key() != torch_key_;
     torch_key_ = torch_key();
     const bool has_torch = build_ ? build_->uses_torch() : uses_torch_;
     if (earlier.key != recipe_.key || earlier.isolated != recipe_.isolated || earlier.extension != recipe_.extension ||
-        earlier.missing_toolkit != recipe_.missing_toolkit ||
+        earlier.missing_toolkit != recipe_.missing_toolkit || settings != config_settings() ||
         (has_torch && (torch_differs || earlier.has_rocm_wheels != recipe_.has_rocm_wheels))) {
         staged_.reset();
         wheel_.reset();
@@ -249,11 +255,15 @@ std::optional<env::Checkout> Source::checkout() {
         return std::nullopt;
     }
     const spec::PackageName& name = metadata().name;
-    return env::Checkout{.package = name, .folder = checkout_of(name, setting_), .to = {identity_}};
+    return env::Checkout{.package = name,
+                         .folder = checkout_of(name, setting_),
+                         .to = {identity_, GitRepository(setting_.context, *artifact_.direct).branch()}};
 }
 
 void Source::build_in(const base::Path& home) {
-    GitRepository(setting_.context, *artifact_.direct).check_out(identity_, home);
+    const GitRepository repository(setting_.context, *artifact_.direct);
+    repository.check_out(identity_, home);
+    repository.put_on_branch(identity_, home);
     folder_ = base::absolute_path(home / base::to_path(artifact_.direct->subdirectory));
     staged_.reset();
     wheel_.reset();

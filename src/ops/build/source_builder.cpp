@@ -126,7 +126,8 @@ spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) try {
     if (request.follows_uv_sources && !request.no_dependencies && source.direct &&
         source.direct->kind == spec::DirectUrl::Kind::Git) {
         follow_git_sources(state_->setting.context, *source.direct,
-                           request.target_from(state_->setting.interpreter.target).markers(), metadata);
+                           request.target_from(state_->setting.interpreter.target).markers(),
+                           request.without_uv_sources, metadata);
     }
     return metadata;
 } catch (const base::Error& error) {
@@ -172,10 +173,7 @@ std::optional<gpu::Fit> SourceBuilder::fit_of(const resolver::Artifact& source) 
     return fit;
 }
 
-base::Path SourceBuilder::wheel_file(resolver::Artifact source) {
-    if (source.direct) {
-        source.direct->editable = false;
-    }
+base::Path SourceBuilder::wheel_file(const resolver::Artifact& source) {
     return declared_wheel(state_->source_of(source));
 }
 

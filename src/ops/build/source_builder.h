@@ -27,8 +27,8 @@ public:
     std::optional<gpu::Fit> fit_of(const resolver::Artifact& source);
     /// An editable from git is built in its checkout, which moves as a part of `transaction`.
     wheel::StoredWheel wheel(const resolver::Artifact& source, env::Transaction& transaction);
-    /// A wheel to hand on, so never an editable one. Both last at least as long as this builder.
-    base::Path wheel_file(resolver::Artifact source);
+    /// A wheel to hand on. Both last at least as long as this builder.
+    base::Path wheel_file(const resolver::Artifact& source);
     /// What direct_url.json is to say of `source`. For an editable from git that is its checkout (PEP 660), which pip
     /// keeps in the same place.
     [[nodiscard]] spec::DirectUrl as_installed(const spec::DirectUrl& source, const spec::PackageName& name) const;

@@ -63,7 +63,7 @@ private:
     void check_mask() {
         const auto current = env::mask_in_force(torch_.environment, torch_.state);
         if (verdict_.found_mask && verdict_.mask) {
-            const bool can_set = torch_.may_mask && torch_.environment.kind != env::Environment::Kind::Target &&
+            const bool can_set = torch_.may_mask && !torch_.environment.is_detached() &&
                                  base::variable(env::mask_hook_off.first) != env::mask_hook_off.second;
             note("gpu-mask", can_set ? Severity::Fixable : Severity::Manual,
                  fmt::format("programs get {} only with {}, which nothing sets",

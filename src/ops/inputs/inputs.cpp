@@ -202,6 +202,30 @@ spec::RequirementsFile read_requirements(const Context& context, const std::stri
     return read_with(context, location, read_bytes(context, location));
 }
 
+void refuse_conda_paths(const std::vector<spec::UserRequirement>& lines) {
+    for (const spec::UserRequirement& line : lines) {
+        const auto path = line.name && line.source ? base::file_url_path(line.source->url) : std::nullopt;
+        if (!path || base::exists(*path)) {
+            continue;
+        }
+        // conda builds in `NAME_TIMESTAMP/work`, and some recipes make a wheel there first.
+        const std::string_view url = line.source->url;
+        const std::size_t work = url.ends_with("/work") ? url.size() - 5 : url.find("/work/");
+        const std::string_view build = url.substr(0, work);
+        const bool has_timestamp = base::parse_unsigned(build.substr(build.rfind('_') + 1)).has_value();
+        if (work != std::string_view::npos && (has_timestamp || url.ends_with("/work"))) {
+            throw base::bad_input(
+                fmt::format("{}: `{}` names the folder where conda built {}, on another machine; `pip freeze` writes "
+                            "such lines in a conda environment",
+                            line.origin, line, *line.name),
+                fmt::format(
+                    "write only `{}` there, and likewise in each line with `@ file:`\nfor the exact versions, run "
+                    "`pip list --format=freeze` in that conda environment",
+                    *line.name));
+        }
+    }
+}
+
 void require_input(const std::string& location) {
     if (base::looks_like_url(location)) {
         return;

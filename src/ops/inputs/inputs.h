@@ -28,6 +28,9 @@ void add_inputs(const Context& context, const Inputs& inputs, const env::Interpr
 /// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.
 spec::RequirementsFile read_requirements(const Context& context, const std::string& location);
 
+/// Throws for a line that conda's `pip freeze` wrote, which names a folder on the machine that built the package.
+void refuse_conda_paths(const std::vector<spec::UserRequirement>& lines);
+
 /// Throws unless `location` is a URL or something to read.
 void require_input(const std::string& location);
 

@@ -24,9 +24,9 @@ std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source
 
 base::Error unsupported_source(const spec::UvSource& source, std::string_view project) {
     const char* key = source.direct ? "path" : source.index_url.empty() ? "workspace" : "index";
-    return base::bad_input(fmt::format("{}: rwheel does not support the `{}` that [tool.uv.sources] gives for {}",
-                                       project, key, source.name),
-                           "add --no-sources; unless your indexes have that package, also name its folder or URL");
+    return base::unsupported(fmt::format("{}: rwheel does not support the `{}` that [tool.uv.sources] gives for {}",
+                                         project, key, source.name),
+                             "add --no-sources; unless your indexes have that package, also name its folder or URL");
 }
 
 } // namespace
@@ -83,7 +83,8 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
                           const base::Path& folder) {
     // The user's own choice of a source wins.
     const auto has_own = [&](const spec::UserRequirement& line) { return line.name == source.name && line.source; };
-    if (!source.marker.evaluate(markers_) || std::ranges::any_of(request_.wanted.requirements, has_own)) {
+    if (!source.marker.evaluate(markers_) || request_.without_uv_sources.contains(source.name) ||
+        std::ranges::any_of(request_.wanted.requirements, has_own)) {
         return;
     }
     const std::string file = base::to_text(folder / "pyproject.toml");
@@ -115,7 +116,7 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
 }
 
 void follow_git_sources(const Context& context, const spec::DirectUrl& project, const spec::MarkerEnvironment& markers,
-                        spec::CoreMetadata& metadata) {
+                        const std::set<spec::PackageName>& exempt, spec::CoreMetadata& metadata) {
     // Paths are worked out as if the repository lay at the root.
     const base::Path root = base::absolute_path("/");
     const base::Path folder = base::absolute_path(root / base::to_path(project.subdirectory));
@@ -131,7 +132,7 @@ void follow_git_sources(const Context& context, const spec::DirectUrl& project, 
     std::vector<spec::Requirement> requirements = metadata.requirements.items();
     for (const spec::UvSource& source : spec::UvSource::of(pyproject, folder)) {
         // The backend decides where the torch set is from.
-        if (!source.group.empty() || !source.marker.evaluate(markers) ||
+        if (!source.group.empty() || !source.marker.evaluate(markers) || exempt.contains(source.name) ||
             (!source.direct && context.catalogue().is_exclusive(source.name))) {
             continue;
         }

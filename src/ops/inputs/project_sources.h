@@ -33,6 +33,6 @@ private:
 
 /// The same for a project in git, which is known only once it is fetched: puts the URLs into its `metadata`.
 void follow_git_sources(const Context& context, const spec::DirectUrl& project, const spec::MarkerEnvironment& markers,
-                        spec::CoreMetadata& metadata);
+                        const std::set<spec::PackageName>& exempt, spec::CoreMetadata& metadata);
 
 } // namespace rwheel::ops

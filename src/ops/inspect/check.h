@@ -14,6 +14,6 @@ struct CheckReport {
     [[nodiscard]] base::Json to_json() const;
 };
 
-CheckReport check(const env::Installed& installed, const spec::Target& target);
+CheckReport check(const env::Installed& installed, const spec::Target& target, bool in_pips_words = false);
 
 } // namespace rwheel::ops

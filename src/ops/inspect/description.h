@@ -12,7 +12,11 @@ struct Description {
     base::Path location;
     std::vector<std::string> dependencies;
     std::vector<std::string> dependents;
-    std::optional<std::vector<std::string>> files;
+    /// Only if they were asked for: more fields, and lists under their labels.
+    std::vector<std::pair<std::string, std::string>> more_fields;
+    std::vector<std::pair<std::string, std::vector<std::string>>> lists;
+    /// Whether a label with nothing after it ends in a space, as pip's does.
+    bool as_pip = false;
 
     /// In pip's format, which launchers parse.
     [[nodiscard]] std::string to_string() const;
@@ -21,7 +25,9 @@ struct Description {
 
 struct DescribeOptions {
     bool files = false;
-    bool name_as_written = false;
+    bool details = false;
+    /// Has the name as it is written, and pip's fields even where they are empty.
+    bool as_pip = false;
 };
 
 Description describe(const env::Distribution& distribution, const env::Installed& installed, const spec::Target& target,

@@ -28,7 +28,10 @@ base::Json ListedPackage::to_json() const {
     base::Json json = base::Json::Object{{"name", name}, {"version", version}};
     for (const auto& [key, text] : {std::pair{"editable_project_location", &editable_location},
                                     {"satisfied_by", &satisfied_by},
-                                    {"latest_version", &latest}}) {
+                                    {"location", &location},
+                                    {"installer", &installer},
+                                    {"latest_version", &latest},
+                                    {"latest_filetype", &latest_kind}}) {
         if (!text->empty()) {
             json.set(key, *text);
         }
@@ -42,15 +45,24 @@ std::vector<ListedPackage> list_packages(const env::Environment& environment, co
         env::Installed::scan(environment, filter.without_required ? Requirements::Read : Requirements::Skipped);
     const spec::Target& target = environment.interpreter.target;
     const InstalledGraph graph = filter.without_required ? InstalledGraph::of(installed, target) : InstalledGraph{};
+    const std::optional<base::Path>& venv = environment.interpreter.venv;
     std::vector<ListedPackage> listing;
+    listing.reserve(installed.distributions.size());
     for (const env::Distribution& distribution : installed.distributions) {
         const bool editable = distribution.is_editable();
-        const bool hidden = (editable ? filter.without_editable : filter.only_editable) ||
-                            (distribution.inherited && filter.without_inherited) ||
-                            (filter.without_required && !graph.dependents.at(distribution.name()).empty()) ||
-                            filter.excluded.contains(distribution.name());
-        if (!hidden) {
-            listing.push_back(ListedPackage::of(distribution, filter.names_as_written));
+        const bool hidden =
+            (editable ? filter.without_editable : filter.only_editable) ||
+            (filter.only_local && distribution.inherited && venv && !base::is_within(distribution.folder, *venv)) ||
+            (filter.only_users && distribution.site() != environment.interpreter.user_scheme.purelib) ||
+            (filter.without_required && !graph.dependents.at(distribution.name()).empty()) ||
+            filter.excluded.contains(distribution.name());
+        if (hidden) {
+            continue;
+        }
+        ListedPackage& package = listing.emplace_back(ListedPackage::of(distribution, filter.names_as_written));
+        if (filter.details) {
+            package.location = base::to_text(distribution.location());
+            package.installer = distribution.installer();
         }
     }
     return listing;

@@ -10,12 +10,16 @@ namespace rwheel::ops {
 struct ListFilter {
     bool only_editable = false;
     bool without_editable = false;
-    bool without_inherited = false;
+    /// Leaves out what lies outside the venv, if there is one.
+    bool only_local = false;
+    bool only_users = false;
     /// Leaves out what another package needs.
     bool without_required = false;
     std::set<spec::PackageName> excluded;
     /// As pip has them, such as "MarkupSafe"; otherwise names are normalised.
     bool names_as_written = false;
+    /// Adds where each one is, and what installed it.
+    bool details = false;
 };
 
 /// A row of `list` or `freeze`. What does not apply is empty.
@@ -27,8 +31,11 @@ struct ListedPackage {
     std::string editable_location;
     /// For a placeholder, the distribution that satisfies its name.
     std::string satisfied_by;
-    /// See `outdated`.
+    std::string location;
+    std::string installer;
+    /// See `with_latest`. The kind of file is "wheel" or "sdist".
     std::string latest;
+    std::string latest_kind;
 
     static ListedPackage of(const env::Distribution& distribution, bool name_as_written);
     /// With pip's keys.

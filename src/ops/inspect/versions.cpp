@@ -3,20 +3,21 @@
 #include "base/text/format.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
+#include "spec/filename.h"
 
 #include <algorithm>
 
 namespace rwheel::ops {
 namespace {
 
-/// Newest first. Pre-releases count if they were asked for, or if there is nothing else.
-std::vector<spec::Version> versions_of(const Context& context, const spec::Target& target, const Request& request,
-                                       const spec::PackageName& name) {
-    const spec::FormatControl& formats = request.wanted.formats;
-    const resolver::FileRules rules{.wheels = formats.allows_wheel(name),
-                                    .sources = formats.allows_source(name),
-                                    .exclude_newer = request.exclude_newer};
-    std::set<spec::Version, std::greater<>> found;
+/// Newest first, each with whether it has a wheel.
+using Versions = std::map<spec::Version, bool, std::greater<>>;
+
+/// Pre-releases count if they were asked for, or if there is nothing else.
+Versions versions_of(const Context& context, const spec::Target& target, const Request& request,
+                     const spec::PackageName& name) {
+    const resolver::FileRules rules = request.file_rules(name);
+    Versions found;
     for (const index::Location& location : backend::all_locations(request.indexes())) {
         const index::Listing& page = context.client().page(location, name);
         if (page.error) {
@@ -24,16 +25,18 @@ std::vector<spec::Version> versions_of(const Context& context, const spec::Targe
         }
         for (const index::File& file : page.files()) {
             auto version = resolver::version_in(file.filename, name);
-            if (version && !found.contains(*version) &&
+            if (version && !(found.contains(*version) && found.at(*version)) &&
                 std::holds_alternative<const index::File*>(resolver::choose_file({*version, {&file}}, rules, target))) {
-                found.insert(std::move(*version));
+                found[*version] = spec::is_wheel_name(file.filename);
             }
         }
     }
-    if (!request.wanted.prereleases && !std::ranges::all_of(found, &spec::Version::is_prerelease)) {
-        std::erase_if(found, [](const spec::Version& version) { return version.is_prerelease(); });
+    const auto is_prerelease = [](const auto& entry) { return entry.first.is_prerelease(); };
+    if (request.wanted.prereleases.of(name) != spec::Prereleases::Allowed &&
+        !std::ranges::all_of(found, is_prerelease)) {
+        std::erase_if(found, is_prerelease);
     }
-    return {found.begin(), found.end()};
+    return found;
 }
 
 } // namespace
@@ -58,7 +61,10 @@ base::Json AvailableVersions::to_json() const {
 AvailableVersions available_versions(const Context& context, const env::Environment& environment,
                                      const Request& request, const spec::PackageName& name) {
     const spec::Target target = request.target_from(environment.interpreter.target);
-    AvailableVersions available{name, versions_of(context, target, request, name)};
+    AvailableVersions available{name};
+    for (const auto& [version, has_wheel] : versions_of(context, target, request, name)) {
+        available.versions.push_back(version);
+    }
     if (available.versions.empty()) {
         // Launchers look for these very words.
         throw base::not_found(fmt::format("No matching distribution found for {}", name));
@@ -70,22 +76,30 @@ AvailableVersions available_versions(const Context& context, const env::Environm
     return available;
 }
 
-std::vector<ListedPackage> outdated(const Context& context, const env::Environment& environment, const Request& request,
-                                    std::vector<ListedPackage> listing) {
+std::vector<ListedPackage> with_latest(const Context& context, const env::Environment& environment,
+                                       const Request& request, std::vector<ListedPackage> listing, bool outdated) {
     for (const index::Location& location : backend::all_locations(request.indexes())) {
         for (const ListedPackage& package : listing) {
             context.client().prefetch_page(location, spec::PackageName::parse(package.name).value());
         }
     }
+    std::vector<ListedPackage> chosen;
     for (ListedPackage& package : listing) {
         const spec::Version current = spec::Version::parse(package.version).value();
-        const std::vector<spec::Version> versions = versions_of(context, environment.interpreter.target, request,
-                                                                spec::PackageName::parse(package.name).value());
-        const auto newest = std::ranges::find(versions, current.local(), &spec::Version::local);
-        package.latest = newest != versions.end() && *newest > current ? newest->to_string() : "";
+        const Versions versions = versions_of(context, environment.interpreter.target, request,
+                                              spec::PackageName::parse(package.name).value());
+        const bool wants_wheel =
+            request.wanted.prefer_binary && std::ranges::any_of(versions, &Versions::value_type::second);
+        const auto newest = std::ranges::find_if(versions, [&](const auto& it) {
+            return it.first.local() == current.local() && (it.second || !wants_wheel);
+        });
+        if (newest != versions.end() && (outdated ? newest->first > current : newest->first == current)) {
+            package.latest = outdated ? newest->first.to_string() : "";
+            package.latest_kind = !outdated ? "" : newest->second ? "wheel" : "sdist";
+            chosen.push_back(std::move(package));
+        }
     }
-    std::erase_if(listing, [](const ListedPackage& package) { return package.latest.empty(); });
-    return listing;
+    return chosen;
 }
 
 } // namespace rwheel::ops

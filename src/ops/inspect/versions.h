@@ -21,9 +21,9 @@ struct AvailableVersions {
 AvailableVersions available_versions(const Context& context, const env::Environment& environment,
                                      const Request& request, const spec::PackageName& name);
 
-/// The packages of `listing` that have a newer release, with `latest` set. A local version such as `+rocm7.2` is a
-/// vendor's build, so it is compared only with others of its kind.
-std::vector<ListedPackage> outdated(const Context& context, const env::Environment& environment, const Request& request,
-                                    std::vector<ListedPackage> listing);
+/// The packages of `listing` that have a newer release, with `latest` set, or else those that have none. A local
+/// version such as `+rocm7.2` is a vendor's build, so it is compared only with others of its kind.
+std::vector<ListedPackage> with_latest(const Context& context, const env::Environment& environment,
+                                       const Request& request, std::vector<ListedPackage> listing, bool outdated);
 
 } // namespace rwheel::ops

@@ -109,7 +109,8 @@ env::Verifier verifier_for(const Context& context, const env::Environment& envir
     base::add_each_once(folders, folders_of_owners(state.requested));
     return {environment,
             context.catalogue(),
-            {options.verify_timeout, env::bytecode_is_wanted(), scratch, std::move(folders), &context.reporter()},
+            {options.verify_timeout, env::bytecode_is_wanted() && !options.forbids_bytecode, scratch,
+             std::move(folders), &context.reporter()},
             [context]() -> const gpu::Machine& { return context.machine(); }};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text/format.h"
 #include "ops/install/no_op_cache.h"
+#include "ops/install/shadowing.h"
 #include "ops/repair/repair.h"
 
 #include <algorithm>
@@ -12,15 +13,17 @@ namespace {
 
 Changes dry_run(const Installation& installation, Solution solution) {
     solution.measure(installation.place.context.client(), installation.request.looks_at_files());
-    return installation.plan_for(solution).changes().with_sizes(solution);
+    return installation.changes_for(installation.plan_for(solution), solution).with_sizes(solution);
 }
 
 Changes carry_out(Installation installation, const NoOpCache* no_op = nullptr) {
     const Context& context = installation.place.context;
     Solution solution = solve_as_step(context, installation.request, installation.environment(), installation.sources);
-    const bool is_no_op = installation.plan_for(solution).empty();
+    const Plan plan = installation.plan_for(solution);
+    const bool is_no_op = plan.empty();
+    check_shadowing(plan, installation.place);
     if (is_no_op && no_op != nullptr && installation.place.options.dry_run) {
-        no_op->keep(solution);
+        no_op->keep(solution, installation.changes_for(plan, solution));
     }
     if (installation.place.options.dry_run) {
         return dry_run(installation, std::move(solution));
@@ -36,7 +39,7 @@ Changes carry_out(Installation installation, const NoOpCache* no_op = nullptr) {
     }
     Changes changes = trial->commit(verdict);
     if (is_no_op && no_op != nullptr) {
-        no_op->keep(trial->solution());
+        no_op->keep(trial->solution(), changes);
     }
     return changes;
 }
@@ -49,19 +52,21 @@ Changes install(LockedEnvironment& place, const Request& request, const std::opt
 
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options) {
+    const NoOpCache no_op(context, environment, request, options);
+    if (auto changes = no_op.replay()) {
+        return std::move(*changes);
+    }
     // The catalogue takes as long to parse as the environment to read.
     [[maybe_unused]] const auto parsing = std::async(std::launch::async, [&] {
         if (context.options().catalogue.empty()) {
             static_cast<void>(context.catalogue());
         }
     });
-    const NoOpCache no_op(context, environment, request, options);
-    if (no_op.replay()) {
-        return {};
-    }
     LockedEnvironment place(context, environment, options);
     const std::optional<Cure> none;
-    return carry_out({place, request, none}, &no_op);
+    Changes changes = carry_out({place, request, none}, &no_op);
+    remove_shadowing_copies(place, changes);
+    return changes;
 }
 
 } // namespace rwheel::ops

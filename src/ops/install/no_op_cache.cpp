@@ -58,30 +58,41 @@ std::string NoOpCache::situation_now() const {
     return hasher.finish().hex();
 }
 
-bool NoOpCache::replay() const {
+std::optional<Changes> NoOpCache::replay() const {
     const base::Json known = entry_ ? base::read_json_or_null(*entry_) : base::Json();
-    if (known.is_null() || known["situation"].text() != situation_ ||
-        known["gpus"].text() != context_.machine_at_a_glance().fingerprint()) {
-        return false;
+    if (known.is_null() || known["situation"].text() != situation_ || !context_.machine_matches(known["machine"])) {
+        return std::nullopt;
     }
     base::Reporter& reporter = context_.reporter();
     for (const base::Json& message : known["messages"].items()) {
         report({message["text"].text(), message["warning"].boolean()}, reporter);
     }
     reporter.step("Checked " + base::counted(static_cast<std::size_t>(known["packages"].integer()), "package"));
-    return true;
+    Changes changes;
+    for (const base::Json& it : known["kept"].items()) {
+        changes.kept.push_back(
+            {it["requirement"].text(), it["version"].text(), it["location"].text(), it["dependent"].text()});
+    }
+    return changes;
 }
 
-void NoOpCache::keep(const Solution& solution) const {
+void NoOpCache::keep(const Solution& solution, const Changes& changes) const {
     // Another process may have changed the environment while this one waited for the lock.
     if (entry_ && !context_.has_asked_outside() && situation_now() == situation_) {
         const auto to_json = [](const backend::Message& message) {
             return base::Json::Object{{"text", base::redacted(message.text)}, {"warning", message.is_warning}};
         };
+        const auto kept_to_json = [](const Kept& it) {
+            return base::Json::Object{{"requirement", base::redacted(it.requirement)},
+                                      {"version", it.version},
+                                      {"location", it.location},
+                                      {"dependent", it.dependent}};
+        };
         const base::Json known = base::Json::Object{{"situation", situation_},
-                                                    {"gpus", context_.machine_at_a_glance().fingerprint()},
+                                                    {"machine", context_.machine_stamp()},
                                                     {"packages", solution.resolution.packages.size()},
-                                                    {"messages", base::Json::array_of(solution.messages, to_json)}};
+                                                    {"messages", base::Json::array_of(solution.messages, to_json)},
+                                                    {"kept", base::Json::array_of(changes.kept, kept_to_json)}};
         base::try_on_disk([&] { base::write_file_atomically(*entry_, known.dump()); });
     }
 }

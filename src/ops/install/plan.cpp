@@ -1,6 +1,5 @@
 #include "ops/install/plan.h"
 
-#include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 
@@ -16,7 +15,7 @@ bool is_in_place(const Placeholder& placeholder, const env::Installed& installed
 }
 
 void require_removable(const env::Distribution& distribution) {
-    if (!base::exists(distribution.folder / "RECORD") && !base::exists(distribution.folder / "installed-files.txt")) {
+    if (!distribution.is_removable()) {
         const std::string installer = distribution.installer();
         throw base::bad_input(fmt::format("cannot remove {} {}: it has no list of its files", distribution.name(),
                                           distribution.version()),
@@ -32,6 +31,11 @@ void add_removals(Plan& plan, const env::Names& names, const env::Names& staying
         const bool is_orphan = variant && names.contains(*variant) && !staying.contains(*variant);
         if (!distribution.inherited && (is_orphan || names.contains(distribution.name()))) {
             require_removable(distribution);
+            plan.removed.push_back(&distribution);
+        }
+    }
+    for (const env::Distribution& distribution : installed.hidden) {
+        if (names.contains(distribution.name()) && distribution.is_removable()) {
             plan.removed.push_back(&distribution);
         }
     }
@@ -104,6 +108,7 @@ Changes Plan::changes() const {
         const resolver::Artifact& artifact = *package->artifact;
         changes.install.push_back({.release = {package->name().to_string(), package->version().to_string()},
                                    .url = base::redacted(artifact.url())});
+        changes.spellings.emplace(package->name().to_string(), package->metadata.headers.first("Name"));
     }
     for (const Placeholder& placeholder : placeholders) {
         changes.install.push_back(
@@ -111,6 +116,7 @@ Changes Plan::changes() const {
     }
     for (const env::Distribution* distribution : removed) {
         changes.remove.push_back({distribution->name().to_string(), distribution->version().to_string()});
+        changes.spellings.emplace(distribution->name().to_string(), distribution->metadata.headers.first("Name"));
     }
     for (const env::Debris* each : debris) {
         if (each->name && each->version) {

@@ -150,7 +150,8 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
     std::ranges::stable_sort(packages, {}, &ResolvedPackage::requested);
 
     std::shared_ptr<env::EarlyBytecode> early;
-    if (verification != VerifyMode::Off && packages.size() > 1 && env::can_place_bytecode(place.environment)) {
+    if (verification != VerifyMode::Off && packages.size() > 1 && !place.options.forbids_bytecode &&
+        env::can_place_bytecode(place.environment)) {
         early = std::make_shared<env::EarlyBytecode>(place.environment, context.cache().temp_directory("bytecode"));
     }
     PreparedChange change{
@@ -166,7 +167,8 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
         early->stop();
     }
     const auto bytecode_of = [&](const wheel::StoredWheel& wheel) {
-        env::Payload kept = env::kept_bytecode(wheel, place.environment);
+        env::Payload kept =
+            place.options.forbids_bytecode ? env::Payload() : env::kept_bytecode(wheel, place.environment);
         return kept.files.empty() && early ? early->payload_of(wheel) : kept;
     };
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {

@@ -4,6 +4,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
+#include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
 
 #include "base/os/system.h"
@@ -38,7 +39,10 @@ void credit_bounds(const std::vector<env::LearnedBound>& learned, resolver::Reso
 
 Installation::Installation(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure)
     : place(place), request(request), cure(cure), target(request.target_from(place.environment.interpreter.target)),
-      verification(is_foreign(target, place.environment.interpreter.target) ? VerifyMode::Off : place.options.verify),
+      verification(is_foreign(target, place.environment.interpreter.target) || !request.tags.abis.empty() ||
+                           !request.tags.implementation.empty()
+                       ? VerifyMode::Off
+                       : place.options.verify),
       earlier(cure ? place.state.requested : not_replaced(place.state.requested, request)),
       sources(place.context, place.environment.interpreter, request) {}
 
@@ -55,6 +59,17 @@ Plan Installation::plan_for(const Solution& solution) const {
         }
     }
     return plan;
+}
+
+Changes Installation::changes_for(const Plan& plan, const Solution& solution) const {
+    Changes changes = plan.changes();
+    if (place.options.lists_kept) {
+        changes.kept = kept_by(solution.resolution, place.installed);
+    }
+    if (place.options.wants_report) {
+        changes.report = report_items(place.context, solution.resolution);
+    }
+    return changes;
 }
 
 Trial::Trial(Installation& installation, Solution solution, const Context& context)
@@ -139,7 +154,7 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
             env::update_mask_hook(place.environment, state);
         }
     }
-    Changes changes = plan_.changes();
+    Changes changes = installation_.changes_for(plan_, solution_);
     changes.repairs = learned;
     return changes;
 }

@@ -12,6 +12,7 @@ struct Installation {
     /// What the request is solved against.
     [[nodiscard]] EnvironmentState environment() const;
     [[nodiscard]] Plan plan_for(const Solution& solution) const;
+    [[nodiscard]] Changes changes_for(const Plan& plan, const Solution& solution) const;
 
     LockedEnvironment& place;
     const Request& request;

@@ -60,10 +60,19 @@ void remove(LockedEnvironment& place, const Plan& plan) {
     }
 }
 
-} // namespace
+/// Removing only the record would leave the package's files, and no tool would know of them.
+void require_file_lists(const Plan& plan) {
+    for (const env::Debris* debris : plan.debris) {
+        if (debris->version && base::exists(debris->path / "METADATA") && !base::exists(debris->path / "RECORD")) {
+            throw base::bad_input(
+                fmt::format("cannot remove {} {}: it has no list of its files", *debris->name, *debris->version),
+                fmt::format("`rwheel install --no-deps {}=={}` gives it one again", *debris->name, *debris->version));
+        }
+    }
+}
 
-Changes uninstall(const Context& context, const env::Environment& environment,
-                  const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
+Changes uninstall_own(const Context& context, const env::Environment& environment,
+                      const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
     const ChangeOptions without_lock{.dry_run = true};
     std::optional<LockedEnvironment> opened;
     if (!has_room_for(environment, [&] { opened.emplace(context, environment, options); })) {
@@ -82,9 +91,38 @@ Changes uninstall(const Context& context, const env::Environment& environment,
                                   fmt::format("release it first with `rwheel unhold {}`", name));
         }
     }
+    require_file_lists(plan);
     warn_of_dependents(plan, place);
     if (!plan.empty() && !options.dry_run) {
         remove(place, plan);
+    }
+    return changes;
+}
+
+} // namespace
+
+bool is_in_user_site(const env::Distribution& distribution, const env::Interpreter& interpreter) {
+    return distribution.site() == interpreter.user_scheme.purelib;
+}
+
+Changes uninstall(const Context& context, const env::Environment& environment,
+                  const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
+    // The copy that Python imports is the one to go. From a venv the user site is as much outside as the system's.
+    const env::Interpreter& interpreter = environment.interpreter;
+    const bool reaches_users = environment.kind == env::Environment::Kind::System ||
+                               (environment.kind == env::Environment::Kind::Venv &&
+                                base::is_within(interpreter.user_scheme.purelib, environment.root()));
+    const env::Installed installed =
+        reaches_users ? env::Installed::scan(environment, env::Installed::Requirements::Skipped) : env::Installed();
+    std::vector<spec::PackageName> users;
+    std::vector<spec::PackageName> own;
+    for (const spec::PackageName& name : names) {
+        const env::Distribution* found = installed.find(name);
+        (found != nullptr && is_in_user_site(*found, interpreter) ? users : own).push_back(name);
+    }
+    Changes changes = own.empty() ? Changes() : uninstall_own(context, environment, own, options);
+    if (!users.empty()) {
+        changes.add_removals(uninstall_own(context, env::Environment::user(interpreter), users, options));
     }
     return changes;
 }

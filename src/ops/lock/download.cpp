@@ -64,7 +64,8 @@ private:
             // A file that was cut short would pass for a damaged wheel.
             base::copy_file_atomically(file, path);
         }
-        saved_.push_back({package.name(), package.version(), path});
+        saved_.push_back(
+            {package.name(), package.version(), path, !package.artifact->is_wheel() && path.extension() == ".whl"});
         return true;
     }
 
@@ -77,9 +78,17 @@ private:
 
 } // namespace
 
-std::vector<SavedFile> download(const Context& context, const env::Interpreter& interpreter, const Request& request,
+std::vector<SavedFile> download(const Context& context, const env::Interpreter& interpreter, Request request,
                                 const base::Path& folder, SourceHandling handling) {
     Collector collector(context, interpreter, base::absolute_path(folder), handling);
+    // An editable wheel is only a pointer to its source.
+    for (auto* lines : {&request.wanted.requirements, &request.wanted.constraints}) {
+        for (spec::UserRequirement& line : *lines) {
+            if (line.source) {
+                line.source->editable = false;
+            }
+        }
+    }
     collector.collect(request, request.target_from(interpreter.target));
     return std::move(collector).saved();
 }

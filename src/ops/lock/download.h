@@ -19,11 +19,12 @@ struct SavedFile {
     spec::PackageName name;
     spec::Version version;
     base::Path path;
+    bool was_built = false;
 };
 
 /// Fills `folder` so that `install --no-index --find-links FOLDER` can meet the request. Folders and git sources are
 /// always built. `interpreter` runs any builds, and is the target unless the request names another.
-std::vector<SavedFile> download(const Context& context, const env::Interpreter& interpreter, const Request& request,
+std::vector<SavedFile> download(const Context& context, const env::Interpreter& interpreter, Request request,
                                 const base::Path& folder, SourceHandling handling);
 
 } // namespace rwheel::ops

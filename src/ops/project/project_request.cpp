@@ -159,7 +159,7 @@ void ProjectRequest::follow_lock(const spec::UvLock& lock, const SyncOptions& op
     // It throws if the lock is for another Python or platform.
     static_cast<void>(spec::Pylock{lock.requires_python, lock.environments}.select(target, {}, {}));
     request_.overrides.clear();
-    std::erase_if(request_.unsupported, [](const backend::UnsupportedSetting& it) { return !it.is_for_builds; });
+    request_.unsupported.clear();
     request_.wanted.constraints.clear();
     const auto packages =
         lock.reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());

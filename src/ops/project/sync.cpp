@@ -40,13 +40,15 @@ std::vector<Departure> settled(std::vector<Departure> departures, const Changes&
 
 SyncRecord SyncRecord::load(const env::Environment& environment) {
     const base::Json json = base::read_json_or_null(sync_record_file(environment));
-    return {json["stamp"].text(), json["was_exact"].boolean(), json["retargets"].boolean(),
-            ProjectParts::from_json(json["parts"]), json["gpu"].text()};
+    return {json["stamp"].text(),        json["was_exact"].boolean(),
+            json["retargets"].boolean(), ProjectParts::from_json(json["parts"]),
+            json["gpu"].text(),          json["machine"]};
 }
 
 void SyncRecord::save(const env::Environment& environment) const {
     const base::Json json = base::Json::Object{
-        {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()}, {"gpu", gpu}};
+        {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()},
+        {"gpu", gpu},     {"machine", machine}};
     base::try_on_disk([&] { base::write_file_atomically(sync_record_file(environment), json.dump()); });
 }
 
@@ -83,7 +85,8 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     const bool asks_for_more = settings.upgrade_requested || !settings.upgrade.names.empty() ||
                                settings.reinstall.all || !settings.reinstall.names.empty() ||
                                options.lock == SyncOptions::Lock::MustBeFresh;
-    if (!asks_for_more && (last.was_exact || !settings.exact) && last.stamp == stamp()) {
+    if (!asks_for_more && (last.was_exact || !settings.exact) && last.stamp == stamp() &&
+        context.machine_matches(last.machine)) {
         return {};
     }
     settings.only_plans_locks = change.dry_run;
@@ -98,6 +101,7 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
             Changes changes = install(context, environment, project.request(), change);
             if (!change.dry_run) {
                 record.stamp = stamp();
+                record.machine = context.machine_stamp();
                 record.save(environment);
             }
             std::vector<Departure> departures = settled(project.departures(), changes, before);

@@ -74,6 +74,8 @@ struct SyncRecord {
     ProjectParts parts;
     /// `--gpu`.
     std::string gpu;
+    /// See `Context::machine_stamp`.
+    base::Json machine;
 
     static SyncRecord load(const env::Environment& environment);
     void save(const env::Environment& environment) const;

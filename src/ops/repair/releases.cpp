@@ -92,11 +92,7 @@ const std::vector<DatedRelease>& ReleaseLists::of(const spec::PackageName& name,
             }
         }
     }
-    const Request& request = installation_.request;
-    const resolver::FileRules rules{.wheels = request.wanted.formats.allows_wheel(name),
-                                    .sources = request.wanted.formats.allows_source(name),
-                                    .exclude_newer = request.exclude_newer};
-    return known_[name] = releases_in(listed, rules, installation_.target);
+    return known_[name] = releases_in(listed, installation_.request.file_rules(name), installation_.target);
 }
 
 std::optional<std::int64_t> ReleaseLists::date_of(const spec::PackageName& name, const spec::Version& version,

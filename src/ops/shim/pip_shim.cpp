@@ -141,13 +141,24 @@ runpy.run_module("pip", run_name="__main__", alter_sys=True)
     return command;
 }
 
+bool has_real_pip(const Path& python) {
+    constexpr const char* script = R"(import importlib.util, sys
+sys.path[:] = filter(None, sys.path)
+sys.exit(not importlib.util.find_spec("pip"))
+)";
+    return base::try_run({python, {"-c", script}}).succeeded();
+}
+
+std::string pip_version(const env::Installed& installed) {
+    const env::Distribution* pip = installed.find(*spec::PackageName::parse("pip"));
+    return pip != nullptr ? pip->version().to_string() : "26.2";
+}
+
 std::string pip_version_text(const env::Environment& environment) {
-    // Without a real pip, the release whose flags the shim follows.
-    constexpr std::string_view followed_pip = "26.2";
-    const env::Installed installed = env::Installed::scan(environment);
+    const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
     const env::Distribution* pip = installed.find(spec::PackageName::parse("pip").value());
     const spec::Version& python = environment.interpreter.target.python();
-    return fmt::format("pip {} from {} (python {}.{})", pip != nullptr ? pip->version().to_string() : followed_pip,
+    return fmt::format("pip {} from {} (python {}.{})", pip_version(installed),
                        base::to_text((pip != nullptr ? pip->site() : environment.scheme.purelib) / "pip"),
                        python.release_at(0), python.release_at(1));
 }

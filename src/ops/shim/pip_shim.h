@@ -3,7 +3,7 @@
 #include "base/os/process.h"
 #include "base/reporter.h"
 #include "base/text/json.h"
-#include "env/environment.h"
+#include "env/packages/installed.h"
 
 #include <optional>
 
@@ -18,6 +18,9 @@ namespace rwheel::ops {
 /// The module runs `rwheel stand-in TOOL PYTHON ARGUMENT...`.
 inline constexpr std::string_view shim_command = "stand-in";
 
+/// In this it tells `sys.path`, joined as `PYTHONPATH` is.
+inline constexpr std::string_view shim_path_variable = "RWHEEL_SYS_PATH";
+
 /// Nothing if the environment has no shim.
 std::optional<base::Json> pip_shim_settings(const env::Environment& environment);
 /// Also brings one that is there up to date.
@@ -31,6 +34,10 @@ void restore_pip_scripts(const env::Environment& environment);
 
 /// Runs the real pip, past the shim.
 base::Command real_pip(const base::Path& python, const std::vector<std::string>& arguments);
+/// Whether `real_pip` would find one.
+bool has_real_pip(const base::Path& python);
+/// The real pip's version, or else that of the release whose flags the shim follows.
+std::string pip_version(const env::Installed& installed);
 /// The first line of `pip --version`, without starting pip, which need not be installed.
 std::string pip_version_text(const env::Environment& environment);
 

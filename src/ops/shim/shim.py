@@ -16,6 +16,9 @@ def run(tool: str) -> None:
     if not os.path.isfile(PROGRAM):
         print(f"warning: {PROGRAM} is missing; run `rwheel shim install` again", file=sys.stderr)
         return
+    # Python has put the current folder, or the script's, first; pip does not look there either.
+    skipped = 0 if getattr(sys.flags, "safe_path", sys.flags.isolated) else 1
+    os.environ["RWHEEL_SYS_PATH"] = os.pathsep.join(sys.path[skipped:])
     command = [PROGRAM, "stand-in", tool, sys.executable, *sys.argv[1:]]
     if sys.platform != "win32":
         os.execv(PROGRAM, command)
@@ -51,10 +54,19 @@ class MainModuleWatcher:
                 run(tool)
 
 
+class PipImportWatcher:
+    """The same for the real pip's scripts. By the time that they import it, Python has its whole path."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pip":
+            run("pip")
+
+
 def intercept() -> None:
     started = sys.argv[0]
     name = os.path.basename(started).lower().replace(".exe", "")
     if started == "-m" and MainModuleWatcher not in sys.meta_path:
         sys.meta_path.insert(0, MainModuleWatcher)
-    elif name.rstrip("0123456789.") == "pip" and os.path.isfile(started):
-        run("pip")
+    elif name.rstrip("0123456789.") == "pip" and os.path.isfile(started) and PipImportWatcher not in sys.meta_path:
+        sys.meta_path.insert(0, PipImportWatcher)

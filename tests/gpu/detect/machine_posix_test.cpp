@@ -25,7 +25,14 @@ Machine detect(const base::Json::Object& files, const Variables& variables = {})
     }
     const Machine read = detect_machine(Catalogue::builtin(), {.sysroot = root.path()});
     base::Json record = read.readings->to_json();
-    CHECK(detect_machine(Catalogue::builtin(), {.report = {{record}}}).fingerprint() == read.fingerprint());
+    const auto summary = [](const Machine& it) {
+        return fmt::format("{}; {}; {}; {}", base::join(it.devices, ", "), base::join(it.selected(), ", "),
+                           it.nvidia_driver ? it.nvidia_driver->to_string() : "", base::join(it.warnings(), ", "));
+    };
+    CHECK(summary(detect_machine(Catalogue::builtin(), {.report = {{record}}})) == summary(read));
+    CHECK(Readings(root.path()).confirm(read.readings->lookups()));
+    base::write_file(root.path() / "sys/bus/pci/devices/0000:99:00.0/class", "0x030000");
+    CHECK_FALSE(Readings(root.path()).confirm(read.readings->lookups()));
     record.set("variables", base::Json::Object(variables.begin(), variables.end()));
     return detect_machine(Catalogue::builtin(), {.report = {{record}}});
 }
