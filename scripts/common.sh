@@ -42,6 +42,15 @@ need_tools() {
     cp "$root/scripts/tools.txt" "$dev_cache/tools/tools.txt"
 }
 
+# Makes the folder $1 with the packages that follow.
+from_conda_forge() {
+    if ! command -v micromamba >/dev/null; then
+        echo "${*: -1} comes from conda-forge: install micromamba (https://mamba.readthedocs.io) first" >&2
+        exit 1
+    fi
+    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
 # Prints the CMake settings that link the libraries of the system $1 statically.
 static_settings() {
     local libraries

@@ -164,7 +164,9 @@ private:
         const spec::PackageName chosen = best_variant(inputs_, group, rivals, torch ? &torch->metadata : nullptr,
                                                       situation_.runtime, [&] { return hardware_.runtime; });
         const spec::Version& version = inputs_.installed().find(chosen)->version();
-        complain("slot-clash", fmt::format("{} overwrite each other: {}", base::join(rivals, " and "), group.reason),
+        complain("slot-clash",
+                 fmt::format("{} overwrite each other: {}", base::join(rivals, rivals.size() > 2 ? ", " : " and "),
+                             group.reason),
                  chosen, fmt::format("=={} --reinstall-package {}", version, chosen));
         mend_.reinstall.names.insert(chosen);
         if (mend_.gpu == inputs_.request.gpu) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace rwheel::base {
 
@@ -35,6 +36,8 @@ public:
     std::string withheld_url;
     /// Set if the input is sound and only rwheel lacks the means, so that a shim can turn to the real tool.
     bool is_unsupported = false;
+    /// For a failed build or verification, the packages without which the rest of the change might stand.
+    std::vector<std::string> culprits;
 
 private:
     ErrorKind kind_;

@@ -13,6 +13,8 @@
 #include "env/mask/mask_hook.h"
 #include "gpu/detect/machine.h"
 
+#include "base/os/console.h"
+#include "base/os/interrupt.h"
 #include "cli/settings/uv_settings.h"
 #include <algorithm>
 
@@ -139,10 +141,7 @@ int report(const base::Error& error, bool as_json, Console& console) {
     return failure.status;
 }
 
-} // namespace
-
-int run(std::vector<std::string> words) {
-    Console console;
+int run_and_report(std::vector<std::string> words, Console& console) {
     const bool as_json = base::has(words, "--json");
     try {
         if (words.size() == 1 && words.front() == gpu::driver_query_command) {
@@ -160,6 +159,22 @@ int run(std::vector<std::string> words) {
     } catch (const std::exception& error) {
         return report(base::bad_input(fmt::format("unexpected failure: {}", error.what())), as_json, console);
     }
+}
+
+} // namespace
+
+int run(std::vector<std::string> words) {
+    Console console;
+    if (!words.empty() || !base::has_own_window() || ops::UvShim::at(base::current_executable())) {
+        return run_and_report(std::move(words), console);
+    }
+    const int status = run_and_report({"setup", base::to_text(base::current_executable().parent_path())}, console);
+    if (!base::interrupted()) {
+        console.print("\nPress Enter to close this window.");
+        const base::DeferredInterrupts closing;
+        base::read_answer();
+    }
+    return status;
 }
 
 } // namespace rwheel::cli

@@ -104,7 +104,7 @@ void Session::load_settings(const env::Environment* environment) {
     const auto pip_files = with_files ? pip_configuration_files(prefix, isolated) : std::vector<base::Path>();
     // pip has none of these commands, and they must find what `install` finds.
     const std::string_view name = base::split(command_.name, ' ').front();
-    const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report"), name);
+    const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report setup"), name);
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_, isolated));
 }
 
@@ -221,7 +221,7 @@ ops::EnvironmentChoice Session::environment_choice() const {
     return choice;
 }
 
-void Session::enter_workspace(const base::Path& root) {
+void Session::enter_workspace(const std::optional<base::Path>& root) {
     workspace_ = root;
     load_settings(nullptr);
     context_.reset();

@@ -39,7 +39,7 @@ public:
     env::Environment use_environment(env::Environment environment, Otherwise otherwise = Otherwise::Fail);
     [[nodiscard]] ops::EnvironmentChoice environment_choice() const;
     /// From here on, settings include the `[tool.uv]` there.
-    void enter_workspace(const base::Path& root);
+    void enter_workspace(const std::optional<base::Path>& root);
 
     /// Whether one is named or active.
     [[nodiscard]] bool has_environment() const { return ops::has_environment(environment_choice()); }

@@ -210,4 +210,9 @@ Toolkit Catalogue::toolkit_of(const spec::Version& torch, spec::Os system) const
     return build ? build->toolkit : Toolkit{Runtime::Cpu, "cpu", std::nullopt};
 }
 
+const Provider* Catalogue::provider_of(std::string_view module) const {
+    const auto found = std::ranges::find(providers, module.substr(0, module.find('.')), &Provider::module);
+    return found == providers.end() ? nullptr : &*found;
+}
+
 } // namespace rwheel::gpu

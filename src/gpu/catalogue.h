@@ -439,6 +439,8 @@ struct Catalogue {
     [[nodiscard]] const Architecture* architecture_by_pci(std::string_view vendor, std::uint16_t device) const;
     [[nodiscard]] const VariantGroup* group_of(const spec::PackageName& name) const;
     [[nodiscard]] const ImportProbe* probe_for(const spec::PackageName& name) const;
+    /// Of the top-level module that `module` lies in.
+    [[nodiscard]] const Provider* provider_of(std::string_view module) const;
     [[nodiscard]] const Extension* extension(const spec::PackageName& name) const;
     /// The first signature that `error_text` contains.
     [[nodiscard]] const Signature* diagnose(std::string_view error_text) const;

@@ -41,7 +41,7 @@ void TableReader::visit_table(const Table& table, std::string_view origin, const
     TableReader reader(table, origin);
     visit(reader);
     for (const auto& [key, value] : table.values) {
-        if (!reader.asked_.contains(key.str())) {
+        if (!reader.skips_rest_ && !reader.asked_.contains(key.str())) {
             throw reader.error(key.str(), "is not a key of this table");
         }
     }

@@ -30,6 +30,9 @@ public:
     /// Visits the table at `key`, or each of an array of tables.
     void each(std::string_view key, const Visitor& visit);
 
+    /// The keys that have not been asked for are then no error.
+    void skip_rest() { skips_rest_ = true; }
+
     [[nodiscard]] base::Error error(std::string_view key, std::string_view problem) const;
 
 private:
@@ -42,6 +45,7 @@ private:
     const Table& table_;
     std::string_view origin_;
     std::set<std::string_view> asked_;
+    bool skips_rest_ = false;
 };
 
 } // namespace rwheel::gpu

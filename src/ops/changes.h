@@ -5,6 +5,7 @@
 #include "env/state.h"
 
 #include "backend/solution.h"
+#include "env/verify/check.h"
 #include <chrono>
 #include <map>
 #include <string>
@@ -39,6 +40,8 @@ struct ChangeOptions {
     std::optional<bool> gpu_mask;
     /// What to run to install in spite of a failed check, where the caller is a launcher and cannot add a flag.
     std::string command_to_insist;
+    /// These are checked with the packages that they are of.
+    std::vector<env::Use> uses;
 };
 
 struct Addition {

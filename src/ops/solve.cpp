@@ -2,6 +2,8 @@
 
 #include "backend/solve/solve.h"
 #include "base/text/format.h"
+#include "gpu/gpu_spec.h"
+#include "gpu/ranking.h"
 #include "ops/build/source_builder.h"
 #include "ops/stopwatch.h"
 
@@ -42,6 +44,18 @@ Solution solve_as_step(const Context& context, const Request& request, const Env
     context.reporter().step(
         fmt::format("Resolved {} in {}", base::counted(solution.resolution.packages.size(), "package"), stopwatch));
     return solution;
+}
+
+gpu::Hardware hardware_for(const Context& context, const std::string& gpu, spec::Os system, bool may_detect) {
+    using Kind = gpu::GpuSpec::Kind;
+    const gpu::GpuSpec named = gpu.empty() ? gpu::GpuSpec() : gpu::GpuSpec::parse(gpu, context.catalogue()).value();
+    if (named.kind == Kind::Targets) {
+        return gpu::hardware_of(context.catalogue(), named.targets, context.options().detect.nvidia_driver);
+    }
+    const gpu::Hardware here = named.kind == Kind::Auto && may_detect
+                                   ? gpu::hardware_of(context.catalogue(), context.machine())
+                                   : gpu::Hardware();
+    return gpu::is_served(context.catalogue(), here, system) ? here : gpu::Hardware();
 }
 
 void report(const backend::Message& message, base::Reporter& reporter) {

@@ -3,6 +3,7 @@
 #include "backend/request.h"
 #include "backend/solution.h"
 #include "backend/solve/solve.h"
+#include "gpu/hardware.h"
 #include "ops/context.h"
 
 namespace rwheel::ops {
@@ -24,6 +25,9 @@ Solution solve(const Context& context, const Request& request, const Environment
 /// The same as a step of its own, with all that the solution has to say.
 Solution solve_as_step(const Context& context, const Request& request, const EnvironmentState& environment,
                        SourceBuilder& sources);
+
+/// The cards that `gpu`, a value of `--gpu`, stands for; the CPU if it names a build, or no index serves them.
+gpu::Hardware hardware_for(const Context& context, const std::string& gpu, spec::Os system, bool may_detect = true);
 
 void report(const backend::Message& message, base::Reporter& reporter);
 /// For a setting of pip's or uv's that rwheel cannot follow.

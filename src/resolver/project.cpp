@@ -281,8 +281,9 @@ const Version& Project::read_source() {
     }
     if (artifact.is_wheel()) {
         const auto wheel = *spec::WheelFilename::parse(artifact.file->filename);
-        const auto fit = choose_file({wheel.version, {&*artifact.file}},
-                                     {.prereleases = rules_.files.prereleases || !rules_.is_locked}, context_.target);
+        const auto fit =
+            choose_file({wheel.version, {&*artifact.file}},
+                        {.prereleases = rules_.files.prereleases || !rules_.locked_index}, context_.target);
         if (const auto* obstacle = std::get_if<Obstacle>(&fit)) {
             return examined_.emplace(wheel.version, *obstacle).first->first;
         }

@@ -15,7 +15,7 @@ void write_manifest(const base::Path& entry, const StoredWheel& wheel) {
     out.number(wheel.files.size());
     for (const auto& file : wheel.files) {
         out.text(file.path);
-        out.text(file.hash);
+        out.text(file.hash.view());
         out.number(file.size);
         out.signed_number(file.modified_ns);
         out.number(file.mode == base::FileMode::Executable ? 1 : 0);
@@ -39,7 +39,7 @@ std::optional<Manifest> read_manifest(const base::Path& entry) {
     manifest.wheel.files.resize(in->count());
     for (auto& file : manifest.wheel.files) {
         file.path = in->text();
-        file.hash = in->text();
+        file.hash = RecordHash(in->text());
         file.size = in->number();
         file.modified_ns = in->signed_number();
         file.mode = in->number() != 0 ? base::FileMode::Executable : base::FileMode::Plain;

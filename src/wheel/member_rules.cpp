@@ -25,12 +25,6 @@ std::optional<std::uint64_t> size_limit_of(std::string_view path) {
     return describes ? std::optional(max_metadata_bytes) : std::nullopt;
 }
 
-/// Linux keeps names apart that differ only in letter case. On a file system there that does not, the second of them
-/// cannot be created, so neither takes the other's place.
-std::string member_key(std::string_view path) {
-    return base::host_system() == base::OperatingSystem::Linux ? std::string(path) : base::to_lower(path);
-}
-
 base::Error both_file_and_folder(std::string_view path) {
     return unsafe_archive(fmt::format("`{}` is both a file or link and a folder", path));
 }
@@ -78,15 +72,22 @@ std::string safe_member_path(std::string_view name) {
     return path;
 }
 
+std::size_t MemberRules::AsHostCompares::operator()(const std::string& path) const {
+    return std::hash<std::string>()(base::host_is_windows() ? base::to_lower(path) : path);
+}
+
+bool MemberRules::AsHostCompares::operator()(const std::string& one, const std::string& other) const {
+    return base::host_is_windows() ? base::equals_ignoring_case(one, other) : one == other;
+}
+
 void MemberRules::admit_file(const std::string& path, std::uint64_t size) {
     count_member();
     if (path.empty()) {
         throw unsafe_archive("a file has no name");
     }
-    if (const auto [other, added] = files_by_key_.try_emplace(member_key(path), path); !added) {
-        throw unsafe_archive(other->second == path
-                                 ? fmt::format("it has duplicate entries for `{}`", path)
-                                 : fmt::format("`{}` and `{}` differ only in letter case", other->second, path));
+    if (const auto [other, added] = files_.insert(path); !added) {
+        throw unsafe_archive(*other == path ? fmt::format("it has duplicate entries for `{}`", path)
+                                            : fmt::format("`{}` and `{}` differ only in letter case", *other, path));
     }
     if (folders_.contains(path)) {
         throw both_file_and_folder(path);
@@ -121,8 +122,8 @@ void MemberRules::count_member() {
 
 void MemberRules::add_folders(std::string_view path) {
     for (; !path.empty() && !folders_.contains(path); path = parent_of(path)) {
-        const auto file = files_by_key_.find(member_key(path));
-        if (file != files_by_key_.end() && file->second == path) {
+        const auto file = files_.find(std::string(path));
+        if (file != files_.end() && *file == path) {
             throw both_file_and_folder(path);
         }
         folders_.emplace(path);

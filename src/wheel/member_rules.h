@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <unordered_set>
 
 /// What wheels and source archives alike must obey before any of them is written.
 namespace rwheel::wheel {
@@ -33,13 +33,20 @@ public:
     [[nodiscard]] std::uint64_t unpacked_size() const noexcept { return unpacked_size_; }
 
 private:
+    /// Linux keeps names apart that differ only in letter case. On a file system there that does not, the second of
+    /// them cannot be created, so neither takes the other's place.
+    struct AsHostCompares {
+        std::size_t operator()(const std::string& path) const;
+        bool operator()(const std::string& one, const std::string& other) const;
+    };
+
     void count_member();
     void add_folders(std::string_view path);
 
     std::uint64_t archive_size_;
     std::uint64_t unpacked_size_ = 0;
     std::uint64_t members_ = 0;
-    std::unordered_map<std::string, std::string> files_by_key_;
+    std::unordered_set<std::string, AsHostCompares, AsHostCompares> files_;
     std::set<std::string, std::less<>> folders_;
 };
 

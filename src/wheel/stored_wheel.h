@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/fs/files.h"
+#include "wheel/record_hash.h"
 
 #include <cstdint>
 #include <string>
@@ -15,8 +16,8 @@ enum class Agreement { NameAndVersion, NameOnly };
 struct StoredFile {
     /// Relative, with `/`, and free of `.` and `..`.
     std::string path;
-    /// `sha256=BASE64`: the wheel's own claim where its RECORD makes a sound one, else computed.
-    std::string hash;
+    /// The wheel's own claim where its RECORD makes a sound one, else computed.
+    RecordHash hash;
     std::uint64_t size = 0;
     std::int64_t modified_ns = 0;
     base::FileMode mode = base::FileMode::Plain;

@@ -48,12 +48,6 @@ void check_format_version(const StoredWheel& wheel) {
     }
 }
 
-bool is_sha256_claim(std::string_view hash) {
-    constexpr std::string_view prefix = "sha256=";
-    constexpr std::size_t unpadded_base64_size = 43;
-    return hash.starts_with(prefix) && hash.size() == prefix.size() + unpadded_base64_size;
-}
-
 std::string safe_record_path(const std::string& path) {
     try {
         return safe_member_path(base::replace_all(path, "\\", "/"));
@@ -64,17 +58,17 @@ std::string safe_record_path(const std::string& path) {
 
 /// The archive's CRCs have vouched for the content already, so RECORD's hashes are taken on trust where they fit.
 void fill_hashes(StoredWheel& wheel) {
-    auto record = parse_record(read_dist_info_file(wheel, "RECORD").value_or("")).value();
-    for (auto& row : record) {
+    const auto record = parse_record(read_dist_info_file(wheel, "RECORD").value_or("")).value();
+    for (const RecordEntry& row : record) {
         const auto path = safe_record_path(row.path);
         const auto file = std::ranges::lower_bound(wheel.files, path, {}, &StoredFile::path);
-        if (file != wheel.files.end() && file->path == path && row.size == file->size && is_sha256_claim(row.hash)) {
-            file->hash = std::move(row.hash);
+        if (file != wheel.files.end() && file->path == path && row.size == file->size) {
+            file->hash = RecordHash(row.hash);
         }
     }
     for (auto& file : wheel.files) {
         if (file.hash.empty()) {
-            file.hash = record_hash(base::hash_file(wheel.root / base::to_path(file.path)));
+            file.hash = RecordHash(record_hash(base::hash_file(wheel.root / base::to_path(file.path))));
         }
     }
 }

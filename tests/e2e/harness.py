@@ -168,6 +168,14 @@ class Rwheel:
         """What Python source prints when it runs in the environment."""
         return self.run(self.venv.python, "-B", "-c", source, **how).out.strip()
 
+    def pip_install(self, index, *pins):
+        """Lets pip put just these over whatever is there."""
+        for name, version in (pin.split("==") for pin in pins):
+            for file in index.files(name):
+                if file.version == version:
+                    file.write(self.cwd / "wheels")
+        self.pip("install", *pins, "--no-deps", "--force-reinstall", "--find-links", "wheels")
+
     def pip(self, *arguments, **how):
         """Runs the real pip on the environment. It knows no mirrors, so it gets no index unless one is named."""
         named = any(str(word).startswith(("-i", "--index-url")) for word in arguments)

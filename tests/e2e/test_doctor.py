@@ -13,15 +13,6 @@ def problems(rwheel):
     return {problem["kind"]: problem["text"] for problem in rwheel("doctor", "--json", code=None).json["problems"]}
 
 
-def pip_install(rwheel, index, *pins):
-    """Lets pip put just these over whatever is there."""
-    for name, version in (pin.split("==") for pin in pins):
-        for file in index.files(name):
-            if file.version == version:
-                file.write(rwheel.cwd / "wheels")
-    rwheel.pip("install", *pins, "--no-deps", "--force-reinstall", "--find-links", "wheels")
-
-
 def assert_mended(rwheel):
     before = rwheel.venv.snapshot()
     rwheel("doctor", "--fix", "--dry-run", code=None)
@@ -34,7 +25,7 @@ def assert_mended(rwheel):
 def built_by_pip(rwheel, pypi):
     app = Wheel("app", "1.0", ["lib>=1"], files={"app/__init__.py": "import lib", "app/part.py": ""})
     pypi.add(app, Wheel("lib"), Wheel("app", "2.0"))
-    pip_install(rwheel, pypi, "app==1.0", "lib==1.0")
+    rwheel.pip_install(pypi, "app==1.0", "lib==1.0")
     assert problems(rwheel) == {}
 
 
@@ -161,7 +152,7 @@ def test_missing_device_wheels_are_added(rwheel, vendors, remembered):
 def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vendors, machine, torch, torchvision):
     rwheel.use_machine(machine, "gfx1151")
     rwheel("install", f"torch=={torch}", "torchvision")
-    pip_install(rwheel, vendors.pypi, f"torchvision=={torchvision.partition('+')[0]}")
+    rwheel.pip_install(vendors.pypi, f"torchvision=={torchvision.partition('+')[0]}")
     found = problems(rwheel)
     assert "torchvision" in found["mismatched-set"] and "another backend" in found["mismatched-set"]
     assert "operator torchvision::nms does not exist" in found["import"]
@@ -171,7 +162,7 @@ def test_a_torchvision_of_another_build_is_replaced_and_torch_stays(rwheel, vend
 
 def test_variants_that_overwrite_each_other_become_one(rwheel, vendors):
     rwheel("install", "numpy")
-    pip_install(rwheel, vendors.pypi, "opencv-python==4.13.0.90", "opencv-contrib-python==4.13.0.90")
+    rwheel.pip_install(vendors.pypi, "opencv-python==4.13.0.90", "opencv-contrib-python==4.13.0.90")
     assert "overwrite each other" in problems(rwheel)["slot-clash"]
     assert_mended(rwheel)
     assert rwheel.python("import cv2; print(cv2.distribution)") == "opencv-contrib-python"

@@ -84,6 +84,14 @@ def test_the_report_has_pips_form(rwheel, pip, pypi):
         assert [item["download_info"]["archive_info"]["hashes"]["sha256"] for item in items] == expected
 
 
+def test_the_report_reaches_a_file_that_the_caller_has_open_and_a_pipe(rwheel, pip, pypi):
+    with open(rwheel.write("report.json", "an older and longer text " * 999)) as report:
+        pip("install", "--dry-run", "--report", "report.json", "lib")
+        assert json.load(report)["version"] == "1"
+    assert pip("install", "--dry-run", "-q", "--report", "/dev/stdout", "lib").json["version"] == "1"
+    assert "cannot write" in pip("install", "--dry-run", "--report", "nowhere/report.json", "lib", code=2).err
+
+
 @pytest.mark.parametrize(
     ("line", "installs"),
     [

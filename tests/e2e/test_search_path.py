@@ -166,3 +166,11 @@ def test_a_package_without_a_list_of_its_files_is_not_called_uninstalled(rwheel,
     rwheel(*hint.split()[1:])
     pip("uninstall", "-y", "lib")
     assert not (rwheel.venv.site / "lib").exists()
+
+
+def test_a_package_with_an_invalid_version_is_listed(rwheel, pip):
+    pip("install", "app")
+    record = rwheel.venv.site / "clock-2013b.1x.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: clock\nVersion: 2013b.1x\n")
+    assert pip("freeze").out == "app==1.0\nclock===2013b.1x\nlib==2.0\n"

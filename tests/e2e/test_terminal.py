@@ -1,36 +1,23 @@
 """What a terminal shows, and what a pipe gets in its place."""
 
-import fcntl
 import os
-import pty
 import re
-import struct
-import termios
 import threading
 import time
 
 import pytest
-from harness import wait_until
+from harness import BINARY, wait_until
 from projects import project
+from terminal import Terminal
 
 from fixtures.replica import Sdist, Wheel
 
 
 def on_terminal(rwheel, *arguments, env=None, columns=100):
     """All that a command writes to a terminal."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
-    process = rwheel.start(*arguments, env={"TERM": "xterm", **(env or {})}, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    written = b""
-    with os.fdopen(ours, "rb", buffering=0) as terminal:
-        try:
-            while chunk := terminal.read(65536):
-                written += chunk
-        except OSError:  # Linux's way to say that the other end is closed.
-            pass
-    assert process.wait() == 0, written
-    return written.decode()
+    terminal = Terminal([BINARY, *arguments], rwheel.variables(env), rwheel.cwd, columns)
+    assert terminal.finish() == 0
+    return terminal.written
 
 
 def final_screen(written):

@@ -27,12 +27,27 @@ std::string best_index(const Architecture& architecture, spec::Os system) {
 } // namespace
 
 TEST_CASE("the support table in the manual is the catalogue's") {
-    std::string table = "| Target | Products | Linux | Windows |\n|---|---|---|---|\n";
+    struct Row {
+        std::string vendor;
+        std::string backends;
+        std::vector<std::string> targets;
+        std::vector<std::string> products;
+    };
+    std::vector<Row> rows;
     for (const Architecture& it : Catalogue::builtin().architectures) {
-        if (Catalogue::builtin().vendor(it.vendor)->pci) {
-            table += fmt::format("| `{}` | {} | {} | {} |\n", it.name, it.products, best_index(it, spec::Os::Linux),
-                                 best_index(it, spec::Os::Windows));
+        if (!Catalogue::builtin().vendor(it.vendor)->pci) {
+            continue;
         }
+        const std::string backends = best_index(it, spec::Os::Linux) + " | " + best_index(it, spec::Os::Windows);
+        if (rows.empty() || rows.back().vendor != it.vendor || rows.back().backends != backends || rows.back().targets.size() == 4) {
+            rows.push_back({it.vendor, backends, {}, {}});
+        }
+        rows.back().targets.push_back(it.name);
+        rows.back().products.push_back(it.products);
+    }
+    std::string table = "| Targets | Products | Linux | Windows |\n|---|---|---|---|\n";
+    for (const Row& row : rows) {
+        table += fmt::format("| `{}` | {} | {} |\n", base::join(row.targets, "`, `"), base::join(row.products, "; "), row.backends);
     }
     INFO("docs/gpus.md must hold this table:\n" << table);
     CHECK(contains(base::replace_all(base::read_file(test::source_path("docs/gpus.md")), "\r", ""), table + "\n"));

@@ -7,7 +7,8 @@
 namespace rwheel::test {
 
 base::Path source_path(std::string_view relative) {
-    return base::to_path(RWHEEL_SOURCE_DIR) / base::to_path(relative);
+    // The tests for Windows are built on another machine.
+    return base::to_path(base::variable("RWHEEL_SOURCE_DIR").value_or(RWHEEL_SOURCE_DIR)) / base::to_path(relative);
 }
 
 std::optional<base::Path> shared_path(std::string_view relative) {

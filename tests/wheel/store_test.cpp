@@ -55,12 +55,12 @@ TEST_CASE("a stored wheel has the archive's files, sorted and described") {
     CHECK(stored.sha256 == base::hash_file(path).hex());
     CHECK(stored.dist_info == "demo-1.0.dist-info");
     CHECK(stored.find("tool")->mode == base::FileMode::Executable);
-    CHECK(stored.find("demo/large")->hash == wheel::RecordEntry::of("", large).hash);
+    CHECK(stored.find("demo/large")->hash.view() == wheel::RecordEntry::of("", large).hash);
     CHECK(stored.find("demo") == nullptr);
     std::vector<std::string> paths;
     for (const auto& file : stored.files) {
         paths.push_back(file.path);
-        CHECK(file.hash == "sha256=" + base::hash_file(stored.root / base::to_path(file.path)).base64url());
+        CHECK(file.hash.view() == "sha256=" + base::hash_file(stored.root / base::to_path(file.path)).base64url());
     }
     CHECK(paths == base::list_files_below(stored.root));
 }

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from wine_harness import EXE, PYTHON_HOME
+from wine_harness import EXE, PYTHON_HOME, only_under_wine
 
 from fixtures.replica import Wheel
 
@@ -64,6 +64,7 @@ def test_a_file_that_cannot_be_moved_stops_the_install_and_its_holder_is_named(r
     assert rwheel.venv.snapshot() == before
 
 
+@only_under_wine
 def test_paths_past_260_characters_always_have_the_prefix_that_allows_them(rwheel, pypi):
     deep = "licenses/" + "third_party/dynolog/" * 14 + "LICENSE"
     pypi.add(Wheel("deep", dist_info={deep: "text"}))
@@ -107,6 +108,7 @@ def test_an_upgrade_may_change_the_letter_case_of_a_folder(rwheel, pypi):
     assert rwheel.python("import crypto; print(crypto.__name__)") == "crypto"
 
 
+@only_under_wine
 def test_files_are_linked_from_the_cache_and_copied_from_one_on_another_drive(rwheel, pypi):
     pypi.add(Wheel("near"), Wheel("far"))
     rwheel("install", "near")

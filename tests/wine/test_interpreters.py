@@ -1,8 +1,4 @@
-import shutil
-import zipfile
-
-import pytest
-from wine_harness import PYTHON, PYTHON_HOME, WindowsVenv, windows
+from wine_harness import PYTHON, PYTHON_HOME, WindowsVenv, only_under_wine, windows
 
 from fixtures.replica import Sdist, Wheel
 
@@ -18,24 +14,6 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 PYPROJECT = '[build-system]\nrequires = ["helper"]\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
 
-@pytest.fixture
-def embedded(rwheel):
-    """Laid out as python.org's embeddable package is in ComfyUI's portable build."""
-    folder = rwheel.folder / "python_embeded"
-    folder.mkdir()
-    for pattern in ("python*.exe", "python*.dll", "vcruntime*.dll", "zlib.dll", "DLLs/*.pyd", "Library/bin/*.dll"):
-        for file in PYTHON_HOME.glob(pattern):
-            if not file.name.startswith(("api-", "ucrt")):
-                shutil.copy(file, folder)
-    with zipfile.ZipFile(folder / "python311.zip", "w") as archive:
-        for file in (PYTHON_HOME / "Lib").rglob("*.py"):
-            name = file.relative_to(PYTHON_HOME / "Lib")
-            if name.parts[0] not in ("site-packages", "venv", "ensurepip", "test", "idlelib"):
-                archive.write(file, name)
-    (folder / "python311._pth").write_text("python311.zip\n.\nimport site\n")
-    return folder / "python.exe"
-
-
 def base_of_new_venv(rwheel, *arguments, **how):
     venv = WindowsVenv(rwheel.folder / "new")
     rwheel("venv", venv.path, *arguments, **how)
@@ -48,6 +26,7 @@ def add_source_package(pypi):
     pypi.add(Wheel("helper"), Sdist("built", files=files))
 
 
+@only_under_wine
 def test_python_is_found_on_the_path(rwheel):
     assert base_of_new_venv(rwheel, env={"WINEPATH": PYTHON_HOME}) == ascii(windows(PYTHON_HOME))
 

@@ -1,6 +1,10 @@
+import socket
 import struct
+import subprocess
 
+from harness import wait_until
 from relay import PRIVATE, relay, server_context
+from wine_harness import only_under_wine
 
 from fixtures.certificates import write_certificates
 from fixtures.replica import Wheel
@@ -44,3 +48,25 @@ def test_a_server_must_be_signed_by_the_named_authority(rwheel, replica):
         rwheel(*command, wrong, code=2)
         assert asked == []
         rwheel(*command, right)
+
+
+@only_under_wine
+def test_it_speaks_http_2(rwheel):
+    authority = write_certificates(rwheel.folder)
+    wheel = Wheel("a").write(rwheel.cwd)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    # This server has no HTTP/1.1.
+    command = ["/usr/sbin/nghttpd", "-a", "127.0.0.1", "-d", rwheel.cwd, str(port), "server.key", "server.pem"]
+    with subprocess.Popen(command, cwd=rwheel.folder) as server:
+        try:
+            wait_until(is_listening)
+            rwheel("install", f"https://localhost:{port}/{wheel.name}", "--cert", authority)
+        finally:
+            server.kill()
+    assert rwheel.venv.installed() == {"a": "1.0"}

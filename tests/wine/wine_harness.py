@@ -1,21 +1,24 @@
-"""The end-to-end harness, for Windows programs under Wine."""
+"""The end-to-end harness, for Windows programs under Wine or on Windows itself."""
 
 import os
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import ROOT, Rwheel, Venv
 
 EXE = Path(os.environ.get("RWHEEL_EXE", ROOT / "build-windows-tests" / "rwheel.exe")).resolve()
 PYTHON_HOME = Path(os.environ["WINDOWS_PYTHON"])
 PYTHON = PYTHON_HOME / "python.exe"
 PIP = next((PYTHON_HOME / "Lib" / "ensurepip" / "_bundled").glob("pip-*.whl"))
+WINE = [] if os.name == "nt" else ["wine"]
+only_under_wine = pytest.mark.skipif(not WINE, reason="it needs Wine")
 DISPLAY_CLASS = "{4D36E968-E325-11CE-BFC1-08002BE10318}"
 
 
 def windows(value):
     """A path as Windows programs see it; anything else as text."""
-    return "Z:" + str(value).replace("/", "\\") if isinstance(value, Path) else str(value)
+    return "Z:" + str(value).replace("/", "\\") if WINE and isinstance(value, Path) else str(value)
 
 
 class WindowsVenv(Venv):
@@ -34,7 +37,11 @@ class WineRwheel(Rwheel):
         self.cwd = folder / "project"
         self.cwd.mkdir()
         self.venv = WindowsVenv(folder / "venv")
-        self.env = {name: value for name, value in os.environ.items() if name.startswith(("WINE", "LC_ALL"))}
+        self.env = {
+            name: value for name, value in os.environ.items() if name.startswith(("WINE", "LC_ALL", "SYSTEMROOT"))
+        }
+        if not WINE:
+            self.env |= dict.fromkeys(["TEMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA"], folder)
         self.env |= {"PATH": os.defpath, "PIP_CONFIG_FILE": "nul", "RWHEEL_CACHE_DIR": self.cache}
         self("venv", self.venv.path, "--python", PYTHON)
         self.env["VIRTUAL_ENV"] = self.venv.path
@@ -47,11 +54,11 @@ class WineRwheel(Rwheel):
         return self.run(EXE, *arguments, **how)
 
     def run(self, *command, **how):
-        return super().run("wine", *map(windows, command), **how)
+        return super().run(*WINE, *map(windows, command), **how)
 
     def start_program(self, *command):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        return subprocess.Popen(["wine", *map(windows, command)], env=self.variables(), text=True, **pipes)
+        return subprocess.Popen([*WINE, *map(windows, command)], env=self.variables(), text=True, **pipes)
 
     def launch(self, *command):
         """Starts a program that runs until its input is closed, and returns it with its first line of output."""

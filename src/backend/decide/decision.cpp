@@ -239,7 +239,9 @@ private:
                 suited.push_back(index);
                 continue;
             }
-            std::string why = gpu::describe(*rejection);
+            std::string why = std::holds_alternative<gpu::OtherRuntime>(*rejection)
+                                  ? fmt::format("has no builds for {}", hardware)
+                                  : gpu::describe(*rejection);
             if (const auto& systems = index.entry->systems; systems.size() == 1 && systems.front() != inputs_.system) {
                 why = fmt::format("is {}-only, and {}", gpu::system_title(systems.front()), why);
             }

@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 
 #include <algorithm>
+#include <fstream>
 
 namespace rwheel::base {
 namespace {
@@ -84,6 +85,14 @@ void write_file(const Path& path, std::string_view content, FileMode mode) {
 
 void copy_file_atomically(const Path& from, const Path& to) {
     replace_with_draft(to, [&](const Path& draft) { base::copy_file(from, draft); });
+}
+
+void write_through(const Path& path, std::string_view content) {
+    std::ofstream file(path, std::ios::binary);
+    if (!(file << content << std::flush)) {
+        throw disk_error(fmt::format("cannot write `{}`", to_text(path)),
+                         "check that its folder exists, has room and may be written to");
+    }
 }
 
 void write_file_atomically(const Path& path, std::string_view content, Durability durability) {

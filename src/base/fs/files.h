@@ -61,6 +61,8 @@ std::string read_text_file(const Path& path);
 void write_file(const Path& path, std::string_view content, FileMode mode = FileMode::Plain);
 /// As `write_file`, but readers see the old content or all of the new.
 void write_file_atomically(const Path& path, std::string_view content, Durability durability = Durability::Cached);
+/// As a shell's `>` does, so that it reaches a pipe, or a caller who has the file open already.
+void write_through(const Path& path, std::string_view content);
 /// Keeps the mode and the time. `to` must be absent.
 void copy_file(const Path& from, const Path& to);
 /// As `copy_file`, but it replaces `to` in one step, and creates missing parent folders.

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/os/interrupt.h"
 #include <array>
 #include <cerrno>
 
@@ -49,6 +50,25 @@ std::string read_standard_input() {
         text.append(buffer.data(), static_cast<std::size_t>(count));
     }
     return text;
+}
+
+bool is_interactive() {
+    return ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0;
+}
+
+std::optional<std::string> read_answer() {
+    // Ctrl-C ends a poll, where it would only restart a read.
+    pollfd readable{STDIN_FILENO, POLLIN, 0};
+    while (::poll(&readable, 1, 100) <= 0) {
+        throw_if_interrupted();
+    }
+    std::array<char, 4096> line{};
+    const ssize_t count = ::read(STDIN_FILENO, line.data(), line.size());
+    return count > 0 ? std::optional(std::string(line.data(), static_cast<std::size_t>(count))) : std::nullopt;
+}
+
+bool has_own_window() {
+    return false;
 }
 
 } // namespace rwheel::base

@@ -1,7 +1,9 @@
 #include "base/os/console.h"
 
+#include "base/os/interrupt.h"
 #include "base/os/support_win32.h"
 #include "base/os/system.h"
+#include <array>
 
 namespace rwheel::base {
 namespace {
@@ -41,6 +43,25 @@ std::optional<int> terminal_width(Stream stream) {
 
 std::string read_standard_input() {
     return win32::read_to_end(GetStdHandle(STD_INPUT_HANDLE), 0).value_or("");
+}
+
+bool is_interactive() {
+    DWORD mode = 0;
+    return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) && GetConsoleMode(handle_of(Stream::Output), &mode);
+}
+
+std::optional<std::string> read_answer() {
+    std::array<char, 4096> line{};
+    DWORD count = 0;
+    const bool has_read =
+        ReadFile(GetStdHandle(STD_INPUT_HANDLE), line.data(), win32::one_call(line.size()), &count, nullptr);
+    throw_if_interrupted();
+    return has_read && count > 0 ? std::optional(std::string(line.data(), count)) : std::nullopt;
+}
+
+bool has_own_window() {
+    DWORD process = 0;
+    return is_interactive() && GetConsoleProcessList(&process, 1) == 1;
 }
 
 } // namespace rwheel::base

@@ -25,7 +25,7 @@ void give_heap_huge_pages() {
     constexpr int megabyte = 1 << 20;
     ::mallopt(M_ARENA_MAX, 4);
     ::mallopt(M_MXFAST, 0);
-    ::mallopt(M_MMAP_THRESHOLD, 32 * megabyte);
+    ::mallopt(M_MMAP_THRESHOLD, 4 * megabyte);
     ::mallopt(M_TOP_PAD, 48 * megabyte);
 
     char* start = static_cast<char*>(::sbrk(0)) + megabyte;

@@ -1,8 +1,15 @@
 #include "base/text/format.h"
 
 #include <array>
+#include <span>
 
 namespace rwheel::base {
+
+std::string some_of(const std::vector<std::string>& items, std::size_t most) {
+    return items.size() <= most
+               ? join(items, ", ")
+               : fmt::format("{} and {} more", join(std::span(items).first(most), ", "), items.size() - most);
+}
 
 std::string counted(std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

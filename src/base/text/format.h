@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rwheel::base {
 
@@ -26,6 +27,8 @@ std::string join(const Range& items, std::string_view separator) {
     return text;
 }
 
+/// The first `most` items, as in "a, b and 3 more".
+std::string some_of(const std::vector<std::string>& items, std::size_t most);
 /// "1 package", "2 packages".
 std::string counted(std::size_t count, std::string_view noun);
 /// "182.9 MiB".

@@ -5,6 +5,7 @@
 /// Each command reads its options, calls ops/, prints the result and returns the exit status.
 namespace rwheel::cli {
 
+int setup_command(Session& session);
 int install_command(Session& session);
 int sync_command(Session& session);
 int pip_sync_command(Session& session);

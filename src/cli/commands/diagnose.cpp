@@ -89,8 +89,11 @@ int doctor_command(Session& session) {
         session.print(before);
     }
     const ops::Changes changes = plan_and_mend(session, environment, before, options);
-    const ops::Examination after =
-        options.dry_run ? before : ops::examine(session.context(), environment, settings, options);
+    ops::Examination after = before;
+    if (!options.dry_run) {
+        after = ops::examine(session.context(), environment, settings, options);
+        after.give_up();
+    }
     if (session.wants_json()) {
         base::Json result = changes.to_json();
         result.set("before", before.to_json());

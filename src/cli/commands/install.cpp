@@ -52,7 +52,7 @@ void write_report(const Session& session, const Value& file, const env::Environm
     if (file.text == "-") {
         session.console().print_json(report);
     } else {
-        base::write_file_atomically(file.path(), report.with_texts(base::concealed).dump_indented() + "\n");
+        base::write_through(file.path(), report.with_texts(base::concealed).dump_indented() + "\n");
     }
 }
 

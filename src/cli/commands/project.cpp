@@ -103,16 +103,9 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
     const ops::SyncOptions options = sync_options(settings);
     static_cast<void>(workspace.choose(options.parts));
     if (!named) {
-        const std::string preferred =
-            settings.text(flags::python).empty() ? workspace.python_version() : settings.text(flags::python);
-        const ops::Request request = settings_request(session);
-        named = ops::choose_python(context,
-                                   {env::is_version_request(preferred) ? preferred : "", workspace.requires_python(),
-                                    [&](const ops::Context& quiet, const env::Interpreter& it) {
-                                        return ops::project_shortfall(quiet, workspace, options, request, it.target);
-                                    },
-                                    request.retarget == true && settings.text(flags::python).empty()},
-                                   choice.dry_run);
+        named = ops::choose_python(
+            context, ops::python_needs_of(workspace, options, settings_request(session), settings.text(flags::python)),
+            choice.dry_run);
     }
     return session.use_environment(ops::new_venv(context, folder, *named, choice.dry_run));
 }

@@ -36,6 +36,11 @@ std::vector<OptionGroup> resolving(std::vector<OptionGroup> own) {
 Commands changing() {
     using namespace flags;
     return {
+        {"setup", Native, "[FOLDER]", "Install or repair the application in a folder, after showing the plan",
+         "setup\n"
+         "setup ComfyUI --yes",
+         {{"Options", {&python, &constraint}}, options_in(Group::Changes), options_in(Group::Gpu), options_in(Group::Indexes),
+          options_in(Group::Builds), options_in(Group::Network)}, setup_command},
         {"install", Both, "[REQUIREMENT]...", "Install packages, and keep them only if they work",
          "install torch torchvision --gpu auto\n"
          "install -r requirements.txt\n"

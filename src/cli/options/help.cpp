@@ -40,7 +40,8 @@ std::string overview(Command::Home place, std::string_view family) {
             : "";
     text += fmt::format("Usage: {} COMMAND [OPTION]...\n\nCommands:\n", full_name(family, place));
     std::string examples =
-        top ? "install torch torchvision --gpu auto\ninstall -r requirements.txt\nwhy numpy\nundo\n" : "";
+        top ? "setup ComfyUI\ninstall torch torchvision --gpu auto\ninstall -r requirements.txt\nwhy numpy\nundo\n"
+            : "";
     for (const Command& command : commands()) {
         if (!is_listed(command, place, family)) {
             continue;

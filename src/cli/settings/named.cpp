@@ -82,7 +82,7 @@ Named Named::read(const Session& session, Operands operands, const char* otherwi
     if (files.empty() && named.requirements.empty() && named.inputs.groups.empty()) {
         if (!base::is_file(otherwise)) {
             throw base::bad_input(operands == Operands::Files ? "no file was named" : "no package was named",
-                                  "--help shows examples");
+                                  "name one, or add --help for examples");
         }
         named.inputs.files.emplace_back(otherwise);
     }

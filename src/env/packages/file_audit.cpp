@@ -44,7 +44,7 @@ public:
         // Time would not do for our own files: a power cut changes their content and leaves their time.
         const auto& wheel = wheel_of(*file.owner);
         return wheel && std::ranges::any_of(wheel->files, [&](const wheel::StoredFile& stored) {
-                   return stored.hash == file.row.hash &&
+                   return stored.hash.view() == file.row.hash &&
                           stored.crc == wheel::update_crc(0, base::read_file(file.path()));
                });
     }

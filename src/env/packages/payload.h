@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/fs/files.h"
+#include "wheel/record_hash.h"
 
 #include <cstdint>
 #include <string>
@@ -22,7 +23,7 @@ struct PlacedFile {
     /// From the environment's root, with `/`.
     std::string path;
     /// As RECORD has it; empty for a file that no RECORD lists.
-    std::string hash;
+    wheel::RecordHash hash;
     std::uint64_t size = 0;
     /// The file to link, from the payload's folder. If this is empty, `content` is written instead.
     std::string source;

@@ -24,8 +24,11 @@ constexpr std::array<std::string_view, 4> installer_files{"RECORD", "INSTALLER",
 
 PlacedFile written(std::string path, std::string content, FileMode mode = FileMode::Plain) {
     const auto row = wheel::RecordEntry::of("", content);
-    return {
-        .path = std::move(path), .hash = row.hash, .size = content.size(), .content = std::move(content), .mode = mode};
+    return {.path = std::move(path),
+            .hash = wheel::RecordHash(row.hash),
+            .size = content.size(),
+            .content = std::move(content),
+            .mode = mode};
 }
 
 std::string read_member(const StoredWheel& wheel, const std::string& path) {
@@ -149,10 +152,11 @@ void add_record(Payload& payload, const std::string& site, const std::string& di
     text.reserve(usual_row * payload.files.size());
     for (const PlacedFile& file : payload.files) {
         if (file.path.starts_with(site)) {
-            wheel::append_record_row(text, std::string_view(file.path).substr(site.size()), file.hash, file.size);
+            wheel::append_record_row(text, std::string_view(file.path).substr(site.size()), file.hash.view(),
+                                     file.size);
         } else {
             const base::Path from_site = base::to_path(file.path).lexically_relative(base::to_path(site));
-            wheel::append_record_row(text, base::to_portable_text(from_site), file.hash, file.size);
+            wheel::append_record_row(text, base::to_portable_text(from_site), file.hash.view(), file.size);
         }
     }
     wheel::append_record_row(text, own_path, "", std::nullopt);

@@ -99,7 +99,7 @@ public:
         removed_.erase(key);
         const auto arrival = arriving_.find(key);
         if (arrival != arriving_.end()) {
-            if (differ(claim.hash, arrival->second.file->hash)) {
+            if (differ(claim.hash, arrival->second.file->hash.view())) {
                 shadow(present, hash_of(present));
                 overwritten_[{arrival->second.payload->owner, claim.owner}].push_back(claim.path);
             }
@@ -136,7 +136,7 @@ public:
     }
 
 private:
-    static bool differ(const std::string& one, const std::string& other) {
+    static bool differ(std::string_view one, std::string_view other) {
         return !one.empty() && !other.empty() && one != other;
     }
 
@@ -146,7 +146,7 @@ private:
         }
     }
 
-    void shadow(const Path& file, const std::string& hash) const {
+    void shadow(const Path& file, std::string_view hash) const {
         if (!hash.empty()) {
             base::copy_file_atomically(file, restored_.folder / shadow_name(hash));
         }
@@ -154,13 +154,13 @@ private:
 
     void displace(const Arrival& loser, const Arrival& winner) {
         const PlacedFile& lost = *loser.file;
-        if (differ(lost.hash, winner.file->hash) && loser.payload != winner.payload) {
+        if (differ(lost.hash.view(), winner.file->hash.view()) && loser.payload != winner.payload) {
             overwritten_[{winner.payload->owner, loser.payload->owner}].push_back(lost.path);
             lost_.emplace(loser.payload->owner, lost.path);
             if (lost.source.empty()) {
-                base::write_file(restored_.folder / shadow_name(lost.hash), lost.content, lost.mode);
+                base::write_file(restored_.folder / shadow_name(lost.hash.view()), lost.content, lost.mode);
             } else {
-                shadow(loser.payload->folder / base::to_path(lost.source), lost.hash);
+                shadow(loser.payload->folder / base::to_path(lost.source), lost.hash.view());
             }
         }
         loser.file->path.clear();
@@ -182,7 +182,7 @@ private:
         if (!base::is_file(restored_.folder / name)) {
             left_foreign_[claim.owner].push_back(claim.path);
         } else if (std::ranges::count(restored_.files, claim.path, &PlacedFile::path) == 0) {
-            restored_.files.push_back({.path = claim.path, .hash = claim.hash, .source = name});
+            restored_.files.push_back({.path = claim.path, .source = name});
         }
     }
 

@@ -62,7 +62,9 @@ Blame Investigator::blame(const spec::PackageName& checked, const CheckResult& r
     }
     for (const Clues& clues : result.clues) {
         const auto holder = owner_of(clues.holder);
-        if (holder && *holder != checked && (clues.frames.empty() || holder != owner_of(clues.frames.back()))) {
+        const bool is_for_user = result.failed_use > 0 && clues.frames.empty();
+        if (holder && (*holder != checked || is_for_user) &&
+            (clues.frames.empty() || holder != owner_of(clues.frames.back()))) {
             suspect(*holder, true, clues);
         }
     }

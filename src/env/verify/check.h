@@ -9,6 +9,16 @@
 
 namespace rwheel::env {
 
+/// An import of another's module that an application, or a plug-in of one, makes as it loads.
+struct Use {
+    std::string user;
+    std::string module;
+    /// For `from MODULE import NAME`; else empty.
+    std::string name;
+    /// "nodes.py:12".
+    std::string place;
+};
+
 /// Something to try in the environment's interpreter.
 struct Check {
     /// `Devices` starts the GPU's runtime. Those after it compute there, and compare with the CPU.
@@ -33,6 +43,8 @@ struct Check {
     std::set<spec::PackageName> stands_for;
     /// By its metadata.
     bool loads_torch = false;
+    /// Those of its modules. They come last, and count as scripts do.
+    std::vector<Use> uses;
 };
 
 /// What one exception of a chain tells of who is at fault.
@@ -75,6 +87,8 @@ struct CheckResult {
     std::map<std::string, std::vector<std::string>> seekers;
     /// The targets of the GPUs that torch lists, in its order.
     std::vector<std::string> devices;
+    /// Which of the check's uses failed, counting from 1.
+    std::size_t failed_use = 0;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };

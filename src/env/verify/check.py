@@ -211,6 +211,11 @@ def check_imports(check: dict[str, Any]) -> None:
                 raise
         except SystemExit:
             pass
+    for number, (module, name) in enumerate(check["uses"], 1):
+        check["use"] = number
+        loaded = __import__(module, fromlist=[name] if name else [])
+        if name and not hasattr(loaded, name):
+            raise ImportError(f"cannot import name '{name}' from '{module}'", name=module)
 
 
 def check_name(check: dict[str, Any]) -> None:
@@ -246,7 +251,8 @@ def run(check: dict[str, Any], absent: AbsentModules) -> dict[str, Any]:
             outcome = {"status": "skipped", "errors": [reason]} if reason else outcome
     except BaseException as error:
         outcome = describe(error, list(absent.names))
-    return {**outcome, **{key: check.get(key) for key in ("devices", "computing", "other_target", "in_script")}}
+    progress = ("devices", "computing", "other_target", "in_script", "use")
+    return {**outcome, **{key: check.get(key) for key in progress}}
 
 
 def search_first(folders: list[str]) -> None:

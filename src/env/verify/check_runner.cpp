@@ -33,15 +33,17 @@ constexpr unsigned most_processes = 4;
 
 Json check_to_json(const Check& check) {
     constexpr std::array kinds{"import", "devices", "kernels", "convolution", "attention", "batch-norm"};
-    return Json::Object{{"kind", kinds.at(static_cast<std::size_t>(check.kind))},
-                        {"distribution", check.stands_for.empty() ? check.distribution.to_string() : ""},
-                        {"modules", Json::array_of(check.modules)},
-                        {"statements", Json::array_of(check.statements)},
-                        {"script_modules", Json::array_of(check.script_modules)},
-                        {"name", check.name},
-                        {"device", check.device},
-                        {"targets", Json::array_of(check.targets)},
-                        {"targets_are_present", check.targets_are_present}};
+    return Json::Object{
+        {"kind", kinds.at(static_cast<std::size_t>(check.kind))},
+        {"distribution", check.stands_for.empty() ? check.distribution.to_string() : ""},
+        {"modules", Json::array_of(check.modules)},
+        {"statements", Json::array_of(check.statements)},
+        {"script_modules", Json::array_of(check.script_modules)},
+        {"uses", Json::array_of(check.uses, [](const Use& it) { return Json::Array{it.module, it.name}; })},
+        {"name", check.name},
+        {"device", check.device},
+        {"targets", Json::array_of(check.targets)},
+        {"targets_are_present", check.targets_are_present}};
 }
 
 CheckResult result_from(const Json& json) {
@@ -69,7 +71,8 @@ CheckResult result_from(const Json& json) {
             json["trace"].texts(),
             json["preloaded"].texts(),
             std::move(seekers),
-            json["devices"].texts()};
+            json["devices"].texts(),
+            static_cast<std::size_t>(json["use"].integer())};
 }
 
 /// The result of the check during which the process ended.

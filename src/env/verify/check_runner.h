@@ -20,6 +20,7 @@ struct CheckSettings {
     std::vector<base::Path> application_folders;
     base::Reporter* reporter = nullptr;
     std::map<std::string, std::string> variables;
+    std::vector<Use> uses;
 };
 
 /// Runs checks in child processes, in parallel, and returns their results in order. Those on the GPU must come last.

@@ -35,6 +35,10 @@ std::string Finding::to_string() const {
     if (ruling == Ruling::GpuSkipped) {
         return fmt::format("the GPU check was skipped: {}{}", diagnosis.error, cause);
     }
+    if (use) {
+        return fmt::format("{} cannot load with {} {}: {} ({}){}", use->user, distribution, version, diagnosis.error,
+                           use->place, cause);
+    }
     std::string_view failure = "does not import";
     if (kind != Check::Kind::Import) {
         constexpr std::array failures{"",

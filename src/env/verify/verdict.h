@@ -54,6 +54,8 @@ struct Finding {
     bool is_repeat = false;
     /// For a check on the GPU: it passed before the change.
     bool gpu_worked = false;
+    /// Set if it imports, and only this fails.
+    std::optional<Use> use;
 
     /// "torchao 0.17.0 does not import: AttributeError: ...", with the cause on a line of its own if it is known.
     [[nodiscard]] std::string to_string() const;

@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
+#include "env/verify/uses.h"
 #include <algorithm>
 #include <ranges>
 
@@ -24,9 +25,9 @@ void excuse_dropped_name(Finding& finding, const gpu::Catalogue& catalogue) {
     finding.diagnosis.kind = Diagnosis::Kind::Lacking;
     finding.diagnosis.cause =
         fmt::format("{} needs {}, which this {} lacks", suspects[0].needed_by, suspects[0].missing, suspects[0].name);
-    finding.diagnosis.remedy = fmt::format("nothing, if the application supplies that name; else use a version of {} "
-                                           "that was made for this {}",
-                                           suspects[0].needed_by, suspects[0].name);
+    finding.diagnosis.remedy =
+        fmt::format("if the application fails with this error too, use a version of {} that was made for this {}",
+                    suspects[0].needed_by, suspects[0].name);
 }
 
 Finding finding_for(const Check& check, const CheckResult& result, const Installed& installed,
@@ -43,6 +44,9 @@ Finding finding_for(const Check& check, const CheckResult& result, const Install
                                              : Blame{check.distribution},
                     .in_script = result.in_script,
                     .ruling = rule_on(diagnosis.kind, {.kind = check.kind, .lenient = true})};
+    if (result.failed() && result.failed_use > 0) {
+        finding.use = check.uses.at(result.failed_use - 1);
+    }
     excuse_dropped_name(finding, catalogue);
     return finding;
 }
@@ -71,7 +75,7 @@ void rule_on_all(const ChangeFacts& facts, const gpu::Catalogue& catalogue, Verd
 Names failed_imports(const Verdict& verdict) {
     Names names;
     for (const Finding& finding : verdict.findings) {
-        if (finding.kind == Check::Kind::Import) {
+        if (finding.kind == Check::Kind::Import && !finding.use) {
             names.insert(finding.distribution);
         }
     }
@@ -117,6 +121,12 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
 }
 
 CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings) const {
+    // No plug-in may stand in the way of a torch that can use the card.
+    for (Check& check : checks) {
+        if (!catalogue_.is_exclusive(check.distribution)) {
+            check.uses = uses_of(check.modules, settings.uses);
+        }
+    }
     std::vector<CheckResult> results = run_checks(checks, environment_, settings);
     return {std::move(checks), std::move(results)};
 }
@@ -172,8 +182,12 @@ Names Verifier::weigh(const CheckRun& run, const GpuTarget& gpu, const Installed
 
 void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
                             Verdict& verdict) const {
-    Names suspects = failed_imports(verdict);
-    std::erase_if(suspects, [&](const spec::PackageName& name) { return before.find(name) == nullptr; });
+    Names suspects;
+    for (const Distribution& it : before.distributions) {
+        if (verdict.failure_of(it.name()) != nullptr) {
+            suspects.insert(it.name());
+        }
+    }
     const CheckPlanner planner(before, environment_.interpreter.target, catalogue_);
     std::vector<Check> checks = planner.import_checks(suspects);
     // A build for another machine's GPU is what the user has asked for.
@@ -208,6 +222,7 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     Verdict verdict{.records = ImportRecords::load(environment_)};
     const auto touched = verdict.records.value().catch_up(after, facts.changed, facts.former_modules);
     Names affected = joined(joined(touched.checks, facts.to_mend), planner.with_dependents(touched.untraceable));
+    affected.merge(used_distributions(after, settings_.uses));
     // Metadata and sources tell who may be affected where there is no whole trace, or where only seekers are to run:
     // other modules may use what those have found.
     Names traced = verdict.records.value().traced();
@@ -263,7 +278,11 @@ Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool
         all.insert(distribution.name());
     }
     Verdict verdict;
-    CheckRun checked = run(joined(planner.import_checks(all), planner.gpu_checks(gpu)), settings_);
+    std::vector<Check> imports = planner.import_checks(all);
+    for (Check& check : imports) {
+        check.uses = uses_of(check.modules, settings_.uses);
+    }
+    CheckRun checked = run(joined(imports, planner.gpu_checks(gpu)), settings_);
     if (const GpuExaminer examiner = examiner_of(gpu);
         checked.result_of(Check::Kind::Devices) != nullptr && !examiner.works(checked)) {
         CheckRun unmasked = has_mask ? examiner.again(checked, std::nullopt) : checked;

@@ -16,15 +16,15 @@ std::uint64_t round_up_to_block(std::uint64_t offset) {
 TransientError ended_early(const File& file) {
     return TransientError(base::network_error(
         fmt::format("cannot fetch {}: the transfer was cut short", base::without_credentials(file.url)),
-        "run the command again; a download resumes where it stopped"));
+        "check the connection, or allow more --retries; what has arrived is kept"));
 }
 
 } // namespace
 
 RangeRefused::RangeRefused(const File& file)
-    : base::Error(
-          base::network_error(fmt::format("{} changed while it was fetched", base::without_credentials(file.url)),
-                              "run the command again")) {}
+    : base::Error(base::network_error(
+          fmt::format("{} changed while it was fetched", base::without_credentials(file.url)),
+          "the server may be in the middle of an update; wait some minutes, or use another with --mirror")) {}
 
 Request range_request(const File& file, const wheel::Origin& origin, ByteRange range) {
     Request request{.url = file.url, .headers = {range_header(range.begin, range.end)}};

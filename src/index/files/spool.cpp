@@ -189,7 +189,8 @@ std::size_t Spool::read(std::uint64_t offset, std::span<char> buffer) {
     const auto wanted = available_from(offset, buffer.size());
     lock.unlock();
     if (data_->read_at(offset, buffer.first(wanted)) != wanted) {
-        throw base::disk_error("a partial download in the cache was cut short", "run the command again");
+        throw base::disk_error("a partial download in the cache was cut short",
+                               "let whatever is cleaning the cache finish first, or use another with --cache-dir");
     }
     return wanted;
 }

@@ -39,7 +39,7 @@ base::Error fetch_error(std::string_view url, std::string_view reason, std::stri
     if (transfer.has_connected()) {
         throw TransientError(fetch_error(request.url,
                                          fmt::format("the transfer was cut short ({})", transfer.describe(code)),
-                                         "run the command again; a download resumes where it stopped"));
+                                         "check the connection, or allow more --retries; what has arrived is kept"));
     }
     const auto failure = error("check the connection and any proxy setting; --offline uses only the cache");
     if (gate.worth_retrying(failure, code == CURLE_OPERATION_TIMEDOUT)) {

@@ -5,12 +5,35 @@
 #include "ops/locked_environment.h"
 #include "resolver/resolve.h"
 
+#include "base/text/text.h"
 #include <algorithm>
 
 namespace rwheel::ops {
 
+base::Json DoctorFinding::to_json() const {
+    return base::Json::Object{{"kind", kind},
+                              {"text", text},
+                              {"remedy", remedy},
+                              {"fixable", severity == Severity::Fixable},
+                              {"searchable", severity == Severity::Searchable}};
+}
+
 std::size_t Examination::count(DoctorFinding::Severity severity) const {
     return static_cast<std::size_t>(std::ranges::count(findings, severity, &DoctorFinding::severity));
+}
+
+void Examination::give_up() {
+    for (DoctorFinding& finding : findings) {
+        if (finding.severity == DoctorFinding::Severity::Fixable ||
+            finding.severity == DoctorFinding::Severity::Searchable) {
+            finding.severity = DoctorFinding::Severity::Manual;
+        }
+        if (finding.severity == DoctorFinding::Severity::Manual &&
+            (finding.remedy.empty() || base::contains(finding.remedy, "doctor --fix"))) {
+            finding.remedy =
+                "rwheel has no cure; update or remove what needs that package, which `rwheel why NAME` shows";
+        }
+    }
 }
 
 bool Examination::healthy() const {
@@ -45,12 +68,7 @@ base::Json Examination::to_json() const {
     base::Json::Array problems;
     base::Json::Array notes;
     for (const DoctorFinding& finding : findings) {
-        (finding.severity == DoctorFinding::Severity::Advice ? notes : problems)
-            .emplace_back(base::Json::Object{{"kind", finding.kind},
-                                             {"text", finding.text},
-                                             {"remedy", finding.remedy},
-                                             {"fixable", finding.severity == DoctorFinding::Severity::Fixable},
-                                             {"searchable", finding.severity == DoctorFinding::Severity::Searchable}});
+        (finding.severity == DoctorFinding::Severity::Advice ? notes : problems).push_back(finding.to_json());
     }
     return base::Json::Object{{"environment", base::Json::text_or_null(base::to_text(environment))},
                               {"healthy", healthy()},

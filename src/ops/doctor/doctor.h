@@ -21,6 +21,18 @@ struct DoctorFinding {
     std::string text;
     /// May be empty.
     std::string remedy;
+    /// The package or program that fails to load or goes without; may be empty.
+    std::string subject;
+
+    [[nodiscard]] base::Json to_json() const;
+};
+
+/// What an examination is not to call fixable.
+struct Restraint {
+    /// Edits to a package that imports.
+    bool keeps_edits = false;
+    /// The texts of findings that a repair has failed to cure.
+    std::vector<std::string> searched_in_vain;
 };
 
 /// What `rwheel doctor` found.
@@ -33,6 +45,9 @@ struct Examination {
     Request cure;
     Cure repair;
 
+    /// For one that follows a fix: what is left is not offered again.
+    void give_up();
+
     [[nodiscard]] bool healthy() const;
     [[nodiscard]] std::size_t count(DoctorFinding::Severity severity) const;
     /// Several lines, each ending in a line feed.
@@ -42,7 +57,7 @@ struct Examination {
 
 /// Works on any environment, whoever built it, and uses no network. `settings` are the indexes and options for a cure.
 Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
-                    const ChangeOptions& options);
+                    const ChangeOptions& options, const Restraint& restraint = {});
 
 /// The machine alone, for the newest torch that suits it.
 Examination examine_machine(const Context& context);

@@ -97,7 +97,14 @@ public:
         }
     }
 
-    void check_files() {
+    void run_checks(const env::GpuTarget& gpu, const ChangeOptions& options) {
+        context_.reporter().activity("Checking imports");
+        const env::Verifier verifier =
+            verifier_for(context_, environment_, state_, options, base::system_temp_directory());
+        verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
+    }
+
+    void check_files(bool keeps_edits) {
         context_.reporter().activity("Checking files");
         for (const env::FileDamage& damage : env::audit_files(installed_, state_, context_.client().store())) {
             const env::Distribution& it = *damage.distribution;
@@ -108,6 +115,10 @@ public:
                      "");
                 continue;
             }
+            const env::Finding* failure = verdict_.failure_of(it.name());
+            if (keeps_edits && damage.missing.empty() && (failure == nullptr || failure->use)) {
+                continue;
+            }
             if (!damage.missing.empty()) {
                 note("missing-files", Severity::Fixable,
                      fmt::format("{} {} lacks {}", it.name(), it.version(), some_files(damage.missing)), "");
@@ -116,7 +127,7 @@ public:
                 note("edited-files", Severity::Fixable,
                      fmt::format("{} {} has edits in {}{}", it.name(), it.version(), some_files(damage.edited),
                                  damage.edit_is_shared ? "; another environment shares them through hard links" : ""),
-                     "nothing, if the edits are yours; after a fix, `rwheel undo` brings them back");
+                     "if the edits are not yours, `rwheel doctor --fix` puts the original files back");
             }
             reinstall(it.direct_url ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
                                     : spec::UserRequirement{.name = it.name(),
@@ -138,27 +149,29 @@ public:
         }
     }
 
-    void check_imports(const env::GpuTarget& gpu, const ChangeOptions& options) {
-        context_.reporter().activity("Checking imports");
-        const env::Verifier verifier =
-            verifier_for(context_, environment_, state_, options, base::system_temp_directory());
-        verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
+    void check_imports(const ChangeOptions& options, const std::vector<std::string>& searched_in_vain) {
         for (const env::Finding& finding : verdict_.findings) {
             if (finding.kind != env::Check::Kind::Import || is_stranded(*installed_.find(finding.distribution))) {
                 continue;
             }
             const auto is_replaced = [&](const env::Suspect& it) { return is_cured(it.name); };
+            const bool may_search = options.repair && !base::has(searched_in_vain, finding.to_string());
             const env::Distribution* origin = installed_.find(finding.blame.origin);
             if ((origin != nullptr && is_stranded(*origin)) || is_cured(finding.blame.origin) ||
                 is_cured(finding.distribution) || std::ranges::any_of(finding.blame.suspects, is_replaced)) {
                 note("import", Severity::Fixable, finding.to_string(), finding.diagnosis.remedy);
-            } else if (const std::string search = options.repair ? search_for(finding) : ""; !search.empty()) {
+                result_.repair.casualties.insert(finding.distribution);
+            } else if (const std::string search = may_search ? search_for(finding) : ""; !search.empty()) {
                 note("import", Severity::Searchable, finding.to_string(), search);
                 result_.repair.imports.insert(finding.distribution);
                 want({.name = finding.distribution});
             } else {
-                note("import", Severity::Manual, finding.to_string(), finding.diagnosis.remedy);
+                note("import", Severity::Manual, finding.to_string(),
+                     finding.use ? fmt::format("update {}, which was written for another {}", finding.use->user,
+                                               finding.distribution)
+                                 : finding.diagnosis.remedy);
             }
+            result_.findings.back().subject = finding.use ? finding.use->user : finding.distribution.to_string();
         }
     }
 
@@ -249,7 +262,7 @@ private:
             const env::Distribution* it = installed_.find(name);
             return it != nullptr && !it->direct_url && !catalogue.is_exclusive(name) && !state_.holds.contains(name);
         };
-        if (const gpu::Provider* provider = provider_for(catalogue, finding)) {
+        if (const gpu::Provider* provider = catalogue.provider_of(finding.diagnosis.absent)) {
             return fmt::format("`rwheel doctor --fix` tries {}", provider->requirement);
         }
         if (!is_of_versions(finding)) {
@@ -281,16 +294,17 @@ private:
 } // namespace
 
 Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
-                    const ChangeOptions& options) {
+                    const ChangeOptions& options, const Restraint& restraint) {
     Doctor doctor(context, environment, settings);
     const env::GpuTarget gpu = doctor.check_torch_set();
     doctor.check_python();
     doctor.check_debris();
-    doctor.check_files();
-    doctor.check_requirements();
     if (options.verify != VerifyMode::Off) {
-        doctor.check_imports(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
+        doctor.run_checks(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
     }
+    doctor.check_files(restraint.keeps_edits);
+    doctor.check_requirements();
+    doctor.check_imports(options, restraint.searched_in_vain);
     doctor.check_extensions();
     doctor.check_gpu(gpu, options);
     doctor.check_other_tools();

@@ -120,7 +120,8 @@ private:
 
     void check_machine() {
         const bool has_torch = torch_.installed.find(env::torch_name()) != nullptr;
-        const bool imports = base::has(verdict_.imported, env::torch_name()) && !verdict_.failure_of(env::torch_name());
+        const env::Finding* failure = verdict_.failure_of(env::torch_name());
+        const bool imports = base::has(verdict_.imported, env::torch_name()) && (failure == nullptr || failure->use);
         const bool is_for_gpu = build_.runtime != gpu::Runtime::Cpu;
         const bool works = is_for_gpu ? verdict_.gpu_passed && !uses_small_gpu() : imports;
         const bool fails = !works && std::ranges::any_of(examination_.findings, [](const DoctorFinding& it) {

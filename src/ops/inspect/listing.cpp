@@ -4,7 +4,28 @@
 #include "base/text/url_text.h"
 #include "ops/inspect/graph.h"
 
+#include <algorithm>
+
 namespace rwheel::ops {
+namespace {
+
+/// One whose version is not valid, as `2013b` is not, can satisfy nothing. But it is there, and Python imports it.
+void add_unversioned(std::vector<ListedPackage>& listing, const env::Installed& installed, const ListFilter& filter) {
+    for (const env::Debris& debris : installed.debris) {
+        if (!debris.name || debris.version || filter.excluded.contains(*debris.name)) {
+            continue;
+        }
+        const auto fields = spec::Headers::parse(base::read_file_if_present(debris.path / "METADATA").value_or(""));
+        const std::string& name = debris.name->to_string();
+        if (const std::string version(fields.first("Version")); !version.empty()) {
+            const auto place = std::ranges::lower_bound(
+                listing, name, {}, [](const ListedPackage& it) { return spec::normalize_name(it.name); });
+            listing.insert(place, {name, version, fmt::format("{}==={}", name, version)});
+        }
+    }
+}
+
+} // namespace
 
 ListedPackage ListedPackage::of(const env::Distribution& distribution, bool name_as_written) {
     ListedPackage package{.name = name_as_written ? std::string(distribution.metadata.headers.first("Name"))
@@ -64,6 +85,9 @@ std::vector<ListedPackage> list_packages(const env::Environment& environment, co
             package.location = base::to_text(distribution.location());
             package.installer = distribution.installer();
         }
+    }
+    if (!filter.only_editable && !filter.only_users) {
+        add_unversioned(listing, installed, filter);
     }
     return listing;
 }

@@ -109,8 +109,13 @@ env::Verifier verifier_for(const Context& context, const env::Environment& envir
     base::add_each_once(folders, folders_of_owners(state.requested));
     return {environment,
             context.catalogue(),
-            {options.verify_timeout, env::bytecode_is_wanted() && !options.forbids_bytecode, scratch,
-             std::move(folders), &context.reporter()},
+            {options.verify_timeout,
+             env::bytecode_is_wanted() && !options.forbids_bytecode,
+             scratch,
+             std::move(folders),
+             &context.reporter(),
+             {},
+             options.uses},
             [context]() -> const gpu::Machine& { return context.machine(); }};
 }
 

@@ -12,10 +12,12 @@ namespace rwheel::ops {
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options);
 
-/// Makes an install `doctor`'s: it clears all debris, and its request does not count as the user's own wish.
+/// Makes an install `doctor`'s: it clears all debris, and only lines from files count as the user's wishes.
 struct Cure {
     /// The distributions that do not import, for which other versions are to be tried.
     std::set<spec::PackageName> imports;
+    /// Those that should import once the rest is cured. Other versions are tried for any that has a second fault.
+    std::set<spec::PackageName> casualties;
     /// Whether the environment is to set `mask`, or none, in place of what it sets now.
     bool changes_mask = false;
     std::optional<gpu::Mask> mask;

@@ -59,8 +59,13 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
         if (auto file = ready_wheel(*packages[i], solution)) {
             wanted.push_back(std::move(*file));
             places.push_back(i);
-        } else {
+            continue;
+        }
+        try {
             wheels[i] = sources.wheel(*packages[i]->artifact, transaction);
+        } catch (base::Error& error) {
+            error.culprits = {packages[i]->name().to_string()};
+            throw;
         }
     }
     context.reporter().activity("Fetching");

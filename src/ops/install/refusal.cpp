@@ -66,11 +66,17 @@ void refuse(LockedEnvironment& place, env::HistoryEntry entry, const env::Verdic
     place.state.save(place.environment);
 
     const std::string& command = place.options.command_to_insist;
-    throw base::Error(base::ErrorKind::Verification,
+    base::Error error(base::ErrorKind::Verification,
                       story + "\nthe install was rolled back, and the environment is as it was",
                       fmt::format("{}\n{}", remedy_for(verdict, repair, place.options),
                                   command.empty() ? "-v shows the traceback, and `--verify warn` installs it anyway"
                                                   : "to install it anyway, " + command));
+    const Finding& cause = root_cause(verdict);
+    error.culprits = {cause.distribution.to_string(), cause.blame.origin.to_string()};
+    for (const env::Suspect& suspect : cause.blame.suspects) {
+        error.culprits.push_back(suspect.name.to_string());
+    }
+    throw error;
 }
 
 } // namespace rwheel::ops

@@ -35,6 +35,11 @@ void credit_bounds(const std::vector<env::LearnedBound>& learned, resolver::Reso
     }
 }
 
+Request lines_from_files(Request request) {
+    std::erase_if(request.wanted.requirements, [](const spec::UserRequirement& it) { return it.origin.file.empty(); });
+    return request;
+}
+
 } // namespace
 
 Installation::Installation(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure)
@@ -43,7 +48,7 @@ Installation::Installation(LockedEnvironment& place, const Request& request, con
                            !request.tags.implementation.empty()
                        ? VerifyMode::Off
                        : place.options.verify),
-      earlier(cure ? place.state.requested : not_replaced(place.state.requested, request)),
+      earlier(not_replaced(place.state.requested, cure ? lines_from_files(request) : request)),
       sources(place.context, place.environment.interpreter, request) {}
 
 EnvironmentState Installation::environment() const {
@@ -78,8 +83,9 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     const Request& request = installation.request;
     for (resolver::ResolvedPackage& package : solution_.resolution.packages) {
         if (installation.cure) {
-            package.requested = false;
-            std::erase_if(package.edges, [](const resolver::Edge& edge) { return !edge.from; });
+            std::erase_if(package.edges, [](const resolver::Edge& it) { return !it.from && it.origin.file.empty(); });
+            package.requested = package.requested &&
+                                std::ranges::any_of(package.edges, [](const resolver::Edge& it) { return !it.from; });
         }
     }
     state_ = state_after(solution_, plan_, place.state, requests_after(installation.earlier, request, solution_));
@@ -93,7 +99,12 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_,
                                     installation.verification);
     change.facts.lenient = request.no_dependencies && !request.exact;
-    change.facts.to_mend = installation.cure ? installation.cure->imports : env::Names();
+    // One package that stays broken is no reason to leave all the rest so.
+    if (installation.cure) {
+        change.facts.requested.clear();
+        change.facts.to_mend = installation.cure->imports;
+        change.facts.to_mend.insert(installation.cure->casualties.begin(), installation.cure->casualties.end());
+    }
     change.owner = owner_of(request);
     change.mask_is_fresh = changes_mask;
     if (is_foreign(installation.target, place.environment.interpreter.target)) {

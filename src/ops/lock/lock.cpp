@@ -121,7 +121,7 @@ void ask_for_installed(const Context& context, const env::Environment& environme
         }
     }
     if (request.wanted.requirements.empty()) {
-        throw base::bad_input("no package was named, and none is installed", "--help shows examples");
+        throw base::bad_input("no package was named, and none is installed", "name one, or add --help for examples");
     }
     // They work together as they are, even where their metadata says otherwise.
     request.no_dependencies = true;

@@ -27,22 +27,6 @@ std::optional<spec::UvLock> read_uv_lock(const base::Path& file) {
     return info ? std::optional(spec::UvLock::parse(base::read_text_file(file), file).value()) : std::nullopt;
 }
 
-/// The CPU where the user has chosen a build, whatever the cards.
-gpu::Hardware hardware_for(const Context& context, const Request& request, const ProjectParts& parts, spec::Os system) {
-    using Kind = gpu::GpuSpec::Kind;
-    const gpu::GpuSpec named =
-        request.gpu.empty() ? gpu::GpuSpec() : gpu::GpuSpec::parse(request.gpu, context.catalogue()).value();
-    const bool asks_for_cpu =
-        std::ranges::any_of(parts.extras, [](const spec::PackageName& it) { return it.is("cpu"); });
-    if (named.kind == Kind::Targets) {
-        return gpu::hardware_of(context.catalogue(), named.targets, context.options().detect.nvidia_driver);
-    }
-    const gpu::Hardware here = named.kind == Kind::Auto && !asks_for_cpu
-                                   ? gpu::hardware_of(context.catalogue(), context.machine())
-                                   : gpu::Hardware();
-    return gpu::is_served(context.catalogue(), here, system) ? here : gpu::Hardware();
-}
-
 std::string version_text(const Locked& package) {
     return package.files.version ? package.files.version->to_string() : "";
 }
@@ -84,7 +68,8 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
         throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
                               "run `uv lock`, or leave out `--locked` and `--frozen`");
     }
-    hardware_ = hardware_for(context, request_, options.parts, target.platform().os);
+    const bool asks_for_cpu = options.parts.extras.contains(*spec::PackageName::parse("cpu"));
+    hardware_ = hardware_for(context, request_.gpu, target.platform().os, !asks_for_cpu);
     if (stale.empty() && request_.upgrade.names.empty()) {
         follow_lock(*lock, options, target);
     } else {

@@ -5,6 +5,7 @@
 #include "base/text/format.h"
 #include "ops/install/install.h"
 
+#include "env/python/discovery.h"
 #include <algorithm>
 
 namespace rwheel::ops {
@@ -36,22 +37,6 @@ std::vector<Departure> settled(std::vector<Departure> departures, const Changes&
     return departures;
 }
 
-} // namespace
-
-SyncRecord SyncRecord::load(const env::Environment& environment) {
-    const base::Json json = base::read_json_or_null(sync_record_file(environment));
-    return {json["stamp"].text(),        json["was_exact"].boolean(),
-            json["retargets"].boolean(), ProjectParts::from_json(json["parts"]),
-            json["gpu"].text(),          json["machine"]};
-}
-
-void SyncRecord::save(const env::Environment& environment) const {
-    const base::Json json = base::Json::Object{
-        {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()},
-        {"gpu", gpu},     {"machine", machine}};
-    base::try_on_disk([&] { base::write_file_atomically(sync_record_file(environment), json.dump()); });
-}
-
 Shortfall project_shortfall(const Context& context, const Workspace& workspace, const SyncOptions& options,
                             Request settings, const spec::Target& target) {
     const spec::Target wanted = settings.target_from(target);
@@ -68,6 +53,32 @@ Shortfall project_shortfall(const Context& context, const Workspace& workspace, 
             }
         }
     }
+}
+
+} // namespace
+
+SyncRecord SyncRecord::load(const env::Environment& environment) {
+    const base::Json json = base::read_json_or_null(sync_record_file(environment));
+    return {json["stamp"].text(),        json["was_exact"].boolean(),
+            json["retargets"].boolean(), ProjectParts::from_json(json["parts"]),
+            json["gpu"].text(),          json["machine"]};
+}
+
+void SyncRecord::save(const env::Environment& environment) const {
+    const base::Json json = base::Json::Object{
+        {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()},
+        {"gpu", gpu},     {"machine", machine}};
+    base::try_on_disk([&] { base::write_file_atomically(sync_record_file(environment), json.dump()); });
+}
+
+PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,
+                            const std::string& asked) {
+    const std::string preferred = asked.empty() ? workspace.python_version() : asked;
+    return {env::is_version_request(preferred) ? preferred : "", workspace.requires_python(),
+            [&workspace, options, settings](const Context& quiet, const env::Interpreter& it) {
+                return project_shortfall(quiet, workspace, options, settings, it.target);
+            },
+            settings.retarget == true && asked.empty()};
 }
 
 SyncResult sync_project(const Context& context, const env::Environment& environment, const Workspace& workspace,

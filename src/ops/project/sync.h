@@ -81,8 +81,9 @@ struct SyncRecord {
     void save(const env::Environment& environment) const;
 };
 
-Shortfall project_shortfall(const Context& context, const Workspace& workspace, const SyncOptions& options,
-                            Request settings, const spec::Target& target);
+/// For a new environment of `workspace`, which must outlive the result. `asked` is the user's version, or empty.
+PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,
+                            const std::string& asked);
 
 /// Makes the environment what the workspace asks for. Nothing but a few times of files is read if it is so already.
 SyncResult sync_project(const Context& context, const env::Environment& environment, const Workspace& workspace,

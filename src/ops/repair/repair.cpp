@@ -55,8 +55,13 @@ private:
     /// Whether the user is waiting for this very import.
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
         const resolver::ResolvedPackage* package = bench_.first().solution.resolution.find(name);
-        return installation_.cure ? installation_.cure->imports.contains(name)
-                                  : package != nullptr && package->requested && package->artifact;
+        const auto is_users = [](const resolver::Edge& it) { return !it.from && !it.origin.file.empty(); };
+        const bool arrives = package != nullptr && package->artifact;
+        if (const std::optional<Cure>& cure = installation_.cure) {
+            return cure->imports.contains(name) || cure->casualties.contains(name) ||
+                   (arrives && std::ranges::any_of(package->edges, is_users));
+        }
+        return arrives && package->requested;
     }
 
     /// Those that forbid the change come first, as nothing else matters unless they are cured.
@@ -67,7 +72,8 @@ private:
                 it.before != env::Circumstances::Before::Worked) {
                 return nullptr;
             }
-            const bool is_new = it.before != env::Circumstances::Before::WasBroken && it.ruling != Ruling::OfferDoctor;
+            const bool is_new = it.before != env::Circumstances::Before::WasBroken &&
+                                (it.ruling != Ruling::OfferDoctor || installation_.cure);
             if (is_allowed() && (is_of_versions(it) || it.ruling == Ruling::RollBack) &&
                 (is_new || is_wanted(it.distribution)) && !tried.contains(it.distribution) &&
                 (next == nullptr || (it.ruling == Ruling::RollBack && next->ruling != Ruling::RollBack))) {
@@ -169,7 +175,7 @@ private:
                 throw;
             }
             bench_.record.obstacles = {"other versions could not be tried: " + error.message()};
-            bench_.record.remedy = "run it again where the index can be reached";
+            bench_.record.remedy = "check the connection to the index, and leave out `--offline`";
             return std::nullopt;
         }
     }

@@ -41,6 +41,9 @@ std::string reason_from(const Finding& failure, const PackageName& culprit, cons
         return fmt::format("does not work with {} {} ({}{})", culprit, version, error.substr(0, cut),
                            cut == std::string::npos ? "" : " ...");
     }
+    if (failure.use && culprit == failure.distribution) {
+        return fmt::format("lacks {}, which {} needs", suspect->missing, failure.use->user);
+    }
     return is_first ? fmt::format("needs {}, which {} dropped in {}", suspect->missing, culprit, briefly(version))
                     : fmt::format("needs {}, which {} {} lacks", suspect->missing, culprit, version);
 }
@@ -76,13 +79,6 @@ bool is_of_torch_set(const gpu::Catalogue& catalogue, const Finding& failure) {
     return std::ranges::any_of(failure.blame.suspects, [&](const env::Suspect& it) {
         return it.is_certain && (catalogue.is_exclusive(it.name) || catalogue.is_exclusive(it.needed_by));
     });
-}
-
-const gpu::Provider* provider_for(const gpu::Catalogue& catalogue, const Finding& failure) {
-    const std::string& absent = failure.diagnosis.absent;
-    const auto found =
-        std::ranges::find(catalogue.providers, absent.substr(0, absent.find('.')), &gpu::Provider::module);
-    return found == catalogue.providers.end() ? nullptr : &*found;
 }
 
 CureSearch::CureSearch(const Installation& installation, Workbench& bench)
@@ -138,7 +134,7 @@ bool CureSearch::is_past(const Finding& earlier, const Position& position, const
     if (now->diagnosis.error == earlier.diagnosis.error) {
         return false;
     }
-    if (provider_for(catalogue_, *now) != nullptr) {
+    if (catalogue_.provider_of(now->diagnosis.absent) != nullptr) {
         return true;
     }
     if (now->blame.suspects.empty()) {
@@ -160,7 +156,7 @@ void CureSearch::note_pin(const Position& from, const PackageName& name) {
 }
 
 std::optional<Position> CureSearch::by_provider(const Position& from, const Finding& failure) {
-    const gpu::Provider* provider = provider_for(catalogue_, failure);
+    const gpu::Provider* provider = catalogue_.provider_of(failure.diagnosis.absent);
     if (provider == nullptr || bench_.is_spent()) {
         return std::nullopt;
     }

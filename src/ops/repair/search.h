@@ -10,8 +10,6 @@ namespace rwheel::ops {
 bool is_of_versions(const env::Finding& failure);
 /// Whether it is between a package and the torch set, so that older dependencies cannot help.
 bool is_of_torch_set(const gpu::Catalogue& catalogue, const env::Finding& failure);
-/// The catalogue's distribution for a module that a failure lacks; null if there is none.
-const gpu::Provider* provider_for(const gpu::Catalogue& catalogue, const env::Finding& failure);
 
 /// The ways to get past one failed import. Each gives a position where that failure is gone, though the import may
 /// now fail for another culprit; or nothing.

@@ -157,4 +157,8 @@ std::string version_text_of(const Path& program) {
     return std::string(base::split_lines(outcome.output).front());
 }
 
+bool UvShim::is_overwritten() const {
+    return is_real_uv(path);
+}
+
 } // namespace rwheel::ops

@@ -23,6 +23,8 @@ struct UvShim {
     static UvShim install(const Context& context, const base::Path& path, const base::Json& settings);
 
     [[nodiscard]] base::Path original() const;
+    /// Whether the launcher has since put a real uv over it.
+    [[nodiscard]] bool is_overwritten() const;
     /// Gives a venv the pip shim, unless it has one. A failure is only a warning.
     void adopt(const env::Environment& environment, base::Reporter& reporter) const;
     /// Puts the real uv back, and takes the pip shim out of the venvs that got it from here.

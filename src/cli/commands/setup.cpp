@@ -1,0 +1,195 @@
+#include "ops/setup/setup.h"
+
+#include "base/os/console.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "cli/commands/commands.h"
+#include "cli/options/flags.h"
+#include "cli/output/setup_screen.h"
+#include "cli/settings/request.h"
+#include "cli/settings/saved.h"
+#include "cli/settings/translate.h"
+#include "env/python/discovery.h"
+#include "ops/shim/pip_shim.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+/// Enter alone is no answer: it may have been pressed while the plan was being made.
+bool agrees(Console& console) {
+    for (console.print("\n");;) {
+        console.print("Go ahead? [y/n] ");
+        const auto line = base::read_answer();
+        const std::string answer = base::to_lower(base::trim(line.value_or("n")));
+        if (answer == "y" || answer == "yes" || answer == "n" || answer == "no") {
+            console.print("\n");
+            return answer.starts_with('y');
+        }
+    }
+}
+
+class SetupCommand {
+public:
+    explicit SetupCommand(Session& session)
+        : session_(session), context_(session.context()),
+          hardware_(ops::hardware_for(context_, session.gpu_spec().to_string(), context_.options().detect.system)) {
+        const std::vector<std::string>& operands = session.arguments().operands;
+        contents_ = ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), hardware_.runtime);
+    }
+
+    int run() {
+        show(card_line(context_.machine(), hardware_));
+        for (const ops::Application& application : contents_.applications) {
+            plan(application);
+        }
+        const auto uv_shim = contents_.uv ? ops::UvShim::at(*contents_.uv) : std::nullopt;
+        const bool lacks_uv_shim = contents_.uv && (!uv_shim || uv_shim->is_overwritten());
+        if (lacks_uv_shim) {
+            show(fmt::format("\nSetup will also send the installs of {} through rwheel.\n", contents_.launcher));
+        }
+        const bool has_work = lacks_uv_shim || std::ranges::any_of(jobs_, &Job::has_work);
+        if (has_work && !has_consent()) {
+            tell_json(false);
+            return 0;
+        }
+        if (lacks_uv_shim) {
+            ops::UvShim::install(context_, *contents_.uv,
+                                 shim_settings(uv_shim ? uv_shim->settings : base::Json(), true));
+        }
+        std::ranges::for_each(jobs_, [&](Job& job) { apply(job); });
+        show(has_work ? "" : "\nThere is nothing for setup to do.\n");
+        show(contents_.launcher.empty()
+                 ? start_text(jobs_.front().setup.application(), jobs_.front().report.environment)
+                 : fmt::format("Start each application from {} as before.\n", contents_.launcher));
+        tell_json(has_work);
+        return status_ != 0 || std::ranges::all_of(jobs_, &ops::SetupReport::healthy, &Job::report) ? status_ : 1;
+    }
+
+private:
+    struct Job {
+        ops::Setup setup;
+        /// The plan, and then what came of it.
+        ops::SetupReport report;
+        /// What to save in the shim; nothing if there is one.
+        std::optional<base::Json> shim;
+
+        [[nodiscard]] bool has_work() const { return shim || setup.plan().has_work(); }
+    };
+
+    void show(const std::string& text) const {
+        session_.console().activity("");
+        if (!session_.wants_json()) {
+            session_.console().print(text);
+        }
+    }
+
+    /// With no card in sight nothing is saved, as images are built that way.
+    base::Json shim_settings(base::Json saved, bool retargets) {
+        if (hardware_.runtime != gpu::Runtime::Cpu && saved[flags::gpu.key].is_null()) {
+            saved.set(flags::gpu.key, "auto");
+        }
+        if (retargets && saved[flags::retarget.key].is_null()) {
+            saved.set(flags::retarget.key, "true");
+        }
+        return with_flags(std::move(saved), session_);
+    }
+
+    /// One broken application of a launcher does not keep the others from being mended.
+    template <typename Work>
+    void for_application(const ops::Application& application, const Work& work) {
+        try {
+            work();
+        } catch (const base::Error& error) {
+            if (contents_.launcher.empty() || error.kind() == base::ErrorKind::Interrupted) {
+                throw;
+            }
+            session_.console().error(error.within(base::to_text(application.folder)));
+            status_ = 1;
+        }
+    }
+
+    void plan(const ops::Application& application) {
+        for_application(application, [&] {
+            session_.enter_workspace(application.project ? std::optional(application.project->root) : std::nullopt);
+            const auto flag = session_.settings().find(flags::python);
+            const std::string python = flag && flag->rank == Rank::Flag ? session_.environment_choice().python : "";
+            const bool is_named = !env::is_version_request(python) && contents_.launcher.empty();
+            std::optional<env::Environment> environment;
+            if (is_named || application.has_environment) {
+                environment = session_.use_environment(ops::open_environment(
+                    session_.context(), {.python = is_named ? python : base::to_text(application.environment)}));
+            }
+            const bool has_shim = environment && ops::pip_shim_settings(*environment);
+            const ops::Setup setup(session_.context(), application, environment, is_named ? "" : python,
+                                   settings_request(session_), change_options(session_.settings()));
+            jobs_.push_back({setup, setup.plan(),
+                             has_shim ? std::nullopt : std::optional(shim_settings({}, application.retargets))});
+            show((jobs_.size() > 1 ? "\n" : "") +
+                 plan_text(application, setup.plan(), !has_shim, session_.wants_details()));
+        });
+    }
+
+    [[nodiscard]] bool has_consent() const {
+        const Settings& settings = session_.settings();
+        const bool may_ask = base::is_interactive() && !session_.wants_json();
+        if (!settings.is_on(flags::dry_run) &&
+            (settings.is_on(flags::yes) || (may_ask && agrees(session_.console())))) {
+            show(settings.is_on(flags::yes) ? "\n" : "");
+            return true;
+        }
+        show(may_ask || settings.is_on(flags::dry_run) ? "Nothing was changed.\n"
+                                                       : "\nNothing was changed. To go ahead, add --yes.\n");
+        return false;
+    }
+
+    void apply(Job& job) {
+        for_application(job.setup.application(), [&] {
+            const bool has_work = job.report.has_work();
+            if (has_work) {
+                job.report = job.setup.apply();
+            }
+            if (job.shim) {
+                ops::install_pip_shim(job.report.environment, *job.shim);
+            }
+            if (job.has_work()) {
+                show(outcome_text(job.setup.application(), job.report, session_.wants_details()));
+            }
+        });
+    }
+
+    void tell_json(bool is_applied) const {
+        const auto describe = [](const Job& job) {
+            const auto findings = [](const ops::SetupReport& it) {
+                return base::Json::array_of(it.findings, std::mem_fn(&ops::DoctorFinding::to_json));
+            };
+            base::Json json = job.report.changes.to_json();
+            json.set("name", job.setup.application().name);
+            json.set("folder", base::to_text(job.setup.application().folder));
+            json.set("environment", base::to_text(job.report.environment.root()));
+            json.set("found", findings(job.setup.plan()));
+            json.set("left", findings(job.report));
+            json.set("healthy", job.report.healthy());
+            return json;
+        };
+        session_.print_if_json(
+            base::Json::Object{{"applied", is_applied}, {"applications", base::Json::array_of(jobs_, describe)}});
+    }
+
+    Session& session_;
+    ops::Context context_;
+    gpu::Hardware hardware_;
+    ops::FolderContents contents_;
+    std::vector<Job> jobs_;
+    int status_ = 0;
+};
+
+} // namespace
+
+int setup_command(Session& session) {
+    return SetupCommand(session).run();
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,187 @@
+#include "cli/output/setup_screen.h"
+
+#include "base/lists.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+
+#include <algorithm>
+
+namespace rwheel::cli {
+namespace {
+
+using Texts = std::vector<std::string>;
+using Severity = ops::DoctorFinding::Severity;
+
+constexpr std::size_t most_problems = 8;
+constexpr std::size_t most_names = 3;
+
+/// As it would be typed in `folder`.
+std::string typed_in(const base::Path& folder, const base::Path& path) {
+    const base::Path relative = base::is_within(path, folder.parent_path()) ? path.lexically_relative(folder) : path;
+    return base::contains(base::to_text(relative), " ") ? fmt::format("\"{}\"", base::to_text(relative))
+                                                        : base::to_text(relative);
+}
+
+std::string section(std::string_view title, const Texts& items) {
+    std::string text = items.empty() ? "" : fmt::format("\n{}\n", title);
+    for (const std::string& item : items) {
+        text += fmt::format("  - {}\n", base::replace_all(item, "\n", "\n    "));
+    }
+    return text;
+}
+
+std::string first_lines(const std::string& text, std::size_t most) {
+    std::vector<std::string_view> lines = base::split_lines(text);
+    lines.resize(std::min(lines.size(), most));
+    return base::join(lines, "\n");
+}
+
+/// A wrong torch breaks dozens of packages, which are one problem.
+Texts problem_lines(const std::vector<ops::DoctorFinding>& findings, bool is_whole) {
+    Texts lines;
+    Texts casualties;
+    const bool replaces_torch = std::ranges::any_of(findings, [](const ops::DoctorFinding& it) {
+        return it.kind == "wrong-backend" && it.severity == Severity::Fixable;
+    });
+    for (const ops::DoctorFinding& it : findings) {
+        if (!is_whole && replaces_torch && (it.kind == "mismatched-set" || it.kind == "stranded-extension")) {
+            continue;
+        }
+        if (!is_whole && it.kind == "import" && it.severity == Severity::Fixable) {
+            base::add_once(casualties, it.subject);
+            continue;
+        }
+        const bool is_for_user = it.severity == Severity::Manual || it.severity == Severity::Advice;
+        lines.push_back(first_lines(it.text, is_whole ? SIZE_MAX : is_for_user ? 3 : 1));
+        if (is_for_user && !it.remedy.empty()) {
+            lines.back() += "\nremedy: " + first_lines(it.remedy, 1);
+        }
+    }
+    if (const std::size_t rest = lines.size() - std::min(lines.size(), most_problems); !is_whole && rest > 1) {
+        lines.resize(most_problems);
+        lines.push_back(fmt::format("{} more, which `rwheel setup -v` shows", rest));
+    }
+    if (!casualties.empty()) {
+        lines.push_back("as a result, these do not load: " + base::some_of(casualties, most_names));
+    }
+    return lines;
+}
+
+Texts change_lines(const ops::Changes& changes, std::size_t most) {
+    Texts added;
+    Texts replaced;
+    Texts restored;
+    Texts removed;
+    std::map<std::string, Texts> served;
+    Texts lines;
+    for (const ops::Addition& it : changes.install) {
+        const auto old = std::ranges::find(changes.remove, it.release.name, &env::Release::name);
+        const bool is_new = old == changes.remove.end();
+        if (it.release.name == env::torch_name().to_string()) {
+            lines.push_back(fmt::format("install torch {}{}", it.release.version,
+                                        is_new || *old == it.release ? "" : " in place of " + old->version));
+        } else if (!it.satisfied_by.empty()) {
+            served[it.satisfied_by].push_back(it.release.name);
+        } else if (is_new || *old == it.release) {
+            (is_new ? added : restored).push_back(it.release.name);
+        } else {
+            replaced.push_back(fmt::format("{} {} to {}", it.release.name, old->version, it.release.version));
+        }
+    }
+    for (const env::Release& it : changes.remove) {
+        const auto name_of = [](const ops::Addition& addition) { return addition.release.name; };
+        if (std::ranges::count(changes.install, it.name, name_of) == 0) {
+            removed.push_back(it.name);
+        }
+    }
+    for (const auto& [variant, names] : served) {
+        lines.push_back(fmt::format("let {} serve for {}", variant, base::join(names, " and ")));
+        std::erase(restored, variant);
+    }
+    for (const auto& [verb, names] : {std::pair("add", &added), std::pair("change", &replaced),
+                                      std::pair("reinstall", &restored), std::pair("remove", &removed)}) {
+        if (!names->empty()) {
+            lines.push_back(fmt::format("{} {}", verb, base::some_of(*names, most)));
+        }
+    }
+    return lines;
+}
+
+Texts step_lines(const ops::SetupReport& plan, bool lacks_shim, std::size_t most) {
+    Texts steps;
+    if (plan.is_new) {
+        steps.push_back("make the environment");
+    }
+    base::add_each_once(steps, change_lines(plan.changes, most));
+    if (!plan.searches.empty()) {
+        steps.push_back(fmt::format("try other versions until {} can be imported", base::some_of(plan.searches, most)));
+    }
+    if (plan.changes_mask) {
+        steps.emplace_back("set which GPU programs get");
+    }
+    if (std::ranges::count(plan.findings, "debris", &ops::DoctorFinding::kind) > 0) {
+        steps.emplace_back("clear what an unfinished install left");
+    }
+    if (lacks_shim) {
+        steps.emplace_back("send pip and uv through rwheel there, so that later installs are checked too");
+    }
+    return steps;
+}
+
+} // namespace
+
+std::string card_line(const gpu::Machine& machine, const gpu::Hardware& chosen) {
+    const bool is_elsewhere = !chosen.targets.empty() && !machine.has_any(chosen.targets);
+    const std::vector<gpu::Device> cards = machine.selected().empty() ? machine.devices : machine.selected();
+    return fmt::format("Card:         {}\n", is_elsewhere    ? chosen.to_string() + ", as you asked"
+                                             : cards.empty() ? "none found"
+                                             : machine.selected().empty()
+                                                 ? base::join(cards, ", ") + ", which torch cannot use"
+                                                 : base::join(cards, ", "));
+}
+
+std::string plan_text(const ops::Application& application, const ops::SetupReport& plan, bool lacks_shim,
+                      bool is_whole) {
+    const std::size_t plugins = application.plugins.size();
+    std::string text = fmt::format("Application:  {}{}\nEnvironment:  {}{}, with Python {}\n", application.name,
+                                   plugins == 0 ? "" : ", with " + base::counted(plugins, application.plugin_noun),
+                                   base::to_text(plan.environment.root()), plan.is_new ? " (new)" : "",
+                                   plan.environment.interpreter.target.python());
+    text += section("What is wrong", problem_lines(plan.findings, is_whole));
+    text += section("What setup will do", step_lines(plan, lacks_shim, is_whole ? SIZE_MAX : most_names));
+    if (plan.has_work()) {
+        text += section("Good to know", plan.remarks);
+        text += fmt::format("\nDownload:     {}{}\n",
+                            !plan.changes.download.empty() ? plan.changes.download
+                            : plan.changes.empty()         ? "nothing"
+                                                           : "nothing that is known of",
+                            plan.searches.empty() ? "" : ", and the versions that are tried");
+    }
+    return text;
+}
+
+std::string outcome_text(const ops::Application& application, const ops::SetupReport& outcome, bool is_whole) {
+    const Texts left = problem_lines(outcome.findings, is_whole);
+    std::string text = outcome.healthy() ? fmt::format("\n{} is ready.\n", application.name) : "";
+    text += section(outcome.healthy() ? "Good to know" : "What is still wrong in " + application.name, left);
+    if (!outcome.changes.empty()) {
+        text += fmt::format("{}To take the change back: rwheel undo --python {}\n", left.empty() ? "" : "\n",
+                            typed_in(base::current_directory(), outcome.environment.root()));
+    }
+    return text;
+}
+
+std::string start_text(const ops::Application& application, const env::Environment& environment) {
+    const base::Path& file = application.start_file;
+    if (!file.empty() && file.extension() != ".py") {
+        return fmt::format("To start {}, run {}\n", application.name, base::to_text(file));
+    }
+    return fmt::format("To start {}, run this in {}:\n  {} {}{}{}\n", application.name,
+                       base::to_text(application.folder),
+                       typed_in(application.folder, environment.interpreter.executable),
+                       file.empty() ? "YOUR-SCRIPT.py" : typed_in(application.folder, file),
+                       application.start_arguments.empty() ? "" : " ", application.start_arguments);
+}
+
+} // namespace rwheel::cli

@@ -1,0 +1,64 @@
+#include "env/verify/uses.h"
+
+#include "base/os/process.h"
+#include "base/text/format.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
+#include "env/verify/modules.h"
+
+#include <algorithm>
+
+namespace rwheel::env {
+
+extern const std::string_view uses_script;
+
+std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, const base::Path& folder,
+                                         const Environment& environment) {
+    if (programs.empty()) {
+        return {};
+    }
+    const base::Json plan = base::Json::Object{
+        {"application", base::to_text(folder)},
+        {"entries", base::Json::array_of(programs, [](const Program& it) { return base::to_text(it.entry); })}};
+    const base::Outcome outcome = base::run({.program = environment.interpreter.executable,
+                                             .arguments = {"-IB", "-c", std::string(uses_script)},
+                                             .input = plan.dump()});
+    // A .pth file may print before it does.
+    const std::vector<std::string_view> lines = base::split_lines(outcome.output);
+    const auto found = base::Json::parse(lines.empty() ? "" : lines.back());
+    if (!found || found->items().size() != programs.size()) {
+        throw base::bad_input(fmt::format("could not read what {} imports:\n{}", programs.front().name, outcome.errors),
+                              "`--verify off` does without that");
+    }
+    std::vector<ProgramImports> all(programs.size());
+    for (std::size_t i = 0; i < programs.size(); ++i) {
+        for (const base::Json& it : found->items()[i].items()) {
+            all[i].uses.push_back({programs[i].name, it["module"].text(), it["name"].text(), it["place"].text()});
+            if (it["absent"].boolean()) {
+                all[i].absent.push_back(all[i].uses.back());
+            }
+        }
+    }
+    return all;
+}
+
+std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses) {
+    std::vector<Use> found;
+    std::ranges::copy_if(uses, std::back_inserter(found), [&](const Use& use) {
+        const std::string path = fmt::format("{}.{}.", use.module, use.name);
+        return std::ranges::any_of(modules, [&](const std::string& it) { return path.starts_with(it + "."); });
+    });
+    return found;
+}
+
+Names used_distributions(const Installed& installed, const std::vector<Use>& uses) {
+    Names names;
+    for (const Distribution& it : installed.distributions) {
+        if (!uses.empty() && !uses_of(importable_modules(it), uses).empty()) {
+            names.insert(it.name());
+        }
+    }
+    return names;
+}
+
+} // namespace rwheel::env

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "env/verify/check_plan.h"
+
+/// What programs that are not installed, such as an application and its plug-ins, import of the packages that are.
+///
+/// It is read from their sources, as running them could start servers, downloads and installers.
+namespace rwheel::env {
+
+struct Program {
+    std::string name;
+    /// The file that is loaded first. Its own modules are sought in the folder of that.
+    base::Path entry;
+};
+
+struct ProgramImports {
+    /// Those that are sure to run as it loads: not in a function, under an `if`, or in a `try` that survives them.
+    std::vector<Use> uses;
+    /// The first use of each top-level module that neither the environment nor the application has.
+    std::vector<Use> absent;
+};
+
+/// One for each of `programs`, which run within the application in `folder`.
+std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, const base::Path& folder,
+                                         const Environment& environment);
+
+/// Those that lie in one of `modules`.
+std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses);
+Names used_distributions(const Installed& installed, const std::vector<Use>& uses);
+
+} // namespace rwheel::env

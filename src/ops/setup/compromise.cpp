@@ -1,0 +1,210 @@
+#include "ops/setup/compromise.h"
+
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "ops/install/trial.h"
+
+#include <algorithm>
+#include <span>
+
+namespace rwheel::ops {
+namespace {
+
+using Line = spec::UserRequirement;
+using Lines = std::vector<Line>;
+
+struct Obstacle {
+    base::Error error;
+    /// The requirements that it rests on.
+    std::vector<resolver::Edge> edges;
+};
+
+class Negotiation {
+public:
+    Negotiation(LockedEnvironment& place, const Needs& needs, const Examination& examination, const Failures& failures)
+        : place_(place), needs_(needs), examination_(examination), failures_(failures),
+          result_{needs.request, examination.repair, needs.findings} {}
+
+    Compromise run() {
+        Lines met;
+        Lines unmet;
+        Lines sources;
+        for (const Line& line : needs_.optional) {
+            (is_met_now(line) ? met : line.source ? sources : unmet).push_back(line);
+        }
+        start();
+        add(examination_.cure.wanted.requirements);
+        guards_installed_ = true;
+        add(met);
+        add(unmet);
+        // Last, as each attempt fetches those that came before it.
+        for (const Line& line : sources) {
+            add({&line, 1});
+        }
+        tell_unmet();
+        return std::move(result_);
+    }
+
+private:
+    [[nodiscard]] bool is_met_now(const Line& line) const {
+        return is_met(line, place_.installed, place_.environment.interpreter.target);
+    }
+
+    /// The cure keeps torch as it is, which only the application may overrule.
+    void start() {
+        result_.request.gpu = examination_.cure.gpu.empty() ? result_.request.gpu : examination_.cure.gpu;
+        Request free = result_.request;
+        std::ranges::copy(examination_.cure.wanted.constraints, std::back_inserter(result_.request.wanted.constraints));
+        if (!obstacle_to(result_.request)) {
+            return;
+        }
+        if (const auto obstacle = obstacle_to(free)) {
+            throw base::Error(obstacle->error);
+        }
+        result_.request = std::move(free);
+    }
+
+    std::optional<Obstacle> obstacle_to(const Request& request) try {
+        const std::optional<Cure> cure = result_.cure;
+        Installation installation(place_, request, cure);
+        const Solution solution = solve(place_.context, request, installation.environment(), installation.sources);
+        for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
+            if (const auto failure = failures_.find(package.name().to_string());
+                package.artifact && failure != failures_.end()) {
+                return Obstacle{failure->second};
+            }
+        }
+        for (const resolver::Edge& edge : solution.resolution.unmet) {
+            const bool is_lost = edge.from && !place_.context.catalogue().is_exclusive(*edge.from) &&
+                                 !base::has(lost_, edge.to_string());
+            if (is_lost && guards_installed_) {
+                return Obstacle{base::not_found(edge.to_string())};
+            }
+            base::add_once(lost_, edge.to_string());
+        }
+        return std::nullopt;
+    } catch (const resolver::NoSolution& failure) {
+        return Obstacle{failure, failure.edges()};
+    } catch (const base::Error& error) {
+        // If it is the index that cannot be reached, no other line would fare better.
+        const bool is_of_line = error.kind() == base::ErrorKind::BadInput ||
+                                error.kind() == base::ErrorKind::NotFound ||
+                                (error.kind() == base::ErrorKind::Network && !request.wanted.requirements.empty() &&
+                                 request.wanted.requirements.back().source);
+        if (!is_of_line) {
+            throw;
+        }
+        return Obstacle{error};
+    }
+
+    std::optional<Obstacle> try_to_add(std::span<const Line> lines) {
+        Request request = result_.request;
+        for (const Line& line : lines) {
+            request.wanted.requirements.push_back(line);
+            if (line.origin.file.empty() && examination_.cure.reinstall.names.contains(*line.name)) {
+                request.reinstall.names.insert(*line.name);
+            }
+        }
+        auto obstacle = obstacle_to(request);
+        if (!obstacle) {
+            result_.request = std::move(request);
+        }
+        return obstacle;
+    }
+
+    /// Halves what does not fit, so that a few bad lines among hundreds take few attempts.
+    void add(std::span<const Line> lines) {
+        const auto obstacle = lines.empty() ? std::nullopt : try_to_add(lines);
+        if (obstacle && lines.size() == 1) {
+            give_way(lines.front(), *obstacle);
+        } else if (obstacle) {
+            add(lines.first(lines.size() / 2));
+            add(lines.subspan(lines.size() / 2));
+        }
+    }
+
+    void give_way(const Line& line, const Obstacle& obstacle) {
+        Line bare = line;
+        bare.specifier = {};
+        const bool is_loosened = !line.specifier.empty() && !try_to_add({&bare, 1});
+        if (line.origin.file.empty()) {
+            if (!is_loosened) {
+                result_.cure.imports.erase(*line.name);
+                result_.findings.push_back({"left-out", DoctorFinding::Severity::Manual,
+                                            fmt::format("cannot mend {}: {}", *line.name, obstacle.error.message()),
+                                            obstacle.error.hint()});
+            }
+            return;
+        }
+        const std::string owner = needs_.owner_of(line.origin);
+        const std::string rivals = rivals_of(line, obstacle);
+        const std::string why =
+            rivals.empty() ? "cannot be had: " + obstacle.error.message() : "conflicts with " + rivals;
+        result_.findings.push_back(
+            {rivals.empty() ? "left-out" : "conflict",
+             is_loosened ? DoctorFinding::Severity::Advice : DoctorFinding::Severity::Manual,
+             fmt::format("{} asks for `{}`, which {}", owner, line, why),
+             is_loosened      ? fmt::format("it gets another version; if it misbehaves, update or disable {}", owner)
+             : rivals.empty() ? fmt::format("`rwheel install -r \"{}\"` shows more, and obeys any index in that file",
+                                            line.origin.file)
+                              : "update or disable one of them",
+             owner});
+    }
+
+    [[nodiscard]] std::string rivals_of(const Line& line, const Obstacle& obstacle) const {
+        std::vector<std::string> rivals;
+        const env::Distribution* torch = place_.installed.find(env::torch_name());
+        if (torch != nullptr && line.name && place_.context.catalogue().is_exclusive(*line.name) &&
+            obstacle.error.kind() == base::ErrorKind::NotFound && result_.request.gpu == needs_.request.gpu) {
+            return fmt::format("the installed torch {}", torch->version());
+        }
+        for (const resolver::Edge& edge : obstacle.edges) {
+            const spec::Requirement& asked = edge.dependency.requirement;
+            if (edge.from || (edge.origin.file == line.origin.file && edge.origin.line == line.origin.line)) {
+                continue;
+            }
+            const env::Distribution* installed = place_.installed.find(asked.name);
+            if (!edge.origin.file.empty() && !needs_.owner_of(edge.origin).empty()) {
+                base::add_once(rivals, fmt::format("{} (`{}`)", needs_.owner_of(edge.origin), asked));
+            } else if (installed != nullptr) {
+                base::add_once(rivals, fmt::format("the installed {} {}", asked.name, installed->version()));
+            }
+        }
+        return base::join(rivals, " and ");
+    }
+
+    void tell_unmet() {
+        std::map<std::string, std::vector<std::string>> lacks;
+        for (const Line& line : result_.request.wanted.requirements) {
+            const env::Distribution* it = line.name ? place_.installed.find(*line.name) : nullptr;
+            // A pin on the torch set may have been retargeted.
+            const bool is_chosen = it != nullptr && place_.context.catalogue().is_exclusive(it->name());
+            if (!line.origin.file.empty() && !is_chosen && !is_met_now(line)) {
+                base::add_once(lacks[needs_.owner_of(line.origin)],
+                               it != nullptr ? fmt::format("{} (it has {})", line, it->version()) : line.to_string());
+            }
+        }
+        for (const auto& [owner, lines] : lacks) {
+            result_.findings.push_back({"unmet-requirement", DoctorFinding::Severity::Fixable,
+                                        fmt::format("{} lacks {}", owner, base::some_of(lines, 4)), "", owner});
+        }
+    }
+
+    LockedEnvironment& place_;
+    const Needs& needs_;
+    const Examination& examination_;
+    const Failures& failures_;
+    Compromise result_;
+    /// The requirements of installed packages that the application and the cure leave unmet. No plug-in may add one.
+    std::vector<std::string> lost_;
+    bool guards_installed_ = false;
+};
+
+} // namespace
+
+Compromise Compromise::find(LockedEnvironment& place, const Needs& needs, const Examination& examination,
+                            const Failures& failures) {
+    return Negotiation(place, needs, examination, failures).run();
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,240 @@
+#include "ops/setup/setup.h"
+
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "ops/environment_choice.h"
+#include "ops/project/sync.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace rwheel::ops {
+namespace {
+
+using enum DoctorFinding::Severity;
+
+/// Keeps what is said for the plan's one screen, and shows only what is going on.
+class Remarks final : public base::Reporter {
+public:
+    explicit Remarks(base::Reporter& shown) : shown_(shown) {}
+
+    void activity(std::string_view text) override { shown_.activity(text); }
+    void detail(std::string_view text) override { shown_.detail(text); }
+    void note(std::string_view text) override { keep(notes, text); }
+    void warning(std::string_view text) override { keep(warnings, text); }
+
+    std::vector<std::string> notes;
+    std::vector<std::string> warnings;
+
+private:
+    void keep(std::vector<std::string>& list, std::string_view text) {
+        const std::scoped_lock lock(mutex_);
+        base::add_once(list, std::string(text));
+    }
+
+    base::Reporter& shown_;
+    std::mutex mutex_;
+};
+
+/// A list of the failed imports that the last setup could not cure. It can be done without.
+base::Path uncured_file(const env::Environment& environment) {
+    return environment.state_folder() / "uncured.json";
+}
+
+/// Of `doctor`'s advice, only that torch is not on the card is worth a line.
+std::vector<DoctorFinding> worth_telling(std::vector<DoctorFinding> findings) {
+    std::erase_if(findings,
+                  [](const DoctorFinding& it) { return it.severity == Advice && it.kind != "wrong-backend"; });
+    return findings;
+}
+
+SyncOptions last_sync_options(const env::Environment& environment) {
+    return {SyncRecord::load(environment).parts};
+}
+
+} // namespace
+
+bool SetupReport::has_work() const {
+    const bool has_debris = std::ranges::count(findings, "debris", &DoctorFinding::kind) > 0;
+    return is_new || !changes.empty() || !searches.empty() || changes_mask || has_debris;
+}
+
+bool SetupReport::healthy() const {
+    return std::ranges::all_of(findings, [](const DoctorFinding& it) { return it.severity == Advice; });
+}
+
+Setup::Setup(Context context, Application application, const std::optional<env::Environment>& environment,
+             std::string python_version, Request settings, ChangeOptions options)
+    : context_(std::move(context)), application_(std::move(application)), python_version_(std::move(python_version)),
+      settings_(std::move(settings)), options_(std::move(options)), plan_(make_plan(environment)) {}
+
+SetupReport Setup::make_plan(const std::optional<env::Environment>& environment) {
+    if (application_.retargets && !settings_.retarget) {
+        settings_.retarget = true;
+    }
+    const bool is_new = !environment;
+    Remarks said(context_.reporter());
+    const Context quiet = context_.reporting_to(said);
+    const env::Environment place = environment ? *environment : make_environment(quiet, true);
+    const std::vector<std::string> about_python = said.notes;
+    read_needs(quiet, place, !is_new);
+    examination_ = is_new ? examine_machine(quiet) : examine(place, true);
+
+    SetupReport plan = install(quiet, place, true);
+    plan.is_new = is_new;
+    base::add_each_once(plan.remarks, about_python);
+    base::add_each_once(plan.remarks, said.warnings);
+    if (is_new) {
+        std::erase_if(plan.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
+    }
+    std::ranges::copy(worth_telling(examination_.findings), std::inserter(plan.findings, plan.findings.begin()));
+    // What is about to be installed may supply them.
+    if (plan.changes.empty()) {
+        add_absent_modules(plan);
+    }
+    return plan;
+}
+
+env::Environment Setup::make_environment(const Context& context, bool dry_run) const {
+    const auto shortfall = [&](const Context& quiet, const env::Interpreter& it) {
+        const env::Environment empty = new_venv(quiet, application_.environment, it, true);
+        return shortfall_of(quiet, Needs::read(quiet, application_, empty, settings_).request, it.target);
+    };
+    const PythonNeeds needs =
+        application_.project
+            ? python_needs_of(*application_.project, {}, settings_, python_version_)
+            : PythonNeeds{python_version_, python_version_.empty() ? application_.pythons : spec::SpecifierSet(),
+                          shortfall};
+    return new_venv(context, application_.environment, choose_python(context, needs, dry_run), dry_run);
+}
+
+void Setup::read_needs(const Context& context, const env::Environment& environment, bool exists) {
+    needs_ = Needs::read(context, application_, environment, settings_);
+    if (exists && options_.verify != VerifyMode::Off) {
+        needs_.add_imports(context, application_, environment);
+    }
+    options_.uses = needs_.uses;
+}
+
+Examination Setup::examine(const env::Environment& environment, bool may_search) const {
+    ChangeOptions options = options_;
+    options.repair = options.repair && may_search && !application_.project;
+    Examination found = ops::examine(
+        context_, environment, settings_, options,
+        {.keeps_edits = true, .searched_in_vain = base::read_json_or_null(uncured_file(environment)).texts()});
+    // Such as one that wants a sound library. If anything loads it, that fails too, and is told.
+    const env::Installed installed = env::Installed::scan(environment);
+    const env::Names named = needs_.packages(installed);
+    std::erase_if(found.findings, [&](const DoctorFinding& it) {
+        const auto name = spec::PackageName::parse(it.subject);
+        const bool is_bystander = name && installed.find(*name) != nullptr && !named.empty() && !named.contains(*name);
+        return it.kind == "import" && it.severity == Manual && is_bystander && !needs_.is_user(it.subject);
+    });
+    return found;
+}
+
+Compromise Setup::negotiate(const env::Environment& environment) const {
+    Remarks unheard(context_.reporter());
+    const Context quiet = context_.reporting_to(unheard);
+    const ChangeOptions planning{.dry_run = true, .break_system_packages = options_.break_system_packages};
+    LockedEnvironment place(quiet, environment, planning);
+    quiet.reporter().activity("Resolving");
+    return Compromise::find(place, needs_, examination_, failures_);
+}
+
+bool Setup::retreat(const base::Error& error, const env::Environment& environment) {
+    for (const std::string& name : error.culprits) {
+        const Request before = negotiate(environment).request;
+        if (!failures_.emplace(name, error).second) {
+            continue;
+        }
+        try {
+            if (base::join(negotiate(environment).request.wanted.requirements, "\n") !=
+                base::join(before.wanted.requirements, "\n")) {
+                context_.reporter().warning(fmt::format("going on without {}: {}", name, error.message()));
+                return true;
+            }
+        } catch (const base::Error& needed) {
+            context_.reporter().detail(
+                fmt::format("{} cannot do without {}: {}", application_.name, name, needed.message()));
+        }
+        failures_.erase(name);
+    }
+    // The application's own needs come before a plug-in that they break.
+    return error.kind() == base::ErrorKind::Verification &&
+           std::erase_if(options_.uses, [&](const env::Use& it) { return it.user != application_.name; }) > 0;
+}
+
+SetupReport Setup::install(const Context& context, const env::Environment& environment, bool dry_run) {
+    ChangeOptions options = options_;
+    options.dry_run = dry_run;
+    if (application_.project) {
+        Request request = settings_;
+        request.reinstall = examination_.cure.reinstall;
+        SyncResult result =
+            sync_project(context, environment, *application_.project, last_sync_options(environment), request, options);
+        SetupReport report{.environment = environment, .changes = std::move(result.changes)};
+        if (!result.departures.empty() && !report.changes.empty()) {
+            report.remarks = {fmt::format("the lock's torch cannot use this card, so {} will differ from the lock",
+                                          base::counted(result.departures.size(), "package"))};
+        }
+        return report;
+    }
+    const Compromise compromise = negotiate(environment);
+    try {
+        LockedEnvironment place(context, environment, options);
+        SetupReport report{.environment = environment,
+                           .findings = compromise.findings,
+                           .changes = ops::install(place, compromise.request, compromise.cure),
+                           .changes_mask = compromise.cure.changes_mask};
+        std::ranges::transform(compromise.cure.imports, std::back_inserter(report.searches),
+                               &spec::PackageName::to_string);
+        return report;
+    } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::Interrupted || !retreat(error, environment)) {
+            throw;
+        }
+    }
+    return install(context, environment, dry_run);
+}
+
+void Setup::add_absent_modules(SetupReport& report) const {
+    for (const env::Use& use : needs_.absent) {
+        const auto explains = [&](const DoctorFinding& it) { return it.subject == use.user && it.severity == Manual; };
+        if (std::ranges::none_of(report.findings, explains)) {
+            report.findings.push_back(
+                {"import", Manual,
+                 fmt::format("{} imports {}, which nothing here supplies and it does not list ({})", use.user,
+                             use.module, use.place),
+                 fmt::format("see what the instructions of {} say to install", use.user), use.user});
+        }
+    }
+}
+
+SetupReport Setup::apply() {
+    const env::Environment environment = plan_.is_new ? make_environment(context_, false) : plan_.environment;
+    Remarks unheard(context_.reporter());
+    if (plan_.is_new) {
+        read_needs(context_.reporting_to(unheard), environment, true);
+    }
+    SetupReport done = install(context_, environment, false);
+    done.is_new = plan_.is_new;
+    std::erase_if(done.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
+
+    read_needs(context_.reporting_to(unheard), environment, true);
+    Examination after = examine(environment, false);
+    after.give_up();
+    const std::vector<DoctorFinding> left = worth_telling(after.findings);
+    done.findings.insert(done.findings.begin(), left.begin(), left.end());
+    add_absent_modules(done);
+    if (options_.repair) {
+        base::try_on_disk([&] {
+            base::write_file_atomically(uncured_file(environment),
+                                        base::Json::array_of(left, std::mem_fn(&DoctorFinding::text)).dump());
+        });
+    }
+    return done;
+}
+
+} // namespace rwheel::ops

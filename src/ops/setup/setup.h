@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ops/setup/compromise.h"
+
+namespace rwheel::ops {
+
+/// What `setup` has found in one application, and what it would do or has done there.
+struct SetupReport {
+    /// Of a plan, it does not exist yet if `is_new`.
+    env::Environment environment;
+    bool is_new = false;
+    std::vector<DoctorFinding> findings;
+    Changes changes;
+    /// Choices and risks to know of before agreeing.
+    std::vector<std::string> remarks;
+    /// The packages of which other versions are to be tried.
+    std::vector<std::string> searches;
+    bool changes_mask = false;
+
+    [[nodiscard]] bool has_work() const;
+    [[nodiscard]] bool healthy() const;
+};
+
+/// Installs or repairs one application, in one transaction.
+class Setup {
+public:
+    /// Examines and plans, and changes nothing. Without an `environment`, one is planned with a Python of that
+    /// `python_version`, which may be empty.
+    Setup(Context context, Application application, const std::optional<env::Environment>& environment,
+          std::string python_version, Request settings, ChangeOptions options);
+
+    [[nodiscard]] const Application& application() const { return application_; }
+    [[nodiscard]] const SetupReport& plan() const { return plan_; }
+    /// Its findings are what is still wrong afterwards.
+    SetupReport apply();
+
+private:
+    SetupReport make_plan(const std::optional<env::Environment>& environment);
+    [[nodiscard]] env::Environment make_environment(const Context& context, bool dry_run) const;
+    void read_needs(const Context& context, const env::Environment& environment, bool exists);
+    [[nodiscard]] Compromise negotiate(const env::Environment& environment) const;
+    /// Whether there is something to do without, so that the rest can be tried again.
+    bool retreat(const base::Error& error, const env::Environment& environment);
+    /// Also gives the findings about what is needed.
+    SetupReport install(const Context& context, const env::Environment& environment, bool dry_run);
+    [[nodiscard]] Examination examine(const env::Environment& environment, bool may_search) const;
+    void add_absent_modules(SetupReport& report) const;
+
+    Context context_;
+    Application application_;
+    std::string python_version_;
+    Request settings_;
+    ChangeOptions options_;
+    Needs needs_;
+    Examination examination_;
+    Failures failures_;
+    /// Last, as making it fills the others.
+    SetupReport plan_;
+};
+
+} // namespace rwheel::ops
