@@ -7,6 +7,15 @@
 namespace rwheel::backend {
 namespace {
 
+/// What serves in the place of `name` here; null if the package itself does.
+const gpu::Substitute* substitute_for(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
+                                      const spec::PackageName& name) {
+    const auto found = std::ranges::find_if(catalogue.substitutes, [&](const gpu::Substitute& substitute) {
+        return substitute.package == name && substitute.when.holds(situation);
+    });
+    return found == catalogue.substitutes.end() ? nullptr : &*found;
+}
+
 /// Variants share a package's first two numbers at best, so `==3.7.0` becomes `==3.7.*`.
 spec::SpecifierSet loosened(const spec::SpecifierSet& specifier) {
     const auto pin = specifier.pinned_version();
@@ -185,14 +194,6 @@ private:
 };
 
 } // namespace
-
-const gpu::Substitute* substitute_for(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
-                                      const spec::PackageName& name) {
-    const auto found = std::ranges::find_if(catalogue.substitutes, [&](const gpu::Substitute& substitute) {
-        return substitute.package == name && substitute.when.holds(situation);
-    });
-    return found == catalogue.substitutes.end() ? nullptr : &*found;
-}
 
 void substitute_dependencies(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
                              std::vector<resolver::Dependency>& dependencies) {

@@ -10,9 +10,6 @@ namespace rwheel::backend {
 // Variants are distributions that install the same files, such as the OpenCVs. An environment gets one of each group,
 // and a placeholder for each other that is asked for. A substitute is a variant that is taken before solving.
 
-/// What serves in the place of `name` here; null if the package itself does.
-const gpu::Substitute* substitute_for(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
-                                      const spec::PackageName& name);
 /// Each of these turns requirements on a package that has a substitute into requirements on the substitute.
 void substitute_dependencies(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
                              std::vector<resolver::Dependency>& dependencies);

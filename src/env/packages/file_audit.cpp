@@ -37,7 +37,7 @@ public:
         if (file.info->size != file.row.size) {
             return false;
         }
-        if (file.owner->installer() != "rwheel") {
+        if (file.owner->installer() != installer_name) {
             const auto record = base::file_info(file.owner->folder / "RECORD");
             return record && file.info->modified_ns <= record->modified_ns;
         }

@@ -10,12 +10,6 @@
 namespace rwheel::env {
 namespace {
 
-std::string_view take_line(std::string_view& source) {
-    const std::string_view line = source.substr(0, source.find('\n'));
-    source.remove_prefix(std::min(line.size() + 1, source.size()));
-    return line;
-}
-
 std::string_view package_of(std::string_view module) {
     const std::size_t dot = module.rfind('.');
     return module.substr(0, dot == std::string_view::npos ? 0 : dot);
@@ -72,6 +66,12 @@ void add_from_import(std::string_view line, std::string_view& rest, std::string_
 }
 
 } // namespace
+
+std::string_view take_line(std::string_view& source) {
+    const std::string_view line = source.substr(0, source.find('\n'));
+    source.remove_prefix(std::min(line.size() + 1, source.size()));
+    return line;
+}
 
 std::string top_level_of(std::string_view module) {
     return std::string(module.substr(0, module.find('.')));

@@ -2,8 +2,7 @@
 
 #include "base/little_endian.h"
 #include "base/text/format.h"
-
-#include <zlib.h>
+#include "wheel/inflate.h"
 
 #include <cstdint>
 
@@ -20,7 +19,7 @@ std::string zip_of(std::string_view name, std::string_view content) {
     const auto two = [](std::size_t value) { return base::little_endian(value, 2); };
     const auto four = [](std::size_t value) { return base::little_endian(value, 4); };
     const auto zeros = [](std::size_t count) { return std::string(count, '\0'); };
-    const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size());
+    const std::uint32_t crc = wheel::update_crc(0, content);
     const std::string version = two(20);
     const std::string description = version + zeros(6) + two(0x21) + four(crc) + four(content.size()) +
                                     four(content.size()) + two(name.size()) + zeros(2);

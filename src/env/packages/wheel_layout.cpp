@@ -1,6 +1,7 @@
 #include "env/packages/wheel_layout.h"
 
 #include "base/fs/file.h"
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/json.h"
 #include "base/text/text.h"
@@ -71,7 +72,7 @@ public:
 
     void add_member(const StoredFile& file) {
         const auto top = base::split_once(file.path, '/');
-        if (top && top->first == wheel_.dist_info && std::ranges::count(installer_files, top->second) > 0) {
+        if (top && top->first == wheel_.dist_info && base::has(installer_files, top->second)) {
             return;
         }
         if (!top || !top->first.ends_with(".data")) {

@@ -64,7 +64,8 @@ private:
         const bool is_unplanned =
             is_in_transaction(distribution.name()) &&
             std::ranges::count(journal_.swaps, environment_.relative(distribution.folder), &Swap::path) == 0;
-        return record && (record->modified_ns >= opened_ns_ || is_unplanned) && distribution.installer() != "rwheel";
+        return record && (record->modified_ns >= opened_ns_ || is_unplanned) &&
+               distribution.installer() != installer_name;
     }
 
     [[nodiscard]] bool earlier_version_meets(const spec::Requirement& requirement) const {

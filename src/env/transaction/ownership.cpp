@@ -1,6 +1,7 @@
 #include "env/transaction/ownership.h"
 
 #include "base/hash.h"
+#include "base/lists.h"
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
 #include "env/packages/legacy.h"
@@ -30,6 +31,16 @@ struct Arrival {
     const Payload* payload;
     PlacedFile* file;
 };
+
+Path shadow_folder(const Environment& environment) {
+    return environment.state_folder() / "shadowed";
+}
+
+/// The name there of the file with this RECORD hash.
+std::string shadow_name(std::string_view hash) {
+    // A hash is text from a wheel, so it is hashed again to make a safe name.
+    return base::sha256(hash).hex();
+}
 
 std::string hash_of(const Path& file) {
     return base::is_file(file) ? wheel::record_hash(base::hash_file(file)) : "";
@@ -212,7 +223,7 @@ FileChange assign_owners(Change change, const Environment& environment, const In
     std::vector<std::vector<Claim>> claims(found + installed.hidden.size());
     base::parallel_for(claims.size(), [&](std::size_t i) {
         const Distribution& distribution = i < found ? installed.distributions[i] : installed.hidden[i - found];
-        if (!distribution.inherited && std::ranges::count(change.removed, distribution.folder) == 0) {
+        if (!distribution.inherited && !base::has(change.removed, distribution.folder)) {
             claims[i] = ownership.claims_of(distribution);
         }
     });
@@ -223,15 +234,6 @@ FileChange assign_owners(Change change, const Environment& environment, const In
     }
     ownership.report(reporter);
     return ownership.finish();
-}
-
-base::Path shadow_folder(const Environment& environment) {
-    return environment.state_folder() / "shadowed";
-}
-
-std::string shadow_name(std::string_view hash) {
-    // A hash is text from a wheel, so it is hashed again to make a safe name.
-    return base::sha256(hash).hex();
 }
 
 std::uint64_t prune_shadowed(const Environment& environment) {

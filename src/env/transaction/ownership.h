@@ -28,10 +28,7 @@ struct FileChange {
 FileChange assign_owners(Change change, const Environment& environment, const Installed& installed,
                          base::Reporter& reporter);
 
-base::Path shadow_folder(const Environment& environment);
-/// The name there of the file with this RECORD hash.
-std::string shadow_name(std::string_view hash);
-/// Removes those that no installed distribution lists any more, and returns their size. The caller holds the lock.
+/// Removes the kept files that no installed distribution lists, and returns their size. The caller holds the lock.
 std::uint64_t prune_shadowed(const Environment& environment);
 
 } // namespace rwheel::env

@@ -130,7 +130,7 @@ std::vector<std::string> script_modules(const Distribution& distribution) {
 
 bool is_stray(std::string_view name) {
     const std::string lower = base::to_lower(name);
-    return std::ranges::count(stray_names, lower) > 0 || lower.starts_with("test_") || lower.ends_with("_test") ||
+    return base::has(stray_names, lower) || lower.starts_with("test_") || lower.ends_with("_test") ||
            lower.ends_with("_tests");
 }
 
@@ -174,7 +174,7 @@ std::vector<std::string> importable_modules(const Distribution& distribution, Lo
     std::vector<std::string> modules =
         importable_modules(paths, distribution.name(), declared ? LooseModules::All : loose);
     if (declared) {
-        std::erase_if(modules, [&](const std::string& module) { return std::ranges::count(*declared, module) == 0; });
+        std::erase_if(modules, [&](const std::string& module) { return !base::has(*declared, module); });
     }
     return modules;
 }

@@ -24,7 +24,7 @@ Ruling rule_on(Diagnosis::Kind failure, const Circumstances& circumstances) {
     if (circumstances.before == Before::Worked) {
         return circumstances.left_behind_by_backend ? Ruling::OfferDoctor : Ruling::RollBack;
     }
-    if (failure == Kind::Lacking || failure == Kind::NoGpu || circumstances.in_script) {
+    if (is_of_machine || circumstances.in_script) {
         return Ruling::Warn;
     }
     return failure == Kind::Crash || failure == Kind::Abi || circumstances.requested ? Ruling::RollBack : Ruling::Warn;
