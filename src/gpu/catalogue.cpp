@@ -1,9 +1,9 @@
 #include "gpu/catalogue.h"
 
 #include "base/lists.h"
+#include "base/text/format.h"
 #include "base/text/text.h"
 
-#include "base/text/format.h"
 #include <algorithm>
 
 namespace rwheel::gpu {
@@ -99,6 +99,10 @@ const Catalogue& Catalogue::builtin() {
 
 const Vendor* Catalogue::vendor(std::string_view name) const {
     return first_where(vendors, [&](const Vendor& vendor) { return vendor.name == name; });
+}
+
+const Vendor* Catalogue::vendor_for(std::optional<Runtime> runtime) const {
+    return first_where(vendors, [&](const Vendor& vendor) { return vendor.runtime == runtime; });
 }
 
 const Architecture* Catalogue::architecture(std::string_view name) const {
@@ -211,8 +215,8 @@ Toolkit Catalogue::toolkit_of(const spec::Version& torch, spec::Os system) const
 }
 
 const Provider* Catalogue::provider_of(std::string_view module) const {
-    const auto found = std::ranges::find(providers, module.substr(0, module.find('.')), &Provider::module);
-    return found == providers.end() ? nullptr : &*found;
+    const std::string_view top = module.substr(0, module.find('.'));
+    return first_where(providers, [&](const Provider& provider) { return provider.module == top; });
 }
 
 } // namespace rwheel::gpu

@@ -435,6 +435,7 @@ struct Catalogue {
     static base::Result<Catalogue> parse(std::string_view text, std::string_view origin);
 
     [[nodiscard]] const Vendor* vendor(std::string_view name) const;
+    [[nodiscard]] const Vendor* vendor_for(std::optional<Runtime> runtime) const;
     [[nodiscard]] const Architecture* architecture(std::string_view name) const;
     [[nodiscard]] const Architecture* architecture_by_pci(std::string_view vendor, std::uint16_t device) const;
     [[nodiscard]] const VariantGroup* group_of(const spec::PackageName& name) const;

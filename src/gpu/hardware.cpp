@@ -39,7 +39,7 @@ Hardware hardware_of(const Catalogue& catalogue, const Machine& machine) {
     for (const Device& device : machine.selected()) {
         hardware.runtime = catalogue.vendor(device.vendor)->runtime;
         if (!device.target.empty()) {
-            base::add_once(hardware.targets, device.acts_as.empty() ? device.target : device.acts_as);
+            base::add_once(hardware.targets, device.effective_target());
         }
         if (!device.acts_as.empty()) {
             base::add_once(hardware.spare_targets, device.target);

@@ -8,15 +8,18 @@
 namespace rwheel::gpu {
 namespace {
 
-const Vendor* vendor_for(const Catalogue& catalogue, Runtime runtime) {
-    const auto found = std::ranges::find(catalogue.vendors, runtime, &Vendor::runtime);
-    return found == catalogue.vendors.end() ? nullptr : &*found;
-}
-
 std::vector<Device> devices_of(const Machine& machine, const Vendor* vendor) {
     std::vector<Device> devices = machine.devices;
     std::erase_if(devices, [&](const Device& it) { return !vendor || it.vendor != vendor->name || it.is_disabled; });
     return devices;
+}
+
+/// Whether a GPU that a runtime lists is one of `targets`. An NVIDIA target may be known only by its generation.
+bool is_one_of(const std::vector<std::string>& targets, std::string_view seen) {
+    return std::ranges::any_of(targets, [&](std::string_view target) {
+        return target == seen ||
+               (seen.starts_with("sm_") && seen.substr(0, seen.size() - 1) == target.substr(0, target.size() - 1));
+    });
 }
 
 } // namespace
@@ -33,13 +36,6 @@ base::Json Mask::to_json() const {
                               {"rivals", base::Json::array_of(rivals)}};
 }
 
-bool is_one_of(const std::vector<std::string>& targets, std::string_view seen) {
-    return std::ranges::any_of(targets, [&](std::string_view target) {
-        return target == seen ||
-               (seen.starts_with("sm_") && seen.substr(0, seen.size() - 1) == target.substr(0, target.size() - 1));
-    });
-}
-
 std::vector<std::string> preferred_targets(const Catalogue& catalogue, std::vector<std::string> targets) {
     const auto smallness = [&](const std::string& target) {
         const Architecture* known = catalogue.architecture(target);
@@ -51,7 +47,7 @@ std::vector<std::string> preferred_targets(const Catalogue& catalogue, std::vect
 }
 
 bool user_has_mask(const Catalogue& catalogue, const Machine& machine, Runtime runtime) {
-    const Vendor* vendor = vendor_for(catalogue, runtime);
+    const Vendor* vendor = catalogue.vendor_for(runtime);
     const auto is_set = [&](const std::string& name) { return machine.readings->variable(name).has_value(); };
     return vendor != nullptr && std::ranges::any_of(vendor->masks_on(machine.readings->system()), is_set);
 }
@@ -59,7 +55,7 @@ bool user_has_mask(const Catalogue& catalogue, const Machine& machine, Runtime r
 std::vector<Mask> masks_to_try(const Catalogue& catalogue, const Machine& machine, Runtime runtime,
                                const std::vector<std::string>& targets, const std::vector<std::string>& seen) {
     constexpr std::size_t most_values = 3;
-    const Vendor* vendor = vendor_for(catalogue, runtime);
+    const Vendor* vendor = catalogue.vendor_for(runtime);
     const std::size_t count = seen.empty() ? devices_of(machine, vendor).size() : seen.size();
     // torch tells the target only of the GPUs that it calls `cuda`.
     const bool tells_targets = runtime == Runtime::Cuda || runtime == Runtime::Rocm;
@@ -93,9 +89,9 @@ std::vector<Mask> masks_to_try(const Catalogue& catalogue, const Machine& machin
 std::optional<Mask> mask_by_system_order(const Catalogue& catalogue, const Machine& machine, Runtime runtime,
                                          const std::vector<std::string>& targets) {
     std::vector<std::string> order;
-    for (const Device& device : devices_of(machine, vendor_for(catalogue, runtime))) {
+    for (const Device& device : devices_of(machine, catalogue.vendor_for(runtime))) {
         if (device.is_numbered) {
-            order.push_back(device.acts_as.empty() ? device.target : device.acts_as);
+            order.push_back(device.effective_target());
         }
     }
     if (order.empty() || is_one_of(targets, order.front())) {

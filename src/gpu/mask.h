@@ -21,9 +21,6 @@ struct Mask {
     bool operator==(const Mask&) const = default;
 };
 
-/// Whether a GPU that a runtime lists is one of `targets`. An NVIDIA target may be known only by its generation.
-bool is_one_of(const std::vector<std::string>& targets, std::string_view seen);
-
 /// Those of a build's targets that programs should get: a small or integrated GPU counts only if there is no other.
 std::vector<std::string> preferred_targets(const Catalogue& catalogue, std::vector<std::string> targets);
 

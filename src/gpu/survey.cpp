@@ -17,9 +17,7 @@ void select_named(const Catalogue& catalogue, Machine& machine, const std::vecto
         if (std::ranges::find(machine.devices, target, &Device::target) != machine.devices.end()) {
             continue;
         }
-        const auto vendor =
-            std::ranges::find(catalogue.vendors, runtime_of_target(catalogue, target), &Vendor::runtime);
-        if (vendor != catalogue.vendors.end()) {
+        if (const Vendor* vendor = catalogue.vendor_for(runtime_of_target(catalogue, target))) {
             Device& absent = machine.devices.emplace_back(Device::of(catalogue, vendor->name, target));
             absent.selected = true;
             absent.reason = "`--gpu` names it; it is not in this machine";

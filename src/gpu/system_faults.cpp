@@ -122,7 +122,7 @@ private:
         });
         const auto kernel = DriverVersion::parse(release);
         const auto needed = floor_of(&DriverFloor::kernel);
-        if (kernel && needed && *kernel < *needed && !readings_.exists("dev/dxg")) {
+        if (kernel && needed && *kernel < *needed && !readings_.is_wsl()) {
             add("old-driver", Weight::Risk,
                 fmt::format("{} needs Linux {} or later, or its patches, and this is {}",
                             base::join(build_.targets, ", "), *needed, *kernel),
@@ -131,7 +131,7 @@ private:
     }
 
     void check_wsl() {
-        if (!readings_.exists("dev/dxg")) {
+        if (!readings_.is_wsl()) {
             return;
         }
         const std::string detection = "HSA_ENABLE_DXG_DETECTION";

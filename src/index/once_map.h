@@ -27,7 +27,7 @@ public:
 
     template <typename Compute>
     const Value& get(const std::string& key, const Compute& compute) {
-        Slot& slot = group_of(key);
+        Slot& slot = slot_of(key);
         const std::scoped_lock guard(slot.mutex);
         finish(slot, compute);
         if (slot.failure) {
@@ -40,7 +40,7 @@ public:
     /// False if `compute` gave nothing, so that the key is still open.
     template <typename Compute>
     bool prepare(const std::string& key, const Compute& compute) {
-        Slot& slot = group_of(key);
+        Slot& slot = slot_of(key);
         const std::unique_lock lock(slot.mutex, std::try_to_lock);
         return !lock || finish(slot, compute);
     }
@@ -53,7 +53,7 @@ private:
         std::exception_ptr failure;
     };
 
-    Slot& group_of(const std::string& key) {
+    Slot& slot_of(const std::string& key) {
         const std::scoped_lock guard(mutex_);
         return slots_[key];
     }

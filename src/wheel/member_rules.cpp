@@ -53,7 +53,7 @@ std::string safe_member_path(std::string_view name) {
         throw unsafe_archive(fmt::format("`{}` is an absolute path", name));
     }
     // On Windows a colon names a stream of another file.
-    const bool colons_are_safe = base::host_system() != base::OperatingSystem::Windows;
+    const bool colons_are_safe = !base::host_is_windows();
     if (std::ranges::any_of(name,
                             [&](unsigned char c) { return c < ' ' || c == '\\' || (c == ':' && !colons_are_safe); })) {
         throw unsafe_archive(fmt::format("`{}` has a character that is not safe in a file name", name));

@@ -39,7 +39,8 @@ TEST_CASE("the support table in the manual is the catalogue's") {
             continue;
         }
         const std::string backends = best_index(it, spec::Os::Linux) + " | " + best_index(it, spec::Os::Windows);
-        if (rows.empty() || rows.back().vendor != it.vendor || rows.back().backends != backends || rows.back().targets.size() == 4) {
+        if (rows.empty() || rows.back().vendor != it.vendor || rows.back().backends != backends ||
+            rows.back().targets.size() == 4) {
             rows.push_back({it.vendor, backends, {}, {}});
         }
         rows.back().targets.push_back(it.name);
@@ -47,7 +48,8 @@ TEST_CASE("the support table in the manual is the catalogue's") {
     }
     std::string table = "| Targets | Products | Linux | Windows |\n|---|---|---|---|\n";
     for (const Row& row : rows) {
-        table += fmt::format("| `{}` | {} | {} |\n", base::join(row.targets, "`, `"), base::join(row.products, "; "), row.backends);
+        table += fmt::format("| `{}` | {} | {} |\n", base::join(row.targets, "`, `"), base::join(row.products, "; "),
+                             row.backends);
     }
     INFO("docs/gpus.md must hold this table:\n" << table);
     CHECK(contains(base::replace_all(base::read_file(test::source_path("docs/gpus.md")), "\r", ""), table + "\n"));

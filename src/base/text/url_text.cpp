@@ -85,7 +85,7 @@ std::optional<Path> file_url_path(std::string_view url) {
     }
     // People, and libcurl when it joins URLs, also write `file://C:/`.
     if (const auto drive = path.find_first_not_of('/');
-        host_system() == OperatingSystem::Windows && drive < path.size() && path.substr(drive + 1).starts_with(':')) {
+        host_is_windows() && drive < path.size() && path.substr(drive + 1).starts_with(':')) {
         path.remove_prefix(drive);
     }
     return to_path(percent_decode(path));

@@ -33,7 +33,7 @@ public:
         for (const Device& device : selected) {
             if (readings_.system() == spec::Os::Windows) {
                 check_adapter(device);
-            } else if (!readings_.exists("dev/dxg")) {
+            } else if (!readings_.is_wsl()) {
                 check_driver(device);
             }
             check_override(device);

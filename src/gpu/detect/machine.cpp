@@ -20,7 +20,7 @@ void probe(const Catalogue& catalogue, Machine& machine, bool ask_drivers) {
     if (!ask_drivers) {
         return;
     }
-    const bool is_wsl = is_linux && readings.exists("dev/dxg");
+    const bool is_wsl = is_linux && readings.is_wsl();
     if (is_wsl || machine.nvidia_driver || (is_linux && readings.exists("dev/nvidiactl"))) {
         adopt_nvidia_answer(readings.answer(questions::nvidia), machine);
     }

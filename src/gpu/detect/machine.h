@@ -44,6 +44,8 @@ struct Device {
     /// One of which only the target is known, named after the products that have it.
     static Device of(const Catalogue& catalogue, const std::string& vendor, const std::string& target);
 
+    /// The target whose kernels it runs.
+    [[nodiscard]] const std::string& effective_target() const { return acts_as.empty() ? target : acts_as; }
     /// The name, with the target.
     [[nodiscard]] std::string to_string() const;
 };

@@ -34,6 +34,7 @@ public:
     /// Trimmed. Empty where it cannot be read: containers deny access to the devices that they were not given.
     std::string file(const std::string& path, const Excerpt& excerpt = {});
     bool exists(const std::string& path);
+    bool is_wsl() { return exists("dev/dxg"); }
     /// Whether this user may read and write a file that exists.
     bool may_open(const std::string& path);
     /// Shorter names come first, so node 10 follows node 9.

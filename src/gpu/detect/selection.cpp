@@ -92,7 +92,7 @@ private:
         if (device.target.empty() && vendor.runtime != Runtime::Cuda) {
             return {Standing::Unserved, "the catalogue does not know it"};
         }
-        const Hardware alone{vendor.runtime, {device.acts_as.empty() ? device.target : device.acts_as}};
+        const Hardware alone{vendor.runtime, {device.effective_target()}};
         if (!device.target.empty() && vendor.pci && !is_served(catalogue_, alone, spec::Os::Linux)) {
             return {Standing::Unserved, "no index has builds for it"};
         }
