@@ -86,4 +86,9 @@ Json ChoiceRecord::to_json() const {
                         {"passed_backends", Json::array_of(passed_backends, backend_to_json)}};
 }
 
+ChoiceRecord choice_of(const env::Distribution& distribution, const env::State& state) {
+    const env::Provenance* known = state.provenance_of(distribution.name(), distribution.version());
+    return known != nullptr ? ChoiceRecord::from_json(known->choice) : ChoiceRecord{};
+}
+
 } // namespace rwheel::ops

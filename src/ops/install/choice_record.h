@@ -42,4 +42,7 @@ struct ChoiceRecord {
     [[nodiscard]] base::Json to_json() const;
 };
 
+/// Empty if rwheel did not install that version.
+ChoiceRecord choice_of(const env::Distribution& distribution, const env::State& state);
+
 } // namespace rwheel::ops

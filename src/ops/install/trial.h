@@ -32,7 +32,6 @@ public:
     Trial(Installation& installation, Solution solution, const Context& context);
 
     [[nodiscard]] const Solution& solution() const { return solution_; }
-    [[nodiscard]] bool changes_nothing() const { return !applied_; }
     [[nodiscard]] env::HistoryEntry history_entry();
 
     [[nodiscard]] env::Verdict verify();

@@ -112,8 +112,7 @@ void ask_for_installed(const Context& context, const env::Environment& environme
         }
         request.wanted.requirements.push_back(std::move(line));
 
-        const env::Provenance* known = state.provenance_of(it.name(), it.version());
-        const ChoiceRecord choice = known != nullptr ? ChoiceRecord::from_json(known->choice) : ChoiceRecord();
+        const ChoiceRecord choice = choice_of(it, state);
         const std::string url = base::revealed(choice.index);
         const auto index = choice.index_is_flat ? index::Location::flat(url) : index::Location::simple(url);
         if (!url.empty() && index && !base::has(given, *index) && !gpu::is_on_vendor_host(context.catalogue(), url)) {

@@ -2,6 +2,7 @@
 
 #include "ops/project/workspace.h"
 #include "ops/solve.h"
+#include "spec/uv_sources.h"
 
 /// What a workspace's pyproject.toml files ask for.
 namespace rwheel::ops {
@@ -10,7 +11,8 @@ namespace rwheel::ops {
 void add_declared(const Context& context, const Workspace& workspace, const ProjectParts& parts,
                   const spec::MarkerEnvironment& markers, Request& request);
 
-/// How the files differ from what the lock was made of, as far as it bears on this platform; empty if they do not.
-std::string why_stale(const Workspace& workspace, const spec::UvLock& lock, const spec::MarkerEnvironment& markers);
+/// A member's own source for a name hides the root's.
+std::vector<spec::UvSource> sources_of(const Workspace& workspace, const spec::PyProject& file,
+                                       const base::Path& folder);
 
 } // namespace rwheel::ops

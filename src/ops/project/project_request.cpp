@@ -8,6 +8,7 @@
 #include "base/text/format.h"
 #include "base/text/url_text.h"
 #include "ops/project/declared.h"
+#include "ops/project/stale_lock.h"
 #include "spec/limits.h"
 
 #include <algorithm>

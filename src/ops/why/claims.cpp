@@ -11,11 +11,6 @@ namespace {
 using env::Distribution;
 using Extras = std::map<spec::PackageName, std::vector<spec::PackageName>>;
 
-ChoiceRecord choice_of(const Distribution& distribution, const env::State& state) {
-    const env::Provenance* known = state.provenance_of(distribution.name(), distribution.version());
-    return known != nullptr ? ChoiceRecord::from_json(known->choice) : ChoiceRecord{};
-}
-
 spec::SpecifierSet specifier_in(std::string_view requirement) {
     const auto parsed = spec::Requirement::parse(requirement);
     return parsed ? parsed->specifier : spec::SpecifierSet{};

@@ -128,16 +128,13 @@ private:
                 base::add_once(needers, link.name);
             }
         }
-        const std::size_t more = needers.size() - std::min(needers.size(), most_named);
         const char* verb = needers.size() == 1 ? "needs" : "need";
-        needers.resize(needers.size() - more);
         std::vector<std::string> causes;
         if (!result.chains.empty() && result.chains.front().name.empty()) {
             causes.push_back(result.chains.front().text);
         }
         if (!needers.empty()) {
-            causes.push_back(fmt::format("{}{} {} it", base::join(needers, ", "),
-                                         more > 0 ? fmt::format(" and {} more", more) : "", verb));
+            causes.push_back(fmt::format("{} {} it", base::some_of(needers, most_named), verb));
         }
         result.answer.push_back(causes.empty() ? "Nothing installed needs it."
                                                : fmt::format("It is here because {}.", base::join(causes, ", and ")));
