@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "cli/options/flags.h"
+#include "cli/settings/translate.h"
 
 #include <algorithm>
 
@@ -82,7 +83,7 @@ base::Error with_origins(base::Error error, const Settings& settings, std::vecto
     }
     tell_option("the proxy", flags::proxy, "https_proxy HTTPS_PROXY http_proxy all_proxy ALL_PROXY");
     if (base::contains(error.hint(), "certificate")) {
-        tell_option("the file of trusted certificates", flags::cert, "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE");
+        tell_option("the file of trusted certificates", flags::cert, certificate_variables);
         tell_option("the client's certificate", flags::client_cert);
     }
     return error;

@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "base/os/system.h"
+#include "base/text/text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/translate.h"
 
@@ -121,7 +122,7 @@ void limit_to_explicit_prereleases(const Settings& settings, ops::Request& reque
     for (const auto* lines : {&request.wanted.requirements, &request.wanted.constraints, &request.overrides}) {
         for (const spec::UserRequirement& line : *lines) {
             if (line.name && std::ranges::any_of(line.specifier.clauses(), names_prerelease) &&
-                mode_for(*line.name) == "explicit") {
+                base::equals_ignoring_case(mode_for(*line.name), "explicit")) {
                 request.wanted.prereleases.set(*line.name, Prereleases::Allowed);
             }
         }

@@ -250,7 +250,7 @@ ops::Request request_options(const Session& session) {
                          .python_version = python_version_of(settings),
                          .python_platform = platform_of(settings),
                          .tags = tags_of(settings, session.dialect())};
-    request.insists = settings.text(flags::verify) == "warn";
+    request.insists = base::equals_ignoring_case(settings.text(flags::verify), "warn");
     request.no_dependencies = settings.is_on(flags::no_deps);
     request.only_dependencies = settings.is_on(flags::only_deps);
     request.without_uv_sources = names_of(settings, flags::no_sources_package);

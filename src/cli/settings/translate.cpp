@@ -45,7 +45,7 @@ index::Options network_options(const Settings& settings) {
                            .proxy = settings.text(flags::proxy),
                            .ca_file = path_of(settings, flags::cert),
                            .client_certificate = path_of(settings, flags::client_cert)};
-    for (const std::string_view name : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
+    for (const std::string_view name : base::split_words(certificate_variables)) {
         // Activated conda environments and removed tools leave these behind, naming files that are gone.
         if (const base::Path file = base::to_path(base::variable(name).value_or(""));
             !options.ca_file && base::exists(file)) {
@@ -187,7 +187,7 @@ spec::TagChoice tags_of(const Settings& settings, Dialect dialect) {
 }
 
 std::vector<base::Command> keyrings_of(const Settings& settings, const Invocation& invocation) {
-    const std::string kind = settings.text(flags::keyring_provider);
+    const std::string kind = base::to_lower(settings.text(flags::keyring_provider));
     if (const auto value = settings.find(flags::keyring_provider)) {
         static_cast<void>(value->one_of({"disabled", "auto", "subprocess", "import"}));
     }

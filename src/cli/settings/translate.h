@@ -11,6 +11,9 @@
 /// Settings in, the plain values of the layers below out.
 namespace rwheel::cli {
 
+/// The first of these that names a file serves in place of `--cert`.
+inline constexpr std::string_view certificate_variables = "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE";
+
 ConsoleOptions console_options(const Settings& settings);
 /// All but the cache folder and the command line.
 ops::ContextOptions context_options(const Settings& settings);
