@@ -17,7 +17,7 @@ from typing import Any
 from fixtures.hardware import write_sysroot
 from fixtures.replica import Replica, ecosystem
 
-from .common import Environment, require
+from .common import Environment, mirrors_but_for_pypi, require
 
 CATALOGUE = Path(__file__).parents[1] / "src" / "gpu" / "catalogue.toml"
 SYSTEMS = ("linux", "windows")
@@ -82,10 +82,6 @@ class Trial:
                 yield f"PyPI's torch {version} is built with {toolkit}, and the catalogue says otherwise"
 
 
-def mirrors_of_vendors(replica: Replica) -> str:
-    return " ".join(each for each in replica.mirrors.split() if not re.match(r"https://(pypi|files)\.", each))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--indexes", choices=("replica", "pypi", "live"), default="replica")
@@ -98,7 +94,7 @@ def main() -> None:
         os.environ.update(
             RWHEEL_CACHE_DIR=str(folder / "cache"),
             RWHEEL_SYSROOT=str(write_sysroot("no-gpu", folder / "machine")),
-            RWHEEL_MIRRORS={"replica": replica.mirrors, "pypi": mirrors_of_vendors(dead), "live": ""}[indexes],
+            RWHEEL_MIRRORS={"replica": replica.mirrors, "pypi": mirrors_but_for_pypi(dead), "live": ""}[indexes],
         )
         trial = Trial(folder, ["--isolated"] if indexes == "replica" else [])
         findings = [finding for system in SYSTEMS for finding in trial.pairings(system)]
@@ -106,7 +102,7 @@ def main() -> None:
             findings += [finding for system in SYSTEMS for finding in trial.targets(system)]
         # The replica's torch does not name its own CUDA's libraries.
         if indexes != "replica":
-            findings += trial.default_builds({"RWHEEL_MIRRORS": mirrors_of_vendors(dead)})
+            findings += trial.default_builds({"RWHEEL_MIRRORS": mirrors_but_for_pypi(dead)})
     print(*findings, f"{trial.checked} plans were made", sep="\n\n")
     require(not findings, f"the catalogue and the indexes disagree {len(findings)} times")
 

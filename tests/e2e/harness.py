@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 import venv
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from fixtures.replica.files import normalize
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("RWHEEL_BINARY", ROOT / "build" / "rwheel")).resolve()
+SERIES = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def archive_cases(wheels, sources):
@@ -28,6 +31,20 @@ def archive_cases(wheels, sources):
         for kind, rows in ((Wheel, wheels), (Sdist, sources))
         for name, row in rows.items()
     ]
+
+
+def copy_python(folder, name):
+    """An installation of this Python that is no venv, has no packages and is not externally managed."""
+    python = folder / "bin" / name
+    python.parent.mkdir(parents=True)
+    shutil.copy(Path(sys.executable).resolve(), python)
+    stdlib = Path(sysconfig.get_path("stdlib"))
+    own = folder / "lib" / stdlib.name
+    own.mkdir(parents=True)
+    for entry in stdlib.iterdir():
+        if entry.name not in ("site-packages", "EXTERNALLY-MANAGED"):
+            (own / entry.name).symlink_to(entry)
+    return python
 
 
 def wait_until(condition):
@@ -63,7 +80,7 @@ class Venv:
     def __init__(self, path: Path):
         self.path = path
         self.python = path / "bin" / "python"
-        self.site = path / "lib" / f"python{sys.version_info.major}.{sys.version_info.minor}" / "site-packages"
+        self.site = path / "lib" / f"python{SERIES}" / "site-packages"
 
     def create(self):
         venv.create(self.path, symlinks=True)
@@ -148,6 +165,13 @@ class Rwheel:
     def plan(self, *arguments, **how):
         """What an install would do, as JSON."""
         return self("install", "--dry-run", "--json", *arguments, **how)
+
+    def rolled_back(self, *arguments):
+        """The messages of an install that must fail verification and leave the environment as it was."""
+        before = self.venv.snapshot()
+        told = self("install", *arguments, code=3).err
+        assert self.venv.snapshot() == before
+        return told
 
     def start(self, *arguments, env=None, **how):
         """Starts rwheel and returns its Popen, for tests that signal it or run two at once."""

@@ -2,11 +2,10 @@
 
 import os
 import platform
-import shutil
 import sys
 
 import pytest
-from harness import Venv
+from harness import SERIES, Venv, copy_python
 
 from fixtures.replica import Wheel
 
@@ -81,15 +80,9 @@ def test_venv_finds_a_python_that_uv_installed(rwheel):
 @pytest.fixture
 def managed_python(rwheel):
     """An installation of its own, whose distributor has marked it as externally managed."""
-    stdlib = rwheel.folder / "system" / "lib" / rwheel.venv.site.parent.name
-    stdlib.mkdir(parents=True)
-    for entry in os.scandir(os.path.dirname(os.__file__)):
-        if entry.name not in ("site-packages", "EXTERNALLY-MANAGED"):
-            (stdlib / entry.name).symlink_to(entry.path)
+    python = copy_python(rwheel.folder / "system", "python3")
+    stdlib = python.parents[1] / "lib" / f"python{SERIES}"
     (stdlib / "EXTERNALLY-MANAGED").write_text("[externally-managed]\nError=Use apt\n to install packages.\n")
-    python = stdlib.parents[1] / "bin" / "python3"
-    python.parent.mkdir()
-    shutil.copy(os.path.realpath(sys.executable), python)
     return python
 
 

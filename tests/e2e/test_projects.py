@@ -3,16 +3,14 @@
 import json
 import re
 import signal
-import sys
 
 import pytest
-from harness import Venv
+from harness import SERIES, Venv
 from shims import REAL_UV, launcher_uv
 
 from fixtures.replica import Wheel
 from fixtures.replica.indexes import Style
 
-SERIES = f"{sys.version_info.major}.{sys.version_info.minor}"
 CUDA = "https://download.pytorch.org/whl/cu128"
 
 

@@ -10,14 +10,13 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Venv, wait_until
+from harness import ROOT, SERIES, Venv, wait_until
 from projects import project
 from shims import REAL_UV
 
 from fixtures.replica import Sdist, Wheel, pythons
 
 VERSION = platform.python_version()
-SERIES = VERSION.rsplit(".", 1)[0]
 
 
 @pytest.fixture(scope="module")

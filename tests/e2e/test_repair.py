@@ -18,13 +18,6 @@ def hub(pypi):
     publish_hub(pypi)
 
 
-def refused(rwheel, *arguments):
-    before = rwheel.venv.snapshot()
-    told = rwheel("install", *arguments, code=3).err
-    assert rwheel.venv.snapshot() == before
-    return told
-
-
 @pytest.mark.parametrize("dated", [True, False], ids=["dated", "undated"])
 @pytest.mark.parametrize(("pin", "newest"), [("diffuser==0.25.0", "0.25.2"), ("webui==4.44.1", "0.36.2")])
 def test_the_newest_version_that_has_the_name_is_installed(rwheel, pypi, dated, pin, newest):
@@ -159,7 +152,7 @@ def test_a_release_without_a_wheel_counts_unless_it_is_large_and_compiled(rwheel
         files = project(name, "1.7", code="OLD = 1") | {"data": random.Random(0).randbytes(size)}
         pypi.add(Sdist(name, "1.7", files=files), package(name, "2.0", tag=tag))
         pypi.add(package(f"{name}-user", "1.0", f"from {name} import OLD", [name]))
-    refused(rwheel, "codec-user")
+    rwheel.rolled_back("codec-user")
     assert builds() == []
     installs = rwheel("install", "emoji-user", "safe-user", "--json").installs
     assert installs["emoji"] == installs["safe"] == "1.7"
@@ -185,13 +178,13 @@ def test_single_file_modules_of_one_size_are_told_apart(rwheel, pypi):
 def test_a_cure_that_would_break_an_installed_package_is_refused(rwheel, pypi, declared):
     pypi.add(package("node", "1.0", "from hub import modern", ["hub>=0.30" if declared else "hub"], at=400))
     rwheel("install", "node")
-    told = refused(rwheel, "diffuser==0.25.0")
+    told = rwheel.rolled_back("diffuser==0.25.0")
     assert "diffuser 0.25.0 does not import" in told and "node 1.0" in told
 
 
 def test_a_cure_that_would_break_an_earlier_request_is_refused(rwheel):
     rwheel("install", "-r", rwheel.write("node/requirements.txt", "hub>=0.30"))
-    assert "node/requirements.txt:1" in refused(rwheel, "diffuser")
+    assert "node/requirements.txt:1" in rwheel.rolled_back("diffuser")
 
 
 @pytest.mark.parametrize("how", ["pin", "constraint", "hold"])
@@ -200,7 +193,7 @@ def test_a_pinned_culprit_is_named_and_not_moved(rwheel, how):
     words = {"pin": ["hub==1.1.1"], "constraint": ["-c", rwheel.write("c.txt", "hub==1.1.1")], "hold": []}[how]
     if how == "hold":
         rwheel("hold", "hub")
-    told = refused(rwheel, "diffuser==0.25.0", *words)
+    told = rwheel.rolled_back("diffuser==0.25.0", *words)
     assert "another version of hub might cure that" in told and "Trying" not in told
     assert {"pin": "you require hub==1.1.1", "constraint": "c.txt:1", "hold": "held"}[how] in told
 
@@ -209,7 +202,7 @@ def test_a_pinned_culprit_is_named_and_not_moved(rwheel, how):
 def test_with_no_cure_the_search_ends_and_nothing_changes(rwheel, pypi, dated):
     pypi.style.details = dated
     pypi.add(package("app", "1.0", "from hub import never", ["hub"], at=100))
-    told = refused(rwheel, "app")
+    told = rwheel.rolled_back("app")
     assert "cannot import name 'never'" in told and "found no cure" in told
     assert 0 < told.count("Trying") <= 15
     assert len(rwheel("history", "--json").json["history"]) == 1
@@ -230,7 +223,7 @@ def test_nothing_else_is_tried_where_the_user_has_fixed_the_versions(rwheel, how
 
 def test_without_the_network_the_failure_itself_is_told(rwheel):
     rwheel("install", "diffuser", "--no-repair", code=3)
-    assert "cached_download" in refused(rwheel, "diffuser", "--offline")
+    assert "cached_download" in rwheel.rolled_back("diffuser", "--offline")
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

@@ -2,12 +2,9 @@
 
 import json
 import os
-import shutil
-import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
+from harness import copy_python
 
 from fixtures.replica import Wheel
 
@@ -22,15 +19,7 @@ class Installation:
 
     def __init__(self, rwheel):
         self.rwheel = rwheel
-        self.python = rwheel.folder / "system" / "bin" / "python"
-        self.python.parent.mkdir(parents=True)
-        shutil.copy(Path(sys.executable).resolve(), self.python)
-        stdlib = Path(sysconfig.get_path("stdlib"))
-        own = rwheel.folder / "system" / "lib" / stdlib.name
-        own.mkdir(parents=True)
-        for entry in stdlib.iterdir():
-            if entry.name not in ("site-packages", "EXTERNALLY-MANAGED"):
-                (own / entry.name).symlink_to(entry)
+        self.python = copy_python(rwheel.folder / "system", "python")
         rwheel.env["VIRTUAL_ENV"] = None
         rwheel("shim", "install", "--python", self.python)
 

@@ -12,13 +12,6 @@ def module(name, source, version="1.0", requires=()):
     return Wheel(name, version, requires, files={f"{name}/__init__.py": source})
 
 
-def assert_rolled_back(rwheel, *arguments):
-    before = rwheel.venv.snapshot()
-    result = rwheel("install", *arguments, code=3)
-    assert rwheel.venv.snapshot() == before
-    return result.err
-
-
 @pytest.mark.parametrize(
     ("source", "told"),
     [
@@ -35,7 +28,7 @@ def assert_rolled_back(rwheel, *arguments):
 )
 def test_a_requested_package_that_cannot_be_imported_is_rolled_back(rwheel, pypi, source, told):
     pypi.add(Wheel("dep"), module("demo", source, requires=["dep"]))
-    assert told in assert_rolled_back(rwheel, "demo")
+    assert told in rwheel.rolled_back("demo")
 
 
 @pytest.mark.parametrize(
@@ -99,7 +92,7 @@ def test_a_dependency_is_rolled_back_only_for_a_crash_or_an_abi_error(rwheel, py
     pypi.add(module("odd", "1 / 0"), module("alien", "raise ImportError('_C.so: undefined symbol: _ZN2at')"))
     pypi.add(Wheel("one", "1.0", ["odd"]), Wheel("two", "1.0", ["alien"]))
     assert "warning: odd 1.0 does not import" in rwheel("install", "one").err
-    assert "undefined symbol" in assert_rolled_back(rwheel, "two")
+    assert "undefined symbol" in rwheel.rolled_back("two")
 
 
 @pytest.mark.parametrize("requires", [["lib"], []], ids=["declared", "undeclared"])
@@ -107,7 +100,7 @@ def test_an_upgrade_that_breaks_a_working_package_is_rolled_back(rwheel, pypi, r
     pypi.add(module("lib", "old = 1"), module("lib", "new = 1", "2.0"))
     pypi.add(module("app", "from lib import old", requires=requires))
     rwheel("install", "app", "lib==1.0")
-    assert "app 1.0 no longer imports" in assert_rolled_back(rwheel, "lib==2.0")
+    assert "app 1.0 no longer imports" in rwheel.rolled_back("lib==2.0")
     assert rwheel.python("import app; print(app.old)") == "1"
 
     assert "warning: app 1.0 no longer imports" in rwheel("install", "lib==2.0", "--no-deps").err
@@ -137,7 +130,7 @@ def test_a_verdict_in_one_environment_says_nothing_of_another(rwheel, pypi):
     pypi.add(module("demo", "import sys\nassert not sys.prefix.endswith('second')"))
     assert "Verified 1 import" in rwheel("install", "demo").err
     rwheel.venv = Venv(rwheel.folder / "second").create()
-    assert "Verified" not in assert_rolled_back(rwheel, "demo", "--python", rwheel.venv.path)
+    assert "Verified" not in rwheel.rolled_back("demo", "--python", rwheel.venv.path)
 
 
 @pytest.mark.parametrize("session", [False, True], ids=["child", "daemon"])
