@@ -259,6 +259,20 @@ def test_a_broken_package_counts_only_if_something_lists_or_imports_it(rwheel, c
     assert "sound 1.0 does not import" in rwheel("setup", code=1).out
 
 
+def test_what_failed_its_check_is_not_tried_again(rwheel, comfy, pypi):
+    stray = Wheel("stray", requires=["lib"], files={"stray.py": "from lib import never"})
+    pypi.add(stray, Wheel("crash", files={"crash.py": "import os; os.abort()"}))
+    rwheel.pip_install(pypi, "stray==1.0", "lib==2.0")
+    comfy("A", "crash")
+    assert "A asks for `crash`" in set_up(rwheel, code=1)
+
+
+def test_a_folder_inside_a_project_is_not_that_project(rwheel):
+    rwheel.write("pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["lib"]\n')
+    rwheel.write("part/pyproject.toml", "[tool.ruff]\n")
+    assert "found nothing to set up" in rwheel("setup", "part", "--yes", code=1).err
+
+
 def test_requirements_without_a_solution_change_nothing(rwheel, comfy):
     rwheel.write("requirements.txt", "core\nlib>5")
     before = rwheel.venv.snapshot()
@@ -363,6 +377,10 @@ def test_a_uv_project_follows_its_lock_and_keeps_what_else_is_there(rwheel, repl
     rwheel("install", "mine", "--python", ".venv")
     assert IDLE in rwheel("setup", "--yes").out
     assert Venv(rwheel.cwd / ".venv").installed() == {"lib": "1.0", "mine": "1.0"}
+    (Venv(rwheel.cwd / ".venv").site / "~ine").mkdir()
+    screen = rwheel("setup", "--yes", code=1).out
+    assert IDLE in screen
+    assert "rwheel doctor --fix" in screen
 
 
 def test_stability_matrix_gets_every_package_mended_and_its_uv_replaced(rwheel, pypi):
@@ -373,6 +391,7 @@ def test_stability_matrix_gets_every_package_mended_and_its_uv_replaced(rwheel, 
     for name, needs in (("Bad", "unknown"), ("ComfyUI", "core"), ("Not installed", "core")):
         write_comfyui(data / "Packages" / name, needs, "")
     venvs = [Venv(data / "Packages" / name / "venv").create() for name in ("Bad", "ComfyUI")]
+    assert "unknown" in rwheel("setup", code=1).err
     assert "unknown" in rwheel("setup", "--yes", code=1).err
     assert [venv.installed() for venv in venvs] == [{}, {"core": "1.0"}]
     assert not (data / "Packages" / "Not installed" / "venv").exists()

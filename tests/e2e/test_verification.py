@@ -159,3 +159,9 @@ def test_a_stray_script_beside_a_package_is_not_run(rwheel, pypi):
     pypi.add(Wheel("demo", files={"demo/__init__.py": "", "train.py": script, "download_models.py": script}))
     assert "Verified 1 import" in rwheel("install", "demo").err
     assert not trace.exists()
+
+
+def test_the_mode_may_be_in_capitals(rwheel, pypi):
+    pypi.add(Wheel("bad", files={"bad.py": "1 / 0"}))
+    assert "does not import" in rwheel("install", "bad", "--verify", "WARN").err
+    assert rwheel.venv.installed() == {"bad": "1.0"}

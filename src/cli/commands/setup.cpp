@@ -53,7 +53,7 @@ public:
         const bool has_work = lacks_uv_shim || std::ranges::any_of(jobs_, &Job::has_work);
         if (has_work && !has_consent()) {
             tell_json(false);
-            return 0;
+            return status_;
         }
         if (lacks_uv_shim) {
             ops::UvShim::install(context_, *contents_.uv,

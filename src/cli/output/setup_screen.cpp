@@ -120,7 +120,7 @@ Texts step_lines(const ops::SetupReport& plan, bool lacks_shim, std::size_t most
     if (plan.changes_mask) {
         steps.emplace_back("set which GPU programs get");
     }
-    if (std::ranges::count(plan.findings, "debris", &ops::DoctorFinding::kind) > 0) {
+    if (plan.clears_debris) {
         steps.emplace_back("clear what an unfinished install left");
     }
     if (lacks_shim) {

@@ -22,6 +22,16 @@ std::size_t Examination::count(DoctorFinding::Severity severity) const {
     return static_cast<std::size_t>(std::ranges::count(findings, severity, &DoctorFinding::severity));
 }
 
+Request Examination::revealed_cure() const {
+    Request request = cure;
+    for (spec::UserRequirement& each : request.wanted.requirements) {
+        if (each.source) {
+            each.source->url = base::revealed(each.source->url);
+        }
+    }
+    return request;
+}
+
 void Examination::give_up() {
     for (DoctorFinding& finding : findings) {
         if (finding.severity == DoctorFinding::Severity::Fixable ||
@@ -80,12 +90,7 @@ base::Json Examination::to_json() const {
 Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
              const ChangeOptions& options) {
     LockedEnvironment place(context, environment, options);
-    Request cure = examination.cure;
-    for (spec::UserRequirement& each : cure.wanted.requirements) {
-        if (each.source) {
-            each.source->url = base::revealed(each.source->url);
-        }
-    }
+    Request cure = examination.revealed_cure();
     std::optional<Cure> repair = examination.repair;
     while (true) {
         try {

@@ -45,6 +45,8 @@ struct Examination {
     Request cure;
     Cure repair;
 
+    /// With the secrets that its URLs need. Throws if a variable for one is not set.
+    [[nodiscard]] Request revealed_cure() const;
     /// For one that follows a fix: what is left is not offered again.
     void give_up();
 

@@ -101,7 +101,7 @@ std::optional<Application> read_application(TableReader& entry, const base::Path
     }
     if (entry.flag("project").value_or(false)) {
         it.project = Workspace::find(home);
-        if (!it.project || it.project->declares_nothing()) {
+        if (!it.project || it.project->current != home || it.project->declares_nothing()) {
             return std::nullopt;
         }
         places = {it.project->environment_folder()};

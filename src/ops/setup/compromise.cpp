@@ -33,7 +33,7 @@ public:
             (is_met_now(line) ? met : line.source ? sources : unmet).push_back(line);
         }
         start();
-        add(examination_.cure.wanted.requirements);
+        add(examination_.revealed_cure().wanted.requirements);
         guards_installed_ = true;
         add(met);
         add(unmet);

@@ -37,16 +37,42 @@ private:
     std::mutex mutex_;
 };
 
-/// A list of the failed imports that the last setup could not cure. It can be done without.
+/// What the last setup tried in vain: `{"imports": [TEXT...], "packages": {NAME: ERROR}}`. It can be done without.
 base::Path uncured_file(const env::Environment& environment) {
     return environment.state_folder() / "uncured.json";
 }
 
-/// Of `doctor`'s advice, only that torch is not on the card is worth a line.
-std::vector<DoctorFinding> worth_telling(std::vector<DoctorFinding> findings) {
-    std::erase_if(findings,
-                  [](const DoctorFinding& it) { return it.severity == Advice && it.kind != "wrong-backend"; });
-    return findings;
+Failures earlier_failures(const env::Environment& environment) {
+    const base::Json saved = base::read_json_or_null(uncured_file(environment));
+    Failures failures;
+    for (const auto& [name, message] : saved["packages"].members()) {
+        failures.emplace(name, base::Error(base::ErrorKind::Verification, message.text()));
+    }
+    return failures;
+}
+
+/// A failed build is not kept, as the next run may find the compiler that it lacked.
+void save_uncured(const env::Environment& environment, const Examination& examination, const Failures& failures) {
+    base::Json packages = base::Json::Object();
+    for (const auto& [name, error] : failures) {
+        if (error.kind() == base::ErrorKind::Verification) {
+            packages.set(name, error.message());
+        }
+    }
+    const base::Json saved =
+        base::Json::Object{{"imports", base::Json::array_of(examination.findings, std::mem_fn(&DoctorFinding::text))},
+                           {"packages", packages}};
+    base::try_on_disk([&] { base::write_file_atomically(uncured_file(environment), saved.dump()); });
+}
+
+/// A project is only synced, which does not mend everything.
+void leave_to_doctor(std::vector<DoctorFinding>& findings) {
+    for (DoctorFinding& it : findings) {
+        if (it.severity == Fixable) {
+            it.severity = Manual;
+            it.remedy = "`rwheel doctor --fix` in the project's folder mends this";
+        }
+    }
 }
 
 SyncOptions last_sync_options(const env::Environment& environment) {
@@ -56,8 +82,7 @@ SyncOptions last_sync_options(const env::Environment& environment) {
 } // namespace
 
 bool SetupReport::has_work() const {
-    const bool has_debris = std::ranges::count(findings, "debris", &DoctorFinding::kind) > 0;
-    return is_new || !changes.empty() || !searches.empty() || changes_mask || has_debris;
+    return is_new || !changes.empty() || !searches.empty() || changes_mask || clears_debris;
 }
 
 bool SetupReport::healthy() const {
@@ -78,17 +103,21 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment)
     const Context quiet = context_.reporting_to(said);
     const env::Environment place = environment ? *environment : make_environment(quiet, true);
     const std::vector<std::string> about_python = said.notes;
+    failures_ = earlier_failures(place);
     read_needs(quiet, place, !is_new);
     examination_ = is_new ? examine_machine(quiet) : examine(place, true);
 
     SetupReport plan = install(quiet, place, true);
     plan.is_new = is_new;
+    if (application_.project && plan.changes.empty()) {
+        leave_to_doctor(examination_.findings);
+    }
     base::add_each_once(plan.remarks, about_python);
     base::add_each_once(plan.remarks, said.warnings);
     if (is_new) {
         std::erase_if(plan.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
     }
-    std::ranges::copy(worth_telling(examination_.findings), std::inserter(plan.findings, plan.findings.begin()));
+    std::ranges::copy(worth_telling(examination_, place), std::inserter(plan.findings, plan.findings.begin()));
     // What is about to be installed may supply them.
     if (plan.changes.empty()) {
         add_absent_modules(plan);
@@ -120,18 +149,23 @@ void Setup::read_needs(const Context& context, const env::Environment& environme
 Examination Setup::examine(const env::Environment& environment, bool may_search) const {
     ChangeOptions options = options_;
     options.repair = options.repair && may_search && !application_.project;
-    Examination found = ops::examine(
-        context_, environment, settings_, options,
-        {.keeps_edits = true, .searched_in_vain = base::read_json_or_null(uncured_file(environment)).texts()});
-    // Such as one that wants a sound library. If anything loads it, that fails too, and is told.
+    const base::Json uncured = base::read_json_or_null(uncured_file(environment));
+    return ops::examine(context_, environment, settings_, options,
+                        {.keeps_edits = true, .searched_in_vain = uncured["imports"].texts()});
+}
+
+std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
+                                                const env::Environment& environment) const {
     const env::Installed installed = env::Installed::scan(environment);
     const env::Names named = needs_.packages(installed);
-    std::erase_if(found.findings, [&](const DoctorFinding& it) {
+    std::vector<DoctorFinding> findings = examination.findings;
+    std::erase_if(findings, [&](const DoctorFinding& it) {
+        // Such as one that wants a sound library. If anything loads it, that fails too, and is told.
         const auto name = spec::PackageName::parse(it.subject);
-        const bool is_bystander = name && installed.find(*name) != nullptr && !named.empty() && !named.contains(*name);
-        return it.kind == "import" && it.severity == Manual && is_bystander && !needs_.is_user(it.subject);
+        const bool is_bystander = name && !named.empty() && !named.contains(*name) && !needs_.is_user(it.subject);
+        return it.severity == Advice ? it.kind != "wrong-backend" : it.severity == Manual && is_bystander;
     });
-    return found;
+    return findings;
 }
 
 Compromise Setup::negotiate(const env::Environment& environment) const {
@@ -187,7 +221,8 @@ SetupReport Setup::install(const Context& context, const env::Environment& envir
         SetupReport report{.environment = environment,
                            .findings = compromise.findings,
                            .changes = ops::install(place, compromise.request, compromise.cure),
-                           .changes_mask = compromise.cure.changes_mask};
+                           .changes_mask = compromise.cure.changes_mask,
+                           .clears_debris = !place.installed.debris.empty()};
         std::ranges::transform(compromise.cure.imports, std::back_inserter(report.searches),
                                &spec::PackageName::to_string);
         return report;
@@ -224,15 +259,11 @@ SetupReport Setup::apply() {
 
     read_needs(context_.reporting_to(unheard), environment, true);
     Examination after = examine(environment, false);
-    after.give_up();
-    const std::vector<DoctorFinding> left = worth_telling(after.findings);
-    done.findings.insert(done.findings.begin(), left.begin(), left.end());
+    application_.project ? leave_to_doctor(after.findings) : after.give_up();
+    std::ranges::copy(worth_telling(after, environment), std::inserter(done.findings, done.findings.begin()));
     add_absent_modules(done);
-    if (options_.repair) {
-        base::try_on_disk([&] {
-            base::write_file_atomically(uncured_file(environment),
-                                        base::Json::array_of(left, std::mem_fn(&DoctorFinding::text)).dump());
-        });
+    if (options_.repair && options_.verify != VerifyMode::Off) {
+        save_uncured(environment, after, failures_);
     }
     return done;
 }

@@ -16,6 +16,7 @@ struct SetupReport {
     /// The packages of which other versions are to be tried.
     std::vector<std::string> searches;
     bool changes_mask = false;
+    bool clears_debris = false;
 
     [[nodiscard]] bool has_work() const;
     [[nodiscard]] bool healthy() const;
@@ -44,6 +45,8 @@ private:
     /// Also gives the findings about what is needed.
     SetupReport install(const Context& context, const env::Environment& environment, bool dry_run);
     [[nodiscard]] Examination examine(const env::Environment& environment, bool may_search) const;
+    [[nodiscard]] std::vector<DoctorFinding> worth_telling(const Examination& examination,
+                                                           const env::Environment& environment) const;
     void add_absent_modules(SetupReport& report) const;
 
     Context context_;
