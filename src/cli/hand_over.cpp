@@ -42,7 +42,7 @@ void hand_over(Session& session, const base::Error& error, const base::Path& sta
     const char* tool = invocation.tool == Dialect::Pip ? "pip" : "uv";
     // Unknown flags are found before anything is read, but for other causes the input is gone by now.
     if (session.arguments().unknown.empty() && base::has(invocation.words, "-")) {
-        throw error;
+        throw base::Error(error);
     }
     if (!invocation.has_real_tool()) {
         throw error.with_hint(fmt::format("{}\nor run `pip install {}`, and the real {} will take such commands",

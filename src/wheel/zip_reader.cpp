@@ -6,6 +6,7 @@
 #include "wheel/member_rules.h"
 #include "wheel/zip_source.h"
 
+#include "base/os/startup.h"
 #include <algorithm>
 
 namespace rwheel::wheel {
@@ -42,6 +43,17 @@ void read_attributes(zip_t* zip, ZipMember& member) {
 
 class ZipReader::Archive {
 public:
+    Archive(const Archive&) = delete;
+    Archive& operator=(const Archive&) = delete;
+    ~Archive() {
+        constexpr zip_int64_t many_entries = 30'000;
+        const bool was_large = zip_get_num_entries(zip_.get(), 0) > many_entries;
+        zip_.reset();
+        if (was_large) {
+            base::return_freed_memory();
+        }
+    }
+
     Archive(ByteSource& bytes, int flags) : source_(bytes) {
         if ((flags & ZIP_CHECKCONS) == 0) {
             source_.limit_reading(max_directory_bytes);

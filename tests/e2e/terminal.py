@@ -16,6 +16,9 @@ class Terminal:
     def __init__(self, command, variables, cwd, columns=100):
         self.ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
+        # Wine wants Enter as a carriage return, and may not yet have told the terminal so.
+        modes = termios.tcgetattr(theirs)
+        termios.tcsetattr(theirs, termios.TCSANOW, [modes[0] & ~termios.ICRNL, *modes[1:]])
         streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
         # As its controlling terminal, so that Ctrl-C is a signal.
         words = ["setsid", "--ctty", "--wait", *map(str, command)]

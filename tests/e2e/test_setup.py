@@ -266,6 +266,11 @@ def test_what_failed_its_check_is_not_tried_again(rwheel, comfy, pypi):
     comfy("A", "crash")
     assert "A asks for `crash`" in set_up(rwheel, code=1)
 
+    pypi.add(Wheel("crash", "2.0"))
+    rwheel.write("requirements.txt", "core\ncrash")
+    set_up(rwheel, "--refresh")
+    assert rwheel.venv.installed()["crash"] == "2.0"
+
 
 def test_a_folder_inside_a_project_is_not_that_project(rwheel):
     rwheel.write("pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["lib"]\n')

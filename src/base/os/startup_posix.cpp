@@ -46,4 +46,8 @@ void prepare_process() {
     give_heap_huge_pages();
 }
 
+void return_freed_memory() {
+    ::malloc_trim(0);
+}
+
 } // namespace rwheel::base

@@ -33,7 +33,7 @@ std::optional<base::Path> marked_folder(TableReader& entry, const base::Path& fo
     std::vector<std::string> places = list_at(entry, "inside");
     places.insert(places.begin(), ".");
     for (const std::string& place : places) {
-        const base::Path home = path_below(folder, place);
+        base::Path home = path_below(folder, place);
         if (std::ranges::all_of(markers, [&](const std::string& it) { return base::exists(path_below(home, it)); })) {
             return home;
         }

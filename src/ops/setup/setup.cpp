@@ -6,6 +6,7 @@
 #include "ops/environment_choice.h"
 #include "ops/project/sync.h"
 
+#include "base/os/interrupt.h"
 #include <algorithm>
 #include <mutex>
 
@@ -40,15 +41,6 @@ private:
 /// What the last setup tried in vain: `{"imports": [TEXT...], "packages": {NAME: ERROR}}`. It can be done without.
 base::Path uncured_file(const env::Environment& environment) {
     return environment.state_folder() / "uncured.json";
-}
-
-Failures earlier_failures(const env::Environment& environment) {
-    const base::Json saved = base::read_json_or_null(uncured_file(environment));
-    Failures failures;
-    for (const auto& [name, message] : saved["packages"].members()) {
-        failures.emplace(name, base::Error(base::ErrorKind::Verification, message.text()));
-    }
-    return failures;
 }
 
 /// A failed build is not kept, as the next run may find the compiler that it lacked.
@@ -103,9 +95,9 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment)
     const Context quiet = context_.reporting_to(said);
     const env::Environment place = environment ? *environment : make_environment(quiet, true);
     const std::vector<std::string> about_python = said.notes;
-    failures_ = earlier_failures(place);
     read_needs(quiet, place, !is_new);
     examination_ = is_new ? examine_machine(quiet) : examine(place, true);
+    recall_failures(place);
 
     SetupReport plan = install(quiet, place, true);
     plan.is_new = is_new;
@@ -177,23 +169,38 @@ Compromise Setup::negotiate(const env::Environment& environment) const {
     return Compromise::find(place, needs_, examination_, failures_);
 }
 
+void Setup::recall_failures(const env::Environment& environment) {
+    const base::Json saved = base::read_json_or_null(uncured_file(environment));
+    for (const auto& [name, message] : saved["packages"].members()) {
+        do_without(name, base::Error(base::ErrorKind::Verification, message.text()), environment);
+    }
+}
+
+bool Setup::do_without(const std::string& name, const base::Error& error, const env::Environment& environment) {
+    const auto lines = [&] { return base::join(negotiate(environment).request.wanted.requirements, "\n"); };
+    const std::string before = lines();
+    if (!failures_.emplace(name, error).second) {
+        return false;
+    }
+    try {
+        if (lines() != before) {
+            return true;
+        }
+    } catch (const base::Error& needed) {
+        base::throw_if_interrupted();
+        context_.reporter().detail(
+            fmt::format("{} cannot do without {}: {}", application_.name, name, needed.message()));
+    }
+    failures_.erase(name);
+    return false;
+}
+
 bool Setup::retreat(const base::Error& error, const env::Environment& environment) {
     for (const std::string& name : error.culprits) {
-        const Request before = negotiate(environment).request;
-        if (!failures_.emplace(name, error).second) {
-            continue;
+        if (do_without(name, error, environment)) {
+            context_.reporter().warning(fmt::format("going on without {}: {}", name, error.message()));
+            return true;
         }
-        try {
-            if (base::join(negotiate(environment).request.wanted.requirements, "\n") !=
-                base::join(before.wanted.requirements, "\n")) {
-                context_.reporter().warning(fmt::format("going on without {}: {}", name, error.message()));
-                return true;
-            }
-        } catch (const base::Error& needed) {
-            context_.reporter().detail(
-                fmt::format("{} cannot do without {}: {}", application_.name, name, needed.message()));
-        }
-        failures_.erase(name);
     }
     // The application's own needs come before a plug-in that they break.
     return error.kind() == base::ErrorKind::Verification &&

@@ -40,6 +40,9 @@ private:
     [[nodiscard]] env::Environment make_environment(const Context& context, bool dry_run) const;
     void read_needs(const Context& context, const env::Environment& environment, bool exists);
     [[nodiscard]] Compromise negotiate(const env::Environment& environment) const;
+    /// False, with nothing changed, if the application itself needs that package, or if nothing does.
+    bool do_without(const std::string& name, const base::Error& error, const env::Environment& environment);
+    void recall_failures(const env::Environment& environment);
     /// Whether there is something to do without, so that the rest can be tried again.
     bool retreat(const base::Error& error, const env::Environment& environment);
     /// Also gives the findings about what is needed.

@@ -28,7 +28,7 @@ std::optional<base::Path> Untouchables::save(const env::Environment& environment
     for (const auto& [name, pin] : pins) {
         text += pin + '\n';
     }
-    const base::Path file = environment.state_folder() / "constraints.txt";
+    base::Path file = environment.state_folder() / "constraints.txt";
     base::write_file_atomically(file, text);
     return file;
 }
