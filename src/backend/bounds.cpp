@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "base/text/format.h"
+
 #include <algorithm>
 
 namespace rwheel::backend {

@@ -2,6 +2,7 @@
 
 #include "gpu/vendor_index.h"
 #include "index/location.h"
+
 #include <string>
 #include <vector>
 

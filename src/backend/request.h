@@ -5,6 +5,7 @@
 #include "spec/platform.h"
 #include "spec/requirements_file.h"
 #include "spec/target.h"
+
 #include <map>
 #include <optional>
 #include <string>

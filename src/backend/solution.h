@@ -7,6 +7,7 @@
 #include "gpu/vendor_index.h"
 #include "index/client.h"
 #include "resolver/resolve.h"
+
 #include <map>
 #include <set>
 #include <vector>

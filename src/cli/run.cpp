@@ -1,6 +1,8 @@
 #include "cli/run.h"
 
 #include "base/lists.h"
+#include "base/os/console.h"
+#include "base/os/interrupt.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
@@ -9,13 +11,11 @@
 #include "cli/options/help.h"
 #include "cli/options/route.h"
 #include "cli/session.h"
+#include "cli/settings/uv_settings.h"
 #include "cli/uv_projects.h"
 #include "env/mask/mask_hook.h"
 #include "gpu/detect/machine.h"
 
-#include "base/os/console.h"
-#include "base/os/interrupt.h"
-#include "cli/settings/uv_settings.h"
 #include <algorithm>
 
 namespace rwheel::cli {

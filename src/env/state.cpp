@@ -5,9 +5,9 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
-
 #include "base/text/text.h"
 #include "spec/user_requirement.h"
+
 #include <algorithm>
 #include <array>
 #include <functional>

@@ -4,9 +4,9 @@
 #include "env/environment.h"
 #include "gpu/mask.h"
 #include "spec/name.h"
+#include "spec/requirement.h"
 #include "spec/version.h"
 
-#include "spec/requirement.h"
 #include <cstdint>
 #include <map>
 #include <set>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/result.h"
-
 #include "index/http/url.h"
+
 #include <string>
 #include <string_view>
 

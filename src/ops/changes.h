@@ -1,11 +1,11 @@
 #pragma once
 
+#include "backend/solution.h"
 #include "base/text/json.h"
 #include "env/packages/payload.h"
 #include "env/state.h"
-
-#include "backend/solution.h"
 #include "env/verify/check.h"
+
 #include <chrono>
 #include <map>
 #include <string>

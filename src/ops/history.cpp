@@ -1,12 +1,12 @@
 #include "ops/history.h"
 
+#include "base/lists.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "env/transaction/ownership.h"
 #include "ops/install/commit.h"
 #include "ops/install/plan.h"
 
-#include "base/lists.h"
-#include "base/os/system.h"
 #include <algorithm>
 #include <ranges>
 

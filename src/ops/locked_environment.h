@@ -3,10 +3,10 @@
 #include "env/packages/installed.h"
 #include "env/state.h"
 #include "env/transaction/environment_lock.h"
+#include "env/transaction/transaction.h"
 #include "ops/changes.h"
 #include "ops/context.h"
 
-#include "env/transaction/transaction.h"
 #include <optional>
 
 namespace rwheel::ops {

@@ -1,10 +1,10 @@
 #include "resolver/resolve.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "resolver/assembly.h"
 #include "resolver/explanation.h"
 
-#include "base/lists.h"
 #include <algorithm>
 
 namespace rwheel::resolver {

@@ -1,12 +1,12 @@
 #include "wheel/zip_reader.h"
 
 #include "base/os/interrupt.h"
+#include "base/os/startup.h"
 #include "base/text/format.h"
 #include "wheel/limits.h"
 #include "wheel/member_rules.h"
 #include "wheel/zip_source.h"
 
-#include "base/os/startup.h"
 #include <algorithm>
 
 namespace rwheel::wheel {

@@ -4,6 +4,7 @@
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+
 #include <algorithm>
 
 namespace rwheel::backend {

@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
+
 #include <algorithm>
 
 namespace rwheel::backend {

@@ -2,6 +2,7 @@
 
 #include "backend/decide/installed_torch.h"
 #include "backend/decide/torch_request.h"
+
 #include <functional>
 
 namespace rwheel::backend {

@@ -1,8 +1,8 @@
-#include "backend/explain/messages.h"
-
 #include "backend/builds.h"
+#include "backend/explain/messages.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+
 #include <algorithm>
 
 namespace rwheel::backend {

@@ -4,6 +4,7 @@
 #include "backend/vendors/amd.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+
 #include <algorithm>
 #include <ranges>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/solve/attempt.h"
+
 #include <array>
 
 namespace rwheel::backend {

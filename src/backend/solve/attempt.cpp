@@ -6,6 +6,7 @@
 #include "backend/vendors/amd.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+
 #include <algorithm>
 
 namespace rwheel::backend {

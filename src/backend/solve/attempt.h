@@ -2,6 +2,7 @@
 
 #include "backend/solve/policy.h"
 #include "backend/solve/solve.h"
+
 #include <memory>
 #include <variant>
 

@@ -5,6 +5,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "spec/filename.h"
+
 #include <algorithm>
 #include <span>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/decide/decision.h"
+
 #include <map>
 #include <optional>
 #include <set>

@@ -6,6 +6,7 @@
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+
 #include <algorithm>
 
 namespace rwheel::backend {

@@ -13,6 +13,7 @@
 #include "base/text/url_text.h"
 #include "resolver/lookup.h"
 #include "spec/filename.h"
+
 #include <algorithm>
 #include <list>
 #include <ranges>

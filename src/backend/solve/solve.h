@@ -4,6 +4,7 @@
 #include "backend/solution.h"
 #include "base/reporter.h"
 #include "gpu/detect/machine.h"
+
 #include <functional>
 
 namespace rwheel::backend {

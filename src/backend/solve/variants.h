@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/decide/inputs.h"
+
 #include <functional>
 #include <set>
 #include <vector>

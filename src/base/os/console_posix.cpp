@@ -1,12 +1,12 @@
 #include "base/os/console.h"
 
+#include "base/os/interrupt.h"
 #include "base/os/system.h"
 
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/os/interrupt.h"
 #include <array>
 #include <cerrno>
 

@@ -3,6 +3,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/support_win32.h"
 #include "base/os/system.h"
+
 #include <array>
 
 namespace rwheel::base {

@@ -1,6 +1,7 @@
 #include "base/os/process.h"
 
 #include "base/error.h"
+#include "base/fs/files.h"
 #include "base/os/interrupt.h"
 #include "base/os/supervisor_posix.h"
 #include "base/os/support_posix.h"
@@ -13,7 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/fs/files.h"
 #include <array>
 #include <cerrno>
 #include <csignal>

@@ -1,9 +1,9 @@
 #include "base/text/json.h"
 
+#include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 
-#include "base/fs/files.h"
 #include <algorithm>
 #include <simdjson.h>
 

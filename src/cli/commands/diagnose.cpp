@@ -8,6 +8,7 @@
 #include "ops/doctor/doctor.h"
 #include "ops/doctor/report.h"
 #include "ops/why/explanation.h"
+
 #include <algorithm>
 
 namespace rwheel::cli {

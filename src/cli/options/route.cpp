@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "cli/options/help.h"
 #include "cli/options/suggest.h"
+
 #include <algorithm>
 #include <array>
 

@@ -5,8 +5,8 @@
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "cli/options/suggest.h"
-
 #include "index/pages/page.h"
+
 #include <algorithm>
 #include <optional>
 

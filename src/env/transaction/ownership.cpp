@@ -1,14 +1,14 @@
 #include "env/transaction/ownership.h"
 
+#include "base/fs/files.h"
 #include "base/hash.h"
 #include "base/lists.h"
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
+#include "env/packages/installed.h"
 #include "env/packages/legacy.h"
 #include "env/packages/paths.h"
 
-#include "base/fs/files.h"
-#include "env/packages/installed.h"
 #include <algorithm>
 #include <map>
 #include <numeric>

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/reporter.h"
+#include "env/environment.h"
 #include "env/packages/installed.h"
 #include "env/packages/payload.h"
 
-#include "env/environment.h"
 #include <cstdint>
 #include <string>
 #include <string_view>

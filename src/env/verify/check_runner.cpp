@@ -8,12 +8,12 @@
 #include "base/text/format.h"
 #include "base/text/json.h"
 #include "base/text/text.h"
+#include "env/packages/idle_compiler.h"
 #include "env/packages/sites.h"
 #include "env/transaction/environment_lock.h"
-
-#include "env/packages/idle_compiler.h"
 #include "env/verify/batches.h"
 #include "env/verify/check_watch.h"
+
 #include <algorithm>
 #include <array>
 #include <span>

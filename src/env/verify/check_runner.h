@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/reporter.h"
 #include "env/environment.h"
 #include "env/verify/check.h"
 
-#include "base/reporter.h"
 #include <chrono>
 #include <string>
 #include <vector>

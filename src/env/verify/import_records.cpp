@@ -1,6 +1,7 @@
 #include "env/verify/import_records.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
 #include "base/text/json.h"
@@ -9,7 +10,6 @@
 #include "env/packages/paths.h"
 #include "env/verify/modules.h"
 
-#include "base/lists.h"
 #include <algorithm>
 
 namespace rwheel::env {

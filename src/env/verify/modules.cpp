@@ -1,13 +1,13 @@
 #include "env/verify/modules.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/text/characters.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
-
-#include "base/lists.h"
 #include "spec/entry_point.h"
+
 #include <algorithm>
 #include <array>
 #include <set>

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "env/verify/blame.h"
 #include "env/verify/check_runner.h"
 #include "env/verify/diagnosis.h"
-
-#include "env/verify/blame.h"
 #include "env/verify/import_records.h"
 #include "gpu/mask.h"
+
 #include <optional>
 #include <string>
 #include <vector>

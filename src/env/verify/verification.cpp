@@ -1,12 +1,12 @@
 #include "env/verify/verification.h"
 
-#include "base/text/text.h"
-#include "env/verify/modules.h"
-
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
+#include "base/text/text.h"
+#include "env/verify/modules.h"
 #include "env/verify/uses.h"
+
 #include <algorithm>
 #include <ranges>
 

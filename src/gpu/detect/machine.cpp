@@ -7,6 +7,7 @@
 #include "gpu/detect/probe.h"
 #include "gpu/detect/questions.h"
 #include "gpu/detect/selection.h"
+
 #include <algorithm>
 
 namespace rwheel::gpu {

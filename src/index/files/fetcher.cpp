@@ -5,9 +5,9 @@
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
 #include "base/text/url_text.h"
+#include "spec/filename.h"
 #include "wheel/dist_info.h"
 
-#include "spec/filename.h"
 #include <algorithm>
 #include <future>
 #include <numeric>

@@ -1,12 +1,12 @@
 #include "index/http/url.h"
 
 #include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 
 #include <curl/curl.h>
 
-#include "base/text/secrets.h"
 #include <memory>
 
 namespace rwheel::index {

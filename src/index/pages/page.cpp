@@ -4,6 +4,7 @@
 #include "base/text/url_text.h"
 #include "index/http/url.h"
 #include "spec/filename.h"
+
 #include <chrono>
 
 namespace rwheel::index {

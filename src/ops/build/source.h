@@ -1,10 +1,10 @@
 #pragma once
 
+#include "env/transaction/checkouts.h"
 #include "ops/build/build.h"
 #include "resolver/artifact.h"
-
-#include "env/transaction/checkouts.h"
 #include "wheel/store.h"
+
 #include <optional>
 #include <string>
 

@@ -1,12 +1,12 @@
 #include "ops/build/source_builder.h"
 
+#include "backend/decide/installed_torch.h"
 #include "base/text/format.h"
 #include "ops/build/build_request.h"
 #include "ops/build/source.h"
+#include "ops/inputs/project_sources.h"
 #include "spec/filename.h"
 
-#include "backend/decide/installed_torch.h"
-#include "ops/inputs/project_sources.h"
 #include <algorithm>
 #include <map>
 

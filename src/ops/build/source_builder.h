@@ -1,12 +1,12 @@
 #pragma once
 
 #include "env/python/interpreter.h"
+#include "env/transaction/transaction.h"
 #include "ops/context.h"
 #include "ops/solve.h"
 #include "resolver/artifact.h"
 #include "wheel/stored_wheel.h"
 
-#include "env/transaction/transaction.h"
 #include <memory>
 
 namespace rwheel::ops {

@@ -2,10 +2,10 @@
 
 #include "base/text/format.h"
 #include "base/text/secrets.h"
+#include "base/text/text.h"
 #include "ops/locked_environment.h"
 #include "resolver/resolve.h"
 
-#include "base/text/text.h"
 #include <algorithm>
 
 namespace rwheel::ops {

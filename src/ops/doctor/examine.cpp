@@ -2,6 +2,7 @@
 
 #include "backend/examine.h"
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
@@ -17,7 +18,6 @@
 #include "ops/pythons/switch.h"
 #include "ops/repair/search.h"
 
-#include "base/lists.h"
 #include <algorithm>
 #include <span>
 

@@ -9,10 +9,10 @@
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
 #include "ops/inputs/extras.h"
+#include "ops/inputs/project_sources.h"
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
 
-#include "ops/inputs/project_sources.h"
 #include <algorithm>
 #include <set>
 #include <utility>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ops/solve.h"
-
 #include "ops/context.h"
+#include "ops/solve.h"
 #include "spec/uv_sources.h"
+
 #include <set>
 
 namespace rwheel::ops {

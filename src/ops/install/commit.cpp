@@ -1,17 +1,17 @@
 #include "ops/install/commit.h"
 
-#include "base/os/interrupt.h"
-#include "base/os/system.h"
-#include "env/mask/mask_hook.h"
-#include "env/packages/bytecode.h"
-#include "ops/stopwatch.h"
-
 #include "base/fs/files.h"
 #include "base/lists.h"
+#include "base/os/interrupt.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
+#include "env/mask/mask_hook.h"
+#include "env/packages/bytecode.h"
 #include "ops/install/refusal.h"
 #include "ops/install/requests.h"
 #include "ops/shim/pip_shim.h"
+#include "ops/stopwatch.h"
+
 #include <algorithm>
 
 namespace rwheel::ops {

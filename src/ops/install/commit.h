@@ -6,6 +6,7 @@
 #include "env/verify/verification.h"
 #include "ops/locked_environment.h"
 #include "wheel/stored_wheel.h"
+
 #include <memory>
 
 namespace rwheel::ops {

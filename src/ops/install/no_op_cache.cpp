@@ -3,12 +3,12 @@
 #include "base/fs/files.h"
 #include "base/hash.h"
 #include "base/os/process.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "env/packages/installed.h"
 #include "env/state.h"
 
-#include "base/os/system.h"
 #include <algorithm>
 
 namespace rwheel::ops {

@@ -1,13 +1,13 @@
 #include "ops/install/trial.h"
 
 #include "base/fs/files.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
 #include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
 
-#include "base/os/system.h"
 #include <algorithm>
 
 namespace rwheel::ops {

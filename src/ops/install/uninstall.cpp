@@ -1,9 +1,9 @@
 #include "ops/install/uninstall.h"
 
 #include "base/text/format.h"
+#include "env/transaction/erasure.h"
 #include "ops/install/prepare.h"
 
-#include "env/transaction/erasure.h"
 #include <algorithm>
 
 namespace rwheel::ops {

@@ -9,10 +9,10 @@
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
 #include "ops/inputs/inputs.h"
+#include "ops/install/choice_record.h"
 #include "resolver/lookup.h"
 #include "spec/pylock.h"
 
-#include "ops/install/choice_record.h"
 #include <algorithm>
 
 namespace rwheel::ops {

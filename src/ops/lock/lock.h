@@ -6,7 +6,6 @@
 #include "ops/solve.h"
 #include "resolver/resolution.h"
 
-#include "ops/solve.h"
 #include <map>
 #include <set>
 #include <string>

@@ -3,9 +3,9 @@
 #include "base/fs/files.h"
 #include "base/hash.h"
 #include "base/text/format.h"
+#include "env/python/discovery.h"
 #include "ops/install/install.h"
 
-#include "env/python/discovery.h"
 #include <algorithm>
 
 namespace rwheel::ops {

@@ -2,11 +2,11 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
+#include "base/os/interrupt.h"
 #include "base/text/format.h"
 #include "ops/environment_choice.h"
 #include "ops/project/sync.h"
 
-#include "base/os/interrupt.h"
 #include <algorithm>
 #include <mutex>
 

@@ -2,8 +2,8 @@
 
 #include "env/packages/installed.h"
 #include "env/state.h"
-
 #include "gpu/catalogue.h"
+
 #include <map>
 #include <string>
 #include <vector>

@@ -1,14 +1,14 @@
 #include "ops/why/explanation.h"
 
 #include "backend/solve/backend.h"
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "env/verify/modules.h"
 #include "env/verify/verification.h"
+#include "ops/why/chains.h"
 #include "ops/why/claims.h"
 
-#include "base/lists.h"
-#include "env/verify/modules.h"
-#include "ops/why/chains.h"
 #include <algorithm>
 #include <array>
 
