@@ -101,6 +101,15 @@ def test_a_workspace_from_the_folder_of_a_member(app, rwheel):
         app.uv("lock")
 
 
+@pytest.mark.parametrize("pattern", ["parts/**", "parts/**/lib", "**/lib"])
+def test_two_stars_find_members_at_any_depth(app, rwheel, pattern):
+    app.write([], f'[tool.uv.workspace]\nmembers = ["{pattern}"]')
+    app.write(["a"], "[tool.uv]\npackage = false", "parts/lib", "near")
+    app.write(["b"], "[tool.uv]\npackage = false", "parts/lib/more/lib", "far")
+    rwheel("sync", "--all-packages")
+    assert app.venv.installed() == {"a": "2.0", "b": "2.0"}
+
+
 def test_the_locks_hashes_hold(app, rwheel):
     app.write(["a"])
     app.uv("lock")
@@ -341,6 +350,22 @@ def test_a_repeated_sync_heeds_new_limits(app, rwheel):
     assert app.venv.installed()["d"] == "2.0"
     rwheel("sync")
     rwheel("sync", "-c", rwheel.write("limits.txt", "tool>1"), code=1)
+
+
+@pytest.mark.parametrize(
+    ("flag", "line", "result"),
+    [("-c", "a<2", {"a": "1.0"}), ("--override", "a==1.0", {"a": "1.0"}), ("--excludes", "a", {})],
+)
+def test_limits_on_the_command_line_outrank_the_lock(app, rwheel, flag, line, result):
+    app.write(["a", "b"])
+    app.uv("lock")
+    app.index.add(Wheel("b", "3.0"))
+    limits = rwheel.write("limits.txt", line)
+    assert "`--frozen`" in rwheel("sync", "--frozen", flag, limits, code=2).err
+    rwheel("sync", "--refresh", flag, limits)
+    assert app.venv.installed() == {**result, "b": "2.0"}
+    rwheel("sync", env={"UV_CONSTRAINT": limits})
+    assert app.venv.installed() == {"a": "2.0", "b": "2.0"}
 
 
 @pytest.mark.parametrize("flag", ["-r", "-e"])

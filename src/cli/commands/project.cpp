@@ -48,11 +48,16 @@ ops::SyncOptions sync_options(const Settings& settings) {
     if (settings.is_on(flags::no_dev)) {
         parts.without_groups.insert(*spec::PackageName::parse("dev"));
     }
+    const auto is_typed = [&](const Option& option) {
+        const auto value = settings.find(option);
+        return value && value->rank == Rank::Flag;
+    };
     return {std::move(parts),
             settings.is_on(flags::frozen)   ? AsItIs
             : settings.is_on(flags::locked) ? MustBeFresh
                                             : IfFresh,
-            !settings.is_on(flags::no_editable)};
+            !settings.is_on(flags::no_editable),
+            is_typed(flags::constraint) || is_typed(flags::override_file) || is_typed(flags::exclude_file)};
 }
 
 void require_fitting_python(Session& session, const ops::Workspace& workspace, const env::Environment& environment,

@@ -69,9 +69,13 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
         throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
                               "run `uv lock`, or leave out `--locked` and `--frozen`");
     }
+    if (options.adds_limits && options.lock != SyncOptions::Lock::IfFresh) {
+        throw base::bad_input("`-c`, `--override` and `--excludes` cannot apply to a lock that must stay as it is",
+                              "leave them out, or leave out `--locked` and `--frozen`");
+    }
     const bool asks_for_cpu = options.parts.extras.contains(*spec::PackageName::parse("cpu"));
     hardware_ = hardware_for(context, request_.gpu, target.platform().os, !asks_for_cpu);
-    if (stale.empty() && request_.upgrade.names.empty()) {
+    if (stale.empty() && request_.upgrade.names.empty() && !options.adds_limits) {
         follow_lock(*lock, options, target);
     } else {
         if (lock && !stale.empty()) {

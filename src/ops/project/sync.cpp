@@ -87,8 +87,8 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     settings.gpu = settings.gpu.empty() ? last.gpu : settings.gpu;
     SyncRecord record{"", settings.exact, settings.retarget.value_or(last.retargets), options.parts, settings.gpu};
     const spec::Target target = settings.target_from(environment.interpreter.target);
-    const auto stamp = [&, asked = fmt::format("{} {} {} {} {} {} {} {} {}", workspace.stamp(), limits_in(settings),
-                                               options.lock == SyncOptions::Lock::AsItIs,
+    const auto stamp = [&, asked = fmt::format("{} {} {} {} {} {} {} {} {} {}", workspace.stamp(), limits_in(settings),
+                                               options.adds_limits, options.lock == SyncOptions::Lock::AsItIs,
                                                options.parts.to_json().dump(), options.editable, record.retargets,
                                                record.gpu, target, environment.interpreter.fingerprint)] {
         return base::sha256(asked + env::Installed::fingerprint(environment)).hex();

@@ -14,6 +14,8 @@ struct SyncOptions {
     ProjectParts parts;
     Lock lock = Lock::IfFresh;
     bool editable = true;
+    /// The command itself names constraints, overrides or exclusions, of which the lock knows nothing.
+    bool adds_limits = false;
 };
 
 /// A package that is not as the lock has it.

@@ -30,22 +30,37 @@ NameSet keys_of(const Json& table) {
     return names;
 }
 
+/// Adds what one part of a pattern matches in `parent`. `**` keeps out of links, and of hidden folders such as `.venv`.
+void add_matches(const base::Path& parent, std::string_view part, std::vector<base::Path>& found) {
+    if (!base::contains(part, "*")) {
+        found.push_back(base::absolute_path(parent / base::to_path(part)));
+        return;
+    }
+    if (!base::is_directory(parent)) {
+        return;
+    }
+    const bool is_any_depth = part == "**";
+    if (is_any_depth) {
+        found.push_back(parent);
+    }
+    for (const base::DirectoryEntry& entry : base::list_directory(parent)) {
+        if (!is_any_depth && gpu::matches(part, entry.name)) {
+            found.push_back(parent / base::to_path(entry.name));
+        } else if (is_any_depth && entry.kind == base::FileKind::Directory && !entry.name.starts_with('.')) {
+            add_matches(parent / base::to_path(entry.name), part, found);
+        }
+    }
+}
+
 std::set<base::Path> folders_matching(const base::Path& root, const Json& patterns) {
     std::set<base::Path> all;
     for (const std::string& pattern : patterns.texts()) {
         std::vector<base::Path> found{root};
-        for (const std::string_view part : base::split(pattern, '/')) {
+        // At the end, `**` stands for what is below a folder, without that folder itself.
+        const std::string whole = pattern.ends_with("**") ? pattern + "/*" : pattern;
+        for (const std::string_view part : base::split(whole, '/')) {
             for (const base::Path& parent : std::exchange(found, {})) {
-                if (!base::contains(part, "*")) {
-                    found.push_back(base::absolute_path(parent / base::to_path(part)));
-                    continue;
-                }
-                for (const base::DirectoryEntry& entry :
-                     base::is_directory(parent) ? base::list_directory(parent) : std::vector<base::DirectoryEntry>()) {
-                    if (gpu::matches(part == "**" ? "*" : part, entry.name)) {
-                        found.push_back(parent / base::to_path(entry.name));
-                    }
-                }
+                add_matches(parent, part, found);
             }
         }
         all.insert(found.begin(), found.end());
