@@ -8,9 +8,7 @@
 #include "base/text/text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/settings.h"
-#include "env/state.h"
-#include "env/verify/check_plan.h"
-#include "ops/project/workspace.h"
+#include "ops/project/sync.h"
 
 #include <algorithm>
 
@@ -55,9 +53,7 @@ void pass_on_project_command(const Invocation& invocation, const Route& route, c
         }
     }
     const auto workspace = ops::Workspace::find(start);
-    const base::Path state = workspace ? workspace->environment_folder() / env::Environment::state_folder_name : "";
-    const bool has_own_torch = workspace && (base::read_json_or_null(state / "project.json")["retargets"].boolean() ||
-                                             env::State::read(state / "state.json").holds.contains(env::torch_name()));
+    const bool has_own_torch = workspace && ops::has_own_torch(*workspace);
     if (has_own_torch && route.command->name == "sync") {
         return;
     }

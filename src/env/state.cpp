@@ -115,11 +115,15 @@ Json HistoryEntry::to_json() const {
 }
 
 base::Path State::file_of(const Environment& environment) {
-    return environment.state_folder() / "state.json";
+    return environment.state_folder() / file_name;
 }
 
 State State::load(const Environment& environment) {
     return read(file_of(environment));
+}
+
+State State::of_venv(const base::Path& venv) {
+    return read(venv / Environment::state_folder_name / file_name);
 }
 
 State State::read(const base::Path& file) {

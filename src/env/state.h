@@ -112,9 +112,13 @@ struct State {
     /// Oldest first.
     std::vector<HistoryEntry> history;
 
+    static constexpr const char* file_name = "state.json";
+
     static base::Path file_of(const Environment& environment);
     /// An environment that rwheel has never changed has an empty state.
     static State load(const Environment& environment);
+    /// The same, without starting its Python, which may be gone.
+    static State of_venv(const base::Path& venv);
     static State read(const base::Path& file);
     /// The caller holds the environment's lock.
     void save(const Environment& environment) const;

@@ -41,10 +41,6 @@ Version version_of(std::string_view major, std::string_view minor) {
     return Version::parse(minor.empty() ? std::string(major) : fmt::format("{}.{}", major, minor)).value();
 }
 
-Version series_of(const Version& version) {
-    return Version::from_release({version.release_at(0), version.release_at(1)});
-}
-
 /// `cu130` is 13.0, `cu92` 9.2 and `cu12` any 12.
 Version cuda_version(const Digits& digits) {
     const std::string_view all = digits.first;
@@ -73,7 +69,7 @@ Version torch_version(const Digits& digits, const Fit& fit) {
 }
 
 Fit::Grade grade_of_torch(const Fit& fit, const Version& torch, const std::optional<Version>& stable_from) {
-    const Version series = series_of(torch);
+    const Version series = torch.series();
     if (fit.built_with) {
         return *fit.built_with == torch ? Fit::Grade::Exact : Fit::Grade::Unfit;
     }
@@ -97,7 +93,7 @@ Fit::Grade grade_of_toolkit(const Fit& fit, const Situation& situation) {
         return Fit::Grade::Unfit;
     }
     const bool states_minor = base::contains(fit.toolkit->to_string(), ".");
-    return states_minor && *fit.toolkit != series_of(*situation.toolkit) ? Fit::Grade::Compatible : Fit::Grade::Exact;
+    return states_minor && *fit.toolkit != situation.toolkit->series() ? Fit::Grade::Compatible : Fit::Grade::Exact;
 }
 
 } // namespace
@@ -132,8 +128,8 @@ Fit Fit::parse(std::string_view local) {
 }
 
 Fit Fit::of(const Situation& situation) {
-    return {situation.runtime, situation.toolkit ? std::optional(series_of(*situation.toolkit)) : std::nullopt,
-            situation.torch ? std::optional(series_of(*situation.torch)) : std::nullopt};
+    return {situation.runtime, situation.toolkit ? std::optional(situation.toolkit->series()) : std::nullopt,
+            situation.torch ? std::optional(situation.torch->series()) : std::nullopt};
 }
 
 Fit Fit::from_json(const base::Json& json) {
@@ -168,7 +164,7 @@ Fit::Grade Fit::grade(const Situation& situation, const std::optional<Version>& 
     }
     // From 2.7 on torch has one ABI, and builds that are labelled for the other were made with that one too.
     if (cxx11_abi && situation.torch && situation.system == spec::Os::Linux && *cxx11_abi != has_cxx11_abi(situation)) {
-        worst = std::max(worst, series_of(*situation.torch) < version_of("2", "7") ? Grade::Unfit : Grade::Doubtful);
+        worst = std::max(worst, situation.torch->series() < version_of("2", "7") ? Grade::Unfit : Grade::Doubtful);
     }
     const auto is_served = [&](const std::string& target) { return matches_any(targets, target); };
     const bool lacks_kernels =
@@ -203,7 +199,7 @@ std::string Fit::label() const {
 }
 
 bool has_cxx11_abi(const Situation& situation) {
-    const Version series = situation.torch ? series_of(*situation.torch) : version_of("2", "7");
+    const Version series = situation.torch ? situation.torch->series() : version_of("2", "7");
     const bool came_early = situation.runtime == Runtime::Xpu || situation.runtime == Runtime::Rocm ||
                             situation.toolkit >= version_of("12", "6");
     return series > version_of("2", "6") || (series == version_of("2", "6") && came_early);

@@ -11,17 +11,10 @@
 namespace rwheel::spec {
 namespace {
 
-std::string_view take_line(std::string_view& text) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    const std::string_view line = text.substr(0, end);
-    text.remove_prefix(std::min(end + 1, text.size()));
-    return line.substr(0, line.find_last_not_of('\r') + 1);
-}
-
 std::size_t find_blank_line(std::string_view text) {
     for (std::string_view rest = text; base::contains(rest, "\n");) {
         const std::size_t start = text.size() - rest.size();
-        if (take_line(rest).empty()) {
+        if (base::take_line(rest).empty()) {
             return start;
         }
     }
@@ -101,7 +94,7 @@ Headers Headers::parse(std::string_view text) {
     const auto own_text = std::make_shared<std::string>(without_body(without_byte_order_mark(text)));
     std::string_view rest = *own_text;
     std::vector<Field> fields;
-    for (std::string_view line = take_line(rest); !line.empty(); line = take_line(rest)) {
+    for (std::string_view line = base::take_line(rest); !line.empty(); line = base::take_line(rest)) {
         if (is_blank(line.front()) && !fields.empty()) {
             fields.back().value = unfold(*own_text, fields.back().value, base::trim(line));
         } else if (const auto field = base::split_once(line, ':')) {

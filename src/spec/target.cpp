@@ -86,7 +86,7 @@ Version python_of(const MarkerEnvironment& markers) {
 }
 
 void set_python(MarkerEnvironment& markers, const Version& python) {
-    markers.python_version = fmt::format("{}.{}", python.release_at(0), python.release_at(1));
+    markers.python_version = python.series().to_string();
     markers.python_full_version = python.release().size() < 3 ? markers.python_version + ".0" : python.to_string();
     if (markers.implementation_name == "cpython") {
         markers.implementation_version = markers.python_full_version;

@@ -19,6 +19,10 @@ struct UvSource {
     std::string index_url;
     bool index_is_flat = false;
 
+    [[nodiscard]] bool applies_to_group(const PackageName& wanted) const {
+        return extra.empty() && (group.empty() || wanted.is(group));
+    }
+
     /// Those of `project`, which lies in `folder`. Throws on bad content.
     static std::vector<UvSource> of(const PyProject& project, const base::Path& folder,
                                     const base::Json& workspace_indexes = {});

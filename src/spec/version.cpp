@@ -45,6 +45,10 @@ std::uint64_t Version::release_at(std::size_t index) const {
     return index < numbers.size() ? numbers[index] : 0;
 }
 
+Version Version::series() const {
+    return from_release({release_at(0), release_at(1)});
+}
+
 std::string_view Version::local() const {
     const std::size_t plus = text_.find('+');
     return plus == std::string::npos ? std::string_view() : std::string_view(text_).substr(plus + 1);

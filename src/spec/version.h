@@ -26,6 +26,8 @@ public:
     [[nodiscard]] std::vector<std::uint64_t> release() const;
     /// The release number at `index`, or zero where the release is shorter.
     [[nodiscard]] std::uint64_t release_at(std::size_t index) const;
+    /// The first two release numbers: 2.7 for 2.7.1+cpu.
+    [[nodiscard]] Version series() const;
     /// What follows `+`, such as "rocm7.2"; empty if there is none.
     [[nodiscard]] std::string_view local() const;
     /// True for development releases too.

@@ -16,7 +16,7 @@ void TorchSearch::add_series_of(const Backend& backend) {
     const bool must_not_go_back = inputs.torch.distribution != nullptr && inputs.upgrades_torch();
     std::optional<spec::Version> last;
     for (const spec::Version& torch : backend.listed) {
-        const spec::Version series = spec::Version::from_release({torch.release_at(0), torch.release_at(1)});
+        const spec::Version series = torch.series();
         if (std::exchange(last, series) != series &&
             !(must_not_go_back && torch.base_version() < inputs.torch.version().base_version())) {
             Attempt& attempt = waiting_.emplace_back(Attempt{decision_, backend});

@@ -20,8 +20,7 @@ const gpu::Substitute* substitute_for(const gpu::Catalogue& catalogue, const gpu
 /// Variants share a package's first two numbers at best, so `==3.7.0` becomes `==3.7.*`.
 spec::SpecifierSet loosened(const spec::SpecifierSet& specifier) {
     const auto pin = specifier.pinned_version();
-    return pin ? *spec::SpecifierSet::parse(fmt::format("=={}.{}.*", pin->release_at(0), pin->release_at(1)))
-               : specifier;
+    return pin ? *spec::SpecifierSet::parse(fmt::format("=={}.*", pin->series())) : specifier;
 }
 
 std::vector<resolver::Dependency> replacements(const gpu::Substitute& substitute, const spec::SpecifierSet& specifier,

@@ -23,6 +23,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_words(std::string_view text);
 /// Lines without their LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
+/// Takes the first line off `text`, and returns it without its LF or CRLF.
+std::string_view take_line(std::string_view& text);
 /// What stands before and after the first `separator`, if there is one.
 std::optional<std::pair<std::string_view, std::string_view>> split_once(std::string_view text, char separator);
 

@@ -60,18 +60,12 @@ void add_from_import(std::string_view line, std::string_view& rest, std::string_
     line = base::trim(line.substr(keyword + 7));
     add_listed(line, prefix, modules);
     for (const bool is_open = line.starts_with('('); is_open && !base::contains(line, ")") && !rest.empty();) {
-        line = take_line(rest);
+        line = base::take_line(rest);
         add_listed(line, prefix, modules);
     }
 }
 
 } // namespace
-
-std::string_view take_line(std::string_view& source) {
-    const std::string_view line = source.substr(0, source.find('\n'));
-    source.remove_prefix(std::min(line.size() + 1, source.size()));
-    return line;
-}
 
 std::string top_level_of(std::string_view module) {
     return std::string(module.substr(0, module.find('.')));
@@ -83,7 +77,7 @@ std::vector<std::string> imports_on_load(std::string_view source, std::string_vi
     std::size_t dormant_indent = none;
     bool in_string = false;
     while (!source.empty()) {
-        std::string_view line = take_line(source);
+        std::string_view line = base::take_line(source);
         const std::size_t indent = line.find_first_not_of(" \t\r");
         // A closing bracket may end a long signature, and so not the block.
         if (indent == none || indent > dormant_indent || base::contains("#)]", line.substr(indent, 1))) {

@@ -11,9 +11,6 @@
 
 namespace rwheel::env {
 
-/// Takes the first line off `source`, and returns it without its LF.
-std::string_view take_line(std::string_view& source);
-
 /// "torch" for "torch.nn".
 std::string top_level_of(std::string_view module);
 

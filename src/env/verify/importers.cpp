@@ -4,7 +4,6 @@
 #include "base/os/interrupt.h"
 #include "base/os/thread_pool.h"
 #include "base/text/text.h"
-#include "env/packages/import_forecast.h"
 #include "env/verify/modules.h"
 
 #include <algorithm>
@@ -65,7 +64,7 @@ bool any_file_imports(const Distribution& distribution, const std::set<std::stri
 bool imports_any(std::string_view source, const std::set<std::string>& modules, ImportDepth depth) {
     bool in_definition = false;
     while (!source.empty()) {
-        const std::string_view line = take_line(source);
+        const std::string_view line = base::take_line(source);
         if (!line.empty() && line.front() >= 'A') {
             in_definition = line.starts_with("def ") || line.starts_with("class ") || line.starts_with("async ");
         }

@@ -69,10 +69,9 @@ void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporte
         return;
     }
     const auto& toolkit = recipe.situation.toolkit;
-    const std::string remedy =
-        fmt::format("install it{}, and let {} name its folder",
-                    toolkit ? fmt::format(" in version {}.{}", toolkit->release_at(0), toolkit->release_at(1)) : "",
-                    recipe.situation.runtime == gpu::Runtime::Cuda ? "CUDA_HOME" : "ROCM_HOME");
+    const std::string remedy = fmt::format("install it{}, and let {} name its folder",
+                                           toolkit ? fmt::format(" in version {}", toolkit->series()) : "",
+                                           recipe.situation.runtime == gpu::Runtime::Cuda ? "CUDA_HOME" : "ROCM_HOME");
     if (!recipe.extension->builds_without_toolkit) {
         throw base::bad_input(fmt::format("cannot build {}: there is no {}", title, recipe.missing_toolkit), remedy);
     }

@@ -59,7 +59,7 @@ void ProjectSources::follow_project(const base::Path& folder, const std::vector<
 void ProjectSources::follow_group(const base::Path& folder, const spec::PackageName& group) {
     const spec::PyProject project = pyproject_in(folder).value_or(spec::PyProject());
     for (const spec::UvSource& source : spec::UvSource::of(project, folder)) {
-        if (!source.extra.empty() || (!source.group.empty() && !group.is(source.group))) {
+        if (!source.applies_to_group(group)) {
             continue;
         }
         for (const spec::Requirement& requirement : project.group(group)) {

@@ -35,9 +35,7 @@ private:
     void add_group(const spec::PyProject& file, const base::Path& folder, const spec::PackageName& group) {
         for (const spec::Requirement& requirement : group_of(file, group)) {
             if (requirement.marker.evaluate(markers_)) {
-                add(requirement, file, folder, [&](const spec::UvSource& it) {
-                    return it.extra.empty() && (it.group.empty() || group.is(it.group));
-                });
+                add(requirement, file, folder, [&](const spec::UvSource& it) { return it.applies_to_group(group); });
             }
         }
     }

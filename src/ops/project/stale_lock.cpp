@@ -108,9 +108,7 @@ std::string changed_requirement(const Workspace& workspace, const Project& proje
                             only_for([](const spec::UvSource& it) { return it.group.empty(); }), markers, extras),
         summary_of_locked(metadata["requires-dist"], markers, extras));
     for (const spec::PackageName& group : groups_in(project.file)) {
-        const auto applies = [&](const spec::UvSource& it) {
-            return it.extra.empty() && (it.group.empty() || group.is(it.group));
-        };
+        const auto applies = [&](const spec::UvSource& it) { return it.applies_to_group(group); };
         changed = !changed.empty()
                       ? changed
                       : first_difference(summary_of_declared(workspace, group_of(project.file, group),

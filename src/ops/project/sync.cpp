@@ -11,9 +11,7 @@
 namespace rwheel::ops {
 namespace {
 
-base::Path sync_record_file(const env::Environment& environment) {
-    return environment.state_folder() / "project.json";
-}
+constexpr const char* sync_record_name = "project.json";
 
 /// What else decides which packages a project gets.
 std::string limits_in(const Request& settings) {
@@ -58,7 +56,7 @@ Shortfall project_shortfall(const Context& context, const Workspace& workspace, 
 } // namespace
 
 SyncRecord SyncRecord::load(const env::Environment& environment) {
-    const base::Json json = base::read_json_or_null(sync_record_file(environment));
+    const base::Json json = base::read_json_or_null(environment.state_folder() / sync_record_name);
     return {json["stamp"].text(),        json["was_exact"].boolean(),
             json["retargets"].boolean(), ProjectParts::from_json(json["parts"]),
             json["gpu"].text(),          json["machine"]};
@@ -68,7 +66,13 @@ void SyncRecord::save(const env::Environment& environment) const {
     const base::Json json = base::Json::Object{
         {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()},
         {"gpu", gpu},     {"machine", machine}};
-    base::try_on_disk([&] { base::write_file_atomically(sync_record_file(environment), json.dump()); });
+    base::try_on_disk([&] { base::write_file_atomically(environment.state_folder() / sync_record_name, json.dump()); });
+}
+
+bool has_own_torch(const Workspace& workspace) {
+    const base::Path venv = workspace.environment_folder();
+    const base::Json record = base::read_json_or_null(venv / env::Environment::state_folder_name / sync_record_name);
+    return record["retargets"].boolean() || env::State::of_venv(venv).holds.contains(env::torch_name());
 }
 
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,

@@ -83,6 +83,9 @@ struct SyncRecord {
     void save(const env::Environment& environment) const;
 };
 
+/// Whether its environment has a retargeted or held torch, which a sync by uv would replace.
+bool has_own_torch(const Workspace& workspace);
+
 /// For a new environment of `workspace`, which must outlive the result. `asked` is the user's version, or empty.
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,
                             const std::string& asked);

@@ -20,7 +20,8 @@ namespace {
 
 /// Holds the old venv during a switch, so one that is found was left by a switch that was cut short.
 constexpr const char* parked_name = ".rwheel-switching";
-constexpr std::array venv_parts{"bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", ".rwheel", "pyvenv.cfg"};
+constexpr std::array venv_parts{
+    "bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", env::Environment::state_folder_name, "pyvenv.cfg"};
 
 base::Path free_folder(const base::Path& venv) {
     base::Path folder = venv / "previous";
@@ -132,7 +133,7 @@ Switched switch_python(const Context& context, const base::Path& venv, const std
         unpark(venv, true);
     }
     require_own_folder(venv);
-    const env::State old = env::State::read(venv / env::Environment::state_folder_name / "state.json");
+    const env::State old = env::State::of_venv(venv);
     const auto shortfall = [&](const Context& quiet, const env::Interpreter& it) {
         return shortfall_of(quiet, request_again(quiet, venv, old, it, settings), it.target);
     };

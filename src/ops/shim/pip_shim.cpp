@@ -39,8 +39,8 @@ std::vector<env::Script> pip_scripts(const env::Environment& environment) {
     const spec::Version& python = environment.interpreter.target.python();
     const env::ScriptMaker maker(environment);
     std::vector<env::Script> scripts;
-    for (const std::string& suffix : {std::string(), std::to_string(python.release_at(0)),
-                                      fmt::format("{}.{}", python.release_at(0), python.release_at(1))}) {
+    for (const std::string& suffix :
+         {std::string(), std::to_string(python.release_at(0)), python.series().to_string()}) {
         scripts.push_back(maker.entry_point({"pip" + suffix, std::string(module_name), "pip"}));
     }
     return scripts;
@@ -158,9 +158,9 @@ std::string pip_version_text(const env::Environment& environment) {
     const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
     const env::Distribution* pip = installed.find(spec::PackageName::parse("pip").value());
     const spec::Version& python = environment.interpreter.target.python();
-    return fmt::format("pip {} from {} (python {}.{})", pip_version(installed),
+    return fmt::format("pip {} from {} (python {})", pip_version(installed),
                        base::to_text((pip != nullptr ? pip->site() : environment.scheme.purelib) / "pip"),
-                       python.release_at(0), python.release_at(1));
+                       python.series());
 }
 
 } // namespace rwheel::ops
