@@ -4,10 +4,9 @@ import base64
 import json
 import os
 import shutil
-import sys
 
 import pytest
-from harness import BINARY, ROOT
+from harness import BINARY, ROOT, SERIES
 
 from fixtures.replica import Wheel
 
@@ -16,7 +15,7 @@ SAMPLES = ROOT / "fixtures" / "formats"
 
 def unpack(sample, root):
     """A sample lists each file with its time, which rwheel looks at and git would lose."""
-    python = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    python = f"python{SERIES}"
     for name, file in json.loads((SAMPLES / sample).read_text()).items():
         path = root / name.replace("python3.11", python)
         content = base64.b64decode(file["base64"])

@@ -1,9 +1,9 @@
 """`rwheel pip`, with the flags and variables that launchers give to uv and pip."""
 
 import re
-import sys
 
 import pytest
+from harness import SERIES
 from projects import project, write_project
 
 from fixtures.replica import Wheel
@@ -181,8 +181,7 @@ def test_torch_backend_yields_to_the_users_gpu(rwheel, vendors):
 
 def test_venv_can_be_seeded(rwheel, pypi):
     pypi.add(Wheel("pip"), Wheel("setuptools"), Wheel("wheel"))
-    version = f"{sys.version_info.major}.{sys.version_info.minor}"
-    rwheel("venv", "env", "--seed", "--python", version, "--relocatable", "--python-preference", "system")
+    rwheel("venv", "env", "--seed", "--python", SERIES, "--relocatable", "--python-preference", "system")
     assert "python-downloads" in rwheel("venv", "other", "--python", "3.99", code=2).err
     assert "pip==1.0" in rwheel("pip", "freeze", "--python", "env").out
 

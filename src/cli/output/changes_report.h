@@ -5,8 +5,7 @@
 
 namespace rwheel::cli {
 
-/// Tells what a command did, as ` + name==version` and ` - name==version` or as JSON, and puts back any script of the
-/// pip shim that went with a removed pip.
+/// Tells what a command did, as ` + name==version` and ` - name==version` or as JSON.
 void conclude(Session& session, const env::Environment& environment, const ops::Changes& changes,
               const base::Json::Object& more = {});
 /// Says how to activate the venv in `folder`.
