@@ -1,0 +1,1 @@
+"""Drives rwheel through random sequences of commands, and checks laws after each step."""
