@@ -28,7 +28,7 @@ std::optional<std::vector<std::string>> strings_of(const toml::node& node) {
 } // namespace
 
 void TableReader::read(std::string_view text, std::string_view origin, const Visitor& visit) {
-    spec::check_toml_depth(text, origin);
+    spec::check_toml_limits(text, origin);
     try {
         const toml::table root = toml::parse(text);
         visit_table({root}, origin, visit);

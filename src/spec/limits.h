@@ -15,8 +15,9 @@ inline constexpr std::size_t max_group_items = 100'000;
 inline constexpr std::size_t max_clauses = 256;
 /// What the dotted tags of one wheel expand to.
 inline constexpr std::size_t max_tags = 1024;
-/// Of a uv.lock.
-inline constexpr std::size_t max_uv_lock_bytes = std::size_t{32} << 20;
+/// Of any TOML file. Parsing takes up to 400 bytes for each key or item, however short its text is.
+inline constexpr std::size_t max_toml_bytes = std::size_t{32} << 20;
+inline constexpr std::size_t max_toml_items = 1'000'000;
 inline constexpr std::size_t max_uv_lock_packages = 20'000;
 
 } // namespace rwheel::spec

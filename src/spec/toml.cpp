@@ -47,11 +47,28 @@ std::size_t string_end(std::string_view text, std::size_t start) {
 
 } // namespace
 
-void check_toml_depth(std::string_view text, std::string_view file) {
-    std::vector<std::size_t> brackets{0};
+void check_toml_size(std::uint64_t bytes, std::string_view file) {
+    if (bytes > max_toml_bytes) {
+        throw base::bad_input(fmt::format("{} is larger than {}", file, base::format_bytes(max_toml_bytes)));
+    }
+}
+
+void check_toml_limits(std::string_view text, std::string_view file) {
+    check_toml_size(text.size(), file);
+    struct Bracket {
+        std::size_t depth;
+        bool is_array;
+    };
+    std::vector<Bracket> brackets{{0, false}};
+    std::size_t items = 0;
     std::size_t depth = 0;
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char c = text[at];
+        // A key comes with `=`, `.` or a header's `[`, and an array's item with its `[` or a comma.
+        items += c == '=' || c == '.' || c == '[' || (c == ',' && brackets.back().is_array) ? 1 : 0;
+        if (items > max_toml_items) {
+            throw base::bad_input(fmt::format("{} has more than {} keys and items", file, max_toml_items));
+        }
         if (is_quote(c)) {
             at = string_end(text, at);
         } else if (c == '#') {
@@ -59,11 +76,11 @@ void check_toml_depth(std::string_view text, std::string_view file) {
         } else if (c == '.') {
             ++depth;
         } else if (c == '[' || c == '{') {
-            brackets.push_back(++depth);
+            brackets.push_back({++depth, c == '['});
         } else if ((c == ']' || c == '}') && brackets.size() > 1) {
             brackets.pop_back();
         } else if (c == ',' || c == '\n') {
-            depth = brackets.back();
+            depth = brackets.back().depth;
         }
         if (depth > max_toml_depth) {
             throw base::bad_input(fmt::format("{}:{}: tables are nested more than {} deep", file,
@@ -74,7 +91,7 @@ void check_toml_depth(std::string_view text, std::string_view file) {
 
 base::Result<base::Json> parse_toml(std::string_view text, std::string_view file) {
     try {
-        check_toml_depth(text, file);
+        check_toml_limits(text, file);
         return to_json(toml::parse(text));
     } catch (const base::Error& error) {
         return error;

@@ -1,8 +1,8 @@
 #include "cli/settings/toml_values.h"
 
-#include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "ops/inputs/toml_file.h"
 #include "spec/toml.h"
 
 namespace rwheel::cli {
@@ -10,8 +10,8 @@ namespace rwheel::cli {
 using base::Path;
 
 toml::table read_table(const Path& file) {
-    const std::string text = base::read_text_file(file);
-    spec::check_toml_depth(text, base::to_text(file));
+    const std::string text = ops::read_toml_text(file);
+    spec::check_toml_limits(text, base::to_text(file));
     try {
         return toml::parse(text);
     } catch (const toml::parse_error& error) {

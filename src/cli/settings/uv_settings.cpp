@@ -7,6 +7,7 @@
 #include "base/text/text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/toml_values.h"
+#include "ops/inputs/toml_file.h"
 
 namespace rwheel::cli {
 namespace {
@@ -126,7 +127,7 @@ void add_uv_indexes(ValuesByOption& values, const toml::array& indexes, const Pa
 
 bool has_uv_table(const Path& pyproject) {
     // A file that only other tools read must not stop a command by its faults.
-    return base::is_file(pyproject) && base::contains(base::read_file(pyproject), "tool.uv") &&
+    return base::is_file(pyproject) && base::contains(ops::read_toml_bytes(pyproject), "tool.uv") &&
            read_table(pyproject)["tool"]["uv"].is_table();
 }
 

@@ -9,6 +9,7 @@
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
 #include "ops/inputs/inputs.h"
+#include "ops/inputs/toml_file.h"
 #include "ops/install/choice_record.h"
 #include "resolver/lookup.h"
 #include "spec/pylock.h"
@@ -131,7 +132,8 @@ Pins read_pins(const base::Path& file) {
     if (!base::is_file(file)) {
         return pins;
     }
-    if (const std::string text = base::read_text_file(file); is_pylock(text)) {
+    if (const std::string text = file.extension() == ".toml" ? read_toml_text(file) : base::read_text_file(file);
+        is_pylock(text)) {
         const auto expand = [](std::string_view url) { return base::expand_variables(url, base::variable); };
         const auto earlier = spec::Pylock::parse(text, base::to_text(file), expand);
         for (const spec::Pylock::Package& package :
