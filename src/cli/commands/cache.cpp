@@ -1,5 +1,6 @@
 #include "base/text/format.h"
 #include "cli/commands/commands.h"
+#include "env/python/managed.h"
 #include "wheel/cache_upkeep.h"
 
 namespace rwheel::cli {
@@ -57,6 +58,7 @@ int cache_clean_command(Session& session) {
 }
 
 int cache_prune_command(Session& session) {
+    env::sweep_managed_pythons();
     return tell_removed(session, wheel::prune_cache(session.cache_directory(), session.console()));
 }
 

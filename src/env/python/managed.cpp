@@ -24,7 +24,24 @@ base::FileLock lock_managed_pythons() {
     return base::FileLock::acquire(managed_python_folder() / ".lock");
 }
 
+constexpr std::string_view scratch_prefix = "rwheel-";
+
 } // namespace
+
+void sweep_managed_pythons() {
+    base::try_on_disk([] {
+        const base::Path temp = managed_python_folder() / ".temp";
+        std::vector<base::DirectoryEntry> left = base::list_directory(temp);
+        std::erase_if(left, [](const base::DirectoryEntry& it) { return !it.name.starts_with(scratch_prefix); });
+        // Whoever has a folder there holds the lock for as long as it lives.
+        if (const auto lock =
+                left.empty() ? std::nullopt : base::FileLock::try_acquire(managed_python_folder() / ".lock")) {
+            for (const base::DirectoryEntry& entry : left) {
+                base::try_remove_tree(temp / base::to_path(entry.name));
+            }
+        }
+    });
+}
 
 base::Path managed_python_folder() {
     if (const std::string named = base::variable("UV_PYTHON_INSTALL_DIR").value_or(""); !named.empty()) {
@@ -42,6 +59,7 @@ std::string managed_python_key(const spec::Version& version) {
 }
 
 std::vector<ManagedPython> managed_pythons() {
+    sweep_managed_pythons();
     std::vector<ManagedPython> found;
     const base::Path folder = managed_python_folder();
     for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
@@ -62,7 +80,7 @@ ManagedPython add_managed_python(const base::Path& archive, const spec::Version&
     if (python_in(folder)) {
         return {version, folder};
     }
-    const base::TempDirectory aside(managed_python_folder() / ".temp", "rwheel-");
+    const base::TempDirectory aside(managed_python_folder() / ".temp", scratch_prefix);
     const base::Path tree = wheel::unpack_sdist(archive, aside.path() / "unpacked");
     const base::Outcome outcome = base::try_run({.program = python_in(tree).value_or(tree / "python"),
                                                  .arguments = {"-I", "-B", "-", base::to_text(folder)},
@@ -83,7 +101,7 @@ ManagedPython add_managed_python(const base::Path& archive, const spec::Version&
 
 void remove_managed_python(const ManagedPython& python) {
     const base::FileLock lock = lock_managed_pythons();
-    const base::TempDirectory aside(managed_python_folder() / ".temp", "rwheel-");
+    const base::TempDirectory aside(managed_python_folder() / ".temp", scratch_prefix);
     base::rename(python.folder, aside.path() / "removed");
     for (const base::DirectoryEntry& entry : base::list_directory(managed_python_folder())) {
         const base::Path link = managed_python_folder() / base::to_path(entry.name);

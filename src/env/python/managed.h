@@ -14,7 +14,9 @@ struct ManagedPython {
 base::Path managed_python_folder();
 /// uv's name for that version on this system, in its folder and in its list of downloads.
 std::string managed_python_key(const spec::Version& version);
-/// Newest first.
+/// Removes what a killed install or removal has left, unless one is under way.
+void sweep_managed_pythons();
+/// Newest first. It sweeps, so that the killed command clears up when it is repeated, even if it has no more to do.
 std::vector<ManagedPython> managed_pythons();
 
 /// Puts an archive of python-build-standalone's release `tag` in place, whole or not at all.
