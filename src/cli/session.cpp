@@ -184,6 +184,7 @@ ops::EnvironmentChoice Session::environment_choice() const {
                                   .system = settings_.is_on(flags::system),
                                   .sees_callers_path = dialect_ != Dialect::Uv && command_.name != "sync",
                                   .installs_as_pip = dialect_ == Dialect::Pip && installs,
+                                  .knows_applications = invocation_.tool == Dialect::Native,
                                   .dry_run = settings_.is_on(flags::dry_run)};
     if (const auto python = settings_.find(flags::python)) {
         const bool is_path = base::to_path(python->text).has_parent_path() || base::exists(python->path());

@@ -1,5 +1,6 @@
 #include "ops/environment_choice.h"
 
+#include "base/fs/files.h"
 #include "base/fs/temp_directory.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -8,6 +9,10 @@
 #include "env/venv/venv.h"
 #include "env/venv/venv_config.h"
 #include "ops/pythons/switch.h"
+#include "ops/setup/applications.h"
+
+#include <algorithm>
+#include <array>
 
 namespace rwheel::ops {
 namespace {
@@ -15,9 +20,42 @@ namespace {
 using env::Environment;
 using env::Interpreter;
 
+/// Where applications.toml has environments other than `.venv`. Looking for these first spares most commands that file.
+constexpr std::array application_environments{"venv",           "env",           "conda_env",
+                                              "python_embeded", "system/python", "installer_files/env"};
+
+/// What `setup` in `folder` finds, if that has an environment which rwheel has worked on.
+std::optional<Application> application_at(const base::Path& folder) {
+    const auto is_known = [](const base::Path& it) { return base::is_directory(it / Environment::state_folder_name); };
+    const auto is_near = [&](const char* name) {
+        return is_known(folder / name) || is_known(folder.parent_path() / name);
+    };
+    if (std::ranges::none_of(application_environments, is_near)) {
+        return std::nullopt;
+    }
+    try {
+        FolderContents contents = recognise(folder, gpu::Runtime::Cpu);
+        Application* found = contents.launcher.empty() ? &contents.applications.front() : nullptr;
+        return found != nullptr && found->has_environment && is_known(found->environment)
+                   ? std::optional(std::move(*found))
+                   : std::nullopt;
+    } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::Interrupted) {
+            throw;
+        }
+        return std::nullopt;
+    }
+}
+
+std::optional<base::Path> unnamed_python(const EnvironmentChoice& choice) {
+    const auto folder =
+        choice.knows_applications && !env::activated_python() ? nearest_setup_environment() : std::nullopt;
+    return folder ? std::optional(env::python_in(*folder).value_or(*folder / "bin" / "python")) : env::active_python();
+}
+
 /// The interpreter that the user named or activated, if there is one.
 std::optional<Interpreter> chosen_interpreter(const Context& context, const EnvironmentChoice& choice) {
-    const auto active = choice.system ? std::nullopt : env::active_python();
+    const auto active = choice.system ? std::nullopt : unnamed_python(choice);
     if (active && (choice.python.empty() || env::is_version_request(choice.python))) {
         Interpreter interpreter = Interpreter::query(*active, context.cache());
         if (env::fits_version_request(interpreter.target.python(), choice.python)) {
@@ -41,7 +79,7 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
 std::string advice_on_idle_environment() {
     const base::Path here = base::current_directory();
     for (const base::Path& folder : base::folders_up_from(here)) {
-        for (const char* name : {"venv", "env", "python_embeded"}) {
+        for (const char* name : application_environments) {
             if (env::python_in(folder / name)) {
                 return fmt::format("the environment `{0}` is not active; to use it, add `--python {0}`",
                                    base::to_text((folder / name).lexically_relative(here)));
@@ -116,14 +154,38 @@ Environment new_venv(const Context& context, const base::Path& folder, const Int
     if (dry_run) {
         return env::planned_venv(interpreter, folder, {});
     }
-    Environment environment = env::create_venv(interpreter, folder, {});
+    auto environment = env::create_venv_alone(interpreter, folder, {.existing = env::VenvOptions::Existing::Leave},
+                                              context.reporter());
+    if (!environment) {
+        return open_environment(context, {.python = base::to_text(folder)});
+    }
     context.reporter().step(
         fmt::format("Created {} with Python {}", base::to_text(folder.filename()), interpreter.target.python()));
-    return environment;
+    return std::move(*environment);
+}
+
+std::optional<base::Path> setup_environment_in(const base::Path& folder) {
+    const auto application = application_at(folder);
+    return application ? std::optional(application->environment) : std::nullopt;
+}
+
+std::optional<base::Path> nearest_setup_environment() {
+    const base::Path here = base::current_directory();
+    for (const base::Path& folder : base::folders_up_from(here)) {
+        // A mere `venv` above, as in a home folder, says nothing about what is done below it.
+        if (const auto it = application_at(folder);
+            it && (folder == here || !it->requirements.empty() || !it->packages.empty() || !it->start_file.empty())) {
+            return it->environment;
+        }
+        if (base::is_directory(folder / ".venv")) {
+            break;
+        }
+    }
+    return std::nullopt;
 }
 
 bool has_environment(const EnvironmentChoice& choice) {
-    return !choice.python.empty() || choice.system || choice.user || choice.names_a_folder() || env::active_python();
+    return !choice.python.empty() || choice.system || choice.user || choice.names_a_folder() || unnamed_python(choice);
 }
 
 Environment open_environment(const Context& context, const EnvironmentChoice& choice) {

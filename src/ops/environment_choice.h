@@ -33,6 +33,8 @@ struct EnvironmentChoice {
     /// pip's ways: a prefix or a root gets only what the interpreter lacks, and an installation that cannot be written
     /// to gives way to the user site.
     bool installs_as_pip = false;
+    /// Whether `nearest_setup_environment` counts, which pip and uv know nothing of.
+    bool knows_applications = false;
     /// What to do when none is named or active.
     Otherwise otherwise = Otherwise::Fail;
     /// With `CreateVenv`: a run that must change nothing gets a venv that is empty because it does not exist.
@@ -47,9 +49,15 @@ struct EnvironmentChoice {
 /// Finds the environment, and reverts any transaction that was cut short in it.
 env::Environment open_environment(const Context& context, const EnvironmentChoice& choice);
 
-/// Makes a venv and says so; a dry run only plans it.
+/// Makes a venv and says so, or opens the one that another command has just made there. A dry run only plans it.
 env::Environment new_venv(const Context& context, const base::Path& folder, const env::Interpreter& interpreter,
                           bool dry_run);
+
+/// The environment that `setup` uses in `folder`, if rwheel has worked on it. It may miss a `.venv`, which is found
+/// anyway.
+std::optional<base::Path> setup_environment_in(const base::Path& folder);
+/// The same for the current folder or one above, unless a `.venv` is nearer.
+std::optional<base::Path> nearest_setup_environment();
 
 /// Whether one is named or active, so that `otherwise` has no say.
 bool has_environment(const EnvironmentChoice& choice);

@@ -41,10 +41,18 @@ env::Interpreter interpreter_for_venv(Session& session) {
 
 env::Environment create(Session& session, const base::Path& folder) {
     const env::Interpreter interpreter = interpreter_for_venv(session);
-    env::Environment environment =
-        env::create_venv(interpreter, base::absolute_path(folder), venv_options(session.settings()));
+    env::Environment environment = *env::create_venv_alone(interpreter, base::absolute_path(folder),
+                                                           venv_options(session.settings()), session.console());
     session.console().step(fmt::format("Created a venv at {} with Python {} ({})", base::to_text(folder),
                                        interpreter.target.python(), base::to_text(interpreter.base_executable)));
+    const auto other = environment.root().filename() == ".venv"
+                           ? ops::setup_environment_in(environment.root().parent_path())
+                           : std::nullopt;
+    if (other && *other != environment.root()) {
+        session.console().warning(fmt::format(
+            "the application here has its environment in `{}`, which commands use unless another is active or named",
+            base::to_text(*other)));
+    }
     tell_activation(session.console(), environment, folder);
     return environment;
 }

@@ -92,7 +92,7 @@ std::optional<Path> python_in(const Path& folder) {
     return std::nullopt;
 }
 
-std::optional<Path> active_python() {
+std::optional<Path> activated_python() {
     if (const auto venv = folder_from("VIRTUAL_ENV")) {
         return required_python_in(*venv, "VIRTUAL_ENV", "unset that variable, or make a venv there with `rwheel venv`");
     }
@@ -100,8 +100,15 @@ std::optional<Path> active_python() {
     if (const auto conda = folder_from("CONDA_PREFIX"); conda && base::variable("CONDA_DEFAULT_ENV") != "base") {
         return required_python_in(*conda, "the active conda environment", "run `conda install python` in it first");
     }
+    return std::nullopt;
+}
+
+std::optional<Path> active_python() {
+    if (auto python = activated_python()) {
+        return python;
+    }
     for (const Path& folder : base::folders_up_from(base::current_directory())) {
-        if (const Path venv = folder / ".venv"; python_in(venv) || base::exists(venv / VenvConfig::filename)) {
+        if (const Path venv = folder / ".venv"; python_in(venv) || VenvConfig::read(venv)) {
             return required_python_in(
                 venv, "the nearest .venv",
                 fmt::format("`rwheel venv --allow-existing {}` puts one back, and keeps the packages",

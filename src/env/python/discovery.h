@@ -12,7 +12,9 @@ namespace rwheel::env {
 /// The interpreter of a venv, a conda environment or an installation in `folder`.
 std::optional<base::Path> python_in(const base::Path& folder);
 
-/// The interpreter of `VIRTUAL_ENV`, else of the active conda environment, else of `.venv` here or above.
+/// The interpreter of `VIRTUAL_ENV`, else of the active conda environment.
+std::optional<base::Path> activated_python();
+/// That, or else the interpreter of `.venv` here or above.
 std::optional<base::Path> active_python();
 
 /// The interpreter that `request` names: a file, an environment's folder, a program on PATH, or a version such as

@@ -6,6 +6,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/packages/launcher.h"
+#include "env/transaction/environment_lock.h"
 #include "env/venv/venv_config.h"
 #include "env/venv/venv_contents.h"
 
@@ -23,11 +24,13 @@ namespace {
 
 using base::Path;
 
+bool is_vacant(const Path& folder) {
+    const auto is_lock = [](const base::DirectoryEntry& it) { return it.name == EnvironmentLock::uv_lock_name; };
+    return std::ranges::all_of(base::list_directory(folder), is_lock) || is_unfinished_venv(folder);
+}
+
 void make_room(const Environment& environment, VenvOptions::Existing existing) {
     const Path& folder = environment.root();
-    if (base::list_directory(folder).empty()) {
-        return;
-    }
     if (VenvConfig::read(folder)) {
         if (existing == VenvOptions::Existing::Refuse) {
             throw base::bad_input(fmt::format("there is a venv at `{}` already", base::to_text(folder)),
@@ -74,12 +77,12 @@ std::string configuration(const Interpreter& interpreter, const std::string& pro
     return text;
 }
 
-void write_activation_scripts(const Environment& environment, const std::string& prompt) {
+void write_activation_scripts(const Environment& environment, const std::string& prompt, const Path& folder) {
     const auto write = [&](const char* name, std::string_view pattern, std::string_view line_end) {
         std::string text = base::replace_all(pattern, "@PROMPT@", prompt);
         text = base::replace_all(text, "@SCRIPTS@", environment.relative(environment.scheme.scripts));
         text = base::replace_all(text, "@FOLDER@", shell_quoted(base::to_text(environment.root())));
-        base::write_file(environment.scheme.scripts / name, base::replace_all(text, "\n", line_end));
+        base::write_file(folder / name, base::replace_all(text, "\n", line_end));
     };
     write("activate", activate_sh, "\n");
     write("activate.fish", activate_fish, "\n");
@@ -88,6 +91,29 @@ void write_activation_scripts(const Environment& environment, const std::string&
         write("activate.bat", activate_cmd, "\r\n");
         write("deactivate.bat", deactivate_cmd, "\r\n");
     }
+}
+
+void write_scripts(const Environment& environment, const std::string& prompt, const Path& folder) {
+    base::create_directories(environment.scheme.purelib);
+    write_activation_scripts(environment, prompt, folder);
+    Interpreter interpreter = environment.interpreter;
+    interpreter.scheme.scripts = folder;
+    interpreter.executable = folder / interpreter.executable.filename();
+    // Last, because the interpreter is what makes others take the folder for a venv.
+    place_venv_executables(interpreter);
+}
+
+/// The draft goes last, since it tells what the rest is.
+void discard_unfinished(const Path& root) {
+    for (const char* name : {VenvConfig::filename, ".gitignore", "lib64"}) {
+        base::remove_file(root / name);
+    }
+    for (const char* name : {"lib", "Lib"}) {
+        if (base::list_files_below(root / name).empty()) {
+            base::remove_tree(root / name);
+        }
+    }
+    base::remove_tree(root / draft_scripts_name);
 }
 
 } // namespace
@@ -101,19 +127,59 @@ Environment planned_venv(const Interpreter& interpreter, const Path& folder, con
 Environment create_venv(const Interpreter& interpreter, const Path& folder, const VenvOptions& options) {
     Environment environment = planned_venv(interpreter, folder, options);
     const Path& root = environment.root();
-    const bool folder_is_ours = base::list_directory(root).empty();
-    make_room(environment, options.existing);
-
     const std::string prompt = prompt_for(root, options);
-    base::write_file(root / VenvConfig::filename, configuration(interpreter, prompt, options));
-    if (folder_is_ours) {
-        base::write_file(root / ".gitignore", "*\n");
+    const std::string config = configuration(interpreter, prompt, options);
+    if (!is_vacant(root)) {
+        make_room(environment, options.existing);
+        base::write_file_atomically(root / VenvConfig::filename, config);
+        write_scripts(environment, prompt, environment.scheme.scripts);
+        return environment;
     }
-    base::create_directories(environment.scheme.purelib);
-    write_activation_scripts(environment, prompt);
-    // Last, because the interpreter is what makes others take the folder for a venv.
-    place_venv_executables(environment.interpreter);
+    const Path draft = root / draft_scripts_name;
+    try {
+        if (base::exists(draft)) {
+            discard_unfinished(root);
+        }
+        base::create_directories(draft);
+        base::write_file(root / VenvConfig::filename, config);
+        base::write_file(root / ".gitignore", "*\n");
+        write_scripts(environment, prompt, draft);
+        base::rename(draft, environment.scheme.scripts);
+    } catch (const base::Error&) {
+        base::try_on_disk([&] { discard_unfinished(root); });
+        throw;
+    }
     return environment;
+}
+
+std::optional<Environment> create_venv_alone(const Interpreter& interpreter, const Path& folder,
+                                             const VenvOptions& options, base::Reporter& reporter) {
+    // Every change holds this lock too. A folder of the user's own must not get the file.
+    const Path file = folder / EnvironmentLock::uv_lock_name;
+    const bool was_there = base::exists(folder);
+    std::optional<base::FileLock> lock;
+    try {
+        if (is_vacant(folder) || base::exists(file) || VenvConfig::read(folder)) {
+            lock.emplace(base::FileLock::acquire(file, base::LockMode::Exclusive, [&] {
+                reporter.note(fmt::format("waiting for another command to finish with `{}`", base::to_text(folder)));
+            }));
+        }
+        if (options.existing == VenvOptions::Existing::Leave && VenvConfig::read(folder)) {
+            return std::nullopt;
+        }
+        return create_venv(interpreter, folder, options);
+    } catch (const base::Error&) {
+        base::try_on_disk([&] {
+            if (lock && is_vacant(folder)) {
+                base::remove_file(file);
+                lock.reset();
+            }
+            if (!was_there) {
+                base::remove_directory_if_empty(folder);
+            }
+        });
+        throw;
+    }
 }
 
 } // namespace rwheel::env

@@ -3,11 +3,12 @@
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "env/python/discovery.h"
 
 namespace rwheel::env {
 
 std::optional<VenvConfig> VenvConfig::read(const base::Path& folder) {
-    if (!base::is_file(folder / filename)) {
+    if (!base::is_file(folder / filename) || is_unfinished_venv(folder)) {
         return std::nullopt;
     }
     const std::string text = base::read_text_file(folder / filename);
@@ -23,6 +24,10 @@ std::optional<VenvConfig> VenvConfig::read(const base::Path& folder) {
 bool VenvConfig::is_true(const std::string& key) const {
     const auto found = values.find(key);
     return found != values.end() && base::equals_ignoring_case(found->second, "true");
+}
+
+bool is_unfinished_venv(const base::Path& folder) {
+    return base::exists(folder / draft_scripts_name) && !python_in(folder);
 }
 
 std::string switch_advice(const base::Path& venv) {

@@ -12,13 +12,19 @@ namespace rwheel::env {
 struct VenvConfig {
     std::map<std::string, std::string> values;
 
-    /// Nothing if `folder` is no venv.
+    /// Nothing if `folder` is no venv, or an unfinished one.
     static std::optional<VenvConfig> read(const base::Path& folder);
 
     [[nodiscard]] bool is_true(const std::string& key) const;
 
     static constexpr const char* filename = "pyvenv.cfg";
 };
+
+/// A new venv's scripts are written to this folder in it, whose renaming finishes the venv.
+inline constexpr const char* draft_scripts_name = ".rwheel-unfinished";
+
+/// Whether a venv is being made in `folder`, or was when its command was killed.
+bool is_unfinished_venv(const base::Path& folder);
 
 /// What to do about a venv whose Python was removed or replaced.
 std::string switch_advice(const base::Path& venv);
