@@ -31,6 +31,8 @@ struct UvLock {
         /// Its name, version and files. A virtual project has neither files nor `direct`.
         Pylock::Package files;
         bool is_virtual = false;
+        /// Empty unless it is a project in a folder.
+        base::Path folder;
         std::vector<Edge> dependencies;
         std::map<PackageName, std::vector<Edge>> extras;
         std::map<PackageName, std::vector<Edge>> groups;
@@ -42,6 +44,12 @@ struct UvLock {
     /// If there are any, one of them must hold.
     std::vector<Marker> environments;
     base::Json manifest;
+    /// From 1 on, it lists empty extras and groups too.
+    std::int64_t revision = 0;
+    /// The settings that it was resolved with.
+    base::Json options;
+    base::Json conflicts;
+    std::vector<Marker> required_environments;
     std::vector<Package> packages;
     /// The dependency groups of a workspace whose root is no project.
     std::map<PackageName, std::vector<Edge>> groups;

@@ -27,7 +27,13 @@ public:
             throw base::bad_input(fmt::format("it has more than {} packages", max_uv_lock_packages));
         }
         UvLock lock{.requires_python = SpecifierSet::parse(root_["requires-python"].text()).value(),
-                    .manifest = root_["manifest"]};
+                    .manifest = root_["manifest"],
+                    .revision = root_["revision"].integer(),
+                    .options = root_["options"],
+                    .conflicts = root_["conflicts"]};
+        for (const std::string& text : root_["required-markers"].texts()) {
+            lock.required_environments.push_back(Marker::parse(text).value());
+        }
         for (const std::string& text : root_["supported-markers"].texts()) {
             lock.environments.push_back(Marker::parse(text).value());
         }
@@ -106,6 +112,7 @@ private:
         } else if (const std::string folder = source["editable"].text() + source["directory"].text(); !folder.empty()) {
             files.direct = {
                 .kind = DirectUrl::Kind::Directory, .url = url_of(folder), .editable = !source["editable"].is_null()};
+            package.folder = base::file_url_path(files.direct->url).value_or(base::Path());
         } else if (const std::string file = source["url"].text() + source["path"].text(); !file.empty()) {
             const std::string& inner = source["subdirectory"].text();
             files.direct =
@@ -117,6 +124,7 @@ private:
             }
         } else if (!source["virtual"].is_null()) {
             package.is_virtual = true;
+            package.folder = base::absolute_path(folder_ / base::to_path(source["virtual"].text()));
         } else {
             throw base::bad_input("its `source` is of no known kind");
         }
@@ -191,10 +199,6 @@ private:
 base::Result<UvLock> UvLock::parse(std::string_view text, const base::Path& file) {
     const std::string shown = base::to_text(file);
     const std::string otherwise = "write it again with `uv lock`, or add `--upgrade` to resolve without it";
-    if (text.size() > max_uv_lock_bytes) {
-        return base::bad_input(fmt::format("{} is larger than {}", shown, base::format_bytes(max_uv_lock_bytes)),
-                               otherwise);
-    }
     const auto root = parse_toml(text, shown);
     if (!root) {
         return root.error().with_hint(otherwise);

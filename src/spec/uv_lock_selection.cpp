@@ -104,10 +104,8 @@ private:
 } // namespace
 
 const UvLock::Package* UvLock::project(const PackageName& name) const {
-    const auto found = std::ranges::find_if(packages, [&](const Package& it) {
-        return it.files.name == name &&
-               (it.is_virtual || (it.files.direct && it.files.direct->kind == DirectUrl::Kind::Directory));
-    });
+    const auto found =
+        std::ranges::find_if(packages, [&](const Package& it) { return it.files.name == name && !it.folder.empty(); });
     return found == packages.end() ? nullptr : &*found;
 }
 

@@ -48,6 +48,9 @@ UvSource source_in(const std::string& name, const base::Json& entry, const base:
     if (const std::string& marker = entry["marker"].text(); !marker.empty()) {
         source.marker = *Marker::parse(marker);
     }
+    if (!entry["package"].is_null()) {
+        source.package = entry["package"].boolean();
+    }
     if (!entry["index"].is_null()) {
         find_index(source, entry["index"].text(), table["index"], folder);
     } else if (entry["workspace"].is_null()) {

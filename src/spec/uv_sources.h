@@ -18,6 +18,8 @@ struct UvSource {
     /// A URL or a folder.
     std::string index_url;
     bool index_is_flat = false;
+    /// Whether a folder is itself installed, if the entry says.
+    std::optional<bool> package;
 
     [[nodiscard]] bool applies_to_group(const PackageName& wanted) const {
         return extra.empty() && (group.empty() || wanted.is(group));

@@ -30,7 +30,8 @@ std::optional<ops::Workspace> enter_workspace(Session& session) {
     return workspace;
 }
 
-ops::SyncOptions sync_options(const Settings& settings) {
+ops::SyncOptions sync_options(const Session& session) {
+    const Settings& settings = session.settings();
     using enum ops::SyncOptions::Lock;
     ops::ProjectParts parts{.extras = names_of(settings, flags::extra),
                             .all_extras = settings.is_on(flags::all_extras),
@@ -57,7 +58,10 @@ ops::SyncOptions sync_options(const Settings& settings) {
             : settings.is_on(flags::locked) ? MustBeFresh
                                             : IfFresh,
             !settings.is_on(flags::no_editable),
-            is_typed(flags::constraint) || is_typed(flags::override_file) || is_typed(flags::exclude_file)};
+            is_typed(flags::constraint) || is_typed(flags::override_file) || is_typed(flags::exclude_file),
+            session.dialect() == Dialect::Native,
+            session.command().name == "sync" || settings.find(flags::resolution).has_value(),
+            base::to_lower(settings.text(flags::prerelease))};
 }
 
 void require_fitting_python(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
@@ -84,19 +88,31 @@ void require_fitting_python(Session& session, const ops::Workspace& workspace, c
     }
 }
 
+/// Where `setup` has put the application that the project is, if not where uv would.
+std::optional<base::Path> application_environment(const Session& session, const ops::Workspace& workspace) {
+    const bool is_named = !base::variable("UV_PROJECT_ENVIRONMENT").value_or("").empty();
+    const auto folder =
+        session.dialect() == Dialect::Native && !is_named ? ops::setup_environment_in(workspace.root) : std::nullopt;
+    return folder == workspace.environment_folder() ? std::nullopt : folder;
+}
+
 /// An active venv is most often another project's, and a sync would empty it.
 env::Environment project_environment(Session& session, const ops::Workspace& workspace) {
     const Settings& settings = session.settings();
     const ops::Context context = session.context();
     const ops::EnvironmentChoice choice = session.environment_choice();
     const std::string active = settings.is_on(flags::active) ? base::variable("VIRTUAL_ENV").value_or("") : "";
-    const base::Path folder =
-        active.empty() ? workspace.environment_folder() : base::absolute_path(base::to_path(active));
+    const base::Path folder = active.empty()
+                                  ? application_environment(session, workspace).value_or(workspace.environment_folder())
+                                  : base::absolute_path(base::to_path(active));
     const bool is_version = env::is_version_request(choice.python);
     const std::string asked = is_version ? choice.python : "";
     std::optional<env::Interpreter> named =
         is_version ? std::nullopt : std::optional(env::find_interpreter(choice.python, context.cache()));
-    const bool names_environment = named && named->venv && session.dialect() == Dialect::Native;
+    // A variable or a file says only which Python to take, as in uv: its venv is most often another project's too.
+    const auto python = settings.find(flags::python);
+    const bool names_environment =
+        named && named->venv && session.dialect() == Dialect::Native && python && python->rank == Rank::Flag;
     if (names_environment || env::python_in(folder) || env::VenvConfig::read(folder)) {
         const base::Path root = names_environment ? *named->venv : folder;
         const env::Environment environment = session.use_environment(ops::open_environment(
@@ -105,7 +121,7 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
         return environment;
     }
     // A slip should be found before a Python is downloaded.
-    const ops::SyncOptions options = sync_options(settings);
+    const ops::SyncOptions options = sync_options(session);
     static_cast<void>(workspace.choose(options.parts));
     if (!named) {
         named = ops::choose_python(
@@ -118,7 +134,7 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
 ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
                                  bool is_for_run) {
     const Settings& settings = session.settings();
-    ops::SyncOptions options = sync_options(settings);
+    ops::SyncOptions options = sync_options(session);
     // Or else a plain `run` would put the default torch over that of the extra which was synced.
     const bool names_no_part = options.parts.to_json().dump() == ops::ProjectParts().to_json().dump();
     if (settings.is_on(flags::same_parts) || (is_for_run && names_no_part)) {
@@ -135,7 +151,9 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
         uv->adopt(environment, session.console());
     }
     ops::Request request = settings_request(session);
-    request.exact = settings.find(flags::exact) ? request.exact : !is_for_run;
+    // An application's environment also holds what its other files and its plug-ins ask for.
+    const bool is_shared = !is_for_run && application_environment(session, workspace) == environment.root();
+    request.exact = settings.find(flags::exact) ? request.exact : !is_for_run && !is_shared;
     ops::SyncResult result =
         ops::sync_project(session.context(), environment, workspace, options, std::move(request), change);
     for (const ops::Departure& departure : result.changes.empty() ? std::vector<ops::Departure>() : result.departures) {
@@ -176,6 +194,17 @@ base::Command command_in(const env::Environment& environment, std::vector<std::s
     return command;
 }
 
+/// One at the root of a project is that project's.
+bool is_for_other_pylock(const Session& session) {
+    if (session.dialect() != Dialect::Native || !base::is_file("pylock.toml") ||
+        session.settings().find(flags::project)) {
+        return false;
+    }
+    const auto workspace =
+        base::is_file("pyproject.toml") ? ops::Workspace::find(base::current_directory()) : std::nullopt;
+    return !workspace || workspace->root != base::current_directory() || workspace->declares_nothing();
+}
+
 /// PEP 723. Such a script gets an environment of its own from uv.
 bool states_its_needs(const base::Path& script) {
     return script.extension() == ".py" && base::is_file(script) &&
@@ -188,7 +217,7 @@ int sync_command(Session& session) {
     const Settings& settings = session.settings();
     const bool names_files =
         !session.arguments().operands.empty() || settings.find(flags::requirement) || settings.find(flags::editable) ||
-        (session.dialect() == Dialect::Native && base::is_file("pylock.toml")) ||
+        is_for_other_pylock(session) ||
         std::ranges::any_of(settings.all(flags::group), [](const Value& it) { return base::contains(it.text, ":"); });
     const auto workspace = names_files ? std::nullopt : enter_workspace(session);
     if (!workspace) {

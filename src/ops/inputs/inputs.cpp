@@ -10,6 +10,7 @@
 #include "ops/build/source_builder.h"
 #include "ops/inputs/extras.h"
 #include "ops/inputs/project_sources.h"
+#include "ops/inputs/toml_file.h"
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
 
@@ -27,7 +28,8 @@ std::string read_bytes(const Context& context, const std::string& location) {
         return context.client().text(location);
     }
     require_input(location);
-    return base::read_file(base::to_path(location));
+    const base::Path file = base::to_path(location);
+    return file.extension() == ".toml" ? read_toml_bytes(file) : base::read_file(file);
 }
 
 spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes) {
@@ -168,17 +170,8 @@ private:
         if (selection.dependency_groups.empty()) {
             selection.dependency_groups = lock.default_groups;
         }
-        for (spec::UserRequirement& requirement :
-             lock.select(target(), backend::amd::allowing_rocm(request_.wanted.formats), selection)) {
-            requirement.origin = {base::without_credentials(location)};
-            // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
-            if (requirement.locked_index && request_.wanted.no_index && !request_.wanted.find_links.empty() &&
-                !base::file_url_path(requirement.source->url)) {
-                requirement.source.reset();
-                requirement.locked_index.reset();
-            }
-            request_.wanted.requirements.push_back(std::move(requirement));
-        }
+        std::ranges::move(locked_lines(lock, location, target(), selection, request_),
+                          std::back_inserter(request_.wanted.requirements));
         known_extras_.insert(lock.extras.begin(), lock.extras.end());
         has_lock_ = true;
     }
@@ -196,6 +189,23 @@ private:
 
 void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request) {
     InputReader(context, inputs, interpreter, request).read_all();
+}
+
+std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const std::string& location,
+                                                const spec::Target& target, const spec::MarkerSelection& selection,
+                                                const Request& request) {
+    std::vector<spec::UserRequirement> lines =
+        lock.select(target, backend::amd::allowing_rocm(request.wanted.formats), selection);
+    for (spec::UserRequirement& line : lines) {
+        line.origin = {base::without_credentials(location)};
+        // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
+        if (line.locked_index && request.wanted.no_index && !request.wanted.find_links.empty() &&
+            !base::file_url_path(line.source->url)) {
+            line.source.reset();
+            line.locked_index.reset();
+        }
+    }
+    return lines;
 }
 
 spec::RequirementsFile read_requirements(const Context& context, const std::string& location) {

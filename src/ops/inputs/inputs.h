@@ -3,6 +3,7 @@
 #include "env/python/interpreter.h"
 #include "ops/context.h"
 #include "ops/solve.h"
+#include "spec/pylock.h"
 
 #include <string>
 #include <vector>
@@ -24,6 +25,11 @@ struct Inputs {
 
 /// Adds all that `inputs` say to `request`, whose other fields must be set by now.
 void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request);
+
+/// What the lock at `location` has for `target`, under the options of `request`. Throws if it is for another target.
+std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const std::string& location,
+                                                const spec::Target& target, const spec::MarkerSelection& selection,
+                                                const Request& request);
 
 /// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.
 spec::RequirementsFile read_requirements(const Context& context, const std::string& location);

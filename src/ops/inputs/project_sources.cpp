@@ -15,13 +15,6 @@
 namespace rwheel::ops {
 namespace {
 
-std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source) {
-    if (!source || source->kind != spec::DirectUrl::Kind::Directory) {
-        return std::nullopt;
-    }
-    return base::absolute_path(*base::file_url_path(source->url) / base::to_path(source->subdirectory));
-}
-
 base::Error unsupported_source(const spec::UvSource& source, std::string_view project) {
     const char* key = source.direct ? "path" : source.index_url.empty() ? "workspace" : "index";
     return base::unsupported(fmt::format("{}: rwheel does not support the `{}` that [tool.uv.sources] gives for {}",
@@ -30,6 +23,44 @@ base::Error unsupported_source(const spec::UvSource& source, std::string_view pr
 }
 
 } // namespace
+
+std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source) {
+    if (!source || source->kind != spec::DirectUrl::Kind::Directory) {
+        return std::nullopt;
+    }
+    return base::absolute_path(*base::file_url_path(source->url) / base::to_path(source->subdirectory));
+}
+
+bool is_virtual(const spec::UvSource& source) {
+    const auto folder = folder_of(source.direct);
+    if (!folder || source.direct->editable) {
+        return false;
+    }
+    return source.package ? !*source.package : is_declared_virtual(pyproject_in(*folder).value_or(spec::PyProject()));
+}
+
+bool ProjectSources::replace_by_needs(const spec::PackageName& name, const std::vector<spec::PackageName>& extras,
+                                      const base::Path& folder) {
+    const auto stated = pyproject_in(folder).value_or(spec::PyProject()).static_dependencies();
+    if (!stated) {
+        return false;
+    }
+    if (followed_.contains({folder, extras})) {
+        return true;
+    }
+    const spec::Origin origin{base::to_text(folder / "pyproject.toml")};
+    request_.overrides.push_back(
+        {.name = name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = origin});
+    const auto selected = with_implied_extras(extras, *stated, markers_);
+    for (spec::Requirement requirement : stated->requirements) {
+        if (requirement.name != name && requirement.marker.applies(markers_, selected)) {
+            requirement.marker = {};
+            request_.wanted.requirements.emplace_back(spec::UserRequirement::from(requirement, folder).value()).origin =
+                origin;
+        }
+    }
+    return true;
+}
 
 void ProjectSources::follow_project(const base::Path& folder, const std::vector<spec::PackageName>& extras) {
     if (!followed_.emplace(folder, extras).second) {
@@ -90,8 +121,11 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
     const std::string file = base::to_text(folder / "pyproject.toml");
     const std::string& url = source.index_url;
     if (source.direct) {
-        request_.wanted.constraints.push_back({.name = source.name, .source = source.direct, .origin = {file}});
-        if (const auto inner = folder_of(source.direct)) {
+        const auto inner = folder_of(source.direct);
+        if (!heeds_package_ || !is_virtual(source) || !replace_by_needs(source.name, extras, *inner)) {
+            request_.wanted.constraints.push_back({.name = source.name, .source = source.direct, .origin = {file}});
+        }
+        if (inner) {
             follow_project(*inner, extras);
         }
     } else if (url.empty()) {
@@ -103,8 +137,9 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
                 "add it to the `members` of [tool.uv.workspace], or add --no-sources");
         }
         spec::UvSource in_folder = source;
-        in_folder.direct = {
-            {.kind = spec::DirectUrl::Kind::Directory, .url = base::file_url(member->folder), .editable = true}};
+        in_folder.direct = {{.kind = spec::DirectUrl::Kind::Directory,
+                             .url = base::file_url(member->folder),
+                             .editable = !heeds_package_ || !is_declared_virtual(member->file)}};
         bind(in_folder, extras, folder);
     } else if (context_.catalogue().is_exclusive(source.name) || gpu::recognise_index(context_.catalogue(), url)) {
         // The torch set comes from one place, which is chosen among all that the request names.

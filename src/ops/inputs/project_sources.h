@@ -12,8 +12,10 @@ namespace rwheel::ops {
 /// only if the package is needed.
 class ProjectSources {
 public:
-    ProjectSources(Request& request, const Context& context, spec::MarkerEnvironment markers)
-        : request_(request), context_(context), markers_(std::move(markers)) {}
+    /// Only a project's sync `heeds_package`: `uv pip` installs a folder that says `package = false` like any other.
+    ProjectSources(Request& request, const Context& context, spec::MarkerEnvironment markers,
+                   bool heeds_package = false)
+        : request_(request), context_(context), markers_(std::move(markers)), heeds_package_(heeds_package) {}
 
     /// For what the project in `folder` needs with these extras. Nothing happens if it has no such table.
     void follow_project(const base::Path& folder, const std::vector<spec::PackageName>& extras);
@@ -24,12 +26,22 @@ public:
     void bind(const spec::UvSource& source, const std::vector<spec::PackageName>& extras, const base::Path& folder);
 
 private:
+    /// Asks for what the project in `folder` needs, in its place. False if only a build can tell what that is.
+    bool replace_by_needs(const spec::PackageName& name, const std::vector<spec::PackageName>& extras,
+                          const base::Path& folder);
+
     Request& request_;
     const Context& context_;
     spec::MarkerEnvironment markers_;
+    bool heeds_package_;
     /// Each with the extras that it was followed for.
     std::set<std::pair<base::Path, std::vector<spec::PackageName>>> followed_;
 };
+
+/// The local folder that `source` names, if it does.
+std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source);
+/// Whether it is a folder of which only the dependencies are wanted.
+bool is_virtual(const spec::UvSource& source);
 
 /// The same for a project in git, which is known only once it is fetched: puts the URLs into its `metadata`.
 void follow_git_sources(const Context& context, const spec::DirectUrl& project, const spec::MarkerEnvironment& markers,

@@ -14,7 +14,7 @@ public:
     Declarations(const Context& context, const Workspace& workspace, const ProjectParts& parts,
                  const spec::MarkerEnvironment& markers, Request& request)
         : workspace_(workspace), parts_(parts), markers_(markers), request_(request),
-          sources_(request, context, markers) {}
+          sources_(request, context, markers, true) {}
 
     void add_all() {
         for (const spec::PackageName& group : workspace_.root_groups(parts_)) {

@@ -7,9 +7,11 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/url_text.h"
+#include "ops/build/source_builder.h"
+#include "ops/inputs/project_sources.h"
+#include "ops/inputs/toml_file.h"
 #include "ops/project/declared.h"
 #include "ops/project/stale_lock.h"
-#include "spec/limits.h"
 
 #include <algorithm>
 
@@ -18,14 +20,35 @@ namespace {
 
 using Locked = spec::UvLock::Package;
 
-std::optional<spec::UvLock> read_uv_lock(const base::Path& file) {
-    const auto info = base::file_info(file);
-    if (info && info->size > spec::max_uv_lock_bytes) {
-        throw base::bad_input(
-            fmt::format("{} is larger than {}", base::to_text(file), base::format_bytes(spec::max_uv_lock_bytes)),
-            "add `--upgrade` to resolve without it");
+std::optional<spec::UvLock> read_uv_lock(const base::Path& file) try {
+    return base::exists(file) ? std::optional(spec::UvLock::parse(read_toml_text(file), file).value()) : std::nullopt;
+} catch (const base::Error& error) {
+    throw error.hint().empty() ? error.with_hint("add `--upgrade` to resolve without it") : error;
+}
+
+/// Nothing if the build fails, as the install will say why, or if it needs a torch, which is not chosen yet.
+std::optional<spec::CoreMetadata> built_needs(const Context& context, const env::Interpreter& interpreter,
+                                              const Request& request, const Locked& package) {
+    const auto is_torch = [](const std::string& it) {
+        const auto requirement = spec::Requirement::parse_leniently(it);
+        return requirement && requirement->name == env::torch_name();
+    };
+    try {
+        if (!request.build.isolated || request.build.not_isolated.contains(package.files.name) ||
+            request.build.extra_requirements.contains(package.files.name) ||
+            std::ranges::any_of(pyproject_in(package.folder).value_or(spec::PyProject()).build_system().requirements,
+                                is_torch)) {
+            return std::nullopt;
+        }
+        auto folder = resolver::Artifact::at({spec::DirectUrl::Kind::Directory, base::file_url(package.folder)});
+        return SourceBuilder(context, interpreter, request).metadata(folder);
+    } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::Interrupted) {
+            throw;
+        }
+        context.reporter().detail(error.message());
+        return std::nullopt;
     }
-    return info ? std::optional(spec::UvLock::parse(base::read_text_file(file), file).value()) : std::nullopt;
 }
 
 std::string version_text(const Locked& package) {
@@ -57,43 +80,16 @@ base::Json Departure::to_json() const {
 }
 
 ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspace, const SyncOptions& options,
-                               Request settings, const spec::Target& target)
+                               Request settings, const spec::Target& target, const env::Interpreter* builder)
     : context_(context), workspace_(workspace), request_(std::move(settings)) {
-    const bool upgrades = std::exchange(request_.upgrade_requested, false);
-    request_.upgrade.all = upgrades;
-    const auto lock = upgrades ? std::nullopt : read_uv_lock(workspace.root / "uv.lock");
-    std::string stale = !lock                                       ? "there is none"
-                        : options.lock == SyncOptions::Lock::AsItIs ? ""
-                                                                    : why_stale(workspace, *lock, target.markers());
-    if (!stale.empty() && options.lock != SyncOptions::Lock::IfFresh) {
-        throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
-                              "run `uv lock`, or leave out `--locked` and `--frozen`");
-    }
     if (options.adds_limits && options.lock != SyncOptions::Lock::IfFresh) {
         throw base::bad_input("`-c`, `--override` and `--excludes` cannot apply to a lock that must stay as it is",
                               "leave them out, or leave out `--locked` and `--frozen`");
     }
     const bool asks_for_cpu = options.parts.extras.contains(*spec::PackageName::parse("cpu"));
     hardware_ = hardware_for(context, request_.gpu, target.platform().os, !asks_for_cpu);
-    if (stale.empty() && request_.upgrade.names.empty() && !options.adds_limits) {
-        follow_lock(*lock, options, target);
-    } else {
-        if (lock && !stale.empty()) {
-            context.reporter().note(
-                fmt::format("uv.lock is out of date, as {}; its versions are kept where they fit", stale));
-        }
-        for (const Locked& package : lock ? lock->packages : std::vector<Locked>()) {
-            if (package.files.version && !context.catalogue().is_exclusive(package.files.name)) {
-                request_.preferences.insert_or_assign(package.files.name, *package.files.version);
-            }
-        }
-        add_declared(context, workspace, options.parts, target.markers(), request_);
-        if (request_.retarget == true) {
-            leave_out_other_vendors();
-        }
-        if (request_.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
-            request_.gpu = gpu::GpuSpec().to_string();
-        }
+    if (!follow_pylock(options, target)) {
+        follow_uv_lock_if_fresh(options, target, builder);
     }
     std::erase_if(request_.wanted.requirements,
                   [&](const spec::UserRequirement& it) { return options.parts.not_installed.contains(*it.name); });
@@ -102,6 +98,120 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
             line.source->editable = false;
         }
     }
+}
+
+bool ProjectRequest::follow_pylock(const SyncOptions& options, const spec::Target& target) {
+    if (!options.follows_pylock || request_.upgrade_requested || !base::is_file(workspace_.root / "pylock.toml")) {
+        return false;
+    }
+    may_leave_pylock_ = options.lock == SyncOptions::Lock::IfFresh;
+    try {
+        pylock_.emplace(workspace_, options.parts, target, request_);
+    } catch (const base::Error& error) {
+        if (error.kind() != base::ErrorKind::NotFound || !may_leave_pylock_) {
+            throw;
+        }
+        context_.reporter().warning(fmt::format("pylock.toml is not followed: {}", error.message()));
+        return false;
+    }
+    request_.upgrade.all = false;
+    add_declared(context_, workspace_, options.parts, target.markers(), request_);
+    if (request_.retarget == true || !pylock_->has(env::torch_name())) {
+        choose_for_card();
+    }
+    pylock_->merge_into(request_, context_.catalogue(), options.lock == SyncOptions::Lock::AsItIs);
+    if (const std::string stale = pylock_->why_stale(); !stale.empty() && !may_leave_pylock_) {
+        throw base::not_found(fmt::format("pylock.toml cannot be followed: {}", stale),
+                              "run `rwheel sync` and `rwheel lock`, or leave out `--locked`");
+    }
+    return true;
+}
+
+void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const spec::Target& target,
+                                             const env::Interpreter* builder) {
+    const bool upgrades = std::exchange(request_.upgrade_requested, false);
+    request_.upgrade.all = request_.upgrade.all || upgrades;
+    const auto lock = upgrades ? std::nullopt : read_uv_lock(workspace_.root / "uv.lock");
+    const auto ask_backend = [&](const Locked& package) -> std::optional<spec::CoreMetadata> {
+        // Only what this sync would build anyway.
+        const auto wanted =
+            lock->reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
+        const bool is_left_out = options.parts.not_installed.contains(package.files.name) ||
+                                 (!options.parts.installs_project && package.folder == workspace_.current);
+        return builder != nullptr && !is_left_out && base::has(wanted, &package)
+                   ? built_needs(context_, *builder, request_, package)
+                   : std::nullopt;
+    };
+    const std::string stale =
+        !lock ? "there is none"
+        : options.lock == SyncOptions::Lock::AsItIs
+            ? ""
+            : why_stale(*lock, {workspace_, request_, target.markers(), options.prerelease, ask_backend});
+    if (!stale.empty() && options.lock != SyncOptions::Lock::IfFresh) {
+        throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
+                              "run `uv lock`, or leave out `--locked` and `--frozen`");
+    }
+    const std::vector<Locked> none;
+    for (const Locked& package : lock ? lock->packages : none) {
+        if (!package.folder.empty()) {
+            folders_.insert(package.folder);
+        }
+    }
+    if (stale.empty() && request_.upgrade.names.empty() && !options.adds_limits) {
+        request_.upgrade.all = false;
+        follow_lock(*lock, options, target);
+        return;
+    }
+    // Versions that were chosen from the other end are no guide.
+    const bool keeps_versions = lock && resolution_name(*lock) == resolution_name(request_.preference);
+    if (lock && !stale.empty()) {
+        context_.reporter().note(fmt::format("uv.lock is out of date, as {}{}", stale,
+                                             keeps_versions ? "; its versions are kept where they fit" : ""));
+    }
+    request_.upgrade.all = lock ? !keeps_versions : request_.upgrade.all;
+    for (const Locked& package : keeps_versions ? lock->packages : none) {
+        if (package.files.version && !context_.catalogue().is_exclusive(package.files.name)) {
+            request_.preferences.insert_or_assign(package.files.name, *package.files.version);
+        }
+    }
+    add_declared(context_, workspace_, options.parts, target.markers(), request_);
+    choose_for_card();
+}
+
+void ProjectRequest::choose_for_card() {
+    if (request_.retarget == true) {
+        leave_out_other_vendors();
+    }
+    if (request_.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
+        request_.gpu = gpu::GpuSpec().to_string();
+    }
+}
+
+std::vector<base::Path> ProjectRequest::local_files() const {
+    std::set<base::Path> folders = folders_;
+    std::vector<base::Path> files;
+    for (const auto* lines : {&request_.wanted.requirements, &request_.wanted.constraints, &request_.overrides}) {
+        for (const spec::UserRequirement& line : *lines) {
+            const auto path = line.source && !line.locked_index ? base::file_url_path(line.source->url) : std::nullopt;
+            if (const auto folder = folder_of(line.source)) {
+                folders.insert(*folder);
+            } else if (path && line.source->kind == spec::DirectUrl::Kind::Archive) {
+                files.push_back(*path);
+            }
+            // A folder that is not installed itself shows only here.
+            if (const base::Path origin = base::to_path(line.origin.file);
+                origin.filename() == "pyproject.toml" && base::is_file(origin)) {
+                folders.insert(origin.parent_path());
+            }
+        }
+    }
+    for (const base::Path& folder : folders) {
+        if (std::ranges::count(workspace_.projects, folder, &Project::folder) == 0) {
+            std::ranges::move(metadata_files(folder, pyproject_in(folder).value_or(spec::PyProject())),
+                              std::back_inserter(files));
+        }
+    }
+    return files;
 }
 
 std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packages, spec::Os system) const {
@@ -262,6 +372,9 @@ bool ProjectRequest::loosen(const resolver::NoSolution& failure) {
     const auto is_involved = [&](const spec::UserRequirement& it) {
         return failure.packages().contains(*it.name) && !catalogue.is_exclusive(*it.name);
     };
+    if (pylock_) {
+        return may_leave_pylock_ && pylock_->loosen(request_, failure, catalogue);
+    }
     if (departures_.empty()) {
         return false;
     }

@@ -3,8 +3,10 @@
 #include "base/fs/files.h"
 #include "base/hash.h"
 #include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "env/python/discovery.h"
 #include "ops/install/install.h"
+#include "ops/project/stale_lock.h"
 
 #include <algorithm>
 
@@ -15,8 +17,28 @@ constexpr const char* sync_record_name = "project.json";
 
 /// What else decides which packages a project gets.
 std::string limits_in(const Request& settings) {
-    return fmt::format("{}; {}; {} {}", base::join(settings.wanted.constraints, ", "),
-                       base::join(settings.overrides, ", "), settings.no_dependencies, settings.follows_uv_sources);
+    return fmt::format("{}; {}; {} {} {} {}", base::join(settings.wanted.constraints, ", "),
+                       base::join(settings.overrides, ", "), settings.no_dependencies, settings.follows_uv_sources,
+                       base::join(settings.without_uv_sources, ","), resolution_name(settings.preference));
+}
+
+/// Changes when one of the files does.
+std::string stamp_of_files(const std::vector<base::Path>& files) {
+    std::string text;
+    for (const base::Path& path : files) {
+        const base::FileInfo info = base::file_info(path).value_or(base::FileInfo());
+        text += fmt::format(" {}:{}", info.size, info.modified_ns);
+    }
+    return text;
+}
+
+std::string held_in(const env::Environment& environment) {
+    return base::join(env::State::load(environment).holds, " ");
+}
+
+resolver::Preference preference_named(const std::string& name) {
+    using enum resolver::Preference;
+    return name == resolution_name(Lowest) ? Lowest : name == resolution_name(LowestDirect) ? LowestDirect : Highest;
 }
 
 /// Drops those that have come out as locked after all, and gives the others their versions.
@@ -43,6 +65,10 @@ Shortfall project_shortfall(const Context& context, const Workspace& workspace, 
         try {
             Shortfall shortfall = shortfall_of(context, project.request(), target);
             shortfall.size.second += given_up;
+            if (options.follows_pylock && project.pylock() == nullptr &&
+                base::is_file(workspace.root / "pylock.toml")) {
+                shortfall = {{shortfall.size.first + 1, shortfall.size.second}, "pylock.toml cannot be followed"};
+            }
             shortfall.text = shortfall.text.empty() ? "less of the lock can be kept" : shortfall.text;
             return shortfall;
         } catch (const resolver::NoSolution& failure) {
@@ -57,15 +83,32 @@ Shortfall project_shortfall(const Context& context, const Workspace& workspace, 
 
 SyncRecord SyncRecord::load(const env::Environment& environment) {
     const base::Json json = base::read_json_or_null(environment.state_folder() / sync_record_name);
-    return {json["stamp"].text(),        json["was_exact"].boolean(),
-            json["retargets"].boolean(), ProjectParts::from_json(json["parts"]),
-            json["gpu"].text(),          json["machine"]};
+    std::vector<base::Path> paths;
+    std::ranges::transform(json["local_files"].texts(), std::back_inserter(paths), base::to_path);
+    return {json["stamp"].text(),
+            json["was_exact"].boolean(),
+            json["retargets"].boolean(),
+            ProjectParts::from_json(json["parts"]),
+            json["gpu"].text(),
+            json["machine"],
+            preference_named(json["resolution"].text()),
+            paths,
+            json["held"].text(),
+            json["warning"].text()};
 }
 
 void SyncRecord::save(const env::Environment& environment) const {
     const base::Json json = base::Json::Object{
-        {"stamp", stamp}, {"was_exact", was_exact}, {"retargets", retargets}, {"parts", parts.to_json()},
-        {"gpu", gpu},     {"machine", machine}};
+        {"stamp", stamp},
+        {"was_exact", was_exact},
+        {"retargets", retargets},
+        {"parts", parts.to_json()},
+        {"gpu", gpu},
+        {"machine", machine},
+        {"resolution", resolution_name(preference)},
+        {"local_files", base::Json::array_of(local_files, [](const base::Path& it) { return base::to_text(it); })},
+        {"held", held},
+        {"warning", warning}};
     base::try_on_disk([&] { base::write_file_atomically(environment.state_folder() / sync_record_name, json.dump()); });
 }
 
@@ -90,32 +133,54 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     const SyncRecord last = SyncRecord::load(environment);
     settings.gpu = settings.gpu.empty() ? last.gpu : settings.gpu;
     SyncRecord record{"", settings.exact, settings.retarget.value_or(last.retargets), options.parts, settings.gpu};
+    if (!options.sets_resolution && settings.preference == resolver::Preference::Highest &&
+        options.lock == SyncOptions::Lock::IfFresh) {
+        settings.preference = last.preference;
+    }
+    record.preference = settings.preference;
     const spec::Target target = settings.target_from(environment.interpreter.target);
-    const auto stamp = [&, asked = fmt::format("{} {} {} {} {} {} {} {} {} {}", workspace.stamp(), limits_in(settings),
-                                               options.adds_limits, options.lock == SyncOptions::Lock::AsItIs,
-                                               options.parts.to_json().dump(), options.editable, record.retargets,
-                                               record.gpu, target, environment.interpreter.fingerprint)] {
-        return base::sha256(asked + env::Installed::fingerprint(environment)).hex();
+    const std::string asked = fmt::format(
+        "{}{} {} {} {} {} {} {} {} {} {} {} {}", base::to_text(workspace.current), stamp_of_files(workspace.files()),
+        limits_in(settings), options.adds_limits, options.lock == SyncOptions::Lock::AsItIs,
+        options.follows_pylock && base::exists(workspace.root / "pylock.toml"), options.prerelease.value_or(""),
+        options.parts.to_json().dump(), options.editable, record.retargets, record.gpu, target,
+        environment.interpreter.fingerprint);
+    const auto stamp = [&](const SyncRecord& of) {
+        return base::sha256(asked + stamp_of_files(of.local_files) + env::Installed::fingerprint(environment)).hex();
     };
     const bool asks_for_more = settings.upgrade_requested || !settings.upgrade.names.empty() ||
                                settings.reinstall.all || !settings.reinstall.names.empty() ||
                                options.lock == SyncOptions::Lock::MustBeFresh;
-    if (!asks_for_more && (last.was_exact || !settings.exact) && last.stamp == stamp() &&
-        context.machine_matches(last.machine)) {
+    if (!asks_for_more && (last.was_exact || !settings.exact) && last.stamp == stamp(last) &&
+        context.machine_matches(last.machine) && (last.held.empty() || last.held == held_in(environment))) {
+        if (settings.exact && !last.warning.empty()) {
+            context.reporter().warning(last.warning);
+        }
         return {};
     }
+    // Or else the versions that are installed would do.
+    settings.upgrade.all = settings.preference != last.preference;
     settings.only_plans_locks = change.dry_run;
     // A held torch stays whatever the project says, so the rest must go with it.
     if (record.retargets || (!settings.retarget && env::State::load(environment).holds.contains(env::torch_name()))) {
         settings.retarget = true;
     }
-    ProjectRequest project(context, workspace, options, std::move(settings), target);
+    ProjectRequest project(context, workspace, options, std::move(settings), target,
+                           change.dry_run ? nullptr : &environment.interpreter);
     const env::Installed before = project.departures().empty() ? env::Installed() : env::Installed::scan(environment);
     while (true) {
         try {
             Changes changes = install(context, environment, project.request(), change);
+            if (project.pylock() != nullptr) {
+                record.warning = base::redacted(project.pylock()->warning(changes, env::Installed::scan(environment)));
+            }
+            if (!record.warning.empty()) {
+                context.reporter().warning(record.warning);
+            }
             if (!change.dry_run) {
-                record.stamp = stamp();
+                record.local_files = project.local_files();
+                record.held = held_in(environment);
+                record.stamp = stamp(record);
                 record.machine = context.machine_stamp();
                 record.save(environment);
             }

@@ -2,6 +2,7 @@
 
 #include "gpu/hardware.h"
 #include "ops/changes.h"
+#include "ops/project/project_pylock.h"
 #include "ops/project/workspace.h"
 #include "ops/pythons/choice.h"
 #include "ops/solve.h"
@@ -16,6 +17,12 @@ struct SyncOptions {
     bool editable = true;
     /// The command itself names constraints, overrides or exclusions, of which the lock knows nothing.
     bool adds_limits = false;
+    /// Whether a pylock.toml at the root takes the place of uv.lock. uv itself does not read one.
+    bool follows_pylock = true;
+    /// If not, the last sync's `--resolution` holds.
+    bool sets_resolution = false;
+    /// `--prerelease`; nothing if it is not known.
+    std::optional<std::string> prerelease;
 };
 
 /// A package that is not as the lock has it.
@@ -34,16 +41,27 @@ struct Departure {
 class ProjectRequest {
 public:
     /// `settings` are the options and indexes. Throws if the lock's torch cannot use the card, unless they retarget.
+    /// With a `builder`, folders whose needs are not stated are built to see whether the lock still has those.
     ProjectRequest(const Context& context, const Workspace& workspace, const SyncOptions& options, Request settings,
-                   const spec::Target& target);
+                   const spec::Target& target, const env::Interpreter* builder = nullptr);
 
     [[nodiscard]] const Request& request() const { return request_; }
     [[nodiscard]] const std::vector<Departure>& departures() const { return departures_; }
+    /// Null unless one is followed.
+    [[nodiscard]] const ProjectPylock* pylock() const { return pylock_ ? &*pylock_ : nullptr; }
+    /// The files of path dependencies that have had a say.
+    [[nodiscard]] std::vector<base::Path> local_files() const;
 
-    /// Gives up one more thing of the lock that stands in the new torch's way. False if there is none.
+    /// Gives up one more thing of the lock that stands in the way of the new torch, or of the project. False if there
+    /// is none.
     bool loosen(const resolver::NoSolution& failure);
 
 private:
+    /// False if there is none, or it is for another target.
+    bool follow_pylock(const SyncOptions& options, const spec::Target& target);
+    void follow_uv_lock_if_fresh(const SyncOptions& options, const spec::Target& target,
+                                 const env::Interpreter* builder);
+    void choose_for_card();
     void follow_lock(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target);
     void retarget(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target,
                   const std::string& why);
@@ -60,6 +78,10 @@ private:
     Request request_;
     gpu::Hardware hardware_;
     std::vector<Departure> departures_;
+    std::optional<ProjectPylock> pylock_;
+    bool may_leave_pylock_ = false;
+    /// Those that the lock names.
+    std::set<base::Path> folders_;
 };
 
 struct SyncResult {
@@ -78,6 +100,14 @@ struct SyncRecord {
     std::string gpu;
     /// See `Context::machine_stamp`.
     base::Json machine;
+    /// `--resolution`.
+    resolver::Preference preference = resolver::Preference::Highest;
+    /// See `ProjectRequest::local_files`. The stamp covers them.
+    std::vector<base::Path> local_files;
+    /// The packages that were held, and so may have stayed though the project does not ask for them.
+    std::string held;
+    /// Of a stale pylock.toml.
+    std::string warning;
 
     static SyncRecord load(const env::Environment& environment);
     void save(const env::Environment& environment) const;

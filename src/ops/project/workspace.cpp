@@ -5,6 +5,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "gpu/catalogue.h"
+#include "ops/inputs/toml_file.h"
 
 #include <algorithm>
 
@@ -160,7 +161,8 @@ std::optional<Workspace> Workspace::find(const base::Path& start) {
     std::optional<Workspace> found;
     for (const base::Path& folder : base::folders_up_from(start)) {
         // Above the project, only a file that may hold a workspace is worth the risk of its faults.
-        if (found && !base::contains(base::read_file_if_present(folder / "pyproject.toml").value_or(""), "workspace")) {
+        if (found && !(base::is_file(folder / "pyproject.toml") &&
+                       base::contains(read_toml_bytes(folder / "pyproject.toml"), "workspace"))) {
             continue;
         }
         auto file = pyproject_in(folder);
@@ -178,6 +180,9 @@ std::optional<Workspace> Workspace::find(const base::Path& start) {
         if (auto file = folder == found->root ? found->file : pyproject_in(folder);
             file && !file->table("project").is_null()) {
             const auto name = spec::PackageName::parse(file->table("project")["name"].text());
+            if (!name && found->declares_nothing()) {
+                return std::nullopt;
+            }
             if (!name) {
                 throw name.error()
                     .within(base::to_text(folder / "pyproject.toml"))
@@ -229,19 +234,13 @@ std::string Workspace::python_version() const {
     return "";
 }
 
-std::string Workspace::stamp() const {
-    std::vector<base::Path> files{root / "pyproject.toml", root / "uv.lock", root / "uv.toml",
-                                  root / ".python-version"};
+std::vector<base::Path> Workspace::files() const {
+    std::vector<base::Path> all{root / "pyproject.toml", root / "uv.lock", root / "pylock.toml", root / "uv.toml",
+                                root / ".python-version"};
     for (const Project& each : projects) {
-        files.insert(files.end(),
-                     {each.folder / "pyproject.toml", each.folder / "setup.py", each.folder / "setup.cfg"});
+        std::ranges::move(metadata_files(each.folder, each.file), std::back_inserter(all));
     }
-    std::string text = base::to_text(current);
-    for (const base::Path& path : files) {
-        const base::FileInfo info = base::file_info(path).value_or(base::FileInfo());
-        text += fmt::format(" {}:{}", info.size, info.modified_ns);
-    }
-    return text;
+    return all;
 }
 
 std::vector<spec::ProjectChoice> Workspace::choose(const ProjectParts& parts) const {
@@ -279,8 +278,33 @@ NameSet Workspace::root_groups(const ProjectParts& parts) const {
 std::optional<spec::PyProject> pyproject_in(const base::Path& folder) {
     const base::Path file = folder / "pyproject.toml";
     return base::is_file(file)
-               ? std::optional(spec::PyProject::parse(base::read_text_file(file), base::to_text(file)).value())
+               ? std::optional(spec::PyProject::parse(read_toml_text(file), base::to_text(file)).value())
                : std::nullopt;
+}
+
+std::vector<base::Path> metadata_files(const base::Path& folder, const spec::PyProject& file) {
+    std::vector<base::Path> files{folder / "pyproject.toml", folder / "setup.py", folder / "setup.cfg"};
+    if (file.table("project").is_null() || !file.table("project")["dynamic"].is_null()) {
+        files.push_back(folder / "requirements.txt");
+    }
+    const Json& dynamic = file.tool("setuptools")["dynamic"];
+    Json::Object lists = dynamic["optional-dependencies"].members();
+    lists.emplace_back("", dynamic["dependencies"]);
+    for (const auto& [extra, list] : lists) {
+        for (const std::string& name : one_or_more(list["file"])) {
+            files.push_back(folder / base::to_path(name));
+        }
+    }
+    return files;
+}
+
+std::vector<std::string> one_or_more(const Json& value) {
+    return value.text().empty() ? value.texts() : std::vector{value.text()};
+}
+
+bool is_declared_virtual(const spec::PyProject& file) {
+    const Json& stated = file.tool("uv")["package"];
+    return !stated.is_null() && !stated.boolean();
 }
 
 NameSet groups_in(const spec::PyProject& file) {

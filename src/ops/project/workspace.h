@@ -54,8 +54,8 @@ struct Workspace {
     [[nodiscard]] spec::SpecifierSet requires_python() const;
     /// What `.python-version` says; empty if there is none.
     [[nodiscard]] std::string python_version() const;
-    /// Changes when one of its files does.
-    [[nodiscard]] std::string stamp() const;
+    /// Those that say what it needs, whether they exist or not.
+    [[nodiscard]] std::vector<base::Path> files() const;
 
     /// Throws for an extra, a group or a project that it lacks, and for parts that conflict.
     [[nodiscard]] std::vector<spec::ProjectChoice> choose(const ProjectParts& parts) const;
@@ -64,6 +64,12 @@ struct Workspace {
 };
 
 std::optional<spec::PyProject> pyproject_in(const base::Path& folder);
+/// Where the project in `folder`, whose pyproject.toml is `file`, may say what it needs.
+std::vector<base::Path> metadata_files(const base::Path& folder, const spec::PyProject& file);
+/// For a key that takes a text or a list of them.
+std::vector<std::string> one_or_more(const base::Json& value);
+/// Whether it says `package = false`.
+bool is_declared_virtual(const spec::PyProject& file);
 std::set<spec::PackageName> groups_in(const spec::PyProject& file);
 /// A dependency group, with uv's older `dev-dependencies` as a part of `dev`.
 std::vector<spec::Requirement> group_of(const spec::PyProject& file, const spec::PackageName& group);

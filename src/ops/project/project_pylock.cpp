@@ -1,0 +1,169 @@
+#include "ops/project/project_pylock.h"
+
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "ops/inputs/inputs.h"
+#include "ops/inputs/project_sources.h"
+#include "ops/inputs/toml_file.h"
+#include "ops/project/asks.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using spec::UserRequirement;
+
+bool is_met_by(const UserRequirement& wanted, const UserRequirement& locked) {
+    if (!wanted.source) {
+        const auto version = locked.specifier.pinned_version();
+        return !version || wanted.specifier.contains(*version);
+    }
+    // A lock of what is installed has the commit in place of the branch.
+    return locked.source && url_key(locked.source->url) == url_key(wanted.source->url) &&
+           (locked.source->revision == wanted.source->revision ||
+            (!locked.source->commit.empty() && locked.source->revision == locked.source->commit));
+}
+
+} // namespace
+
+ProjectPylock::ProjectPylock(const Workspace& workspace, const ProjectParts& parts, const spec::Target& target,
+                             const Request& request)
+    : markers_(target.markers()) {
+    const base::Path file = workspace.root / "pylock.toml";
+    const spec::Pylock lock = spec::Pylock::parse(read_toml_text(file), base::to_text(file), base::revealed).value();
+    spec::MarkerSelection selection{.dependency_groups =
+                                        parts.default_groups ? lock.default_groups : std::vector<spec::PackageName>()};
+    for (const spec::ProjectChoice& choice : workspace.choose(parts)) {
+        base::add_each_once(selection.extras, choice.extras);
+        base::add_each_once(selection.dependency_groups, choice.groups);
+    }
+    locked_ = locked_lines(lock, base::to_text(file), target, selection, request);
+    std::erase_if(locked_, [&](const UserRequirement& it) { return workspace.project(*it.name) != nullptr; });
+}
+
+bool ProjectPylock::has(const spec::PackageName& name) const {
+    return std::ranges::count(locked_, name, &UserRequirement::name) > 0;
+}
+
+void ProjectPylock::merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is) {
+    std::vector<UserRequirement>& lines = request.wanted.requirements;
+    std::set<spec::PackageName> released = request.upgrade.names;
+    const auto is_overridden = [&](const UserRequirement& line) {
+        return std::ranges::count(request.overrides, line.name, &UserRequirement::name) > 0;
+    };
+    for (const auto* list : {&lines, &request.wanted.constraints, &request.overrides}) {
+        for (const UserRequirement& line : *list) {
+            const auto locked = std::ranges::find(locked_, line.name, &UserRequirement::name);
+            if (as_it_is || (list != &request.overrides && is_overridden(line))) {
+                continue;
+            }
+            const bool is_unmet = locked == locked_.end()
+                                      ? list == &lines && !folder_of(line.source)
+                                      : line.marker.evaluate(markers_) && !is_met_by(line, *locked) &&
+                                            !(request.retarget == true && catalogue.is_exclusive(*line.name));
+            if (is_unmet) {
+                base::add_once(unmet_, line.to_string());
+                released.insert(*line.name);
+            }
+        }
+    }
+    std::erase_if(request.wanted.constraints, [&](const UserRequirement& it) {
+        return it.source && it.name && has(*it.name) && !released.contains(*it.name);
+    });
+    std::erase_if(request.overrides, [&](const UserRequirement& it) {
+        return it.name && has(*it.name) && !released.contains(*it.name) && (as_it_is || it.marker.evaluate(markers_));
+    });
+    asked_ = std::exchange(lines, locked_);
+    for (const UserRequirement& line : asked_) {
+        if (!has(*line.name) && (!as_it_is || folder_of(line.source))) {
+            lines.push_back(line);
+        } else if (!as_it_is && !line.extras.empty()) {
+            // The lock does not say whether it was made with these extras, so they are followed.
+            UserRequirement& locked = *std::ranges::find(lines, line.name, &UserRequirement::name);
+            base::add_each_once(locked.extras, line.extras);
+            locked.is_locked = false;
+        }
+    }
+    for (const spec::PackageName& name : released) {
+        release(request, name, catalogue);
+    }
+}
+
+void ProjectPylock::release(Request& request, const spec::PackageName& name, const gpu::Catalogue& catalogue) const {
+    const auto locked = std::ranges::find(locked_, name, &UserRequirement::name);
+    if (locked == locked_.end()) {
+        return;
+    }
+    std::vector<UserRequirement>& lines = request.wanted.requirements;
+    std::erase_if(lines, [&](const UserRequirement& it) { return it.name == name; });
+    // What the others need of it counts now.
+    for (UserRequirement& line : lines) {
+        line.is_locked = line.is_locked && !has(*line.name);
+    }
+    std::ranges::copy_if(asked_, std::back_inserter(lines), [&](const UserRequirement& it) { return it.name == name; });
+    // Another version must come from the same index.
+    const std::string url = locked->locked_index.value_or("");
+    const auto index = index::Location::simple(url);
+    if (!url.empty() && index && !base::has(backend::all_locations(request.indexes()), *index) &&
+        !catalogue.is_exclusive(name) && !gpu::is_on_vendor_host(catalogue, url)) {
+        request.own_indexes.emplace(name, *index);
+    }
+}
+
+bool ProjectPylock::loosen(Request& request, const resolver::NoSolution& failure, const gpu::Catalogue& catalogue) {
+    const auto& lines = request.wanted.requirements;
+    const auto found = std::ranges::find_if(
+        lines, [&](const UserRequirement& it) { return it.locked_index && failure.packages().contains(*it.name); });
+    if (found == lines.end() || !request.follows_dependencies()) {
+        return false;
+    }
+    release(request, spec::PackageName(*found->name), catalogue);
+    return true;
+}
+
+std::string ProjectPylock::why_stale() const {
+    return unmet_.empty() ? "" : fmt::format("it lacks {}", base::join(unmet_, ", "));
+}
+
+std::string ProjectPylock::warning(const Changes& changes, const env::Installed& installed) const {
+    std::vector<std::string> lacking = unmet_;
+    for (const Addition& added : unmet_.empty() ? changes.install : std::vector<Addition>()) {
+        const spec::PackageName name = spec::PackageName::parse(added.release.name).value();
+        const auto locked = std::ranges::find(locked_, name, &UserRequirement::name);
+        const bool is_as_locked = locked == locked_.end()
+                                      ? std::ranges::count(asked_, name, &UserRequirement::name) > 0
+                                      : locked->specifier.contains(spec::Version::parse(added.release.version).value());
+        if (!is_as_locked) {
+            lacking.push_back(fmt::format("{}=={}", name, added.release.version));
+        }
+    }
+    std::set<spec::PackageName> needed;
+    std::ranges::for_each(asked_, [&](const UserRequirement& it) { needed.insert(*it.name); });
+    for (const env::Distribution& it : installed.distributions) {
+        std::ranges::transform(it.metadata.requirements, std::inserter(needed, needed.end()), &spec::Requirement::name);
+    }
+    std::vector<spec::PackageName> unneeded;
+    for (const UserRequirement& line : locked_) {
+        if (!needed.contains(*line.name) && installed.find(*line.name) != nullptr && !line.name->is("pip")) {
+            unneeded.push_back(*line.name);
+        }
+    }
+    std::vector<std::string> faults;
+    if (!lacking.empty()) {
+        faults.push_back(fmt::format("it lacks {}", base::join(lacking, ", ")));
+    }
+    if (!unneeded.empty()) {
+        faults.push_back(fmt::format("it has {}, which the project does not ask for", base::join(unneeded, ", ")));
+    }
+    return faults.empty()
+               ? ""
+               : fmt::format(
+                     "pylock.toml is out of date, as {}; its files are kept where they fit\n{}`rwheel lock` writes it "
+                     "again from the environment",
+                     base::join(faults, ", and "),
+                     unneeded.empty() ? "" : fmt::format("after `rwheel uninstall {}`, ", base::join(unneeded, " ")));
+}
+
+} // namespace rwheel::ops

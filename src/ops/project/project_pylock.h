@@ -1,0 +1,42 @@
+#pragma once
+
+#include "env/packages/installed.h"
+#include "ops/changes.h"
+#include "ops/project/workspace.h"
+#include "ops/solve.h"
+#include "resolver/resolve.h"
+
+namespace rwheel::ops {
+
+/// The pylock.toml beside a project. It does not say what it was made of, so it is held against what the project asks
+/// for: each of its files stays unless the project rules it out, and what it lacks is resolved.
+class ProjectPylock {
+public:
+    /// Throws if it is damaged, and an error of the kind `NotFound` if it is for another target.
+    ProjectPylock(const Workspace& workspace, const ProjectParts& parts, const spec::Target& target,
+                  const Request& request);
+
+    /// `request` has the project's requirements, and gets the lock's files. `as_it_is` drops those that the lock does
+    /// not meet.
+    void merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is);
+    /// Gives up one locked version that `failure` involves. False if there is none.
+    bool loosen(Request& request, const resolver::NoSolution& failure, const gpu::Catalogue& catalogue);
+
+    [[nodiscard]] bool has(const spec::PackageName& name) const;
+    /// What the project needs and the lock does not give; empty if there is nothing.
+    [[nodiscard]] std::string why_stale() const;
+    /// That, with what only a finished sync shows; empty if the lock fits the project.
+    [[nodiscard]] std::string warning(const Changes& changes, const env::Installed& installed) const;
+
+private:
+    /// Leaves the version of `name` to the solver.
+    void release(Request& request, const spec::PackageName& name, const gpu::Catalogue& catalogue) const;
+
+    spec::MarkerEnvironment markers_;
+    std::vector<spec::UserRequirement> locked_;
+    std::vector<spec::UserRequirement> asked_;
+    /// Of the project's requirements, those that it lacks or has otherwise.
+    std::vector<std::string> unmet_;
+};
+
+} // namespace rwheel::ops
