@@ -169,7 +169,7 @@ def test_a_report_holds_nothing_personal(rwheel, pypi):
     report = json.loads(text)
     assert report["environment"]["history"][0]["command"].startswith('install "demo>=1" --trusted-host ...')
     assert {"name": "demo", "version": "1.0", "installer": "rwheel"} in report["environment"]["packages"]
-    assert "~/models" in report["doctor"]["problems"][0]["text"]
+    assert "<path> <url>" in report["doctor"]["problems"][0]["text"]
     assert report["gpu"]["nvidia_driver"] == "580.95.05"
     private = [f"{user}@", f"@{host}", "Zoe", str(rwheel.folder), "nas.lan", "t0ken", "corp.example", "s3cret"]
     private += ["hunter2", "acme", "pw1234", "GPU-26840000", "737894400001"]

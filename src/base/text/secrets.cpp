@@ -1,5 +1,6 @@
 #include "base/text/secrets.h"
 
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/characters.h"
 #include "base/text/format.h"
@@ -7,6 +8,7 @@
 #include "base/text/url_text.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -93,6 +95,17 @@ std::string without_values(std::string_view query) {
     return join(parameters, "&");
 }
 
+bool is_place(std::string_view value) {
+    return value.starts_with('/') || value.starts_with("\\\\") ||
+           value.substr(std::min<std::size_t>(1, value.size())).starts_with(":\\");
+}
+
+/// They name GPUs and environments, and a module may be named alike.
+bool is_label(const std::string& lower_name) {
+    return lower_name.ends_with("_devices") || lower_name.starts_with("conda_") ||
+           lower_name.starts_with("virtual_env");
+}
+
 } // namespace
 
 std::vector<VariableUse> find_variables(std::string_view text, const VariableLookup& lookup) {
@@ -172,6 +185,71 @@ std::string redacted(std::string_view text) {
         }
     }
     return result.append(rest);
+}
+
+bool looks_like_token(std::string_view word) {
+    constexpr std::ptrdiff_t shortest_run = 20;
+    for (auto start = word.begin(); start != word.end();) {
+        const auto end = std::find_if_not(start, word.end(), is_alphanumeric);
+        if (end - start >= shortest_run && std::count_if(start, end, is_digit) > 1 &&
+            std::any_of(start, end, is_letter)) {
+            return true;
+        }
+        start = std::find_if(end, word.end(), is_alphanumeric);
+    }
+    return false;
+}
+
+bool is_credential(std::string_view name, std::string_view value) {
+    constexpr std::array endings{"token",      "tokens",  "secret", "secrets", "password",   "passwd",
+                                 "passphrase", "askpass", "key",    "keys",    "credential", "credentials",
+                                 "cookie",     "cookies", "netrc",  "webhook"};
+    constexpr std::array words{"pass",   "pw",  "pwd", "pat",   "auth",    "authorization",
+                               "bearer", "jwt", "dsn", "creds", "private", "sas"};
+    const std::string lower_name = to_lower(name);
+    const auto is_telling = [&](std::string_view part) {
+        return has(words, part) || std::ranges::any_of(endings, [&](const char* it) { return part.ends_with(it); });
+    };
+    if (lower_name != "pwd" && std::ranges::any_of(split(lower_name, '_'), is_telling)) {
+        return true;
+    }
+    // An index's token may look like any folder of its URL.
+    if (contains(value, "://")) {
+        return contains(lower_name, "index") || contains(lower_name, "links") || redacted(value) != value ||
+               looks_like_token(value);
+    }
+    // A folder may be named by a hash, as Nix's are.
+    const bool has_place =
+        std::ranges::any_of(split_words(value),
+                            [](std::string_view it) { return is_place(it) || it.starts_with('-'); }) ||
+        lower_name.ends_with("path");
+    return !has_place && !is_label(lower_name) && looks_like_token(value);
+}
+
+std::string without_variables(std::string_view text) {
+    constexpr std::size_t shortest_secret = 4;
+    constexpr std::size_t longest_word = 12;
+    std::vector<std::pair<std::string, std::string>> values;
+    for (const std::string& name : variable_names()) {
+        const std::string whole = variable(name).value_or("");
+        const std::string_view value = trim(whole);
+        // A plain word, such as `training`, is a setting, and would be found by chance.
+        const bool is_word =
+            value.size() <= longest_word && std::ranges::all_of(value, is_letter) && to_lower(value) == value;
+        const bool may_be_secret = is_credential(name, value)
+                                       ? value.size() >= shortest_secret
+                                       : value.size() >= shortest_token && !is_word && !is_label(to_lower(name));
+        if (may_be_secret && !is_place(value) && contains(text, value)) {
+            values.emplace_back(value, fmt::format("${{{}}}", name));
+        }
+    }
+    // One value may be a part of another.
+    std::ranges::stable_sort(values, std::greater(), [](const auto& it) { return it.first.size(); });
+    std::string result(text);
+    for (const auto& [value, name] : values) {
+        result = replace_all(result, value, name);
+    }
+    return redacted(result);
 }
 
 } // namespace rwheel::base

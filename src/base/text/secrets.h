@@ -43,4 +43,14 @@ std::string concealed(std::string_view text);
 /// For messages and records: concealed, and without the values of queries, which may be signatures.
 std::string redacted(std::string_view text);
 
+/// Whether it has a run of letters and digits that only a machine would make up.
+bool looks_like_token(std::string_view word);
+
+/// Whether a variable holds a secret or leads to one, going by its name or its value.
+bool is_credential(std::string_view name, std::string_view value);
+
+/// For what a package's code has said: redacted, and with `${NAME}` for the value of each variable that could be
+/// secret.
+std::string without_variables(std::string_view text);
+
 } // namespace rwheel::base

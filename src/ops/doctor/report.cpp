@@ -5,7 +5,9 @@
 #include "base/product.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "env/packages/import_forecast.h"
 #include "env/packages/installed.h"
+#include "env/verify/modules.h"
 #include "gpu/survey.h"
 #include "ops/doctor/anonymiser.h"
 
@@ -42,9 +44,19 @@ std::string harmless_part_of(const env::HistoryEntry& entry, const env::Installe
     return base::join(words, " ");
 }
 
-Json describe_environment(const env::Environment& environment) {
+/// The report lists them anyway, and they look like hosts and addresses: `scipy.io`, `12.1.3.1`.
+std::set<std::string> modules_and_versions(const env::Installed& installed) {
+    std::set<std::string> names{"torch"};
+    for (const env::Distribution& it : installed.distributions) {
+        names.insert(it.version().to_string());
+        std::ranges::transform(env::importable_modules(it), std::inserter(names, names.end()), env::top_level_of);
+    }
+    return names;
+}
+
+Json describe_environment(const env::Environment& environment, const env::Installed& installed,
+                          const std::function<std::string(std::string_view)>& blank) {
     constexpr std::size_t recent = 20;
-    const env::Installed installed = env::Installed::scan(environment);
     const env::State state = env::State::load(environment);
     const auto package = [](const env::Distribution& it) {
         return Json::Object{
@@ -57,7 +69,7 @@ Json describe_environment(const env::Environment& environment) {
                             {"outcome", whole["outcome"]},
                             {"install", whole["install"]},
                             {"remove", whole["remove"]},
-                            {"reason", entry.reason}};
+                            {"reason", blank(entry.reason)}};
     };
     const spec::Target& target = environment.interpreter.target;
     return Json::Object{
@@ -94,7 +106,11 @@ Json make_report(const Context& context, const env::Environment* environment, co
     const gpu::Machine& machine = context.machine();
     const Anonymiser anonymise(context.catalogue(), environment != nullptr ? environment->root() : base::Path());
     const Json survey = gpu::survey(context.catalogue(), machine, {}, context.options().detect.system, {}).to_json();
-    Json described = environment != nullptr ? describe_environment(*environment) : Json();
+    const env::Installed installed = environment != nullptr ? env::Installed::scan(*environment) : env::Installed();
+    const auto blank = [&, names = modules_and_versions(installed)](std::string_view text) {
+        return anonymise.strictly(text, names);
+    };
+    Json described = environment != nullptr ? describe_environment(*environment, installed, blank) : Json();
     Json personal = described.with_texts(anonymise);
     // `--machine` reads these, and a short name could be a part of them.
     if (environment != nullptr) {
@@ -106,7 +122,7 @@ Json make_report(const Context& context, const env::Environment* environment, co
                         {"machine", without_serial_numbers(machine.readings->to_json(), machine)},
                         {"gpu", without_serial_numbers(survey, machine)},
                         {"environment", std::move(personal)},
-                        {"doctor", without_serial_numbers(examination.to_json(), machine).with_texts(anonymise)}};
+                        {"doctor", without_serial_numbers(examination.to_json(), machine).with_texts(blank)}};
 }
 
 } // namespace rwheel::ops
