@@ -7,6 +7,7 @@
 #include "env/packages/paths.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace rwheel::env {
@@ -47,29 +48,15 @@ std::vector<Batch> batches_of(const std::vector<Check>& checks, const Environmen
     const auto is_heavy = [&](std::size_t i) { return checks[i].loads_torch || reaches[i].contains("torch"); };
     Batch order(checks.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](std::size_t i) { return std::pair(is_heavy(i), reaches[i].size()); });
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+        return checks[i].kind == Check::Kind::Import ? reaches[i].size() : std::numeric_limits<std::size_t>::max();
+    });
 
-    const std::ptrdiff_t first_light = is_heavy(order.front()) ? 1 : 0;
+    const std::size_t first_light = std::ranges::any_of(order, is_heavy) ? 1 : 0;
     std::vector<Batch> batches(std::max(processes, 2U));
-    std::vector<bool> is_dealt(checks.size());
-    for (const std::size_t leader : order) {
-        if (is_dealt[leader]) {
-            continue;
-        }
-        const auto shortest = std::ranges::min_element(batches.begin() + first_light, batches.end(), {}, &Batch::size);
-        Batch& batch = is_heavy(leader) ? batches.front() : *shortest;
-        for (std::size_t i = 0; i < checks.size(); ++i) {
-            const auto& modules = checks[i].modules;
-            if (!is_dealt[i] &&
-                (i == leader || (!modules.empty() && reaches[leader].contains(top_level_of(modules[0]))))) {
-                is_dealt[i] = true;
-                batch.push_back(i);
-            }
-        }
-    }
-    for (Batch& batch : batches) {
-        std::ranges::sort(batch);
+    std::size_t light = 0;
+    for (const std::size_t i : order) {
+        batches[is_heavy(i) ? 0 : first_light + (light++ % (batches.size() - first_light))].push_back(i);
     }
     return batches;
 }

@@ -9,7 +9,7 @@ namespace rwheel::env {
 using Batch = std::vector<std::size_t>;
 
 /// Deals checks to `processes` batches, or to two if that is one. Those that load torch share the first, since that is
-/// most of what they cost; and a check goes with one that loads its module, where it costs nothing.
+/// most of what they cost. In each, a check comes after those whose modules it loads, and those on the GPU come last.
 std::vector<Batch> batches_of(const std::vector<Check>& checks, const Environment& environment, unsigned processes);
 
 /// The sources that the batches will probably load and that have no bytecode, from the site folder. The first batch's

@@ -45,6 +45,10 @@ struct Check {
     bool loads_torch = false;
     /// Those of its modules. They come last, and count as scripts do.
     std::vector<Use> uses;
+    /// Whether an extra that is not installed may be what a script's absent module belongs to; none of
+    /// `expected_modules` can.
+    bool lacks_extra = false;
+    std::vector<std::string> expected_modules;
 };
 
 /// What one exception of a chain tells of who is at fault.
@@ -81,7 +85,7 @@ struct CheckResult {
     bool in_script = false;
     /// See `ImportRecords`; empty if it ended the process.
     std::vector<std::string> trace;
-    /// The top-level modules that earlier checks had loaded.
+    /// The top-level modules that earlier checks had loaded, where they share a process.
     std::vector<std::string> preloaded;
     /// For words of the trace that are no loaded module, the modules that looked for them as they loaded.
     std::map<std::string, std::vector<std::string>> seekers;
@@ -89,6 +93,8 @@ struct CheckResult {
     std::vector<std::string> devices;
     /// Which of the check's uses failed, counting from 1.
     std::size_t failed_use = 0;
+    /// What its error speaks of and checks are not given, such as "the variable HF_TOKEN".
+    std::string withheld;
 
     [[nodiscard]] bool failed() const noexcept { return status != Status::Passed && status != Status::Skipped; }
 };

@@ -1,9 +1,11 @@
 #include "env/verify/check_plan.h"
 
+#include "base/lists.h"
 #include "env/verify/modules.h"
 #include "gpu/mask.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::env {
 
@@ -49,6 +51,28 @@ Names CheckPlanner::importers(const std::set<std::string>& modules, const Names&
     return names;
 }
 
+void CheckPlanner::add_scripts(const Distribution& distribution, Check& check) const {
+    check.script_modules = script_modules(distribution);
+    constexpr std::array for_developers{"dev",  "develop", "development", "doc",  "docs",
+                                        "lint", "test",    "testing",     "tests"};
+    const auto is_for_users = [&](const spec::PackageName& extra) {
+        return !base::has(for_developers, extra.to_string());
+    };
+    Names of_extras;
+    for (const spec::Requirement& requirement : distribution.metadata.requirements) {
+        if (std::ranges::any_of(requirement.marker.extras_named(), is_for_users) &&
+            installed_.find(requirement.name) == nullptr) {
+            of_extras.insert(requirement.name);
+        }
+    }
+    check.lacks_extra = !of_extras.empty();
+    for (const gpu::Provider& provider : catalogue_.providers) {
+        if (!check.script_modules.empty() && !of_extras.contains(provider.requirement.name)) {
+            check.expected_modules.push_back(provider.module);
+        }
+    }
+}
+
 std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
     const Names with_torch = installed_.find(torch_name()) != nullptr ? with_dependents({torch_name()}) : Names{};
     const auto is_installed = [&](const spec::PackageName& name) { return installed_.find(name) != nullptr; };
@@ -67,7 +91,7 @@ std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
             check.statements = std::ranges::all_of(probe->needs, is_installed) ? probe->statements : check.statements;
         }
         if (distribution.is_requested() && !catalogue_.is_exclusive(name)) {
-            check.script_modules = script_modules(distribution);
+            add_scripts(distribution, check);
         }
         if (!check.modules.empty() || !check.script_modules.empty()) {
             checks.push_back(std::move(check));

@@ -35,6 +35,7 @@ public:
     [[nodiscard]] std::vector<Check> gpu_checks(const GpuTarget& gpu, Check::Kind last = Check::Kind::BatchNorm) const;
 
 private:
+    void add_scripts(const Distribution& distribution, Check& check) const;
     [[nodiscard]] bool uses_any(const Distribution& distribution, const Names& names) const;
 
     const Installed& installed_;

@@ -12,7 +12,9 @@
 #include "env/packages/sites.h"
 #include "env/transaction/environment_lock.h"
 #include "env/verify/batches.h"
+#include "env/verify/check_home.h"
 #include "env/verify/check_watch.h"
+#include "env/verify/write_guard.h"
 
 #include <algorithm>
 #include <array>
@@ -21,6 +23,10 @@
 namespace rwheel::env {
 
 extern const std::string_view check_script;
+extern const std::string_view check_failure_script;
+extern const std::string_view check_files_script;
+extern const std::string_view check_forks_script;
+extern const std::string_view check_reliance_script;
 extern const std::string_view gpu_check_script;
 extern const std::string_view import_graph_script;
 
@@ -29,7 +35,7 @@ namespace {
 using base::Json;
 using Status = CheckResult::Status;
 
-constexpr unsigned most_processes = 4;
+constexpr unsigned most_processes = 8;
 
 Json check_to_json(const Check& check) {
     constexpr std::array kinds{"import", "devices", "kernels", "convolution", "attention", "batch-norm"};
@@ -39,6 +45,8 @@ Json check_to_json(const Check& check) {
         {"modules", Json::array_of(check.modules)},
         {"statements", Json::array_of(check.statements)},
         {"script_modules", Json::array_of(check.script_modules)},
+        {"lacks_extra", check.lacks_extra},
+        {"expected_modules", Json::array_of(check.expected_modules)},
         {"uses", Json::array_of(check.uses, [](const Use& it) { return Json::Array{it.module, it.name}; })},
         {"name", check.name},
         {"device", check.device},
@@ -112,39 +120,74 @@ std::vector<base::Path> sites_for_checks(const Environment& environment) {
     return folders;
 }
 
+/// Python passes over bytecode that it cannot write, and may leave it cut short; and a result may not have fitted.
+void require_room(const base::Path& scratch, const base::Outcome& outcome,
+                  const std::map<std::size_t, CheckResult>& results) {
+    constexpr std::uint64_t least_room = 64 << 10;
+    base::require_space(scratch, least_room, "checking imports");
+    const auto tells_of_full_disk = [](const std::string& text) {
+        return base::contains(text, "[Errno 28] No space left") || base::contains(text, "] Disk quota exceeded");
+    };
+    const auto has_met_it = [&](const auto& it) { return std::ranges::any_of(it.second.errors, tells_of_full_disk); };
+    if (std::ranges::any_of(results, has_met_it) || (!outcome.succeeded() && tells_of_full_disk(outcome.output))) {
+        throw base::disk_error("a disk filled up while imports were being checked",
+                               "free some space for the environment and the temporary folder, and try again");
+    }
+}
+
+/// What came of one process.
+struct ProcessRun {
+    /// By the numbers of the checks. One that it could not answer for has none.
+    std::map<std::size_t, CheckResult> results;
+    /// The check during which it ended early, if it did.
+    std::optional<std::size_t> last;
+};
+
 class Runner {
 public:
     Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
         : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
-          sites_(sites_for_checks(environment)), progress_(checks, settings.reporter) {
-        base::write_file(folder_.path() / "import_graph.py", import_graph_script);
-        base::write_file(folder_.path() / "gpu_check.py", gpu_check_script);
-        base::write_file(script(), check_script);
+          sites_(sites_for_checks(environment)), guard_(environment, folder_.path()),
+          progress_(checks, settings.reporter) {
+        for (const auto& [name, text] : {std::pair("check.py", check_script),
+                                         {"check_failure.py", check_failure_script},
+                                         {"check_files.py", check_files_script},
+                                         {"check_forks.py", check_forks_script},
+                                         {"check_reliance.py", check_reliance_script},
+                                         {"gpu_check.py", gpu_check_script},
+                                         {"import_graph.py", import_graph_script}}) {
+            base::write_file(folder_.path() / name, text);
+        }
     }
 
-    /// The results of as many as ran: all of them, unless one ended the process.
-    [[nodiscard]] std::vector<CheckResult> run_process(std::span<const std::size_t> batch,
-                                                       const base::Path& application = {}) const {
-        const base::TempDirectory scratch(folder_.path(), "run-");
-        const base::Path plan = scratch.path() / "plan.json";
-        const base::Path log = scratch.path() / "results.json";
-        base::write_file(plan, plan_for(batch, application).dump());
-        CheckWatch watch(checks_, batch, log, settings_.time_limit, progress_);
-        base::Command command = command_for(plan, log, settings_.write_bytecode && application.empty());
-        command.may_go_on = std::bind_front(&CheckWatch::may_go_on, &watch);
-        const base::Outcome outcome = base::run(command);
+    [[nodiscard]] const WriteGuard& guard() const { return guard_; }
 
-        std::vector<CheckResult> results;
-        const std::string lines = base::read_file_if_present(log).value_or("");
-        for (const std::string_view line : base::split_lines(lines)) {
-            if (const auto json = Json::parse(line); json && results.size() < batch.size()) {
-                results.push_back(result_from(*json));
+    /// Those of the batch that need to be run alone get no result.
+    void run_batch(Batch rest, std::vector<std::optional<CheckResult>>& results) const {
+        while (!rest.empty()) {
+            ProcessRun run = run_process(rest);
+            for (auto& [check, result] : run.results) {
+                results[check] = std::move(result);
             }
+            if (!run.last) {
+                return;
+            }
+            // On a GPU that hangs or cannot start, each further check would only do the same.
+            const Check::Kind kind = checks_[*run.last].kind;
+            const bool has_hung = results[*run.last] && results[*run.last]->status == Status::TimedOut;
+            const bool gpu_is_lost = kind == Check::Kind::Devices || (kind != Check::Kind::Import && has_hung);
+            for (const std::size_t i : rest) {
+                if (gpu_is_lost && checks_[i].kind > kind) {
+                    results[i] = CheckResult{Status::Skipped, {"an earlier check on the GPU failed"}};
+                }
+            }
+            // Once the GPU's turn has come, all before it have had theirs.
+            std::erase_if(rest, [&](std::size_t i) { return i == run.last || results[i] || checks_[i].kind < kind; });
         }
-        if (results.size() < batch.size()) {
-            results.push_back(result_from(outcome, watch));
-        }
-        return results;
+    }
+
+    [[nodiscard]] CheckResult run_alone(std::size_t check, const base::Path& application = {}) const {
+        return run_process({&check, 1}, application).results.at(check);
     }
 
     /// An application may not start here, away from its own folder and settings. So with its modules in reach, a check
@@ -157,7 +200,7 @@ public:
         if (folder == settings_.application_folders.end()) {
             return alone;
         }
-        CheckResult result = run_process({&check, 1}, *folder).front();
+        CheckResult result = run_alone(check, *folder);
         const auto is_installed = [&](const std::string& file) {
             return base::is_within(base::to_path(file), environment_.scheme.purelib);
         };
@@ -171,31 +214,61 @@ public:
     }
 
 private:
-    [[nodiscard]] base::Path script() const { return folder_.path() / "check.py"; }
+    [[nodiscard]] ProcessRun run_process(std::span<const std::size_t> batch, const base::Path& application = {}) const {
+        const base::TempDirectory scratch(folder_.path(), "run-");
+        const base::Path plan = scratch.path() / "plan.json";
+        const base::Path log = scratch.path() / "results.json";
+        base::write_file(plan, plan_for(batch, application).dump());
+        const CheckHome home(scratch.path());
+        CheckWatch watch(checks_, batch, log, settings_.time_limit, progress_);
+        base::Command command = command_for(plan, log, home, settings_.write_bytecode && application.empty());
+        command.may_go_on = std::bind_front(&CheckWatch::may_go_on, &watch);
+        const base::Outcome outcome = base::run(command);
+        watch.read_log();
+
+        ProcessRun run;
+        for (const Json& json : watch.results()) {
+            if (const auto number = static_cast<std::size_t>(json["number"].integer()); number < batch.size()) {
+                run.results[batch[number]] = result_from(json);
+            }
+        }
+        if (watch.has_ended()) {
+            home.hand_over_caches();
+        } else {
+            run.last = watch.check();
+        }
+        // A hang is too slow to repeat, unless the fork may be its cause.
+        if (batch.size() == 1 || (outcome.timed_out && !watch.is_forked())) {
+            run.results.try_emplace(watch.check(), result_from(outcome, watch));
+        }
+        require_room(scratch.path(), outcome, run.results);
+        for (auto& [check, result] : run.results) {
+            home.explain(result);
+        }
+        return run;
+    }
 
     [[nodiscard]] Json plan_for(std::span<const std::size_t> batch, const base::Path& application) const {
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
             {"site_folders", Json::array_of(sites_, base::to_text)},
             {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
+            {"guard", guard_.plan()},
             {"checks", Json::array_of(batch, [&](std::size_t i) { return check_to_json(checks_[i]); })}};
     }
 
-    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, bool writes_bytecode) const {
-        base::Command command{
-            .program = environment_.interpreter.executable,
-            .arguments = {writes_bytecode ? "-I" : "-IB", base::to_text(script()), base::to_text(plan),
-                          base::to_text(log)},
-            // A package that runs pip or uv as it is imported must not change the environment behind our back.
-            .variables = {{"PIP_NO_INDEX", "1"},
-                          {"PIP_DRY_RUN", "1"},
-                          {"PIP_NO_INPUT", "1"},
-                          {"UV_OFFLINE", "1"},
-                          {"UV_NO_CACHE", "1"}},
-            .working_directory = plan.parent_path(),
-            .merge_output = true,
-            .ends_descendants = true};
-        command.variables.insert(settings_.variables.begin(), settings_.variables.end());
+    [[nodiscard]] base::Command command_for(const base::Path& plan, const base::Path& log, const CheckHome& home,
+                                            bool writes_bytecode) const {
+        base::Command command{.program = environment_.interpreter.executable,
+                              .arguments = {writes_bytecode ? "-I" : "-IB", base::to_text(folder_.path() / "check.py"),
+                                            base::to_text(plan), base::to_text(log)},
+                              .working_directory = plan.parent_path(),
+                              .merge_output = true,
+                              .ends_descendants = true};
+        home.apply_to(command);
+        for (const auto& [name, value] : settings_.variables) {
+            command.variables[name] = value;
+        }
         EnvironmentLock::mark_nested(command, environment_.root());
         return command;
     }
@@ -205,6 +278,7 @@ private:
     const CheckSettings& settings_;
     base::TempDirectory folder_;
     std::vector<base::Path> sites_;
+    WriteGuard guard_;
     mutable CheckProgress progress_;
 };
 
@@ -222,39 +296,26 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
     if (const base::Path& site = environment.scheme.purelib; settings.write_bytecode) {
         compiler.plan([&] { compiler.add(site, sources_to_compile(checks, batches, environment), site); });
     }
-    std::vector<CheckResult> results(checks.size());
-    std::vector<Batch> doubtful(batches.size());
-    const auto run_batch = [&](std::size_t number) {
-        for (std::span<const std::size_t> rest = batches[number]; !rest.empty();) {
-            std::vector<CheckResult> ran = runner.run_process(rest);
-            for (std::size_t i = 0; i < ran.size(); ++i) {
-                if (rest.size() > 1 && ran[i].failed() && ran[i].status != Status::TimedOut) {
-                    doubtful[number].push_back(rest[i]);
-                }
-                results[rest[i]] = std::move(ran[i]);
-            }
-            const std::size_t last = rest[ran.size() - 1];
-            rest = rest.subspan(ran.size());
-            // On a GPU that hangs or cannot start, each further check would only do the same.
-            if (checks[last].kind == Check::Kind::Devices ||
-                (checks[last].kind != Check::Kind::Import && results[last].status == Status::TimedOut)) {
-                for (const std::size_t i : std::exchange(rest, {})) {
-                    results[i] = {Status::Skipped, {"an earlier check on the GPU failed"}};
-                }
-            }
-        }
-    };
-    base::parallel_for(batches.size(), run_batch, most_processes);
-
+    std::vector<std::optional<CheckResult>> found(checks.size());
+    base::parallel_for(batches.size(), [&](std::size_t i) { runner.run_batch(batches[i], found); }, most_processes);
     Batch again;
-    for (const Batch& some : doubtful) {
-        again.insert(again.end(), some.begin(), some.end());
+    for (std::size_t i = 0; i < checks.size(); ++i) {
+        if (!found[i]) {
+            again.push_back(i);
+        }
     }
-    base::parallel_for(
-        again.size(), [&](std::size_t i) { results[again[i]] = runner.run_process({&again[i], 1}).front(); },
-        processes);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-        results[i] = runner.with_application(i, std::move(results[i]));
+    bool was_disturbed = runner.guard().restore();
+    base::parallel_for(again.size(), [&](std::size_t i) { found[again[i]] = runner.run_alone(again[i]); }, processes);
+    was_disturbed = runner.guard().restore() || was_disturbed;
+
+    std::vector<CheckResult> results;
+    for (std::size_t i = 0; i < checks.size(); ++i) {
+        // Another check may have changed its files.
+        if (was_disturbed && checks.size() > 1 && found[i]->failed() && found[i]->status != Status::TimedOut) {
+            found[i] = runner.run_alone(i);
+        }
+        results.push_back(runner.with_application(i, std::move(*found[i])));
+        runner.guard().restore();
     }
     return results;
 }

@@ -25,9 +25,9 @@ struct CheckSettings {
 
 /// Runs checks in child processes, in parallel, and returns their results in order. Those on the GPU must come last.
 ///
-/// Many share a process, as starting one for each would be slow. One that fails there is run again alone, so
-/// that no package is blamed for what another did to the interpreter. So is one that lacks a module of the
-/// application's, with that in reach. Nothing that they start outlives them.
+/// Each result is what a Python of its own would give. check_forks.py and check_reliance.py keep that cheap, and a
+/// check that they cannot answer for is run again alone. So is one that lacks a module of the application's, with that
+/// in reach. Nothing that they start outlives them, and nothing that they change in the environment does.
 std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Environment& environment,
                                     const CheckSettings& settings);
 

@@ -18,10 +18,10 @@ void CheckProgress::begin(std::size_t check) {
     running_.push_back(check);
 }
 
-void CheckProgress::end(std::size_t check) {
+void CheckProgress::end(std::size_t check, bool has_result) {
     const std::scoped_lock guard(mutex_);
     std::erase(running_, check);
-    has_ended_[check] = true;
+    has_ended_[check] = has_result;
 }
 
 void CheckProgress::show() {
@@ -45,24 +45,30 @@ CheckWatch::CheckWatch(const std::vector<Check>& checks, std::span<const std::si
 }
 
 CheckWatch::~CheckWatch() {
-    base::try_on_disk([&] { read_log(); });
-    progress_.end(batch_[position_]);
+    progress_.end(check(), has_result_);
 }
 
-void CheckWatch::advance_to(std::size_t position) {
-    while (position_ < std::min(position, batch_.size() - 1)) {
-        progress_.end(batch_[position_]);
-        progress_.begin(batch_[++position_]);
+void CheckWatch::read_line(std::string_view line) {
+    const auto words = base::split(line, ' ');
+    if (const auto position = base::parse_unsigned(words.front()); position && *position < batch_.size()) {
+        progress_.end(check(), std::exchange(has_result_, false));
+        position_ = *position;
+        progress_.begin(check());
+        is_forked_ = words.size() > 1;
         check_began_ = Clock::now();
+    } else if (line == "end") {
+        has_ended_ = true;
+    } else if (auto result = base::Json::parse(line)) {
+        results_.push_back(std::move(*result));
+        has_result_ = true;
     }
 }
 
 void CheckWatch::read_log() {
     const std::string log = base::read_file_if_present(log_).value_or("");
-    if (std::exchange(log_size_, log.size()) != log.size()) {
+    for (std::size_t end = 0; (end = log.find('\n', log_size_)) != std::string::npos; log_size_ = end + 1) {
+        read_line(base::trim(std::string_view(log).substr(log_size_, end - log_size_)));
         moved_ = looked_;
-        const auto is_result = [](std::string_view line) { return line.ends_with('}'); };
-        advance_to(static_cast<std::size_t>(std::ranges::count_if(base::split_lines(log), is_result)));
     }
 }
 
@@ -75,7 +81,7 @@ bool CheckWatch::may_go_on(const base::ProcessorClock& processor_time) {
     progress_.show();
     // A thread that waits for a GPU spins, and one that polls for something uses a little.
     const auto used = processor_time();
-    const bool computes = checks_[batch_[position_]].kind == Check::Kind::Import &&
+    const bool computes = checks_[check()].kind == Check::Kind::Import &&
                           used - used_when_moved_ > std::chrono::milliseconds(limit_) / 10;
     if (computes || moved_ == looked_) {
         moved_ = looked_;

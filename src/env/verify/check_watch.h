@@ -3,6 +3,7 @@
 #include "base/fs/path.h"
 #include "base/os/process.h"
 #include "base/reporter.h"
+#include "base/text/json.h"
 #include "env/verify/check.h"
 
 #include <chrono>
@@ -18,7 +19,8 @@ public:
         : checks_(checks), reporter_(reporter), has_ended_(checks.size()) {}
 
     void begin(std::size_t check);
-    void end(std::size_t check);
+    /// One that has no result will begin again.
+    void end(std::size_t check, bool has_result);
     /// Does nothing if it has just been shown.
     void show();
 
@@ -34,10 +36,16 @@ private:
     std::vector<bool> has_ended_;
 };
 
-/// Follows one process through its checks, and tells a hang from slow work.
+/// Follows one process through its checks, and tells a hang from slow work. Each line of its log is one of these:
+///
+///     NUMBER          the check at that place in the batch begins, or begins again
+///     NUMBER forked   the same, in a fork of a process that has loaded packages
+///     {...}           a check's result
+///     end             it has done what it can
+///
+/// An empty line says that modules are still loading.
 class CheckWatch {
 public:
-    /// `log` is the file that the process appends its results and its pulse to.
     CheckWatch(const std::vector<Check>& checks, std::span<const std::size_t> batch, base::Path log,
                std::chrono::seconds limit, CheckProgress& progress);
     CheckWatch(const CheckWatch&) = delete;
@@ -48,11 +56,17 @@ public:
     /// Why it may not.
     [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
+    void read_log();
+    /// The check that began last.
+    [[nodiscard]] std::size_t check() const { return batch_[position_]; }
+    [[nodiscard]] bool is_forked() const { return is_forked_; }
+    [[nodiscard]] bool has_ended() const { return has_ended_; }
+    [[nodiscard]] const std::vector<base::Json>& results() const { return results_; }
+
 private:
     using Clock = std::chrono::steady_clock;
 
-    void read_log();
-    void advance_to(std::size_t position);
+    void read_line(std::string_view line);
 
     const std::vector<Check>& checks_;
     std::span<const std::size_t> batch_;
@@ -60,6 +74,10 @@ private:
     std::chrono::seconds limit_;
     CheckProgress& progress_;
     std::size_t position_ = 0;
+    bool is_forked_ = false;
+    bool has_result_ = false;
+    bool has_ended_ = false;
+    std::vector<base::Json> results_;
     std::size_t log_size_ = 0;
     Clock::time_point looked_ = Clock::now();
     Clock::time_point check_began_ = looked_;

@@ -1,9 +1,11 @@
 #include "env/verify/diagnosis.h"
 
 #include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "base/text/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::env {
 namespace {
@@ -63,6 +65,29 @@ const std::vector<Symptom>& symptoms() {
          "install the Microsoft Visual C++ Redistributable, or the library that its documentation names"},
     };
     return all;
+}
+
+/// Such an error quotes a name from the code, which may be spelled like any symptom: `Credentials`, or `display`.
+bool tells_of_name(std::string_view error) {
+    constexpr std::array phrases{"cannot import name", "has no attribute",   "No module named",
+                                 "NameError: ",        "keyword argument '", "positional argument"};
+    return std::ranges::any_of(phrases, [&](const char* it) { return base::contains(error, it); });
+}
+
+/// Its errors, or the last words of a process that ended, without those about a name that the code lacks.
+std::vector<std::string_view> errors_of_circumstance(const CheckResult& result) {
+    std::vector<std::string_view> errors;
+    if (result.status == CheckResult::Status::Exited) {
+        errors = base::split_lines(result.traceback);
+    }
+    for (std::size_t i = 0; i < result.errors.size(); ++i) {
+        const Clues* clues = i < result.clues.size() ? &result.clues[result.clues.size() - 1 - i] : nullptr;
+        if (clues == nullptr || clues->missing.empty() || clues->module.empty()) {
+            errors.emplace_back(result.errors[i]);
+        }
+    }
+    std::erase_if(errors, tells_of_name);
+    return errors;
 }
 
 std::optional<Diagnosis> from_symptoms(const std::string& text, const gpu::Catalogue& catalogue) {
@@ -154,7 +179,14 @@ Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catal
     if (auto known = from_catalogue(text, catalogue)) {
         return std::move(*known);
     }
-    if (auto general = from_symptoms(text, catalogue)) {
+    const std::vector<std::string_view> circumstances = errors_of_circumstance(result);
+    auto general = from_symptoms(base::join(circumstances, "\n"), catalogue);
+    if (!result.withheld.empty() && !circumstances.empty() && !(general && general->kind == Kind::Abi)) {
+        return {.kind = Kind::Lacking,
+                .cause = fmt::format("it may need {}, which rwheel keeps from an import check", result.withheld),
+                .remedy = "import it yourself to see whether it works"};
+    }
+    if (general) {
         return std::move(*general);
     }
     if (base::contains(text, "KeyError") && lacks_variable(result)) {
@@ -176,11 +208,11 @@ Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Cata
     }
     // The innermost exception is the fault itself, unless it is only a failed try that the package went on from.
     const auto is_telling = [&](const std::string& error) {
-        return catalogue.diagnose(error) != nullptr || from_symptoms(error, catalogue);
+        return catalogue.diagnose(error) != nullptr || (!tells_of_name(error) && from_symptoms(error, catalogue));
     };
     const auto telling = std::find_if(result.errors.rbegin(), result.errors.rend(), is_telling);
     const std::string& error = telling != result.errors.rend() ? *telling : result.errors.at(0);
-    diagnosis.error = base::join(base::split_words(error), " ").substr(0, longest_error);
+    diagnosis.error = base::join(base::split_words(base::without_variables(error)), " ").substr(0, longest_error);
     return diagnosis;
 }
 

@@ -5,18 +5,16 @@ A trace is a set of words, which import_records.h describes.
 
 from __future__ import annotations
 
-import builtins
-import importlib
-import importlib.util
 import re
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Any, Callable, Iterable
+    from typing import Any, Iterable, Iterator
 
 STANDARD = {"__main__", "importlib", "_frozen_importlib", *getattr(sys, "stdlib_module_names", ())}
+CHECKER = {"check_files", "check_forks", "check_reliance", __name__}
 GROUP = re.compile(r"\w+(\.\w+)+")
 
 
@@ -34,17 +32,13 @@ def words_for_listing(frame: FrameType) -> list[str]:
     return ["*"]
 
 
-def loaded_packages() -> list[str]:
-    return [name for name in list(sys.modules) if "." not in name and name not in STANDARD and name[:1] != "_"]
-
-
 class ImportGraph:
     """The first finder on sys.meta_path. It finds nothing, and so sees all that is looked for."""
 
     def __init__(self) -> None:
         self.asked_by: dict[str, set[str]] = {}
         self.asked_in_check: set[str] = set()
-        self.loaded_at_start = self.loaded_before_check = loaded_packages()
+        self.loaded_at_start = set(sys.modules)
         #: For each name that a finder was asked for, the modules that were loading; "" if none was.
         self.seekers: dict[str, set[str]] = {}
 
@@ -54,7 +48,7 @@ class ImportGraph:
         self.asked_in_check.update(names)
         while frame is not None:
             module = frame.f_globals.get("__name__")
-            if isinstance(module, str) and module.partition(".")[0] not in STANDARD and module != __name__:
+            if isinstance(module, str) and module.partition(".")[0] not in STANDARD and module not in CHECKER:
                 self.asked_by.setdefault(module, set()).update(names)
                 if frame.f_code.co_name == "<module>" and frame.f_locals is frame.f_globals:
                     return module
@@ -64,7 +58,7 @@ class ImportGraph:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         self.seekers.setdefault(name, set()).add(self.note(sys._getframe(1), [name]))
 
-    def find_distributions(self, context: Any = None) -> list[object]:
+    def find_distributions(self, context: Any = None) -> Iterator[object]:
         name = getattr(context, "name", None)
         words = (
             ["distribution:" + re.sub(r"[-_.]+", "-", name).lower()] if name else words_for_listing(sys._getframe(1))
@@ -72,34 +66,7 @@ class ImportGraph:
         seeker = self.note(sys._getframe(1), words)
         for word in words:
             self.seekers.setdefault(word, set()).add(seeker)
-        return []
-
-    def watch_loaded_modules(self) -> None:
-        """No finder hears of a module that is loaded already."""
-        real_import = builtins.__import__
-
-        def watched_import(
-            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-        ) -> Any:
-            module = real_import(name, globals, locals, fromlist, level)
-            if level:
-                name = getattr(module, "__name__", "")
-            if name.partition(".")[0] not in STANDARD or name.startswith("distutils"):
-                parts = filter(sys.modules.__contains__, [f"{name}.{part}" for part in fromlist or ()])
-                self.note(sys._getframe(1), [name, *parts])
-            return module
-
-        def watched(function: Callable[[str, Any], Any]) -> Any:
-            def call(name: str, package: str | None = None) -> Any:
-                found = function(name, package)
-                self.note(sys._getframe(1), [importlib.util.resolve_name(name, package)])
-                return found
-
-            return call
-
-        builtins.__import__ = watched_import
-        importlib.import_module = watched(importlib.import_module)
-        importlib.util.find_spec = watched(importlib.util.find_spec)
+        return iter(())
 
     def take_trace(self) -> dict[str, Any]:
         """Of the check that has just ended, with the seekers of what is not loaded."""
@@ -117,5 +84,4 @@ class ImportGraph:
         sought = (word for word in trace if word not in sys.modules and word in self.seekers)
         reached.add("")
         seekers = {word: sorted(self.seekers[word] & reached) for word in sought}
-        preloaded, self.loaded_before_check = self.loaded_before_check, loaded_packages()
-        return {"trace": trace, "seekers": seekers, "preloaded": preloaded}
+        return {"trace": trace, "seekers": seekers}

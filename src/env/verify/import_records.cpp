@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "env/packages/import_forecast.h"
 #include "env/packages/paths.h"
+#include "env/verify/importers.h"
 #include "env/verify/modules.h"
 
 #include <algorithm>
@@ -15,9 +16,11 @@
 namespace rwheel::env {
 namespace {
 
-constexpr int records_version = 1;
+constexpr int records_version = 2;
 /// In a trace, and in the offers of a distribution that can be used with no import.
 constexpr const char* and_more = "*";
+/// In the offers of a distribution that has Python run its code at every start.
+constexpr const char* at_start = "start:";
 
 base::Path records_file(const Environment& environment) {
     return environment.state_folder() / "imports.json";
@@ -30,7 +33,15 @@ std::string word_for(const spec::PackageName& name) {
 std::string stamp_of(const Distribution& distribution) {
     const auto record = base::file_info(distribution.folder / "RECORD");
     const base::FileInfo info = record ? *record : base::file_info(distribution.folder).value_or(base::FileInfo());
-    return fmt::format("{} {} {}", distribution.version(), info.size, info.modified_ns);
+    std::uint64_t sources = 0;
+    const base::Path site = distribution.site();
+    for (const wheel::RecordEntry& row : distribution.files()) {
+        if (const auto file =
+                row.path.ends_with(".py") ? base::file_info(site / base::to_path(row.path)) : std::nullopt) {
+            sources += file->size + static_cast<std::uint64_t>(file->modified_ns);
+        }
+    }
+    return fmt::format("{} {} {} {}", distribution.version(), info.size, info.modified_ns, sources);
 }
 
 bool is_compiled(const wheel::RecordEntry& file) {
@@ -45,6 +56,27 @@ bool acts_unimported(std::string_view path) {
     return (is_library && !is_extension && !base::contains(path, ".libs/")) || (name == path && name.ends_with(".pth"));
 }
 
+/// An editable's only adds a finder for its own modules.
+bool runs_at_start(const Distribution& distribution, const std::string& path) {
+    if (!path.ends_with(".pth") || base::contains(path, "/") || distribution.is_editable()) {
+        return false;
+    }
+    const std::string text = base::read_file_if_present(distribution.site() / base::to_path(path)).value_or("");
+    return std::ranges::any_of(base::split_lines(text), [](std::string_view it) { return it.starts_with("import"); });
+}
+
+/// What a source would say to learn what the seekers found of `arrival`.
+std::set<std::string> hints_of(const std::string& arrival, const std::set<std::string>& seekers) {
+    std::set<std::string> hints{base::to_lower(base::replace_all(arrival.substr(arrival.find(':') + 1), "-", "_"))};
+    for (const std::string& seeker : seekers) {
+        const std::string name = base::to_lower(seeker);
+        if (const std::size_t dot = name.rfind('.'); dot != std::string::npos) {
+            hints.insert({name, fmt::format("{} import {}", name.substr(0, dot), name.substr(dot + 1))});
+        }
+    }
+    return hints;
+}
+
 std::set<std::string> offers_of(const Distribution& distribution) {
     std::set<std::string> words{word_for(distribution.name())};
     bool has_code = false;
@@ -55,6 +87,9 @@ std::set<std::string> offers_of(const Distribution& distribution) {
         }
         if (acts_unimported(row.path)) {
             words.insert(and_more);
+        }
+        if (runs_at_start(distribution, row.path)) {
+            words.insert(at_start);
         }
         has_code = has_code || row.path.ends_with(".py");
     }
@@ -125,9 +160,14 @@ void ImportRecords::save(const Environment& environment) const {
 
 void ImportRecords::renew(const Installed& installed, const Names& changed,
                           const std::function<void(const spec::PackageName&, const Words&, bool)>& on_change) {
+    std::vector<std::string> stamps(installed.distributions.size());
+    base::parallel_for(stamps.size(), [&](std::size_t i) { stamps[i] = stamp_of(installed.distributions[i]); });
+    const auto stamp_now = [&](const Distribution* it) {
+        return stamps[static_cast<std::size_t>(it - installed.distributions.data())];
+    };
     std::erase_if(entries_, [&](const auto& known) {
         const Distribution* now = installed.find(known.first);
-        const bool is_gone = now == nullptr || changed.contains(known.first) || stamp_of(*now) != known.second.stamp;
+        const bool is_gone = now == nullptr || changed.contains(known.first) || stamp_now(now) != known.second.stamp;
         if (is_gone) {
             on_change(known.first, known.second.offers, true);
         }
@@ -140,7 +180,7 @@ void ImportRecords::renew(const Installed& installed, const Names& changed,
         }
     }
     base::parallel_for(arrived.size(), [&](std::size_t i) {
-        *arrived[i].second = {stamp_of(*arrived[i].first), offers_of(*arrived[i].first)};
+        *arrived[i].second = {stamp_now(arrived[i].first), offers_of(*arrived[i].first)};
     });
     for (const auto& [distribution, entry] : arrived) {
         on_change(distribution->name(), entry->offers, false);
@@ -164,16 +204,25 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
         }
     });
     for (auto& [name, entry] : entries_) {
-        if (!shared_words(entry.trace, by_others).empty()) {
+        if (!shared_words(entry.trace, by_others).empty() || (by_others.contains(at_start) && !entry.trace.empty())) {
             entry.trace.insert(and_more);
         }
+        if (by_change.contains(at_start)) {
+            touched.checks.insert(name);
+        }
+        Words hints;
         for (const std::string& word : shared_words(entry.trace, by_change)) {
             const auto seekers = entry.seekers.find(word);
             if (seekers == entry.seekers.end() || gone.contains(word) || entry.trace.contains(and_more)) {
                 touched.checks.insert(name);
             } else {
                 touched.seekers[name].insert(seekers->second.begin(), seekers->second.end());
+                hints.merge(hints_of(word, seekers->second));
             }
+        }
+        if (!hints.empty() && name != torch_name() && !touched.checks.contains(name) &&
+            mentions_any(*installed.find(name), hints)) {
+            touched.checks.insert(name);
         }
     }
     return touched;
@@ -230,7 +279,9 @@ void ImportRecords::extend(const spec::PackageName& name, const CheckResult& res
         return;
     }
     for (const auto& [word, modules] : result.seekers) {
-        if (modules.empty() || base::has(modules, "")) {
+        // What another package has found, it may pass on to its users under any name.
+        if (modules.empty() ||
+            !std::ranges::all_of(modules, [](const std::string& it) { return top_level_of(it) == "torch"; })) {
             entry.seekers.erase(word);
         } else if (entry.seekers.contains(word) || !earlier.contains(word)) {
             entry.seekers[word].insert(modules.begin(), modules.end());

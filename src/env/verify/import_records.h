@@ -13,18 +13,21 @@ namespace rwheel::env {
 ///
 /// A check's trace is a set of words:
 ///
-///     NAME                a top-level module that it loaded, or looked for in vain
+///     NAME                a top-level module that it loaded or looked for in vain, or whose files it read
 ///     distribution:NAME   one whose metadata it asked for
 ///     plugin:GROUP        entry points that it listed; all of them if the group is empty
 ///     *                   it may depend on more than the other words tell
 ///
 /// A distribution offers words of the same kinds, and changing it touches the traces that have one of those.
 ///
+/// A `.pth` file that runs code touches every check.
+///
 /// torch looks for dozens of packages, and each check that loads it takes seconds. So such a check also keeps its
-/// seekers, the modules that did the looking. If it is touched only by an arrival, importing those stands in for it.
+/// seekers, the modules of torch that did the looking. If it is touched only by an arrival that only those looked for,
+/// and its sources name neither the arrival nor them, importing those stands in for it.
 ///
 /// `.rwheel/imports.json` holds the traces, and the distributions that they were taken among. So a change that was not
-/// verified, by any tool, shows; and without the file there is only more to check.
+/// verified, by any tool or by an edit, shows; and without the file there is only more to check.
 class ImportRecords {
 public:
     static ImportRecords load(const Environment& environment);

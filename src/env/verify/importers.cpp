@@ -42,7 +42,23 @@ bool line_imports(std::string_view line, const std::set<std::string>& modules) {
     return quote != std::string_view::npos && names_one(line.substr(quote + 2), modules);
 }
 
-bool any_file_imports(const Distribution& distribution, const std::set<std::string>& modules, ImportDepth depth) {
+template <typename Test>
+bool any_line(std::string_view source, ImportDepth depth, const Test& test) {
+    bool in_definition = false;
+    while (!source.empty()) {
+        const std::string_view line = base::take_line(source);
+        if (!line.empty() && line.front() >= 'A') {
+            in_definition = line.starts_with("def ") || line.starts_with("class ") || line.starts_with("async ");
+        }
+        if ((depth == ImportDepth::Anywhere || !in_definition) && test(base::trim(line))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+template <typename Test>
+bool any_line_of(const Distribution& distribution, ImportDepth depth, const Test& test) {
     const base::Path site = distribution.site();
     return std::ranges::any_of(distribution.files(), [&](const wheel::RecordEntry& row) {
         if (!row.path.ends_with(".py")) {
@@ -54,32 +70,30 @@ bool any_file_imports(const Distribution& distribution, const std::set<std::stri
         }
         base::throw_if_interrupted();
         const bool is_first = parts.size() == 1 || (parts.size() == 2 && parts.back() == "__init__.py");
-        return imports_any(base::read_file_if_present(site / base::to_path(row.path)).value_or(""), modules,
-                           is_first ? ImportDepth::Anywhere : depth);
+        return any_line(base::read_file_if_present(site / base::to_path(row.path)).value_or(""),
+                        is_first ? ImportDepth::Anywhere : depth, test);
     });
 }
 
 } // namespace
 
 bool imports_any(std::string_view source, const std::set<std::string>& modules, ImportDepth depth) {
-    bool in_definition = false;
-    while (!source.empty()) {
-        const std::string_view line = base::take_line(source);
-        if (!line.empty() && line.front() >= 'A') {
-            in_definition = line.starts_with("def ") || line.starts_with("class ") || line.starts_with("async ");
-        }
-        if ((depth == ImportDepth::Anywhere || !in_definition) && line_imports(base::trim(line), modules)) {
-            return true;
-        }
-    }
-    return false;
+    return any_line(source, depth, [&](std::string_view line) { return line_imports(line, modules); });
+}
+
+bool mentions_any(const Distribution& distribution, const std::set<std::string>& words) {
+    return any_line_of(distribution, ImportDepth::OnLoad, [&](std::string_view line) {
+        const std::string lower = line.starts_with('#') ? "" : base::to_lower(line);
+        return std::ranges::any_of(words, [&](const std::string& word) { return base::contains(lower, word); });
+    });
 }
 
 std::vector<const Distribution*> importers_of(const std::set<std::string>& modules,
                                               const std::vector<const Distribution*>& candidates, ImportDepth depth) {
     std::vector<const Distribution*> found(modules.empty() ? 0 : candidates.size());
     base::parallel_for(found.size(), [&](std::size_t i) {
-        found[i] = any_file_imports(*candidates[i], modules, depth) ? candidates[i] : nullptr;
+        const auto imports = [&](std::string_view line) { return line_imports(line, modules); };
+        found[i] = any_line_of(*candidates[i], depth, imports) ? candidates[i] : nullptr;
     });
     std::erase(found, nullptr);
     return found;

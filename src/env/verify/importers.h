@@ -22,4 +22,7 @@ bool imports_any(std::string_view source, const std::set<std::string>& modules, 
 std::vector<const Distribution*> importers_of(const std::set<std::string>& modules,
                                               const std::vector<const Distribution*>& candidates, ImportDepth depth);
 
+/// Whether what its source files run as they load has one of `words` in it, in any case. They are in lower case.
+bool mentions_any(const Distribution& distribution, const std::set<std::string>& words);
+
 } // namespace rwheel::env

@@ -115,13 +115,12 @@ std::vector<std::string> editable_modules(const Distribution& distribution) {
 } // namespace
 
 std::vector<std::string> script_modules(const Distribution& distribution) {
-    constexpr std::size_t most_scripts = 3;
     const auto scripts = spec::EntryPoint::parse_scripts(
         base::read_file_if_present(distribution.folder / "entry_points.txt").value_or(""));
     std::vector<std::string> modules;
     for (const spec::EntryPoint& script : scripts ? *scripts : std::vector<spec::EntryPoint>()) {
         // One at the top may be a loose script that does its work as it is imported.
-        if (!script.gui && modules.size() < most_scripts && base::contains(script.module, ".")) {
+        if (!script.gui && modules.size() < most_modules && base::contains(script.module, ".")) {
             base::add_once(modules, script.module);
         }
     }

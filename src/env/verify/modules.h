@@ -21,7 +21,7 @@ std::vector<std::string> importable_modules(const std::vector<std::string>& path
 std::vector<std::string> importable_modules(const Distribution& distribution,
                                             LooseModules loose = LooseModules::Likely);
 
-/// The first few modules that its console scripts start from.
+/// The modules that its console scripts start from.
 std::vector<std::string> script_modules(const Distribution& distribution);
 
 /// Whether a top-level folder or module of this name is usually shipped by mistake.

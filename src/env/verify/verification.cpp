@@ -1,9 +1,12 @@
 #include "env/verify/verification.h"
 
+#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
+#include "env/packages/import_forecast.h"
+#include "env/packages/paths.h"
 #include "env/verify/modules.h"
 #include "env/verify/uses.h"
 
@@ -32,14 +35,14 @@ void excuse_dropped_name(Finding& finding, const gpu::Catalogue& catalogue) {
 
 Finding finding_for(const Check& check, const CheckResult& result, const Installed& installed,
                     const gpu::Catalogue& catalogue, Investigator& investigator) {
-    const Diagnosis diagnosis = result.failed()
-                                    ? diagnose(check.kind, result, catalogue)
-                                    : Diagnosis{.kind = Diagnosis::Kind::NoGpu, .error = result.errors.at(0)};
+    const Diagnosis diagnosis = result.failed() ? diagnose(check.kind, result, catalogue)
+                                                : Diagnosis{.kind = Diagnosis::Kind::NoGpu,
+                                                            .error = base::without_variables(result.errors.at(0))};
     Finding finding{.kind = check.kind,
                     .distribution = check.distribution,
                     .version = installed.find(check.distribution)->version().to_string(),
                     .diagnosis = diagnosis,
-                    .traceback = result.traceback,
+                    .traceback = base::without_variables(result.traceback),
                     .blame = result.failed() ? investigator.blame(check.distribution, result, diagnosis)
                                              : Blame{check.distribution},
                     .in_script = result.in_script,
@@ -107,7 +110,33 @@ std::vector<Check> check_of_seekers(const std::map<spec::PackageName, std::set<s
     return check.stands_for.empty() ? std::vector<Check>() : std::vector{check};
 }
 
+Names with_data_gone(const ChangeFacts& facts) {
+    Names names;
+    for (const auto& [name, files] : facts.former_data) {
+        if (!std::ranges::all_of(files, base::exists)) {
+            names.insert(name);
+        }
+    }
+    return names;
+}
+
 } // namespace
+
+void note_former_files(ChangeFacts& facts, const Installed& before) {
+    facts.former_modules = modules_of(facts.changed, before);
+    for (const spec::PackageName& name : facts.changed) {
+        const Distribution* distribution = before.find(name);
+        for (const wheel::RecordEntry& row :
+             distribution != nullptr ? distribution->files() : std::vector<wheel::RecordEntry>()) {
+            const base::Path path = base::to_path(row.path);
+            const bool is_code = base::to_text(path.extension()).starts_with(".py") || path.extension() == ".so" ||
+                                 base::contains(row.path, ".libs/");
+            if (!is_code && !is_record_folder(row.path.substr(0, row.path.find('/')))) {
+                facts.former_data[name].push_back(distribution->site() / path);
+            }
+        }
+    }
+}
 
 std::set<std::string> modules_of(const Names& names, const Installed& installed) {
     std::set<std::string> modules;
@@ -120,9 +149,13 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
     return modules;
 }
 
-CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings) const {
-    // No plug-in may stand in the way of a torch that can use the card.
+CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings,
+                       const std::set<std::string>& former_modules) const {
     for (Check& check : checks) {
+        if (!check.script_modules.empty()) {
+            std::ranges::transform(former_modules, std::back_inserter(check.expected_modules), top_level_of);
+        }
+        // No plug-in may stand in the way of a torch that can use the card.
         if (!catalogue_.is_exclusive(check.distribution)) {
             check.uses = uses_of(check.modules, settings.uses);
         }
@@ -149,7 +182,7 @@ Names Verifier::weigh(const CheckRun& run, const GpuTarget& gpu, const Installed
         }
         const Check::Kind kind = checks[i].kind;
         const spec::PackageName& name = checks[i].distribution;
-        const std::string failure = results[i].failed() ? base::redacted(results[i].errors.at(0)) : "";
+        const std::string failure = results[i].failed() ? base::without_variables(results[i].errors.at(0)) : "";
         const bool is_repeat = verdict.records && verdict.records->failure_of(name) == failure;
         if (kind == Check::Kind::Import && verdict.records) {
             verdict.records->record(*installed.find(name), checks[i], results[i], failure);
@@ -221,7 +254,8 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
     Verdict verdict{.records = ImportRecords::load(environment_)};
     const auto touched = verdict.records.value().catch_up(after, facts.changed, facts.former_modules);
-    Names affected = joined(joined(touched.checks, facts.to_mend), planner.with_dependents(touched.untraceable));
+    Names affected = joined(joined(touched.checks, facts.to_mend),
+                            planner.with_dependents(joined(touched.untraceable, with_data_gone(facts))));
     affected.merge(used_distributions(after, settings_.uses));
     // Metadata and sources tell who may be affected where there is no whole trace, or where only seekers are to run:
     // other modules may use what those have found.
@@ -238,7 +272,8 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     const auto on_gpu = seeks_mask                          ? planner.gpu_checks(facts.gpu)
                         : facts.may_use_gpu && may_lose_gpu ? planner.gpu_checks(facts.gpu, Check::Kind::Kernels)
                                                             : std::vector<Check>();
-    CheckRun first = run(joined(imports, on_gpu), seeks_mask ? with_mask(settings_, std::nullopt) : settings_);
+    CheckRun first = run(joined(imports, on_gpu), seeks_mask ? with_mask(settings_, std::nullopt) : settings_,
+                         facts.lenient ? std::set<std::string>() : facts.former_modules);
     if (seeks_mask) {
         examiner_of(facts.gpu).find_mask(first, verdict);
     }

@@ -14,6 +14,8 @@ struct ChangeFacts {
     Names to_mend;
     /// The modules that the distributions which it removes or replaces had.
     std::set<std::string> former_modules;
+    /// Their files that are no modules, which a dependent may look for by path.
+    std::map<spec::PackageName, std::vector<base::Path>> former_data;
     /// An uninstall or --no-deps.
     bool lenient = false;
     bool backend_changed = false;
@@ -48,7 +50,8 @@ public:
     [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask) const;
 
 private:
-    [[nodiscard]] CheckRun run(std::vector<Check> checks, const CheckSettings& settings) const;
+    [[nodiscard]] CheckRun run(std::vector<Check> checks, const CheckSettings& settings,
+                               const std::set<std::string>& former_modules = {}) const;
     [[nodiscard]] GpuExaminer examiner_of(const GpuTarget& gpu) const;
     /// Adds the findings. Returns those whose seekers have failed.
     Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;
@@ -60,6 +63,9 @@ private:
     CheckSettings settings_;
     MachineSource machine_;
 };
+
+/// Notes what `facts.changed` are `before` the change, as their records can be read only until it is applied.
+void note_former_files(ChangeFacts& facts, const Installed& before);
 
 /// The modules of those of `names` that are installed.
 std::set<std::string> modules_of(const Names& names, const Installed& installed);

@@ -123,10 +123,9 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
                              VerifyMode mode)
     : place_(place), transaction_(transaction), change_(std::move(change)), mode_(mode) {
     const Stopwatch switching;
-    // The old records can be read only until it is applied.
     if (mode != VerifyMode::Off) {
         change_.facts.changed = history_entry(place, change_).names();
-        change_.facts.former_modules = env::modules_of(change_.facts.changed, place.installed);
+        env::note_former_files(change_.facts, place.installed);
     }
     change_.facts.may_use_gpu = mode != VerifyMode::Imports;
     place.context.reporter().activity("Installing");

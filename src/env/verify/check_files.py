@@ -1,0 +1,153 @@
+"""Notes the packages whose files a check reads, and keeps what it is about to change in the environment.
+
+write_guard.h describes the folder that they are kept in.
+"""
+
+from __future__ import annotations
+
+import _thread
+import os
+import re
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+#: The audit events that change the file that their first argument names.
+REWRITES = {"open", "os.truncate", "os.chmod", "os.utime", "sqlite3.connect"}
+#: Those that add or remove names, with the places of those among their arguments.
+RENAMES = {
+    "os.remove": (0,),
+    "os.rmdir": (0,),
+    "shutil.rmtree": (0,),
+    "os.mkdir": (0,),
+    "os.rename": (0, 1),
+    "os.link": (1,),
+    "os.symlink": (1,),
+}
+#: The place of the command.
+STARTS = {"subprocess.Popen": 1, "os.system": 0, "os.exec": 1, "os.posix_spawn": 1, "os.spawn": 2}
+READS = {"open", "os.listdir", "os.scandir", "ctypes.dlopen"}
+EVENTS = frozenset([*REWRITES, *RENAMES, *STARTS, *READS])
+
+INSTALLER = r"""(?i)(^|[\s/\\"';&|])(python|pip|uvx?|rwheel|conda)[\d.tw]*(\.exe)?($|[\s"';&|])"""
+#: A larger file is kept as a link, which saves it from removal but not from another program's writing.
+LARGEST_COPY = 1 << 20
+
+
+def text_of(path: object) -> str:
+    """Empty for a file descriptor."""
+    return os.fsdecode(path) if isinstance(path, (str, bytes, os.PathLike)) else ""
+
+
+def is_within(path: str, folder: str) -> bool:
+    return os.path.normcase(path + os.sep).startswith(os.path.normcase(os.path.join(folder, "")))
+
+
+class Guard:
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.root, self.folder, self.spared = plan["root"], plan["folder"], plan["spared"]
+        self.watched, self.packages = plan["watched"], plan["packages"]
+
+    def guards(self, path: str) -> bool:
+        is_spared = "__pycache__" in path or any(is_within(path, it) for it in self.spared)
+        return not is_spared and any(is_within(path, it) for it in self.watched)
+
+    def kept_at(self, path: str) -> str:
+        return os.path.join(self.folder, "kept", os.path.relpath(path, self.root))
+
+    def copy(self, source: str, target: str) -> None:
+        draft = os.path.join(self.folder, f"{os.getpid()}-{_thread.get_ident()}")
+        status = os.stat(source)
+        with open(source, "rb") as old, open(draft, "wb") as new:
+            while block := old.read(LARGEST_COPY):
+                new.write(block)
+        os.chmod(draft, status.st_mode)
+        os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
+        os.replace(draft, target)
+
+    def keep(self, path: str, largest_copy: int = -1) -> None:
+        kept = self.kept_at(path)
+        if os.path.isdir(path) and not os.path.islink(path):
+            os.makedirs(kept, exist_ok=True)
+            for entry in filter(self.guards, (os.path.join(path, name) for name in os.listdir(path))):
+                self.keep(entry, largest_copy)
+        elif not os.path.lexists(kept):
+            os.makedirs(os.path.dirname(kept), exist_ok=True)
+            try:
+                if os.path.islink(path):
+                    os.symlink(os.readlink(path), kept)
+                elif os.path.getsize(path) <= largest_copy:
+                    self.copy(path, kept)
+                else:
+                    os.link(path, kept)
+            except (FileExistsError, FileNotFoundError):
+                pass
+            except OSError:
+                self.copy(path, kept)
+
+    def before_change(self, path: str, in_place: bool, only_creates: bool = False) -> None:
+        folder, name = os.path.split(os.path.abspath(path))
+        path = os.path.realpath(path) if in_place else os.path.join(os.path.realpath(folder), name)
+        if not self.guards(path):
+            return
+        if not os.path.lexists(path):
+            if not os.path.lexists(self.kept_at(path)):
+                os.makedirs(self.folder, exist_ok=True)
+                with open(os.path.join(self.folder, "created"), "ab") as file:
+                    file.write(os.path.relpath(path, self.root).encode(errors="replace") + b"\n")
+        elif not in_place and not only_creates:
+            self.keep(path)
+        elif in_place and os.path.isfile(path):
+            self.keep(path)
+            # The file itself stays untouched, as the cache and other environments may share it.
+            if os.path.samefile(path, self.kept_at(path)):
+                self.copy(path, path)
+
+    def before_start(self, command: object) -> None:
+        """Another program cannot be watched, so all is kept if it is an installer or is told of the environment."""
+        words = [text_of(word) for word in (command if isinstance(command, (list, tuple)) else [command])]
+        arguments = " ".join(words[1:]) if len(words) > 1 else "".join(words).partition(" ")[2]
+        is_told = any(it in arguments for it in (self.root, sys.prefix)) or self.guards(os.getcwd())
+        is_installer = re.search(INSTALLER, " ".join(words))
+        is_writable = any(os.access(folder, os.W_OK) for folder in self.packages)
+        mark = os.path.join(self.folder, "whole")
+        if (is_told or is_installer) and not os.path.exists(mark) and is_writable:
+            for folder in filter(os.path.isdir, self.packages):
+                self.keep(folder, LARGEST_COPY)
+            open(mark, "wb").close()
+        for word in filter(os.path.isfile, words[1:] if is_told and os.path.exists(mark) else ()):
+            self.before_change(word, in_place=True)
+
+
+def watch_files(plan: dict[str, Any], sites: list[str], note: Callable[[FrameType, list[str]], object]) -> None:
+    guard, busy_threads = Guard(plan), set()
+    prefixes = [os.path.join(site, "") for site in sites]
+
+    def note_reading(path: str) -> None:
+        path = os.path.normpath(path)
+        for prefix in prefixes:
+            first = path[len(prefix) :].partition(os.sep)[0] if path.startswith(prefix) else ""
+            if first and not first.endswith("-info"):
+                note(sys._getframe(2), [first.partition(".")[0]])
+
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in EVENTS or _thread.get_ident() in busy_threads:
+            return
+        if event not in STARTS and "__pycache__" in text_of(arguments[0]):
+            return
+        busy_threads.add(_thread.get_ident())
+        try:
+            if event in STARTS:
+                guard.before_start(arguments[STARTS[event]])
+            elif event in READS and not (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)):
+                note_reading(text_of(arguments[0]))
+            else:
+                for path in filter(None, (text_of(arguments[place]) for place in RENAMES.get(event, (0,)))):
+                    guard.before_change(path, in_place=event in REWRITES, only_creates=event == "os.mkdir")
+        finally:
+            busy_threads.remove(_thread.get_ident())
+
+    sys.addaudithook(hear)

@@ -1,0 +1,199 @@
+"""Gives each import check a process of its own, and yet loads torch once.
+
+A check starts in a fork of the bare interpreter. If it comes to import torch it stops: it has shown that it needs
+torch, and that it gets so far without. Those that stopped start again in forks of a process that has loaded it. One
+that could make torch load differently goes on by itself.
+
+The way to a later base is too long for each check to show it. So when one comes to such a base, that is loaded for the
+rest too. Their results stand only if they come to it as well, and have relied on nothing of it before.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _thread
+import faulthandler
+import os
+import sys
+
+from check_reliance import Reliance
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, Iterable
+
+    from check import Checker
+
+    Check = dict[str, Any]
+
+#: The modules beyond torch that take seconds to load, and that many packages import.
+LATER_BASES = ("torch._dynamo", "transformers", "transformers.modeling_utils")
+
+
+def shared_libraries() -> set[str]:
+    """The packages' own, which torch could get in place of its copies. Those in `.libs` have unique names."""
+    if not os.path.exists("/proc/self/maps"):
+        return set()
+    with open("/proc/self/maps", "rb") as file:
+        paths = {line.rpartition(b"-packages/")[2] for line in file if b"-packages/" in line and b".libs/" not in line}
+    return {os.fsdecode(path) for path in paths if os.path.basename(path).startswith(b"lib")}
+
+
+def surroundings() -> object:
+    """What the loading of a base depends on, besides its files."""
+    # torch._dynamo sets that one itself.
+    variables = {**os.environ, "TORCHINDUCTOR_CACHE_DIR": ""}
+    return variables, sys.path[:3], sys.meta_path[0], sys.getdlopenflags(), shared_libraries()
+
+
+def loading_modules() -> list[str]:
+    frame, names = sys._getframe(), []
+    while frame := frame.f_back:  # type: ignore[assignment]
+        if frame.f_code.co_name == "<module>":
+            names.append(str(frame.f_globals.get("__name__")))
+    return [name for name in names if name.partition(".")[0] not in ("__main__", "torch", "transformers")]
+
+
+def write_note(path: str, words: list[str]) -> None:
+    with open(path, "wb") as file:
+        file.write(" ".join(words).encode())
+
+
+def read_note(path: str) -> list[str] | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode().split()
+    except FileNotFoundError:
+        return None
+
+
+class Stop:
+    """The first finder on sys.meta_path. At the import of a base it writes each of the notes, and ends the process."""
+
+    def __init__(self, bases: Iterable[str], notes: list[str]) -> None:
+        self.bases, self.notes, self.pid = set(bases), notes, os.getpid()
+        sys.meta_path.insert(0, self)
+        self.at_start = surroundings()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        caller = sys._getframe(1).f_back if name in self.bases and os.getpid() == self.pid else None
+        # importlib.util.find_spec only asks whether it is installed.
+        if caller and caller.f_code.co_name == "_find_and_load_unlocked" and surroundings() == self.at_start:
+            for note in self.notes:
+                write_note(note, [name, *loading_modules()])
+            os._exit(0)
+
+
+def in_fork(work: Callable[..., None], *arguments: object) -> None:
+    # A fork would lack the threads that a program has, so such a check is left to be run alone.
+    if _thread._count():
+        return
+    # The timer's thread would be missing there.
+    faulthandler.cancel_dump_traceback_later()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.setpgid(0, 0)
+            work(*arguments)
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    try:  # noqa: SIM105
+        os.killpg(child, _signal.SIGKILL)
+    except OSError:
+        pass
+
+
+class Forks:
+    def __init__(self, checker: Checker) -> None:
+        self.checker, self.folder = checker, os.getcwd()
+        #: The later bases that this process has loaded.
+        self.bases: list[str] = []
+        self.reliance: Reliance | None = None
+
+    def run(self, checks: list[Check], torch_follows: bool) -> None:
+        """It may leave torch loaded in this process, and nothing else."""
+        waiting: list[Check] = []
+        for check in checks:
+            # The last gains nothing by stopping if no other has.
+            may_stop = waiting or torch_follows or check is not checks[-1]
+            in_fork(self.run_one, check, ["torch", "transformers"] if may_stop else [], True)
+            waiting += [check] if self.has_stopped(check) else []
+        if early := [check for check in waiting if check["base"] == "transformers"]:
+            in_fork(self.run_up_to_torch, early)
+            waiting = [check for check in waiting if check not in early or self.has_stopped(check)]
+        if waiting:
+            self.run_from_here(self.load("torch", waiting))
+
+    def note_of(self, check: Check, kind: str = "stop") -> str:
+        return os.path.join(self.folder, f"{kind}-{check['number']}")
+
+    def has_stopped(self, check: Check) -> bool:
+        if note := read_note(self.note_of(check)):
+            os.remove(self.note_of(check))
+            check["base"] = note[0]
+            check.setdefault("loading", []).extend(note[1:])
+        return bool(note)
+
+    def run_one(self, check: Check, stops: Iterable[str], is_bare: bool = False) -> None:
+        self.checker.log.begin(check, follows_load=not is_bare)
+        Stop(stops, [self.note_of(check)])
+        if self.reliance:
+            self.run_watched(check, self.reliance)
+        else:
+            self.checker.run(check, is_alone=is_bare)
+
+    def run_watched(self, check: Check, reliance: Reliance) -> None:
+        """Notes the bases that it must start without, which are none if its result stands."""
+        at_start, unfit = surroundings(), set(self.bases)
+
+        def on_reach(base: str) -> None:
+            if surroundings() == at_start:
+                unfit.discard(base)
+
+        reliance.on_reach = dict.fromkeys(self.bases, on_reach)
+        outcome = self.checker.outcome_of(check)
+        write_note(self.note_of(check, "unfit"), self.bases if reliance.has_relied else list(unfit))
+        if not unfit and not reliance.has_relied:
+            self.checker.tell(outcome, is_alone=False)
+
+    def load(self, base: str, checks: list[Check]) -> list[Check]:
+        """Returns those that may start from it."""
+        self.checker.log.begin(checks[0], follows_load=base != "torch")
+        try:
+            __import__(base)
+        except BaseException:
+            return []
+        # In a program, a base that imports the module that is importing it would find that half made.
+        return [check for check in checks if not any(name in sys.modules for name in check["loading"])]
+
+    def run_up_to_torch(self, checks: list[Check]) -> None:
+        """transformers is slow to come to torch, so it is loaded once for all that have to show the way there."""
+        stop = Stop(["torch"], [self.note_of(check) for check in checks])
+        checks = self.load("transformers", checks)
+        may_stop = surroundings() == stop.at_start
+        sys.meta_path.remove(stop)
+        for check in checks:
+            in_fork(self.run_one, check, ["torch"] if may_stop else [])
+
+    def run_from_here(self, checks: list[Check]) -> None:
+        for place, check in enumerate(checks):
+            in_fork(self.run_one, check, LATER_BASES if check is not checks[-1] else ())
+            if self.has_stopped(check):
+                in_fork(self.run_from_later, check["base"], checks[place:])
+                for left in checks[place:]:
+                    unfit = read_note(self.note_of(left, "unfit"))
+                    if unfit != [] and not set(unfit or ()) & set(self.bases) and self.may_start(left):
+                        in_fork(self.run_one, left, ())
+                return
+
+    def may_start(self, check: Check) -> bool:
+        return not (self.reliance and self.reliance.has_loaded([it for it in check["modules"] if it not in self.bases]))
+
+    def run_from_later(self, base: str, checks: list[Check]) -> None:
+        self.reliance = self.reliance or Reliance(self.checker.graph)
+        checks = self.load(base, checks)
+        self.bases.append(base)
+        self.reliance.account_for(base)
+        self.reliance.begin_check()
+        self.run_from_here(list(filter(self.may_start, checks)))

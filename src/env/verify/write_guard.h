@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/text/json.h"
+#include "env/environment.h"
+
+namespace rwheel::env {
+
+/// Takes back what checks change in an environment, but for `__pycache__` folders. Refusing them would fail imports
+/// that work. check_files.py makes a folder beside the state once there is something to put in it:
+///
+///     kept/PATH   each file or folder as it was, laid out as the environment is
+///     created     the paths that were absent, one on each line
+///     whole       present if all the packages' folders are kept, so that whatever else is in them is new
+class WriteGuard {
+public:
+    /// Checks may write in `scratch`.
+    WriteGuard(const Environment& environment, const base::Path& scratch);
+    WriteGuard(const WriteGuard&) = delete;
+    WriteGuard& operator=(const WriteGuard&) = delete;
+    ~WriteGuard();
+
+    /// For check_files.py.
+    [[nodiscard]] base::Json plan() const;
+    /// No check may be running. Returns whether there was anything to take back.
+    bool restore() const; // NOLINT(*-use-nodiscard)
+
+private:
+    [[nodiscard]] std::string transaction_stamp() const;
+    bool remove_new(const base::Path& folder) const;
+    bool put_back(const base::Path& folder) const;
+
+    const Environment& environment_;
+    base::Path root_;
+    base::Path folder_;
+    std::vector<base::Path> spared_;
+    std::vector<base::Path> packages_;
+    std::string stamp_;
+};
+
+} // namespace rwheel::env
