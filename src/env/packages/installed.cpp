@@ -10,6 +10,7 @@
 #include "env/packages/legacy.h"
 #include "env/packages/paths.h"
 #include "env/packages/sites.h"
+#include "env/packages/stashes.h"
 
 #include <algorithm>
 #include <span>
@@ -136,7 +137,7 @@ void scan_site(const Site& site, const Environment& environment, Installed::Requ
             installed.debris.push_back(incomplete(folders[i]));
         }
     }
-    for (const Path& stash : site.inherited ? std::vector<Path>() : site.stashes) {
+    for (const Path& stash : installers_stashes(site)) {
         installed.debris.push_back({Debris::Kind::Stash, stash});
     }
 }
