@@ -28,6 +28,12 @@ Context Context::reporting_to(base::Reporter& reporter) const {
     return copy;
 }
 
+Context Context::deferring_builds(std::vector<std::string>& sources) const {
+    Context copy = *this;
+    copy.deferred_builds_ = &sources;
+    return copy;
+}
+
 const ContextOptions& Context::options() const {
     return shared_->options;
 }

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace rwheel::ops {
 
@@ -37,7 +38,11 @@ public:
 
     /// The same world, with messages going elsewhere; downloads still go to the first reporter.
     [[nodiscard]] Context reporting_to(base::Reporter& reporter) const;
+    /// The same world, in which no source's code is run. Those that it would take to know all are added to `sources`.
+    [[nodiscard]] Context deferring_builds(std::vector<std::string>& sources) const;
 
+    /// Null if builds may run.
+    [[nodiscard]] std::vector<std::string>* deferred_builds() const { return deferred_builds_; }
     [[nodiscard]] const ContextOptions& options() const;
     [[nodiscard]] base::Reporter& reporter() const { return *reporter_; }
     [[nodiscard]] index::Client& client() const;
@@ -57,6 +62,7 @@ private:
     struct Shared;
     std::shared_ptr<Shared> shared_;
     base::Reporter* reporter_;
+    std::vector<std::string>* deferred_builds_ = nullptr;
 };
 
 } // namespace rwheel::ops

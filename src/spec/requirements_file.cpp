@@ -191,7 +191,7 @@ private:
 
     [[nodiscard]] UserRequirement read_requirement(const Place& place, std::string_view text, bool editable) const {
         try {
-            UserRequirement requirement = parse_user_requirement(text, {}, editable);
+            UserRequirement requirement = parse_user_requirement(text, reader_.folder, editable);
             if (is_missing(requirement) && !base::looks_like_url(place.location)) {
                 auto nearby = parse_user_requirement(text, base::to_path(place.location).parent_path(), editable);
                 if (!is_missing(nearby)) {
@@ -216,9 +216,11 @@ private:
     }
 
     bool apply(Option option, const OptionText& text, const Place& place) {
-        const std::string value =
-            option == Option::FindLinks ? locate_links(place, unquoted(text.value)) : unquoted(text.value);
-        if (option == Option::IndexUrl || option == Option::ExtraIndexUrl || option == Option::FindLinks) {
+        const bool is_index = option == Option::IndexUrl || option == Option::ExtraIndexUrl;
+        const std::string value = option == Option::FindLinks ? locate_links(place, unquoted(text.value))
+                                  : is_index                  ? in_folder(unquoted(text.value))
+                                                              : unquoted(text.value);
+        if (is_index || option == Option::FindLinks) {
             result_.index_origins.emplace_back(value, place.origin());
         }
         switch (option) {
@@ -264,13 +266,18 @@ private:
         return true;
     }
 
+    [[nodiscard]] std::string in_folder(const std::string& location) const {
+        const bool stays = reader_.folder.empty() || base::looks_like_url(location) || location.starts_with("~/");
+        return stays ? location : base::to_text(reader_.folder / base::to_path(location));
+    }
+
     [[nodiscard]] std::string locate_links(const Place& place, const std::string& value) const {
         if (base::looks_like_url(value)) {
             return value;
         }
         const base::Path nearby = base::to_path(beside(place.location, value));
         return base::to_text(
-            base::absolute_path(reader_.exists && reader_.exists(nearby) ? nearby : base::to_path(value)));
+            base::absolute_path(reader_.exists && reader_.exists(nearby) ? nearby : base::to_path(in_folder(value))));
     }
 
     const RequirementsReader& reader_;

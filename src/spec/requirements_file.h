@@ -5,6 +5,7 @@
 #include "spec/user_requirement.h"
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,13 @@ struct RequirementsReader {
     /// Whether a path exists. A relative path is looked for from the current folder, as pip does, and then beside the
     /// file that names it; `--find-links` looks in the other order.
     std::function<bool(const base::Path& path)> exists;
+    /// Takes the place of the current folder, unless it is empty.
+    base::Path folder;
+};
+
+struct Places {
+    std::vector<std::string> indexes;
+    std::vector<std::string> links;
 };
 
 /// All that a requirements file says, together with the files that it includes.
@@ -35,6 +43,9 @@ struct RequirementsFile {
     std::vector<std::string> trusted_hosts;
     /// The line that names each index and page of links.
     std::vector<std::pair<std::string, Origin>> index_origins;
+    /// By the URL of a source, or of the index that lists it: the places that its own file names, which its build asks
+    /// first. For a request that is made of several owners' files.
+    std::map<std::string, Places> build_places;
     FormatControl formats;
     PerPackage<Prereleases> prereleases;
     bool no_index = false;

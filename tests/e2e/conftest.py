@@ -1,7 +1,8 @@
 import subprocess
 
 import pytest
-from harness import BINARY, ROOT, Rwheel
+from comfyui import write_comfyui, write_node
+from harness import BINARY, ROOT, Rwheel, Venv
 from projects import BACKEND
 
 from fixtures.replica import Replica, Wheel, ecosystem
@@ -49,6 +50,15 @@ def builds(rwheel, pypi):
     rwheel.env["BUILD_LOG"] = str(log)
     pypi.add(Wheel("tinybuild", files={"tinybuild.py": BACKEND}))
     return lambda: log.read_text().splitlines()
+
+
+@pytest.fixture
+def comfy(rwheel, pypi):
+    """ComfyUI in the current folder, with an empty venv, and with needs that are quick to install."""
+    pypi.add(Wheel("core"), *(Wheel("lib", version) for version in ("1.0", "2.0")))
+    write_comfyui(rwheel.cwd, "core\n", "import core\n")
+    rwheel.venv = Venv(rwheel.cwd / "venv").create()
+    return lambda *words, **how: write_node(rwheel.cwd, *words, **how)
 
 
 @pytest.fixture

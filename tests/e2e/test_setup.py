@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from comfyui import write_comfyui, write_node
+from comfyui import IDLE, set_up, write_comfyui, write_node
 from harness import BINARY, Venv
 from projects import project
 from shims import REAL_UV, launcher_uv
@@ -12,25 +12,6 @@ from terminal import Terminal
 
 from fixtures.replica import Sdist, Wheel
 from fixtures.replica.indexes import Style
-
-IDLE = "There is nothing for setup to do"
-
-
-@pytest.fixture
-def comfy(rwheel, pypi):
-    """ComfyUI in the current folder, with an empty venv, and with needs that are quick to install."""
-    pypi.add(Wheel("core"), *(Wheel("lib", version) for version in ("1.0", "2.0")))
-    write_comfyui(rwheel.cwd, "core\n", "import core\n")
-    rwheel.venv = Venv(rwheel.cwd / "venv").create()
-    return lambda *words, **how: write_node(rwheel.cwd, *words, **how)
-
-
-def set_up(rwheel, *words, code=0):
-    """Also shows that a second run has nothing to do."""
-    first = rwheel("setup", "--yes", *words, code=code)
-    assert IDLE not in first.out
-    assert IDLE in rwheel("setup", "--yes", *words, code=code).out
-    return first.out
 
 
 def hub(version, names):
@@ -164,7 +145,11 @@ except Exception as error:
     comfy("Off.disabled", "absent-package", "import absent")
     (rwheel.cwd / "custom_nodes" / "single.py").write_text("import lone")
     (application,) = rwheel("setup", "--yes", "--json", code=1).json["applications"]
-    assert [it["text"].split(",")[0] for it in application["left"]] == ["Busy imports needed", "single.py imports lone"]
+    assert [it["text"].split(",")[0] for it in application["left"]] == [
+        "Broken loads `__init__.py`",
+        "Busy imports needed",
+        "single.py imports lone",
+    ]
     (node / "__init__.py").write_text(code.replace("import needed", "pass"))
     assert "Busy imports deep" in rwheel("setup", code=1).out
     assert not list(node.glob("*.ran"))
@@ -290,9 +275,9 @@ def test_requirements_without_a_solution_change_nothing(rwheel, comfy):
     [
         (["y\n"], 0, True),
         ([" YES \n"], 0, True),
-        (["n\n"], 0, False),
+        (["n\n"], 1, False),
         (["\n", "what\n", "y\n"], 0, True),
-        (["\x04"], 0, False),
+        (["\x04"], 1, False),
         (["\x03"], 130, False),
     ],
     ids=["y", "yes", "no", "no-answer", "ctrl-d", "ctrl-c"],
@@ -313,14 +298,14 @@ def test_the_question_and_its_answers(rwheel, comfy, keys, status, goes_ahead):
 @pytest.mark.parametrize("flags", [["--yes"], ["--dry-run"], ["--json"]])
 def test_these_never_ask(rwheel, comfy, flags):
     terminal = Terminal([BINARY, "setup", *flags], rwheel.variables(), rwheel.cwd)
-    assert terminal.finish() == 0
+    assert terminal.finish() == (0 if flags == ["--yes"] else 1)
     assert bool(rwheel.venv.installed()) == (flags == ["--yes"])
 
 
 def test_a_yes_through_a_pipe_is_no_consent_and_a_dry_run_outranks_yes(rwheel, comfy):
     before = rwheel.venv.snapshot()
-    rwheel("setup", input="y\n")
-    assert rwheel("setup", "--yes", "--dry-run", "--json").json["applied"] is False
+    rwheel("setup", input="y\n", code=1)
+    assert rwheel("setup", "--yes", "--dry-run", "--json", code=1).json["applied"] is False
     assert rwheel.venv.snapshot() == before
 
 

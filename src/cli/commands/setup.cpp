@@ -53,19 +53,19 @@ public:
         const bool has_work = lacks_uv_shim || std::ranges::any_of(jobs_, &Job::has_work);
         if (has_work && !has_consent()) {
             tell_json(false);
-            return status_;
+            return status();
         }
         if (lacks_uv_shim) {
             ops::UvShim::install(context_, *contents_.uv,
                                  shim_settings(uv_shim ? uv_shim->settings : base::Json(), true));
         }
-        std::ranges::for_each(jobs_, [&](Job& job) { apply(job); });
+        std::ranges::for_each(jobs_, [&](Job& job) { apply(job, has_work || has_consent_already()); });
         show(has_work ? "" : "\nThere is nothing for setup to do.\n");
         show(contents_.launcher.empty()
                  ? start_text(jobs_.front().setup.application(), jobs_.front().report.environment)
                  : fmt::format("Start each application from {} as before.\n", contents_.launcher));
         tell_json(has_work);
-        return status_ != 0 || std::ranges::all_of(jobs_, &ops::SetupReport::healthy, &Job::report) ? status_ : 1;
+        return status();
     }
 
 private:
@@ -78,6 +78,14 @@ private:
 
         [[nodiscard]] bool has_work() const { return shim || setup.plan().has_work(); }
     };
+
+    [[nodiscard]] int status() const {
+        return status_ != 0 || std::ranges::all_of(jobs_, &ops::SetupReport::healthy, &Job::report) ? status_ : 1;
+    }
+
+    [[nodiscard]] bool has_consent_already() const {
+        return session_.settings().is_on(flags::yes) && !session_.settings().is_on(flags::dry_run);
+    }
 
     void show(const std::string& text) const {
         session_.console().activity("");
@@ -124,7 +132,8 @@ private:
             }
             const bool has_shim = environment && ops::pip_shim_settings(*environment);
             const ops::Setup setup(session_.context(), application, environment, is_named ? "" : python,
-                                   settings_request(session_), change_options(session_.settings()));
+                                   settings_request(session_), change_options(session_.settings()),
+                                   has_consent_already());
             jobs_.push_back({setup, setup.plan(),
                              has_shim ? std::nullopt : std::optional(shim_settings({}, application.retargets))});
             show((jobs_.size() > 1 ? "\n" : "") +
@@ -145,11 +154,13 @@ private:
         return false;
     }
 
-    void apply(Job& job) {
+    void apply(Job& job, bool may_write) {
         for_application(job.setup.application(), [&] {
             const bool has_work = job.report.has_work();
             if (has_work) {
                 job.report = job.setup.apply();
+            } else if (may_write) {
+                job.setup.record_requests();
             }
             if (job.shim) {
                 ops::install_pip_shim(job.report.environment, *job.shim);
@@ -171,6 +182,7 @@ private:
             json.set("environment", base::to_text(job.report.environment.root()));
             json.set("found", findings(job.setup.plan()));
             json.set("left", findings(job.report));
+            json.set("unbuilt", base::Json::array_of(job.report.unbuilt));
             json.set("healthy", job.report.healthy());
             return json;
         };

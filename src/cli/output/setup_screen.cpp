@@ -114,6 +114,15 @@ Texts step_lines(const ops::SetupReport& plan, bool lacks_shim, std::size_t most
         steps.push_back("make the environment");
     }
     base::add_each_once(steps, change_lines(plan.changes, most));
+    if (!plan.suspect_edits.empty()) {
+        steps.push_back(fmt::format("keep your edits to {} after all, unless they are why it does not import",
+                                    base::some_of(plan.suspect_edits, most)));
+    }
+    if (!plan.unbuilt.empty()) {
+        steps.push_back(fmt::format("run the build code of {}, and install what that turns out to need, which is "
+                                    "not yet known",
+                                    base::join(plan.unbuilt, ", ")));
+    }
     if (!plan.searches.empty()) {
         steps.push_back(fmt::format("try other versions until {} can be imported", base::some_of(plan.searches, most)));
     }
@@ -152,10 +161,11 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
     text += section("What setup will do", step_lines(plan, lacks_shim, is_whole ? SIZE_MAX : most_names));
     if (plan.has_work()) {
         text += section("Good to know", plan.remarks);
-        text += fmt::format("\nDownload:     {}{}\n",
+        text += fmt::format("\nDownload:     {}{}{}\n",
                             !plan.changes.download.empty() ? plan.changes.download
                             : plan.changes.empty()         ? "nothing"
                                                            : "nothing that is known of",
+                            plan.unbuilt.empty() ? "" : ", and what the builds need",
                             plan.searches.empty() ? "" : ", and the versions that are tried");
     }
     return text;

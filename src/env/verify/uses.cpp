@@ -32,7 +32,10 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
     }
     std::vector<ProgramImports> all(programs.size());
     for (std::size_t i = 0; i < programs.size(); ++i) {
-        for (const base::Json& it : found->items()[i].items()) {
+        for (const base::Json& it : found->items()[i]["unread"].items()) {
+            all[i].unread.push_back({it["path"].text(), it["error"].text()});
+        }
+        for (const base::Json& it : found->items()[i]["uses"].items()) {
             all[i].uses.push_back({programs[i].name, it["module"].text(), it["name"].text(), it["place"].text()});
             if (it["absent"].boolean()) {
                 all[i].absent.push_back(all[i].uses.back());

@@ -13,11 +13,18 @@ struct Program {
     base::Path entry;
 };
 
+struct UnreadFile {
+    std::string path;
+    std::string error;
+};
+
 struct ProgramImports {
     /// Those that are sure to run as it loads: not in a function, under an `if`, or in a `try` that survives them.
     std::vector<Use> uses;
     /// The first use of each top-level module that neither the environment nor the application has.
     std::vector<Use> absent;
+    /// Those that it is sure to load, and whose imports are not known.
+    std::vector<UnreadFile> unread;
 };
 
 /// One for each of `programs`, which run within the application in `folder`.

@@ -1,6 +1,7 @@
 """Lists what programs import of other packages as they load, and runs none of their code.
 
-It reads {"application": FOLDER, "entries": [FILE...]} from stdin, and prints a list of imports for each entry.
+It reads {"application": FOLDER, "entries": [FILE...]} from stdin. For each entry it prints the imports, and the files
+that it could not read.
 """
 
 from __future__ import annotations
@@ -8,14 +9,58 @@ from __future__ import annotations
 import ast
 import json
 import os
+import re
 import sys
 import sysconfig
 import warnings
 from collections.abc import Iterator
-from importlib.util import find_spec
+from importlib.util import decode_source, find_spec
 from pathlib import Path
 
 DEEPEST = 4
+# A syntax tree takes up to 200 times the size of its source.
+MOST_BYTES_PARSED = 256 * 1024
+TOKEN = re.compile(r"""#.*|"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"[^"]*"|'[^']*'|\\\n|[][(){}\n]""")
+KEPT = re.compile(r"(import|from|raise|try|except)\b")
+AFTER_SEMICOLON = re.compile(r".{1,500};\s*(import|from)\s.{1,500}$")
+CLAUSE = re.compile(r"(else|finally)\b")
+
+
+def logical_lines(source: str) -> Iterator[str]:
+    """Escaped quotes and backslashes are dropped, so that a string ends at its first quote."""
+    source = source.replace("\\\\", "_").replace('\\"', "_").replace("\\'", "_") + "\n"
+    start = depth = 0
+    for token in TOKEN.finditer(source):
+        first = source[token.start()]
+        depth += (first in "([{") - (first in ")]}")
+        if first == "\n" and depth == 0:
+            yield source[start : token.end()]
+            start = token.end()
+    if depth:
+        raise SyntaxError("its brackets do not match")
+
+
+def outline(source: str) -> str:
+    """Only what `sure_imports` looks at, each on the line where it was."""
+    lines = []
+    # The indent of the last statement that was dropped, as long as its block or others like it follow.
+    dropped: str | None = None
+    for line in logical_lines(source):
+        code = line.lstrip(" \t\f")
+        indent = line[: len(line) - len(code)]
+        if code[0] in "#\n" or (dropped is not None and len(indent) > len(dropped)):
+            kept = ""
+        elif KEPT.match(code) or AFTER_SEMICOLON.match(code) or (CLAUSE.match(code) and indent != dropped):
+            kept, dropped = line, None
+        else:
+            kept, dropped = "" if indent == dropped else f"{indent}pass\n", indent
+        lines.append(kept + "\n" * (line.count("\n") - kept.count("\n")))
+    return "".join(lines)
+
+
+def statements_of(file: Path) -> list[ast.stmt]:
+    source = file.read_bytes()
+    return ast.parse(source if len(source) <= MOST_BYTES_PARSED else outline(decode_source(source)), file.name).body
 
 
 def sure_imports(body: list[ast.stmt]) -> Iterator[ast.Import | ast.ImportFrom]:
@@ -62,13 +107,15 @@ class Reader:
         self.waiting, self.seen = [entry], {entry}
         self.uses: dict[tuple[str, str], dict[str, object]] = {}
         self.absent: set[str] = set()
+        self.unread: list[dict[str, str]] = []
 
-    def read(self) -> list[dict[str, object]]:
+    def read(self) -> dict[str, object]:
         while self.waiting:
             file = self.waiting.pop(0)
             try:
-                body = ast.parse(file.read_bytes()).body
-            except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+                body = statements_of(file)
+            except (OSError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
+                self.unread.append({"path": self.shown(file), "error": f"{type(error).__name__}: {error}".rstrip(": ")})
                 continue
             for statement in sure_imports(body):
                 for alias in statement.names:
@@ -78,7 +125,10 @@ class Reader:
                         self.note(statement.module or "", alias.name.strip("*"), file, statement.lineno)
                     elif statement.level <= len(file.parents):
                         self.follow(file.parents[statement.level - 1], f"{statement.module or ''}.{alias.name}")
-        return list(self.uses.values())
+        return {"uses": list(self.uses.values()), "unread": self.unread}
+
+    def shown(self, file: Path) -> str:
+        return Path(os.path.relpath(file, self.root)).as_posix()
 
     def follow(self, folder: Path, module: str) -> None:
         new = [file for file in files_of(folder, module.strip("*")) if file not in self.seen]
@@ -99,7 +149,7 @@ class Reader:
         if own:
             self.follow(own, f"{module}.{name}")
             return
-        place = f"{Path(os.path.relpath(file, self.root)).as_posix()}:{line}"
+        place = f"{self.shown(file)}:{line}"
         is_new_lack = not is_installed and top not in self.absent
         self.absent.add(top)
         self.uses.setdefault((module, name), {"module": module, "name": name, "place": place, "absent": is_new_lack})

@@ -58,6 +58,21 @@ bool has_gpu_sources(const base::Path& folder) {
     });
 }
 
+void ask_first(const spec::Places& places, index::Client& client, Request& request) {
+    spec::RequirementsFile& wanted = request.wanted;
+    wanted.extra_index_urls.insert(wanted.extra_index_urls.begin(), places.indexes.begin(), places.indexes.end());
+    base::add_each_once(wanted.find_links, places.links);
+    // Links only add to an index, where a higher version of the same name would win.
+    for (const std::string& url : places.links) {
+        const index::Location links = index::Location::flat(url).value();
+        for (const spec::UserRequirement& line : wanted.requirements) {
+            if (client.page(links, *line.name).status != index::PageStatus::Absent) {
+                request.own_indexes.emplace(*line.name, links);
+            }
+        }
+    }
+}
+
 /// Keeps a build that needs its own result, however indirectly, from going on for ever.
 class CycleGuard {
 public:
@@ -168,10 +183,11 @@ void Build::provide(const std::vector<std::string>& requirements) {
             base::create_directories(venv_->scheme.purelib);
         }
         base::Reporter silent;
+        Request request = build_request(setting_.request, has_borrowed_torch_ ? std::nullopt : setting_.torch,
+                                        provided_, job_.folder, has_borrowed_torch_);
+        ask_first(job_.places, setting_.context.client(), request);
         const Changes changes =
-            install(setting_.context.reporting_to(silent), *venv_,
-                    build_request(setting_.request, has_borrowed_torch_ ? std::nullopt : setting_.torch, provided_,
-                                  job_.folder, has_borrowed_torch_),
+            install(setting_.context.reporting_to(silent), *venv_, request,
                     {.verify = VerifyMode::Off, .link_mode = env::LinkMode::HardLink, .gpu_mask = false});
         uses_torch_ =
             uses_torch_ || has_borrowed_torch_ || std::ranges::any_of(changes.install, [](const Addition& added) {

@@ -22,6 +22,8 @@ struct BuildJob {
     /// `KEY=VALUE`.
     std::vector<std::string> config_settings;
     Recipe recipe;
+    /// Asked first for its build requirements.
+    spec::Places places;
 };
 
 /// A project with its build requirements installed, whose backend can be called (PEP 517, 660).

@@ -8,6 +8,7 @@
 #include "base/text/url_text.h"
 #include "ops/build/git.h"
 #include "ops/stopwatch.h"
+#include "spec/filename.h"
 #include "wheel/dist_info.h"
 #include "wheel/packed.h"
 #include "wheel/sdist.h"
@@ -179,9 +180,14 @@ spec::BuildSystem Source::build_system() {
 }
 
 Build& Source::build() {
+    if (setting_.context.deferred_builds() != nullptr) {
+        throw BuildDeferred();
+    }
     if (!build_) {
-        build_.emplace(setting_,
-                       BuildJob{title(), folder(), build_system(), is_editable(), config_settings(), recipe_});
+        const auto& places = setting_.request.wanted.build_places;
+        const auto own = places.find(artifact_.direct ? artifact_.direct->url : artifact_.file->index);
+        build_.emplace(setting_, BuildJob{title(), folder(), build_system(), is_editable(), config_settings(), recipe_,
+                                          own != places.end() ? own->second : spec::Places()});
     }
     return *build_;
 }
@@ -221,6 +227,18 @@ spec::CoreMetadata Source::built_metadata() {
     return *std::move(metadata);
 }
 
+std::optional<spec::CoreMetadata> Source::likely_metadata() {
+    if (!artifact_.file) {
+        return pyproject().static_metadata();
+    }
+    if (auto stated = spec::CoreMetadata::parse(base::read_file_if_present(folder() / "PKG-INFO").value_or(""))) {
+        return *std::move(stated);
+    }
+    const auto release = artifact_.name ? spec::SdistFilename::parse(artifact_.file->filename, *artifact_.name)
+                                        : spec::SdistFilename::parse(artifact_.file->filename);
+    return release ? std::optional(spec::CoreMetadata{release->name, release->version}) : std::nullopt;
+}
+
 const spec::CoreMetadata& Source::metadata() {
     if (metadata_) {
         return *metadata_;
@@ -231,6 +249,10 @@ const spec::CoreMetadata& Source::metadata() {
     wheel_ = cached_wheel();
     // A backend may add what its way of making an editable needs.
     metadata_ = wheel_ || is_editable() ? std::nullopt : static_metadata();
+    if (auto* deferred = setting_.context.deferred_builds(); deferred != nullptr && !metadata_ && !wheel_) {
+        metadata_ = likely_metadata();
+        base::add_once(*deferred, title());
+    }
     return metadata_ ? *metadata_ : metadata_.emplace(built_metadata());
 }
 

@@ -2,6 +2,8 @@
 
 #include "ops/install/install.h"
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,8 +31,12 @@ struct DoctorFinding {
 
 /// What an examination is not to call fixable.
 struct Restraint {
-    /// Edits to a package that imports.
-    bool keeps_edits = false;
+    enum class KeptEdits { None, UnlessAtFault, All };
+
+    /// Edits may be at fault only where their package does not import.
+    KeptEdits kept_edits = KeptEdits::None;
+    /// The texts of failed imports that the package's original files do not cure.
+    std::vector<std::string> not_from_edits;
     /// The texts of findings that a repair has failed to cure.
     std::vector<std::string> searched_in_vain;
 };
@@ -44,6 +50,10 @@ struct Examination {
     /// The install that cures all that is fixable.
     Request cure;
     Cure repair;
+    /// The packages whose edits are to stay.
+    std::set<spec::PackageName> edited;
+    /// Those whose edits may be at fault, and that the cure reinstalls, each with the text of its failure.
+    std::map<spec::PackageName, std::string> suspect_edits;
 
     /// With the secrets that its URLs need. Throws if a variable for one is not set.
     [[nodiscard]] Request revealed_cure() const;

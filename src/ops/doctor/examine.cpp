@@ -104,7 +104,7 @@ public:
         verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
     }
 
-    void check_files(bool keeps_edits) {
+    void check_files(const Restraint& restraint) {
         context_.reporter().activity("Checking files");
         for (const env::FileDamage& damage : env::audit_files(installed_, state_, context_.client().store())) {
             const env::Distribution& it = *damage.distribution;
@@ -115,8 +115,13 @@ public:
                      "");
                 continue;
             }
-            const env::Finding* failure = verdict_.failure_of(it.name());
-            if (keeps_edits && damage.missing.empty() && (failure == nullptr || failure->use)) {
+            if (!damage.edited.empty() && keeps_edits(it.name(), restraint)) {
+                if (!damage.missing.empty()) {
+                    note("missing-files", Severity::Advice,
+                         fmt::format("{} {} lacks {}; it is left so, as you have edited it", it.name(), it.version(),
+                                     some_files(damage.missing)),
+                         "`rwheel doctor --fix` puts all its original files back");
+                }
                 continue;
             }
             if (!damage.missing.empty()) {
@@ -127,7 +132,9 @@ public:
                 note("edited-files", Severity::Fixable,
                      fmt::format("{} {} has edits in {}{}", it.name(), it.version(), some_files(damage.edited),
                                  damage.edit_is_shared ? "; another environment shares them through hard links" : ""),
-                     "if the edits are not yours, `rwheel doctor --fix` puts the original files back");
+                     result_.suspect_edits.contains(it.name())
+                         ? ""
+                         : "if the edits are not yours, `rwheel doctor --fix` puts the original files back");
             }
             reinstall(it.direct_url ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
                                     : spec::UserRequirement{.name = it.name(),
@@ -154,6 +161,11 @@ public:
             if (finding.kind != env::Check::Kind::Import || is_stranded(*installed_.find(finding.distribution))) {
                 continue;
             }
+            // The package imports, and most scripts are never run.
+            if (finding.in_script && !finding.use) {
+                note("import", Severity::Advice, finding.to_string(), "");
+                continue;
+            }
             const auto is_replaced = [&](const env::Suspect& it) { return is_cured(it.name); };
             const bool may_search = options.repair && !base::has(searched_in_vain, finding.to_string());
             const env::Distribution* origin = installed_.find(finding.blame.origin);
@@ -170,6 +182,11 @@ public:
                      finding.use ? fmt::format("update {}, which was written for another {}", finding.use->user,
                                                finding.distribution)
                                  : finding.diagnosis.remedy);
+            }
+            if (!finding.use && result_.edited.contains(finding.distribution) &&
+                result_.findings.back().remedy.empty()) {
+                result_.findings.back().remedy =
+                    fmt::format("your edits to {} were kept; `rwheel doctor` lists them", finding.distribution);
             }
             result_.findings.back().subject = finding.use ? finding.use->user : finding.distribution.to_string();
         }
@@ -224,6 +241,21 @@ private:
         result_.findings.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
     }
 
+    /// Also records the answer.
+    bool keeps_edits(const spec::PackageName& name, const Restraint& restraint) {
+        if (restraint.kept_edits == Restraint::KeptEdits::None) {
+            return false;
+        }
+        const env::Finding* failure = verdict_.failure_of(name);
+        if (restraint.kept_edits == Restraint::KeptEdits::All || failure == nullptr || failure->use ||
+            failure->in_script || base::has(restraint.not_from_edits, failure->to_string())) {
+            result_.edited.insert(name);
+            return true;
+        }
+        result_.suspect_edits.emplace(name, failure->to_string());
+        return false;
+    }
+
     /// A wheel for one kind of Linux only was built on this machine, and can be built again.
     [[nodiscard]] bool is_stranded(const env::Distribution& it) const {
         const env::Finding* failure = verdict_.failure_of(it.name());
@@ -260,7 +292,8 @@ private:
         const gpu::Catalogue& catalogue = context_.catalogue();
         const auto may_change = [&](const spec::PackageName& name) {
             const env::Distribution* it = installed_.find(name);
-            return it != nullptr && !it->direct_url && !catalogue.is_exclusive(name) && !state_.holds.contains(name);
+            return it != nullptr && !it->direct_url && !catalogue.is_exclusive(name) && !state_.holds.contains(name) &&
+                   !result_.edited.contains(name);
         };
         if (const gpu::Provider* provider = catalogue.provider_of(finding.diagnosis.absent)) {
             return fmt::format("`rwheel doctor --fix` tries {}", provider->requirement);
@@ -302,7 +335,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     if (options.verify != VerifyMode::Off) {
         doctor.run_checks(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
     }
-    doctor.check_files(restraint.keeps_edits);
+    doctor.check_files(restraint);
     doctor.check_requirements();
     doctor.check_imports(options, restraint.searched_in_vain);
     doctor.check_extensions();

@@ -1,8 +1,11 @@
 #include "ops/setup/compromise.h"
 
 #include "base/lists.h"
+#include "base/os/interrupt.h"
 #include "base/text/format.h"
+#include "ops/build/source.h"
 #include "ops/install/trial.h"
+#include "ops/setup/plugin_sources.h"
 
 #include <algorithm>
 #include <span>
@@ -17,6 +20,8 @@ struct Obstacle {
     base::Error error;
     /// The requirements that it rests on.
     std::vector<resolver::Edge> edges;
+    /// Nothing is wrong, but that only a build can tell.
+    bool is_deferred = false;
 };
 
 class Negotiation {
@@ -25,7 +30,9 @@ public:
         : place_(place), needs_(needs), examination_(examination), failures_(failures),
           result_{needs.request, examination.repair, needs.findings} {}
 
-    Compromise run() {
+    /// The `deferred` lines are only told.
+    Compromise run(Lines deferred) {
+        deferred_ = std::move(deferred);
         Lines met;
         Lines unmet;
         Lines sources;
@@ -35,6 +42,7 @@ public:
         start();
         add(examination_.revealed_cure().wanted.requirements);
         guards_installed_ = true;
+        keep_edits();
         add(met);
         add(unmet);
         // Last, as each attempt fetches those that came before it.
@@ -45,9 +53,22 @@ public:
         return std::move(result_);
     }
 
+    /// Of the lines that fit.
+    [[nodiscard]] const resolver::Resolution& solution() const { return solution_; }
+
 private:
     [[nodiscard]] bool is_met_now(const Line& line) const {
-        return is_met(line, place_.installed, place_.environment.interpreter.target);
+        return is_met(line, place_.installed, place_.environment.interpreter.target) && !has_other_hash(line, place_);
+    }
+
+    void keep_edits() {
+        for (const spec::PackageName& name : examination_.edited) {
+            const resolver::ResolvedPackage* package = solution_.find(name);
+            if (package == nullptr || !package->artifact) {
+                result_.request.wanted.constraints.push_back(
+                    {.name = name, .specifier = spec::SpecifierSet::pin(place_.installed.find(name)->version())});
+            }
+        }
     }
 
     /// The cure keeps torch as it is, which only the application may overrule.
@@ -67,7 +88,8 @@ private:
     std::optional<Obstacle> obstacle_to(const Request& request) try {
         const std::optional<Cure> cure = result_.cure;
         Installation installation(place_, request, cure);
-        const Solution solution = solve(place_.context, request, installation.environment(), installation.sources);
+        Solution solution = solve(place_.context, request, installation.environment(), installation.sources);
+        check_sources(place_.context, needs_, solution.resolution);
         for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
             if (const auto failure = failures_.find(package.name().to_string());
                 package.artifact && failure != failures_.end()) {
@@ -82,7 +104,13 @@ private:
             }
             base::add_once(lost_, edge.to_string());
         }
+        solution_ = std::move(solution.resolution);
         return std::nullopt;
+    } catch (const BuildDeferred& deferral) {
+        if (!guards_installed_) {
+            throw;
+        }
+        return Obstacle{.error = base::not_found(deferral.what()), .is_deferred = true};
     } catch (const resolver::NoSolution& failure) {
         return Obstacle{failure, failure.edges()};
     } catch (const base::Error& error) {
@@ -101,7 +129,8 @@ private:
         Request request = result_.request;
         for (const Line& line : lines) {
             request.wanted.requirements.push_back(line);
-            if (line.origin.file.empty() && examination_.cure.reinstall.names.contains(*line.name)) {
+            if (line.origin.file.empty() ? examination_.cure.reinstall.names.contains(*line.name)
+                                         : has_other_hash(line, place_)) {
                 request.reinstall.names.insert(*line.name);
             }
         }
@@ -115,7 +144,9 @@ private:
     /// Halves what does not fit, so that a few bad lines among hundreds take few attempts.
     void add(std::span<const Line> lines) {
         const auto obstacle = lines.empty() ? std::nullopt : try_to_add(lines);
-        if (obstacle && lines.size() == 1) {
+        if (obstacle && lines.size() == 1 && obstacle->is_deferred) {
+            deferred_.push_back(lines.front());
+        } else if (obstacle && lines.size() == 1) {
             give_way(lines.front(), *obstacle);
         } else if (obstacle) {
             add(lines.first(lines.size() / 2));
@@ -126,7 +157,7 @@ private:
     void give_way(const Line& line, const Obstacle& obstacle) {
         Line bare = line;
         bare.specifier = {};
-        const bool is_loosened = !line.specifier.empty() && !try_to_add({&bare, 1});
+        const bool is_loosened = may_loosen(line) && !try_to_add({&bare, 1});
         if (line.origin.file.empty()) {
             if (!is_loosened) {
                 result_.cure.imports.erase(*line.name);
@@ -138,17 +169,16 @@ private:
         }
         const std::string owner = needs_.owner_of(line.origin);
         const std::string rivals = rivals_of(line, obstacle);
-        const std::string why =
-            rivals.empty() ? "cannot be had: " + obstacle.error.message() : "conflicts with " + rivals;
-        result_.findings.push_back(
-            {rivals.empty() ? "left-out" : "conflict",
-             is_loosened ? DoctorFinding::Severity::Advice : DoctorFinding::Severity::Manual,
-             fmt::format("{} asks for `{}`, which {}", owner, line, why),
-             is_loosened      ? fmt::format("it gets another version; if it misbehaves, update or disable {}", owner)
-             : rivals.empty() ? fmt::format("`rwheel install -r \"{}\"` shows more, and obeys any index in that file",
-                                            line.origin.file)
-                              : "update or disable one of them",
-             owner});
+        DoctorFinding& finding = result_.findings.emplace_back(needs_.left_out(line, obstacle.error));
+        if (!rivals.empty()) {
+            finding.kind = "conflict";
+            finding.text = fmt::format("{} asks for `{}`, which conflicts with {}", owner, line, rivals);
+            finding.remedy = "update or disable one of them";
+        }
+        if (is_loosened) {
+            finding.severity = DoctorFinding::Severity::Advice;
+            finding.remedy = fmt::format("it gets another version; if it misbehaves, update or disable {}", owner);
+        }
     }
 
     [[nodiscard]] std::string rivals_of(const Line& line, const Obstacle& obstacle) const {
@@ -167,7 +197,9 @@ private:
             if (!edge.origin.file.empty() && !needs_.owner_of(edge.origin).empty()) {
                 base::add_once(rivals, fmt::format("{} (`{}`)", needs_.owner_of(edge.origin), asked));
             } else if (installed != nullptr) {
-                base::add_once(rivals, fmt::format("the installed {} {}", asked.name, installed->version()));
+                base::add_once(rivals, fmt::format("the {} {} {}",
+                                                   examination_.edited.contains(asked.name) ? "edited" : "installed",
+                                                   asked.name, installed->version()));
             }
         }
         return base::join(rivals, " and ");
@@ -175,13 +207,18 @@ private:
 
     void tell_unmet() {
         std::map<std::string, std::vector<std::string>> lacks;
-        for (const Line& line : result_.request.wanted.requirements) {
+        Lines lines = result_.request.wanted.requirements;
+        lines.insert(lines.end(), deferred_.begin(), deferred_.end());
+        for (const Line& line : lines) {
             const env::Distribution* it = line.name ? place_.installed.find(*line.name) : nullptr;
             // A pin on the torch set may have been retargeted.
             const bool is_chosen = it != nullptr && place_.context.catalogue().is_exclusive(it->name());
             if (!line.origin.file.empty() && !is_chosen && !is_met_now(line)) {
                 base::add_once(lacks[needs_.owner_of(line.origin)],
-                               it != nullptr ? fmt::format("{} (it has {})", line, it->version()) : line.to_string());
+                               it == nullptr ? line.to_string()
+                               : has_other_hash(line, place_)
+                                   ? fmt::format("{} (it has a file with another hash)", line)
+                                   : fmt::format("{} (it has {})", line, it->version()));
             }
         }
         for (const auto& [owner, lines] : lacks) {
@@ -195,16 +232,71 @@ private:
     const Examination& examination_;
     const Failures& failures_;
     Compromise result_;
+    resolver::Resolution solution_;
+    Lines deferred_;
     /// The requirements of installed packages that the application and the cure leave unmet. No plug-in may add one.
     std::vector<std::string> lost_;
     bool guards_installed_ = false;
 };
 
+/// Takes out the lines of which only a build can tell, if the context defers builds, and returns them.
+Lines take_deferred(const LockedEnvironment& place, Needs& needs) {
+    SourceBuilder sources(place.context, place.environment.interpreter, needs.request);
+    Lines deferred;
+    const auto is_deferred = [&](const Line& line) {
+        if (place.context.deferred_builds() == nullptr || !line.source || line.source->is_wheel() ||
+            !line.marker.evaluate(place.environment.interpreter.target.markers())) {
+            return false;
+        }
+        resolver::Artifact source = resolver::Artifact::at(*line.source);
+        source.allowed_hashes = line.hashes;
+        source.config_settings = line.config_settings;
+        source.name = line.name;
+        try {
+            sources.metadata(source);
+        } catch (const BuildDeferred&) {
+            deferred.push_back(line);
+            return true;
+        } catch (const base::Error&) {
+            // Solving meets it again, and tells it.
+            base::throw_if_interrupted();
+        }
+        return false;
+    };
+    std::erase_if(needs.request.wanted.requirements, is_deferred);
+    std::erase_if(needs.optional, is_deferred);
+    for (const Line& line : deferred) {
+        // What requires it must not get a package of that name from an index, even in a plan.
+        if (line.name) {
+            needs.request.overrides.push_back({.name = line.name, .marker = *spec::Marker::parse("os_name == ''")});
+        }
+    }
+    return deferred;
+}
+
+/// What is needed by all but the plug-ins that have sources of their own.
+resolver::Resolution solution_of_others(LockedEnvironment& place, Needs needs, Examination examination,
+                                        const Failures& failures) {
+    std::erase_if(needs.optional, [&](const Line& it) {
+        return std::ranges::count(needs.own_sources, it.origin.file, &OwnSources::file) > 0;
+    });
+    // The cure may be of their packages, too.
+    std::erase_if(examination.cure.wanted.requirements,
+                  [&](const Line& it) { return !place.context.catalogue().is_exclusive(*it.name); });
+    Negotiation negotiation(place, needs, examination, failures);
+    negotiation.run({});
+    return negotiation.solution();
+}
+
 } // namespace
 
-Compromise Compromise::find(LockedEnvironment& place, const Needs& needs, const Examination& examination,
+Compromise Compromise::find(LockedEnvironment& place, Needs needs, const Examination& examination,
                             const Failures& failures) {
-    return Negotiation(place, needs, examination, failures).run();
+    const Lines deferred = take_deferred(place, needs);
+    if (!needs.own_sources.empty()) {
+        follow_own_sources(place, solution_of_others(place, needs, examination, failures), needs);
+    }
+    return Negotiation(place, needs, examination, failures).run(deferred);
 }
 
 } // namespace rwheel::ops

@@ -12,6 +12,7 @@ using Failures = std::map<std::string, base::Error>;
 ///
 /// The application's own requirements must be met. Then come the cure, the plug-ins' lines that are met now, and their
 /// other lines, in that order. A line that does not fit with those before it loses its limits, or else is left out.
+/// None may replace a package that the user has edited.
 struct Compromise {
     Request request;
     Cure cure;
@@ -19,7 +20,7 @@ struct Compromise {
     std::vector<DoctorFinding> findings;
 
     /// `place` is that of a dry run. Throws if the application's own requirements have no solution without `failures`.
-    static Compromise find(LockedEnvironment& place, const Needs& needs, const Examination& examination,
+    static Compromise find(LockedEnvironment& place, Needs needs, const Examination& examination,
                            const Failures& failures);
 };
 

@@ -1,6 +1,11 @@
 #include "ops/setup/needs.h"
 
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/url_text.h"
+#include "gpu/vendor_index.h"
 #include "ops/inputs/inputs.h"
 
 #include <algorithm>
@@ -8,15 +13,72 @@
 namespace rwheel::ops {
 namespace {
 
-/// Their index options are left out, or else one plug-in could change where all packages come from.
+/// As pip reads it when it is run in `folder`, which is how applications and their managers run it.
+spec::RequirementsFile read_in(const Context& context, const base::Path& folder, const base::Path& file) {
+    const auto read = [&](const std::string& it) {
+        return base::looks_like_url(it) ? context.client().text(it) : base::read_file(base::to_path(it));
+    };
+    spec::RequirementsFile said = *spec::RequirementsFile::read(
+        base::to_text(file), {read, base::variable, [](const base::Path& it) { return base::exists(it); }, folder});
+    for (const std::string& warning : std::exchange(said.warnings, {})) {
+        context.reporter().warning(warning);
+    }
+    return said;
+}
+
+/// The card decides where torch comes from, so a vendor's index counts for no more than PyPI does.
+OwnSources sources_in(const Context& context, const spec::RequirementsFile& said, const Request& settings) {
+    OwnSources sources{.indexes = Request{.wanted = said}.indexes(),
+                       .require_hashes = said.require_hashes,
+                       .constraints = said.constraints};
+    const std::vector<index::Location> usual = settings.indexes().locations;
+    const auto is_usual = [&](const index::Location& it) {
+        return it == index::Location::pypi() || base::has(usual, it) ||
+               gpu::recognise_index(context.catalogue(), it.url());
+    };
+    sources.are_only = std::erase_if(sources.indexes.locations, is_usual) == 0;
+    if (settings.wanted.no_index) {
+        std::erase_if(sources.indexes.locations, std::not_fn(&index::Location::is_flat));
+    }
+    return sources;
+}
+
+void add_build_places(const OwnSources& sources, const std::vector<spec::UserRequirement>& lines, Request& request) {
+    spec::Places places;
+    for (const index::Location& it : sources.indexes.locations) {
+        (it.is_flat() ? places.links : places.indexes).push_back(it.url());
+    }
+    for (const index::Location& it : sources.indexes.locations) {
+        request.wanted.build_places.emplace(it.url(), places);
+    }
+    for (const spec::UserRequirement& line : lines) {
+        if (line.source) {
+            request.wanted.build_places.emplace(line.source->url, places);
+        }
+    }
+}
+
 void add_plugin(const Context& context, const Plugin& plugin, const base::Path& file, Needs& needs) {
     const std::string& name = plugin.program.name;
     try {
-        for (spec::UserRequirement& line : read_requirements(context, base::to_text(file)).requirements) {
-            needs.owners.emplace(line.origin.file, name);
-            line.hashes.clear();
-            needs.optional.push_back(std::move(line));
+        spec::RequirementsFile said = read_in(context, file.parent_path(), file);
+        const std::string owner = base::to_text(file);
+        // The lines of a file that it includes are the plug-in's too, wherever that lies and whoever else includes it.
+        for (auto* lines : {&said.requirements, &said.constraints}) {
+            for (spec::UserRequirement& line : *lines) {
+                line.origin = line.origin.file == owner ? line.origin : spec::Origin{owner};
+            }
         }
+        OwnSources sources = sources_in(context, said, needs.request);
+        if (!sources.indexes.locations.empty() || sources.are_only || sources.require_hashes ||
+            !sources.constraints.empty()) {
+            add_build_places(sources, said.requirements, needs.request);
+            sources.plugin = name;
+            sources.file = owner;
+            needs.own_sources.push_back(std::move(sources));
+        }
+        needs.owners.emplace(owner, name);
+        std::ranges::move(said.requirements, std::back_inserter(needs.optional));
     } catch (const base::Error& error) {
         if (error.kind() == base::ErrorKind::Interrupted) {
             throw;
@@ -34,10 +96,16 @@ const env::Distribution* installed_from(const spec::DirectUrl& source, const env
     return found == installed.distributions.end() ? nullptr : &*found;
 }
 
+bool agree(const std::vector<spec::FileHash>& allowed, const std::vector<spec::FileHash>& recorded) {
+    return allowed.empty() || std::ranges::find_first_of(allowed, recorded) != allowed.end();
+}
+
 /// What has come from a URL is not fetched again to see whether it has changed.
 void keep_installed_sources(const env::Installed& installed, std::vector<spec::UserRequirement>& lines) {
     for (spec::UserRequirement& line : lines) {
-        if (const env::Distribution* it = line.source ? installed_from(*line.source, installed) : nullptr) {
+        const env::Distribution* it = line.source ? installed_from(*line.source, installed) : nullptr;
+        if (it != nullptr && agree(line.hashes, it->direct_url->hashes) &&
+            agree(line.source->hashes, it->direct_url->hashes)) {
             line = {.name = it->name(), .extras = line.extras, .marker = line.marker, .origin = line.origin};
         }
     }
@@ -52,9 +120,10 @@ Needs Needs::read(const Context& context, const Application& application, const 
     for (const std::string& package : application.packages) {
         own.push_back(spec::UserRequirement::parse(package).value());
     }
-    Inputs inputs;
-    std::ranges::transform(application.requirements, std::back_inserter(inputs.files), base::to_text);
-    add_inputs(context, inputs, environment.interpreter, needs.request);
+    for (const base::Path& file : application.requirements) {
+        needs.request.wanted.append(read_in(context, application.folder, file));
+    }
+    add_inputs(context, {}, environment.interpreter, needs.request);
     refuse_conda_paths(own);
     for (const spec::UserRequirement& line : own) {
         needs.owners.emplace(line.origin.file, application.name);
@@ -79,6 +148,13 @@ void Needs::add_imports(const Context& context, const Application& application, 
     const std::vector<env::ProgramImports> imports = env::read_imports(programs, application.folder, environment);
     for (std::size_t i = 0; i < programs.size(); ++i) {
         uses.insert(uses.end(), imports[i].uses.begin(), imports[i].uses.end());
+        const std::string& name = programs[i].name;
+        for (const env::UnreadFile& it : imports[i].unread) {
+            findings.push_back(
+                {"import", DoctorFinding::Severity::Manual,
+                 fmt::format("{} loads `{}`, which this Python cannot read: {}", name, it.path, it.error),
+                 fmt::format("correct that file, or update {}", name), name});
+        }
         for (const env::Use& use : imports[i].absent) {
             const gpu::Provider* provider = context.catalogue().provider_of(use.module);
             if (provider == nullptr) {
@@ -90,6 +166,20 @@ void Needs::add_imports(const Context& context, const Application& application, 
             owners.emplace(line.origin.file, use.user);
         }
     }
+}
+
+void Needs::leave_out(const spec::UserRequirement& line, const base::Error& error) {
+    findings.push_back(left_out(line, error));
+    std::erase_if(optional, [&](const spec::UserRequirement& it) {
+        return it.origin.file == line.origin.file && it.to_string() == line.to_string();
+    });
+}
+
+DoctorFinding Needs::left_out(const spec::UserRequirement& line, const base::Error& error) const {
+    const std::string owner = owner_of(line.origin);
+    return {"left-out", DoctorFinding::Severity::Manual,
+            fmt::format("{} asks for `{}`, which cannot be had: {}", owner, line, error.message()),
+            fmt::format("update or disable {}; `rwheel setup -v` shows more", owner), owner};
 }
 
 env::Names Needs::packages(const env::Installed& installed) const {
@@ -116,6 +206,10 @@ std::string Needs::owner_of(const spec::Origin& origin) const {
 bool is_met(const spec::UserRequirement& line, const env::Installed& installed, const spec::Target& target) {
     const env::Distribution* it = line.name && !line.source ? installed.find(*line.name) : nullptr;
     return !line.marker.evaluate(target.markers()) || (it != nullptr && line.specifier.contains(it->version()));
+}
+
+bool may_loosen(const spec::UserRequirement& line) {
+    return !line.specifier.empty() && line.hashes.empty();
 }
 
 } // namespace rwheel::ops

@@ -4,8 +4,10 @@
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
+#include "ops/build/source.h"
 #include "ops/environment_choice.h"
 #include "ops/project/sync.h"
+#include "ops/setup/edits.h"
 
 #include <algorithm>
 #include <mutex>
@@ -38,13 +40,15 @@ private:
     std::mutex mutex_;
 };
 
-/// What the last setup tried in vain: `{"imports": [TEXT...], "packages": {NAME: ERROR}}`. It can be done without.
+/// What the last setup tried in vain: `{"imports": [TEXT...], "edits": [TEXT...], "packages": {NAME: ERROR}}`. It can
+/// be done without.
 base::Path uncured_file(const env::Environment& environment) {
     return environment.state_folder() / "uncured.json";
 }
 
 /// A failed build is not kept, as the next run may find the compiler that it lacked.
-void save_uncured(const env::Environment& environment, const Examination& examination, const Failures& failures) {
+void save_uncured(const env::Environment& environment, const Examination& examination, const Failures& failures,
+                  const std::vector<std::string>& not_from_edits) {
     base::Json packages = base::Json::Object();
     for (const auto& [name, error] : failures) {
         if (error.kind() == base::ErrorKind::Verification) {
@@ -53,6 +57,7 @@ void save_uncured(const env::Environment& environment, const Examination& examin
     }
     const base::Json saved =
         base::Json::Object{{"imports", base::Json::array_of(examination.findings, std::mem_fn(&DoctorFinding::text))},
+                           {"edits", base::Json::array_of(not_from_edits)},
                            {"packages", packages}};
     base::try_on_disk([&] { base::write_file_atomically(uncured_file(environment), saved.dump()); });
 }
@@ -74,7 +79,7 @@ SyncOptions last_sync_options(const env::Environment& environment) {
 } // namespace
 
 bool SetupReport::has_work() const {
-    return is_new || !changes.empty() || !searches.empty() || changes_mask || clears_debris;
+    return is_new || !changes.empty() || !unbuilt.empty() || !searches.empty() || changes_mask || clears_debris;
 }
 
 bool SetupReport::healthy() const {
@@ -82,11 +87,13 @@ bool SetupReport::healthy() const {
 }
 
 Setup::Setup(Context context, Application application, const std::optional<env::Environment>& environment,
-             std::string python_version, Request settings, ChangeOptions options)
+             std::string python_version, Request settings, ChangeOptions options, bool has_consent)
     : context_(std::move(context)), application_(std::move(application)), python_version_(std::move(python_version)),
-      settings_(std::move(settings)), options_(std::move(options)), plan_(make_plan(environment)) {}
+      settings_(std::move(settings)), options_(std::move(options)), plan_(make_plan(environment, has_consent)) {}
 
-SetupReport Setup::make_plan(const std::optional<env::Environment>& environment) {
+SetupReport Setup::make_plan(const std::optional<env::Environment>& environment, bool has_consent) {
+    std::vector<std::string> unbuilt;
+    const Context building = std::exchange(context_, has_consent ? context_ : context_.deferring_builds(unbuilt));
     if (application_.retargets && !settings_.retarget) {
         settings_.retarget = true;
     }
@@ -96,13 +103,26 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment)
     const env::Environment place = environment ? *environment : make_environment(quiet, true);
     const std::vector<std::string> about_python = said.notes;
     read_needs(quiet, place, !is_new);
+    not_from_edits_ = base::read_json_or_null(uncured_file(place))["edits"].texts();
     examination_ = is_new ? examine_machine(quiet) : examine(place, true);
-    recall_failures(place);
 
-    SetupReport plan = install(quiet, place, true);
+    SetupReport plan = plan_install(quiet, place);
     plan.is_new = is_new;
-    if (application_.project && plan.changes.empty()) {
+    plan.unbuilt = unbuilt;
+    context_ = building;
+    const bool installs = !plan.changes.empty() || !plan.unbuilt.empty();
+    if (application_.project && !installs) {
         leave_to_doctor(examination_.findings);
+    }
+    for (const env::Release& it : plan.changes.remove) {
+        const spec::PackageName name = *spec::PackageName::parse(it.name);
+        if (examination_.suspect_edits.contains(name)) {
+            plan.suspect_edits.push_back(it.name);
+        } else if (examination_.edited.contains(name)) {
+            plan.remarks.push_back(fmt::format("{} {} must be replaced, and your edits to it with it; `rwheel undo` "
+                                               "brings them back",
+                                               it.name, it.version));
+        }
     }
     base::add_each_once(plan.remarks, about_python);
     base::add_each_once(plan.remarks, said.warnings);
@@ -111,10 +131,27 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment)
     }
     std::ranges::copy(worth_telling(examination_, place), std::inserter(plan.findings, plan.findings.begin()));
     // What is about to be installed may supply them.
-    if (plan.changes.empty()) {
+    if (!installs) {
         add_absent_modules(plan);
     }
     return plan;
+}
+
+SetupReport Setup::plan_install(const Context& context, const env::Environment& environment) try {
+    recall_failures(environment);
+    return install(context, environment, true);
+} catch (const BuildDeferred&) {
+    return {.environment = environment,
+            .findings = {{"unmet-requirement", Fixable,
+                          fmt::format("{} lacks packages that only a build can name", application_.name)}}};
+} catch (const base::Error& failure) {
+    if (failure.kind() != base::ErrorKind::NotFound || context.deferred_builds() == nullptr ||
+        context.deferred_builds()->empty()) {
+        throw;
+    }
+    return {.environment = environment,
+            .findings = {{"unmet-requirement", Manual,
+                          "unless the builds supply it, there is no solution: " + failure.message()}}};
 }
 
 env::Environment Setup::make_environment(const Context& context, bool dry_run) const {
@@ -142,8 +179,11 @@ Examination Setup::examine(const env::Environment& environment, bool may_search)
     ChangeOptions options = options_;
     options.repair = options.repair && may_search && !application_.project;
     const base::Json uncured = base::read_json_or_null(uncured_file(environment));
-    return ops::examine(context_, environment, settings_, options,
-                        {.keeps_edits = true, .searched_in_vain = uncured["imports"].texts()});
+    return ops::examine(
+        context_, environment, settings_, options,
+        {.kept_edits = application_.project ? Restraint::KeptEdits::All : Restraint::KeptEdits::UnlessAtFault,
+         .not_from_edits = not_from_edits_,
+         .searched_in_vain = uncured["imports"].texts()});
 }
 
 std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
@@ -155,7 +195,8 @@ std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
         // Such as one that wants a sound library. If anything loads it, that fails too, and is told.
         const auto name = spec::PackageName::parse(it.subject);
         const bool is_bystander = name && !named.empty() && !named.contains(*name) && !needs_.is_user(it.subject);
-        return it.severity == Advice ? it.kind != "wrong-backend" : it.severity == Manual && is_bystander;
+        return it.severity == Advice ? it.kind != "wrong-backend" && it.kind != "missing-files"
+                                     : it.severity == Manual && is_bystander;
     });
     return findings;
 }
@@ -207,6 +248,18 @@ bool Setup::retreat(const base::Error& error, const env::Environment& environmen
            std::erase_if(options_.uses, [&](const env::Use& it) { return it.user != application_.name; }) > 0;
 }
 
+bool Setup::spare_edits(const env::Environment& environment) {
+    Remarks unheard(context_.reporter());
+    const Context quiet = context_.reporting_to(unheard);
+    LockedEnvironment place(quiet, environment, options_);
+    const env::Names spared = blameless_edits(place, *compromise_, examination_);
+    for (const spec::PackageName& name : spared) {
+        not_from_edits_.push_back(examination_.suspect_edits.at(name));
+        context_.reporter().note(fmt::format("your edits to {} stay, as they are not why it fails to import", name));
+    }
+    return !spared.empty();
+}
+
 SetupReport Setup::install(const Context& context, const env::Environment& environment, bool dry_run) {
     ChangeOptions options = options_;
     options.dry_run = dry_run;
@@ -222,8 +275,14 @@ SetupReport Setup::install(const Context& context, const env::Environment& envir
         }
         return report;
     }
-    const Compromise compromise = negotiate(environment);
+    compromise_ = negotiate(environment);
     try {
+        if (!dry_run && !examination_.suspect_edits.empty() && spare_edits(environment)) {
+            examination_ = examine(environment, true);
+            examination_.suspect_edits.clear();
+            compromise_ = negotiate(environment);
+        }
+        const Compromise& compromise = *compromise_;
         LockedEnvironment place(context, environment, options);
         SetupReport report{.environment = environment,
                            .findings = compromise.findings,
@@ -254,6 +313,22 @@ void Setup::add_absent_modules(SetupReport& report) const {
     }
 }
 
+void Setup::record_requests() {
+    if (!compromise_ || needs_.optional.empty()) {
+        return;
+    }
+    Remarks unheard(context_.reporter());
+    const Context quiet = context_.reporting_to(unheard);
+    try {
+        LockedEnvironment place(quiet, plan_.environment, options_);
+        ops::install(place, compromise_->request, compromise_->cure);
+    } catch (const base::Error& error) {
+        // The application has all that it needs, so an environment that may not be written to is no fault.
+        base::throw_if_interrupted();
+        context_.reporter().detail("the requests are not recorded: " + error.message());
+    }
+}
+
 SetupReport Setup::apply() {
     const env::Environment environment = plan_.is_new ? make_environment(context_, false) : plan_.environment;
     Remarks unheard(context_.reporter());
@@ -270,7 +345,7 @@ SetupReport Setup::apply() {
     std::ranges::copy(worth_telling(after, environment), std::inserter(done.findings, done.findings.begin()));
     add_absent_modules(done);
     if (options_.repair && options_.verify != VerifyMode::Off) {
-        save_uncured(environment, after, failures_);
+        save_uncured(environment, after, failures_, not_from_edits_);
     }
     return done;
 }
