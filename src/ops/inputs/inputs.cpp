@@ -32,10 +32,11 @@ std::string read_bytes(const Context& context, const std::string& location) {
     return file.extension() == ".toml" ? read_toml_bytes(file) : base::read_file(file);
 }
 
-spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes) {
+spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes,
+                                 const base::Path& folder) {
     const spec::RequirementsReader reader{
         [&](const std::string& place) { return place == location ? bytes : read_bytes(context, place); },
-        base::variable, [](const base::Path& path) { return base::exists(path); }};
+        base::variable, [](const base::Path& path) { return base::exists(path); }, folder};
     spec::RequirementsFile file = *spec::RequirementsFile::read(location, reader);
     for (const std::string& warning : std::exchange(file.warnings, {})) {
         context.reporter().warning(warning);
@@ -100,7 +101,7 @@ private:
         if (name.ends_with(".toml") || is_pylock(*text)) {
             add_lock(*text, location);
         } else {
-            request_.wanted.append(read_with(context_, location, bytes));
+            request_.wanted.append(read_with(context_, location, bytes, inputs_.folder));
         }
     }
 
@@ -208,8 +209,9 @@ std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const 
     return lines;
 }
 
-spec::RequirementsFile read_requirements(const Context& context, const std::string& location) {
-    return read_with(context, location, read_bytes(context, location));
+spec::RequirementsFile read_requirements(const Context& context, const std::string& location,
+                                         const base::Path& folder) {
+    return read_with(context, location, read_bytes(context, location), folder);
 }
 
 void refuse_conda_paths(const std::vector<spec::UserRequirement>& lines) {

@@ -21,6 +21,8 @@ struct Inputs {
     bool all_extras = false;
     /// `NAME`, of the locks or else of ./pyproject.toml, or `PATH:NAME`.
     std::vector<std::string> groups;
+    /// Where the relative paths in requirements files start; empty for the current folder.
+    base::Path folder;
 };
 
 /// Adds all that `inputs` say to `request`, whose other fields must be set by now.
@@ -32,7 +34,8 @@ std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const 
                                                 const Request& request);
 
 /// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.
-spec::RequirementsFile read_requirements(const Context& context, const std::string& location);
+spec::RequirementsFile read_requirements(const Context& context, const std::string& location,
+                                         const base::Path& folder = {});
 
 /// Throws for a line that conda's `pip freeze` wrote, which names a folder on the machine that built the package.
 void refuse_conda_paths(const std::vector<spec::UserRequirement>& lines);

@@ -1,10 +1,7 @@
 #include "ops/setup/needs.h"
 
-#include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/os/system.h"
 #include "base/text/format.h"
-#include "base/text/url_text.h"
 #include "gpu/vendor_index.h"
 #include "ops/inputs/inputs.h"
 
@@ -12,19 +9,6 @@
 
 namespace rwheel::ops {
 namespace {
-
-/// As pip reads it when it is run in `folder`, which is how applications and their managers run it.
-spec::RequirementsFile read_in(const Context& context, const base::Path& folder, const base::Path& file) {
-    const auto read = [&](const std::string& it) {
-        return base::looks_like_url(it) ? context.client().text(it) : base::read_file(base::to_path(it));
-    };
-    spec::RequirementsFile said = *spec::RequirementsFile::read(
-        base::to_text(file), {read, base::variable, [](const base::Path& it) { return base::exists(it); }, folder});
-    for (const std::string& warning : std::exchange(said.warnings, {})) {
-        context.reporter().warning(warning);
-    }
-    return said;
-}
 
 /// The card decides where torch comes from, so a vendor's index counts for no more than PyPI does.
 OwnSources sources_in(const Context& context, const spec::RequirementsFile& said, const Request& settings) {
@@ -61,8 +45,9 @@ void add_build_places(const OwnSources& sources, const std::vector<spec::UserReq
 void add_plugin(const Context& context, const Plugin& plugin, const base::Path& file, Needs& needs) {
     const std::string& name = plugin.program.name;
     try {
-        spec::RequirementsFile said = read_in(context, file.parent_path(), file);
         const std::string owner = base::to_text(file);
+        // Its manager runs pip in the plug-in's folder.
+        spec::RequirementsFile said = read_requirements(context, owner, file.parent_path());
         // The lines of a file that it includes are the plug-in's too, wherever that lies and whoever else includes it.
         for (auto* lines : {&said.requirements, &said.constraints}) {
             for (spec::UserRequirement& line : *lines) {
@@ -120,10 +105,9 @@ Needs Needs::read(const Context& context, const Application& application, const 
     for (const std::string& package : application.packages) {
         own.push_back(spec::UserRequirement::parse(package).value());
     }
-    for (const base::Path& file : application.requirements) {
-        needs.request.wanted.append(read_in(context, application.folder, file));
-    }
-    add_inputs(context, {}, environment.interpreter, needs.request);
+    Inputs inputs{.folder = application.folder};
+    std::ranges::transform(application.requirements, std::back_inserter(inputs.files), base::to_text);
+    add_inputs(context, inputs, environment.interpreter, needs.request);
     refuse_conda_paths(own);
     for (const spec::UserRequirement& line : own) {
         needs.owners.emplace(line.origin.file, application.name);
