@@ -104,6 +104,11 @@ def test_a_script_that_does_not_start_is_only_a_note(rwheel, broken_script):
     assert ["has a script that does not start" in note["text"] for note in found["notes"]] == [True]
 
 
+def test_it_does_not_hide_what_a_node_lacks(rwheel, comfy, broken_script):
+    comfy("Node", "tool", "from tool import never")
+    assert "Node cannot load with tool 1.0" in rwheel("setup", "--yes", code=1).out
+
+
 LARGE = """\
 '''It's a table: (
 import in_string

@@ -43,7 +43,7 @@ struct Check {
     std::set<spec::PackageName> stands_for;
     /// By its metadata.
     bool loads_torch = false;
-    /// Those of its modules. They come last, and count as scripts do.
+    /// Those of its modules. They count as scripts do, and come before them so that no broken script hides one.
     std::vector<Use> uses;
     /// Whether an extra that is not installed may be what a script's absent module belongs to; none of
     /// `expected_modules` can.

@@ -99,6 +99,12 @@ def check_imports(check: dict[str, Any]) -> None:
     for statement in check["statements"]:
         run_probe(statement)
     check["in_script"] = True
+    for number, (module, name) in enumerate(check["uses"], 1):
+        check["use"] = number
+        loaded = __import__(module, fromlist=[name] if name else [])
+        if name and not hasattr(loaded, name):
+            raise ImportError(f"cannot import name '{name}' from '{module}'", name=module)
+    check["use"] = 0
     for module in check["script_modules"]:
         try:
             __import__(module)
@@ -108,11 +114,6 @@ def check_imports(check: dict[str, Any]) -> None:
                 raise
         except SystemExit:
             pass
-    for number, (module, name) in enumerate(check["uses"], 1):
-        check["use"] = number
-        loaded = __import__(module, fromlist=[name] if name else [])
-        if name and not hasattr(loaded, name):
-            raise ImportError(f"cannot import name '{name}' from '{module}'", name=module)
 
 
 def check_name(check: dict[str, Any]) -> None:
