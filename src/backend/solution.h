@@ -24,6 +24,8 @@ struct EnvironmentState {
     /// If not, the solution is for a lock: it names every package, and only follows the installed torch and the holds.
     bool is_to_change = true;
     std::vector<resolver::EarlierRequest> earlier_requests;
+    /// Those that installed packages have in force.
+    std::map<spec::PackageName, std::vector<spec::PackageName>> extras;
     /// What a repair is trying.
     std::vector<resolver::Demand> requirements;
     std::vector<resolver::Demand> constraints;

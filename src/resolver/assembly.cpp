@@ -8,14 +8,6 @@
 namespace rwheel::resolver {
 namespace {
 
-std::vector<Edge> outgoing_edges(const Release& release, const Chosen& choice, const Projects& projects) {
-    std::vector<Edge> edges = projects.edges(release, std::nullopt);
-    for (const spec::PackageName& extra : choice.extras) {
-        std::ranges::move(projects.edges(release, extra), std::back_inserter(edges));
-    }
-    return edges;
-}
-
 /// Says why each version newer than the chosen one was not taken.
 class Hindsight {
 public:
@@ -95,7 +87,7 @@ private:
     }
 
     [[nodiscard]] std::string clash_of(const Release& release) const {
-        for (const Edge& edge : outgoing_edges(release, choice_, projects_)) {
+        for (const Edge& edge : projects_.edges_with(release, choice_.extras)) {
             const ResolvedPackage* other = resolution_.find(edge.dependency.requirement.name);
             if (other != nullptr && other->name() != project_.name() &&
                 !edge.dependency.requirement.specifier.contains(other->version())) {
@@ -166,7 +158,7 @@ Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystand
         } else if (release.artifact && !release.artifact->direct) {
             package.index_reason = "the lock file names it";
         }
-        for (Edge& edge : outgoing_edges(release, choice, projects)) {
+        for (Edge& edge : projects.edges_with(release, choice.extras)) {
             if (choice.project->follows_dependencies(edge.from_extra.has_value())) {
                 edges.push_back(std::move(edge));
             }

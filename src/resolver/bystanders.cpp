@@ -1,5 +1,7 @@
 #include "resolver/bystanders.h"
 
+#include "base/lists.h"
+
 #include <algorithm>
 #include <map>
 
@@ -24,10 +26,11 @@ public:
     }
 
     [[nodiscard]] Bystander examine(const InstalledPackage& package) const {
-        Bystander bystander{package.metadata.name, package.metadata.version};
+        Bystander bystander{
+            .name = package.metadata.name, .version = package.metadata.version, .extras = package.extras};
         // An older version would mostly just lack the limit, so it is an option only where the other side goes back.
         bool may_go_back = false;
-        for (Edge& edge : edges_of(package.metadata)) {
+        for (Edge& edge : edges_of(package.metadata, package.extras)) {
             const spec::Requirement& need = edge.dependency.requirement;
             const auto now = installed_.find(need.name);
             if (now == installed_.end() || need.name == bystander.name || !need.specifier.contains(now->second)) {
@@ -55,6 +58,34 @@ public:
         return bystander;
     }
 
+    /// For the installed extras of a package that is needed without them, at whichever version it will have.
+    [[nodiscard]] Bystander examine(const InstalledPackage& package, const ResolvedPackage& next) const {
+        Bystander bystander{.name = next.name(), .version = package.metadata.version, .is_only_extras = true};
+        std::vector<spec::PackageName> left_out = package.extras;
+        std::erase_if(left_out, [&](const spec::PackageName& extra) { return base::has(next.extras, extra); });
+        if (left_out.empty()) {
+            return bystander;
+        }
+        for (const Edge& edge : edges_of(next.metadata, left_out)) {
+            const spec::Requirement& need = edge.dependency.requirement;
+            const auto now = installed_.find(need.name);
+            if (!edge.from_extra || now == installed_.end() || need.name == next.name()) {
+                continue;
+            }
+            const ResolvedPackage* other = resolution_.find(need.name);
+            if (!need.specifier.contains(other != nullptr ? other->version() : now->second) &&
+                (next.artifact || need.specifier.contains(now->second))) {
+                bystander.clashes.push_back(edge);
+            }
+        }
+        // An older version would mostly just lack the limit.
+        const spec::Version oldest = std::min(bystander.version, next.version()).without_local();
+        const spec::Requirement whole{next.name(), left_out,
+                                      spec::SpecifierSet::parse(">=" + oldest.to_string()).value()};
+        bystander.needs = {Edge{{whole, "it is installed with that extra", false, true}}};
+        return bystander;
+    }
+
     /// Nothing unless it is met now, and would not be afterwards.
     [[nodiscard]] std::optional<Bystander> examine(const EarlierRequest& earlier) const {
         const spec::Requirement& asked = earlier.requirement;
@@ -69,13 +100,14 @@ public:
     }
 
 private:
-    [[nodiscard]] std::vector<Edge> edges_of(const spec::CoreMetadata& metadata) const {
+    [[nodiscard]] std::vector<Edge> edges_of(const spec::CoreMetadata& metadata,
+                                             const std::vector<spec::PackageName>& extras = {}) const {
         const Context& context = projects_.context();
         auto release = Release::from(metadata, std::nullopt, context.problem, context.policy);
         if (std::holds_alternative<Obstacle>(release)) {
             release = Release::from(metadata, std::nullopt, context.problem, Policy());
         }
-        return projects_.edges(std::get<Release>(release), std::nullopt);
+        return projects_.edges_with(std::get<Release>(release), extras);
     }
 
     const Resolution& resolution_;
@@ -95,10 +127,10 @@ std::vector<Bystander> find_broken_bystanders(const Resolution& resolution, Proj
     }
     const Survey survey(resolution, projects);
     for (const InstalledPackage& package : installed) {
-        if (resolution.find(package.metadata.name) == nullptr) {
-            if (Bystander bystander = survey.examine(package); !bystander.clashes.empty()) {
-                broken.push_back(std::move(bystander));
-            }
+        const ResolvedPackage* next = resolution.find(package.metadata.name);
+        if (Bystander bystander = next == nullptr ? survey.examine(package) : survey.examine(package, *next);
+            !bystander.clashes.empty()) {
+            broken.push_back(std::move(bystander));
         }
     }
     std::ranges::sort(broken, {}, &Bystander::name);

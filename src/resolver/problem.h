@@ -89,6 +89,8 @@ struct InstalledPackage {
     std::optional<spec::DirectUrl> source;
     /// Where nothing asks for it, its requirements go unmet sooner than that it changes.
     bool stays = false;
+    /// Those that it was installed with. Their requirements are guarded like its own.
+    std::vector<spec::PackageName> extras;
 };
 
 struct NameSet {

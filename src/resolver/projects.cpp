@@ -149,6 +149,14 @@ std::vector<Edge> Projects::edges(const Release& release, const std::optional<Pa
     return edges;
 }
 
+std::vector<Edge> Projects::edges_with(const Release& release, const std::vector<PackageName>& extras) const {
+    std::vector<Edge> all = edges(release, std::nullopt);
+    for (const PackageName& extra : extras) {
+        std::ranges::move(edges(release, extra), std::back_inserter(all));
+    }
+    return all;
+}
+
 bool Projects::adopt_source(const Edge& edge, const Release& dependent) {
     const spec::Requirement& requirement = edge.dependency.requirement;
     const ProjectRules& given = rules_[requirement.name];

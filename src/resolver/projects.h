@@ -40,6 +40,9 @@ public:
 
     /// What a release needs here, or what one of its extras adds, with overrides applied.
     [[nodiscard]] std::vector<Edge> edges(const Release& release, const std::optional<spec::PackageName>& extra) const;
+    /// What it needs with all of `extras`.
+    [[nodiscard]] std::vector<Edge> edges_with(const Release& release,
+                                               const std::vector<spec::PackageName>& extras) const;
     /// Makes a dependency's URL its package's source. False if another URL is, or it was refused.
     /// May throw `StartOver`.
     bool adopt_source(const Edge& edge, const Release& dependent);

@@ -36,7 +36,7 @@ PythonProvider::PythonProvider(Projects& projects, const std::vector<Bystander>&
 std::vector<Fact> PythonProvider::requirements() {
     for (const Bystander& bystander : bystanders_) {
         const PackageId guard = add_node({.bystander = &bystander}, Tier::Guard);
-        if (bystander.request == nullptr) {
+        if (bystander.is_package()) {
             projects_.make_best_effort(bystander.name);
             guards_.emplace(bystander.name, guard);
         }
@@ -231,6 +231,9 @@ void PythonProvider::examine_guard(PackageId guard, const Version& choice) {
         }
     } else if (choice == guard_version(Fate::Replaced)) {
         new_facts_.push_back(fact({condition, {node_of(bystander.name), false, bystander.replacements}}, {}));
+        for (const spec::PackageName& extra : bystander.extras) {
+            new_facts_.push_back(fact({condition, {node_of(bystander.name, extra), false, VersionSet::all()}}, {}));
+        }
     }
 }
 

@@ -105,12 +105,13 @@ std::string describe_loss(const EarlierRequest& earlier, const ResolvedPackage& 
 }
 
 /// Tells what became of each bystander, and what sparing it has cost against `unguarded`.
-void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& unguarded, Outcome& outcome) {
+void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& unguarded, const Problem& problem,
+                       Outcome& outcome) {
     Resolution& resolution = outcome.resolution;
     std::vector<std::string> spared;
     for (const Bystander& bystander : guarded) {
         if (const ResolvedPackage* replaced = resolution.find(bystander.name);
-            replaced != nullptr && replaced->artifact && bystander.request == nullptr) {
+            replaced != nullptr && replaced->artifact && bystander.is_package()) {
             resolution.notes.push_back(fmt::format("{} changes too, as {}", bystander.name, bystander.clashes.front()));
         } else if (!base::has(outcome.broken, bystander)) {
             spared.push_back(bystander.clashes.front().to_string());
@@ -134,9 +135,13 @@ void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& 
             continue;
         }
         for (const Edge& clash : bystander.clashes) {
-            const ResolvedPackage* changed = resolution.find(clash.dependency.requirement.name);
-            resolution.warnings.push_back(fmt::format("{}, but {} will be {}", clash, clash.dependency.requirement.name,
-                                                      changed != nullptr ? changed->version() : bystander.version));
+            const PackageName& name = clash.dependency.requirement.name;
+            const ResolvedPackage* changed = resolution.find(name);
+            const auto staying =
+                std::ranges::find(problem.installed, name, [](const InstalledPackage& it) { return it.metadata.name; });
+            resolution.warnings.push_back(
+                fmt::format("{}, but {} will be {}", clash, name,
+                            changed != nullptr ? changed->version() : staying->metadata.version));
         }
     }
 }
@@ -160,7 +165,7 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
         }
         outcome = Attempts(context, guarded, &buildable).run();
     }
-    report_bystanders(guarded, unguarded, outcome);
+    report_bystanders(guarded, unguarded, context.problem, outcome);
     return std::move(outcome.resolution);
 }
 
@@ -175,7 +180,8 @@ void warn_of_needs_left_unmet(Resolution& resolution, const Context& context) {
                 return it.metadata.name == need.name && need.specifier.contains(it.metadata.version);
             };
             if (next != nullptr && next->artifact && !need.specifier.contains(next->version()) &&
-                resolution.find(dependent.name) == nullptr && need.marker.evaluate(context.target.markers()) &&
+                resolution.find(dependent.name) == nullptr &&
+                need.marker.applies(context.target.markers(), package.extras) &&
                 std::ranges::none_of(installed, meets_it)) {
                 resolution.warnings.push_back(fmt::format("{} {} requires {}{}, but {} will be {}", dependent.name,
                                                           dependent.version, need.name, need.specifier, need.name,

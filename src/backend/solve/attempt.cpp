@@ -28,6 +28,10 @@ void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
             }
         } else if (!is_void_placeholder(inputs, each)) {
             problem.installed.push_back({each.metadata, each.direct_url, is_of_torch});
+            if (const auto extras = inputs.environment.extras.find(each.name());
+                extras != inputs.environment.extras.end()) {
+                problem.installed.back().extras = extras->second;
+            }
         }
         if (inputs.is_held(each.name())) {
             // What is not required would go, with all that it needs.
@@ -138,7 +142,7 @@ TorchBuild build_of(const resolver::ResolvedPackage& torch, const Backend& backe
 }
 
 /// Calls `visit` for each requirement of each of `roots`, and goes on from those for which it returns true.
-/// Markers are ignored, since nothing records which extras an installed package was installed with.
+/// Markers are ignored, since nothing records which extras another tool installed a package with.
 template <typename Visit>
 void walk(const env::Installed& installed, std::vector<const env::Distribution*> roots, Visit visit) {
     while (!roots.empty()) {

@@ -4,47 +4,16 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "ops/install/choice_record.h"
+#include "ops/install/extras.h"
 
 namespace rwheel::ops::why {
 namespace {
 
 using env::Distribution;
-using Extras = std::map<spec::PackageName, std::vector<spec::PackageName>>;
 
 spec::SpecifierSet specifier_in(std::string_view requirement) {
     const auto parsed = spec::Requirement::parse(requirement);
     return parsed ? parsed->specifier : spec::SpecifierSet{};
-}
-
-/// The extras in force: those that the user or rwheel asked for, and those that these lead to.
-Extras active_extras(const env::Installed& installed, const env::State& state, const spec::Target& target) {
-    Extras extras;
-    for (const Distribution& distribution : installed.distributions) {
-        for (const std::string& extra : choice_of(distribution, state).extras) {
-            base::add_once(extras[distribution.name()], spec::PackageName::parse(extra).value());
-        }
-    }
-    for (const auto& [name, requests] : state.requested) {
-        for (const env::UserRequest& request : requests) {
-            if (const auto parsed = spec::Requirement::parse(request.requirement)) {
-                base::add_each_once(extras[name], parsed->extras);
-            }
-        }
-    }
-    std::vector<const Distribution*> waiting;
-    std::ranges::transform(installed.distributions, std::back_inserter(waiting), [](const auto& it) { return &it; });
-    while (!waiting.empty()) {
-        const Distribution& distribution = *waiting.back();
-        waiting.pop_back();
-        for (const spec::Requirement& requirement : distribution.metadata.requirements) {
-            const Distribution* needed = requirement.extras.empty() ? nullptr : installed.find(requirement.name);
-            if (needed != nullptr && requirement.marker.applies(target.markers(), extras[distribution.name()]) &&
-                base::add_each_once(extras[requirement.name], requirement.extras)) {
-                waiting.push_back(needed);
-            }
-        }
-    }
-    return extras;
 }
 
 void add_remembered(const Distribution& distribution, const env::Installed& installed, const env::State& state,
