@@ -4,6 +4,7 @@
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
 #include "ops/repair/repair.h"
+#include "ops/repair/review.h"
 
 #include <algorithm>
 #include <future>
@@ -18,6 +19,7 @@ Changes dry_run(const Installation& installation, Solution solution) {
 
 Changes carry_out(Installation installation, const NoOpCache* no_op = nullptr) {
     const Context& context = installation.place.context;
+    review_bounds(installation);
     Solution solution = solve_as_step(context, installation.request, installation.environment(), installation.sources);
     const Plan plan = installation.plan_for(solution);
     const bool is_no_op = plan.empty();

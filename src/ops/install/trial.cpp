@@ -1,12 +1,14 @@
 #include "ops/install/trial.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
 #include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
+#include "ops/repair/proportion.h"
 
 #include <algorithm>
 
@@ -35,6 +37,23 @@ void credit_bounds(const std::vector<env::LearnedBound>& learned, resolver::Reso
     }
 }
 
+/// Those of the torch set stand for a card, and are chosen anew with the backend.
+Extras extras_to_guard(const LockedEnvironment& place, const spec::Target& target) {
+    Extras extras = active_extras(place.installed, place.state, target);
+    std::erase_if(
+        extras, [&](const auto& it) { return it.second.empty() || place.context.catalogue().is_exclusive(it.first); });
+    return extras;
+}
+
+/// What an extra brought in stays when its package is upgraded without it, and so do its limits.
+void keep_extras(const Extras& extras, resolver::Resolution& resolution) {
+    for (resolver::ResolvedPackage& package : resolution.packages) {
+        if (const auto earlier = extras.find(package.name()); earlier != extras.end()) {
+            base::add_each_once(package.extras, earlier->second);
+        }
+    }
+}
+
 Request lines_from_files(Request request) {
     std::erase_if(request.wanted.requirements, [](const spec::UserRequirement& it) { return it.origin.file.empty(); });
     return request;
@@ -49,10 +68,23 @@ Installation::Installation(LockedEnvironment& place, const Request& request, con
                        ? VerifyMode::Off
                        : place.options.verify),
       earlier(not_replaced(place.state.requested, cure ? lines_from_files(request) : request)),
+      extras(request.exact ? Extras() : extras_to_guard(place, target)),
       sources(place.context, place.environment.interpreter, request) {}
 
 EnvironmentState Installation::environment() const {
-    return {target, place.installed, place.state, true, limits_among(earlier)};
+    return {target, place.installed, state(), true, limits_among(earlier), extras};
+}
+
+const spec::CoreMetadata* Installation::metadata(const Solution& solution, const spec::PackageName& name) const {
+    if (const resolver::ResolvedPackage* package = solution.resolution.find(name)) {
+        return &package->metadata;
+    }
+    const env::Distribution* installed = place.installed.find(name);
+    return installed != nullptr ? &installed->metadata : nullptr;
+}
+
+bool Installation::may_repair() const {
+    return place.options.repair && request.follows_dependencies() && !request.wanted.require_hashes;
 }
 
 Plan Installation::plan_for(const Solution& solution) const {
@@ -88,7 +120,8 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
                                 std::ranges::any_of(package.edges, [](const resolver::Edge& it) { return !it.from; });
         }
     }
-    state_ = state_after(solution_, plan_, place.state, requests_after(installation.earlier, request, solution_));
+    state_ =
+        state_after(solution_, plan_, installation.state(), requests_after(installation.earlier, request, solution_));
     const bool changes_mask = installation.cure && installation.cure->changes_mask;
     state_.mask = changes_mask ? installation.cure->mask : state_.mask;
     if (plan_.empty() && !changes_mask) {
@@ -119,7 +152,9 @@ env::HistoryEntry Trial::history_entry() {
 
 env::Verdict Trial::verify() {
     if (applied_) {
-        return applied_->verify();
+        env::Verdict verdict = applied_->verify();
+        excuse_mended_scripts(installation_.place.state, verdict);
+        return verdict;
     }
     env::Verdict verdict;
     for (const spec::PackageName& name : installation_.cure ? installation_.cure->imports : env::Names()) {
@@ -131,9 +166,11 @@ env::Verdict Trial::verify() {
     return verdict;
 }
 
-env::Verifier Trial::verifier() const {
+env::Verifier Trial::verifier(std::vector<env::Use> uses) const {
     const LockedEnvironment& place = installation_.place;
-    return verifier_for(place.context, place.environment, state_, place.options,
+    ChangeOptions options = place.options;
+    options.uses = std::move(uses);
+    return verifier_for(place.context, place.environment, state_, options,
                         transaction_ ? transaction_->work_folder() : base::system_temp_directory());
 }
 
@@ -153,6 +190,7 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
         }
     }
     credit_bounds(learned, solution_.resolution);
+    keep_extras(installation_.extras, solution_.resolution);
     record_choices(solution_, state);
 
     const LockedEnvironment& place = installation_.place;

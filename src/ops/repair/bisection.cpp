@@ -121,6 +121,9 @@ std::optional<std::size_t> Bisection::choose() const {
         }
         return fails > newest ? newest : between(*works, fails);
     }
+    if (leads_.doubts_hint && is_untried(newest)) {
+        return newest;
+    }
     if (leads_.hint && is_untried(*leads_.hint)) {
         return leads_.hint;
     }

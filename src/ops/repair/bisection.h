@@ -23,6 +23,8 @@ public:
         std::optional<std::size_t> hint;
         /// How many may fail on either side of `start` before the search ends.
         std::size_t patience = 0;
+        /// Whether there has been a release since the hint. The newest is then tried before it.
+        bool doubts_hint = false;
     };
 
     enum class Outcome {

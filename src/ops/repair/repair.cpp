@@ -1,6 +1,8 @@
 #include "ops/repair/repair.h"
 
 #include "base/text/format.h"
+#include "ops/repair/account.h"
+#include "ops/repair/deep_uses.h"
 #include "ops/repair/hints.h"
 #include "ops/repair/search.h"
 
@@ -16,16 +18,18 @@ using env::Ruling;
 struct Verified {
     Position position;
     env::Verdict verdict;
+    /// The workbench's count when the verdict was given.
+    int placements = 0;
 };
 
 class Repairer {
 public:
-    Repairer(Installation& installation, std::unique_ptr<Trial> first)
+    Repairer(Installation& installation, std::unique_ptr<Trial> first, const env::Verdict& verdict)
         : installation_(installation), reporter_(installation.place.context.reporter()), entry_(first->history_entry()),
-          bench_(installation, std::move(first)), search_(installation, bench_) {}
+          first_verdict_(verdict), bench_(installation, std::move(first)), search_(installation, bench_) {}
 
-    Changes run(const env::Verdict& first) {
-        Verified best{bench_.first(), first};
+    Changes run() {
+        Verified best{bench_.first(), first_verdict_};
         env::Names tried;
         while (const Finding* failure = next_failure(best.verdict, tried)) {
             tried.insert(failure->distribution);
@@ -47,11 +51,6 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_allowed() const {
-        const Request& request = installation_.request;
-        return installation_.place.options.repair && request.follows_dependencies() && !request.wanted.require_hashes;
-    }
-
     /// Whether the user is waiting for this very import.
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
         const resolver::ResolvedPackage* package = bench_.first().solution.resolution.find(name);
@@ -74,7 +73,7 @@ private:
             }
             const bool is_new = it.before != env::Circumstances::Before::WasBroken &&
                                 (it.ruling != Ruling::OfferDoctor || installation_.cure);
-            if (is_allowed() && (is_of_versions(it) || it.ruling == Ruling::RollBack) &&
+            if (installation_.may_repair() && (is_of_versions(it) || it.ruling == Ruling::RollBack) &&
                 (is_new || is_wanted(it.distribution)) && !tried.contains(it.distribution) &&
                 (next == nullptr || (it.ruling == Ruling::RollBack && next->ruling != Ruling::RollBack))) {
                 next = &it;
@@ -93,6 +92,7 @@ private:
     }
 
     std::optional<Position> get_past(const Position& from, const Finding& failure, bool is_thorough) {
+        bench_.scope = scope_of(failure, installation_, bench_.first().solution);
         std::optional<Position> position = search_.by_provider(from, failure);
         for (const env::Suspect& suspect : failure.blame.suspects) {
             if (!position && (suspect.is_certain || is_thorough)) {
@@ -102,31 +102,70 @@ private:
         return position || !is_thorough ? position : search_.by_date(from, failure);
     }
 
+    Verified verified(const Position& position) {
+        env::Verdict verdict = bench_.return_to(position).verify();
+        return {position, std::move(verdict), bench_.placements()};
+    }
+
+    /// A cure is believed only if the failure repeats without it. If it does not, `from` itself is past it.
+    Position confirmed(Position cure, Position from, const Finding& failure) {
+        from.failure = bench_.try_again(from, failure);
+        if (from.failure && (failure.in_script || !from.failure->in_script)) {
+            return cure;
+        }
+        reporter_.note(fmt::format("the check of {} failed at first ({}), but not when it was tried again",
+                                   failure.distribution, failure.diagnosis.error));
+        return from;
+    }
+
     /// Goes from culprit to culprit until the import passes, and nothing else has been broken for it.
     std::optional<Verified> mend(const Verified& start, const Finding& first) {
         const bool is_thorough = first.ruling == Ruling::RollBack || is_wanted(first.distribution);
         Position position = start.position;
-        for (Finding failure = first;;) {
-            auto next = is_of_versions(failure) || failure.ruling == Ruling::RollBack
-                            ? get_past(position, failure, is_thorough)
-                            : std::nullopt;
+        Finding failure = first;
+        // Where the package itself imported, in case its script has no cure.
+        std::optional<Position> but_for_script;
+        while (is_of_versions(failure) || failure.ruling == Ruling::RollBack) {
+            auto next = get_past(position, failure, is_thorough);
             if (!next) {
-                return settle_for(start, first, position, failure);
+                break;
             }
-            position = std::move(*next);
+            position = confirmed(std::move(*next), position, failure);
             if (position.failure) {
                 position.failure->before = failure.before;
+                if (is_of_script(*position.failure) && failure.before == env::Circumstances::Before::Worked) {
+                    position.failure->ruling = failure.ruling;
+                }
                 failure = *position.failure;
+                if (!but_for_script && !first.in_script && failure.in_script &&
+                    failure.distribution == first.distribution) {
+                    but_for_script = position;
+                }
                 continue;
             }
-            env::Verdict verdict = bench_.return_to(position).verify();
-            const Finding* harm = harm_in(verdict, start.verdict);
-            harm = harm != nullptr ? harm : verdict.failure_of(first.distribution);
-            if (harm == nullptr) {
-                return Verified{std::move(position), std::move(verdict)};
+            Verified cure = verified(position);
+            const Finding* harm = harm_in(cure.verdict, start.verdict);
+            harm = harm != nullptr ? harm : cure.verdict.failure_of(first.distribution);
+            if (harm != nullptr) {
+                failure = *harm;
+                continue;
             }
-            failure = *harm;
+            const auto lost = find_lost_use(installation_, bench_, position, first_verdict_);
+            if (!lost) {
+                return cure;
+            }
+            failure = lost->finding;
+            // A package that went back is as new as the cure allows. One that went forward may have gone too far.
+            if (bench_.metadata(position, failure.distribution)->version < lost->worked_with) {
+                break;
+            }
+            bench_.insist_on(*failure.use);
         }
+        auto settled = settle_for(start, first, position, failure);
+        if (!settled && but_for_script && but_for_script->trial != position.trial) {
+            return settle_for(start, first, *but_for_script, *but_for_script->failure);
+        }
+        return settled;
     }
 
     /// What forbids the change now and did not before, or imported before and does not now.
@@ -146,12 +185,8 @@ private:
         if (position.trial == start.position.trial || position.bounds.empty()) {
             return std::nullopt;
         }
-        if (left.distribution != first.distribution) {
-            bench_.record.obstacles = {
-                fmt::format("{} cures that, but with it {}", position.bounds.back().requirement, left)};
-            bench_.record.remedy = fmt::format("{} and {} cannot share an environment; use another version of either",
-                                               first.distribution, left.distribution);
-            return std::nullopt;
+        if (left.distribution != first.distribution || (left.use && !position.failure)) {
+            return give_up_for(left, first, position);
         }
         const bool only_lacks_more = left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
                                      (first.ruling == Ruling::RollBack || left.blame.suspects.empty());
@@ -159,12 +194,24 @@ private:
         if (!only_lacks_more && !only_script_fails) {
             return std::nullopt;
         }
-        env::Verdict verdict = bench_.return_to(position).verify();
-        const Finding* own = verdict.failure_of(first.distribution);
-        if (harm_in(verdict, start.verdict) != nullptr || (own != nullptr && own->ruling == Ruling::RollBack)) {
+        Verified cure = verified(position);
+        const Finding* own = cure.verdict.failure_of(first.distribution);
+        if (harm_in(cure.verdict, start.verdict) != nullptr || (own != nullptr && own->ruling == Ruling::RollBack)) {
             return std::nullopt;
         }
-        return Verified{position, std::move(verdict)};
+        if (const auto lost = find_lost_use(installation_, bench_, position, first_verdict_)) {
+            return give_up_for(lost->finding, first, position);
+        }
+        return cure;
+    }
+
+    std::nullopt_t give_up_for(const Finding& harm, const Finding& first, const Position& position) {
+        const auto sufferer = [](const Finding& it) { return it.use ? it.use->user : it.distribution.to_string(); };
+        bench_.record.obstacles = {
+            fmt::format("{} cures that, but with it {}", position.bounds.back().requirement, harm)};
+        bench_.record.remedy = fmt::format("{} and {} cannot share an environment; use another version of either",
+                                           sufferer(first), sufferer(harm));
+        return std::nullopt;
     }
 
     std::optional<Verified> mend_if_reachable(const Verified& start, const Finding& failure) {
@@ -182,26 +229,19 @@ private:
 
     Changes commit(const Verified& best) {
         const Position& position = best.position;
-        const bool is_in_place = bench_.holds(position);
         Trial& trial = bench_.return_to(position);
+        const bool is_in_place = bench_.placements() == best.placements;
         // What is reported as verified is what is committed, and not an earlier copy of it.
         const env::Verdict verdict = is_in_place ? best.verdict : trial.verify();
         if (verdict.must_roll_back()) {
             bench_.clear();
             refuse(installation_.place, entry_, verdict, bench_.record);
         }
-        const std::vector<backend::Message>& told = bench_.first().solution.messages;
-        for (const backend::Message& message : position.solution.messages) {
-            if (message.is_warning && std::ranges::count(told, message.text, &backend::Message::text) == 0) {
-                report(message, reporter_);
-            }
-        }
+        tell_repair(installation_, bench_.first(), position);
         for (const env::LearnedBound& bound : position.bounds) {
-            if (const spec::CoreMetadata* cure = bench_.metadata(position, bound.requirement.name)) {
-                reporter_.note(fmt::format("{} {} {}, so {} {} is installed", bound.of, bound.version, bound.reason,
-                                           cure->name, cure->version));
-            }
-            keep_hint(installation_.place.context.cache(), bound);
+            const spec::CoreMetadata* failed = bench_.metadata(bench_.first(), bound.requirement.name);
+            keep_hint(installation_.place.context.cache(), bound,
+                      failed != nullptr ? std::optional(failed->version) : std::nullopt);
         }
         for (const std::string& obstacle : bench_.record.obstacles) {
             reporter_.note(obstacle);
@@ -215,6 +255,7 @@ private:
     base::Reporter& reporter_;
     /// Of the request's own solution.
     env::HistoryEntry entry_;
+    const env::Verdict& first_verdict_;
     Workbench bench_;
     CureSearch search_;
 };
@@ -222,7 +263,7 @@ private:
 } // namespace
 
 Changes repair(Installation& installation, std::unique_ptr<Trial> first, const env::Verdict& verdict) {
-    return Repairer(installation, std::move(first)).run(verdict);
+    return Repairer(installation, std::move(first), verdict).run();
 }
 
 } // namespace rwheel::ops

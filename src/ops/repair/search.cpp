@@ -25,9 +25,17 @@ spec::Requirement limit_on(const PackageName& name, const std::string& specifier
     return {.name = name, .specifier = spec::SpecifierSet::parse(specifier).value()};
 }
 
-void learn(Position& position, env::LearnedBound bound) {
+void learn(Position& position, const Finding& failure, env::LearnedBound bound) {
+    if (is_of_script(failure)) {
+        mark_as_for_script(bound);
+    }
     std::erase_if(position.bounds, [&](const env::LearnedBound& it) { return bound.replaces(it); });
     position.bounds.push_back(std::move(bound));
+}
+
+/// The release that a cure is for the sake of. A script's cure goes with the script, whoever's code has failed.
+const PackageName& beneficiary(const Finding& failure, const PackageName& needy) {
+    return is_of_script(failure) ? failure.distribution : needy;
 }
 
 /// What `version` of the culprit does to a release that needs it. It is the first to do so if `is_first`.
@@ -53,10 +61,9 @@ std::optional<std::size_t> place_of(const std::vector<DatedRelease>& releases, c
     return found == releases.end() ? std::nullopt : std::optional<std::size_t>(found - releases.begin());
 }
 
-std::optional<std::size_t> newest_within(const std::vector<DatedRelease>& releases,
-                                         const std::optional<spec::SpecifierSet>& limit) {
-    for (std::size_t end = limit ? releases.size() : 0; end > 0; --end) {
-        if (limit->contains(releases[end - 1].version)) {
+std::optional<std::size_t> newest_within(const std::vector<DatedRelease>& releases, const spec::SpecifierSet& limit) {
+    for (std::size_t end = releases.size(); end > 0; --end) {
+        if (limit.contains(releases[end - 1].version)) {
             return end - 1;
         }
     }
@@ -104,7 +111,8 @@ std::vector<DatedRelease> CureSearch::candidates(const Position& from, const Pac
     spec::VersionSet allowed = spec::VersionSet::all();
     if (const resolver::ResolvedPackage* package = from.solution.resolution.find(name)) {
         for (const resolver::Edge& edge : package->edges) {
-            if (is_users(edge) || (edge.from && users.contains(*edge.from))) {
+            if (is_users(edge) ||
+                (edge.from && (users.contains(*edge.from) || bench_.scope.spared.contains(*edge.from)))) {
                 allowed = allowed.intersection(edge.dependency.requirement.specifier.to_set());
             }
         }
@@ -160,7 +168,7 @@ std::optional<Position> CureSearch::by_provider(const Position& from, const Find
     if (provider == nullptr || bench_.is_spent()) {
         return std::nullopt;
     }
-    const spec::CoreMetadata& needy = *bench_.metadata(from, failure.blame.origin);
+    const spec::CoreMetadata& needy = *bench_.metadata(from, beneficiary(failure, failure.blame.origin));
     const spec::Requirement& wanted = provider->requirement;
     auto position = bench_.attempt(from, {wanted}, failure.distribution, {needy.name});
     if (!position || (position->failure && position->failure->diagnosis.absent == failure.diagnosis.absent)) {
@@ -168,10 +176,11 @@ std::optional<Position> CureSearch::by_provider(const Position& from, const Find
         return std::nullopt;
     }
     const spec::CoreMetadata* present = bench_.metadata(from, wanted.name);
-    learn(*position, {needy.name, needy.version, wanted, true,
-                      present != nullptr ? fmt::format("needs {}, which {} {} lacks", provider->module, present->name,
-                                                       present->version)
-                                         : fmt::format("imports {} without declaring it", provider->module)});
+    learn(*position, failure,
+          {needy.name, needy.version, wanted, true,
+           present != nullptr
+               ? fmt::format("needs {}, which {} {} lacks", provider->module, present->name, present->version)
+               : fmt::format("imports {} without declaring it", provider->module)});
     return position;
 }
 
@@ -180,9 +189,12 @@ Bisection::Leads CureSearch::leads_for(const Position& from, const Finding& fail
     const PackageName& culprit = suspect.name;
     const spec::CoreMetadata& needy = *bench_.metadata(from, suspect.needed_by);
     Bisection::Leads leads{.current = *place_of(releases, bench_.metadata(from, culprit)->version),
-                           .trusts_start = suspect.is_certain,
-                           .hint = newest_within(releases, hint_for(installation_.place.context.cache(), needy.name,
-                                                                    needy.version, culprit))};
+                           .trusts_start = suspect.is_certain};
+    const spec::CoreMetadata& served = *bench_.metadata(from, beneficiary(failure, needy.name));
+    if (const auto hint = hint_for(installation_.place.context.cache(), served.name, served.version, culprit)) {
+        leads.hint = newest_within(releases, hint->versions);
+        leads.doubts_hint = !hint->knows_of(releases.back().version);
+    }
     const env::Distribution* installed = installation_.place.installed.find(culprit);
     if (installed != nullptr && failure.before == env::Circumstances::Before::Worked) {
         leads.start = place_of(releases, installed->version());
@@ -199,7 +211,7 @@ Bisection::Leads CureSearch::leads_for(const Position& from, const Finding& fail
 std::optional<Position> CureSearch::by_version(const Position& from, const Finding& failure,
                                                const env::Suspect& suspect) {
     const PackageName& culprit = suspect.name;
-    if (is_fixed(from, culprit)) {
+    if (is_fixed(from, culprit) || bench_.scope.spared.contains(culprit)) {
         return std::nullopt;
     }
     const spec::CoreMetadata& needy = *bench_.metadata(from, suspect.needed_by);
@@ -246,8 +258,10 @@ std::optional<Position> CureSearch::by_version(const Position& from, const Findi
     };
     const bool is_first = found < failing && (failing == found + 1 || found == leads.hint) &&
                           std::ranges::none_of(releases_.of(culprit, from.solution), is_skipped);
-    learn(*best, {needy.name, needy.version, limit_on(culprit, specifier), false,
-                  reason_from(finding, culprit, versions[is_first ? found + 1 : failing], is_first)});
+    const spec::CoreMetadata& served = *bench_.metadata(from, beneficiary(failure, needy.name));
+    learn(*best, failure,
+          {served.name, served.version, limit_on(culprit, specifier), false,
+           reason_from(finding, culprit, versions[is_first ? found + 1 : failing], is_first)});
     return best;
 }
 
@@ -266,7 +280,9 @@ env::Names CureSearch::dependencies_of(const Position& from, const PackageName& 
             }
         }
     }
-    std::erase_if(found, [&](const PackageName& it) { return it == name || is_fixed(from, it); });
+    std::erase_if(found, [&](const PackageName& it) {
+        return it == name || is_fixed(from, it) || bench_.scope.spared.contains(it);
+    });
     return found;
 }
 
@@ -384,8 +400,9 @@ std::optional<Position> CureSearch::by_date(const Position& from, const Finding&
         return newest;
     }
     for (const spec::Requirement& limit : limits) {
-        learn(*best, {target, bench_.metadata(from, target)->version, limit, false,
-                      reason_from(failure, limit.name, bench_.metadata(from, limit.name)->version, false)});
+        learn(*best, failure,
+              {target, bench_.metadata(from, target)->version, limit, false,
+               reason_from(failure, limit.name, bench_.metadata(from, limit.name)->version, false)});
     }
     return best->failure || limits.size() == 1 ? best : loosened(from, std::move(*best), limits, target);
 }

@@ -32,8 +32,8 @@ std::string rival_in(const resolver::NoSolution& proof, const spec::Requirement&
 } // namespace
 
 Workbench::Workbench(Installation& installation, std::unique_ptr<Trial> first)
-    : installation_(installation), quiet_(installation.place.context.reporting_to(silent_)), first_{first->solution()},
-      trial_(std::move(first)) {}
+    : installation_(installation), uses_(installation.place.options.uses),
+      quiet_(installation.place.context.reporting_to(silent_)), first_{first->solution()}, trial_(std::move(first)) {}
 
 bool Workbench::is_spent() const {
     return record.trials >= most_trials || solves_ >= most_solves ||
@@ -41,11 +41,7 @@ bool Workbench::is_spent() const {
 }
 
 const spec::CoreMetadata* Workbench::metadata(const Position& position, const spec::PackageName& name) const {
-    if (const resolver::ResolvedPackage* package = position.solution.resolution.find(name)) {
-        return &package->metadata;
-    }
-    const env::Distribution* installed = installation_.place.installed.find(name);
-    return installed != nullptr ? &installed->metadata : nullptr;
+    return installation_.metadata(position.solution, name);
 }
 
 Solution Workbench::solve_with(const Position& from, const std::vector<spec::Requirement>& changes,
@@ -126,6 +122,7 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         return std::nullopt;
     };
     kept.insert({target, env::torch_name()});
+    kept.insert(scope.spared.begin(), scope.spared.end());
     ++solves_;
     bool is_solved = false;
     try {
@@ -146,11 +143,14 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         if (must_add && std::ranges::none_of(solution.resolution.packages, is_added)) {
             return std::nullopt;
         }
+        if (scope.is_for_script && adds_much(installation_, from.solution, solution)) {
+            return obstruct("it would add large packages for the sake of a script");
+        }
         reporter.step("Trying " + what);
         ++record.trials;
         place(solution);
         placed_ = record.trials;
-        Position position{std::move(solution), from.bounds, trial_->verifier().try_import(target), placed_};
+        Position position{std::move(solution), from.bounds, trial_->verifier(uses_).try_import(target), placed_};
         // A bound belongs to one release. If that has had to go, it stays for the sake of the import that is tried.
         for (env::LearnedBound& bound : position.bounds) {
             const spec::CoreMetadata* release = metadata(position, bound.of);
@@ -176,15 +176,26 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
 
 void Workbench::place(Solution solution) {
     clear();
+    ++placements_;
     trial_ = std::make_unique<Trial>(installation_, std::move(solution), quiet_);
 }
 
 Trial& Workbench::return_to(const Position& position) {
-    if (!holds(position)) {
+    if (!trial_ || placed_ != position.trial) {
         place(position.solution);
         placed_ = position.trial;
     }
     return *trial_;
+}
+
+std::optional<env::Finding> Workbench::try_again(const Position& position, const env::Finding& failure) {
+    Trial& trial = return_to(position);
+    if (failure.kind == env::Check::Kind::Import) {
+        return trial.verifier(uses_).try_import(failure.distribution);
+    }
+    const env::Verdict verdict = trial.verify();
+    const auto again = std::ranges::find(verdict.findings, failure.kind, &env::Finding::kind);
+    return again == verdict.findings.end() ? std::nullopt : std::optional(*again);
 }
 
 void Workbench::clear() {

@@ -2,6 +2,7 @@
 
 #include "ops/install/refusal.h"
 #include "ops/install/trial.h"
+#include "ops/repair/proportion.h"
 
 #include <chrono>
 #include <memory>
@@ -30,17 +31,24 @@ public:
     [[nodiscard]] const spec::CoreMetadata* metadata(const Position& position, const spec::PackageName& name) const;
 
     /// Solves with `changes`, and imports `target`. That, torch and what is in `kept` stay as they are in `from`.
-    /// Nothing if there is no such solution that leaves the rest whole; or, with `must_add`, none that brings a new
-    /// package.
+    /// Nothing if there is no such solution that leaves the rest whole and is within `scope`; or, with `must_add`, none
+    /// that brings a new package.
     std::optional<Position> attempt(const Position& from, const std::vector<spec::Requirement>& changes,
                                     const spec::PackageName& target, env::Names kept, bool must_add = false);
-    [[nodiscard]] bool holds(const Position& position) const { return trial_ && placed_ == position.trial; }
+    /// Grows whenever a position is put in place.
+    [[nodiscard]] int placements() const { return placements_; }
     /// Puts it back in place if another has been there since.
     Trial& return_to(const Position& position);
     void clear();
+    /// Puts the position in place, and checks there what has failed. Nothing if that passes now.
+    std::optional<env::Finding> try_again(const Position& position, const env::Finding& failure);
+    /// Has the later trials of its package make this import too.
+    void insist_on(env::Use use) { uses_.push_back(std::move(use)); }
 
     /// The trials so far, and what has stood in the way.
     FailedRepair record;
+    /// Of the failure that is being worked on.
+    Scope scope;
 
     static constexpr int most_trials = 40;
     static constexpr int most_solves = 400;
@@ -55,6 +63,7 @@ private:
     void place(Solution solution);
 
     Installation& installation_;
+    std::vector<env::Use> uses_;
     base::Reporter silent_;
     Context quiet_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -62,6 +71,7 @@ private:
     std::unique_ptr<Trial> trial_;
     /// The number of the position that `trial_` holds.
     int placed_ = 0;
+    int placements_ = 0;
     int solves_ = 0;
 };
 

@@ -1,0 +1,164 @@
+#include "ops/repair/deep_uses.h"
+
+#include "base/fs/files.h"
+#include "base/os/process.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "base/text/text.h"
+#include "env/verify/modules.h"
+#include "env/verify/uses.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+
+extern const std::string_view deep_uses_script;
+
+namespace {
+
+using env::Distribution;
+using Users = std::vector<const Distribution*>;
+
+base::Json sources_to_json(const Distribution* user) {
+    base::Json::Array files;
+    for (const wheel::RecordEntry& row : user->files()) {
+        if (row.path.ends_with(".py") && std::ranges::none_of(base::split(row.path, '/'), env::is_stray)) {
+            files.emplace_back(row.path);
+        }
+    }
+    return base::Json::Object{{"site", base::to_text(user->site())}, {"files", std::move(files)}};
+}
+
+std::vector<env::Use> read_deep_uses(const Distribution& used, Users users, const env::Environment& environment) {
+    const std::vector<std::string> modules = env::importable_modules(used);
+    std::erase(users, &used);
+    users = env::importers_of({modules.begin(), modules.end()}, users, env::ImportDepth::OnLoad);
+    if (users.empty()) {
+        return {};
+    }
+    const base::Json plan = base::Json::Object{{"modules", base::Json::array_of(modules)},
+                                               {"users", base::Json::array_of(users, sources_to_json)}};
+    const base::Outcome outcome = base::run({.program = environment.interpreter.executable,
+                                             .arguments = {"-IBS", "-c", std::string(deep_uses_script)},
+                                             .input = plan.dump()});
+    const auto found = base::Json::parse(outcome.output);
+    if (!found) {
+        throw base::bad_input(fmt::format("could not read who imports {}:\n{}", used.name(), outcome.errors),
+                              "`--no-repair` does without that");
+    }
+    std::vector<env::Use> uses;
+    for (const base::Json& it : found->items()) {
+        uses.push_back({it["user"].text(), it["module"].text(), it["name"].text(), it["place"].text()});
+    }
+    return env::uses_of(modules, uses);
+}
+
+/// A check ends at the first use that fails. This takes a few that do out of `uses`, with those that pass before them.
+std::vector<env::Finding> take_failures(const Trial& trial, const spec::PackageName& used,
+                                        std::vector<env::Use>& uses) {
+    constexpr std::size_t most_at_once = 8;
+    std::vector<env::Finding> failures;
+    while (!uses.empty() && failures.size() < most_at_once) {
+        auto failure = trial.verifier(uses).try_import(used);
+        const auto failed = std::ranges::find_if(uses, [&](const env::Use& it) {
+            return failure && failure->use && it.module == failure->use->module && it.name == failure->use->name;
+        });
+        if (failed == uses.end()) {
+            uses.clear();
+        } else {
+            uses.erase(uses.begin(), failed + 1);
+            failures.push_back(std::move(*failure));
+        }
+    }
+    return failures;
+}
+
+class UseComparison {
+public:
+    UseComparison(const Installation& installation, Workbench& bench, const Position& position)
+        : place_(installation.place), bench_(bench), position_(position) {}
+
+    /// `baseline` is null for the environment as it was.
+    std::optional<LostUse> lost_among(std::vector<env::Use> uses, const spec::PackageName& used,
+                                      const Position* baseline) {
+        while (!uses.empty()) {
+            for (env::Finding& failure : take_failures(bench_.return_to(position_), used, uses)) {
+                if (auto version = version_that_serves(*failure.use, used, baseline)) {
+                    return LostUse{std::move(failure), std::move(*version)};
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+private:
+    std::optional<spec::Version> version_that_serves(const env::Use& use, const spec::PackageName& used,
+                                                     const Position* baseline) {
+        const env::Verifier verifier = baseline != nullptr ? bench_.return_to(*baseline).verifier({use}) : before(use);
+        const env::Installed installed = env::Installed::scan(place_.environment);
+        const Distribution* there = installed.find(used);
+        const bool is_tried = there != nullptr && !env::uses_of(env::importable_modules(*there), {use}).empty();
+        return is_tried && !verifier.try_import(used) ? std::optional(there->version()) : std::nullopt;
+    }
+
+    env::Verifier before(const env::Use& use) {
+        bench_.clear();
+        ChangeOptions options = place_.options;
+        options.uses = {use};
+        options.forbids_bytecode = true;
+        return verifier_for(place_.context, place_.environment, place_.state, options, base::system_temp_directory());
+    }
+
+    const LockedEnvironment& place_;
+    Workbench& bench_;
+    const Position& position_;
+};
+
+} // namespace
+
+std::optional<LostUse> find_lost_use(const Installation& installation, Workbench& bench, const Position& position,
+                                     const env::Verdict& first) {
+    const LockedEnvironment& place = installation.place;
+    const auto was_installed = [&](const Distribution& it) {
+        const Distribution* before = place.installed.find(it.name());
+        return before != nullptr && before->version() == it.version();
+    };
+    bench.return_to(position);
+    const env::Installed now = env::Installed::scan(place.environment);
+    Users moved;
+    Users staying;
+    Users named;
+    for (const Distribution& it : now.distributions) {
+        const spec::CoreMetadata* planned = bench.metadata(bench.first(), it.name());
+        const resolver::ResolvedPackage* resolved = bench.first().solution.resolution.find(it.name());
+        const env::Finding* failure = first.failure_of(it.name());
+        const bool works =
+            failure == nullptr || failure->in_script || failure->before == env::Circumstances::Before::Worked;
+        const bool has_moved = planned != nullptr && planned->version != it.version();
+        if (has_moved) {
+            moved.push_back(&it);
+        }
+        if (works && was_installed(it)) {
+            staying.push_back(&it);
+        } else if (works && !has_moved && resolved != nullptr && resolved->requested) {
+            named.push_back(&it);
+        }
+    }
+
+    UseComparison comparison(installation, bench, position);
+    for (const Distribution* used : moved) {
+        for (const Position* baseline : {static_cast<const Position*>(nullptr), &bench.first()}) {
+            if (baseline == nullptr && (was_installed(*used) || place.installed.find(used->name()) == nullptr)) {
+                continue;
+            }
+            bench.return_to(position);
+            auto uses = read_deep_uses(*used, baseline == nullptr ? staying : named, place.environment);
+            if (auto lost = comparison.lost_among(std::move(uses), used->name(), baseline)) {
+                return lost;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace rwheel::ops

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ops/repair/workbench.h"
+
+// A check imports only the top of a package. Before a repair moves one, it also tries what the deeper modules of its
+// other users import from it.
+namespace rwheel::ops {
+
+struct LostUse {
+    /// Of the package that has moved, with the use.
+    env::Finding finding;
+    /// The version of that package with which it works.
+    spec::Version worked_with;
+};
+
+/// One that fails at `position`, though it worked before the change; or, for a package that the user has just named,
+/// in the request's own solution. `first` is the verdict on that. It may leave another position in place, or none.
+std::optional<LostUse> find_lost_use(const Installation& installation, Workbench& bench, const Position& position,
+                                     const env::Verdict& first);
+
+} // namespace rwheel::ops
