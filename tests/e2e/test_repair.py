@@ -138,9 +138,8 @@ def test_only_the_catalogue_names_a_distribution_to_add(rwheel, pypi):
 
 def test_a_console_scripts_module_is_checked(rwheel, pypi):
     for name, source in (("tool", "from hub import HfFolder"), ("extra", "import rich_cli"), ("broken", "1 / 0")):
-        pypi.add(
-            package(name, "1.0", "", ["hub"], files={f"{name}/cli.py": source}, scripts={name: f"{name}.cli:main"})
-        )
+        needs = ["hub", "rich-cli; extra == 'cli'"]
+        pypi.add(package(name, "1.0", "", needs, files={f"{name}/cli.py": source}, scripts={name: f"{name}.cli:main"}))
     assert rwheel("install", "tool", "--json").installs["hub"] == "0.36.2"
     assert "warning" not in rwheel("install", "extra").err
     assert "has a script that does not start" in rwheel("install", "broken").err
