@@ -53,6 +53,8 @@ struct Request : resolver::Options {
     std::vector<std::string> wheelhouses;
     /// Those of the index options that only a file gives.
     std::vector<std::string> indexes_from_files;
+    /// Those that a flag or a file gives along with packages to install, and so for those packages.
+    std::vector<std::string> named_indexes;
     /// All the main indexes that settings name, strongest first. The first that is no vendor's serves beside one that
     /// is.
     std::vector<std::string> configured_indexes;

@@ -5,6 +5,7 @@
 #include "gpu/gpu_spec.h"
 #include "gpu/ranking.h"
 #include "ops/build/source_builder.h"
+#include "ops/install/index_pins.h"
 #include "ops/stopwatch.h"
 
 namespace rwheel::ops {
@@ -20,7 +21,10 @@ Solution solve(const Context& context, const Request& request, const Environment
                SourceBuilder& sources) {
     backend::Services services = services_of(context, sources);
     services.expect_torch = std::bind_front(&SourceBuilder::expect_torch, &sources);
-    Solution solution = backend::solve(request, environment, services);
+    Solution solution = backend::solve(environment.is_to_change && !request.index_pin
+                                           ? with_index_pins(context, request, environment.installed, environment.state)
+                                           : request,
+                                       environment, services);
     for (const backend::UnsupportedSetting& setting : request.unsupported) {
         const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
         if (package != nullptr && package->artifact) {

@@ -212,14 +212,16 @@ private:
                 fmt::format("{} can only come from {}, which has {}", name, *project.rules().source, all.front()));
             return;
         }
-        const std::string places =
-            lookup->searched.empty() ? "any index, as none is in use" : base::join(lookup->searched, " or ");
+        const std::string places = !lookup->searched.empty()  ? base::join(lookup->searched, " or ")
+                                   : lookup->refusals.empty() ? "any index, as none is in use"
+                                                              : "the place that it came from";
         if (lookup->quarantined) {
             lines_.push_back(fmt::format("{} is quarantined in {}", name, places));
             suggest("the index has withdrawn its files, usually as malware; do not get it elsewhere");
         } else if (lookup->releases.empty()) {
             lines_.push_back(fmt::format("{} was not found in {}", name, places));
-            suggest("check the spelling, or name the place that has it with --extra-index-url or --find-links");
+            suggest(fmt::format("{}name the place that has it with --extra-index-url or --find-links{}",
+                                lookup->refusals.empty() ? "check the spelling, or " : "", other_indexes(*lookup)));
         } else {
             constexpr std::size_t most_shown = 5;
             const std::string range = wanted.to_string();
@@ -235,6 +237,9 @@ private:
     }
 
     static std::string other_indexes(const Lookup& lookup) {
+        if (!lookup.refusals.empty()) {
+            return "; " + lookup.refusals.front();
+        }
         return lookup.skipped.empty()
                    ? ""
                    : fmt::format("; to look in {} too, if you trust it as much, pass --index-strategy "

@@ -46,8 +46,12 @@ std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const
 /// Asks the indexes of one tier.
 class TierSearch {
 public:
-    TierSearch(const spec::PackageName& name, const Indexes& tier, Lookup& lookup)
-        : name_(name), tier_(tier), lookup_(lookup) {}
+    TierSearch(const spec::PackageName& name, Indexes tier, const std::optional<IndexPin>& pin, Lookup& lookup)
+        : name_(name), tier_(std::move(tier)), pin_(pin), lookup_(lookup) {
+        if (pin) {
+            follow_pin(*pin);
+        }
+    }
 
     /// False while a reply is missing.
     bool run(index::Client& client) {
@@ -94,11 +98,37 @@ public:
     }
 
 private:
+    void follow_pin(const IndexPin& pin) {
+        std::vector<index::Location> locations = pin.trusted;
+        if (pin.home) {
+            adds_home_ = !base::has(tier_.locations, *pin.home) && !base::has(tier_.wheelhouses, *pin.home);
+            base::add_once(locations, *pin.home);
+        }
+        base::add_each_once(locations, tier_.locations);
+        std::erase_if(locations, [&](const index::Location& it) { return base::has(tier_.wheelhouses, it); });
+        tier_.locations = std::move(locations);
+        tolerated_ = pin.error;
+    }
+
+    /// The user's own folders hold no stranger's code.
+    bool is_admitted(const index::Location& location, const index::Listing& page, bool local_folder) {
+        if (!pin_ || local_folder || page.status != index::PageStatus::Found || pin_->admits(name_, location, page)) {
+            return true;
+        }
+        lookup_.refusals.push_back(pin_->refusal(name_, location));
+        return false;
+    }
+
     /// Whether the answer rules out asking further under the first-index strategy.
     bool read(const index::Location& location, const index::Listing& page, bool additive) {
+        const bool local_folder = additive && location.url().starts_with("file:");
+        if (!is_admitted(location, page, local_folder)) {
+            return false;
+        }
         if (page.status == index::PageStatus::Unreachable) {
-            const bool local_folder = additive && location.url().starts_with("file:");
-            if (!tier_.optional && !local_folder && tier_.strategy == IndexStrategy::FirstIndex) {
+            // It may have been a mirror, whose place another has taken.
+            const bool is_old_home = adds_home_ && location == *pin_->home;
+            if (!tier_.optional && !local_folder && !is_old_home && tier_.strategy == IndexStrategy::FirstIndex) {
                 lookup_.error = lookup_.error ? lookup_.error : page.error;
                 return true;
             }
@@ -119,6 +149,9 @@ private:
     }
 
     void read_supplement(const Supplement& supplement, const index::Listing& page) {
+        if (!is_admitted(supplement.location, page, false)) {
+            return;
+        }
         if (page.status == index::PageStatus::Unreachable) {
             supplement_error_ = page.error;
             if (!supplement.reason.empty()) {
@@ -137,6 +170,9 @@ private:
     }
 
     [[nodiscard]] std::string usual_reason() const {
+        if (adds_home_ && pages_.size() == 1 && lookup_.searched.front() == *pin_->home) {
+            return "the release that was installed came from there";
+        }
         if (tier_.locations.size() + tier_.wheelhouses.size() + tier_.supplements.size() == 1) {
             return "it is the only index in use";
         }
@@ -146,8 +182,10 @@ private:
     }
 
     const spec::PackageName& name_;
-    const Indexes& tier_;
+    Indexes tier_;
+    const std::optional<IndexPin>& pin_;
     Lookup& lookup_;
+    bool adds_home_ = false;
     std::vector<RankedPage> pages_;
     std::size_t next_rank_ = 0;
     std::optional<base::Error> tolerated_;
@@ -186,10 +224,10 @@ Lookup look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
 }
 
 std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
-                                  index::Client& client) {
+                                  index::Client& client, const std::optional<IndexPin>& pin) {
     Lookup lookup;
     for (const Indexes& tier : tiers) {
-        TierSearch search(name, tier, lookup);
+        TierSearch search(name, tier, pin, lookup);
         if (!search.run(client)) {
             return std::nullopt;
         }
@@ -197,6 +235,7 @@ std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vect
             break;
         }
     }
+    base::add_each_once(lookup.notes, lookup.refusals);
     return lookup;
 }
 

@@ -35,6 +35,8 @@ struct Lookup {
     std::vector<index::Location> searched;
     /// Indexes that the first-index strategy did not ask.
     std::vector<index::Location> skipped;
+    /// Why places that have the name were not admitted (see `IndexPin`).
+    std::vector<std::string> refusals;
     bool quarantined = false;
     std::vector<std::string> warnings;
     std::vector<std::string> notes;
@@ -45,6 +47,6 @@ struct Lookup {
 Lookup look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers, index::Client& client);
 /// Never blocks: starts the requests that are due, and returns nothing while any of them is under way.
 std::optional<Lookup> try_look_up(const spec::PackageName& name, const std::vector<Indexes>& tiers,
-                                  index::Client& client);
+                                  index::Client& client, const std::optional<IndexPin>& pin = std::nullopt);
 
 } // namespace rwheel::resolver

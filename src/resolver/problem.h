@@ -1,11 +1,13 @@
 #pragma once
 
 #include "index/location.h"
+#include "resolver/index_pin.h"
 #include "spec/format_control.h"
 #include "spec/metadata.h"
 #include "spec/user_requirement.h"
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -120,6 +122,8 @@ struct Options {
     std::map<spec::PackageName, std::optional<std::int64_t>> exclude_newer_for;
     Preference preference = Preference::Highest;
     spec::PythonBounds python_bounds = spec::PythonBounds::Lower;
+    /// May be empty. It is asked only about the packages that are looked up.
+    std::function<std::optional<IndexPin>(const spec::PackageName&)> index_pin;
 };
 
 /// Everything that a resolution depends on, besides the target and what the indexes hold.

@@ -113,7 +113,9 @@ bool Project::ready_to_choose(const VersionSet& allowed) {
         return true;
     }
     if (!lookup_ && !installed_suffices(allowed)) {
-        lookup_ = try_look_up(name_, context_.policy.indexes_for(name_, context_.problem.indexes), context_.client);
+        const Problem& problem = context_.problem;
+        lookup_ = try_look_up(name_, context_.policy.indexes_for(name_, problem.indexes), context_.client,
+                              problem.index_pin ? problem.index_pin(name_) : std::nullopt);
         if (!lookup_) {
             return false;
         }

@@ -271,7 +271,7 @@ ops::Request settings_request(Session& session) {
 }
 
 ops::Request make_request(Session& session, const env::Environment& environment, Named named) {
-    return whole_request(session, [&](ops::Request& request) {
+    ops::Request whole = whole_request(session, [&](ops::Request& request) {
         // pip gives its settings only to what the command line names.
         if (session.dialect() == Dialect::Pip) {
             const std::vector<std::string> settings = std::exchange(request.build.config_settings, {});
@@ -280,6 +280,18 @@ ops::Request make_request(Session& session, const env::Environment& environment,
         request.wanted.requirements = std::move(named.requirements);
         ops::add_inputs(session.context(), named.inputs, environment.interpreter, request);
     });
+    if (!whole.wanted.requirements.empty()) {
+        whole.named_indexes = whole.indexes_from_files;
+        for (const Option* option : {&flags::index_url, &flags::index, &flags::extra_index_url, &flags::find_links}) {
+            for (const Value& value : session.settings().all(*option)) {
+                if (value.rank == Rank::Flag) {
+                    whole.named_indexes.push_back(option == &flags::find_links ? value.location()
+                                                                               : index_location(value));
+                }
+            }
+        }
+    }
+    return whole;
 }
 
 bool can_reread(const Session& session, const Named& named) {

@@ -33,6 +33,7 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const So
         }
     }
     record.index_is_flat = package.index && package.index->is_flat();
+    record.hashes = artifact.allowed_hashes;
     if (package.name() == env::torch_name()) {
         record.passed_backends = solution.passed_backends;
     }
@@ -50,6 +51,11 @@ ChoiceRecord ChoiceRecord::with_passed_over(const resolver::ResolvedPackage& pac
 ChoiceRecord ChoiceRecord::from_json(const Json& json) {
     ChoiceRecord record{json["url"].text(), json["index"].text(), json["index_reason"].text(), json["extras"].texts()};
     record.index_is_flat = json["index_is_flat"].boolean();
+    for (const std::string& text : json["hashes"].texts()) {
+        if (const auto hash = spec::FileHash::parse(text)) {
+            record.hashes.push_back(*hash);
+        }
+    }
     for (const Json& need : json["added"].items()) {
         record.added.push_back(
             {need["from"].text(), need["requirement"].text(), need["reason"].text(), need["limit_only"].boolean()});
@@ -79,6 +85,7 @@ Json ChoiceRecord::to_json() const {
     return Json::Object{{"url", url},
                         {"index", index},
                         {"index_is_flat", index_is_flat},
+                        {"hashes", Json::array_of(texts_of(hashes))},
                         {"index_reason", index_reason},
                         {"extras", Json::array_of(extras)},
                         {"added", Json::array_of(added, need_to_json)},

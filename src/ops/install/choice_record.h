@@ -35,6 +35,8 @@ struct ChoiceRecord {
     /// Only torch has these.
     std::vector<PassedBackend> passed_backends;
     bool index_is_flat = false;
+    /// Those of which its file had to have one.
+    std::vector<spec::FileHash> hashes;
 
     static ChoiceRecord of(const resolver::ResolvedPackage& package, const Solution& solution);
     static ChoiceRecord from_json(const base::Json& json);

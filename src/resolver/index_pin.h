@@ -1,0 +1,35 @@
+#pragma once
+
+#include "index/location.h"
+#include "index/pages/listing.h"
+#include "spec/name.h"
+#include "spec/version.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rwheel::resolver {
+
+/// Ties an installed package to where it came from, since anybody may publish its name elsewhere. Another place
+/// supplies it only if that lists the installed release too, as a mirror does.
+struct IndexPin {
+    /// It is asked even if the command does not name it. Nothing if it is not known.
+    std::optional<index::Location> home;
+    /// These need no proof, and are asked first.
+    std::vector<index::Location> trusted;
+    /// Of the installed file.
+    std::string url;
+    std::string sha256;
+    /// All that is known of what another tool has installed.
+    std::optional<spec::Version> version;
+    /// Why `home` cannot be asked.
+    std::optional<base::Error> error;
+
+    [[nodiscard]] bool admits(const spec::PackageName& name, const index::Location& location,
+                              const index::Listing& page) const;
+    /// Why the package at `location` is not taken, and how to take it.
+    [[nodiscard]] std::string refusal(const spec::PackageName& name, const index::Location& location) const;
+};
+
+} // namespace rwheel::resolver
