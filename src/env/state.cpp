@@ -28,6 +28,14 @@ std::vector<Release> releases_from(const Json& json) {
     return releases;
 }
 
+std::optional<std::string> former_venv_of(const Json& entry) {
+    // Release 0.2.0 began a new history with the switch, and noted no folder.
+    const bool is_switch = !entry["former_venv"].is_null() ||
+                           (entry["id"].integer() == 1 && entry["command"].text().starts_with("python switch"));
+    const std::string folder = entry["former_venv"].text();
+    return is_switch ? std::optional(folder.find_first_of("/\\.:") == std::string::npos ? folder : "") : std::nullopt;
+}
+
 HistoryEntry entry_from(const Json& json) {
     const auto outcome = std::ranges::find(outcome_names, json["outcome"].text()) - outcome_names.begin();
     return {.id = json["id"].integer(),
@@ -40,7 +48,8 @@ HistoryEntry entry_from(const Json& json) {
             .reason = json["reason"].text(),
             .undoes = json["undoes"].integer(),
             .replaced_bytes = static_cast<std::uint64_t>(json["replaced_bytes"].integer()),
-            .work_folder = json["work_folder"].text()};
+            .work_folder = json["work_folder"].text(),
+            .former_venv = former_venv_of(json)};
 }
 
 spec::PackageName name_from(std::string_view text) {
@@ -71,6 +80,11 @@ State state_from(const Json& json) {
                                                            known["verified_at"].integer(), known["extension"]});
     }
     std::ranges::transform(json["history"].items(), std::back_inserter(state.history), entry_from);
+    for (const auto& [owner, moves] : json["older_moves"].members()) {
+        for (const auto& [name, move] : moves.members()) {
+            state.older_moves[owner].emplace(name_from(name), Move{move["was"].text(), move["is"].text()});
+        }
+    }
     return state;
 }
 
@@ -111,7 +125,27 @@ Json HistoryEntry::to_json() const {
                         {"reason", reason},
                         {"undoes", undoes},
                         {"replaced_bytes", replaced_bytes},
-                        {"work_folder", work_folder}};
+                        {"work_folder", work_folder},
+                        {"former_venv", former_venv ? Json(*former_venv) : Json()}};
+}
+
+void add_moves(const HistoryEntry& entry, Moves& moves) {
+    if (!entry.stands() || entry.former_venv) {
+        return;
+    }
+    const auto version_among = [](const std::vector<Release>& releases, const spec::PackageName& name) {
+        const auto found = std::ranges::find(releases, name.to_string(), &Release::name);
+        return found != releases.end() ? found->version : "";
+    };
+    for (const spec::PackageName& name : entry.names()) {
+        auto& own = moves[entry.owner];
+        Move& move = own.try_emplace(name, Move{version_among(entry.removed, name)}).first->second;
+        move.is = version_among(entry.installed, name);
+        if (move.was == move.is) {
+            own.erase(name);
+        }
+    }
+    std::erase_if(moves, [](const auto& it) { return it.second.empty(); });
 }
 
 base::Path State::file_of(const Environment& environment) {
@@ -148,7 +182,11 @@ State State::read(const base::Path& file) {
 }
 
 void State::save(const Environment& environment) const {
-    base::write_file_atomically(file_of(environment), to_json().dump(), base::Durability::Synced);
+    write(file_of(environment));
+}
+
+void State::write(const base::Path& file) const {
+    base::write_file_atomically(file, to_json().dump(), base::Durability::Synced);
 }
 
 Json State::to_json() const {
@@ -175,6 +213,14 @@ Json State::to_json() const {
                                                                 {"verified_at", known.verified_at},
                                                                 {"extension", known.extension}});
     }
+    Json::Object older;
+    for (const auto& [owner, moves] : older_moves) {
+        Json::Object by_name;
+        for (const auto& [name, move] : moves) {
+            by_name.emplace_back(name.to_string(), Json::Object{{"was", move.was}, {"is", move.is}});
+        }
+        older.emplace_back(owner, std::move(by_name));
+    }
     return Json::Object{
         {"version", state_format},
         {"backend", backend},
@@ -184,6 +230,7 @@ Json State::to_json() const {
         {"packages", Json(std::move(provenances)).with_texts(base::redacted)},
         {"mask", mask ? mask->to_json() : Json()},
         {"mask_is_off", mask_is_off},
+        {"older_moves", std::move(older)},
         {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json)).with_texts(base::redacted)}};
 }
 
@@ -198,6 +245,7 @@ void State::record(HistoryEntry entry) {
     entry.time = base::unix_time();
     history.push_back(std::move(entry));
     if (history.size() > longest_history) {
+        add_moves(history.front(), older_moves);
         history.erase(history.begin());
     }
 }

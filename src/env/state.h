@@ -44,11 +44,27 @@ struct HistoryEntry {
     std::uint64_t replaced_bytes = 0;
     /// The folder in `.rwheel/work` that keeps them; empty once they are gone.
     std::string work_folder;
+    /// For a change of Python, the folder in the venv that holds what it was; empty if that is not known.
+    std::optional<std::string> former_venv;
 
+    /// Whether it is a change that has not been taken back.
+    [[nodiscard]] bool stands() const { return outcome == Outcome::Committed && undoes == 0; }
     /// Of all that it installed or removed.
     [[nodiscard]] std::set<spec::PackageName> names() const;
     [[nodiscard]] base::Json to_json() const;
 };
+
+/// What some changes came to for one package. A version is empty where it was absent.
+struct Move {
+    std::string was;
+    std::string is;
+};
+
+/// By owner and package.
+using Moves = std::map<std::string, std::map<spec::PackageName, Move>>;
+
+/// Adds an entry that is later than all in `moves`, if it stands.
+void add_moves(const HistoryEntry& entry, Moves& moves);
 
 /// What rwheel knew when it installed a distribution. It is void once another version is installed.
 struct Provenance {
@@ -111,6 +127,8 @@ struct State {
     bool mask_is_off = false;
     /// Oldest first.
     std::vector<HistoryEntry> history;
+    /// What the entries that have left the history did, so that all of one owner's can still be found.
+    Moves older_moves;
 
     static constexpr const char* file_name = "state.json";
 
@@ -122,6 +140,7 @@ struct State {
     static State read(const base::Path& file);
     /// The caller holds the environment's lock.
     void save(const Environment& environment) const;
+    void write(const base::Path& file) const;
 
     [[nodiscard]] base::Json to_json() const;
     [[nodiscard]] std::int64_t next_id() const { return history.empty() ? 1 : history.back().id + 1; }

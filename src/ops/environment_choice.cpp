@@ -148,6 +148,28 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
     return place_for(context, choice, std::move(*interpreter));
 }
 
+/// While its Python is changed a venv may have none, so this comes before any is looked for.
+void settle_pythons(const Context& context, const EnvironmentChoice& choice) {
+    std::vector<base::Path> venvs;
+    const std::string active = base::variable("VIRTUAL_ENV").value_or("");
+    if (!choice.python.empty() && !env::is_version_request(choice.python)) {
+        const base::Path named = base::absolute_path(base::to_path(choice.python));
+        venvs = {named, named.parent_path().parent_path()};
+    } else if (!active.empty()) {
+        venvs = {base::absolute_path(base::to_path(active))};
+    } else {
+        for (const base::Path& folder : base::folders_up_from(base::current_directory())) {
+            venvs.insert(venvs.end(), {folder / ".venv", folder / "venv", folder / "env"});
+        }
+    }
+    const bool may_wait = choice.otherwise != EnvironmentChoice::Otherwise::UseFirstPython && !choice.dry_run;
+    for (const base::Path& venv : venvs) {
+        if (!env::EnvironmentLock::settle_python(venv, may_wait, context.reporter())) {
+            context.reporter().warning("another process is changing this venv's Python, and may yet take that back");
+        }
+    }
+}
+
 } // namespace
 
 Environment new_venv(const Context& context, const base::Path& folder, const Interpreter& interpreter, bool dry_run) {
@@ -189,15 +211,13 @@ bool has_environment(const EnvironmentChoice& choice) {
 }
 
 Environment open_environment(const Context& context, const EnvironmentChoice& choice) {
+    settle_pythons(context, choice);
     Environment environment = find_environment(context, choice);
     if (!env::EnvironmentLock::try_recover(environment, context.reporter()) &&
         choice.otherwise == EnvironmentChoice::Otherwise::UseFirstPython) {
         context.reporter().warning("another process is changing this environment, and may yet take the change back");
     }
-    if (is_half_switched(environment)) {
-        context.reporter().warning(fmt::format("a change of this venv's Python has not ended; if it was cut short, {}",
-                                               env::switch_advice(environment.root())));
-    } else if (const auto site = stranded_site(environment)) {
+    if (const auto site = stranded_site(environment)) {
         context.reporter().warning(
             fmt::format("the venv's Python was replaced, and does not see the packages in {}; {}", base::to_text(*site),
                         env::switch_advice(environment.root())));

@@ -26,4 +26,9 @@ LockedEnvironment::LockedEnvironment(const Context& context, const env::Environm
     }
 }
 
+LockedEnvironment::LockedEnvironment(const Context& context, const env::Environment& environment,
+                                     const ChangeOptions& options, env::State state)
+    : context(context), environment(environment), options(options), installed(env::Installed::scan(environment)),
+      state(std::move(state)) {}
+
 } // namespace rwheel::ops

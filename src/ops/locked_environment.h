@@ -14,6 +14,9 @@ namespace rwheel::ops {
 /// An environment opened for change: locked, recovered and read. A dry run takes no lock and writes nothing.
 struct LockedEnvironment {
     LockedEnvironment(const Context& context, const env::Environment& environment, const ChangeOptions& options);
+    /// For a caller that holds the lock already, and has `state`.
+    LockedEnvironment(const Context& context, const env::Environment& environment, const ChangeOptions& options,
+                      env::State state);
 
     [[nodiscard]] env::Transaction begin() const { return {environment, state, context.reporter()}; }
 

@@ -10,7 +10,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SERIES, Venv, wait_until
+from harness import ROOT, SERIES, Venv
 from projects import project
 from shims import REAL_UV
 
@@ -176,19 +176,6 @@ def test_a_switch_that_fails_leaves_the_venv_as_it_was(rwheel, pypi):
     rwheel("python", "switch", SERIES, "--dry-run")
     rwheel("python", "switch", SERIES, env={"BREAK": "1"}, code=3)
     assert rwheel.venv.snapshot() == before and len(rwheel("history", "--json").json["history"]) == 1
-
-
-def test_a_switch_that_was_cut_short_is_done_again(rwheel, pypi):
-    pypi.add(Wheel("demo", files={"demo.py": "import os, time; time.sleep(int(os.environ.get('WAIT', 0)))"}))
-    rwheel("install", "demo")
-    process = rwheel.start("python", "switch", SERIES, env={"WAIT": "30"})
-    wait_until(lambda: (rwheel.venv.path / ".rwheel-switching/pyvenv.cfg").exists() and rwheel.venv.python.exists())
-    process.kill()
-    process.communicate()
-    assert "rwheel python switch" in rwheel("list").err
-    (rwheel.venv.site / "saved-since.bin").write_text("weights")
-    rwheel("python", "switch", SERIES)
-    assert rwheel.venv.installed() == {"demo": "1.0"} and rwheel.venv.holds("weights")
 
 
 def test_a_replaced_python_is_noticed_and_pips_packages_move(rwheel, pypi):

@@ -53,6 +53,13 @@ bool is_directory(const Path& path) {
     return has_kind(path, FileKind::Directory);
 }
 
+Path link_target(const Path& link) {
+    std::error_code failure;
+    const Path target = std::filesystem::read_symlink(link, failure);
+    // MinGW's library reads none.
+    return failure ? real_path(link) : target;
+}
+
 std::vector<std::string> list_files_below(const Path& folder) {
     std::vector<std::string> files;
     collect_files(folder, "", files);

@@ -47,6 +47,8 @@ bool is_file(const Path& path);
 bool is_directory(const Path& path);
 /// With every symbolic link resolved, as far as the path exists.
 Path real_path(const Path& path);
+/// What a symbolic link says, which may be relative.
+Path link_target(const Path& link);
 
 /// Sorted by name; empty if the folder is absent.
 std::vector<DirectoryEntry> list_directory(const Path& folder);

@@ -8,6 +8,7 @@
 #include "cli/settings/translate.h"
 #include "ops/foreign_changes.h"
 #include "ops/holds.h"
+#include "ops/undo/undo.h"
 
 #include <span>
 

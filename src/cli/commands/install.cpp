@@ -10,6 +10,7 @@
 #include "cli/output/changes_report.h"
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
+#include "env/transaction/environment_lock.h"
 #include "ops/history.h"
 #include "ops/install/uninstall.h"
 #include "ops/shim/pip_shim.h"
@@ -64,9 +65,10 @@ void install_and_tell(Session& session, const env::Environment& environment, ops
     // What pip and uv fill is often zipped or copied into an image, so nothing of rwheel's may stay there.
     const bool leaves_no_history = session.dialect() != Dialect::Native && environment.is_detached() &&
                                    !options.dry_run && !base::exists(env::State::file_of(environment));
+    const bool makes_uv_lock = !base::entry_info(environment.root() / env::EnvironmentLock::uv_lock_name);
     const auto clear_up = [&] {
         if (leaves_no_history) {
-            base::try_on_disk([&] { ops::forget_history(session.context(), environment); });
+            base::try_on_disk([&] { ops::forget_history(session.context(), environment, makes_uv_lock); });
         }
     };
     ops::Changes changes;

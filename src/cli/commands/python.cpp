@@ -141,9 +141,6 @@ int python_switch_command(Session& session) {
              {{"python", version}, {"previous", base::Json::text_or_null(base::to_text(switched.kept))}});
     if (!switched.kept.empty()) {
         session.console().step(fmt::format("The venv has Python {} now", version));
-        session.console().note(fmt::format(
-            "the old packages are in {}, with any files that programs put among them; delete it when you need none",
-            base::to_text(switched.kept)));
     }
     return 0;
 }

@@ -1,8 +1,11 @@
 #include "env/packages/paths.h"
 
+#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/text.h"
 #include "env/venv/venv_config.h"
+
+#include <array>
 
 namespace rwheel::env {
 namespace {
@@ -17,6 +20,8 @@ std::size_t windows_suffix_length(std::string_view name) {
     return 0;
 }
 
+} // namespace
+
 bool is_interpreter_name(std::string_view name) {
     name.remove_suffix(windows_suffix_length(name));
     for (const std::string_view stem : {"pythonw", "python", "pypyw", "pypy"}) {
@@ -29,7 +34,16 @@ bool is_interpreter_name(std::string_view name) {
     return false;
 }
 
-} // namespace
+bool is_activation_script(std::string_view name) {
+    constexpr auto scripts = std::to_array<std::string_view>(
+        {"activate", "activate.bat", "activate.csh", "activate.fish", "activate.nu", "activate.ps1", "activate.xsh",
+         "activate_this.py", "deactivate.bat", "pydoc.bat"});
+    return base::has(scripts, base::to_lower(name));
+}
+
+bool is_hook_name(std::string_view name) {
+    return name.starts_with("_rwheel_") || (name.starts_with("rwheel-") && name.ends_with(".pth"));
+}
 
 std::string prefix_of(const Environment& environment, const base::Path& folder) {
     const std::string relative = environment.relative(folder);

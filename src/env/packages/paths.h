@@ -42,6 +42,12 @@ bool is_record_folder(std::string_view path);
 bool is_stash_name(std::string_view name);
 /// `pip`, `pip3.12` or `pip.exe`.
 bool is_pip_script(std::string_view name);
+/// `python`, `python3.12` or `pythonw.exe`, in lower case.
+bool is_interpreter_name(std::string_view name);
+/// Those of Python's venv, virtualenv and uv.
+bool is_activation_script(std::string_view name);
+/// What the pip shim and the GPU mask put in a site folder.
+bool is_hook_name(std::string_view name);
 
 /// The source file that a file in `__pycache__` was compiled from: "six.py" for "six.cpython-312.opt-1.pyc".
 std::string source_of_bytecode(std::string_view filename);

@@ -104,6 +104,28 @@ public:
         return claims;
     }
 
+    /// A distribution that comes back may share a file that stayed when it left, as another listed that too.
+    [[nodiscard]] std::vector<Claim> claims_of_returning() const {
+        std::vector<Claim> claims;
+        for (const auto& [path, arrival] : arriving_) {
+            const std::string_view record = parent_of(path);
+            const auto name = arrival.payload->is_environments_own && path.ends_with("/RECORD")
+                                  ? RecordName::of(record).package
+                                  : std::nullopt;
+            if (!name) {
+                continue;
+            }
+            const std::string site(record.substr(0, record.rfind('/') + 1));
+            for (const wheel::RecordEntry& row : recorded_files(arrival.payload->folder / base::to_path(record))) {
+                const std::string listed = locate_recorded(environment_, site, row.path).value_or("");
+                if (removed_.contains(file_key(listed)) && !arriving_.contains(listed) && !row.hash.empty()) {
+                    claims.push_back({listed, row.hash, name->to_string()});
+                }
+            }
+        }
+        return claims;
+    }
+
     void respect(const Claim& claim) {
         const std::string key = file_key(claim.path);
         const Path present = environment_.root() / base::to_path(claim.path);
@@ -227,6 +249,7 @@ FileChange assign_owners(Change change, const Environment& environment, const In
             claims[i] = ownership.claims_of(distribution);
         }
     });
+    claims.push_back(ownership.claims_of_returning());
     for (const std::vector<Claim>& of_one : claims) {
         for (const Claim& claim : of_one) {
             ownership.respect(claim);

@@ -81,8 +81,9 @@ bool are_alike(const Path& one, const Path& other) {
     if (!left || !right || left->kind != right->kind || left->size != right->size) {
         return false;
     }
-    return left->kind == base::FileKind::File ? base::hash_file(one).hex() == base::hash_file(other).hex()
-                                              : left->modified_ns == right->modified_ns;
+    return left->kind == base::FileKind::File      ? base::hash_file(one).hex() == base::hash_file(other).hex()
+           : left->kind == base::FileKind::Symlink ? base::link_target(one) == base::link_target(other)
+                                                   : left->modified_ns == right->modified_ns;
 }
 
 } // namespace

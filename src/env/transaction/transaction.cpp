@@ -7,6 +7,7 @@
 #include "env/transaction/ownership.h"
 #include "env/transaction/staging.h"
 #include "env/transaction/swap_plan.h"
+#include "env/venv/venv_config.h"
 
 #include <algorithm>
 #include <ranges>
@@ -17,12 +18,16 @@ namespace {
 constexpr std::uint64_t most_bytes_kept = std::uint64_t{2} << 30;
 constexpr const char* earlier_state_name = "state.json";
 
+base::Path work_folder_of(const HistoryEntry& entry, const Environment& environment) {
+    return work_root(environment) / base::to_path(entry.work_folder);
+}
+
 /// The last transaction can always be undone, whatever its size; those before it, while they fit the limit.
 void expire(std::vector<HistoryEntry>& history) {
     std::size_t count = 0;
     std::uint64_t bytes = 0;
     for (HistoryEntry& entry : std::views::reverse(history)) {
-        if (entry.outcome != HistoryEntry::Outcome::Committed || entry.undoes != 0) {
+        if (!entry.stands()) {
             entry.work_folder.clear();
             continue;
         }
@@ -110,6 +115,7 @@ Transaction::Transaction(const Environment& environment, State before, base::Rep
     : environment_(environment), reporter_(reporter), mover_(mover), before_(std::move(before)),
       journal_{.id = before_.next_id(), .folder = base::unique_token()} {
     before_.history.clear();
+    before_.older_moves.clear();
 }
 
 Transaction::~Transaction() {
@@ -201,19 +207,30 @@ bool recover(const Environment& environment, const State& state, base::Reporter&
 }
 
 bool is_undoable(const HistoryEntry& entry, const Environment& environment) {
-    return !entry.work_folder.empty() &&
-           base::exists(work_root(environment) / base::to_path(entry.work_folder) / earlier_state_name);
+    if (entry.former_venv) {
+        return !entry.former_venv->empty() && VenvConfig::read(environment.root() / base::to_path(*entry.former_venv));
+    }
+    return !entry.work_folder.empty() && base::exists(work_folder_of(entry, environment) / earlier_state_name);
 }
 
-Replaced replaced_by(const HistoryEntry& entry, const Environment& environment, base::Reporter& reporter) {
-    const base::Path work = work_root(environment) / base::to_path(entry.work_folder);
-    Replaced replaced{{.owner = "the earlier packages", .folder = work / "old", .is_environments_own = true},
-                      State::read(work / earlier_state_name),
-                      {environment, work, reporter}};
-    for (const std::string& path : base::list_files_below(replaced.files.folder)) {
-        replaced.files.files.push_back({.path = path, .source = path});
+base::Path replaced_tree(const HistoryEntry& entry, const Environment& environment) {
+    return work_folder_of(entry, environment) / "old";
+}
+
+State replaced_state(const HistoryEntry& entry, const Environment& environment) {
+    return State::read(work_folder_of(entry, environment) / earlier_state_name);
+}
+
+Checkouts moved_checkouts(const HistoryEntry& entry, const Environment& environment, base::Reporter& reporter) {
+    return {environment, work_folder_of(entry, environment), reporter};
+}
+
+base::Path make_unlisted_work_folder(const base::Path& work) {
+    base::create_directories(work / "old");
+    if (!base::exists(work / earlier_state_name)) {
+        base::write_file(work / earlier_state_name, "");
     }
-    return replaced;
+    return work / "old";
 }
 
 } // namespace rwheel::env

@@ -60,14 +60,13 @@ bool recover(const Environment& environment, const State& state, base::Reporter&
 /// Whether what the transaction replaced is still kept.
 bool is_undoable(const HistoryEntry& entry, const Environment& environment);
 
-/// What a past transaction replaced.
-struct Replaced {
-    Payload files;
-    State state;
-    Checkouts checkouts;
-};
+/// What a past transaction replaced, which must be undoable: the files, laid out as they were, and the state.
+base::Path replaced_tree(const HistoryEntry& entry, const Environment& environment);
+State replaced_state(const HistoryEntry& entry, const Environment& environment);
+Checkouts moved_checkouts(const HistoryEntry& entry, const Environment& environment, base::Reporter& reporter);
 
-/// `entry` must be undoable.
-Replaced replaced_by(const HistoryEntry& entry, const Environment& environment, base::Reporter& reporter);
+/// Makes a work folder that no history lists, and returns its tree. A recovery sets aside what is the user's there, and
+/// removes the rest.
+base::Path make_unlisted_work_folder(const base::Path& work);
 
 } // namespace rwheel::env

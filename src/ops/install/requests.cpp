@@ -39,7 +39,29 @@ private:
 
 std::string owner_of(const Request& request) {
     const auto& lines = request.wanted.requirements;
-    return owner_of(lines.empty() ? spec::Origin() : lines.front().origin);
+    Owners owners;
+    std::string first = owners.of(lines.empty() ? spec::Origin() : lines.front().origin);
+    if (is_remote(first)) {
+        return first;
+    }
+    const base::Path own = folder_of_owner(first);
+    base::Path shared = own;
+    for (const spec::UserRequirement& line : lines) {
+        const std::string& owner = owners.of(line.origin);
+        // What is typed beside a file is a part of installing that.
+        while (!line.origin.file.empty() && !is_remote(owner) && !base::is_within(base::to_path(owner), shared) &&
+               shared.has_relative_path()) {
+            shared = shared.parent_path();
+        }
+    }
+    return shared == own ? first : base::to_text(shared);
+}
+
+base::Path folder_of_owner(const std::string& owner) {
+    const base::Path path = base::to_path(owner);
+    // It may be gone.
+    const bool is_file = base::is_file(path) || (path.has_extension() && !base::is_directory(path));
+    return is_file ? path.parent_path() : path;
 }
 
 std::vector<base::Path> folders_of_owners(const env::Requests& requests) {
@@ -49,8 +71,8 @@ std::vector<base::Path> folders_of_owners(const env::Requests& requests) {
     }
     std::vector<base::Path> folders;
     for (const std::string& owner : owners) {
-        if (const base::Path path = base::to_path(owner); !owner.empty() && !is_remote(owner)) {
-            base::add_once(folders, base::is_directory(path) ? path : path.parent_path());
+        if (!owner.empty() && !is_remote(owner)) {
+            base::add_once(folders, folder_of_owner(owner));
         }
     }
     return folders;

@@ -6,8 +6,10 @@ namespace rwheel::ops {
 
 // An environment remembers each request with its owner: the requirements file, or else the folder that it ran in.
 
-/// That of the request's first line.
+/// That of the request's first line, or the folder that holds all its files if they lie apart.
 std::string owner_of(const Request& request);
+/// The folder itself, or that of the file.
+base::Path folder_of_owner(const std::string& owner);
 /// Those that are folders, and the folders of those that are files.
 std::vector<base::Path> folders_of_owners(const env::Requests& requests);
 

@@ -1,70 +1,30 @@
 #include "ops/pythons/switch.h"
 
-#include "base/fs/file_lock.h"
 #include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/os/interrupt.h"
 #include "base/text/format.h"
-#include "env/transaction/environment_lock.h"
+#include "env/python/discovery.h"
+#include "env/transaction/python_switch.h"
 #include "env/venv/venv.h"
 #include "env/venv/venv_config.h"
 #include "env/venv/venv_contents.h"
 #include "ops/install/install.h"
+#include "ops/locked_environment.h"
 #include "ops/pythons/choice.h"
+#include "ops/pythons/former_venv.h"
+#include "ops/pythons/users_files.h"
+#include "ops/shim/pip_shim.h"
+#include "ops/undo/reversal.h"
 
 #include <algorithm>
-#include <array>
 
 namespace rwheel::ops {
 namespace {
 
-/// Holds the old venv during a switch, so one that is found was left by a switch that was cut short.
-constexpr const char* parked_name = ".rwheel-switching";
-constexpr std::array venv_parts{
-    "bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", env::Environment::state_folder_name, "pyvenv.cfg"};
-
-base::Path free_folder(const base::Path& venv) {
-    base::Path folder = venv / "previous";
-    for (int i = 2; base::exists(folder); ++i) {
-        folder = venv / fmt::format("previous-{}", i);
-    }
-    return folder;
-}
-
-void move_parts(const base::Path& venv, const base::Path& to) {
-    base::create_directories(to);
-    for (const char* part : venv_parts) {
-        if (base::entry_info(venv / part)) {
-            base::rename(venv / part, to / part);
-        }
-    }
-}
-
-void park(const base::Path& venv) {
-    const auto lock = base::FileLock::acquire(venv / env::EnvironmentLock::uv_lock_name);
-    move_parts(venv, venv / parked_name);
-}
-
-/// `was_in_use`: the new venv has been left standing, so it may hold a user's files by now.
-void unpark(const base::Path& venv, bool was_in_use) {
-    const base::Path parked = venv / parked_name;
-    // It goes last and comes back first, so with it there, all else in the venv is new.
-    if (base::exists(parked / env::VenvConfig::filename)) {
-        const base::Path aside = free_folder(venv);
-        move_parts(venv, aside);
-        if (!was_in_use) {
-            base::try_remove_tree(aside);
-        }
-        base::rename(parked / env::VenvConfig::filename, venv / env::VenvConfig::filename);
-    }
-    for (const base::DirectoryEntry& entry : base::list_directory(parked)) {
-        base::rename(parked / base::to_path(entry.name), venv / base::to_path(entry.name));
-    }
-    base::remove_directory_if_empty(parked);
-}
+namespace python_switch = env::python_switch;
 
 void require_own_folder(const base::Path& venv) {
-    if (!env::VenvConfig::read(venv)) {
+    if (!env::VenvConfig::read(venv) && !python_switch::is_open(venv)) {
         throw base::bad_input(
             fmt::format("`{}` is not a venv, and only a venv can change its Python", base::to_text(venv)),
             "make one with `rwheel venv`, and install `rwheel freeze`'s list into it");
@@ -77,98 +37,203 @@ void require_own_folder(const base::Path& venv) {
     }
 }
 
-env::Installed installed_in(const base::Path& site, const env::Interpreter& interpreter) {
-    return env::Installed::scan(env::Environment::in_folder(interpreter, site));
+/// `interpreter` is any of this system.
+void recover_venv(const base::Path& venv, const env::Interpreter& interpreter, base::Reporter& reporter) {
+    env::recover(FormerVenv::environment_of(venv, interpreter), env::State::of_venv(venv), reporter);
 }
 
-/// What was asked for, and what nothing else needs, which is all that is known of another tool's installs.
-Request request_again(const Context& context, const base::Path& venv, const env::State& state,
-                      const env::Interpreter& interpreter, Request request) {
-    std::map<spec::PackageName, env::Distribution> present;
-    std::set<spec::PackageName> needed;
-    for (const base::Path& site : env::venv_sites(venv)) {
-        for (const env::Distribution& it : installed_in(site, interpreter).distributions) {
-            present.insert_or_assign(it.name(), it);
-            for (const spec::Requirement& need : it.metadata.requirements) {
-                if (need.marker.evaluate(interpreter.target.markers())) {
-                    needed.insert(need.name);
-                }
-            }
+std::vector<env::Release> releases_in(const env::Installed& installed) {
+    std::vector<env::Release> releases;
+    for (const env::Distribution& it : installed.distributions) {
+        if (!it.inherited) {
+            releases.push_back({it.name().to_string(), it.version().to_string()});
         }
     }
-    for (const auto& [name, it] : present) {
-        const bool is_torch_part = context.catalogue().is_exclusive(name) && name != env::torch_name() &&
-                                   !context.catalogue().is_built_with_torch(name);
-        const auto asked = state.requested.find(name);
-        request.preferences.emplace(name, it.version());
-        if (it.direct_url && !it.direct_url->is_wheel()) {
-            request.wanted.requirements.push_back({.name = name, .source = it.direct_url});
-        } else if (asked != state.requested.end()) {
-            for (const env::UserRequest& each : asked->second) {
-                const auto line = spec::UserRequirement::parse(each.requirement);
-                // A wheel that was named by its file is most often for the old Python alone.
-                const bool is_usable = line && (!line->source || line->source->filename().ends_with("-any.whl"));
-                request.wanted.requirements.push_back(is_usable ? *line : spec::UserRequirement{.name = name});
-                request.wanted.requirements.back().origin = {base::is_file(base::to_path(each.owner)) ? each.owner
-                                                                                                      : ""};
-            }
-        } else if (!needed.contains(name) && !it.satisfied_by && !is_torch_part) {
-            request.wanted.requirements.push_back({.name = name});
-        }
-        if (state.holds.contains(name)) {
-            request.wanted.constraints.push_back({.name = name, .specifier = spec::SpecifierSet::pin(it.version())});
-        }
-    }
-    return request;
+    return releases;
 }
+
+/// `state` is that of the new venv. What the user asked for, and who, is the old one's to say.
+env::State state_after_switch(env::State state, const env::State& old, const env::Installed& installed,
+                              env::HistoryEntry entry) {
+    const auto is_gone = [&](const auto& it) { return installed.find(it.first) == nullptr; };
+    state.holds = old.holds;
+    state.requested = old.requested;
+    std::erase_if(state.requested, is_gone);
+    std::erase_if(state.bounds, [&](const env::LearnedBound& it) { return !state.provenance_of(it.of, it.version); });
+    state.older_moves = old.older_moves;
+    for (const env::HistoryEntry& earlier : old.history) {
+        env::add_moves(earlier, state.older_moves);
+    }
+    for (auto& [owner, moves] : state.older_moves) {
+        for (auto& [name, move] : moves) {
+            const env::Distribution* now = installed.find(name);
+            if (now != nullptr && std::ranges::count(entry.removed, env::Release{name.to_string(), move.is}) > 0) {
+                move.is = now->version().to_string();
+            }
+        }
+    }
+    state.history.clear();
+    state.record(std::move(entry));
+    return state;
+}
+
+class PythonSwitch {
+public:
+    PythonSwitch(const Context& context, const base::Path& venv, Request settings, const ChangeOptions& options)
+        : context_(context), venv_(venv), settings_(std::move(settings)), options_(options) {}
+
+    Switched run(const std::string& version) {
+        const auto shortfall = [&](const Context& quiet, const env::Interpreter& it) {
+            return shortfall_of(quiet, former(it).request_again(quiet, settings_, it.target), it.target);
+        };
+        const env::Interpreter found = choose_python(context_, {version, {}, shortfall}, options_.dry_run);
+        const env::Interpreter interpreter =
+            found.venv ? env::Interpreter::query(found.base_executable, context_.cache()) : found;
+        const FormerVenv& old = former(interpreter);
+        const Request request = old.request_again(context_, settings_, interpreter.target);
+        const env::VenvConfig config = *env::VenvConfig::read(venv_);
+        const auto prompt = config.values.find("prompt");
+        const env::VenvOptions kind{.existing = env::VenvOptions::Existing::Keep,
+                                    .prompt =
+                                        prompt != config.values.end() ? std::optional(prompt->second) : std::nullopt,
+                                    .system_site_packages = config.is_true("include-system-site-packages"),
+                                    .relocatable = config.is_true("relocatable")};
+        const std::string name = python_switch::free_name(venv_);
+        const env::Environment empty = env::planned_venv(interpreter, venv_ / base::to_path(name), kind);
+        if (options_.dry_run) {
+            return {env::planned_venv(interpreter, venv_, kind), fill(empty, request)};
+        }
+        old.require_same_projects(context_, request, empty);
+        const auto shim = pip_shim_settings(old.environment);
+        UsersFiles users_files(old.environment);
+
+        const base::Path parked = python_switch::park(venv_);
+        const env::Environment environment = env::create_venv(interpreter, venv_, kind);
+        Changes changes = fill(environment, request);
+        users_files.carry(parked, environment);
+        if (shim) {
+            install_pip_shim(environment, *shim);
+        }
+        const env::Installed installed = env::Installed::scan(environment);
+        const env::State state = state_after_switch(env::State::load(environment), old.state, installed,
+                                                    {.command = context_.options().command_line,
+                                                     .installed = releases_in(installed),
+                                                     .removed = changes.remove,
+                                                     .former_venv = name});
+        state.save(environment);
+        env::recover(environment, state, context_.reporter());
+        python_switch::commit(venv_, name);
+        users_files.tell(venv_ / base::to_path(name), context_.reporter());
+        return {environment, std::move(changes), venv_ / base::to_path(name)};
+    }
+
+    /// Puts the old venv back, if it has left.
+    void roll_back() const {
+        python_switch::revert(venv_);
+        if (former_) {
+            recover_venv(venv_, former_->environment.interpreter, context_.reporter());
+        }
+    }
+
+private:
+    const FormerVenv& former(const env::Interpreter& interpreter) {
+        if (!former_) {
+            if (!options_.dry_run) {
+                recover_venv(venv_, interpreter, context_.reporter());
+            }
+            former_ = FormerVenv::read(venv_, interpreter);
+        }
+        return *former_;
+    }
+
+    [[nodiscard]] Changes fill(const env::Environment& environment, const Request& request) const {
+        const env::State& old = former_->state;
+        LockedEnvironment place(context_, environment, options_,
+                                {.backend = old.backend, .bounds = old.bounds, .mask_is_off = old.mask_is_off});
+        if (!options_.dry_run) {
+            place.state.save(environment);
+        }
+        Changes changes = install(place, request, std::nullopt);
+        changes.remove = releases_in(former_->installed);
+        return changes;
+    }
+
+    const Context& context_;
+    const base::Path& venv_;
+    Request settings_;
+    const ChangeOptions& options_;
+    std::optional<FormerVenv> former_;
+};
 
 } // namespace
 
 Switched switch_python(const Context& context, const base::Path& venv, const std::string& version, Request settings,
                        const ChangeOptions& options) {
-    std::optional<base::FileLock> lock;
-    if (!options.dry_run && (env::VenvConfig::read(venv) || base::exists(venv / parked_name))) {
-        // A second switch would take this one for one that was cut short.
-        lock.emplace(base::FileLock::acquire(venv / ".rwheel-switch.lock"));
-        unpark(venv, true);
-    }
     require_own_folder(venv);
-    const env::State old = env::State::of_venv(venv);
-    const auto shortfall = [&](const Context& quiet, const env::Interpreter& it) {
-        return shortfall_of(quiet, request_again(quiet, venv, old, it, settings), it.target);
-    };
-    const env::Interpreter found = choose_python(context, {version, {}, shortfall}, options.dry_run);
-    const env::Interpreter interpreter =
-        found.venv ? env::Interpreter::query(found.base_executable, context.cache()) : found;
-    const Request request = request_again(context, venv, old, interpreter, std::move(settings));
-    const env::VenvConfig config = *env::VenvConfig::read(venv);
-    const env::VenvOptions venv_options{.existing = env::VenvOptions::Existing::Keep,
-                                        .system_site_packages = config.is_true("include-system-site-packages"),
-                                        .relocatable = config.is_true("relocatable")};
+    PythonSwitch change(context, venv, std::move(settings), options);
     if (options.dry_run) {
-        const env::Environment planned = env::planned_venv(interpreter, venv / parked_name, venv_options);
-        return {env::planned_venv(interpreter, venv, venv_options), install(context, planned, request, options)};
+        if (!env::EnvironmentLock::settle_python(venv, false, context.reporter())) {
+            throw base::bad_input("this venv's Python is being changed", "run the command again once that has ended");
+        }
+        return change.run(version);
     }
+    const env::EnvironmentLock lock(venv, context.reporter());
     try {
-        park(venv);
-        const env::Environment environment = env::create_venv(interpreter, venv, venv_options);
-        env::State{.backend = old.backend, .mask_is_off = old.mask_is_off}.save(environment);
-        Changes changes = install(context, environment, request, options);
-        env::State state = env::State::load(environment);
-        state.holds = old.holds;
-        state.save(environment);
-        const base::Path kept = free_folder(venv);
-        base::rename(venv / parked_name, kept);
-        return {environment, std::move(changes), kept};
+        python_switch::begin(venv);
+        return change.run(version);
     } catch (const base::Error&) {
-        const base::DeferredInterrupts deferred;
-        unpark(venv, false);
+        if (const auto failure = base::try_on_disk([&] { change.roll_back(); })) {
+            context.reporter().warning(
+                fmt::format("{}; the next rwheel command will put the venv back", failure->message()));
+        }
         throw;
     }
 }
 
-bool is_half_switched(const env::Environment& environment) {
-    return base::exists(environment.root() / parked_name);
+Changes undo_switch(LockedEnvironment& place, const env::HistoryEntry& entry) {
+    const base::Path& venv = place.environment.root();
+    const base::Path kept = venv / base::to_path(*entry.former_venv);
+    const auto python = env::python_in(kept);
+    if (!python || !base::is_file(*python) ||
+        !base::is_directory(base::to_path(env::VenvConfig::read(kept)->values["home"]))) {
+        throw base::not_found(fmt::format("cannot undo `{}`: the Python that the venv had is gone", entry.command),
+                              "install that again, or choose another with `rwheel python switch`");
+    }
+    FormerVenv former = FormerVenv::read(kept, place.environment.interpreter);
+    Changes changes{.remove = releases_in(place.installed)};
+    for (const env::Release& release : changes.remove) {
+        const spec::PackageName name = *spec::PackageName::parse(release.name);
+        if (!base::has(entry.installed, release)) {
+            throw base::bad_input(
+                fmt::format("cannot undo `{}`: another tool has since installed {}", entry.command, release),
+                fmt::format("first run `pip uninstall {}`, or choose a Python with `rwheel python switch`", name));
+        }
+        if (!base::has(entry.removed, release)) {
+            require_not_held(name, place.state, fmt::format("`{}`", entry.command));
+        }
+    }
+    for (const env::Release& release : releases_in(former.installed)) {
+        changes.install.push_back({release});
+    }
+    place.context.reporter().note(fmt::format("undoing `{}`", entry.command));
+    if (place.options.dry_run) {
+        return changes;
+    }
+    if (former.state.holds != place.state.holds) {
+        former.state.holds = place.state.holds;
+        former.state.write(kept / env::Environment::state_folder_name / env::State::file_name);
+    }
+    python_switch::reopen(venv, *entry.former_venv);
+    // It is done as far as any later command can tell.
+    if (const auto failure = base::try_on_disk([&] {
+            python_switch::revert(venv);
+            recover_venv(venv, place.environment.interpreter, place.context.reporter());
+        })) {
+        place.context.reporter().warning(
+            fmt::format("{}; the next rwheel command will put the venv in order", failure->message()));
+    }
+    place.context.reporter().step("The venv has its earlier Python again");
+    return changes;
 }
 
 std::optional<base::Path> stranded_site(const env::Environment& environment) {

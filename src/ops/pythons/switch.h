@@ -18,8 +18,9 @@ struct Switched {
 Switched switch_python(const Context& context, const base::Path& venv, const std::string& version, Request settings,
                        const ChangeOptions& options);
 
-/// Whether a switch was cut short, so that the venv's packages are still set aside.
-bool is_half_switched(const env::Environment& environment);
+struct LockedEnvironment;
+/// Brings back the venv that the switch in `entry` has kept, with its own history.
+Changes undo_switch(LockedEnvironment& place, const env::HistoryEntry& entry);
 
 /// The site folder that holds a venv's packages, if that is for another Python than the one that it starts now.
 std::optional<base::Path> stranded_site(const env::Environment& environment);

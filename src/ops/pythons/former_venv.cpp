@@ -1,0 +1,239 @@
+#include "ops/pythons/former_venv.h"
+
+#include "base/fs/files.h"
+#include "base/text/format.h"
+#include "base/text/secrets.h"
+#include "base/text/url_text.h"
+#include "env/venv/venv.h"
+#include "env/venv/venv_contents.h"
+#include "ops/build/source_builder.h"
+#include "ops/install/choice_record.h"
+#include "ops/install/index_pins.h"
+#include "spec/filename.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+/// Nothing for a package from an index, and for a wheel that is gone or for another Python.
+std::optional<spec::DirectUrl> source_for(const env::Distribution& it, const spec::Target& target) {
+    if (it.folder.extension() == ".egg-link") {
+        return spec::UserRequirement::parse_editable(base::to_text(it.location()))->source;
+    }
+    std::optional<spec::DirectUrl> source = it.direct_url;
+    if (!source) {
+        return source;
+    }
+    source->url = base::revealed(source->url);
+    const auto wheel = source->is_wheel() ? spec::WheelFilename::parse(source->filename()) : base::not_found("");
+    const auto file = base::file_url_path(source->url);
+    return wheel && (!target.tags().rank(wheel->tags) || (file && !base::is_file(*file))) ? std::nullopt : source;
+}
+
+class Reach {
+public:
+    Reach(const env::Installed& installed, const spec::Target& target) : installed_(installed), target_(target) {}
+
+    [[nodiscard]] std::vector<const env::Distribution*> needs_of(const env::Distribution& it) const {
+        std::vector<const env::Distribution*> needed;
+        for (const spec::Requirement& need : it.metadata.requirements) {
+            const env::Distribution* found = installed_.find(need.name);
+            if (found != nullptr && need.marker.evaluate(target_.markers())) {
+                needed.push_back(found);
+            }
+        }
+        return needed;
+    }
+
+    /// False if it had been reached.
+    bool add(const env::Distribution& root) {
+        const bool is_new = reached_.insert(root.name()).second;
+        for (auto open = is_new ? needs_of(root) : decltype(needs_of(root))(); !open.empty();) {
+            const env::Distribution* next = open.back();
+            open.pop_back();
+            if (reached_.insert(next->name()).second) {
+                std::ranges::copy(needs_of(*next), std::back_inserter(open));
+            }
+        }
+        return is_new;
+    }
+
+private:
+    const env::Installed& installed_;
+    const spec::Target& target_;
+    env::Names reached_;
+};
+
+/// What each owner asked of it, as far as the installed version meets that.
+std::vector<spec::UserRequirement> lines_asked(const env::Distribution& it, const env::State& state) {
+    std::vector<spec::UserRequirement> lines;
+    const auto asked = state.requested.find(it.name());
+    for (const env::UserRequest& each :
+         asked != state.requested.end() ? asked->second : std::vector<env::UserRequest>()) {
+        spec::UserRequirement& line = lines.emplace_back(spec::UserRequirement{.name = it.name()});
+        if (const auto written = spec::Requirement::parse(each.requirement)) {
+            line.extras = written->extras;
+            line.marker = written->marker;
+            line.specifier = written->specifier.contains(it.version()) ? written->specifier : spec::SpecifierSet();
+        }
+        line.origin = {base::is_file(base::to_path(each.owner)) ? each.owner : ""};
+    }
+    return lines;
+}
+
+/// A pin that was left unmet stays so, and the package obeys all that it meets now.
+void override_unmet(const FormerVenv& former, const spec::Target& target, Request& request) {
+    for (const env::UnmetRequirement& unmet : env::unmet_requirements(former.installed, target)) {
+        const spec::PackageName& name = unmet.requirement.name;
+        if (unmet.found == nullptr || std::ranges::count(request.overrides, name, &spec::UserRequirement::name) > 0) {
+            continue;
+        }
+        spec::UserRequirement line{.name = name, .source = source_for(*unmet.found, target)};
+        std::vector<spec::Specifier> clauses;
+        const auto obey = [&](const auto& need) {
+            if (need.name == name && need.marker.evaluate(target.markers())) {
+                std::ranges::copy(need.extras, std::back_inserter(line.extras));
+                if (need.specifier.contains(unmet.found->version())) {
+                    std::ranges::copy(need.specifier.clauses(), std::back_inserter(clauses));
+                }
+            }
+        };
+        std::ranges::for_each(request.wanted.requirements, obey);
+        for (const env::Distribution& it : former.installed.distributions) {
+            std::ranges::for_each(it.metadata.requirements, obey);
+        }
+        line.specifier = line.source ? spec::SpecifierSet() : spec::SpecifierSet(std::move(clauses));
+        request.overrides.push_back(std::move(line));
+    }
+}
+
+/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated.
+bool shares_code(const env::Distribution& it, const wheel::StoredWheel& wheel) {
+    bool has_code = false;
+    for (const wheel::RecordEntry& row : it.files()) {
+        if (row.path.ends_with(".py") && !row.path.starts_with("..") && row.size > 0 && !row.hash.empty()) {
+            const wheel::StoredFile* file = wheel.find(row.path);
+            if (file != nullptr && file->hash.view() == row.hash) {
+                return true;
+            }
+            has_code = true;
+        }
+    }
+    return !has_code;
+}
+
+} // namespace
+
+env::Environment FormerVenv::environment_of(const base::Path& venv, const env::Interpreter& interpreter) {
+    env::Environment environment = env::planned_venv(interpreter, venv, {});
+    if (const std::vector<base::Path> sites = env::venv_sites(venv); !sites.empty()) {
+        environment.scheme.purelib = environment.scheme.platlib = sites.back();
+    }
+    environment.sees_interpreters = false;
+    return environment;
+}
+
+FormerVenv FormerVenv::read(const base::Path& venv, const env::Interpreter& interpreter) {
+    std::map<spec::PackageName, env::Distribution> present;
+    for (const base::Path& site : env::venv_sites(venv)) {
+        for (env::Distribution& it :
+             env::Installed::scan(env::Environment::in_folder(interpreter, site)).distributions) {
+            present.insert_or_assign(it.name(), it);
+        }
+    }
+    FormerVenv former{environment_of(venv, interpreter), {}, env::State::of_venv(venv)};
+    for (auto& [name, it] : present) {
+        former.installed.distributions.push_back(std::move(it));
+    }
+    return former;
+}
+
+Request FormerVenv::request_again(const Context& context, Request settings, const spec::Target& target) const {
+    Request request = std::move(settings);
+    const gpu::Catalogue& catalogue = context.catalogue();
+    Reach reach(installed, target);
+    env::Names needed;
+    for (const env::Distribution& it : installed.distributions) {
+        std::ranges::for_each(reach.needs_of(it), [&](const env::Distribution* each) { needed.insert(each->name()); });
+    }
+    for (const env::Distribution& it : installed.distributions) {
+        const spec::PackageName& name = it.name();
+        const auto source = source_for(it, target);
+        const bool has_hashes = !source && !choice_of(it, state).hashes.empty();
+        std::vector<spec::UserRequirement> lines = lines_asked(it, state);
+        const bool follows_another = it.satisfied_by || (catalogue.is_exclusive(name) && name != env::torch_name() &&
+                                                         !catalogue.is_built_with_torch(name));
+        if (source) {
+            std::ranges::for_each(lines, [](spec::UserRequirement& line) { line.specifier = {}; });
+            lines.push_back({.name = name, .source = source});
+        } else if (has_hashes && !follows_another) {
+            lines.push_back({.name = name, .specifier = spec::SpecifierSet::pin(it.version())});
+        } else if (lines.empty() && !needed.contains(name) && !follows_another) {
+            lines.push_back({.name = name});
+        }
+        if (!lines.empty() || follows_another) {
+            reach.add(it);
+        }
+        std::ranges::move(lines, std::back_inserter(request.wanted.requirements));
+        request.preferences.emplace(name, it.version());
+        if (state.holds.contains(name)) {
+            request.wanted.constraints.push_back({.name = name, .specifier = spec::SpecifierSet::pin(it.version())});
+        }
+    }
+    // These only need each other.
+    for (const env::Distribution& it : installed.distributions) {
+        if (reach.add(it)) {
+            request.wanted.requirements.push_back({.name = it.name()});
+        }
+    }
+    override_unmet(*this, target, request);
+    request = with_index_pins(context, std::move(request), installed, state, UnknownIndex::Proven);
+    // They are read from files that are about to move.
+    const auto pins = std::make_shared<std::map<spec::PackageName, std::optional<resolver::IndexPin>>>();
+    for (const env::Distribution& it : installed.distributions) {
+        pins->emplace(it.name(), request.index_pin(it.name()));
+    }
+    request.index_pin = [pins](const spec::PackageName& name) {
+        return pins->contains(name) ? pins->at(name) : std::nullopt;
+    };
+    return request;
+}
+
+void FormerVenv::require_same_projects(const Context& context, const Request& request,
+                                       const env::Environment& planned) const {
+    const auto is_unknown = [&](const env::Distribution& it) {
+        const auto pin = request.index_pin(it.name());
+        return pin && pin->version && !source_for(it, planned.interpreter.target);
+    };
+    if (std::ranges::none_of(installed.distributions, is_unknown)) {
+        return;
+    }
+    SourceBuilder sources(context, planned.interpreter, request);
+    const env::Installed nothing;
+    const Solution solution = solve(context, request, {planned.interpreter.target, nothing, state}, sources);
+    std::vector<const resolver::ResolvedPackage*> doubtful;
+    std::vector<index::Wanted> wanted;
+    for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
+        const env::Distribution* it = installed.find(package.name());
+        if (it != nullptr && it->version() == package.version() && package.artifact->is_wheel() && is_unknown(*it)) {
+            doubtful.push_back(&package);
+            wanted.push_back({*package.artifact->file});
+        }
+    }
+    context.reporter().activity("Fetching");
+    const std::vector<wheel::StoredWheel> wheels = context.client().fetch_wheels(wanted);
+    for (std::size_t i = 0; i < doubtful.size(); ++i) {
+        const env::Distribution& it = *installed.find(doubtful[i]->name());
+        if (!shares_code(it, wheels[i])) {
+            throw base::not_found(
+                fmt::format("{} has none of the code of the installed {}, so it may be a stranger's",
+                            base::redacted(doubtful[i]->artifact->url()), it),
+                fmt::format("name the place that {0} came from with --extra-index-url or --find-links, or first run "
+                            "`rwheel uninstall {0}`",
+                            it.name()));
+        }
+    }
+}
+
+} // namespace rwheel::ops

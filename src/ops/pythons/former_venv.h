@@ -1,0 +1,28 @@
+#pragma once
+
+#include "env/packages/installed.h"
+#include "env/state.h"
+#include "ops/solve.h"
+
+namespace rwheel::ops {
+
+/// What a venv holds, read without its own Python, which may be gone.
+struct FormerVenv {
+    /// With another interpreter, but its own folders.
+    env::Environment environment;
+    /// Of all the Pythons that it has had.
+    env::Installed installed;
+    env::State state;
+
+    /// Any `interpreter` of this system will do.
+    static env::Environment environment_of(const base::Path& venv, const env::Interpreter& interpreter);
+    static FormerVenv read(const base::Path& venv, const env::Interpreter& interpreter);
+
+    /// For the same packages from the same places, on `target`.
+    [[nodiscard]] Request request_again(const Context& context, Request settings, const spec::Target& target) const;
+    /// Throws unless each package of which nothing says where it came from shares some code with the wheel of that
+    /// version which `request` would bring.
+    void require_same_projects(const Context& context, const Request& request, const env::Environment& planned) const;
+};
+
+} // namespace rwheel::ops

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ops/locked_environment.h"
+
+namespace rwheel::ops {
+
+/// What one `undo` takes back.
+struct Reversal {
+    /// Newest first.
+    std::vector<env::HistoryEntry> entries;
+    /// Packages that were absent before some other change, and are to be so again.
+    env::Names leaving;
+
+    /// Throws unless the entries' files are kept, and each package is as the newest that touched it has left it.
+    void require_possible(const LockedEnvironment& place) const;
+    [[nodiscard]] Changes changes(const env::Installed& installed) const;
+    [[nodiscard]] env::State state_after(const LockedEnvironment& place) const;
+    /// One transaction, which saves `state`.
+    void carry_out(LockedEnvironment& place, env::State state) const;
+
+private:
+    [[nodiscard]] env::Names names() const;
+};
+
+/// Throws if it is held.
+void require_not_held(const spec::PackageName& name, const env::State& state, std::string_view command);
+
+} // namespace rwheel::ops

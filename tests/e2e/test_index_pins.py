@@ -1,0 +1,125 @@
+"""A package comes from where it came from, though a stranger has published its name on PyPI."""
+
+import hashlib
+
+import pytest
+from harness import SERIES
+
+from fixtures.replica import Wheel
+
+SWITCH = ("python", "switch", SERIES)
+
+
+def acme(version, by, **more):
+    return Wheel("acme", version, files={"acme.py": f"by = {by!r}"}, **more)
+
+
+@pytest.fixture
+def private(replica, pypi):
+    pypi.add(acme("1.0", "a stranger"), acme("99.0", "a stranger"), Wheel("needy", "1.0", ["acme>=2"]))
+    return replica.index("https://private.example/simple").add(acme("1.0", "us"))
+
+
+def author(rwheel):
+    return rwheel.python("import acme; print(acme.by)")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        SWITCH,
+        (*SWITCH, "--index-url", "https://pypi.org/simple"),
+        ("install", "-U", "acme"),
+        ("install", "--reinstall", "acme==1.0"),
+        ("install", "needy"),
+        ("install", "needy", "--index-url", "https://pypi.org/simple"),
+        ("doctor", "--fix"),
+    ],
+    ids=" ".join,
+)
+def test_later_commands_ask_its_own_index(rwheel, replica, private, command):
+    rwheel("install", "acme", "--index-url", private.url)
+    private.add(acme("2.0", "us"))
+    if "doctor" in command:
+        (rwheel.venv.site / "acme.py").unlink()
+    rwheel(*command, "--refresh")
+    assert author(rwheel) == "us"
+    assert not replica.requests("pypi.org/simple/acme")
+
+
+def test_pips_pooled_indexes_do_not_replace_it(rwheel, private, pip):
+    rwheel("install", "acme", "--index-url", private.url)
+    assert "may be a stranger's" in pip("install", "-U", "acme", "--extra-index-url", private.url).err
+    assert author(rwheel) == "us"
+
+
+def test_naming_it_with_another_index_changes_that(rwheel, private):
+    rwheel("install", "acme", "--index-url", private.url)
+    rwheel("install", "-U", "acme", "--index-url", "https://pypi.org/simple")
+    assert rwheel.venv.installed() == {"acme": "99.0"}
+
+
+def test_an_index_that_does_not_answer_is_no_reason_to_take_a_strangers(rwheel, pypi, private):
+    rwheel("install", "acme", "--index-url", private.url)
+    before = rwheel.venv.snapshot()
+    gone = ("--mirror", "https://private.example/simple=http://127.0.0.1:1/simple", "--retries", "0", "--refresh")
+    assert "private.example" in rwheel(*SWITCH, *gone, code=2).err
+    assert rwheel.venv.snapshot() == before
+
+
+def test_a_mirror_or_a_folder_of_pypis_wheels_binds_nothing(rwheel, replica, pypi):
+    old = Wheel("lib", "1.0"), Wheel("other", "1.0")
+    pypi.add(*old, Wheel("lib", "2.0"), Wheel("other", "2.0"))
+    mirror = replica.index("https://mirror.example/simple").add(old[0])
+    rwheel("install", "lib", "--index-url", mirror.url)
+    rwheel("install", "other", "--no-index", "--find-links", old[1].write(rwheel.cwd / "wheels").parent)
+    gone = ("--mirror", "https://mirror.example/simple=http://127.0.0.1:1/simple", "--retries", "0", "--refresh")
+    assert rwheel("install", "-U", "lib", "other", "--json", *gone).installs == {"lib": "2.0", "other": "2.0"}
+
+
+def test_the_refusal_names_a_command_that_works(rwheel, private):
+    rwheel("install", "acme", "--no-index", "--find-links", acme("1.0", "us").write(rwheel.cwd / "wheels").parent)
+    command = rwheel("install", "needy", code=1).err.partition("run `rwheel ")[2].partition("`")[0]
+    rwheel(*command.split())
+    assert author(rwheel) == "a stranger"
+
+
+def test_a_wheel_file_from_pip_is_used_again_or_the_switch_is_refused(rwheel, private):
+    file = acme("1.0", "us").write(rwheel.cwd)
+    rwheel.pip("install", file)
+    rwheel(*SWITCH)
+    assert author(rwheel) == "us"
+    file.unlink()
+    assert "may be a stranger's" in rwheel(*SWITCH, code=1).err
+    assert author(rwheel) == "us"
+
+
+@pytest.mark.parametrize("version", ["1.0", "1.5"])
+def test_what_pip_took_from_an_unknown_place_needs_proof(rwheel, private, version):
+    private.add(acme("1.5", "us"))
+    rwheel.pip_install(private, f"acme=={version}")
+    assert "may be a stranger's" in rwheel(*SWITCH, code=1).err
+    rwheel(*SWITCH, "--extra-index-url", private.url)
+    assert author(rwheel) == "us" and rwheel.venv.installed() == {"acme": version}
+
+
+@pytest.mark.parametrize("command", [SWITCH, ("doctor", "--fix")], ids=" ".join)
+def test_a_hash_is_not_dropped(rwheel, command):
+    file = acme("1.0", "us").write(rwheel.cwd / "wheels")
+    rwheel.write("r.txt", f"-f wheels\nacme==1.0 --hash=sha256:{hashlib.sha256(file.read_bytes()).hexdigest()}")
+    rwheel("install", "-r", "r.txt")
+    acme("1.0", "a stranger").write(file.parent)
+    (rwheel.venv.site / "acme.py").unlink()
+    assert rwheel(*command, "--find-links", "wheels", code=None).code != 0
+    assert not rwheel.venv.holds("by = 'a stranger'")
+
+
+@pytest.mark.parametrize("line", ["-i https://t.example/${TOKEN}/simple\nacme", "https://t.example/${TOKEN}/FILE"])
+def test_a_token_is_filled_in_again(rwheel, replica, private, line):
+    wheel = acme("1.0", "us")
+    index = replica.index("https://t.example/s3cret-t0ken/simple").add(wheel)
+    rwheel.write("r.txt", line.replace("FILE", index.file_url(wheel).partition("s3cret-t0ken/")[2]))
+    rwheel("install", "-r", "r.txt", env={"TOKEN": "s3cret-t0ken"})
+    assert "needs the variable TOKEN" in rwheel(*SWITCH, code=2).err
+    rwheel(*SWITCH, "--no-cache", env={"TOKEN": "s3cret-t0ken"})
+    assert author(rwheel) == "us"
