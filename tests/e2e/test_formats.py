@@ -106,6 +106,21 @@ def test_a_catalogue_of_format_1_chooses_for_its_own_card(rwheel, vendors):
     assert "amd-stable" in rwheel("gpu", "--gpu", "gfx1300", "--catalog", SAMPLES / "catalogue-1.toml").out
 
 
+def test_a_mask_of_format_1_is_still_set(rwheel, vendors):
+    rwheel.use_machine("igpu-and-rx-9060-xt", "gfx1036,gfx1200")
+    rwheel("install", "torch", "--verify", "off")
+    unpack("mask-1.json", rwheel.venv.path)
+    vendors.pypi.add(Wheel("app"))
+    rwheel("install", "app")
+    assert rwheel("gpu", "--json").json["mask_is_set"]
+    assert rwheel.python("import os, torch; print(os.environ['HIP_VISIBLE_DEVICES'])") == "1"
+
+
+def test_a_report_of_format_1_describes_its_machine(rwheel):
+    devices = rwheel("gpu", "--json", "--machine", SAMPLES / "report-1.json").json["devices"]
+    assert [it["target"] for it in devices if it["selected"]] == ["gfx1200"]
+
+
 @pytest.mark.parametrize("name", ["state.json", "journal.json"])
 def test_a_newer_format_is_refused_by_name_and_kept(rwheel, pypi, folder, name):
     pypi.add(Wheel("app"))
