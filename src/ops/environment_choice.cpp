@@ -176,6 +176,7 @@ Environment new_venv(const Context& context, const base::Path& folder, const Int
     if (dry_run) {
         return env::planned_venv(interpreter, folder, {});
     }
+    env::EnvironmentLock::settle_python(folder, true, context.reporter());
     auto environment = env::create_venv_alone(interpreter, folder, {.existing = env::VenvOptions::Existing::Leave},
                                               context.reporter());
     if (!environment) {

@@ -56,7 +56,14 @@ void sweep(const Environment& environment, const std::vector<HistoryEntry>& hist
     }
     for (const base::DirectoryEntry& entry : base::list_directory(environment.state_folder())) {
         if (entry.name.ends_with(".tmp")) {
-            base::try_remove_tree(environment.state_folder() / base::to_path(entry.name));
+            const base::Path left = environment.state_folder() / base::to_path(entry.name);
+            base::try_on_disk([&] {
+                // A check that was killed has kept there what it changed (see verify/write_guard.h).
+                if (base::is_directory(left)) {
+                    aside.take_from(left / "kept");
+                }
+                base::remove_tree(left);
+            });
         }
     }
 }

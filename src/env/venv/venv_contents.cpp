@@ -2,24 +2,16 @@
 
 #include "base/fs/files.h"
 #include "base/fs/temp_directory.h"
-#include "base/lists.h"
 #include "base/text/text.h"
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
 #include "env/transaction/journal.h"
 #include "env/transaction/set_aside.h"
 
-#include <array>
-
 namespace rwheel::env {
 namespace {
 
 using base::Path;
-
-/// Those of Python's venv, virtualenv and uv, in lower case.
-constexpr auto activation_scripts = std::to_array<std::string_view>(
-    {"activate", "activate.bat", "activate.csh", "activate.fish", "activate.nu", "activate.ps1", "activate.xsh",
-     "activate_this.py", "deactivate.bat", "pydoc.bat"});
 
 void remove_with_empty_parents(const Path& path, const Path& root) {
     base::remove_tree(path);
@@ -75,8 +67,8 @@ std::vector<Path> venv_scripts(const Environment& environment) {
     std::vector<Path> scripts;
     for (const base::DirectoryEntry& entry : base::list_directory(environment.scheme.scripts)) {
         const Path file = environment.scheme.scripts / base::to_path(entry.name);
-        const bool is_named_so = base::has(activation_scripts, base::to_lower(entry.name)) ||
-                                 is_pip_script(entry.name) || reserved.contains(environment.relative(file));
+        const bool is_named_so = is_activation_script(entry.name) || is_pip_script(entry.name) ||
+                                 reserved.contains(environment.relative(file));
         if (is_named_so && entry.kind != base::FileKind::Directory) {
             scripts.push_back(file);
         }

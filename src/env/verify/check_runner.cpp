@@ -147,7 +147,7 @@ class Runner {
 public:
     Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
         : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
-          sites_(sites_for_checks(environment)), guard_(environment, folder_.path()),
+          sites_(sites_for_checks(environment)), guard_(environment, folder_.path(), settings.reporter),
           progress_(checks, settings.reporter) {
         for (const auto& [name, text] : {std::pair("check.py", check_script),
                                          {"check_failure.py", check_failure_script},

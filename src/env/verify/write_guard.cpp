@@ -9,11 +9,12 @@
 #include "env/packages/paths.h"
 #include "env/state.h"
 #include "env/transaction/journal.h"
+#include "env/transaction/set_aside.h"
 
 namespace rwheel::env {
 
-WriteGuard::WriteGuard(const Environment& environment, const base::Path& scratch)
-    : environment_(environment), root_(base::real_path(environment.root())),
+WriteGuard::WriteGuard(const Environment& environment, const base::Path& scratch, base::Reporter* reporter)
+    : environment_(environment), reporter_(reporter), root_(base::real_path(environment.root())),
       folder_(root_ / Environment::state_folder_name / fmt::format("check-{}.tmp", base::unique_token())),
       spared_{folder_.parent_path(), base::real_path(scratch)}, stamp_(transaction_stamp()) {
     std::vector folders{environment.scheme.purelib, environment.scheme.platlib};
@@ -50,7 +51,7 @@ std::string WriteGuard::transaction_stamp() const {
                        time_of(Journal::file_of(environment_)));
 }
 
-bool WriteGuard::remove_new(const base::Path& folder) const {
+bool WriteGuard::remove_new(const base::Path& folder, const Clear& clear) const {
     bool has_changed = false;
     for (const base::DirectoryEntry& entry : base::list_directory(root_ / folder)) {
         const base::Path path = folder / base::to_path(entry.name);
@@ -58,16 +59,16 @@ bool WriteGuard::remove_new(const base::Path& folder) const {
             continue;
         }
         if (const auto kept = base::entry_info(folder_ / "kept" / path); !kept || kept->kind != entry.kind) {
-            base::remove_tree(root_ / path);
+            clear(path);
             has_changed = true;
         } else if (entry.kind == base::FileKind::Directory) {
-            has_changed = remove_new(path) || has_changed;
+            has_changed = remove_new(path, clear) || has_changed;
         }
     }
     return has_changed;
 }
 
-bool WriteGuard::put_back(const base::Path& folder) const {
+bool WriteGuard::put_back(const base::Path& folder, const Clear& clear) const {
     bool has_changed = false;
     for (const base::DirectoryEntry& entry : base::list_directory(folder_ / "kept" / folder)) {
         const base::Path path = folder / base::to_path(entry.name);
@@ -75,10 +76,10 @@ bool WriteGuard::put_back(const base::Path& folder) const {
         const auto now = base::entry_info(root_ / path);
         const bool is_same_kind = now && now->kind == kept.kind;
         if (is_same_kind && kept.kind == base::FileKind::Directory) {
-            has_changed = put_back(path) || has_changed;
+            has_changed = put_back(path, clear) || has_changed;
         } else if (!is_same_kind || now->size != kept.size || now->permissions != kept.permissions ||
                    (kept.kind == base::FileKind::File && now->modified_ns != kept.modified_ns)) {
-            base::remove_tree(root_ / path);
+            clear(path);
             base::move_tree(folder_ / "kept" / path, root_ / path);
             has_changed = true;
         }
@@ -94,11 +95,21 @@ bool WriteGuard::restore() const {
     bool has_changed = false;
     // `doctor` holds no lock, and must not take back another command's install.
     if (transaction_stamp() == stamp_) {
-        for (const base::Path& folder : base::exists(folder_ / "whole") ? packages_ : std::vector<base::Path>()) {
-            has_changed = remove_new(folder.lexically_relative(root_)) || has_changed;
-        }
-        has_changed = put_back({}) || has_changed;
         const std::string created = base::read_file_if_present(folder_ / "created").value_or("");
+        const bool is_whole = base::exists(folder_ / "whole");
+        base::Reporter silence;
+        SetAside aside(environment_, reporter_ != nullptr ? *reporter_ : silence);
+        const Clear clear = [&](const base::Path& path) {
+            if (is_whole && base::entry_info(root_ / path) &&
+                !base::has(base::split_lines(created), base::to_text(path))) {
+                aside.take(root_ / path, base::to_portable_text(path));
+            }
+            base::remove_tree(root_ / path);
+        };
+        for (const base::Path& folder : is_whole ? packages_ : std::vector<base::Path>()) {
+            has_changed = remove_new(folder.lexically_relative(root_), clear) || has_changed;
+        }
+        has_changed = put_back({}, clear) || has_changed;
         for (const std::string_view line : base::split_lines(created)) {
             const base::Path path = (root_ / base::to_path(line)).lexically_normal();
             if (!line.empty() && base::is_within(path, root_)) {

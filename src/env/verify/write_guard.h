@@ -1,7 +1,10 @@
 #pragma once
 
+#include "base/reporter.h"
 #include "base/text/json.h"
 #include "env/environment.h"
+
+#include <functional>
 
 namespace rwheel::env {
 
@@ -11,10 +14,12 @@ namespace rwheel::env {
 ///     kept/PATH   each file or folder as it was, laid out as the environment is
 ///     created     the paths that were absent, one on each line
 ///     whole       present if all the packages' folders are kept, so that whatever else is in them is new
+///
+/// In that last case it is not known who made a change, and it may have been the user. So what is new is set aside.
 class WriteGuard {
 public:
     /// Checks may write in `scratch`.
-    WriteGuard(const Environment& environment, const base::Path& scratch);
+    WriteGuard(const Environment& environment, const base::Path& scratch, base::Reporter* reporter);
     WriteGuard(const WriteGuard&) = delete;
     WriteGuard& operator=(const WriteGuard&) = delete;
     ~WriteGuard();
@@ -26,10 +31,13 @@ public:
 
 private:
     [[nodiscard]] std::string transaction_stamp() const;
-    bool remove_new(const base::Path& folder) const;
-    bool put_back(const base::Path& folder) const;
+    /// Clears a path from the root.
+    using Clear = std::function<void(const base::Path&)>;
+    bool remove_new(const base::Path& folder, const Clear& clear) const;
+    bool put_back(const base::Path& folder, const Clear& clear) const;
 
     const Environment& environment_;
+    base::Reporter* reporter_;
     base::Path root_;
     base::Path folder_;
     std::vector<base::Path> spared_;
