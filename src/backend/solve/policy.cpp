@@ -29,7 +29,7 @@ resolver::Indexes vendors_first(const std::vector<gpu::VendorIndex>& vendors, co
 std::vector<resolver::Indexes> ordinary_indexes(const Inputs& inputs, const spec::PackageName& name,
                                                 const std::optional<gpu::VendorIndex>& own, const std::string& label) {
     if (const auto tied = inputs.request.own_indexes.find(name); tied != inputs.request.own_indexes.end()) {
-        return {{.locations = {tied->second}, .reason = "[tool.uv.sources] names this index for it"}};
+        return {{.locations = {tied->second}, .reason = "the file that asks for it names this index"}};
     }
     std::vector<gpu::VendorIndex> vendors = own ? std::vector{*own} : std::vector<gpu::VendorIndex>();
     base::add_each_once(vendors, inputs.asked.named);

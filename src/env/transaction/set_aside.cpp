@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
+#include "env/packages/stashes.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -59,11 +60,25 @@ private:
     std::unordered_multimap<std::string, Row> rows_;
 };
 
-/// Bytecode, what an installer that was cut short had stashed, and the scripts that any venv gets.
-bool is_disposable(const std::string& path, const std::string& site, const std::string& scripts) {
-    const std::string_view in_site = path.starts_with(site) ? std::string_view(path).substr(site.size()) : "";
-    return parent_of(path).ends_with(bytecode_folder) || (is_stash_name(in_site) && base::contains(in_site, "/")) ||
+/// Bytecode, and the scripts that any venv gets.
+bool is_disposable(const std::string& path, const std::string& scripts) {
+    return parent_of(path).ends_with(bytecode_folder) ||
            (path.starts_with(scripts) && is_pip_script(path.substr(scripts.size())));
+}
+
+/// What an installer that was cut short had moved aside.
+void drop_stashed(std::vector<std::string>& paths, const Path& tree, const Environment& environment) {
+    const std::string prefix = prefix_of(environment, environment.scheme.purelib);
+    Site site{.folder = environment.scheme.purelib};
+    for (const base::DirectoryEntry& entry : base::list_directory(tree / base::to_path(prefix))) {
+        if (is_stash_name(entry.name) && entry.kind == base::FileKind::Directory) {
+            site.stashes.push_back(tree / base::to_path(prefix + entry.name));
+        }
+    }
+    for (const Path& stash : installers_stashes(site)) {
+        const std::string start = prefix + base::to_text(stash.filename()) + '/';
+        std::erase_if(paths, [&](const std::string& path) { return path.starts_with(start); });
+    }
 }
 
 void drop_vouched(std::vector<std::string>& paths, const Path& tree, const RecordedFiles& records) {
@@ -95,11 +110,11 @@ std::vector<std::string> users_files(const Path& tree, std::vector<std::string> 
             records.add(tree, parent_of(path));
         }
     }
-    const std::string site = prefix_of(environment, environment.scheme.purelib);
+    drop_stashed(paths, tree, environment);
     const std::string scripts = prefix_of(environment, environment.scheme.scripts);
     std::erase_if(paths, [&](const std::string& path) {
         // Installers leave some of their own notes out of RECORD.
-        return is_disposable(path, site, scripts) || (is_record_folder(parent_of(path)) && !records.lists(path));
+        return is_disposable(path, scripts) || (is_record_folder(parent_of(path)) && !records.lists(path));
     });
     drop_vouched(paths, tree, records);
     if (paths.empty()) {

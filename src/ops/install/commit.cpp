@@ -84,9 +84,9 @@ void tell_mask(const env::Environment& environment, const env::State& state, bas
     }
 }
 
-std::string summary_of(const Changes& changes) {
+std::string summary_of(const Changes& changes, bool moves_files) {
     if (changes.empty()) {
-        return "Changed the GPU mask";
+        return moves_files ? "Cleared what an unfinished install left" : "Changed the GPU mask";
     }
     return changes.install.empty() ? "Uninstalled " + base::counted(changes.remove.size(), "package")
                                    : "Installed " + base::counted(changes.install.size(), "package");
@@ -129,10 +129,11 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
     }
     change_.facts.may_use_gpu = mode != VerifyMode::Imports;
     place.context.reporter().activity("Installing");
+    const bool moves_files = !change_.files.removed.empty();
     transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
     change_.early_bytecode.reset();
     transaction.apply();
-    done_ = fmt::format("{} in {}", summary_of(change_.summary), switching);
+    done_ = fmt::format("{} in {}", summary_of(change_.summary, moves_files), switching);
 }
 
 env::Verdict AppliedChange::verify() {
