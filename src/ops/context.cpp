@@ -1,7 +1,7 @@
 #include "ops/context.h"
 
-#include "base/fs/files.h"
 #include "base/text/url_text.h"
+#include "ops/inputs/toml_file.h"
 
 #include <mutex>
 
@@ -50,7 +50,7 @@ const gpu::Catalogue& Context::catalogue() const {
     const std::scoped_lock lock(shared_->mutex);
     if (!shared_->catalogue) {
         const std::string text =
-            base::looks_like_url(source) ? client().text(source) : base::read_text_file(base::to_path(source));
+            base::looks_like_url(source) ? client().text(source) : read_toml_text(base::to_path(source));
         shared_->catalogue = gpu::Catalogue::parse(text, base::without_credentials(source)).value();
     }
     return *shared_->catalogue;

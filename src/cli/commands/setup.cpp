@@ -11,6 +11,7 @@
 #include "cli/settings/saved.h"
 #include "cli/settings/translate.h"
 #include "env/python/discovery.h"
+#include "env/transaction/environment_lock.h"
 #include "ops/shim/pip_shim.h"
 
 #include <algorithm>
@@ -163,6 +164,8 @@ private:
                 job.setup.record_requests();
             }
             if (job.shim) {
+                // Another command's change would take the shim's drafts for leftovers.
+                const env::EnvironmentLock lock(job.report.environment, session_.console());
                 ops::install_pip_shim(job.report.environment, *job.shim);
             }
             if (job.has_work()) {

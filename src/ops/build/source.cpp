@@ -7,6 +7,7 @@
 #include "base/text/format.h"
 #include "base/text/url_text.h"
 #include "ops/build/git.h"
+#include "ops/inputs/toml_file.h"
 #include "ops/stopwatch.h"
 #include "spec/filename.h"
 #include "wheel/dist_info.h"
@@ -171,7 +172,7 @@ const base::Path& Source::folder() {
 
 spec::PyProject Source::pyproject() {
     const base::Path file = folder() / "pyproject.toml";
-    return base::exists(file) ? *spec::PyProject::parse(base::read_text_file(file), title() + "/pyproject.toml")
+    return base::exists(file) ? *spec::PyProject::parse(read_toml_text(file), title() + "/pyproject.toml")
                               : spec::PyProject();
 }
 
