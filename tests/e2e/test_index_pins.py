@@ -103,6 +103,22 @@ def test_what_pip_took_from_an_unknown_place_needs_proof(rwheel, private, versio
     assert author(rwheel) == "us" and rwheel.venv.installed() == {"acme": version}
 
 
+def test_doctor_does_not_mend_what_pip_installed_with_a_strangers_files(rwheel, private):
+    rwheel.pip_install(private, "acme==1.0")
+    (rwheel.venv.site / "acme.py").unlink()
+    assert "may be a stranger's" in rwheel("doctor", "--fix", code=1).err
+    rwheel("doctor", "--fix", "--extra-index-url", private.url)
+    assert author(rwheel) == "us"
+
+
+def test_a_repair_looks_for_other_versions_where_the_culprit_came_from(rwheel, pypi, private):
+    private.add(Wheel("acme", "1.1", files={"acme.py": "by = 'us'; old = 1"}), acme("1.2", "us"))
+    pypi.add(Wheel("stale", "1.0", ["acme"], files={"stale.py": "from acme import old"}))
+    rwheel("install", "acme", "--index-url", private.url)
+    rwheel("install", "stale")
+    assert rwheel.venv.installed()["acme"] == "1.1"
+
+
 @pytest.mark.parametrize("command", [SWITCH, ("doctor", "--fix")], ids=" ".join)
 def test_a_hash_is_not_dropped(rwheel, command):
     file = acme("1.0", "us").write(rwheel.cwd / "wheels")

@@ -1,9 +1,12 @@
 #include "env/verify/uses.h"
 
+#include "base/fs/temp_directory.h"
 #include "base/os/process.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/json.h"
 #include "base/text/text.h"
+#include "env/verify/check_home.h"
 #include "env/verify/modules.h"
 
 #include <algorithm>
@@ -20,9 +23,13 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
     const base::Json plan = base::Json::Object{
         {"application", base::to_text(folder)},
         {"entries", base::Json::array_of(programs, [](const Program& it) { return base::to_text(it.entry); })}};
-    const base::Outcome outcome = base::run({.program = environment.interpreter.executable,
-                                             .arguments = {"-IB", "-c", std::string(uses_script)},
-                                             .input = plan.dump()});
+    base::Command command{.program = environment.interpreter.executable,
+                          .arguments = {"-IB", "-c", std::string(uses_script)},
+                          .input = plan.dump()};
+    // Packages' `.pth` files run as it starts.
+    const base::TempDirectory scratch(base::system_temp_directory(), "rwheel-check-");
+    CheckHome(scratch.path()).apply_to(command);
+    const base::Outcome outcome = base::run(command);
     // A .pth file may print before it does.
     const std::vector<std::string_view> lines = base::split_lines(outcome.output);
     const auto found = base::Json::parse(lines.empty() ? "" : lines.back());

@@ -3,6 +3,7 @@
 #include "backend/solve/policy.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
+#include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "ops/install/choice_record.h"
 
@@ -110,10 +111,39 @@ private:
     env::Names placed_;
 };
 
+/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated.
+bool shares_code(const env::Distribution& it, const wheel::StoredWheel& wheel) {
+    bool has_code = false;
+    for (const wheel::RecordEntry& row : it.files()) {
+        if (row.path.ends_with(".py") && !row.path.starts_with("..") && row.size > 0 && !row.hash.empty()) {
+            const wheel::StoredFile* file = wheel.find(row.path);
+            if (file != nullptr && file->hash.view() == row.hash) {
+                return true;
+            }
+            has_code = true;
+        }
+    }
+    return !has_code;
+}
+
 } // namespace
 
 bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
     return backend::is_steered(catalogue, name) || catalogue.is_support(name) || catalogue.extension(name) != nullptr;
+}
+
+void require_same_project(const env::Distribution& installed, const wheel::StoredWheel& wheel,
+                          const resolver::Artifact& artifact) {
+    if (!shares_code(installed, wheel)) {
+        base::Error error = base::not_found(
+            fmt::format("{} has none of the code of the installed {}, so it may be a stranger's",
+                        base::redacted(artifact.url()), installed),
+            fmt::format("name the place that {0} came from with --extra-index-url or --find-links, or first run "
+                        "`rwheel uninstall {0}`",
+                        installed.name()));
+        error.culprits = {installed.name().to_string()};
+        throw error;
+    }
 }
 
 Request with_index_pins(const Context& context, Request request, const env::Installed& installed,

@@ -17,6 +17,11 @@ enum class UnknownIndex {
 Request with_index_pins(const Context& context, Request request, const env::Installed& installed,
                         const env::State& state, UnknownIndex unknown = UnknownIndex::Any);
 
+/// For a package that another tool has installed, and a wheel of the same version that nobody has named. Throws unless
+/// they share some code.
+void require_same_project(const env::Distribution& installed, const wheel::StoredWheel& wheel,
+                          const resolver::Artifact& artifact);
+
 /// Whether it is a name of the torch set or another that the catalogue finds the places for.
 bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::PackageName& name);
 

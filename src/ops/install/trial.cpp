@@ -6,6 +6,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
+#include "ops/install/index_pins.h"
 #include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
 #include "ops/repair/proportion.h"
@@ -50,6 +51,21 @@ void keep_extras(const Extras& extras, resolver::Resolution& resolution) {
     for (resolver::ResolvedPackage& package : resolution.packages) {
         if (const auto earlier = extras.find(package.name()); earlier != extras.end()) {
             base::add_each_once(package.extras, earlier->second);
+        }
+    }
+}
+
+/// Nothing says where another tool took a package from, so a reinstall might bring a stranger's of that name.
+void require_same_projects(const std::vector<wheel::StoredWheel>& wheels, const Solution& solution,
+                           const Installation& installation) {
+    for (const wheel::StoredWheel& wheel : wheels) {
+        const spec::PackageName name = *spec::PackageName::parse(wheel.name);
+        const env::Distribution* present = installation.place.installed.find(name);
+        const resolver::ResolvedPackage* package = solution.resolution.find(name);
+        if (present != nullptr && package != nullptr && package->index && package->version() == present->version() &&
+            present->installer() != env::installer_name && !installation.request.own_indexes.contains(name) &&
+            !is_placed_by_catalogue(installation.place.context.catalogue(), name)) {
+            require_same_project(*present, wheel, *package->artifact);
         }
     }
 }
@@ -134,6 +150,7 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     change.facts.lenient = request.no_dependencies && !request.exact;
     // One package that stays broken is no reason to leave all the rest so.
     if (installation.cure) {
+        require_same_projects(change.wheels, solution_, installation);
         change.facts.requested.clear();
         change.facts.to_mend = installation.cure->imports;
         change.facts.to_mend.insert(installation.cure->casualties.begin(), installation.cure->casualties.end());

@@ -108,21 +108,6 @@ void override_unmet(const FormerVenv& former, const spec::Target& target, Reques
     }
 }
 
-/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated.
-bool shares_code(const env::Distribution& it, const wheel::StoredWheel& wheel) {
-    bool has_code = false;
-    for (const wheel::RecordEntry& row : it.files()) {
-        if (row.path.ends_with(".py") && !row.path.starts_with("..") && row.size > 0 && !row.hash.empty()) {
-            const wheel::StoredFile* file = wheel.find(row.path);
-            if (file != nullptr && file->hash.view() == row.hash) {
-                return true;
-            }
-            has_code = true;
-        }
-    }
-    return !has_code;
-}
-
 } // namespace
 
 env::Environment FormerVenv::environment_of(const base::Path& venv, const env::Interpreter& interpreter) {
@@ -224,15 +209,7 @@ void FormerVenv::require_same_projects(const Context& context, const Request& re
     context.reporter().activity("Fetching");
     const std::vector<wheel::StoredWheel> wheels = context.client().fetch_wheels(wanted);
     for (std::size_t i = 0; i < doubtful.size(); ++i) {
-        const env::Distribution& it = *installed.find(doubtful[i]->name());
-        if (!shares_code(it, wheels[i])) {
-            throw base::not_found(
-                fmt::format("{} has none of the code of the installed {}, so it may be a stranger's",
-                            base::redacted(doubtful[i]->artifact->url()), it),
-                fmt::format("name the place that {0} came from with --extra-index-url or --find-links, or first run "
-                            "`rwheel uninstall {0}`",
-                            it.name()));
-        }
+        require_same_project(*installed.find(doubtful[i]->name()), wheels[i], *doubtful[i]->artifact);
     }
 }
 

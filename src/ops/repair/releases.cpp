@@ -1,6 +1,7 @@
 #include "ops/repair/releases.h"
 
 #include "backend/decide/torch_request.h"
+#include "ops/install/index_pins.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
 #include "spec/filename.h"
@@ -51,14 +52,18 @@ std::vector<DatedRelease> releases_in(const FilesByVersion& listed, const resolv
 ReleaseLists::ReleaseLists(const Installation& installation)
     : installation_(installation), users_(backend::TorchRequest::read(installation.place.context.catalogue(),
                                                                       installation.request, installation.target)
-                                              .users) {}
+                                              .users),
+      index_pin_(with_index_pins(installation.place.context, installation.request, installation.place.installed,
+                                 installation.place.state)
+                     .index_pin) {}
 
 std::vector<index::Location> ReleaseLists::places_of(const spec::PackageName& name, const Solution& solution) const {
     std::vector<index::Location> places = backend::all_locations(users_);
     const resolver::ResolvedPackage* package = solution.resolution.find(name);
-    if (package != nullptr && package->index) {
-        std::erase(places, *package->index);
-        places.insert(places.begin(), *package->index);
+    const auto pin = index_pin_(name);
+    if (const auto own = package != nullptr && package->index ? package->index : pin ? pin->home : std::nullopt) {
+        std::erase(places, *own);
+        places.insert(places.begin(), *own);
     }
     return places;
 }
