@@ -10,6 +10,7 @@
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "ops/lock/download.h"
+#include "ops/repair/proportion.h"
 
 namespace rwheel::cli {
 namespace {
@@ -55,8 +56,11 @@ ops::Lock resolve(Session& session, Operands operands, const std::optional<base:
         is_of_installed || (operands == Operands::Files && !request.python_version && !request.python_platform);
     request.follows_machine = is_for_here && session.invocation().tool != Dialect::Native;
     const ops::Pins pins = output && !request.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
+    std::vector<env::LearnedBound> bounds = env::State::load(environment).bounds;
+    // A lock tries no imports, so nothing would keep such a bound in proportion.
+    std::erase_if(bounds, ops::is_for_script);
     return ops::lock(session.context(), environment.interpreter, request,
-                     {hashes, pins, is_for_here ? &environment : nullptr, env::State::load(environment).bounds});
+                     {hashes, pins, is_for_here ? &environment : nullptr, std::move(bounds)});
 }
 
 ops::RequirementsStyle style_of(const Settings& settings) {

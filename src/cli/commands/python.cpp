@@ -46,6 +46,9 @@ base::Path venv_to_switch(const Session& session) {
     if (const std::string active = base::variable("VIRTUAL_ENV").value_or(""); !active.empty()) {
         return base::absolute_path(base::to_path(active));
     }
+    if (auto folder = ops::nearest_setup_environment()) {
+        return std::move(*folder);
+    }
     for (const base::Path& folder : base::folders_up_from(base::current_directory())) {
         if (base::is_directory(folder / ".venv")) {
             return folder / ".venv";

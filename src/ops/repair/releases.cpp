@@ -1,6 +1,7 @@
 #include "ops/repair/releases.h"
 
 #include "backend/decide/torch_request.h"
+#include "base/lists.h"
 #include "ops/install/index_pins.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
@@ -80,6 +81,7 @@ const std::vector<DatedRelease>& ReleaseLists::of(const spec::PackageName& name,
     }
     FilesByVersion listed;
     bool is_claimed = false;
+    const auto pin = index_pin_(name);
     for (const index::Location& place : places_of(name, solution)) {
         // A private name must not reach the indexes behind the one that has it.
         const bool can_claim = !place.is_flat() && std::ranges::count(users_.wheelhouses, place) == 0;
@@ -93,7 +95,8 @@ const std::vector<DatedRelease>& ReleaseLists::of(const spec::PackageName& name,
         for (const index::File& file : page.files()) {
             if (const auto version = resolver::version_in(file.filename, name)) {
                 listed[version->without_local()].push_back(file);
-                is_claimed = is_claimed || (can_claim && std::ranges::count(users_.locations, place) > 0);
+                is_claimed =
+                    is_claimed || (can_claim && (base::has(users_.locations, place) || (pin && pin->home == place)));
             }
         }
     }
