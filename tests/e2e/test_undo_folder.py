@@ -83,6 +83,15 @@ def test_shared_and_overwritten_files_come_back_as_they_were(rwheel, pypi, insta
     assert rwheel.venv.snapshot() == before
 
 
+def test_a_file_that_was_missing_before_a_reinstall_is_missing_again(rwheel, install):
+    install("base", "hub==1.0")
+    (rwheel.venv.site / "hub/v1.py").unlink()
+    before = rwheel.venv.snapshot()
+    install("a", "--reinstall", "hub==1.0")
+    rwheel("undo", "a")
+    assert rwheel.venv.snapshot() == before
+
+
 def test_an_edit_to_a_version_in_between_is_set_aside(rwheel, install):
     install("a", "hub==1.0")
     (rwheel.venv.site / "hub/v1.py").unlink()

@@ -3,6 +3,7 @@
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "env/packages/paths.h"
+#include "env/transaction/listed_files.h"
 #include "env/transaction/transaction.h"
 
 #include <algorithm>
@@ -16,11 +17,8 @@ using Keys = std::set<std::string>;
 
 /// `record` is a `.dist-info` or `.egg-info` below `tree`.
 void add_listed(const base::Path& tree, const std::string& record, const Environment& environment, Keys& keys) {
-    const std::string site = record.substr(0, record.rfind('/') + 1);
-    for (const wheel::RecordEntry& row : recorded_files(tree / base::to_path(record))) {
-        if (const auto path = locate_recorded(environment, site, row.path)) {
-            keys.insert(file_key(*path));
-        }
+    for (const wheel::RecordEntry& row : listed_files(tree, record, environment)) {
+        keys.insert(file_key(row.path));
     }
     for (const std::string& name : base::list_files_below(tree / base::to_path(record))) {
         keys.insert(file_key(fmt::format("{}/{}", record, name)));

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
+#include "env/transaction/listed_files.h"
 
 #include <algorithm>
 
@@ -95,11 +96,8 @@ private:
 
     void add_files(const base::Path& tree, const std::string& record, std::set<std::string>& keys) const {
         keys.insert(file_key(record));
-        const std::string site = record.substr(0, record.rfind('/') + 1);
-        for (const wheel::RecordEntry& row : recorded_files(tree / base::to_path(record))) {
-            if (const auto path = locate_recorded(environment_, site, row.path)) {
-                keys.insert(file_key(*path));
-            }
+        for (const wheel::RecordEntry& row : listed_files(tree, record, environment_)) {
+            keys.insert(file_key(row.path));
         }
     }
 

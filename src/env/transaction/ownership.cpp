@@ -8,6 +8,7 @@
 #include "env/packages/installed.h"
 #include "env/packages/legacy.h"
 #include "env/packages/paths.h"
+#include "env/transaction/listed_files.h"
 
 #include <algorithm>
 #include <map>
@@ -115,11 +116,10 @@ public:
             if (!name) {
                 continue;
             }
-            const std::string site(record.substr(0, record.rfind('/') + 1));
-            for (const wheel::RecordEntry& row : recorded_files(arrival.payload->folder / base::to_path(record))) {
-                const std::string listed = locate_recorded(environment_, site, row.path).value_or("");
-                if (removed_.contains(file_key(listed)) && !arriving_.contains(listed) && !row.hash.empty()) {
-                    claims.push_back({listed, row.hash, name->to_string()});
+            for (const wheel::RecordEntry& row : listed_files(arrival.payload->folder, record, environment_)) {
+                if (removed_.contains(file_key(row.path)) && !arriving_.contains(row.path) && !row.hash.empty() &&
+                    is_anothers(row.path, *name)) {
+                    claims.push_back({row.path, row.hash, name->to_string()});
                 }
             }
         }
@@ -171,6 +171,16 @@ public:
 private:
     static bool differ(std::string_view one, std::string_view other) {
         return !one.empty() && !other.empty() && one != other;
+    }
+
+    /// Whether a distribution that leaves, other than `name`, lists it.
+    [[nodiscard]] bool is_anothers(const std::string& path, const spec::PackageName& name) const {
+        return std::ranges::any_of(change_.removed, [&](const Path& folder) {
+            const std::string record = environment_.relative(folder);
+            return RecordName::of(record).package != name &&
+                   std::ranges::count(listed_files(environment_.root(), record, environment_), path,
+                                      &wheel::RecordEntry::path) > 0;
+        });
     }
 
     void remove(const std::string& path, std::uint64_t size) {

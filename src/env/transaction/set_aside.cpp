@@ -9,6 +9,7 @@
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
 #include "env/packages/stashes.h"
+#include "env/transaction/listed_files.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -27,10 +28,9 @@ public:
     void add(const Path& tree, std::string_view record) {
         const Path folder = tree / base::to_path(record);
         const auto list = base::file_info(folder / (record.ends_with(".egg-info") ? "installed-files.txt" : "RECORD"));
-        const std::string site(record.substr(0, record.rfind('/') + 1));
-        for (wheel::RecordEntry& row : list ? recorded_files(folder) : std::vector<wheel::RecordEntry>()) {
-            if (const auto path = locate_recorded(environment_, site, row.path)) {
-                rows_.emplace(file_key(*path), Row{std::move(row), list->modified_ns});
+        if (list) {
+            for (const wheel::RecordEntry& row : listed_files(tree, record, environment_)) {
+                rows_.emplace(file_key(row.path), Row{row, list->modified_ns});
             }
         }
     }
