@@ -7,6 +7,7 @@
 #include "spec/target.h"
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,12 @@ struct UnsupportedSetting {
     std::string origin;
 };
 
+/// The modules of an installed release, by their hashes in RECORD.
+struct KnownCode {
+    spec::Version version;
+    std::shared_ptr<const std::set<std::string, std::less<>>> hashes;
+};
+
 /// What the user asked for, in whichever dialect, with settings and requirements files folded in.
 struct Request : resolver::Options {
     /// Requirements, constraints and index options.
@@ -64,6 +71,9 @@ struct Request : resolver::Options {
     std::set<spec::PackageName> without_uv_sources;
     /// The one index of each package that a project's `[tool.uv.sources]` ties to one.
     std::map<spec::PackageName, index::Location> own_indexes;
+
+    /// For the packages whose source is not known, and that nobody has named now.
+    std::map<spec::PackageName, KnownCode> known_code;
 
     std::optional<spec::Version> python_version;
     std::optional<spec::Platform> python_platform;

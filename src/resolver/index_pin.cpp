@@ -21,7 +21,7 @@ bool IndexPin::admits(const spec::PackageName& name, const index::Location& loca
         const auto listed = version_in(run.first_filename(), name);
         return listed && listed->without_local() == version->without_local();
     };
-    return base::has(trusted, location) || std::ranges::any_of(page.runs(), has_installed);
+    return admits_all || base::has(trusted, location) || std::ranges::any_of(page.runs(), has_installed);
 }
 
 std::string IndexPin::refusal(const spec::PackageName& name, const index::Location& location) const {

@@ -14,8 +14,11 @@ namespace rwheel::resolver {
 /// Ties an installed package to where it came from, since anybody may publish its name elsewhere. Another place
 /// supplies it only if that lists the installed release too, as a mirror does.
 struct IndexPin {
-    /// It is asked even if the command does not name it. Nothing if it is not known.
+    /// Nothing if it is not known. It is asked even if the command does not name it, which is what `adds_home` tells.
     std::optional<index::Location> home;
+    bool adds_home = false;
+    /// For what such a package newly needs, which `home` is only asked about first.
+    bool admits_all = false;
     /// These need no proof, and are asked first.
     std::vector<index::Location> trusted;
     /// Of the installed file.

@@ -101,13 +101,15 @@ private:
     void follow_pin(const IndexPin& pin) {
         std::vector<index::Location> locations = pin.trusted;
         if (pin.home) {
-            adds_home_ = !base::has(tier_.locations, *pin.home) && !base::has(tier_.wheelhouses, *pin.home);
+            adds_home_ = pin.adds_home;
             base::add_once(locations, *pin.home);
         }
         base::add_each_once(locations, tier_.locations);
         std::erase_if(locations, [&](const index::Location& it) { return base::has(tier_.wheelhouses, it); });
         tier_.locations = std::move(locations);
         tolerated_ = pin.error;
+        // With pooled indexes, a stranger's higher version would win.
+        tier_.strategy = pin.admits_all ? IndexStrategy::FirstIndex : tier_.strategy;
     }
 
     /// The user's own folders hold no stranger's code.
@@ -127,7 +129,7 @@ private:
         }
         if (page.status == index::PageStatus::Unreachable) {
             // It may have been a mirror, whose place another has taken.
-            const bool is_old_home = adds_home_ && location == *pin_->home;
+            const bool is_old_home = adds_home_ && !pin_->admits_all && location == *pin_->home;
             if (!tier_.optional && !local_folder && !is_old_home && tier_.strategy == IndexStrategy::FirstIndex) {
                 lookup_.error = lookup_.error ? lookup_.error : page.error;
                 return true;
@@ -171,7 +173,8 @@ private:
 
     [[nodiscard]] std::string usual_reason() const {
         if (adds_home_ && pages_.size() == 1 && lookup_.searched.front() == *pin_->home) {
-            return "the release that was installed came from there";
+            return pin_->admits_all ? "a package that needs it came from there"
+                                    : "the release that was installed came from there";
         }
         if (tier_.locations.size() + tier_.wheelhouses.size() + tier_.supplements.size() == 1) {
             return "it is the only index in use";

@@ -122,8 +122,9 @@ struct Options {
     std::map<spec::PackageName, std::optional<std::int64_t>> exclude_newer_for;
     Preference preference = Preference::Highest;
     spec::PythonBounds python_bounds = spec::PythonBounds::Lower;
-    /// May be empty. It is asked only about the packages that are looked up.
-    std::function<std::optional<IndexPin>(const spec::PackageName&)> index_pin;
+    /// May be empty. It is asked only about the packages that are looked up, each with the added home that a dependent
+    /// came from, if any.
+    std::function<std::optional<IndexPin>(const spec::PackageName&, const std::optional<index::Location>&)> index_pin;
 };
 
 /// Everything that a resolution depends on, besides the target and what the indexes hold.

@@ -114,10 +114,18 @@ bool Project::ready_to_choose(const VersionSet& allowed) {
     }
     if (!lookup_ && !installed_suffices(allowed)) {
         const Problem& problem = context_.problem;
-        lookup_ = try_look_up(name_, context_.policy.indexes_for(name_, problem.indexes), context_.client,
-                              problem.index_pin ? problem.index_pin(name_) : std::nullopt);
+        const auto inherited = context_.dependents_homes.find(name_);
+        const auto pin = !problem.index_pin ? std::nullopt
+                                            : problem.index_pin(name_, inherited != context_.dependents_homes.end()
+                                                                           ? std::optional(inherited->second)
+                                                                           : std::nullopt);
+        lookup_ = try_look_up(name_, context_.policy.indexes_for(name_, problem.indexes), context_.client, pin);
         if (!lookup_) {
             return false;
+        }
+        if (pin && pin->adds_home && !lookup_->releases.empty() &&
+            lookup_->releases.front().files().front()->index == pin->home.value().url()) {
+            added_home_ = pin->home;
         }
         list_candidates();
         rank_candidates();

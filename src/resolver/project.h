@@ -17,6 +17,8 @@ struct Context {
     index::Client& client;
     SourceReader& sources;
     const Policy& policy;
+    /// For each name, the home that an `IndexPin` has added for a package that needs it.
+    mutable std::map<spec::PackageName, index::Location> dependents_homes;
 };
 
 /// A version whose metadata has been read.
@@ -84,6 +86,8 @@ public:
     /// `version` with the gaps to its neighbours, so that facts about neighbours merge into one interval.
     [[nodiscard]] spec::VersionSet span(const spec::Version& version) const;
 
+    /// The place that it is listed at, if only its `IndexPin` led there.
+    [[nodiscard]] const std::optional<index::Location>& added_home() const noexcept { return added_home_; }
     /// Null if the solver has not needed an index.
     [[nodiscard]] const Lookup* lookup() const { return index_used_ ? &*lookup_ : nullptr; }
     /// Those that the solver could choose from, newest first.
@@ -129,6 +133,7 @@ private:
     std::optional<Release> installed_;
     std::optional<Obstacle> installed_obstacle_;
     std::optional<Lookup> lookup_;
+    std::optional<index::Location> added_home_;
     /// Newest first.
     std::vector<Candidate> candidates_;
     /// The same in groups, in the order to try, each of them newest first.

@@ -146,6 +146,13 @@ std::vector<Edge> Projects::edges(const Release& release, const std::optional<Pa
             append_with_overrides({dependency, release.metadata.name, release.metadata.version, extra}, edges);
         }
     }
+    if (const auto dependent = projects_.find(release.metadata.name); dependent != projects_.end()) {
+        if (const auto& home = dependent->second.added_home()) {
+            for (const Edge& edge : edges) {
+                context_.dependents_homes.try_emplace(edge.dependency.requirement.name, *home);
+            }
+        }
+    }
     return edges;
 }
 

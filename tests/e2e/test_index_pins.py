@@ -4,8 +4,9 @@ import hashlib
 
 import pytest
 from harness import SERIES
+from projects import project
 
-from fixtures.replica import Wheel
+from fixtures.replica import Sdist, Wheel
 
 SWITCH = ("python", "switch", SERIES)
 
@@ -51,6 +52,40 @@ def test_pips_pooled_indexes_do_not_replace_it(rwheel, private, pip):
     rwheel("install", "acme", "--index-url", private.url)
     assert "may be a stranger's" in pip("install", "-U", "acme", "--extra-index-url", private.url).err
     assert author(rwheel) == "us"
+
+
+def test_the_listing_of_newer_versions_asks_its_own_index(rwheel, private):
+    rwheel("install", "acme", "--index-url", private.url)
+    assert rwheel("list", "--outdated", "--json").json["packages"] == []
+
+
+@pytest.mark.parametrize("command", [("install", "-U", "suite", "--refresh"), ("doctor", "--fix")], ids=" ".join)
+def test_what_it_newly_needs_is_looked_for_there_first(rwheel, pypi, private, command):
+    pypi.add(Wheel("public"))
+    private.add(Wheel("suite", "1.0", ["acme", "public"] if "doctor" in command else []))
+    rwheel("install", "suite", "--no-deps", "--index-url", private.url)
+    private.add(Wheel("suite", "2.0", ["acme", "public"]))
+    rwheel(*command)
+    assert author(rwheel) == "us" and "public" in rwheel.venv.installed()
+
+
+@pytest.mark.parametrize("command", [SWITCH, ("doctor", "--fix")], ids=" ".join)
+def test_a_strangers_source_archive_is_not_built(rwheel, pypi, private, builds, command):
+    pypi.remove("acme")
+    pypi.add(Sdist("acme", files=project("acme")))
+    rwheel.pip_install(private, "acme==1.0")
+    (rwheel.venv.site / "acme.py").unlink()
+    assert "may be a stranger's" in rwheel(*command, code=1).err
+    assert builds() == []
+
+
+def test_a_locks_hash_of_one_wheel_does_not_bind_the_wheel_for_another_python(rwheel, pypi):
+    minor = SERIES.partition(".")[2]
+    pypi.add(Wheel("fast", tag="cp38-abi3-manylinux_2_17_x86_64"))
+    rwheel("lock", "fast", "-o", "pylock.toml")
+    rwheel("sync", "pylock.toml")
+    pypi.add(Wheel("fast", tag=f"cp3{minor}-cp3{minor}-manylinux_2_17_x86_64"))
+    assert f"cp3{minor}" in rwheel(*SWITCH, "--refresh", "--json").urls["fast"]
 
 
 def test_naming_it_with_another_index_changes_that(rwheel, private):

@@ -1,7 +1,9 @@
 """`python switch` is a transaction: all or nothing, under the lock, and with nothing of the user's lost."""
 
 import json
+import os
 import shutil
+import time
 
 import pytest
 from harness import SERIES, wait_until
@@ -130,8 +132,10 @@ def test_any_command_after_a_killed_switch_finds_the_old_venv(rwheel, pypi, comm
     gate.touch()
     process.communicate()
     (rwheel.venv.site / "saved-since.bin").write_text("weights")
+    rwheel.pip("install", Wheel("by-pip").write(rwheel.cwd))
     rwheel.write("requirements.txt", "other")
-    assert "was cut short" in rwheel(*command).err
+    told = rwheel(*command).err
+    assert "was cut short" in told and "`rwheel install by-pip`" in told
     assert "slow" in rwheel.venv.installed() and rwheel.venv.holds("weights")
 
 
@@ -141,6 +145,25 @@ def test_a_pin_that_was_left_unmet_stays_so(rwheel, pypi):
     rwheel("install", "lib==2.0")
     rwheel(*SWITCH)
     assert rwheel.venv.installed() == {"app": "1.0", "lib": "2.0"}
+
+
+def test_the_pip_and_setuptools_of_another_python_are_renewed(rwheel, pypi):
+    with_resources = {"setuptools/__init__.py": "", "pkg_resources/__init__.py": ""}
+    pypi.add(*(Wheel("setuptools", it, files=with_resources) for it in ("65.0", "80.0")), Wheel("setuptools", "90.0"))
+    pypi.add(Wheel("pip", "23.0"), Wheel("pip", "26.0"), Wheel("lib", "1.0"), Wheel("lib", "2.0"))
+    rwheel.pip_install(pypi, "setuptools==65.0", "pip==23.0", "lib==1.0")
+    rwheel.venv.site.parent.rename(rwheel.venv.path / "lib/python3.7")
+    rwheel(*SWITCH)
+    assert rwheel.venv.installed() == {"setuptools": "80.0", "pip": "26.0", "lib": "1.0"}
+
+
+def test_a_script_follows_the_python_and_an_edited_activation_is_named(rwheel, lived_in):
+    script, activate = lived_in.path / "bin/mine", lived_in.path / "bin/activate"
+    script.write_text(f"#!{lived_in.python}3.7\nprint('runs')")
+    script.chmod(0o755)
+    os.utime(activate, (time.time() + 60,) * 2)
+    assert "bin/activate\n" in rwheel(*SWITCH).err
+    assert rwheel.run(script).out == "runs\n"
 
 
 def test_packages_that_only_need_each_other_move_too(rwheel, pypi):

@@ -42,8 +42,14 @@ std::optional<std::string> configuration_of(const base::Path& root) {
 
 void revert_python_switch(const base::Path& root, base::Reporter& reporter) {
     if (python_switch::is_open(root)) {
+        const std::vector<std::string> others = python_switch::others_packages(root);
         python_switch::revert(root);
         reporter.note("a change of this venv's Python was cut short, and the venv is back as it was before that");
+        if (!others.empty()) {
+            reporter.warning(fmt::format(
+                "another tool had installed packages for the other Python; to have them here, run `rwheel install {}`",
+                base::join(others, " ")));
+        }
     }
 }
 

@@ -92,14 +92,16 @@ std::vector<Path> state_of(const Path& venv) {
 
 /// No RECORD vouches for these, so they would be taken for the user's.
 void remove_own_files(const Path& venv) {
-    constexpr std::int64_t time_to_make_ns = 2'000'000'000;
-    const auto made = base::file_info(venv / VenvConfig::filename);
+    for (const base::DirectoryEntry& entry : base::list_directory(venv)) {
+        if (entry.name.starts_with(VenvConfig::filename) && entry.name.ends_with(".tmp")) {
+            base::remove_file(venv / base::to_path(entry.name));
+        }
+    }
     for (const char* scripts : {"bin", "Scripts"}) {
         for (const base::DirectoryEntry& entry : base::list_directory(venv / scripts)) {
             const Path file = venv / scripts / base::to_path(entry.name);
-            const bool is_edited = made && base::entry_info(file)->modified_ns > made->modified_ns + time_to_make_ns;
             if (is_interpreter_name(entry.name) || is_pip_script(entry.name) ||
-                (is_activation_script(entry.name) && !is_edited)) {
+                (is_activation_script(entry.name) && !is_edited_since_made(file, venv))) {
                 base::remove_tree(file);
             }
         }
@@ -129,6 +131,13 @@ void discard_new_venv(const Path& venv, const Path& parked) {
 }
 
 } // namespace
+
+bool is_edited_since_made(const Path& script, const Path& venv) {
+    constexpr std::int64_t time_to_make_ns = 2'000'000'000;
+    const auto made = base::file_info(venv / VenvConfig::filename);
+    const auto edited = base::entry_info(script);
+    return made && edited && edited->modified_ns > made->modified_ns + time_to_make_ns;
+}
 
 bool is_open(const Path& venv) {
     return base::exists(venv / parked_name);
@@ -187,6 +196,24 @@ void commit(const Path& venv, const std::string& name) {
 
 void reopen(const Path& venv, const std::string& name) {
     base::rename(venv / base::to_path(name), venv / parked_name);
+}
+
+std::vector<std::string> others_packages(const Path& venv) {
+    std::vector<std::string> names;
+    if (!base::exists(venv / parked_name / VenvConfig::filename)) {
+        return names;
+    }
+    for (const Path& site : venv_sites(venv)) {
+        for (const base::DirectoryEntry& entry : base::list_directory(site)) {
+            const auto name = RecordName::of(entry.name).package;
+            if (name && !base::read_file_if_present(site / base::to_path(entry.name) / "INSTALLER")
+                             .value_or("")
+                             .starts_with(installer_name)) {
+                names.push_back(name->to_string());
+            }
+        }
+    }
+    return names;
 }
 
 void revert(const Path& venv) {

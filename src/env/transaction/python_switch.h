@@ -13,6 +13,9 @@
 /// that belongs to a venv is the new one's. Renaming the folder commits, and giving it its name back is the undo.
 namespace rwheel::env::python_switch {
 
+/// For an activation script, which no RECORD lists.
+bool is_edited_since_made(const base::Path& script, const base::Path& venv);
+
 bool is_open(const base::Path& venv);
 void begin(const base::Path& venv);
 /// What `park` moves, apart from rwheel's state: files and whole folders, from the root.
@@ -24,6 +27,8 @@ std::string free_name(const base::Path& venv);
 void commit(const base::Path& venv, const std::string& name);
 /// Opens the transaction that was committed under `name` again.
 void reopen(const base::Path& venv, const std::string& name);
+/// The packages that other tools have put in the new venv, and that a revert takes away with it.
+std::vector<std::string> others_packages(const base::Path& venv);
 /// Brings the old venv back. The new one becomes a work folder, of which the next recovery keeps what is the user's.
 /// It may be cut short and repeated.
 void revert(const base::Path& venv);

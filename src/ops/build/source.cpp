@@ -8,6 +8,7 @@
 #include "base/text/url_text.h"
 #include "ops/build/git.h"
 #include "ops/inputs/toml_file.h"
+#include "ops/install/known_code.h"
 #include "ops/stopwatch.h"
 #include "spec/filename.h"
 #include "wheel/dist_info.h"
@@ -185,6 +186,7 @@ Build& Source::build() {
         throw BuildDeferred();
     }
     if (!build_) {
+        require_known_code(setting_.request, artifact_, folder());
         const auto& places = setting_.request.wanted.build_places;
         const auto own = places.find(artifact_.direct ? artifact_.direct->url : artifact_.file->index);
         build_.emplace(setting_, BuildJob{title(), folder(), build_system(), is_editable(), config_settings(), recipe_,

@@ -15,6 +15,7 @@
 #include "ops/doctor/gpu_findings.h"
 #include "ops/foreign_changes.h"
 #include "ops/install/commit.h"
+#include "ops/install/known_code.h"
 #include "ops/pythons/switch.h"
 #include "ops/repair/search.h"
 
@@ -280,6 +281,9 @@ private:
 
     void reinstall(spec::UserRequirement requirement) {
         result_.cure.reinstall.names.insert(*requirement.name);
+        if (const env::Distribution* present = installed_.find(*requirement.name)) {
+            doubt_source(*present, context_.catalogue(), result_.cure);
+        }
         want(std::move(requirement));
     }
 

@@ -1,6 +1,7 @@
 #include "ops/inspect/versions.h"
 
 #include "base/text/format.h"
+#include "ops/install/index_pins.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
 #include "spec/filename.h"
@@ -13,12 +14,20 @@ namespace {
 /// Newest first, each with whether it has a wheel.
 using Versions = std::map<spec::Version, bool, std::greater<>>;
 
+/// For a package with a pin, only where it came from.
+std::vector<index::Location> places_for(const Request& request, const spec::PackageName& name) {
+    const auto pin = request.index_pin ? request.index_pin(name, std::nullopt) : std::nullopt;
+    return pin && pin->home && !pin->home->is_flat() && !pin->home->url().starts_with("file:")
+               ? std::vector{*pin->home}
+               : backend::all_locations(request.indexes());
+}
+
 /// Pre-releases count if they were asked for, or if there is nothing else.
 Versions versions_of(const Context& context, const spec::Target& target, const Request& request,
                      const spec::PackageName& name) {
     const resolver::FileRules rules = request.file_rules(name);
     Versions found;
-    for (const index::Location& location : backend::all_locations(request.indexes())) {
+    for (const index::Location& location : places_for(request, name)) {
         const index::Listing& page = context.client().page(location, name);
         if (page.error) {
             throw base::Error(*page.error);
@@ -77,10 +86,14 @@ AvailableVersions available_versions(const Context& context, const env::Environm
 }
 
 std::vector<ListedPackage> with_latest(const Context& context, const env::Environment& environment,
-                                       const Request& request, std::vector<ListedPackage> listing, bool outdated) {
-    for (const index::Location& location : backend::all_locations(request.indexes())) {
-        for (const ListedPackage& package : listing) {
-            context.client().prefetch_page(location, spec::PackageName::parse(package.name).value());
+                                       const Request& settings, std::vector<ListedPackage> listing, bool outdated) {
+    const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
+    const env::State state = env::State::load(environment);
+    const Request request = with_index_pins(context, settings, installed, state);
+    for (const ListedPackage& package : listing) {
+        const spec::PackageName name = spec::PackageName::parse(package.name).value();
+        for (const index::Location& location : places_for(request, name)) {
+            context.client().prefetch_page(location, name);
         }
     }
     std::vector<ListedPackage> chosen;

@@ -24,6 +24,6 @@ AvailableVersions available_versions(const Context& context, const env::Environm
 /// The packages of `listing` that have a newer release, with `latest` set, or else those that have none. A local
 /// version such as `+rocm7.2` is a vendor's build, so it is compared only with others of its kind.
 std::vector<ListedPackage> with_latest(const Context& context, const env::Environment& environment,
-                                       const Request& request, std::vector<ListedPackage> listing, bool outdated);
+                                       const Request& settings, std::vector<ListedPackage> listing, bool outdated);
 
 } // namespace rwheel::ops

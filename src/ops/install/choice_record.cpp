@@ -33,7 +33,10 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const So
         }
     }
     record.index_is_flat = package.index && package.index->is_flat();
-    record.hashes = artifact.allowed_hashes;
+    // A lock gives each file's own, which says nothing of the wheel for another Python.
+    if (package.index || (artifact.file && artifact.file->filename.ends_with("-any.whl"))) {
+        record.hashes = artifact.allowed_hashes;
+    }
     if (package.name() == env::torch_name()) {
         record.passed_backends = solution.passed_backends;
     }

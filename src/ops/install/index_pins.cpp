@@ -3,7 +3,6 @@
 #include "backend/solve/policy.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
-#include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "ops/install/choice_record.h"
 
@@ -14,9 +13,8 @@ namespace {
 
 class IndexPins {
 public:
-    IndexPins(Context context, const Request& request, const env::Installed& installed, const env::State& state,
-              UnknownIndex unknown)
-        : context_(std::move(context)), installed_(installed), state_(state), unknown_(unknown),
+    IndexPins(Context context, const Request& request, const env::Installed& installed, const env::State& state)
+        : context_(std::move(context)), installed_(installed), state_(state),
           given_(backend::all_locations(request.indexes())), no_index_(request.wanted.no_index),
           main_(index::Location::simple(request.wanted.index_url.value_or(index::Location::pypi().url())).value()) {
         std::ranges::copy_if(given_, std::back_inserter(typed_), [&](const index::Location& location) {
@@ -32,13 +30,55 @@ public:
         for (const auto& [name, location] : request.own_indexes) {
             placed_.insert(name);
         }
+        for (const auto& [name, code] : request.known_code) {
+            doubted_.insert(name);
+        }
     }
 
-    std::optional<resolver::IndexPin> operator()(const spec::PackageName& name) const {
+    std::optional<resolver::IndexPin> operator()(const spec::PackageName& name,
+                                                 const std::optional<index::Location>& of_dependent) const {
+        if (placed_.contains(name)) {
+            return std::nullopt;
+        }
+        if (installed_.find(name) != nullptr || state_.packages.contains(name)) {
+            return own_pin(name);
+        }
+        auto pin = of_dependent ? std::optional(resolver::IndexPin{.home = of_dependent, .adds_home = true})
+                                : pin_of_dependent(name);
+        if (!pin || is_placed_by_catalogue(context_.catalogue(), name)) {
+            return std::nullopt;
+        }
+        pin->admits_all = true;
+        pin->trusted = named_.contains(name) ? typed_ : std::vector<index::Location>();
+        return pin;
+    }
+
+private:
+    /// That of an installed package which needs `name`, and came from a place that this command does not ask.
+    [[nodiscard]] std::optional<resolver::IndexPin> pin_of_dependent(const spec::PackageName& name) const {
+        if (!lacked_) {
+            lacked_.emplace();
+            for (const env::Distribution& it : installed_.distributions) {
+                for (const spec::Requirement& need : it.metadata.requirements) {
+                    if (installed_.find(need.name) == nullptr) {
+                        lacked_->emplace(need.name, it.name());
+                    }
+                }
+            }
+        }
+        for (auto [each, end] = lacked_->equal_range(name); each != end; ++each) {
+            if (auto pin = own_pin(each->second); pin && pin->adds_home) {
+                return pin;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::optional<resolver::IndexPin> own_pin(const spec::PackageName& name) const {
         const env::Distribution* present = installed_.find(name);
         const auto known = state_.packages.find(name);
-        if ((known == state_.packages.end() && (present == nullptr || unknown_ == UnknownIndex::Any)) ||
-            placed_.contains(name) || is_placed_by_catalogue(context_.catalogue(), name)) {
+        const bool is_doubted = present != nullptr && doubted_.contains(name);
+        if ((known == state_.packages.end() && !is_doubted) || is_placed_by_catalogue(context_.catalogue(), name)) {
             return std::nullopt;
         }
         const ChoiceRecord choice = known != state_.packages.end() && (present == nullptr || !present->direct_url)
@@ -48,7 +88,7 @@ public:
             !choice.url.empty() && (present == nullptr || (present->installer() == env::installer_name &&
                                                            present->version().to_string() == known->second.version));
         const bool has_home = !choice.url.empty() && !is_public(choice.index.empty() ? choice.url : choice.index);
-        if (!has_home && (is_on_record || present == nullptr || unknown_ == UnknownIndex::Any)) {
+        if (!has_home && (is_on_record || !is_doubted)) {
             return std::nullopt;
         }
         resolver::IndexPin pin;
@@ -71,7 +111,6 @@ public:
         return pin;
     }
 
-private:
     /// What is there is found again through the user's own indexes, whichever mirrors those are.
     [[nodiscard]] bool is_public(const std::string& url) const {
         return url == index::Location::pypi().url() || url.starts_with("https://files.pythonhosted.org/") ||
@@ -93,6 +132,7 @@ private:
             try {
                 const std::string url = base::revealed(stored);
                 pin.home = (is_flat ? index::Location::flat(url) : index::Location::simple(url)).value();
+                pin.adds_home = true;
             } catch (const base::Error& error) {
                 pin.error = error;
             }
@@ -102,29 +142,16 @@ private:
     Context context_;
     const env::Installed& installed_;
     const env::State& state_;
-    UnknownIndex unknown_;
     std::vector<index::Location> given_;
     bool no_index_;
     index::Location main_;
     std::vector<index::Location> typed_;
     env::Names named_;
     env::Names placed_;
+    env::Names doubted_;
+    /// The names that installed packages need and that are absent, each with such a package.
+    mutable std::optional<std::multimap<spec::PackageName, spec::PackageName>> lacked_;
 };
-
-/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated.
-bool shares_code(const env::Distribution& it, const wheel::StoredWheel& wheel) {
-    bool has_code = false;
-    for (const wheel::RecordEntry& row : it.files()) {
-        if (row.path.ends_with(".py") && !row.path.starts_with("..") && row.size > 0 && !row.hash.empty()) {
-            const wheel::StoredFile* file = wheel.find(row.path);
-            if (file != nullptr && file->hash.view() == row.hash) {
-                return true;
-            }
-            has_code = true;
-        }
-    }
-    return !has_code;
-}
 
 } // namespace
 
@@ -132,23 +159,9 @@ bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::Package
     return backend::is_steered(catalogue, name) || catalogue.is_support(name) || catalogue.extension(name) != nullptr;
 }
 
-void require_same_project(const env::Distribution& installed, const wheel::StoredWheel& wheel,
-                          const resolver::Artifact& artifact) {
-    if (!shares_code(installed, wheel)) {
-        base::Error error = base::not_found(
-            fmt::format("{} has none of the code of the installed {}, so it may be a stranger's",
-                        base::redacted(artifact.url()), installed),
-            fmt::format("name the place that {0} came from with --extra-index-url or --find-links, or first run "
-                        "`rwheel uninstall {0}`",
-                        installed.name()));
-        error.culprits = {installed.name().to_string()};
-        throw error;
-    }
-}
-
 Request with_index_pins(const Context& context, Request request, const env::Installed& installed,
-                        const env::State& state, UnknownIndex unknown) {
-    request.index_pin = IndexPins(context, request, installed, state, unknown);
+                        const env::State& state) {
+    request.index_pin = IndexPins(context, request, installed, state);
     for (spec::UserRequirement& line : request.wanted.requirements) {
         const auto pinned = line.name && !line.source ? line.specifier.pinned_version() : std::nullopt;
         const env::Provenance* known = pinned ? state.provenance_of(*line.name, *pinned) : nullptr;

@@ -6,7 +6,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
-#include "ops/install/index_pins.h"
+#include "ops/install/known_code.h"
 #include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
 #include "ops/repair/proportion.h"
@@ -51,21 +51,6 @@ void keep_extras(const Extras& extras, resolver::Resolution& resolution) {
     for (resolver::ResolvedPackage& package : resolution.packages) {
         if (const auto earlier = extras.find(package.name()); earlier != extras.end()) {
             base::add_each_once(package.extras, earlier->second);
-        }
-    }
-}
-
-/// Nothing says where another tool took a package from, so a reinstall might bring a stranger's of that name.
-void require_same_projects(const std::vector<wheel::StoredWheel>& wheels, const Solution& solution,
-                           const Installation& installation) {
-    for (const wheel::StoredWheel& wheel : wheels) {
-        const spec::PackageName name = *spec::PackageName::parse(wheel.name);
-        const env::Distribution* present = installation.place.installed.find(name);
-        const resolver::ResolvedPackage* package = solution.resolution.find(name);
-        if (present != nullptr && package != nullptr && package->index && package->version() == present->version() &&
-            present->installer() != env::installer_name && !installation.request.own_indexes.contains(name) &&
-            !is_placed_by_catalogue(installation.place.context.catalogue(), name)) {
-            require_same_project(*present, wheel, *package->artifact);
         }
     }
 }
@@ -147,10 +132,14 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     transaction_.emplace(place.environment, place.state, place.context.reporter());
     PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_,
                                     installation.verification);
+    for (const wheel::StoredWheel& wheel : change.wheels) {
+        if (const resolver::ResolvedPackage* it = solution_.resolution.find(*spec::PackageName::parse(wheel.name))) {
+            require_known_code(request, it->artifact.value(), wheel);
+        }
+    }
     change.facts.lenient = request.no_dependencies && !request.exact;
     // One package that stays broken is no reason to leave all the rest so.
     if (installation.cure) {
-        require_same_projects(change.wheels, solution_, installation);
         change.facts.requested.clear();
         change.facts.to_mend = installation.cure->imports;
         change.facts.to_mend.insert(installation.cure->casualties.begin(), installation.cure->casualties.end());

@@ -1,14 +1,18 @@
 #include "ops/pythons/former_venv.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/url_text.h"
 #include "env/venv/venv.h"
+#include "env/venv/venv_config.h"
 #include "env/venv/venv_contents.h"
-#include "ops/build/source_builder.h"
+#include "env/verify/modules.h"
 #include "ops/install/choice_record.h"
 #include "ops/install/index_pins.h"
+#include "ops/install/known_code.h"
+#include "ops/seeds.h"
 #include "spec/filename.h"
 
 #include <algorithm>
@@ -29,6 +33,31 @@ std::optional<spec::DirectUrl> source_for(const env::Distribution& it, const spe
     const auto wheel = source->is_wheel() ? spec::WheelFilename::parse(source->filename()) : base::not_found("");
     const auto file = base::file_url_path(source->url);
     return wheel && (!target.tags().rank(wheel->tags) || (file && !base::is_file(*file))) ? std::nullopt : source;
+}
+
+/// Whether it was installed for that series of Python, as far as its folder tells.
+bool is_for(const spec::Target& target, const env::Distribution& it) {
+    const auto config = env::VenvConfig::read(it.site().parent_path().parent_path());
+    const std::string series = target.markers().python_version;
+    // On Windows the folder has no version in its name.
+    return config ? std::ranges::any_of(config->values,
+                                        [&](const auto& value) {
+                                            return value.first.starts_with("version") &&
+                                                   value.second.starts_with(series + ".");
+                                        })
+                  : it.site().parent_path().filename() == "python" + series;
+}
+
+/// The pip and setuptools that came with one Python often fail on a later one, but programs count on `pkg_resources`.
+spec::UserRequirement newest_with_modules_of(const env::Distribution& seed, const gpu::Catalogue& catalogue) {
+    for (const std::string& module : env::importable_modules(seed)) {
+        if (const gpu::Provider* provider = catalogue.provider_of(module); provider != nullptr &&
+                                                                           provider->requirement.name == seed.name() &&
+                                                                           !provider->requirement.specifier.empty()) {
+            return {.name = seed.name(), .specifier = provider->requirement.specifier};
+        }
+    }
+    return {.name = seed.name()};
 }
 
 class Reach {
@@ -149,7 +178,14 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
         std::vector<spec::UserRequirement> lines = lines_asked(it, state);
         const bool follows_another = it.satisfied_by || (catalogue.is_exclusive(name) && name != env::torch_name() &&
                                                          !catalogue.is_built_with_torch(name));
-        if (source) {
+        const bool is_renewed = !source && lines.empty() && !state.holds.contains(name) &&
+                                base::has(all_seeds, name.to_string()) && !is_for(target, it);
+        if (!source && !it.satisfied_by) {
+            doubt_source(it, catalogue, request);
+        }
+        if (is_renewed) {
+            lines.push_back(newest_with_modules_of(it, catalogue));
+        } else if (source) {
             std::ranges::for_each(lines, [](spec::UserRequirement& line) { line.specifier = {}; });
             lines.push_back({.name = name, .source = source});
         } else if (has_hashes && !follows_another) {
@@ -161,7 +197,9 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
             reach.add(it);
         }
         std::ranges::move(lines, std::back_inserter(request.wanted.requirements));
-        request.preferences.emplace(name, it.version());
+        if (!is_renewed) {
+            request.preferences.emplace(name, it.version());
+        }
         if (state.holds.contains(name)) {
             request.wanted.constraints.push_back({.name = name, .specifier = spec::SpecifierSet::pin(it.version())});
         }
@@ -173,44 +211,17 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
         }
     }
     override_unmet(*this, target, request);
-    request = with_index_pins(context, std::move(request), installed, state, UnknownIndex::Proven);
+    request = with_index_pins(context, std::move(request), installed, state);
     // They are read from files that are about to move.
     const auto pins = std::make_shared<std::map<spec::PackageName, std::optional<resolver::IndexPin>>>();
     for (const env::Distribution& it : installed.distributions) {
-        pins->emplace(it.name(), request.index_pin(it.name()));
+        pins->emplace(it.name(), request.index_pin(it.name(), std::nullopt));
     }
-    request.index_pin = [pins](const spec::PackageName& name) {
-        return pins->contains(name) ? pins->at(name) : std::nullopt;
+    request.index_pin = [pins, others = std::move(request.index_pin)](const spec::PackageName& name,
+                                                                      const std::optional<index::Location>& home) {
+        return pins->contains(name) ? pins->at(name) : others(name, home);
     };
     return request;
-}
-
-void FormerVenv::require_same_projects(const Context& context, const Request& request,
-                                       const env::Environment& planned) const {
-    const auto is_unknown = [&](const env::Distribution& it) {
-        const auto pin = request.index_pin(it.name());
-        return pin && pin->version && !source_for(it, planned.interpreter.target);
-    };
-    if (std::ranges::none_of(installed.distributions, is_unknown)) {
-        return;
-    }
-    SourceBuilder sources(context, planned.interpreter, request);
-    const env::Installed nothing;
-    const Solution solution = solve(context, request, {planned.interpreter.target, nothing, state}, sources);
-    std::vector<const resolver::ResolvedPackage*> doubtful;
-    std::vector<index::Wanted> wanted;
-    for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
-        const env::Distribution* it = installed.find(package.name());
-        if (it != nullptr && it->version() == package.version() && package.artifact->is_wheel() && is_unknown(*it)) {
-            doubtful.push_back(&package);
-            wanted.push_back({*package.artifact->file});
-        }
-    }
-    context.reporter().activity("Fetching");
-    const std::vector<wheel::StoredWheel> wheels = context.client().fetch_wheels(wanted);
-    for (std::size_t i = 0; i < doubtful.size(); ++i) {
-        require_same_project(*installed.find(doubtful[i]->name()), wheels[i], *doubtful[i]->artifact);
-    }
 }
 
 } // namespace rwheel::ops

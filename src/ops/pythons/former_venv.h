@@ -18,11 +18,8 @@ struct FormerVenv {
     static env::Environment environment_of(const base::Path& venv, const env::Interpreter& interpreter);
     static FormerVenv read(const base::Path& venv, const env::Interpreter& interpreter);
 
-    /// For the same packages from the same places, on `target`.
+    /// For the same packages from the same places, on `target`. It refers to this.
     [[nodiscard]] Request request_again(const Context& context, Request settings, const spec::Target& target) const;
-    /// Throws unless each package of which nothing says where it came from shares some code with the wheel of that
-    /// version which `request` would bring.
-    void require_same_projects(const Context& context, const Request& request, const env::Environment& planned) const;
 };
 
 } // namespace rwheel::ops

@@ -90,7 +90,7 @@ public:
         const env::Interpreter interpreter =
             found.venv ? env::Interpreter::query(found.base_executable, context_.cache()) : found;
         const FormerVenv& old = former(interpreter);
-        const Request request = old.request_again(context_, settings_, interpreter.target);
+        Request request = old.request_again(context_, settings_, interpreter.target);
         const env::VenvConfig config = *env::VenvConfig::read(venv_);
         const auto prompt = config.values.find("prompt");
         const env::VenvOptions kind{.existing = env::VenvOptions::Existing::Keep,
@@ -99,11 +99,16 @@ public:
                                     .system_site_packages = config.is_true("include-system-site-packages"),
                                     .relocatable = config.is_true("relocatable")};
         const std::string name = python_switch::free_name(venv_);
-        const env::Environment empty = env::planned_venv(interpreter, venv_ / base::to_path(name), kind);
+        if (kind.system_site_packages) {
+            // The new Python's own copy of a package is no substitute for the venv's.
+            for (const env::Distribution& it : old.installed.distributions) {
+                request.reinstall.names.insert(it.name());
+            }
+        }
         if (options_.dry_run) {
+            const env::Environment empty = env::planned_venv(interpreter, venv_ / base::to_path(name), kind);
             return {env::planned_venv(interpreter, venv_, kind), fill(empty, request)};
         }
-        old.require_same_projects(context_, request, empty);
         const auto shim = pip_shim_settings(old.environment);
         UsersFiles users_files(old.environment);
 

@@ -61,7 +61,7 @@ ReleaseLists::ReleaseLists(const Installation& installation)
 std::vector<index::Location> ReleaseLists::places_of(const spec::PackageName& name, const Solution& solution) const {
     std::vector<index::Location> places = backend::all_locations(users_);
     const resolver::ResolvedPackage* package = solution.resolution.find(name);
-    const auto pin = index_pin_(name);
+    const auto pin = index_pin_(name, std::nullopt);
     if (const auto own = package != nullptr && package->index ? package->index : pin ? pin->home : std::nullopt) {
         std::erase(places, *own);
         places.insert(places.begin(), *own);
@@ -81,7 +81,7 @@ const std::vector<DatedRelease>& ReleaseLists::of(const spec::PackageName& name,
     }
     FilesByVersion listed;
     bool is_claimed = false;
-    const auto pin = index_pin_(name);
+    const auto pin = index_pin_(name, std::nullopt);
     for (const index::Location& place : places_of(name, solution)) {
         // A private name must not reach the indexes behind the one that has it.
         const bool can_claim = !place.is_flat() && std::ranges::count(users_.wheelhouses, place) == 0;

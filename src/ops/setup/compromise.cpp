@@ -73,6 +73,7 @@ private:
 
     /// The cure keeps torch as it is, which only the application may overrule.
     void start() {
+        result_.request.known_code = examination_.cure.known_code;
         result_.request.gpu = examination_.cure.gpu.empty() ? result_.request.gpu : examination_.cure.gpu;
         Request free = result_.request;
         std::ranges::copy(examination_.cure.wanted.constraints, std::back_inserter(result_.request.wanted.constraints));

@@ -56,6 +56,9 @@ public:
         }
         if (changes.empty() && reversal_.entries.empty()) {
             state_after(changes).save(place_.environment);
+            place_.context.reporter().note(fmt::format(
+                "the requests of {} are forgotten; their packages stay, as others need them or had installed them",
+                word_));
         } else {
             reversal_.carry_out(place_, state_after(changes));
         }

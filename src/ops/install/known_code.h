@@ -1,0 +1,18 @@
+#pragma once
+
+#include "env/packages/installed.h"
+#include "ops/solve.h"
+#include "wheel/stored_wheel.h"
+
+// Nothing says where another tool took a package from, so to fetch it again by its name might bring a stranger's. Its
+// release must then have some of the installed code, before any of it runs.
+namespace rwheel::ops {
+
+/// Asks that proof of `installed`, unless rwheel installed it or the catalogue knows its name.
+void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request);
+
+/// These throw if the request asks proof of that release, and there is none.
+void require_known_code(const Request& request, const resolver::Artifact& artifact, const wheel::StoredWheel& wheel);
+void require_known_code(const Request& request, const resolver::Artifact& artifact, const base::Path& source_folder);
+
+} // namespace rwheel::ops
