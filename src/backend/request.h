@@ -41,7 +41,9 @@ struct UnsupportedSetting {
 /// The modules of an installed release, by their hashes in RECORD.
 struct KnownCode {
     spec::Version version;
-    std::shared_ptr<const std::set<std::string, std::less<>>> hashes;
+    /// Its WHEEL file, which has its tags.
+    std::string wheel_fields;
+    std::set<std::string, std::less<>> hashes;
 };
 
 /// What the user asked for, in whichever dialect, with settings and requirements files folded in.
@@ -73,7 +75,7 @@ struct Request : resolver::Options {
     std::map<spec::PackageName, index::Location> own_indexes;
 
     /// For the packages whose source is not known, and that nobody has named now.
-    std::map<spec::PackageName, KnownCode> known_code;
+    std::map<spec::PackageName, std::shared_ptr<const KnownCode>> known_code;
 
     std::optional<spec::Version> python_version;
     std::optional<spec::Platform> python_platform;

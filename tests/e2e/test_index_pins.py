@@ -79,6 +79,14 @@ def test_a_strangers_source_archive_is_not_built(rwheel, pypi, private, builds, 
     assert builds() == []
 
 
+@pytest.mark.parametrize(("by", "status"), [("a stranger", 1), ("us", 0)])
+def test_another_version_needs_the_installed_one_to_be_the_same_project(rwheel, pypi, private, by, status):
+    rwheel.pip_install(private, "acme==1.0")
+    pypi.add(acme("1.0", by, requires_python="<3"))
+    rwheel(*SWITCH, code=status)
+    assert rwheel.venv.installed() == {"acme": "1.0" if status else "99.0"}
+
+
 def test_a_locks_hash_of_one_wheel_does_not_bind_the_wheel_for_another_python(rwheel, pypi):
     minor = SERIES.partition(".")[2]
     pypi.add(Wheel("fast", tag="cp38-abi3-manylinux_2_17_x86_64"))

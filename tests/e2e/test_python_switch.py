@@ -79,6 +79,13 @@ def test_undo_brings_the_old_venv_back_with_its_history(rwheel, lived_in):
     assert lived_in.installed() == {}
 
 
+def test_undo_does_not_bring_back_a_venv_that_has_been_taken_from(rwheel, lived_in):
+    rwheel(*SWITCH)
+    shutil.rmtree(lived_in.path / "previous" / lived_in.site.relative_to(lived_in.path) / "kept")
+    assert "files of kept==1.0 are missing" in rwheel("undo", code=1).err
+    rwheel.python("import kept")
+
+
 def test_undo_leaves_a_switch_that_pip_has_built_on(rwheel, lived_in):
     rwheel(*SWITCH)
     rwheel.pip("install", Wheel("by-pip").write(rwheel.cwd))

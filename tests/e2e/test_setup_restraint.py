@@ -56,6 +56,15 @@ def test_a_patch_stays_though_a_file_is_missing(rwheel, comfy, pypi):
     assert "tool 1.0 lacks 1 file" in screen
 
 
+def test_a_patch_stays_while_a_missing_module_is_put_back(rwheel, comfy, pypi):
+    files = {"tool/__init__.py": "from . import part", "tool/part.py": ""}
+    is_patched = patch(rwheel, pypi, Wheel("tool", files=files))
+    (rwheel.venv.site / "tool" / "part.py").unlink()
+    set_up(rwheel)
+    assert is_patched()
+    assert rwheel.python("import tool; print(tool.patched)") == "True"
+
+
 @pytest.mark.parametrize("failure", ["OSError('libGL.so.1: cannot open shared object file')", "KeyError('config')"])
 def test_a_patch_stays_where_the_original_fails_too(rwheel, comfy, pypi, failure):
     is_patched = patch(rwheel, pypi, Wheel("tool", files={"tool/__init__.py": f"raise {failure}"}))

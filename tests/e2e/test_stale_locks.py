@@ -264,6 +264,13 @@ def test_a_stale_pylock_is_named_and_the_project_wins(pinned, rwheel, needs, tol
     assert "warning" not in rwheel("sync", "--locked").err
 
 
+def test_a_pylock_gives_way_to_a_uv_lock(pinned, rwheel):
+    pinned.write(["a<2"])
+    rwheel.run(REAL_UV, "lock", "--index-url", pinned.url)
+    assert "pylock" not in rwheel("sync", "--frozen").err
+    assert pinned.venv.installed() == {"a": "1.0"}
+
+
 def test_a_stale_pylock_keeps_its_hashes(pinned, rwheel):
     lock = rwheel.cwd / "pylock.toml"
     digest = lock.read_text().split('sha256 = "')[1][:64]

@@ -59,7 +59,7 @@ void CheckWatch::read_line(std::string_view line) {
     } else if (line == "end") {
         has_ended_ = true;
     } else if (auto result = base::Json::parse(line)) {
-        results_.push_back(std::move(*result));
+        results_.push_back(*result);
         has_result_ = true;
     }
 }

@@ -181,7 +181,7 @@ Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catal
     }
     const std::vector<std::string_view> circumstances = errors_of_circumstance(result);
     auto general = from_symptoms(base::join(circumstances, "\n"), catalogue);
-    if (!result.withheld.empty() && !circumstances.empty() && !(general && general->kind == Kind::Abi)) {
+    if (!result.withheld.empty() && !circumstances.empty() && (!general || general->kind != Kind::Abi)) {
         return {.kind = Kind::Lacking,
                 .cause = fmt::format("it may need {}, which rwheel keeps from an import check", result.withheld),
                 .remedy = "import it yourself to see whether it works"};

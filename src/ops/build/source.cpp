@@ -186,7 +186,7 @@ Build& Source::build() {
         throw BuildDeferred();
     }
     if (!build_) {
-        require_known_code(setting_.request, artifact_, folder());
+        require_known_code(setting_.context, setting_.request, artifact_, folder());
         const auto& places = setting_.request.wanted.build_places;
         const auto own = places.find(artifact_.direct ? artifact_.direct->url : artifact_.file->index);
         build_.emplace(setting_, BuildJob{title(), folder(), build_system(), is_editable(), config_settings(), recipe_,

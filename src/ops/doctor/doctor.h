@@ -54,6 +54,8 @@ struct Examination {
     std::set<spec::PackageName> edited;
     /// Those whose edits may be at fault, and that the cure reinstalls, each with the text of its failure.
     std::map<spec::PackageName, std::string> suspect_edits;
+    /// The edited files of those among them that lack files too, which may be the fault instead.
+    decltype(Cure::kept_edits) edits_beside_gaps;
 
     /// With the secrets that its URLs need. Throws if a variable for one is not set.
     [[nodiscard]] Request revealed_cure() const;

@@ -116,7 +116,14 @@ public:
                      "");
                 continue;
             }
-            if (!damage.edited.empty() && keeps_edits(it.name(), restraint)) {
+            const bool keeps = !damage.edited.empty() && keeps_edits(it.name(), restraint);
+            const bool may_lack_code = !damage.missing.empty() && !damage.edited.empty() && fails_itself(it.name()) &&
+                                       restraint.kept_edits == Restraint::KeptEdits::UnlessAtFault;
+            for (const std::string& path : may_lack_code ? damage.edited : std::vector<std::string>()) {
+                (keeps ? result_.repair.kept_edits : result_.edits_beside_gaps)[it.name()].push_back(
+                    environment_.relative(base::absolute_path(it.site() / base::to_path(path))));
+            }
+            if (keeps && !may_lack_code) {
                 if (!damage.missing.empty()) {
                     note("missing-files", Severity::Advice,
                          fmt::format("{} {} lacks {}; it is left so, as you have edited it", it.name(), it.version(),
@@ -129,7 +136,7 @@ public:
                 note("missing-files", Severity::Fixable,
                      fmt::format("{} {} lacks {}", it.name(), it.version(), some_files(damage.missing)), "");
             }
-            if (!damage.edited.empty()) {
+            if (!damage.edited.empty() && !keeps) {
                 note("edited-files", Severity::Fixable,
                      fmt::format("{} {} has edits in {}{}", it.name(), it.version(), some_files(damage.edited),
                                  damage.edit_is_shared ? "; another environment shares them through hard links" : ""),
@@ -248,13 +255,18 @@ private:
             return false;
         }
         const env::Finding* failure = verdict_.failure_of(name);
-        if (restraint.kept_edits == Restraint::KeptEdits::All || failure == nullptr || failure->use ||
-            failure->in_script || base::has(restraint.not_from_edits, failure->to_string())) {
+        if (restraint.kept_edits == Restraint::KeptEdits::All || !fails_itself(name) ||
+            base::has(restraint.not_from_edits, failure->to_string())) {
             result_.edited.insert(name);
             return true;
         }
         result_.suspect_edits.emplace(name, failure->to_string());
         return false;
+    }
+
+    [[nodiscard]] bool fails_itself(const spec::PackageName& name) const {
+        const env::Finding* failure = verdict_.failure_of(name);
+        return failure != nullptr && !failure->use && !failure->in_script;
     }
 
     /// A wheel for one kind of Linux only was built on this machine, and can be built again.

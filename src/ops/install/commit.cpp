@@ -84,7 +84,11 @@ void tell_mask(const env::Environment& environment, const env::State& state, bas
     }
 }
 
-std::string summary_of(const Changes& changes, bool moves_files) {
+std::string summary_of(const PreparedChange& change, bool moves_files) {
+    const Changes& changes = change.summary;
+    if (changes.empty() && change.undoes != 0) {
+        return "Took back the change";
+    }
     if (changes.empty()) {
         return moves_files ? "Cleared what an unfinished install left" : "Changed the GPU mask";
     }
@@ -133,7 +137,7 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
     transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
     change_.early_bytecode.reset();
     transaction.apply();
-    done_ = fmt::format("{} in {}", summary_of(change_.summary, moves_files), switching);
+    done_ = fmt::format("{} in {}", summary_of(change_, moves_files), switching);
 }
 
 env::Verdict AppliedChange::verify() {

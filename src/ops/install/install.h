@@ -18,6 +18,8 @@ struct Cure {
     std::set<spec::PackageName> imports;
     /// Those that should import once the rest is cured. Other versions are tried for any that has a second fault.
     std::set<spec::PackageName> casualties;
+    /// The edited files, from the root, of packages that are reinstalled only for the files that they lack.
+    std::map<spec::PackageName, std::vector<std::string>> kept_edits;
     /// Whether the environment is to set `mask`, or none, in place of what it sets now.
     bool changes_mask = false;
     std::optional<gpu::Mask> mask;

@@ -12,7 +12,9 @@ namespace rwheel::ops {
 void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request);
 
 /// These throw if the request asks proof of that release, and there is none.
-void require_known_code(const Request& request, const resolver::Artifact& artifact, const wheel::StoredWheel& wheel);
-void require_known_code(const Request& request, const resolver::Artifact& artifact, const base::Path& source_folder);
+void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,
+                        const wheel::StoredWheel& wheel);
+void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,
+                        const base::Path& source_folder);
 
 } // namespace rwheel::ops

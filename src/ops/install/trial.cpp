@@ -134,13 +134,26 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
                                     installation.verification);
     for (const wheel::StoredWheel& wheel : change.wheels) {
         if (const resolver::ResolvedPackage* it = solution_.resolution.find(*spec::PackageName::parse(wheel.name))) {
-            require_known_code(request, it->artifact.value(), wheel);
+            require_known_code(context, request, it->artifact.value(), wheel);
         }
     }
     change.facts.lenient = request.no_dependencies && !request.exact;
     // One package that stays broken is no reason to leave all the rest so.
     if (installation.cure) {
         change.facts.requested.clear();
+        if (!installation.cure->kept_edits.empty()) {
+            // It comes last, and so wins over the wheels' own files.
+            env::Payload& edits = change.files.added.emplace_back(
+                env::Payload{.owner = "your edits", .folder = place.environment.root(), .is_environments_own = true});
+            for (const auto& [name, paths] : installation.cure->kept_edits) {
+                const resolver::ResolvedPackage* next = solution_.resolution.find(name);
+                if (next != nullptr && next->artifact && next->version() == place.installed.find(name)->version()) {
+                    for (const std::string& path : paths) {
+                        edits.files.push_back({.path = path, .source = path});
+                    }
+                }
+            }
+        }
         change.facts.to_mend = installation.cure->imports;
         change.facts.to_mend.insert(installation.cure->casualties.begin(), installation.cure->casualties.end());
     }

@@ -166,4 +166,8 @@ std::string ProjectPylock::warning(const Changes& changes, const env::Installed&
                      unneeded.empty() ? "" : fmt::format("after `rwheel uninstall {}`, ", base::join(unneeded, " ")));
 }
 
+bool has_only_pylock(const Workspace& workspace) {
+    return base::is_file(workspace.root / "pylock.toml") && !base::is_file(workspace.root / "uv.lock");
+}
+
 } // namespace rwheel::ops

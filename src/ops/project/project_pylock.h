@@ -39,4 +39,7 @@ private:
     std::vector<std::string> unmet_;
 };
 
+/// One beside a `uv.lock` has most often been exported from that, and falls behind it.
+bool has_only_pylock(const Workspace& workspace);
+
 } // namespace rwheel::ops

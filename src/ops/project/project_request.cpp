@@ -101,7 +101,7 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
 }
 
 bool ProjectRequest::follow_pylock(const SyncOptions& options, const spec::Target& target) {
-    if (!options.follows_pylock || request_.upgrade_requested || !base::is_file(workspace_.root / "pylock.toml")) {
+    if (!options.follows_pylock || request_.upgrade_requested || !has_only_pylock(workspace_)) {
         return false;
     }
     may_leave_pylock_ = options.lock == SyncOptions::Lock::IfFresh;

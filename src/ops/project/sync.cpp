@@ -65,8 +65,7 @@ Shortfall project_shortfall(const Context& context, const Workspace& workspace, 
         try {
             Shortfall shortfall = shortfall_of(context, project.request(), target);
             shortfall.size.second += given_up;
-            if (options.follows_pylock && project.pylock() == nullptr &&
-                base::is_file(workspace.root / "pylock.toml")) {
+            if (options.follows_pylock && project.pylock() == nullptr && has_only_pylock(workspace)) {
                 shortfall = {{shortfall.size.first + 1, shortfall.size.second}, "pylock.toml cannot be followed"};
             }
             shortfall.text = shortfall.text.empty() ? "less of the lock can be kept" : shortfall.text;
@@ -139,12 +138,12 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     }
     record.preference = settings.preference;
     const spec::Target target = settings.target_from(environment.interpreter.target);
-    const std::string asked = fmt::format(
-        "{}{} {} {} {} {} {} {} {} {} {} {} {}", base::to_text(workspace.current), stamp_of_files(workspace.files()),
-        limits_in(settings), options.adds_limits, options.lock == SyncOptions::Lock::AsItIs,
-        options.follows_pylock && base::exists(workspace.root / "pylock.toml"), options.prerelease.value_or(""),
-        options.parts.to_json().dump(), options.editable, record.retargets, record.gpu, target,
-        environment.interpreter.fingerprint);
+    const std::string asked =
+        fmt::format("{}{} {} {} {} {} {} {} {} {} {} {} {}", base::to_text(workspace.current),
+                    stamp_of_files(workspace.files()), limits_in(settings), options.adds_limits,
+                    options.lock == SyncOptions::Lock::AsItIs, options.follows_pylock && has_only_pylock(workspace),
+                    options.prerelease.value_or(""), options.parts.to_json().dump(), options.editable, record.retargets,
+                    record.gpu, target, environment.interpreter.fingerprint);
     const auto stamp = [&](const SyncRecord& of) {
         return base::sha256(asked + stamp_of_files(of.local_files) + env::Installed::fingerprint(environment)).hex();
     };

@@ -3,6 +3,8 @@
 #include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
+#include "env/packages/paths.h"
 #include "env/python/discovery.h"
 #include "env/transaction/python_switch.h"
 #include "env/venv/venv.h"
@@ -77,6 +79,22 @@ env::State state_after_switch(env::State state, const env::State& old, const env
     return state;
 }
 
+/// The user is invited to take from the old venv, and to delete it.
+void require_whole(const FormerVenv& former, const env::HistoryEntry& entry) {
+    for (const env::Release& release : entry.removed) {
+        const env::Distribution* it = former.installed.find(*spec::PackageName::parse(release.name));
+        const auto is_gone = [&](const wheel::RecordEntry& row) {
+            return !base::contains(row.path, env::bytecode_folder) &&
+                   !base::entry_info(it->site() / base::to_path(row.path));
+        };
+        if (it == nullptr || std::ranges::any_of(it->files(), is_gone)) {
+            throw base::not_found(fmt::format("cannot undo `{}`: files of {} are missing from {}", entry.command,
+                                              release, base::to_text(former.environment.root())),
+                                  "go back with `rwheel python switch`, and the version of the earlier Python");
+        }
+    }
+}
+
 class PythonSwitch {
 public:
     PythonSwitch(const Context& context, const base::Path& venv, Request settings, const ChangeOptions& options)
@@ -114,11 +132,12 @@ public:
 
         const base::Path parked = python_switch::park(venv_);
         const env::Environment environment = env::create_venv(interpreter, venv_, kind);
-        Changes changes = fill(environment, request);
-        users_files.carry(parked, environment);
         if (shim) {
+            // A launcher's pip then waits for the lock, and after a kill it is the command that recovers.
             install_pip_shim(environment, *shim);
         }
+        Changes changes = fill(environment, request);
+        users_files.carry(parked, environment);
         const env::Installed installed = env::Installed::scan(environment);
         const env::State state = state_after_switch(env::State::load(environment), old.state, installed,
                                                     {.command = context_.options().command_line,
@@ -205,6 +224,7 @@ Changes undo_switch(LockedEnvironment& place, const env::HistoryEntry& entry) {
                               "install that again, or choose another with `rwheel python switch`");
     }
     FormerVenv former = FormerVenv::read(kept, place.environment.interpreter);
+    require_whole(former, entry);
     Changes changes{.remove = releases_in(place.installed)};
     for (const env::Release& release : changes.remove) {
         const spec::PackageName name = *spec::PackageName::parse(release.name);

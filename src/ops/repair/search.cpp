@@ -34,7 +34,7 @@ void learn(Position& position, const Finding& failure, env::LearnedBound bound) 
 }
 
 /// The release that a cure is for the sake of. A script's cure goes with the script, whoever's code has failed.
-const PackageName& beneficiary(const Finding& failure, const PackageName& needy) {
+PackageName beneficiary(const Finding& failure, const PackageName& needy) {
     return is_of_script(failure) ? failure.distribution : needy;
 }
 

@@ -8,8 +8,8 @@ namespace {
 
 /// Of the packages with suspect edits, those that do not import while `request` is in place.
 std::map<spec::PackageName, env::Finding> failures_under(const Request& request, LockedEnvironment& place,
-                                                         const Examination& examination) {
-    const std::optional<Cure> cure = Cure();
+                                                         const Examination& examination,
+                                                         const std::optional<Cure>& cure) {
     Installation installation(place, request, cure);
     Trial trial(installation, solve(place.context, request, installation.environment(), installation.sources),
                 place.context);
@@ -30,14 +30,17 @@ env::Names blameless_edits(LockedEnvironment& place, const Compromise& compromis
     Request keeping = compromise.request;
     for (const auto& [name, text] : examination.suspect_edits) {
         blameless.insert(name);
-        keeping.reinstall.names.erase(name);
+        if (!examination.edits_beside_gaps.contains(name)) {
+            keeping.reinstall.names.erase(name);
+        }
     }
     // A folder is installed again whenever it is named.
     std::erase_if(keeping.wanted.requirements, [&](const spec::UserRequirement& it) {
-        return it.origin.file.empty() && it.source && blameless.contains(*it.name);
+        return it.origin.file.empty() && it.source && blameless.contains(*it.name) &&
+               !examination.edits_beside_gaps.contains(*it.name);
     });
-    const auto edited = failures_under(keeping, place, examination);
-    const auto original = edited.empty() ? edited : failures_under(compromise.request, place, examination);
+    const auto edited = failures_under(keeping, place, examination, Cure{.kept_edits = examination.edits_beside_gaps});
+    const auto original = edited.empty() ? edited : failures_under(compromise.request, place, examination, Cure());
     for (const auto& [name, failure] : edited) {
         const auto left = original.find(name);
         // The edits may have hidden a second fault, which other versions can cure.
