@@ -82,7 +82,7 @@ def test_a_strangers_source_archive_is_not_built(rwheel, pypi, private, builds, 
 @pytest.mark.parametrize(("by", "status"), [("a stranger", 1), ("us", 0)])
 def test_another_version_needs_the_installed_one_to_be_the_same_project(rwheel, pypi, private, by, status):
     rwheel.pip_install(private, "acme==1.0")
-    pypi.add(acme("1.0", by, requires_python="<3"))
+    pypi.add(acme("1.0", by, requires_python=">=4"))
     rwheel(*SWITCH, code=status)
     assert rwheel.venv.installed() == {"acme": "1.0" if status else "99.0"}
 

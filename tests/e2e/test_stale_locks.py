@@ -3,6 +3,7 @@
 import pytest
 from harness import SERIES
 from projects import BACKEND, commit_all, git, project, write_project
+from shims import REAL_UV
 from test_projects import Project
 
 from fixtures.replica import Wheel
