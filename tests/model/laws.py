@@ -31,7 +31,9 @@ def summary(event):
         told = json.loads(event.result.out)
         changes = told["applications"][0] if told.get("applied") else {"remove": [], "install": []}
         return [{(it["name"], it["version"]) for it in changes[key]} for key in ("remove", "install")]
-    return [set(re.findall(rf"^ [{signs}] (\w+)==(\S+)", event.result.err, re.MULTILINE)) for signs in ("-~", "+~")]
+    # `doctor --fix` shows a plan first.
+    told = re.sub(r"(?m)^Plan:\n( .*\n)*", "", event.result.err)
+    return [set(re.findall(rf"^ [{signs}] (\w+)==(\S+)", told, re.MULTILINE)) for signs in ("-~", "+~")]
 
 
 @law
@@ -138,7 +140,9 @@ def undo_takes_back_one_folder(world, event):
         return
     own = ledger.changes_of(meant)
     asked = {requirement(line).name for _, line in ledger.outlasting(event)}
-    if taken := asked - {*after.packages} | {need for _, need in ledger.newly_unmet(event)}:
+    # One that comes back may have lacked something all along.
+    lacked = {pair for change in own for pair in change.before.unmet({}) if pair[0] in event.touched}
+    if taken := asked - {*after.packages} | {need for _, need in ledger.newly_unmet(event) - lacked}:
         yield f"it took {some(taken)}, which another needs"
     needed = {requirement(line).name for owner, line in ledger.past_requests if not is_from(owner, meant)}
     needed |= {need.name for package in after.packages.values() for need in package.needs(["more"])}

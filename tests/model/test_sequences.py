@@ -15,7 +15,8 @@ def workshop():
         yield made
 
 
-@pytest.mark.parametrize("seed", range(60))
+# The later ones have each broken a law.
+@pytest.mark.parametrize("seed", [*range(60), 75, 89, 343, 385, 475, 498, 615])
 def test_a_sequence_keeps_every_law(workshop, seed):
     outcome = run(workshop, seed)
     for law in outcome.breaches:

@@ -55,6 +55,29 @@ void keep_extras(const Extras& extras, resolver::Resolution& resolution) {
     }
 }
 
+/// An upgrade of a culprit must not get around its bound by an older release of the package that has it.
+std::vector<resolver::EarlierRequest> floors_under_bounds(const std::vector<env::LearnedBound>& bounds,
+                                                          const Request& request) {
+    const auto& lines = request.wanted.requirements;
+    std::vector<resolver::EarlierRequest> floors;
+    for (const env::LearnedBound& bound : bounds) {
+        const spec::PackageName& culprit = bound.requirement.name;
+        const bool is_upgraded =
+            request.upgrade.contains(culprit) ||
+            (request.upgrade_requested && std::ranges::count(lines, culprit, &spec::UserRequirement::name) > 0);
+        const auto is_limited = [&](const spec::UserRequirement& it) {
+            return it.name == bound.of && !it.specifier.empty();
+        };
+        if (is_upgraded && !request.exact && std::ranges::none_of(lines, is_limited)) {
+            floors.push_back(
+                {{.name = bound.of,
+                  .specifier = *spec::SpecifierSet::parse(">=" + bound.version.without_local().to_string())},
+                 "a repair"});
+        }
+    }
+    return floors;
+}
+
 Request lines_from_files(Request request) {
     std::erase_if(request.wanted.requirements, [](const spec::UserRequirement& it) { return it.origin.file.empty(); });
     return request;
@@ -73,7 +96,9 @@ Installation::Installation(LockedEnvironment& place, const Request& request, con
       sources(place.context, place.environment.interpreter, request) {}
 
 EnvironmentState Installation::environment() const {
-    return {target, place.installed, state(), true, limits_among(earlier), extras};
+    std::vector<resolver::EarlierRequest> limits = limits_among(earlier);
+    std::ranges::move(floors_under_bounds(state().bounds, request), std::back_inserter(limits));
+    return {target, place.installed, state(), true, std::move(limits), extras};
 }
 
 const spec::CoreMetadata* Installation::metadata(const Solution& solution, const spec::PackageName& name) const {

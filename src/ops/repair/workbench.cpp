@@ -152,9 +152,15 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         placed_ = record.trials;
         Position position{std::move(solution), from.bounds, trial_->verifier(uses_).try_import(target), placed_};
         // A bound belongs to one release. If that has had to go, it stays for the sake of the import that is tried.
-        for (env::LearnedBound& bound : position.bounds) {
+        const auto has_lost_release = [&](const env::LearnedBound& bound) {
             const spec::CoreMetadata* release = metadata(position, bound.of);
-            if (bound.of != bound.requirement.name && (release == nullptr || release->version != bound.version)) {
+            return bound.of != bound.requirement.name && (release == nullptr || release->version != bound.version);
+        };
+        if (metadata(position, target) == nullptr) {
+            std::erase_if(position.bounds, has_lost_release);
+        }
+        for (env::LearnedBound& bound : position.bounds) {
+            if (has_lost_release(bound)) {
                 bound.of = target;
                 bound.version = metadata(position, target)->version;
             }

@@ -97,7 +97,13 @@ private:
 
     /// An extra is in use if a request names it, or a requirement that is in use itself.
     void find_needs() {
+        // The requests that the entries had ended come back, and those that they made go with them.
+        env::Requests standing = reversal_.state_after(place_).requested;
         for (const auto& [name, requests] : place_.state.requested) {
+            std::ranges::copy_if(requests, std::back_inserter(standing[name]),
+                                 [&](const env::UserRequest& it) { return !owners_.contains(it.owner); });
+        }
+        for (const auto& [name, requests] : standing) {
             for (const env::UserRequest& request : requests) {
                 if (const auto need = spec::Requirement::parse(request.requirement)) {
                     needs_.push_back({*need, std::nullopt, request.source(), owners_.contains(request.owner)});
@@ -229,12 +235,28 @@ private:
         return shared;
     }
 
+    [[nodiscard]] env::Names needs_of_returning() const {
+        const env::Environment& environment = place_.environment;
+        env::Names names;
+        for (const HistoryEntry& entry : reversal_.entries) {
+            const base::Path site = env::replaced_tree(entry, environment) /
+                                    base::to_path(environment.relative(environment.scheme.purelib));
+            for (const env::Distribution& it :
+                 env::Installed::scan(env::Environment::in_folder(environment.interpreter, site)).distributions) {
+                std::ranges::transform(it.metadata.requirements, std::inserter(names, names.end()),
+                                       &spec::Requirement::name);
+            }
+        }
+        return names;
+    }
+
     /// What such a change added goes if nothing else needs it.
     void add_shared_moves() {
         const std::map<spec::PackageName, env::Move> shared = shared_moves();
+        const env::Names needed_again = shared.empty() ? env::Names() : needs_of_returning();
         env::Names added;
         for (const auto& [name, move] : shared) {
-            if (move.was.empty() && reversal_.leaving.insert(name).second) {
+            if (move.was.empty() && !needed_again.contains(name) && reversal_.leaving.insert(name).second) {
                 added.insert(name);
             }
         }
