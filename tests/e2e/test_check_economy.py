@@ -120,6 +120,36 @@ def test_where_torch_looked_for_an_arrival_only_the_module_that_looked_is_import
     assert "app" in imported("install", "lib==2", "--no-deps")
 
 
+@pytest.mark.parametrize(
+    ("source", "is_repeated"),
+    [
+        ("is_extra_available = False", False),
+        ("if False: from . import unused", False),
+        ("import helper", True),
+        ("import middle", True),
+        ("from torch import (\n    HAS_EXTRA,\n)", True),
+        ("import torch as t\nflag = t.HAS_EXTRA", True),
+        ("from torch import FAST\nif FAST:\n    import extra", True),
+    ],
+)
+def test_what_a_helper_of_torch_looked_for_repeats_only_the_checks_that_may_ask(imported, pypi, source, is_repeated):
+    pypi.add(package("torch", "from helper import FAST; HAS_EXTRA = FAST", requires=["helper"]), package("extra"))
+    pypi.add(package("helper", "import importlib.util as u; FAST = bool(u.find_spec('ex' + 'tra'))"))
+    pypi.add(package("middle", "import torch\nfrom helper import FAST"))
+    unused = {"app/unused.py": "import torch, helper, extra; torch.HAS_EXTRA"}
+    pypi.add(package("app", f"import torch\n{source}", requires=["torch", "middle"], **unused))
+    imported("install", "app")
+    assert ("app" in imported("install", "extra")) == is_repeated
+
+
+def test_what_torch_only_notes_the_folder_of_repeats_no_check(imported, pypi):
+    rules = "import importlib.util\ndef add(name): importlib.util.find_spec(name)\nadd('ex' + 'tra')"
+    pypi.add(package("torch", **{"torch/_dynamo/trace_rules.py": rules}), package("extra"))
+    pypi.add(package("app", "import torch._dynamo.trace_rules", requires=["torch"]))
+    imported("install", "app")
+    assert imported("install", "extra") == ["extra"]
+
+
 def test_a_shared_library_repeats_the_checks_of_all_that_declare_it(imported, rwheel, pypi):
     source = "assert open(os.path.dirname(__file__) + '/../blas/libblas.so.1').read() == '1.0'"
     pypi.add(package("app", source, requires=["toolkit"]), Wheel("toolkit", "1.0", ["blas"]))

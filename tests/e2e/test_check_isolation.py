@@ -52,6 +52,12 @@ def test_a_check_cannot_rely_on_a_torch_that_it_has_not_imported(rwheel, pypi, s
     assert "zzz 1 does not import" in rwheel.rolled_back("aaa", "zzz", "--no-repair")
 
 
+def test_a_check_cannot_rely_on_a_numpy_that_it_has_not_imported(rwheel, pypi):
+    pypi.add(package("numpy", "1", "import lib.sub"))
+    publish(pypi, aaa="import numpy", bbb="import numpy, torch", zzz="import lib; lib.sub; import numpy")
+    assert "zzz 1 does not import" in rwheel.rolled_back("numpy", "aaa", "bbb", "zzz", "--no-repair")
+
+
 @pytest.mark.parametrize(
     ("torch", "source"),
     [

@@ -7,8 +7,8 @@
 #include "env/packages/paths.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
+#include <tuple>
 
 namespace rwheel::env {
 namespace {
@@ -48,8 +48,10 @@ std::vector<Batch> batches_of(const std::vector<Check>& checks, const Environmen
     const auto is_heavy = [&](std::size_t i) { return checks[i].loads_torch || reaches[i].contains("torch"); };
     Batch order(checks.size());
     std::iota(order.begin(), order.end(), 0);
+    // Once one has loaded transformers, any after it that has no use for that must start again.
     std::ranges::stable_sort(order, {}, [&](std::size_t i) {
-        return checks[i].kind == Check::Kind::Import ? reaches[i].size() : std::numeric_limits<std::size_t>::max();
+        const bool is_import = checks[i].kind == Check::Kind::Import;
+        return std::tuple(is_import ? 0 : 1, reaches[i].contains("transformers"), reaches[i].size());
     });
 
     const std::size_t first_light = std::ranges::any_of(order, is_heavy) ? 1 : 0;

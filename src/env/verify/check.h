@@ -41,7 +41,7 @@ struct Check {
     bool targets_are_present = false;
     /// If there are any, `modules` are only the seekers of these distributions' checks; see `ImportRecords`.
     std::set<spec::PackageName> stands_for;
-    /// By its metadata.
+    /// By its metadata or its last trace.
     bool loads_torch = false;
     /// Those of its modules. They count as scripts do, and come before them so that no broken script hides one.
     std::vector<Use> uses;
@@ -85,9 +85,12 @@ struct CheckResult {
     bool in_script = false;
     /// See `ImportRecords`; empty if it ended the process.
     std::vector<std::string> trace;
+    /// Those of its own packages' modules that it loaded.
+    std::vector<std::string> loaded;
     /// The top-level modules that earlier checks had loaded, where they share a process.
     std::vector<std::string> preloaded;
-    /// For words of the trace that are no loaded module, the modules that looked for them as they loaded.
+    /// For words of the trace that are no loaded module, the modules that looked for them as they loaded, and those
+    /// that led to these from torch. "" is among them if one was loaded in another way.
     std::map<std::string, std::vector<std::string>> seekers;
     /// The targets of the GPUs that torch lists, in its order.
     std::vector<std::string> devices;

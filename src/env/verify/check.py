@@ -155,7 +155,8 @@ class Checker:
         if os.getpid() != self.log.pid:
             os._exit(0)
         progress = ("number", "devices", "computing", "other_target", "in_script", "use")
-        return {**outcome, **{key: check.get(key) for key in progress}, **self.graph.take_trace()}
+        trace = self.graph.take_trace(check["modules"] + check["script_modules"])
+        return {**outcome, **{key: check.get(key) for key in progress}, **trace}
 
     def tell(self, outcome: dict[str, Any], is_alone: bool) -> None:
         """No package is blamed for what another did to the interpreter."""

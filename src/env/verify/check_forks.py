@@ -2,7 +2,7 @@
 
 A check starts in a fork of the bare interpreter. If it comes to import torch it stops: it has shown that it needs
 torch, and that it gets so far without. Those that stopped start again in forks of a process that has loaded it. One
-that could make torch load differently goes on by itself.
+that could make torch load differently goes on by itself. numpy and transformers may be such stops on the way to torch.
 
 The way to a later base is too long for each check to show it. So when one comes to such a base, that is loaded for the
 rest too. Their results stand only if they come to it as well, and have relied on nothing of it before.
@@ -26,8 +26,12 @@ if TYPE_CHECKING:
 
     Check = dict[str, Any]
 
+#: What is slow to load and may come before torch, in the order in which they are tried.
+EARLIER_BASES = ("numpy", "transformers")
 #: The modules beyond torch that take seconds to load, and that many packages import.
 LATER_BASES = ("torch._dynamo", "transformers", "transformers.modeling_utils")
+#: torch._dynamo sets the first itself, and OpenCV the others. The loader reads its path only as a process starts.
+IDLE_VARIABLES = ("TORCHINDUCTOR_CACHE_DIR", "LD_LIBRARY_PATH", "QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR")
 
 
 def shared_libraries() -> set[str]:
@@ -41,8 +45,7 @@ def shared_libraries() -> set[str]:
 
 def surroundings() -> object:
     """What the loading of a base depends on, besides its files."""
-    # torch._dynamo sets that one itself.
-    variables = {**os.environ, "TORCHINDUCTOR_CACHE_DIR": ""}
+    variables = {**os.environ, **dict.fromkeys(IDLE_VARIABLES)}
     return variables, sys.path[:3], sys.meta_path[0], sys.getdlopenflags(), shared_libraries()
 
 
@@ -117,11 +120,12 @@ class Forks:
         for check in checks:
             # The last gains nothing by stopping if no other has.
             may_stop = waiting or torch_follows or check is not checks[-1]
-            in_fork(self.run_one, check, ["torch", "transformers"] if may_stop else [], True)
+            in_fork(self.run_one, check, [*EARLIER_BASES, "torch"] if may_stop else [], True)
             waiting += [check] if self.has_stopped(check) else []
-        if early := [check for check in waiting if check["base"] == "transformers"]:
-            in_fork(self.run_up_to_torch, early)
-            waiting = [check for check in waiting if check not in early or self.has_stopped(check)]
+        for place, base in enumerate(EARLIER_BASES, 1):
+            if early := [check for check in waiting if check["base"] == base]:
+                in_fork(self.run_from_earlier, base, early, [*EARLIER_BASES[place:], "torch"])
+                waiting = [check for check in waiting if check not in early or self.has_stopped(check)]
         if waiting:
             self.run_from_here(self.load("torch", waiting))
 
@@ -167,20 +171,21 @@ class Forks:
         # In a program, a base that imports the module that is importing it would find that half made.
         return [check for check in checks if not any(name in sys.modules for name in check["loading"])]
 
-    def run_up_to_torch(self, checks: list[Check]) -> None:
-        """transformers is slow to come to torch, so it is loaded once for all that have to show the way there."""
-        stop = Stop(["torch"], [self.note_of(check) for check in checks])
-        checks = self.load("transformers", checks)
+    def run_from_earlier(self, base: str, checks: list[Check], stops: list[str]) -> None:
+        stop = Stop(stops, [self.note_of(check) for check in checks])
+        checks = self.load(base, checks)
         may_stop = surroundings() == stop.at_start
         sys.meta_path.remove(stop)
         for check in checks:
-            in_fork(self.run_one, check, ["torch"] if may_stop else [])
+            in_fork(self.run_one, check, stops if may_stop else [])
 
     def run_from_here(self, checks: list[Check]) -> None:
         for place, check in enumerate(checks):
             in_fork(self.run_one, check, LATER_BASES if check is not checks[-1] else ())
             if self.has_stopped(check):
-                in_fork(self.run_from_later, check["base"], checks[place:])
+                # With torch, transformers nearly always leads on to the first, and the way there is long.
+                base = check["base"] if LATER_BASES[0] in sys.modules else LATER_BASES[0]
+                in_fork(self.run_from_later, base, checks[place:])
                 for left in checks[place:]:
                     unfit = read_note(self.note_of(left, "unfit"))
                     if unfit != [] and not set(unfit or ()) & set(self.bases) and self.may_start(left):
@@ -188,7 +193,10 @@ class Forks:
                 return
 
     def may_start(self, check: Check) -> bool:
-        return not (self.reliance and self.reliance.has_loaded([it for it in check["modules"] if it not in self.bases]))
+        """To import a module within a base is to load that base first."""
+        bases = tuple(f"{base}." for base in self.bases)
+        outside = [module for module in check["modules"] if not f"{module}.".startswith(bases)]
+        return not (self.reliance and self.reliance.has_loaded(outside))
 
     def run_from_later(self, base: str, checks: list[Check]) -> None:
         self.reliance = self.reliance or Reliance(self.checker.graph)

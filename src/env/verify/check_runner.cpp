@@ -77,6 +77,7 @@ CheckResult result_from(const Json& json) {
             json["other_target"].text(),
             json["in_script"].boolean(),
             json["trace"].texts(),
+            json["loaded"].texts(),
             json["preloaded"].texts(),
             std::move(seekers),
             json["devices"].texts(),
@@ -266,6 +267,8 @@ private:
                               .merge_output = true,
                               .ends_descendants = true};
         home.apply_to(command);
+        // Each copy of OpenBLAS that loads would keep every other processor spinning for a tenth of a second.
+        command.variables["OPENBLAS_THREAD_TIMEOUT"] = "4";
         for (const auto& [name, value] : settings_.variables) {
             command.variables[name] = value;
         }

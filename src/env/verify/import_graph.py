@@ -45,15 +45,19 @@ class ImportGraph:
     def note(self, frame: FrameType | None, names: Iterable[str]) -> str:
         """Counts them for the module that is loading, which it returns, and for those whose functions ask, which may
         keep the answer."""
-        self.asked_in_check.update(names)
-        while frame is not None:
+        loading = ""
+        while frame is not None and not loading:
             module = frame.f_globals.get("__name__")
+            # It only notes the folders of a dozen common packages, and runs nothing of theirs.
+            if module == "torch._dynamo.trace_rules" and frame.f_code.co_name == "add":
+                return "torch"
             if isinstance(module, str) and module.partition(".")[0] not in STANDARD and module not in CHECKER:
                 self.asked_by.setdefault(module, set()).update(names)
                 if frame.f_code.co_name == "<module>" and frame.f_locals is frame.f_globals:
-                    return module
+                    loading = module
             frame = frame.f_back
-        return ""
+        self.asked_in_check.update(names)
+        return loading
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         self.seekers.setdefault(name, set()).add(self.note(sys._getframe(1), [name]))
@@ -68,8 +72,19 @@ class ImportGraph:
             self.seekers.setdefault(word, set()).add(seeker)
         return iter(())
 
-    def take_trace(self) -> dict[str, Any]:
-        """Of the check that has just ended, with the seekers of what is not loaded."""
+    def seekers_of(self, word: str, reached: set[str]) -> list[str]:
+        """With the modules that loaded them, up to one of torch's; or up to "", the check itself."""
+        found: set[str] = set()
+        fresh = self.seekers[word] & reached
+        while fresh:
+            found |= fresh
+            others = (name for name in fresh if name.partition(".")[0] not in ("", "torch"))
+            fresh = {it for name in others for it in self.seekers.get(name, [""])} - found
+        return sorted(found)
+
+    def take_trace(self, modules: list[str]) -> dict[str, Any]:
+        """Of the check that has just ended, with the seekers of what is not loaded, and what it has loaded of the
+        packages of `modules`."""
         reached: set[str] = set()
         fresh, self.asked_in_check = {*self.asked_in_check, *self.loaded_at_start}, set()
         while fresh:
@@ -83,5 +98,7 @@ class ImportGraph:
         trace = sorted(word for word in words if word and not (word in STANDARD and word in sys.modules))
         sought = (word for word in trace if word not in sys.modules and word in self.seekers)
         reached.add("")
-        seekers = {word: sorted(self.seekers[word] & reached) for word in sought}
-        return {"trace": trace, "seekers": seekers}
+        seekers = {word: self.seekers_of(word, reached) for word in sought}
+        own = {name.partition(".")[0] for name in modules}
+        loaded = [name for name in reached if name.partition(".")[0] in own and name in sys.modules]
+        return {"trace": trace, "seekers": seekers, "loaded": loaded}

@@ -65,16 +65,26 @@ bool runs_at_start(const Distribution& distribution, const std::string& path) {
     return std::ranges::any_of(base::split_lines(text), [](std::string_view it) { return it.starts_with("import"); });
 }
 
-/// What a source would say to learn what the seekers found of `arrival`.
-std::set<std::string> hints_of(const std::string& arrival, const std::set<std::string>& seekers) {
-    std::set<std::string> hints{base::to_lower(base::replace_all(arrival.substr(arrival.find(':') + 1), "-", "_"))};
-    for (const std::string& seeker : seekers) {
-        const std::string name = base::to_lower(seeker);
-        if (const std::size_t dot = name.rfind('.'); dot != std::string::npos) {
-            hints.insert({name, fmt::format("{} import {}", name.substr(0, dot), name.substr(dot + 1))});
-        }
+bool is_of_torch(const std::string& module) {
+    return top_level_of(module) == "torch";
+}
+
+Hints hints_of(const std::set<std::string>& helpers) {
+    Hints hints;
+    for (const std::string& name : helpers) {
+        hints.texts.insert(base::to_lower(name));
     }
     return hints;
+}
+
+void add_hints(const std::string& arrival, const std::set<std::string>& seekers, Hints& hints) {
+    hints.arrivals.insert(base::to_lower(base::replace_all(arrival.substr(arrival.find(':') + 1), "-", "_")));
+    for (const std::string& seeker : seekers) {
+        const std::string name = base::to_lower(seeker);
+        if (const std::size_t dot = name.rfind('.'); is_of_torch(seeker) && dot != std::string::npos) {
+            hints.texts.insert({name, fmt::format("{} import {}", name.substr(0, dot), name.substr(dot + 1))});
+        }
+    }
 }
 
 std::set<std::string> offers_of(const Distribution& distribution) {
@@ -132,6 +142,7 @@ ImportRecords ImportRecords::load(const Environment& environment) {
         if (const auto name = spec::PackageName::parse(text)) {
             Entry& entry = records.entries_[*name];
             entry = {it["stamp"].text(), words_in(it["offers"]), words_in(it["trace"]), it["failure"].text()};
+            entry.loaded = words_in(it["loaded"]);
             for (const auto& [word, modules] : it["seekers"].members()) {
                 entry.seekers[word] = words_in(modules);
             }
@@ -151,6 +162,7 @@ void ImportRecords::save(const Environment& environment) const {
                                                                         {"offers", base::join(entry.offers, " ")},
                                                                         {"trace", base::join(entry.trace, " ")},
                                                                         {"failure", entry.failure},
+                                                                        {"loaded", base::join(entry.loaded, " ")},
                                                                         {"seekers", std::move(seekers)}});
     }
     const base::Json json = base::Json::Object{
@@ -203,6 +215,8 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
             touched.untraceable.insert(name);
         }
     });
+    std::map<spec::PackageName, Words> helpers;
+    Names may_pass_on;
     for (auto& [name, entry] : entries_) {
         if (!shared_words(entry.trace, by_others).empty() || (by_others.contains(at_start) && !entry.trace.empty())) {
             entry.trace.insert(and_more);
@@ -210,22 +224,53 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
         if (by_change.contains(at_start)) {
             touched.checks.insert(name);
         }
-        Words hints;
+        Hints hints;
         for (const std::string& word : shared_words(entry.trace, by_change)) {
             const auto seekers = entry.seekers.find(word);
             if (seekers == entry.seekers.end() || gone.contains(word) || entry.trace.contains(and_more)) {
                 touched.checks.insert(name);
             } else {
-                touched.seekers[name].insert(seekers->second.begin(), seekers->second.end());
-                hints.merge(hints_of(word, seekers->second));
+                for (const std::string& it : seekers->second) {
+                    if (is_of_torch(it)) {
+                        touched.seekers[name].insert(it);
+                    } else {
+                        helpers[name].insert(top_level_of(it));
+                    }
+                }
+                add_hints(word, seekers->second, hints);
             }
         }
-        if (!hints.empty() && name != torch_name() && !touched.checks.contains(name) &&
-            mentions_any(*installed.find(name), hints)) {
+        const auto mentions = [&, &known = entry, &it = name](const Hints& wanted) {
+            return it != torch_name() &&
+                   (known.loaded.empty() || mentions_any(*installed.find(it), known.loaded, wanted));
+        };
+        if (touched.checks.contains(name) || (helpers.contains(name) && mentions(hints_of(helpers.at(name))))) {
+            may_pass_on.insert(name);
+        }
+        if (may_pass_on.contains(name) || (!hints.arrivals.empty() && mentions(hints))) {
             touched.checks.insert(name);
         }
     }
+    touched.checks.merge(with_other_ways_to(helpers, may_pass_on));
     return touched;
+}
+
+Names ImportRecords::with_other_ways_to(const std::map<spec::PackageName, Words>& helpers, const Names& touched) const {
+    Names names;
+    for (const auto& [name, packages] : helpers) {
+        for (const spec::PackageName& other : touched) {
+            const Words& offers = entries_.at(other).offers;
+            if (shared_words(packages, offers).empty() && !shared_words(entries_.at(name).trace, offers).empty()) {
+                names.insert(name);
+            }
+        }
+    }
+    return names;
+}
+
+bool ImportRecords::has_used_torch(const spec::PackageName& name) const {
+    const auto found = entries_.find(name);
+    return found != entries_.end() && found->second.trace.contains("torch");
 }
 
 Names ImportRecords::traced() const {
@@ -250,6 +295,8 @@ void ImportRecords::record(const Distribution& distribution, const Check& check,
     entry.trace.clear();
     entry.seekers.clear();
     extend(distribution.name(), result);
+    const bool needs_loaded = entry.trace.contains("torch") && distribution.name() != torch_name();
+    entry.loaded = needs_loaded ? Words(result.loaded.begin(), result.loaded.end()) : Words();
     for (const spec::PackageName& name : check.awaited) {
         entry.trace.insert(word_for(name));
         entry.seekers.erase(word_for(name));
@@ -279,9 +326,8 @@ void ImportRecords::extend(const spec::PackageName& name, const CheckResult& res
         return;
     }
     for (const auto& [word, modules] : result.seekers) {
-        // What another package has found, it may pass on to its users under any name.
-        if (modules.empty() ||
-            !std::ranges::all_of(modules, [](const std::string& it) { return top_level_of(it) == "torch"; })) {
+        // What a package of the check's own choosing has found, it may pass on under any name.
+        if (base::has(modules, "") || std::ranges::none_of(modules, is_of_torch)) {
             entry.seekers.erase(word);
         } else if (entry.seekers.contains(word) || !earlier.contains(word)) {
             entry.seekers[word].insert(modules.begin(), modules.end());

@@ -23,8 +23,9 @@ namespace rwheel::env {
 /// A `.pth` file that runs code touches every check.
 ///
 /// torch looks for dozens of packages, and each check that loads it takes seconds. So such a check also keeps its
-/// seekers, the modules of torch that did the looking. If it is touched only by an arrival that only those looked for,
-/// and its sources name neither the arrival nor them, importing those stands in for it.
+/// seekers: the modules of torch that did the looking, or had a helper do it, which is a package that they loaded. If
+/// it is touched only by an arrival that only those looked for, and the modules that it loaded of its own do not ask
+/// what they found, importing the seekers stands in for it.
 ///
 /// `.rwheel/imports.json` holds the traces, and the distributions that they were taken among. So a change that was not
 /// verified, by any tool or by an edit, shows; and without the file there is only more to check.
@@ -48,6 +49,7 @@ public:
     /// Those whose trace tells all that their check depends on.
     [[nodiscard]] Names traced() const;
 
+    [[nodiscard]] bool has_used_torch(const spec::PackageName& name) const;
     /// Of its last check; empty if that passed.
     [[nodiscard]] std::string failure_of(const spec::PackageName& name) const;
     /// `failure` is empty if it passed.
@@ -65,7 +67,12 @@ private:
         Words trace;
         std::string failure;
         std::map<std::string, Words> seekers;
+        /// Its own modules, if they led to torch.
+        Words loaded;
     };
+    /// Those of `helpers` that load one of `touched` besides their helpers, as that may pass on what these found.
+    [[nodiscard]] Names with_other_ways_to(const std::map<spec::PackageName, Words>& helpers,
+                                           const Names& touched) const;
     /// Takes out the entries that are out of date and adds those that are missing. It calls `on_change` for each.
     void renew(const Installed& installed, const Names& changed,
                const std::function<void(const spec::PackageName&, const Words& offers, bool is_gone)>& on_change);

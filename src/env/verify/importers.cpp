@@ -4,6 +4,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/thread_pool.h"
 #include "base/text/text.h"
+#include "env/packages/import_forecast.h"
 #include "env/verify/modules.h"
 
 #include <algorithm>
@@ -57,22 +58,42 @@ bool any_line(std::string_view source, ImportDepth depth, const Test& test) {
     return false;
 }
 
-template <typename Test>
-bool any_line_of(const Distribution& distribution, ImportDepth depth, const Test& test) {
+/// `test` is given the text of each whose path is wanted, and how deep to look in it.
+template <typename Filter, typename Test>
+bool any_source_of(const Distribution& distribution, ImportDepth depth, const Filter& is_wanted, const Test& test) {
     const base::Path site = distribution.site();
     return std::ranges::any_of(distribution.files(), [&](const wheel::RecordEntry& row) {
-        if (!row.path.ends_with(".py")) {
+        if (!row.path.ends_with(".py") || !is_wanted(row.path)) {
             return false;
         }
         const auto parts = base::split(row.path, '/');
-        if (std::any_of(parts.begin(), parts.end() - 1, is_stray)) {
-            return false;
-        }
         base::throw_if_interrupted();
         const bool is_first = parts.size() == 1 || (parts.size() == 2 && parts.back() == "__init__.py");
-        return any_line(base::read_file_if_present(site / base::to_path(row.path)).value_or(""),
-                        is_first ? ImportDepth::Anywhere : depth, test);
+        return test(base::read_file_if_present(site / base::to_path(row.path)).value_or(""),
+                    is_first ? ImportDepth::Anywhere : depth);
     });
+}
+
+bool is_outside_strays(std::string_view path) {
+    const auto parts = base::split(path, '/');
+    return std::none_of(parts.begin(), parts.end() - 1, is_stray);
+}
+
+std::string module_of_source(std::string_view path) {
+    path.remove_suffix(std::string_view(path.ends_with("/__init__.py") ? "/__init__.py" : ".py").size());
+    return base::replace_all(path, "/", ".");
+}
+
+/// Whether a name with `word` in it may be one of torch's, and not a variable of the source's own.
+bool takes_from_torch(std::string_view line, std::string_view word) {
+    const bool is_import = line.starts_with("from ") || line.starts_with("import ");
+    for (std::size_t at = line.find(word); at != std::string_view::npos; at = line.find(word, at + 1)) {
+        const std::size_t before = line.find_last_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", at);
+        if (base::contains(line, "torch") || (!is_import && before != std::string_view::npos && line[before] == '.')) {
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace
@@ -81,10 +102,19 @@ bool imports_any(std::string_view source, const std::set<std::string>& modules, 
     return any_line(source, depth, [&](std::string_view line) { return line_imports(line, modules); });
 }
 
-bool mentions_any(const Distribution& distribution, const std::set<std::string>& words) {
-    return any_line_of(distribution, ImportDepth::OnLoad, [&](std::string_view line) {
-        const std::string lower = line.starts_with('#') ? "" : base::to_lower(line);
-        return std::ranges::any_of(words, [&](const std::string& word) { return base::contains(lower, word); });
+bool mentions_any(const Distribution& distribution, const std::set<std::string>& modules, const Hints& hints) {
+    const auto has_hint = [&](std::string_view line) {
+        return !line.starts_with('#') && !line.starts_with(">>>") &&
+               (line_imports(line, hints.arrivals) ||
+                std::ranges::any_of(hints.texts, [&](const std::string& it) { return base::contains(line, it); }) ||
+                std::ranges::any_of(hints.arrivals, [&](const std::string& it) { return takes_from_torch(line, it); }));
+    };
+    const auto imports_hint = [&](const std::string& it) { return top_level_of(it) == "torch" && has_hint(it); };
+    const auto is_loaded = [&](std::string_view path) { return modules.contains(module_of_source(path)); };
+    return any_source_of(distribution, ImportDepth::OnLoad, is_loaded, [&](std::string_view text, ImportDepth depth) {
+        const std::string lower = base::to_lower(text);
+        // A statement may take several lines.
+        return any_line(lower, depth, has_hint) || std::ranges::any_of(imports_on_load(lower, ""), imports_hint);
     });
 }
 
@@ -92,8 +122,8 @@ std::vector<const Distribution*> importers_of(const std::set<std::string>& modul
                                               const std::vector<const Distribution*>& candidates, ImportDepth depth) {
     std::vector<const Distribution*> found(modules.empty() ? 0 : candidates.size());
     base::parallel_for(found.size(), [&](std::size_t i) {
-        const auto imports = [&](std::string_view line) { return line_imports(line, modules); };
-        found[i] = any_line_of(*candidates[i], depth, imports) ? candidates[i] : nullptr;
+        const auto imports = [&](std::string_view text, ImportDepth it) { return imports_any(text, modules, it); };
+        found[i] = any_source_of(*candidates[i], depth, is_outside_strays, imports) ? candidates[i] : nullptr;
     });
     std::erase(found, nullptr);
     return found;

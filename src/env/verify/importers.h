@@ -22,7 +22,14 @@ bool imports_any(std::string_view source, const std::set<std::string>& modules, 
 std::vector<const Distribution*> importers_of(const std::set<std::string>& modules,
                                               const std::vector<const Distribution*>& candidates, ImportDepth depth);
 
-/// Whether what its source files run as they load has one of `words` in it, in any case. They are in lower case.
-bool mentions_any(const Distribution& distribution, const std::set<std::string>& words);
+/// What a source would say to learn what torch has found. All is in lower case.
+struct Hints {
+    std::set<std::string> texts;
+    /// These count only within a name that may be torch's, as in `torch.HAS_QUANT`.
+    std::set<std::string> arrivals;
+};
+
+/// Whether what those of its `modules` run as they load has one of the hints in it, in any case.
+bool mentions_any(const Distribution& distribution, const std::set<std::string>& modules, const Hints& hints);
 
 } // namespace rwheel::env

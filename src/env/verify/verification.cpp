@@ -257,14 +257,18 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     Names affected = joined(joined(touched.checks, facts.to_mend),
                             planner.with_dependents(joined(touched.untraceable, with_data_gone(facts))));
     affected.merge(used_distributions(after, settings_.uses));
-    // Metadata and sources tell who may be affected where there is no whole trace, or where only seekers are to run:
-    // other modules may use what those have found.
+    // Metadata and sources tell who may be affected where there is no whole trace, and whether torch itself is.
     Names traced = verdict.records.value().traced();
-    std::erase_if(traced, [&](const spec::PackageName& name) { return touched.seekers.contains(name); });
+    if (touched.seekers.contains(torch_name())) {
+        traced.erase(torch_name());
+    }
     const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
     affected.merge(without(planner.with_dependents(facts.changed), traced));
     affected.merge(planner.importers(modules, joined(affected, traced), ImportDepth::OnLoad));
-    const auto imports = joined(planner.import_checks(affected), check_of_seekers(touched.seekers, affected));
+    auto imports = joined(planner.import_checks(affected), check_of_seekers(touched.seekers, affected));
+    for (Check& check : imports) {
+        check.loads_torch = check.loads_torch || verdict.records.value().has_used_torch(check.distribution);
+    }
     const auto is_support = [&](const spec::PackageName& name) { return catalogue_.is_support(name); };
     const bool may_lose_gpu =
         facts.gpu.is_present && (affected.contains(torch_name()) || std::ranges::any_of(facts.changed, is_support));
