@@ -31,9 +31,9 @@ def summary(event):
         told = json.loads(event.result.out)
         changes = told["applications"][0] if told.get("applied") else {"remove": [], "install": []}
         return [{(it["name"], it["version"]) for it in changes[key]} for key in ("remove", "install")]
-    # `doctor --fix` shows a plan first.
-    told = re.sub(r"(?m)^Plan:\n( .*\n)*", "", event.result.err)
-    return [set(re.findall(rf"^ [{signs}] (\w+)==(\S+)", told, re.MULTILINE)) for signs in ("-~", "+~")]
+    # `doctor --fix` shows a plan first, and a second list only if that has changed.
+    last = "".join(re.findall(r"(?m)(?:^ [-+~] .*\n)+", event.result.err)[-1:])
+    return [set(re.findall(rf"^ [{signs}] (\w+)==(\S+)", last, re.MULTILINE)) for signs in ("-~", "+~")]
 
 
 @law

@@ -90,7 +90,11 @@ class Ledger:
         """The change that a plain `undo` took back, and the files in which it failed to."""
         faults = []
         for change in reversed(self.changes):
-            faults.append((change, not_restored([change], event) | strayed([change], event)))
+            if change.command == "switch":
+                # The whole venv comes back, and what was saved in the other one is set aside.
+                faults.append((change, differing(change.before.venv, event.after.venv)))
+            else:
+                faults.append((change, not_restored([change], event) | strayed([change], event)))
             if not change.may_be_passed:
                 break
         else:
