@@ -2,6 +2,7 @@
 
 import pytest
 from drift import package
+from projects import project, write_project
 
 from fixtures.replica import Wheel
 
@@ -187,3 +188,11 @@ def test_only_an_extra_excuses_a_script_that_lacks_a_module(rwheel, pypi, module
     pypi.add(with_script(f"import {module}", [f"plots; extra == '{extra}'"]))
     told = rwheel("install", "board", "--no-repair").err
     assert ("has a script that does not start" not in told) == is_excused
+
+
+def test_an_editable_is_checked_for_what_it_has_come_to_import(rwheel, pypi, builds):
+    pypi.add(Wheel("hub", "1.0", files={"hub.py": "old = 1"}), Wheel("hub", "2.0", files={"hub.py": ""}))
+    folder = write_project(rwheel, "mine", project("mine"))
+    rwheel("install", "hub==1.0", "-e", folder)
+    (folder / "mine.py").write_text("from hub import old")
+    assert "mine" in rwheel.rolled_back("hub==2.0")

@@ -3,11 +3,14 @@
 #include "base/fs/files.h"
 #include "base/os/interrupt.h"
 #include "base/os/thread_pool.h"
+#include "base/text/format.h"
 #include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "env/packages/import_forecast.h"
 #include "env/verify/modules.h"
 
 #include <algorithm>
+#include <memory>
 
 namespace rwheel::env {
 namespace {
@@ -58,18 +61,47 @@ bool any_line(std::string_view source, ImportDepth depth, const Test& test) {
     return false;
 }
 
+struct SourceFile {
+    /// The folder that it is imported from.
+    std::shared_ptr<const base::Path> root;
+    std::string path;
+};
+
+/// An editable's are in its project, at the top or in `src`, and not in its RECORD.
+std::vector<SourceFile> sources_of(const Distribution& distribution) {
+    std::vector<SourceFile> sources;
+    const auto site = std::make_shared<const base::Path>(distribution.site());
+    for (wheel::RecordEntry& row : distribution.files()) {
+        sources.push_back({site, std::move(row.path)});
+    }
+    if (const auto project =
+            distribution.is_editable() ? base::file_url_path(distribution.direct_url->url) : std::nullopt) {
+        for (const std::string& module : importable_modules(distribution)) {
+            const std::string folder = base::replace_all(module, ".", "/");
+            for (const base::Path& place : {*project, *project / "src"}) {
+                const auto root = std::make_shared<const base::Path>(place);
+                sources.push_back({root, folder + ".py"});
+                for (const std::string& name : base::list_files_below(place / base::to_path(folder))) {
+                    sources.push_back({root, fmt::format("{}/{}", folder, name)});
+                }
+            }
+        }
+    }
+    std::erase_if(sources, [](const SourceFile& it) { return !it.path.ends_with(".py"); });
+    return sources;
+}
+
 /// `test` is given the text of each whose path is wanted, and how deep to look in it.
 template <typename Filter, typename Test>
 bool any_source_of(const Distribution& distribution, ImportDepth depth, const Filter& is_wanted, const Test& test) {
-    const base::Path site = distribution.site();
-    return std::ranges::any_of(distribution.files(), [&](const wheel::RecordEntry& row) {
-        if (!row.path.ends_with(".py") || !is_wanted(row.path)) {
+    return std::ranges::any_of(sources_of(distribution), [&](const SourceFile& source) {
+        if (!is_wanted(source.path)) {
             return false;
         }
-        const auto parts = base::split(row.path, '/');
+        const auto parts = base::split(source.path, '/');
         base::throw_if_interrupted();
         const bool is_first = parts.size() == 1 || (parts.size() == 2 && parts.back() == "__init__.py");
-        return test(base::read_file_if_present(site / base::to_path(row.path)).value_or(""),
+        return test(base::read_file_if_present(*source.root / base::to_path(source.path)).value_or(""),
                     is_first ? ImportDepth::Anywhere : depth);
     });
 }
