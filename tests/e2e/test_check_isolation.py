@@ -196,3 +196,9 @@ def test_an_editable_is_checked_for_what_it_has_come_to_import(rwheel, pypi, bui
     rwheel("install", "hub==1.0", "-e", folder)
     (folder / "mine.py").write_text("from hub import old")
     assert "mine" in rwheel.rolled_back("hub==2.0")
+
+
+def test_an_error_whose_class_ends_like_a_missing_names_is_still_of_the_machine(rwheel, pypi):
+    source = "class DisplayNameError(Exception): pass\nraise DisplayNameError('Bad display name')"
+    pypi.add(Wheel("tray", files={"tray.py": source}))
+    assert "it needs a display" in rwheel("install", "tray").err

@@ -69,9 +69,10 @@ const std::vector<Symptom>& symptoms() {
 
 /// Such an error quotes a name from the code, which may be spelled like any symptom: `Credentials`, or `display`.
 bool tells_of_name(std::string_view error) {
-    constexpr std::array phrases{"cannot import name", "has no attribute",   "No module named",
-                                 "NameError: ",        "keyword argument '", "positional argument"};
-    return std::ranges::any_of(phrases, [&](const char* it) { return base::contains(error, it); });
+    constexpr std::array phrases{"cannot import name", "has no attribute", "No module named", "keyword argument '",
+                                 "positional argument"};
+    return error.starts_with("NameError: ") ||
+           std::ranges::any_of(phrases, [&](const char* it) { return base::contains(error, it); });
 }
 
 /// Its errors, or the last words of a process that ended, without those about a name that the code lacks.
