@@ -46,7 +46,7 @@ def test_a_double_click_runs_setup_on_its_own_folder_and_keeps_the_window(rwheel
     terminal.wait_for("Press Enter to close")
     assert terminal.process.poll() is None
     terminal.type("\r")
-    assert terminal.finish() == 0
+    assert terminal.finish() == (0 if answer == "y" else 1)
     assert (embedded.parent / "Lib" / "site-packages" / "hub.py").exists() == (answer == "y")
 
 
