@@ -69,10 +69,17 @@ public:
         for (const Edge& edge : edges_of(next.metadata, left_out)) {
             const spec::Requirement& need = edge.dependency.requirement;
             const auto now = installed_.find(need.name);
-            if (!edge.from_extra || now == installed_.end() || need.name == next.name()) {
+            if (!edge.from_extra || need.name == next.name()) {
                 continue;
             }
             const ResolvedPackage* other = resolution_.find(need.name);
+            if (now == installed_.end()) {
+                // In another release the extra may need more.
+                if (other == nullptr && next.version() != package.metadata.version) {
+                    bystander.clashes.push_back(edge);
+                }
+                continue;
+            }
             if (!need.specifier.contains(other != nullptr ? other->version() : now->second) &&
                 (next.artifact || need.specifier.contains(now->second))) {
                 bystander.clashes.push_back(edge);

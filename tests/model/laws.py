@@ -4,7 +4,7 @@ import json
 import re
 
 from .disk import VENV, differing, requirement
-from .ledger import is_from, not_restored, paths_of, strayed
+from .ledger import folder_of, is_from, not_restored, paths_of, strayed
 from .packages import PRIVATE
 from .world import NODES, SECRETS
 
@@ -148,7 +148,10 @@ def undo_takes_back_one_folder(world, event):
     needed |= {need.name for package in after.packages.values() for need in package.needs(["more"])}
     names = set().union(*(change.names for change in own))
     spared = set().union(*paths_of({*before.packages} - names | (needed - event.touched), event))
-    if paths := not_restored(own, event, spared):
+    # In the application's folder, a whole setup may count as its own.
+    is_root = any(folder_of(it) == world.root for it in meant)
+    with_setups = [it for it in ledger.since_switch() if it in own or (is_root and it.command == "setup")]
+    if paths := min((not_restored(it, event, spared) for it in (own, with_setups)), key=len):
         yield f"{some(paths)} is not as before that folder's changes"
     shared = [change for change in ledger.since_switch() if change.command in ("setup", "switch")]
     if paths := strayed(own + shared, event):

@@ -218,7 +218,11 @@ private:
             env::add_moves(entry, all);
         }
         std::map<spec::PackageName, env::Move> shared;
-        const env::Names own = own_packages();
+        env::Names own = own_packages();
+        // What the owner's own changes found there was not theirs.
+        for (const HistoryEntry& entry : reversal_.entries) {
+            std::ranges::for_each(entry.names(), [&](const spec::PackageName& name) { own.erase(name); });
+        }
         const Changes changes = reversal_.changes(place_.installed);
         for (const auto& [owner, moves] : all) {
             const auto is_inside = [&, folder = folder_of_owner(owner)](const std::string& it) {
