@@ -17,6 +17,8 @@ struct IndexPin {
     /// Nothing if it is not known. It is asked even if the command does not name it, which is what `adds_home` tells.
     std::optional<index::Location> home;
     bool adds_home = false;
+    /// It may be a mirror of torch's index, whose few copies of other packages must not hide their newer releases.
+    bool home_is_last = false;
     /// For what such a package newly needs, which `home` is only asked about first.
     bool admits_all = false;
     /// These need no proof, and are asked first.

@@ -43,6 +43,18 @@ std::vector<ListedRelease> group_by_version(const spec::PackageName& name, const
     return sorted;
 }
 
+/// Whether a mirror of torch's index has a build for a toolkit, or a copy of one of the other page's files.
+bool is_same_project(const index::Listing& mirror, const index::Listing& other) {
+    return std::ranges::any_of(mirror.files(), [&](const index::File& file) {
+        const auto hash = spec::find_sha256(file.hashes);
+        const auto is_original = [&](const index::File& it) {
+            const auto its = spec::find_sha256(it.hashes);
+            return hash && its ? hash->hex == its->hex : it.filename == file.filename;
+        };
+        return base::contains(file.filename, "+") || std::ranges::any_of(other.files(), is_original);
+    });
+}
+
 /// Asks the indexes of one tier.
 class TierSearch {
 public:
@@ -101,10 +113,17 @@ private:
     void follow_pin(const IndexPin& pin) {
         std::vector<index::Location> locations = pin.trusted;
         if (pin.home) {
-            adds_home_ = pin.adds_home;
             base::add_once(locations, *pin.home);
         }
         base::add_each_once(locations, tier_.locations);
+        if (pin.home_is_last) {
+            std::ranges::stable_partition(locations, [&](const index::Location& it) { return it != pin.home; });
+        }
+        // Only that index can tell whether the name is a private one.
+        if (pin.admits_all && pin.error) {
+            locations = pin.trusted;
+            tier_.supplements.clear();
+        }
         std::erase_if(locations, [&](const index::Location& it) { return base::has(tier_.wheelhouses, it); });
         tier_.locations = std::move(locations);
         tolerated_ = pin.error;
@@ -129,7 +148,7 @@ private:
         }
         if (page.status == index::PageStatus::Unreachable) {
             // It may have been a mirror, whose place another has taken.
-            const bool is_old_home = adds_home_ && !pin_->admits_all && location == *pin_->home;
+            const bool is_old_home = pin_ && pin_->adds_home && !pin_->admits_all && location == *pin_->home;
             if (!tier_.optional && !local_folder && !is_old_home && tier_.strategy == IndexStrategy::FirstIndex) {
                 lookup_.error = lookup_.error ? lookup_.error : page.error;
                 return true;
@@ -164,6 +183,9 @@ private:
         }
         lookup_.searched.push_back(supplement.location);
         if (page.status == index::PageStatus::Found) {
+            if (supplement.may_be_private) {
+                std::erase_if(pages_, [&](const RankedPage& it) { return !is_same_project(page, *it.page); });
+            }
             pages_.push_back({&page, last_rank, supplement.label});
             if (!supplement.reason.empty()) {
                 lookup_.reasons_by_index[supplement.location.url()] = supplement.reason;
@@ -172,7 +194,7 @@ private:
     }
 
     [[nodiscard]] std::string usual_reason() const {
-        if (adds_home_ && pages_.size() == 1 && lookup_.searched.front() == *pin_->home) {
+        if (pin_ && pin_->adds_home && pages_.size() == 1 && lookup_.searched.front() == *pin_->home) {
             return pin_->admits_all ? "a package that needs it came from there"
                                     : "the release that was installed came from there";
         }
@@ -188,7 +210,6 @@ private:
     Indexes tier_;
     const std::optional<IndexPin>& pin_;
     Lookup& lookup_;
-    bool adds_home_ = false;
     std::vector<RankedPage> pages_;
     std::size_t next_rank_ = 0;
     std::optional<base::Error> tolerated_;

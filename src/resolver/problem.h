@@ -33,6 +33,8 @@ struct Supplement {
     std::string label;
     /// Why a package comes from here, if nobody has named it. The user is then told when it does not answer.
     std::string reason;
+    /// It is not the vendor's own, and so may hold private packages beside its copies.
+    bool may_be_private = false;
 };
 
 struct Indexes {

@@ -166,3 +166,19 @@ def test_variants_that_overwrite_each_other_become_one(rwheel, vendors):
     assert "overwrite each other" in problems(rwheel)["slot-clash"]
     assert_mended(rwheel)
     assert rwheel.python("import cv2; print(cv2.distribution)") == "opencv-contrib-python"
+
+
+def test_one_unmet_requirement_is_not_traded_for_another(rwheel, pypi):
+    pypi.add(Wheel("old", "1.0", ["lib<2"]), Wheel("new", "1.0", ["lib>=2"]), Wheel("lib", "1.0"), Wheel("lib", "2.0"))
+    rwheel.pip_install(pypi, "old==1.0", "new==1.0", "lib==2.0")
+    assert "cannot mend old: new 1.0 requires lib>=2" in rwheel("doctor", "--fix", code=1).err
+    assert rwheel.venv.installed()["lib"] == "2.0"
+
+
+def test_a_damaged_package_may_be_the_culprit_of_a_repair_too(rwheel, pypi):
+    pypi.add(Wheel("lib", "1.0", files={"lib.py": "old = 1"}), Wheel("lib", "2.0", files={"lib.py": "", "lib.txt": ""}))
+    pypi.add(Wheel("app", "1.0", ["lib"], files={"app.py": "from lib import old"}))
+    rwheel("install", "app", "--verify", "off")
+    (rwheel.venv.site / "lib.txt").unlink()
+    rwheel("doctor", "--fix")
+    assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}

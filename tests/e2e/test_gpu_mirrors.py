@@ -17,6 +17,8 @@ def test_a_mirror_supplies_the_set_and_is_remembered(rwheel, vendors, mirror, op
     rwheel.use_machine("rtx-4090")
     vendors.down.update({"download.pytorch.org", "download-r2.pytorch.org"})
     rwheel.env["RWHEEL_VERIFY"] = "imports"
+    # The vendor has it from PyPI.
+    vendors.pypi.add(*vendors.index(pytorch.ROOT + "cu128").files("filelock"))
     more = ["--extra-index-url", "https://pypi.org/simple/"] if option == "--index-url" else []
     first = rwheel("install", "torch==2.10.0", option, mirror + "cu128/", *more, "--json")
     assert first.installs["torch"] == "2.10.0+cu128" and "warning" not in first.err

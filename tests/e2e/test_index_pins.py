@@ -182,3 +182,27 @@ def test_a_token_is_filled_in_again(rwheel, replica, private, line):
     assert "needs the variable TOKEN" in rwheel(*SWITCH, code=2).err
     rwheel(*SWITCH, "--no-cache", env={"TOKEN": "s3cret-t0ken"})
     assert author(rwheel) == "us"
+
+
+def test_without_its_token_what_it_lacks_is_not_taken_from_a_stranger(rwheel, replica, private):
+    replica.index("https://t.example/s3cret-t0ken/simple").add(acme("1.0", "us"), Wheel("suite", "1.0", ["acme"]))
+    rwheel.write("r.txt", "-i https://t.example/${TOKEN}/simple\nsuite")
+    rwheel("install", "-r", "r.txt", "--no-deps", env={"TOKEN": "s3cret-t0ken"})
+    assert "needs the variable TOKEN" in rwheel("doctor", "--fix", code=None).err
+    assert "acme" not in rwheel.venv.installed()
+
+
+@pytest.mark.parametrize("command", [SWITCH, ("install", "-U", "acme")], ids=" ".join)
+def test_an_index_that_is_named_like_one_of_pytorchs_folders_is_a_home_too(rwheel, replica, private, command):
+    index = replica.index("https://private.example/whl/cpu").add(acme("1.0", "us"))
+    rwheel("install", "acme", "--index-url", index.url)
+    rwheel(*command)
+    assert author(rwheel) == "us"
+
+
+def test_a_private_package_beside_a_mirrored_torch_is_not_taken_from_pypi(rwheel, vendors, private):
+    copy = Wheel("lib", "1.0")
+    vendors.pypi.add(copy, Wheel("lib", "2.0"))
+    index = vendors.index("https://private.example/whl/cpu").add(Wheel("torch", "2.10.0+cpu"), acme("1.0", "us"), copy)
+    rwheel("install", "torch", "acme", "lib", "--index-url", index.url, "--verify", "off")
+    assert author(rwheel) == "us" and rwheel.venv.installed()["lib"] == "2.0"

@@ -51,3 +51,11 @@ def test_an_extra_that_nobody_asked_for_binds_nothing(rwheel):
     rwheel("install", "app", "b==1.0", "-c", rwheel.write("c.txt", "lib==1.0"))
     result = rwheel("install", "-U", "b", "--json")
     assert result.installs == {"b": "2.0", "lib": "2.0"} and "warning" not in result.err
+
+
+def test_doctor_mends_a_limit_that_another_tool_has_broken(rwheel, pypi):
+    rwheel("install", "app[x]")
+    rwheel.pip_install(pypi, "lib==2.0")
+    assert "app 1.0 requires lib<2, but 2.0 is installed" in rwheel("doctor", code=1).out
+    rwheel("doctor", "--fix")
+    assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}

@@ -41,7 +41,10 @@ std::vector<resolver::Indexes> ordinary_indexes(const Inputs& inputs, const spec
     std::erase_if(vendors, [&](const gpu::VendorIndex& vendor) {
         const bool is_asked = base::has(inputs.asked.named, vendor) || inputs.catalogue.is_support(name);
         if (is_asked) {
-            users.supplements.push_back({location_of(vendor), vendor == own ? label : ""});
+            users.supplements.push_back(
+                {.location = location_of(vendor),
+                 .label = vendor == own ? label : "",
+                 .may_be_private = !vendor.mirror.empty() && !inputs.catalogue.is_support(name)});
         }
         return is_asked;
     });

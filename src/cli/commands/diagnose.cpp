@@ -7,6 +7,7 @@
 #include "cli/settings/translate.h"
 #include "ops/doctor/doctor.h"
 #include "ops/doctor/report.h"
+#include "ops/mend.h"
 #include "ops/why/explanation.h"
 
 #include <algorithm>

@@ -3,8 +3,6 @@
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
-#include "ops/locked_environment.h"
-#include "resolver/resolve.h"
 
 #include <algorithm>
 
@@ -85,31 +83,6 @@ base::Json Examination::to_json() const {
                               {"packages", packages},
                               {"problems", std::move(problems)},
                               {"notes", std::move(notes)}};
-}
-
-Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
-             const ChangeOptions& options) {
-    LockedEnvironment place(context, environment, options);
-    Request cure = examination.revealed_cure();
-    std::optional<Cure> repair = examination.repair;
-    while (true) {
-        try {
-            return install(place, cure, repair);
-        } catch (const resolver::NoSolution& failure) {
-            auto& wanted = cure.wanted.requirements;
-            const auto last = std::find_if(wanted.rbegin(), wanted.rend(), [&](const spec::UserRequirement& each) {
-                return failure.packages().contains(*each.name);
-            });
-            if (last == wanted.rend()) {
-                throw;
-            }
-            const spec::PackageName name = *last->name;
-            context.reporter().warning(fmt::format("cannot mend {}: {}", name, failure.message()));
-            std::erase_if(wanted, [&](const spec::UserRequirement& each) { return each.name == name; });
-            repair->imports.erase(name);
-            cure.reinstall.names.erase(name);
-        }
-    }
 }
 
 } // namespace rwheel::ops

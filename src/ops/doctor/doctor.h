@@ -76,8 +76,4 @@ Examination examine(const Context& context, const env::Environment& environment,
 /// The machine alone, for the newest torch that suits it.
 Examination examine_machine(const Context& context);
 
-/// Applies the cure as one transaction. A package that the indexes cannot supply is left out of it, with a warning.
-Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
-             const ChangeOptions& options);
-
 } // namespace rwheel::ops

@@ -14,7 +14,9 @@
 #include "env/verify/verification.h"
 #include "ops/doctor/gpu_findings.h"
 #include "ops/foreign_changes.h"
+#include "ops/install/choice_record.h"
 #include "ops/install/commit.h"
+#include "ops/install/extras.h"
 #include "ops/install/known_code.h"
 #include "ops/pythons/switch.h"
 #include "ops/repair/search.h"
@@ -146,7 +148,8 @@ public:
             }
             reinstall(it.direct_url ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
                                     : spec::UserRequirement{.name = it.name(),
-                                                            .specifier = spec::SpecifierSet::pin(it.version())});
+                                                            .specifier = spec::SpecifierSet::pin(it.version()),
+                                                            .hashes = choice_of(it, state_).hashes});
         }
     }
 
@@ -161,6 +164,11 @@ public:
             note("unmet-requirement", Severity::Fixable, unmet.to_string(), "");
             // Asking for the dependent lets the solver choose between supplying its need and replacing it.
             want({.name = unmet.dependent->name()});
+        }
+        for (const auto& [name, extras] : active_extras(installed_, state_, environment_.interpreter.target)) {
+            if (const env::Distribution* it = installed_.find(name); it && !context_.catalogue().is_exclusive(name)) {
+                check_extras(*it, extras);
+            }
         }
     }
 
@@ -247,6 +255,23 @@ public:
 private:
     void note(std::string kind, Severity severity, std::string text, std::string remedy) {
         result_.findings.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
+    }
+
+    /// Only their limits count. What an extra brought may have been removed on purpose.
+    void check_extras(const env::Distribution& dependent, const std::vector<spec::PackageName>& extras) {
+        const auto& markers = environment_.interpreter.target.markers();
+        for (const spec::Requirement& need : dependent.metadata.requirements) {
+            const env::Distribution* found = installed_.find(need.name);
+            if (found != nullptr && !need.specifier.contains(found->version()) && !need.marker.evaluate(markers) &&
+                need.marker.applies(markers, extras)) {
+                note("unmet-requirement", Severity::Fixable,
+                     fmt::format("{}; it is installed with the extra {}",
+                                 env::UnmetRequirement{&dependent, need, found}.to_string(),
+                                 base::join(extras, " and ")),
+                     "");
+                want({.name = dependent.name(), .extras = extras});
+            }
+        }
     }
 
     /// Also records the answer.

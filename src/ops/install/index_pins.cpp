@@ -49,6 +49,7 @@ public:
             return std::nullopt;
         }
         pin->admits_all = true;
+        pin->home_is_last = false;
         pin->trusted = named_.contains(name) ? typed_ : std::vector<index::Location>();
         return pin;
     }
@@ -67,7 +68,7 @@ private:
             }
         }
         for (auto [each, end] = lacked_->equal_range(name); each != end; ++each) {
-            if (auto pin = own_pin(each->second); pin && pin->adds_home) {
+            if (auto pin = own_pin(each->second); pin && (pin->adds_home || pin->error)) {
                 return pin;
             }
         }
@@ -114,14 +115,14 @@ private:
     /// What is there is found again through the user's own indexes, whichever mirrors those are.
     [[nodiscard]] bool is_public(const std::string& url) const {
         return url == index::Location::pypi().url() || url.starts_with("https://files.pythonhosted.org/") ||
-               gpu::is_on_vendor_host(context_.catalogue(), url) ||
-               backend::pytorch::possible_original(context_.catalogue(), url);
+               gpu::is_on_vendor_host(context_.catalogue(), url);
     }
 
     void find_home(const ChoiceRecord& choice, resolver::IndexPin& pin) const {
         // A lock need not say which index a file is from.
         const bool is_flat = choice.index.empty() || choice.index_is_flat;
         const std::string& stored = choice.index.empty() ? choice.url : choice.index;
+        pin.home_is_last = backend::pytorch::possible_original(context_.catalogue(), stored).has_value();
         // The command's own has the password.
         const auto given = std::ranges::find_if(given_, [&](const index::Location& it) {
             return it.is_flat() == is_flat && base::redacted(it.url()) == stored;

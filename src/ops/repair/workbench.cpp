@@ -70,7 +70,15 @@ Solution Workbench::solve_with(const Position& from, const std::vector<spec::Req
             environment.preferences.emplace(package.name(), package.version());
         }
     }
-    return solve(quiet_, without_new_builds(from, changes), environment, installation_.sources);
+    Request request = without_new_builds(from, changes);
+    // A cure pins a damaged package only to get its files back, and the preferences above do as much.
+    for (spec::UserRequirement& line : request.wanted.requirements) {
+        if (installation_.cure && line.origin.file.empty() && line.hashes.empty() &&
+            !quiet_.catalogue().is_exclusive(*line.name)) {
+            line.specifier = {};
+        }
+    }
+    return solve(quiet_, request, environment, installation_.sources);
 }
 
 /// A dependent of the culprit that has had to go back to long before its release. Only loose limits make that fit.

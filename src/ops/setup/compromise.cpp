@@ -40,8 +40,11 @@ public:
             (is_met_now(line) ? met : line.source ? sources : unmet).push_back(line);
         }
         start();
-        add(examination_.revealed_cure().wanted.requirements);
+        Lines cure = examination_.revealed_cure().wanted.requirements;
+        const auto trades = std::ranges::stable_partition(cure, [&](const Line& it) { return is_broken(*it.name); });
+        add({cure.begin(), trades.begin()});
         guards_installed_ = true;
+        add(trades);
         keep_edits();
         add(met);
         add(unmet);
@@ -57,6 +60,12 @@ public:
     [[nodiscard]] const resolver::Resolution& solution() const { return solution_; }
 
 private:
+    /// If not, it only has an unmet requirement, which is no reason to leave another package's unmet instead.
+    [[nodiscard]] bool is_broken(const spec::PackageName& name) const {
+        return place_.context.catalogue().is_exclusive(name) || examination_.cure.reinstall.names.contains(name) ||
+               examination_.repair.imports.contains(name) || examination_.repair.casualties.contains(name);
+    }
+
     [[nodiscard]] bool is_met_now(const Line& line) const {
         return is_met(line, place_.installed, place_.environment.interpreter.target) && !has_other_hash(line, place_);
     }

@@ -19,7 +19,7 @@ struct Compromise {
     /// The lines that did not fit as they are, and the needs that the request will meet.
     std::vector<DoctorFinding> findings;
 
-    /// `place` is that of a dry run. Throws if the application's own requirements have no solution without `failures`.
+    /// It only reads `place`. Throws if the application's own requirements have no solution without `failures`.
     static Compromise find(LockedEnvironment& place, Needs needs, const Examination& examination,
                            const Failures& failures);
 };
