@@ -220,7 +220,7 @@ def main() -> None:
     if imports and not hasattr(os, "fork"):
         checker.run_together(imports)
     elif imports:
-        Forks(checker).run(imports, torch_follows=len(imports) < len(checks))
+        Forks(checker, plan["forks"]).run(imports, torch_follows=len(imports) < len(checks))
     # A GPU's runtime does not survive a fork.
     for check in checks[len(imports) :]:
         log.begin(check)

@@ -6,6 +6,8 @@ that could make torch load differently goes on by itself. numpy and transformers
 
 The way to a later base is too long for each check to show it. So when one comes to such a base, that is loaded for the
 rest too. Their results stand only if they come to it as well, and have relied on nothing of it before.
+
+The forks of one base run side by side. Those of the bare interpreter take turns, so that a hang can be put down to one.
 """
 
 from __future__ import annotations
@@ -87,10 +89,10 @@ class Stop:
             os._exit(0)
 
 
-def in_fork(work: Callable[..., None], *arguments: object) -> None:
+def start_fork(work: Callable[..., None], *arguments: object) -> set[int]:
     # A fork would lack the threads that a program has, so such a check is left to be run alone.
     if _thread._count():
-        return
+        return set()
     # The timer's thread would be missing there.
     faulthandler.cancel_dump_traceback_later()
     child = os.fork()
@@ -100,16 +102,26 @@ def in_fork(work: Callable[..., None], *arguments: object) -> None:
             work(*arguments)
         finally:
             os._exit(0)
-    os.waitpid(child, 0)
-    try:  # noqa: SIM105
-        os.killpg(child, _signal.SIGKILL)
-    except OSError:
-        pass
+    return {child}
+
+
+def wait_for_forks(running: set[int], down_to: int = 0) -> None:
+    while len(running) > down_to:
+        if (child := os.wait()[0]) in running:
+            running.remove(child)
+            try:  # noqa: SIM105
+                os.killpg(child, _signal.SIGKILL)
+            except OSError:
+                pass
+
+
+def in_fork(work: Callable[..., None], *arguments: object) -> None:
+    wait_for_forks(start_fork(work, *arguments))
 
 
 class Forks:
-    def __init__(self, checker: Checker) -> None:
-        self.checker, self.folder = checker, os.getcwd()
+    def __init__(self, checker: Checker, at_once: int) -> None:
+        self.checker, self.at_once, self.folder = checker, at_once, os.getcwd()
         #: The later bases that this process has loaded.
         self.bases: list[str] = []
         self.reliance: Reliance | None = None
@@ -176,21 +188,35 @@ class Forks:
         checks = self.load(base, checks)
         may_stop = surroundings() == stop.at_start
         sys.meta_path.remove(stop)
-        for check in checks:
-            in_fork(self.run_one, check, stops if may_stop else [])
+        self.run_side_by_side(checks, stops if may_stop else [])
+
+    def run_side_by_side(self, checks: list[Check], stops: Iterable[str], until_stop: bool = False) -> list[Check]:
+        """Returns those that it has not started."""
+        running: set[int] = set()
+        started = 0
+        while started < len(checks):
+            wait_for_forks(running, self.at_once - 1)
+            if until_stop and any(read_note(self.note_of(it)) for it in checks[:started]):
+                break
+            running |= start_fork(self.run_one, checks[started], stops)
+            started += 1
+        wait_for_forks(running)
+        return checks[started:]
 
     def run_from_here(self, checks: list[Check]) -> None:
-        for place, check in enumerate(checks):
-            in_fork(self.run_one, check, LATER_BASES if check is not checks[-1] else ())
-            if self.has_stopped(check):
-                # With torch, transformers nearly always leads on to the first, and the way there is long.
-                base = check["base"] if LATER_BASES[0] in sys.modules else LATER_BASES[0]
-                in_fork(self.run_from_later, base, checks[place:])
-                for left in checks[place:]:
-                    unfit = read_note(self.note_of(left, "unfit"))
-                    if unfit != [] and not set(unfit or ()) & set(self.bases) and self.may_start(left):
-                        in_fork(self.run_one, left, ())
-                return
+        later = self.run_side_by_side(checks, LATER_BASES, until_stop=True) if len(checks) > 1 else checks
+        left = [*filter(self.has_stopped, checks), *later]
+        if len(left) > 1:
+            # With torch, transformers nearly always leads on to the first, and the way there is long.
+            base = left[0]["base"] if LATER_BASES[0] in sys.modules else LATER_BASES[0]
+            in_fork(self.run_from_later, base, left)
+            left = list(filter(self.must_start_again, left))
+        self.run_side_by_side(left, ())
+
+    def must_start_again(self, check: Check) -> bool:
+        """From here, after its turn in a fork of a later base."""
+        unfit = read_note(self.note_of(check, "unfit"))
+        return unfit != [] and not set(unfit or ()) & set(self.bases) and self.may_start(check)
 
     def may_start(self, check: Check) -> bool:
         """To import a module within a base is to load that base first."""

@@ -36,6 +36,8 @@ using base::Json;
 using Status = CheckResult::Status;
 
 constexpr unsigned most_processes = 8;
+/// Of each process. One may add half a gigabyte to what it shares.
+constexpr unsigned most_forks = 3;
 
 Json check_to_json(const Check& check) {
     constexpr std::array kinds{"import", "devices", "kernels", "convolution", "attention", "batch-norm"};
@@ -252,6 +254,7 @@ private:
     [[nodiscard]] Json plan_for(std::span<const std::size_t> batch, const base::Path& application) const {
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
+            {"forks", std::min(base::processor_count(), most_forks)},
             {"site_folders", Json::array_of(sites_, base::to_text)},
             {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
             {"guard", guard_.plan()},
