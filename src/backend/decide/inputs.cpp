@@ -9,6 +9,14 @@
 namespace rwheel::backend {
 namespace {
 
+/// A library may be named for a toolkit's major version, and then holds the same files as its namesake for another.
+bool is_for_other_toolkit(const spec::PackageName& library, const gpu::Toolkit& toolkit) {
+    const std::string name = library.to_string();
+    const std::string ending = name.substr(name.rfind('-') + 1);
+    const auto own = gpu::Toolkit::parse(ending);
+    return own && own->version && !toolkit.label.starts_with(ending);
+}
+
 void spare(resolver::NameSet& set, const Inputs& inputs, const std::function<bool(const spec::PackageName&)>& is_kept) {
     if (std::exchange(set.all, false)) {
         for (const env::Distribution& distribution : inputs.environment.installed.distributions) {
@@ -148,8 +156,10 @@ Request retargeted(const Inputs& inputs, const std::optional<spec::Version>& tor
     std::erase_if(request.overrides, is_tied);
     // The new torch brings its own runtime and triton.
     std::erase_if(request.wanted.requirements, [&](const spec::UserRequirement& line) {
-        return is_tied(line) && inputs.catalogue.is_exclusive(*name_of(line)) &&
-               inputs.catalogue.is_support(*name_of(line));
+        const auto name = name_of(line);
+        return name && inputs.catalogue.is_support(*name) &&
+               (inputs.catalogue.is_exclusive(*name) ||
+                (torch && is_for_other_toolkit(*name, inputs.catalogue.toolkit_of(*torch, inputs.system))));
     });
     for (spec::UserRequirement& line : request.wanted.requirements) {
         if (is_tied(line)) {
