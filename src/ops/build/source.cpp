@@ -5,6 +5,7 @@
 #include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "ops/build/git.h"
 #include "ops/inputs/toml_file.h"
@@ -19,6 +20,28 @@
 
 namespace rwheel::ops {
 namespace {
+
+/// A plain clone, and an archive of a repository, leave a submodule's folder empty.
+void refuse_absent_submodule(const base::Path& folder) {
+    if (base::is_directory(folder) && !base::list_directory(folder).empty()) {
+        return;
+    }
+    for (const base::Path& above : base::folders_up_from(folder.parent_path())) {
+        const std::string modules = base::read_file_if_present(above / ".gitmodules").value_or("");
+        const auto is_its_path = [&](std::string_view line) {
+            const auto setting = base::split_once(line, '=');
+            return setting && base::trim(setting->first) == "path" &&
+                   base::is_within(folder, above / base::to_path(base::trim(setting->second)));
+        };
+        if (std::ranges::any_of(base::split_lines(modules), is_its_path)) {
+            throw base::bad_input(
+                fmt::format("{} is a git submodule that has not been fetched", base::to_text(folder)),
+                base::exists(above / ".git")
+                    ? fmt::format("run `git submodule update --init --recursive` in {}", base::to_text(above))
+                    : "an archive of a repository lacks them, so get it with `git clone --recursive`");
+        }
+    }
+}
 
 bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
     return artifact.direct && artifact.direct->kind == kind;
@@ -158,10 +181,12 @@ const base::Path& Source::folder() {
         folder_ = base::absolute_path(unpack() / base::to_path(artifact_.direct ? artifact_.direct->subdirectory : ""));
     }
     if (!base::is_directory(*folder_) && is_kind(artifact_, spec::DirectUrl::Kind::Directory)) {
+        refuse_absent_submodule(*folder_);
         throw base::bad_input(fmt::format("there is no folder {}", base::to_text(*folder_)), "check the path");
     }
     if (!base::exists(*folder_ / "pyproject.toml") && !base::exists(*folder_ / "setup.py") &&
         !base::exists(*folder_ / "setup.cfg")) {
+        refuse_absent_submodule(*folder_);
         const base::Path list = *folder_ / "requirements.txt";
         throw base::bad_input(fmt::format("{} is not a Python project: it has no pyproject.toml or setup.py", title()),
                               is_kind(artifact_, spec::DirectUrl::Kind::Directory) && base::exists(list)
