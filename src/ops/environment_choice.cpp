@@ -21,8 +21,8 @@ using env::Environment;
 using env::Interpreter;
 
 /// Where applications.toml has environments other than `.venv`. Looking for these first spares most commands that file.
-constexpr std::array application_environments{"venv",           "env",           "conda_env",
-                                              "python_embeded", "system/python", "installer_files/env"};
+constexpr std::array application_environments{
+    "venv", "env", "conda_env", "python_embeded", "system/python", "installer_files/env", "portable_env"};
 
 /// What `setup` in `folder` finds, if that has an environment which rwheel has worked on.
 std::optional<Application> application_at(const base::Path& folder) {
@@ -34,8 +34,10 @@ std::optional<Application> application_at(const base::Path& folder) {
         return std::nullopt;
     }
     try {
-        FolderContents contents = recognise(folder, gpu::Runtime::Cpu);
-        Application* found = contents.launcher.empty() ? &contents.applications.front() : nullptr;
+        FolderContents contents = recognise(folder, {});
+        const bool is_one = contents.launcher.empty() ||
+                            (contents.applications.size() == 1 && contents.applications.front().folder == folder);
+        Application* found = is_one ? &contents.applications.front() : nullptr;
         return found != nullptr && found->has_environment && is_known(found->environment)
                    ? std::optional(std::move(*found))
                    : std::nullopt;
@@ -197,7 +199,7 @@ std::optional<base::Path> nearest_setup_environment() {
     for (const base::Path& folder : base::folders_up_from(here)) {
         // A mere `venv` above, as in a home folder, says nothing about what is done below it.
         if (const auto it = application_at(folder);
-            it && (folder == here || !it->requirements.empty() || !it->packages.empty() || !it->start_file.empty())) {
+            it && (folder == here || !it->requirements.empty() || !it->packages.empty() || !it->starts.empty())) {
             return it->environment;
         }
         if (base::is_directory(folder / ".venv")) {

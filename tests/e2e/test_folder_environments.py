@@ -85,7 +85,7 @@ def test_each_place_that_setup_knows_is_found(rwheel):
     places = {place: it for it in reversed(APPLICATIONS) for place in it.get("environments", []) if place != "."}
     for number, (place, application) in enumerate(places.items()):
         home = rwheel.cwd / str(number) / "app"
-        for marker in application.get("markers", []):
+        for marker in {*application.get("markers", [])} - {place}:
             rwheel.write(home / marker, "")
         shutil.copytree(rwheel.venv.path, (home / place).resolve(), symlinks=True)
         assert rwheel(*PREFIX, cwd=home).out.strip() == str((home / place).resolve())

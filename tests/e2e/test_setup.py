@@ -318,11 +318,11 @@ def test_on_a_terminal_bare_rwheel_prints_help(rwheel, comfy):
 @pytest.mark.parametrize(
     ("name", "files", "start"),
     [
-        ("SD.Next", "launch.py installer.py webui.py webui.sh", "webui.sh"),
-        ("Forge", "launch.py webui.py modules_forge requirements_versions.txt webui.sh", "webui.sh"),
+        ("SD.Next", "launch.py installer.py webui.py webui.sh", "python launch.py"),
+        ("Forge", "launch.py webui.py modules_forge requirements_versions.txt webui.sh", "python launch.py"),
         ("Forge Classic", "launch.py modules_forge requirements.txt", "python launch.py"),
-        ("AUTOMATIC1111", "launch.py webui.py requirements_versions.txt webui.sh", "webui.sh"),
-        ("OneTrainer", "requirements-global.txt scripts/train_ui.py start-ui.sh", "start-ui.sh"),
+        ("AUTOMATIC1111", "launch.py webui.py requirements_versions.txt webui.sh", "python launch.py"),
+        ("OneTrainer", "requirements-global.txt scripts/train_ui.py", "scripts/train_ui.py"),
         ("kohya_ss", "kohya_gui.py gui.sh", "gui.sh"),
         ("text-generation-webui", "server.py one_click.py requirements/full/requirements_amd.txt", "python server.py"),
         ("project", "requirements.txt app.py", "python app.py"),

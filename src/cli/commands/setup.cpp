@@ -12,6 +12,7 @@
 #include "cli/settings/translate.h"
 #include "env/python/discovery.h"
 #include "env/transaction/environment_lock.h"
+#include "gpu/ranking.h"
 #include "ops/shim/pip_shim.h"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ public:
         : session_(session), context_(session.context()),
           hardware_(ops::hardware_for(context_, session.gpu_spec().to_string(), context_.options().detect.system)) {
         const std::vector<std::string>& operands = session.arguments().operands;
-        contents_ = ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), hardware_.runtime);
+        contents_ = ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), best_toolkit());
     }
 
     int run() {
@@ -58,13 +59,11 @@ public:
         }
         if (lacks_uv_shim) {
             ops::UvShim::install(context_, *contents_.uv,
-                                 shim_settings(uv_shim ? uv_shim->settings : base::Json(), true));
+                                 shim_settings(uv_shim ? uv_shim->settings : base::Json(), contents_.uv_retargets));
         }
         std::ranges::for_each(jobs_, [&](Job& job) { apply(job, has_work || has_consent_already()); });
         show(has_work ? "" : "\nThere is nothing for setup to do.\n");
-        show(contents_.launcher.empty()
-                 ? start_text(jobs_.front().setup.application(), jobs_.front().report.environment)
-                 : fmt::format("Start each application from {} as before.\n", contents_.launcher));
+        show(how_to_start());
         tell_json(has_work);
         return status();
     }
@@ -79,6 +78,25 @@ private:
 
         [[nodiscard]] bool has_work() const { return shim || setup.plan().has_work(); }
     };
+
+    [[nodiscard]] gpu::Toolkit best_toolkit() const {
+        if (const auto named = gpu::Toolkit::parse(session_.gpu_spec().index)) {
+            return *named;
+        }
+        const std::vector<gpu::VendorIndex> indexes =
+            gpu::rank_indexes(context_.catalogue(), hardware_, context_.options().detect.system, std::nullopt).ranked;
+        return (indexes.empty() ? std::nullopt : indexes.front().toolkit).value_or(gpu::Toolkit{hardware_.runtime});
+    }
+
+    [[nodiscard]] std::string how_to_start() const {
+        const bool is_one = contents_.applications.size() == 1;
+        const std::string name = is_one ? contents_.applications.front().name : "each application";
+        if (!contents_.launcher.empty()) {
+            return fmt::format("Start {} from {} as before.\n", name, contents_.launcher);
+        }
+        return start_text(
+            name, ops::start_command(context_, contents_.applications.front(), jobs_.front().report.environment));
+    }
 
     [[nodiscard]] int status() const {
         return status_ != 0 || std::ranges::all_of(jobs_, &ops::SetupReport::healthy, &Job::report) ? status_ : 1;
@@ -125,7 +143,7 @@ private:
             session_.enter_workspace(application.project ? std::optional(application.project->root) : std::nullopt);
             const auto flag = session_.settings().find(flags::python);
             const std::string python = flag && flag->rank == Rank::Flag ? session_.environment_choice().python : "";
-            const bool is_named = !env::is_version_request(python) && contents_.launcher.empty();
+            const bool is_named = !env::is_version_request(python) && contents_.applications.size() == 1;
             std::optional<env::Environment> environment;
             if (is_named || application.has_environment) {
                 environment = session_.use_environment(ops::open_environment(

@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "cli/output/typed_path.h"
 
 #include <algorithm>
 
@@ -15,13 +16,6 @@ using Severity = ops::DoctorFinding::Severity;
 
 constexpr std::size_t most_problems = 8;
 constexpr std::size_t most_names = 3;
-
-/// As it would be typed in `folder`.
-std::string typed_in(const base::Path& folder, const base::Path& path) {
-    const base::Path relative = base::is_within(path, folder.parent_path()) ? path.lexically_relative(folder) : path;
-    return base::contains(base::to_text(relative), " ") ? fmt::format("\"{}\"", base::to_text(relative))
-                                                        : base::to_text(relative);
-}
 
 std::string section(std::string_view title, const Texts& items) {
     std::string text = items.empty() ? "" : fmt::format("\n{}\n", title);
@@ -177,21 +171,30 @@ std::string outcome_text(const ops::Application& application, const ops::SetupRe
     text += section(outcome.healthy() ? "Good to know" : "What is still wrong in " + application.name, left);
     if (!outcome.changes.empty()) {
         text += fmt::format("{}To take the change back: rwheel undo --python {}\n", left.empty() ? "" : "\n",
-                            typed_in(base::current_directory(), outcome.environment.root()));
+                            typed_argument(base::current_directory(), outcome.environment.root()));
     }
     return text;
 }
 
-std::string start_text(const ops::Application& application, const env::Environment& environment) {
-    const base::Path& file = application.start_file;
-    if (!file.empty() && file.extension() != ".py") {
-        return fmt::format("To start {}, run {}\n", application.name, base::to_text(file));
+std::string start_text(const std::string& name, const ops::StartCommand& command) {
+    const auto& [folder, python, start] = command;
+    Texts words{typed_program(folder, python.value_or(start.file))};
+    if (python) {
+        words.push_back(start.options);
+        words.push_back(start.file.empty() ? "YOUR-SCRIPT.py" : typed_argument(folder, start.file));
+    } else if (start.file.extension() == ".sh") {
+        // An archive of the source does not keep it executable.
+        words.insert(words.begin(), "bash");
     }
-    return fmt::format("To start {}, run this in {}:\n  {} {}{}{}\n", application.name,
-                       base::to_text(application.folder),
-                       typed_in(application.folder, environment.interpreter.executable),
-                       file.empty() ? "YOUR-SCRIPT.py" : typed_in(application.folder, file),
-                       application.start_arguments.empty() ? "" : " ", application.start_arguments);
+    words.push_back(start.arguments);
+    std::erase(words, "");
+    const bool is_here = folder == base::current_directory();
+    const std::string lines = (is_here ? "" : typed_change_of_folder(folder)) + base::join(words, " ");
+    return fmt::format("To start {}, {}run this{}:\n  {}\n", name,
+                       start.file.extension() == ".bat"
+                           ? fmt::format("double-click {}, or ", base::to_text(start.file.filename()))
+                           : "",
+                       is_here ? " in " + base::to_text(folder) : "", base::replace_all(lines, "\n", "\n  "));
 }
 
 } // namespace rwheel::cli

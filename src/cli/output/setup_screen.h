@@ -2,6 +2,7 @@
 
 #include "gpu/detect/machine.h"
 #include "ops/setup/setup.h"
+#include "ops/setup/start_command.h"
 
 /// The text of `setup`, for people who have never used pip. Without `is_whole`, long lists and texts are cut short.
 namespace rwheel::cli {
@@ -11,6 +12,7 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
                       bool is_whole);
 /// What is left after a setup.
 std::string outcome_text(const ops::Application& application, const ops::SetupReport& outcome, bool is_whole);
-std::string start_text(const ops::Application& application, const env::Environment& environment);
+/// Its command works as typed in the current folder.
+std::string start_text(const std::string& name, const ops::StartCommand& command);
 
 } // namespace rwheel::cli

@@ -12,6 +12,28 @@ struct Plugin {
     std::optional<base::Path> requirements;
 };
 
+/// One way to start an application.
+struct StartFile {
+    base::Path file;
+    /// The one that a script starts. Nothing for a Python file, which any can run.
+    std::optional<base::Path> environment;
+    /// Whether it stops unless PATH has a `python`.
+    bool needs_python = false;
+    /// For Python itself.
+    std::string options;
+    std::string arguments;
+};
+
+/// What an application or its start script sets before torch loads.
+struct StartVariable {
+    std::string name;
+    std::string value;
+    /// If so, it is set once Python has started, and only where the user has not set it.
+    bool is_set_in_python = false;
+    /// Whether it is only for integrated GPUs, or only for others.
+    std::optional<bool> for_integrated;
+};
+
 struct Application {
     std::string name;
     base::Path folder;
@@ -31,20 +53,21 @@ struct Application {
     std::string plugin_noun;
     std::vector<Plugin> plugins;
 
-    /// Empty if it is not known.
-    base::Path start_file;
-    std::string start_arguments;
+    /// Best first.
+    std::vector<StartFile> starts;
+    std::vector<StartVariable> variables;
 };
 
 struct FolderContents {
-    /// Empty unless the folder is that of a launcher with several applications.
+    /// Empty unless the folder is a launcher's, or that of an application which one starts.
     std::string launcher;
-    /// The launcher's own, if it has downloaded that yet.
+    /// The launcher's own, if it has downloaded that yet, and if it serves no application but these.
     std::optional<base::Path> uv;
+    bool uv_retargets = false;
     std::vector<Application> applications;
 };
 
-/// `runtime` chooses among files that are for one vendor. Throws if there is nothing to set up.
-FolderContents recognise(const base::Path& folder, gpu::Runtime runtime);
+/// `toolkit` is the best for the card, and chooses among files that are for one. Throws if there is nothing to set up.
+FolderContents recognise(const base::Path& folder, const gpu::Toolkit& toolkit);
 
 } // namespace rwheel::ops

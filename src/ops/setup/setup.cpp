@@ -99,8 +99,12 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     }
     const bool is_new = !environment;
     Remarks said(context_.reporter());
+    const env::Environment place = environment ? *environment : make_environment(context_.reporting_to(said), true);
+    // A Python that is yet to be downloaded can build nothing.
+    if (!place.interpreter.base_executable.is_absolute()) {
+        context_ = context_.deferring_builds(unbuilt);
+    }
     const Context quiet = context_.reporting_to(said);
-    const env::Environment place = environment ? *environment : make_environment(quiet, true);
     const std::vector<std::string> about_python = said.notes;
     read_needs(quiet, place, !is_new);
     not_from_edits_ = base::read_json_or_null(uncured_file(place))["edits"].texts();
@@ -126,7 +130,8 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     }
     base::add_each_once(plan.remarks, about_python);
     base::add_each_once(plan.remarks, said.warnings);
-    if (is_new) {
+    // With nothing to install, a line that looks unmet is one that retargeting has set aside.
+    if (is_new || !plan.has_work()) {
         std::erase_if(plan.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
     }
     std::ranges::copy(worth_telling(examination_, place), std::inserter(plan.findings, plan.findings.begin()));
