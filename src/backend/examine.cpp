@@ -5,6 +5,7 @@
 #include "backend/vendors/amd.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "env/mask/override_guard.h"
 
 #include <algorithm>
 
@@ -190,7 +191,20 @@ TorchSetReport examine_torch_set(const gpu::Catalogue& catalogue, const Request&
                                  const EnvironmentState& environment, const gpu::Machine& machine) {
     const InstalledTorch torch = InstalledTorch::read(catalogue, environment);
     const Inputs inputs(catalogue, environment, torch, settings);
-    return Examiner(inputs, machine).run();
+    const base::Path site = torch.distribution ? torch.distribution->site() : base::Path();
+    auto guard = torch.distribution ? env::OverrideGuard::in_force(site) : std::nullopt;
+    if (guard) {
+        base::add_each_once(guard->kernels, torch.device_targets);
+    }
+    const bool drops_override = guard && torch.runtime() == gpu::Runtime::Rocm && guard->drops_override_on(machine);
+    gpu::Machine as_programs_see = machine;
+    for (gpu::Device& device : as_programs_see.devices) {
+        device.acts_as = drops_override ? "" : device.acts_as;
+    }
+    TorchSetReport report = Examiner(inputs, as_programs_see).run();
+    report.build.site = base::to_text(site);
+    report.build.drops_override = drops_override;
+    return report;
 }
 
 } // namespace rwheel::backend

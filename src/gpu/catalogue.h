@@ -116,6 +116,10 @@ struct Situation {
     /// The name of the catalogue's index.
     std::string index;
     std::vector<std::string> targets;
+    /// The folder of packages that it is in; empty if it is not installed.
+    std::string site;
+    /// Whether its environment drops the vendor's `target_variable` as it is set now.
+    bool drops_override = false;
 };
 
 /// Holds where every part that is given holds; a part fails where the situation does not know the answer.

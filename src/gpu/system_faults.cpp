@@ -1,5 +1,6 @@
 #include "gpu/system_faults.h"
 
+#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
@@ -46,6 +47,7 @@ public:
 
     std::vector<Fault> run() {
         faults_ = machine_.faults;
+        excuse_override();
         if (readings_.system() == spec::Os::Windows) {
             check_adrenalin();
             check_windows();
@@ -63,6 +65,26 @@ private:
 
     void add(std::string kind, Weight weight, std::string text, std::string remedy) {
         faults_.push_back({std::move(kind), weight, build_.runtime, std::move(text), std::move(remedy)});
+    }
+
+    void excuse_override() {
+        if (!build_.drops_override) {
+            return;
+        }
+        const std::string& name = catalogue_.vendor_for(build_.runtime)->target_variable;
+        std::erase_if(faults_,
+                      [&](const Fault& it) { return it.kind == "leftover-override" && it.text.starts_with(name); });
+        add("leftover-override", Weight::Advice,
+            fmt::format("{}={} asks for kernels that torch lacks, so this environment drops it as torch loads", name,
+                        readings_.variable(name).value_or("")),
+            "");
+    }
+
+    /// AMD's newer runtime packages bring it along.
+    [[nodiscard]] bool build_has_bridge() const {
+        const auto is_bridge = [](const base::DirectoryEntry& it) { return it.name.starts_with("librocdxg.so"); };
+        return !build_.site.empty() &&
+               std::ranges::any_of(base::list_directory(base::to_path(build_.site) / "_rocm_sdk_core/lib"), is_bridge);
     }
 
     [[nodiscard]] std::optional<DriverVersion> floor_of(std::optional<DriverVersion> DriverFloor::* part) const {
@@ -136,13 +158,16 @@ private:
         }
         const std::string detection = "HSA_ENABLE_DXG_DETECTION";
         const bool detects = readings_.variable(detection) == "1";
-        const bool has_bridge = readings_.exists("opt/rocm/lib/librocdxg.so");
+        const bool has_bridge =
+            readings_.exists("opt/rocm/lib/librocdxg.so") || readings_.exists("opt/rocm/lib/librocdxg.so.1");
         if (build_.runtime != Runtime::Rocm) {
             return;
         }
-        if (!has_bridge) {
-            add("wsl", Weight::Obstacle,
-                "ROCm reaches a GPU under WSL2 through librocdxg.so, which /opt/rocm/lib lacks",
+        if (!has_bridge && !build_has_bridge()) {
+            const bool is_known = !build_.site.empty();
+            add("wsl", is_known ? Weight::Obstacle : Weight::Advice,
+                fmt::format("ROCm reaches a GPU under WSL2 through librocdxg.so, which /opt/rocm/lib lacks, and {}",
+                            is_known ? "this torch does not bring" : "only newer builds of torch bring"),
                 "download the rocdxg-roct package from https://github.com/ROCm/librocdxg/releases and run `sudo "
                 "apt-get install ./rocdxg-roct_*.deb`");
         }

@@ -65,7 +65,6 @@ LINUX_CAUSES = {
         {"files": NO_LIBRARIES | {"etc/os-release": "ID=fedora\n"}},
         "sudo dnf install libatomic numactl-libs",
     ),
-    "WSL2": ({"base": "wsl2", "answers": {"adapters": [{"id": RADEON["id"]}]}}, "rocdxg-roct"),
 }
 
 
@@ -105,6 +104,16 @@ def test_a_card_that_torch_cannot_see_for_no_known_cause_is_still_a_problem(rwhe
     assert "cannot use the GPU" in rwheel("doctor", code=1).out
     rwheel.use_machine("no-gpu")
     assert "no problems" in rwheel("doctor").out
+
+
+def test_under_wsl2_the_bridge_is_blamed_only_if_torch_lacks_it_too(rwheel, radeon_torch):
+    doctor = ("doctor", "--json", "--machine", describe(rwheel, "wsl2", answers={"adapters": [{"id": RADEON["id"]}]}))
+    assert "rocdxg-roct" in told(rwheel(*doctor, code=1).json["problems"])
+    assert "only newer builds of torch bring" in told(rwheel(*doctor, env={"VIRTUAL_ENV": None}).json["notes"])
+    bridge = rwheel.venv.site / "_rocm_sdk_core" / "lib" / "librocdxg.so.1"
+    bridge.parent.mkdir(exist_ok=True)
+    bridge.touch()
+    assert "rocdxg" not in rwheel(*doctor, code=1).out
 
 
 def test_a_working_gpu_outweighs_what_the_machine_seems_to_lack(rwheel, radeon_torch):

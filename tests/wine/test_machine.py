@@ -8,6 +8,8 @@ IGPU = ("1002:164e", "AMD Radeon(TM) Graphics")
 RADEON = ("1002:7550", "AMD Radeon RX 9070 XT")
 CONTROL = r"HKEY_LOCAL_MACHINE\System\CurrentControlSet\Control"
 FIRST_GPU = "import torch; print(torch.cuda.get_device_properties(0).gcnArchName.partition(':')[0])"
+PLACE = "import torch; print([it[:7] for it in torch._runtime.visible()].index('gfx1201'), end='')"
+ASK_A_CHILD = f"subprocess.check_output([sys.executable, '-c', {PLACE!r}], text=True)"
 
 
 def test_programs_get_the_card_and_still_do_when_the_hardware_changes(rwheel, vendors, registry):
@@ -16,6 +18,10 @@ def test_programs_get_the_card_and_still_do_when_the_hardware_changes(rwheel, ve
     rwheel.env["REPLICA_GPUS"] = "gfx1036,gfx1201"
     assert "HIP_VISIBLE_DEVICES=1" in rwheel("install", "torch").err
     assert rwheel.python(FIRST_GPU) == "gfx1201"
+    for number in ("'0'", ASK_A_CHILD):
+        program = f"import os, subprocess, sys; os.environ['CUDA_VISIBLE_DEVICES'] = {number}; {FIRST_GPU}"
+        assert rwheel.python(program) == "gfx1201"
+    # Only one that was there before Python started is the user's.
     assert rwheel.python(FIRST_GPU, env={"CUDA_VISIBLE_DEVICES": "0"}) == "gfx1036"
 
     registry.restore()

@@ -2,7 +2,7 @@
 
 seen.json has the last value, and a stamp of the hardware and the torch that it was found for. When either has changed,
 another process asks torch for its GPUs. As a script, `choice.py list` is that process, and `choice.py keep VALUE`
-writes seen.json.
+writes seen.json. A search that reached no GPU is kept too, as a value of null. RWHEEL_GPU_MASK=off switches it all off.
 """
 
 from __future__ import annotations
@@ -12,12 +12,15 @@ import glob
 import json
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
+#: What programs set whatever the vendor. HIP reads it only if its own is unset.
+PROGRAMS_VARIABLE = "CUDA_VISIBLE_DEVICES"
 
 
 def read(*parts: str) -> str:
@@ -86,11 +89,18 @@ def stamp() -> list[str]:
     return [*system_gpus(), read(FOLDER, os.pardir, "torch", "version.py")]
 
 
-def keep(value: str) -> None:
+def access() -> list[int]:
+    """What may let torch reach a card that it could not: a restart, or leave to open the device files."""
+    files = glob.glob("/dev/kfd") + glob.glob("/dev/nvidiactl") + glob.glob("/dev/dri/renderD*")
+    started = time.time() - time.monotonic()
+    return [round(started / 60), sum(os.access(path, os.R_OK | os.W_OK) for path in files)]
+
+
+def keep(value: str | None) -> None:
     draft = os.path.join(FOLDER, f"seen-{os.getpid()}.tmp")
     with contextlib.suppress(OSError):
         with open(draft, "w", encoding="utf-8") as file:
-            json.dump({"stamp": stamp(), "value": value}, file)
+            json.dump({"stamp": stamp(), "value": value, "access": access()}, file)
         os.replace(draft, os.path.join(FOLDER, "seen.json"))
 
 
@@ -107,10 +117,11 @@ def wanted_among_gpus(mask: dict[str, Any], variables: dict[str, str]) -> list[b
     """For each GPU that torch lists under these variables, whether the mask is for it."""
     import subprocess
 
+    inherited = {name: value for name, value in os.environ.items() if name not in mask["rivals"]}
     try:
         done = subprocess.run(
             [sys.executable, __file__, "list"],
-            env={**os.environ, "RWHEEL_GPU_MASK": "off", **variables},
+            env={**inherited, "RWHEEL_GPU_MASK": "off", **variables},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=120,
@@ -137,22 +148,40 @@ def find_value(mask: dict[str, Any]) -> str | None:
     return None
 
 
+def value_now(mask: dict[str, Any]) -> str:
+    """Empty if no GPU is to be hidden."""
+    seen = json.loads(read(FOLDER, "seen.json") or "{}")
+    if seen.get("stamp") == stamp() and (seen.get("value") is not None or seen.get("access") == access()):
+        return seen.get("value") or ""
+    value = find_value(mask)
+    keep(value)
+    return value or ""
+
+
+def count_taken_blindly() -> int:
+    """How many GPUs the program takes by counting from 0, which says nothing of the cards that it wants."""
+    numbers = os.environ.get(PROGRAMS_VARIABLE, "").split(",")
+    is_blind = "RWHEEL_GPU_UNCHOSEN" in os.environ and numbers == [str(it) for it in range(len(numbers))]
+    return len(numbers) if is_blind else 0
+
+
 def apply() -> None:
+    if os.environ.get("RWHEEL_GPU_MASK") == "off" or not os.path.isdir(os.path.join(FOLDER, os.pardir, "torch")):
+        return
     # torch must load whatever has become of these files.
     with contextlib.suppress(ValueError, KeyError):
         mask = json.loads(read(FOLDER, "mask.json"))
-        is_off = os.environ.get("RWHEEL_GPU_MASK") == "off" or any(name in os.environ for name in mask["rivals"])
-        if is_off or not os.path.isdir(os.path.join(FOLDER, os.pardir, "torch")):
+        variable = mask["variable"]
+        # A parent's mask would outrank what the parent has chosen for this process.
+        if os.environ.get("RWHEEL_GPU_MASK_SET") == f"{variable}={os.environ.get(variable)}":
+            del os.environ[variable], os.environ["RWHEEL_GPU_MASK_SET"]
+        count = count_taken_blindly() if variable != PROGRAMS_VARIABLE else 0
+        if any(name in os.environ for name in mask["rivals"] if name != PROGRAMS_VARIABLE or not count):
             return
-        seen = json.loads(read(FOLDER, "seen.json") or "{}")
-        value = seen.get("value")
-        if seen.get("stamp") != stamp():
-            value = find_value(mask)
-            if value is not None:
-                keep(value)
+        value = ",".join(value_now(mask).split(",")[: count or None])
         if value:
-            # The second tells an rwheel that this program starts that the first is not the user's.
-            os.environ.update({mask["variable"]: value, "RWHEEL_GPU_MASK_SET": f"{mask['variable']}={value}"})
+            # The second tells a child, or an rwheel that this program starts, that the first is not the user's.
+            os.environ.update({variable: value, "RWHEEL_GPU_MASK_SET": f"{variable}={value}"})
 
 
 if __name__ == "__main__":

@@ -1,9 +1,16 @@
-"""Written by rwheel. Before torch loads, it hides the GPUs that this environment's torch is not for.
+"""Written by rwheel. Before torch loads, it sets the variables with which torch gets the card that it is for.
 
-RWHEEL_GPU_MASK=off switches it off. Every start of Python runs this file, so the work is in choice.py.
+Every start of Python runs this file, so the work is in choice.py and override.py.
 """
 
+import os
 import sys
+
+
+def note_start() -> None:
+    """Children inherit the note, since they cannot tell what their parent has set from what the user has."""
+    if "CUDA_VISIBLE_DEVICES" not in os.environ:
+        os.environ["RWHEEL_GPU_UNCHOSEN"] = "1"
 
 
 class Trigger:
@@ -17,7 +24,10 @@ class Trigger:
             # importlib.util.find_spec only asks whether it is installed.
             if caller is None or caller.f_code.co_name != "find_spec":
                 self.has_fired = True
-                __import__(f"{__name__}.choice", fromlist=["apply"]).apply()
+                # An override changes the names by which the mask knows the cards.
+                for part in ("override", "choice"):
+                    if os.path.exists(os.path.join(os.path.dirname(__file__), f"{part}.py")):
+                        __import__(f"{__name__}.{part}", fromlist=["apply"]).apply()
 
 
 sys.meta_path.insert(0, Trigger())

@@ -7,6 +7,7 @@
 #include "base/text/format.h"
 #include "env/mask/mask_hook.h"
 #include "env/packages/bytecode.h"
+#include "ops/install/kernels.h"
 #include "ops/install/refusal.h"
 #include "ops/install/requests.h"
 #include "ops/shim/pip_shim.h"
@@ -138,6 +139,7 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
     change_.early_bytecode.reset();
     transaction.apply();
     done_ = fmt::format("{} in {}", summary_of(change_, moves_files), switching);
+    guard_ = override_guard_after(place, history_entry(place, change_).names());
 }
 
 env::Verdict AppliedChange::verify() {
@@ -147,6 +149,7 @@ env::Verdict AppliedChange::verify() {
     const Stopwatch checking;
     base::Reporter& reporter = place_.context.reporter();
     reporter.activity("Checking imports");
+    const env::GuardOnTrial guarded(place_.environment, place_.state, guard_);
     env::Verdict verdict =
         verifier_for(place_.context, place_.environment, change_.state, place_.options, transaction_.work_folder())
             .verify(change_.facts, place_.installed, transaction_);
@@ -186,7 +189,7 @@ void AppliedChange::commit(const env::Verdict& verdict) {
     }
     base::throw_if_interrupted();
     transaction_.commit(state, history_entry(place_, change_));
-    base::try_on_disk([&] { env::update_mask_hook(place_.environment, state, mask_is_fresh); });
+    base::try_on_disk([&] { env::update_mask_hook(place_.environment, state, guard_, mask_is_fresh); });
     if (verdict.records) {
         verdict.records->save(place_.environment);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "env/mask/override_guard.h"
 #include "env/verify/early_bytecode.h"
 #include "env/verify/verdict.h"
 #include "env/verify/verification.h"
@@ -56,6 +57,7 @@ private:
     env::Transaction& transaction_;
     PreparedChange change_;
     VerifyMode mode_;
+    std::optional<env::OverrideGuard> guard_;
     std::string done_;
     std::string checking_time_;
 };

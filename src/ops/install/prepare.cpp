@@ -120,8 +120,9 @@ bool shapes_torch(const Context& context, const Plan& plan) {
     return std::ranges::any_of(plan.packages, is_part);
 }
 
-env::GpuTarget gpu_for(const Context& context, const gpu::Situation& build) {
-    return {build, build.runtime != gpu::Runtime::Cpu && context.machine_at_a_glance().has_any(build.targets)};
+env::GpuTarget gpu_for(const LockedEnvironment& place, gpu::Situation build) {
+    build.site = base::to_text(place.environment.scheme.platlib);
+    return {build, build.runtime != gpu::Runtime::Cpu && place.context.machine_at_a_glance().has_any(build.targets)};
 }
 
 } // namespace
@@ -166,7 +167,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
         .wheels = obtain_wheels(context, packages, solution, sources, place.environment, transaction, early.get()),
         .early_bytecode = early,
         .facts = {.backend_changed = solution.backend_changed,
-                  .gpu = gpu_for(place.context, solution.situation),
+                  .gpu = gpu_for(place, solution.situation),
                   .shapes_torch = shapes_torch(context, plan)}};
     if (early) {
         early->stop();
@@ -207,7 +208,7 @@ PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan)
     if (place.installed.find(env::torch_name()) != nullptr) {
         const backend::EnvironmentState environment{place.environment.interpreter.target, place.installed, place.state};
         const auto torch = backend::InstalledTorch::read(place.context.catalogue(), environment);
-        change.facts.gpu = gpu_for(place.context, {.runtime = torch.runtime(), .targets = torch.memory.targets});
+        change.facts.gpu = gpu_for(place, {.runtime = torch.runtime(), .targets = torch.memory.targets});
     }
     return change;
 }

@@ -6,6 +6,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
+#include "ops/install/kernels.h"
 #include "ops/install/known_code.h"
 #include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
@@ -244,8 +245,8 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
         state.mask_is_off = !place.options.gpu_mask.value_or(!state.mask_is_off);
         if (state.to_json().dump() != place.state.to_json().dump()) {
             state.save(place.environment);
-            env::update_mask_hook(place.environment, state);
         }
+        base::try_on_disk([&] { env::update_mask_hook(place.environment, state, override_guard_after(place, {})); });
     }
     Changes changes = installation_.changes_for(plan_, solution_);
     changes.repairs = learned;
