@@ -2,12 +2,13 @@
 
 import argparse
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
 from dataclasses import astuple
 from pathlib import Path
+
+from fixtures.pinned_uv import pinned_uv
 
 from .cases import CASES, HEADLINE, Case, Start
 from .report import Results, chart, growth_table, table
@@ -41,10 +42,7 @@ def find_program(tool: str, rwheel: Path | None) -> list[str]:
         if not rwheel:
             subprocess.run([ROOT / "scripts" / "run", "--version"], check=True, stdout=sys.stderr)
         return [str((rwheel or ROOT / "build" / "rwheel").resolve())]
-    uv = Path(shutil.which("uv") or HOME / "tools" / "bin" / "uv")
-    if not uv.exists():
-        subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", HOME / "tools", "uv"], check=True)
-    return [str(uv)]
+    return [str(pinned_uv())]
 
 
 def measure(case: Case, trials: list[Trial], runs: int) -> Results:
