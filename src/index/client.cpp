@@ -8,6 +8,9 @@
 #include "index/files/metadata_reader.h"
 #include "index/pages/page_reader.h"
 
+#include <algorithm>
+#include <cctype>
+
 namespace rwheel::index {
 namespace {
 
@@ -70,6 +73,24 @@ const wheel::Cache& Client::cache() const noexcept {
 
 const wheel::Store& Client::store() const noexcept {
     return state_->services.store;
+}
+
+void Client::add_named_index(std::string_view name, std::string_view url) {
+    std::string prefix = "UV_INDEX_";
+    std::ranges::transform(name, std::back_inserter(prefix), [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '_';
+    });
+    Login login{base::variable(prefix + "_USERNAME").value_or(""), base::variable(prefix + "_PASSWORD").value_or("")};
+    if (const auto address = Url::parse(url); address && !(login.user.empty() && login.password.empty())) {
+        state_->services.http.credentials().remember(address->as_folder(), std::move(login),
+                                                     Credentials::Source::Variables);
+    }
+}
+
+void Client::add_stored_login(std::string_view url, Login login) {
+    if (const auto address = Url::parse(url)) {
+        state_->services.http.credentials().remember(*address, std::move(login), Credentials::Source::Store);
+    }
 }
 
 void Client::add_credentials(const Location& location) {

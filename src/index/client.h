@@ -53,6 +53,9 @@ public:
 
     /// Lets files on the location's host use its credentials. Asking for one of its pages does the same.
     void add_credentials(const Location& location);
+    /// The same for the login in UV_INDEX_NAME_USERNAME and UV_INDEX_NAME_PASSWORD, if there is one.
+    void add_named_index(std::string_view name, std::string_view url);
+    void add_stored_login(std::string_view url, Login login);
 
     /// Starts the fetch if need be, and returns at once: true if `page` would not wait.
     bool prefetch_page(const Location& location, const spec::PackageName& project);

@@ -35,6 +35,10 @@ struct Options {
     std::string proxy;
     /// A bundle, or a folder of certificates, in place of the system's.
     std::optional<base::Path> ca_file;
+    /// Folders of PEM files, for the servers that those do not vouch for.
+    std::vector<base::Path> ca_folders;
+    /// Only Windows asks whether a certificate is revoked.
+    bool checks_revocation = true;
     /// One PEM file with the certificate and its key.
     std::optional<base::Path> client_certificate;
     /// Ways to start Python's `keyring`, which are tried when a server wants a password. A bare name is looked for on

@@ -27,9 +27,13 @@ std::ptrdiff_t common_length(std::string_view left, std::string_view right) {
 
 void Credentials::remember(const Url& url) {
     if (url.login()) {
-        const std::scoped_lock guard(mutex_);
-        by_url_.insert_or_assign(url.bare(), url);
+        remember(url, *url.login(), Source::Url);
     }
+}
+
+void Credentials::remember(const Url& url, Login login, Source source) {
+    const std::scoped_lock guard(mutex_);
+    by_url_.insert_or_assign({url.bare(), source}, std::pair(url.server(), std::move(login)));
 }
 
 void Credentials::remember(std::string_view url) {
@@ -41,11 +45,11 @@ void Credentials::remember(std::string_view url) {
 std::optional<Login> Credentials::find(const Url& url) const {
     const std::scoped_lock guard(mutex_);
     std::optional<Login> best;
-    std::ptrdiff_t best_likeness = -1;
-    for (const auto& [bare, known] : by_url_) {
-        const auto likeness = common_length(path_of(bare), path_of(url.bare()));
-        if (likeness > best_likeness && may_receive(url.server(), known.server())) {
-            best = known.login();
+    std::pair<std::ptrdiff_t, Source> best_likeness{-1, Source::Store};
+    for (const auto& [key, known] : by_url_) {
+        const std::pair likeness{common_length(path_of(key.first), path_of(url.bare())), key.second};
+        if (likeness > best_likeness && may_receive(url.server(), known.first)) {
+            best = known.second;
             best_likeness = likeness;
         }
     }

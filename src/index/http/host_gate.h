@@ -2,6 +2,7 @@
 
 #include "index/http/message.h"
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -31,6 +32,11 @@ public:
     /// Whether a failure to connect is worth another try. A server that has never answered is given up on soon, so
     /// that another index can serve without delay.
     bool worth_retrying(const base::Error& failure, bool timed_out);
+
+    /// It answers a request for a part with an error, and serves the whole file.
+    std::atomic<bool> refuses_ranges = false;
+    /// Only the authorities of `Options::ca_folders` vouch for it.
+    std::atomic<bool> needs_ca_folders = false;
 
 private:
     using Clock = std::chrono::steady_clock;

@@ -5,6 +5,8 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
+#include "index/http/authorities.h"
+#include "index/http/system_network.h"
 #include "index/http/transfer.h"
 #include "index/http/transfer_loop.h"
 #include "index/waiting.h"
@@ -20,11 +22,29 @@ base::Error fetch_error(std::string_view url, std::string_view reason, std::stri
         base::printable(base::without_credentials(fmt::format("cannot fetch {}: {}", url, reason))), std::move(hint));
 }
 
-[[noreturn]] void throw_failure(const Request& request, const Transfer& transfer, CURLcode code, HostGate& gate) {
+bool is_distrust(CURLcode code) {
+    return base::has(std::array{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_ISSUER_ERROR},
+                     code);
+}
+
+bool is_range_header(std::string_view header) {
+    return header.starts_with("Range:") || header.starts_with("If-Range:");
+}
+
+[[noreturn]] void throw_failure(const Request& request, const Transfer& transfer, CURLcode code, const Options& options,
+                                HostGate& gate) {
     const auto error = [&](std::string hint) {
         return fetch_error(request.url, transfer.describe(code), std::move(hint));
     };
-    if (base::has(std::array{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_ISSUER_ERROR}, code)) {
+    if (base::contains(transfer.describe(code), "revocation")) {
+        throw error("if your network blocks the lists of revoked certificates, add --no-revocation-check");
+    }
+    if (is_distrust(code) && !options.ca_file && !base::host_is_windows() && !system_ca_bundle()) {
+        throw error(
+            "this system has no trusted certificates: install its package `ca-certificates`, or name a PEM file "
+            "with --cert or SSL_CERT_FILE");
+    }
+    if (is_distrust(code)) {
         throw error(
             "if your network has its own certificate authority, name its PEM file with --cert or SSL_CERT_FILE");
     }
@@ -129,19 +149,57 @@ std::optional<base::Path> Http::local_path(std::string_view url) const {
 }
 
 Response Http::exchange(const Request& request, const Address& address, const std::optional<Login>& login) {
+    if (std::ranges::none_of(request.headers, is_range_header)) {
+        return transfer(request, address, login);
+    }
+    auto& host = gate(address.requested);
+    if (!host.refuses_ranges) {
+        Response response = transfer(request, address, login);
+        if (!base::has(std::array{400, 403, 405, 501}, response.status)) {
+            return response;
+        }
+    }
+    Request whole = request;
+    std::erase_if(whole.headers, is_range_header);
+    Response response = transfer(whole, address, login);
+    if (response.status < 400) {
+        host.refuses_ranges = true;
+    }
+    return response;
+}
+
+std::string_view Http::folder_authorities() {
+    const std::scoped_lock guard(mutex_);
+    if (!folder_authorities_) {
+        folder_authorities_ = certificates_in(options_.ca_folders);
+    }
+    return *folder_authorities_;
+}
+
+Response Http::transfer(const Request& request, const Address& address, const std::optional<Login>& login) {
     auto& host = gate(address.requested);
     auto& transfers = loop(request.lane);
     const HostGate::Pass pass(host, request.lane, request.stop);
-    Transfer transfer(request, address, options_, login);
-    const auto verdict = transfers.perform(transfer.handle(), request.stop);
+    std::optional<Transfer> transfer;
+    const auto perform = [&](bool with_folders) {
+        transfer.emplace(request, address, options_, login, with_folders ? folder_authorities() : "");
+        return transfers.perform(transfer->handle(), request.stop);
+    };
+    // libcurl parses a text of certificates for each connection, so the bundle, which it keeps, comes first.
+    const bool needs_folders = host.needs_ca_folders;
+    auto verdict = perform(needs_folders);
+    if (is_distrust(verdict) && !needs_folders && !folder_authorities().empty()) {
+        verdict = perform(true);
+        host.needs_ca_folders = !is_distrust(verdict);
+    }
     throw_if_stopped(request.stop);
 
-    auto& response = transfer.response();
+    auto& response = transfer->response();
     if (response.status != 0) {
         host.note_answer();
     }
-    if (const auto code = transfer.conclude(verdict); code != CURLE_OK) {
-        throw_failure(request, transfer, code, host);
+    if (const auto code = transfer->conclude(verdict); code != CURLE_OK) {
+        throw_failure(request, *transfer, code, options_, host);
     }
     if (response.status == 429 || response.status == 503) {
         const auto pause = response.retry_after(base::unix_time()).value_or(0);

@@ -35,7 +35,11 @@ public:
     [[nodiscard]] std::optional<base::Path> local_path(std::string_view url) const;
 
 private:
+    /// Asks for the whole file if the server turns down a request for a part.
     Response exchange(const Request& request, const Address& address, const std::optional<Login>& login);
+    Response transfer(const Request& request, const Address& address, const std::optional<Login>& login);
+    /// Read when a server first needs them.
+    std::string_view folder_authorities();
     TransferLoop& loop(Lane lane);
     HostGate& gate(const std::string& url);
 
@@ -45,6 +49,7 @@ private:
     Credentials credentials_;
     std::mutex mutex_;
     std::map<std::string, HostGate> gates_;
+    std::optional<std::string> folder_authorities_;
     std::array<std::unique_ptr<TransferLoop>, 2> loops_;
 };
 

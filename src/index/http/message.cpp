@@ -115,8 +115,11 @@ base::Error status_error(std::string_view url, int status) {
     };
     switch (status) {
     case 401:
-    case 403:
         return error("access denied", "check the URL, and the credentials in it or in your .netrc");
+    case 403:
+        return error("access denied",
+                     "check the URL, and the credentials in it or in your .netrc\n"
+                     "a public mirror may block some clients; if it is one, name another index with --index-url");
     case 404:
     case 410:
         return error("not found", "check the URL; if an index listed it, try again with --refresh");

@@ -30,7 +30,8 @@ std::optional<std::string> choose_proxy(const Options& options, const Server& se
 
 } // namespace
 
-Transfer::Transfer(const Request& request, Address address, const Options& options, const std::optional<Login>& login)
+Transfer::Transfer(const Request& request, Address address, const Options& options, const std::optional<Login>& login,
+                   std::string_view authorities)
     : request_(request), response_{.address = std::move(address)} {
     if (!handle_) {
         throw std::bad_alloc();
@@ -45,7 +46,7 @@ Transfer::Transfer(const Request& request, Address address, const Options& optio
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(options.timeout.count()));
     configure_http();
-    configure_tls(options, server);
+    configure_tls(options, server, authorities);
     configure_access(options, server, login);
 }
 
@@ -87,17 +88,23 @@ void Transfer::configure_http() {
     set(CURLOPT_WRITEDATA, this);
 }
 
-void Transfer::configure_tls(const Options& options, const Server& server) {
+void Transfer::configure_tls(const Options& options, const Server& server, std::string_view authorities) {
     // Waits to learn whether a connection that is still opening can be shared.
     set(CURLOPT_PIPEWAIT, static_cast<long>(request_.lane == Lane::Shared && server.scheme == "https"));
     // libcurl keeps a bundle parsed only if no folder is set; else each connection parses it again, for some 30 ms.
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
     // Behind a company's proxy, revocation lists are often out of reach.
-    set(CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
+    const long revocation = options.checks_revocation ? CURLSSLOPT_REVOKE_BEST_EFFORT : CURLSSLOPT_NO_REVOKE;
+    set(CURLOPT_SSL_OPTIONS, revocation);
+    set(CURLOPT_PROXY_SSL_OPTIONS, revocation);
     static const auto system_bundle = system_ca_bundle();
-    if (const auto& authorities = options.ca_file ? options.ca_file : system_bundle) {
-        const auto path = base::to_text(*authorities);
-        const bool is_folder = options.ca_file && base::is_directory(*authorities);
+    if (!authorities.empty()) {
+        curl_blob blob{const_cast<char*>(authorities.data()), authorities.size(), CURL_BLOB_NOCOPY};
+        set(CURLOPT_CAINFO_BLOB, &blob);
+        set(CURLOPT_PROXY_CAINFO_BLOB, &blob);
+    } else if (const auto& bundle = options.ca_file ? options.ca_file : system_bundle) {
+        const auto path = base::to_text(*bundle);
+        const bool is_folder = options.ca_file && base::is_directory(*bundle);
         require(is_folder ? CURLOPT_CAPATH : CURLOPT_CAINFO, path, fmt::format("the certificates in `{}`", path));
         set(is_folder ? CURLOPT_PROXY_CAPATH : CURLOPT_PROXY_CAINFO, path.c_str());
     }

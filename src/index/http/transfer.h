@@ -14,7 +14,9 @@ namespace rwheel::index {
 /// One request and its response, as a libcurl handle. It follows no redirect.
 class Transfer {
 public:
-    Transfer(const Request& request, Address address, const Options& options, const std::optional<Login>& login);
+    /// `authorities`, unless empty, are certificates to trust in place of all others, and must outlive it.
+    Transfer(const Request& request, Address address, const Options& options, const std::optional<Login>& login,
+             std::string_view authorities);
     Transfer(const Transfer&) = delete;
     Transfer& operator=(const Transfer&) = delete;
 
@@ -33,7 +35,7 @@ private:
     /// For an option that must not be passed over in silence, as one is if this build of libcurl lacks it.
     void require(CURLoption option, const std::string& value, std::string_view what);
     void configure_http();
-    void configure_tls(const Options& options, const Server& server);
+    void configure_tls(const Options& options, const Server& server, std::string_view authorities);
     void configure_access(const Options& options, const Server& server, const std::optional<Login>& login);
 
     template <bool (Transfer::*take)(std::string_view)>
