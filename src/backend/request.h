@@ -24,6 +24,8 @@ struct BuildOptions {
     /// By package, those of its extra requirements that must have the version which the environment will have.
     std::map<spec::PackageName, std::set<spec::PackageName>> matching_runtime;
     std::vector<spec::UserRequirement> constraints;
+    /// Whether `constraints` must give a hash for all that an isolated build needs.
+    bool require_hashes = false;
     /// `KEY=VALUE`, for every build and by package.
     std::vector<std::string> config_settings;
     std::map<spec::PackageName, std::vector<std::string>> config_settings_for;

@@ -4,6 +4,7 @@
 #include "resolver/index_pin.h"
 #include "spec/format_control.h"
 #include "spec/metadata.h"
+#include "spec/scoped_overrides.h"
 #include "spec/user_requirement.h"
 
 #include <cstdint>
@@ -86,6 +87,8 @@ struct EarlierRequest {
     spec::Requirement requirement;
     /// "the command line in /work/node".
     std::string source;
+    /// False if it stands in a file.
+    bool was_typed = false;
 };
 
 struct InstalledPackage {
@@ -113,6 +116,9 @@ struct Options {
     NameSet upgrade;
     /// `--upgrade`: adds to `upgrade` what the requirements name, URLs and paths too, unless they have a reason.
     bool upgrade_requested = false;
+    /// Those that the command line itself names for an upgrade, which no request that was typed earlier holds back.
+    std::set<spec::PackageName> typed_upgrades;
+    spec::ScopedOverrides scoped_overrides;
     /// These are chosen as if they were not installed.
     NameSet reinstall;
     bool no_dependencies = false;

@@ -17,8 +17,11 @@ std::variant<Release, Obstacle> Release::from(spec::CoreMetadata metadata, std::
                                               const Problem& problem, const Policy& policy) {
     Release release{std::move(metadata), std::move(artifact)};
     release.dependencies.reserve(release.metadata.requirements.size());
-    for (const spec::Requirement& requirement : release.metadata.requirements) {
-        release.dependencies.push_back({requirement});
+    const std::vector<spec::Requirement>& declared = release.metadata.requirements.items();
+    const auto overridden = problem.scoped_overrides.apply(release.metadata.name, release.metadata.version, declared);
+    for (const spec::Requirement& requirement : overridden ? *overridden : declared) {
+        const bool is_own = !overridden || std::ranges::count(declared, requirement) > 0;
+        release.dependencies.push_back({requirement, is_own ? "" : "an override says so"});
     }
     for (const Bound& bound : problem.bounds) {
         if (bound.holds_for(release.metadata)) {

@@ -125,7 +125,8 @@ std::vector<Edge> Projects::constraints_on(const PackageName& name) const {
 void Projects::append_with_overrides(Edge edge, std::vector<Edge>& edges) const {
     const spec::Requirement& written = edge.dependency.requirement;
     const auto found = overrides_.find(written.name);
-    if (found == overrides_.end() || edge.from == written.name) {
+    if (found == overrides_.end() || edge.from == written.name ||
+        (edge.from && context_.problem.scoped_overrides.replaces(*edge.from, edge.from_version, written.name))) {
         edges.push_back(std::move(edge));
         return;
     }

@@ -123,9 +123,16 @@ void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& 
                                        return it.request != nullptr && it.name == package.name();
                                    });
         if (!spared.empty() && was_asked_for && free != nullptr && free->version() != package.version()) {
-            resolution.notes.push_back(fmt::format("chose {} {} and not {}, to keep what is installed working: {}",
-                                                   package.name(), package.version(), free->version(),
-                                                   base::join(spared, "; ")));
+            const std::string cost =
+                fmt::format("chose {} {} and not {}, to keep what is installed working: {}", package.name(),
+                            package.version(), free->version(), base::join(spared, "; "));
+            // The upgrade may be for a security fix, so `--quiet` must not hide its loss.
+            if ((problem.upgrade_requested && package.requested) || problem.upgrade.contains(package.name())) {
+                resolution.warnings.push_back(fmt::format("{}\n  to have it all the same, install `{}=={}`", cost,
+                                                          package.name(), free->version()));
+            } else {
+                resolution.notes.push_back(cost);
+            }
         }
     }
     for (const Bystander& bystander : outcome.broken) {
@@ -146,6 +153,13 @@ void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& 
     }
 }
 
+/// What is typed now outranks what was typed before.
+bool yields_to_upgrade(const Bystander& bystander, const Problem& problem, const Resolution& resolution) {
+    return bystander.request != nullptr && bystander.request->was_typed &&
+           problem.typed_upgrades.contains(bystander.name) &&
+           resolution.find(bystander.name)->version() > bystander.version;
+}
+
 /// Solves again until every bystander that is broken has had its guard.
 Resolution spare_bystanders(const Context& context, Outcome outcome) {
     const Resolution unguarded = outcome.resolution;
@@ -158,7 +172,9 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
     while (true) {
         const std::size_t before = guarded.size();
         for (const Bystander& bystander : outcome.broken) {
-            base::add_once(guarded, bystander);
+            if (!yields_to_upgrade(bystander, context.problem, outcome.resolution)) {
+                base::add_once(guarded, bystander);
+            }
         }
         if (guarded.size() == before || is_fixed) {
             break;

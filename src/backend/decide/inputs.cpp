@@ -30,8 +30,8 @@ bool is_met(const PackageRequest& wanted, const spec::Version& installed) {
     return wanted.by_url ? wanted.pin == installed : wanted.specifier.contains(installed);
 }
 
-Message kept_as_held(const env::Distribution& held) {
-    return {fmt::format("keeping {}, which is held; `rwheel unhold` releases it", held)};
+Message kept_as_held(const env::Distribution& held, bool loses_upgrade = false) {
+    return {fmt::format("keeping {}, which is held; `rwheel unhold` releases it", held), loses_upgrade};
 }
 
 } // namespace
@@ -123,7 +123,7 @@ Request under_holds(const Inputs& inputs, std::vector<Message>& messages) {
                             in_set ? ", or add `--retarget` to keep the held build in its place" : ""));
         }
         messages.push_back(
-            met ? kept_as_held(held)
+            met ? kept_as_held(held, request.typed_upgrades.contains(name))
                 : Message{fmt::format("keeping {} in place of `{}`, because it is held; `rwheel unhold` releases it",
                                       held, wanted.text),
                           true});

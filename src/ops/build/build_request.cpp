@@ -22,7 +22,8 @@ Request build_request(const Request& outer, const std::optional<backend::TorchBu
                     .gpu_is_saved = outer.gpu_is_saved,
                     .channel = torch || has_torch ? std::nullopt : outer.channel,
                     .retarget = torch || has_torch ? std::nullopt : outer.retarget,
-                    .build = {.constraints = outer.build.constraints}};
+                    .build = {.constraints = outer.build.constraints, .require_hashes = outer.build.require_hashes}};
+    request.wanted.require_hashes = outer.build.require_hashes;
     request.exclude_newer = outer.exclude_newer;
     request.exclude_newer_for = outer.exclude_newer_for;
     request.python_bounds = outer.python_bounds;

@@ -39,9 +39,24 @@ bool is_virtual(const spec::UvSource& source) {
     return source.package ? !*source.package : is_declared_virtual(pyproject_in(*folder).value_or(spec::PyProject()));
 }
 
+std::vector<spec::Requirement> needs_of(const spec::PyProject& file, const spec::CoreMetadata& stated,
+                                        const Request& request) {
+    const auto version = spec::Version::parse(file.table("project")["version"].text());
+    const std::vector<spec::Requirement>& declared = stated.requirements.items();
+    return request.scoped_overrides.apply(stated.name, version ? *version : stated.version, declared)
+        .value_or(declared);
+}
+
+void log_in_to_indexes(const Context& context, const spec::PyProject& file) {
+    for (const base::Json& index : file.tool("uv")["index"].items()) {
+        context.client().add_named_index(index["name"].text(), index["url"].text());
+    }
+}
+
 bool ProjectSources::replace_by_needs(const spec::PackageName& name, const std::vector<spec::PackageName>& extras,
                                       const base::Path& folder) {
-    const auto stated = pyproject_in(folder).value_or(spec::PyProject()).static_dependencies();
+    const spec::PyProject file = pyproject_in(folder).value_or(spec::PyProject());
+    const auto stated = file.static_dependencies();
     if (!stated) {
         return false;
     }
@@ -52,7 +67,7 @@ bool ProjectSources::replace_by_needs(const spec::PackageName& name, const std::
     request_.overrides.push_back(
         {.name = name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = origin});
     const auto selected = with_implied_extras(extras, *stated, markers_);
-    for (spec::Requirement requirement : stated->requirements) {
+    for (spec::Requirement requirement : needs_of(file, *stated, request_)) {
         if (requirement.name != name && requirement.marker.applies(markers_, selected)) {
             requirement.marker = {};
             request_.wanted.requirements.emplace_back(spec::UserRequirement::from(requirement, folder).value()).origin =
@@ -67,6 +82,7 @@ void ProjectSources::follow_project(const base::Path& folder, const std::vector<
         return;
     }
     const spec::PyProject project = pyproject_in(folder).value_or(spec::PyProject());
+    log_in_to_indexes(context_, project);
     const std::vector<spec::UvSource> sources = spec::UvSource::of(project, folder);
     const auto stated = sources.empty() ? std::nullopt : project.static_dependencies();
     const auto selected = stated ? with_implied_extras(extras, *stated, markers_) : extras;
@@ -89,6 +105,7 @@ void ProjectSources::follow_project(const base::Path& folder, const std::vector<
 
 void ProjectSources::follow_group(const base::Path& folder, const spec::PackageName& group) {
     const spec::PyProject project = pyproject_in(folder).value_or(spec::PyProject());
+    log_in_to_indexes(context_, project);
     for (const spec::UvSource& source : spec::UvSource::of(project, folder)) {
         if (!source.applies_to_group(group)) {
             continue;

@@ -43,6 +43,12 @@ std::optional<base::Path> folder_of(const std::optional<spec::DirectUrl>& source
 /// Whether it is a folder of which only the dependencies are wanted.
 bool is_virtual(const spec::UvSource& source);
 
+/// What a project whose file has `stated` needs, under the overrides and exclusions for that one package.
+std::vector<spec::Requirement> needs_of(const spec::PyProject& file, const spec::CoreMetadata& stated,
+                                        const Request& request);
+/// Has requests to the indexes that `file` names carry the logins that uv's variables give for those names.
+void log_in_to_indexes(const Context& context, const spec::PyProject& file);
+
 /// The same for a project in git, which is known only once it is fetched: puts the URLs into its `metadata`.
 void follow_git_sources(const Context& context, const spec::DirectUrl& project, const spec::MarkerEnvironment& markers,
                         const std::set<spec::PackageName>& exempt, spec::CoreMetadata& metadata);

@@ -124,7 +124,9 @@ std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests
                 is_there[it.owner] = it.owner.empty() || is_remote(it.owner) || base::exists(base::to_path(it.owner));
             }
             if (is_there[it.owner]) {
-                limits.push_back({{.name = name, .specifier = requirement->specifier}, it.source()});
+                limits.push_back({{.name = name, .specifier = requirement->specifier},
+                                  it.source(),
+                                  it.origin == spec::Origin().to_string()});
             }
         }
     }

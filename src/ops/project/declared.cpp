@@ -63,7 +63,7 @@ private:
             return;
         }
         const std::vector<spec::PackageName> selected = extras_[project.name];
-        for (const spec::Requirement& requirement : stated->requirements) {
+        for (const spec::Requirement& requirement : needs_of(project.file, *stated, request_)) {
             if (requirement.marker.applies(markers_, selected)) {
                 add(requirement, project.file, project.folder, [&](const spec::UvSource& it) {
                     return it.group.empty() &&

@@ -86,6 +86,10 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
         throw base::bad_input("`-c`, `--override` and `--excludes` cannot apply to a lock that must stay as it is",
                               "leave them out, or leave out `--locked` and `--frozen`");
     }
+    log_in_to_indexes(context, workspace.file);
+    for (const Project& project : workspace.projects) {
+        log_in_to_indexes(context, project.file);
+    }
     const bool asks_for_cpu = options.parts.extras.contains(*spec::PackageName::parse("cpu"));
     hardware_ = hardware_for(context, request_.gpu, target.platform().os, !asks_for_cpu);
     if (!follow_pylock(options, target)) {
@@ -259,6 +263,7 @@ void ProjectRequest::follow_lock(const spec::UvLock& lock, const SyncOptions& op
     // It throws if the lock is for another Python or platform.
     static_cast<void>(spec::Pylock{lock.requires_python, lock.environments}.select(target, {}, {}));
     request_.overrides.clear();
+    request_.scoped_overrides = {};
     request_.unsupported.clear();
     request_.wanted.constraints.clear();
     const auto packages =

@@ -6,6 +6,7 @@
 #include "index/pages/page.h"
 #include "ops/project/asks.h"
 #include "ops/project/declared.h"
+#include "ops/project/lock_edges.h"
 #include "spec/marker_samples.h"
 
 #include <algorithm>
@@ -45,7 +46,7 @@ bool cutoff_differs(const std::optional<std::int64_t>& wanted, const Json& locke
     return wanted.has_value() != (cutoff || is_age) || (wanted && !is_age && *cutoff - *wanted > zones);
 }
 
-/// The texts in a list, in normal form. Tables among them are passed over.
+/// The texts in a list, in normal form.
 std::set<std::string> normal_names(const Json& list) {
     std::set<std::string> names;
     std::ranges::transform(list.texts(), std::inserter(names, names.end()), spec::normalize_name);
@@ -61,6 +62,23 @@ std::vector<spec::Requirement> requirements_listed(const Json& list) {
         }
     }
     return all;
+}
+
+/// Overrides, constraints or exclusions, by the release whose needs they change; "" has those for every package.
+std::map<std::string, Json::Array> by_scope(const Json& list) {
+    std::map<std::string, Json::Array> scopes{{"", {}}};
+    for (const Json& item : list.items()) {
+        const Json& package = item["package"];
+        if (package.is_null()) {
+            scopes[""].push_back(item["requirement"].is_null() ? item : item["requirement"]);
+            continue;
+        }
+        const auto version = spec::Version::parse(package["version"].text());
+        const std::string scope =
+            fmt::format("{} {}", spec::normalize_name(package["name"].text()), version ? version->to_string() : "");
+        std::ranges::copy(item["dependencies"].items(), std::back_inserter(scopes[scope]));
+    }
+    return scopes;
 }
 
 /// Each as the extras and groups that exclude one another.
@@ -216,28 +234,47 @@ private:
                                    [&](const Json& it) { return it.text() == name || it["name"].text() == name; });
     }
 
+    /// `differ` compares the project's rules and the lock's for one scope, and is told whether that is one package.
+    [[nodiscard]] bool rules_differ(const Json& declared, const Json& locked,
+                                    const std::function<bool(const Json&, const Json&, bool)>& differ) const {
+        std::map own = by_scope(declared);
+        std::map theirs = by_scope(locked);
+        for (const auto& [scope, rules] : theirs) {
+            own.try_emplace(scope);
+        }
+        return std::ranges::any_of(own, [&](const auto& it) {
+            const bool counts = theirs.contains(it.first) || concerns_lock(it.first.substr(0, it.first.find(' ')), {});
+            return counts && differ(it.second, theirs[it.first], !it.first.empty());
+        });
+    }
+
     [[nodiscard]] std::string manifest() const {
         const std::vector<spec::UvSource> all = sources(workspace_, workspace_.file, workspace_.root);
         for (const auto& [key, locked_key] :
              {std::pair("override-dependencies", "overrides"), std::pair("constraint-dependencies", "constraints"),
               std::pair("build-constraint-dependencies", "build-constraints")}) {
-            const Json& locked = lock_.manifest[locked_key];
-            std::vector<spec::Requirement> declared = requirements_listed(uv_[key]);
-            if (!std::string_view(key).starts_with("build")) {
-                std::erase_if(declared,
-                              [&](const spec::Requirement& it) { return !concerns_lock(it.name.to_string(), locked); });
-            }
-            const bool has_tables = base::has(uv_[key].texts(), "");
-            if (!has_tables && !comparison_
-                                    .first_difference(declared_asks(declared, outside_groups(all)),
-                                                      locked_asks(locked, workspace_.root))
-                                    .empty()) {
+            const bool is_for_builds = std::string_view(key).starts_with("build");
+            const auto differ = [&](const Json& own, const Json& locked, bool is_scoped) {
+                std::vector<spec::Requirement> declared = requirements_listed(own);
+                // An override for one package adds what that does not need yet.
+                std::erase_if(declared, [&](const spec::Requirement& it) {
+                    return !is_for_builds && !is_scoped && !concerns_lock(it.name.to_string(), locked);
+                });
+                return !comparison_
+                            .first_difference(declared_asks(declared, outside_groups(all)),
+                                              locked_asks(locked, workspace_.root))
+                            .empty();
+            };
+            if (rules_differ(uv_[key], lock_.manifest[locked_key], differ)) {
                 return changed(key);
             }
         }
-        std::set<std::string> excluded = normal_names(uv_["exclude-dependencies"]);
-        std::erase_if(excluded, [&](const std::string& it) { return !concerns_lock(it, lock_.manifest["excludes"]); });
-        if (excluded != normal_names(lock_.manifest["excludes"])) {
+        const auto names_differ = [&](const Json& own, const Json& locked, bool /*is_scoped*/) {
+            std::set<std::string> excluded = normal_names(own);
+            std::erase_if(excluded, [&](const std::string& it) { return !concerns_lock(it, locked); });
+            return excluded != normal_names(locked);
+        };
+        if (rules_differ(uv_["exclude-dependencies"], lock_.manifest["excludes"], names_differ)) {
             return changed("exclude-dependencies");
         }
         const Json& locked = lock_.manifest["dependency-metadata"];
@@ -350,6 +387,10 @@ private:
         if (stated->name != name || (version && locked.files.version && *version != *locked.files.version)) {
             return fmt::format("the name or version of {} has changed", name);
         }
+        if (has_only_edges(locked)) {
+            const std::string other = first_unlocked_need(lock_, locked, file, *stated, all, inputs_);
+            return other.empty() ? "" : fmt::format("what {} asks of {} has changed", name, other);
+        }
         AskComparison comparison = comparison_;
         comparison.flattened = is_static && version ? std::nullopt : std::optional(name);
         const std::vector<Ask> asks = locked_asks(locked.metadata["requires-dist"], workspace_.root);
@@ -382,8 +423,9 @@ private:
         const Workspace alone{locked.folder};
         const auto all = sources(member != nullptr ? workspace_ : other ? *other : alone, file, locked.folder);
         const std::string change = needs(locked, file, all);
-        return change.empty() ? groups(name.to_string(), file, all, locked.metadata["requires-dev"], lock_.revision > 0)
-                              : change;
+        return change.empty() && !has_only_edges(locked)
+                   ? groups(name.to_string(), file, all, locked.metadata["requires-dev"], lock_.revision > 0)
+                   : change;
     }
 
     [[nodiscard]] std::string folders() const {
