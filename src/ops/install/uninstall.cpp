@@ -26,16 +26,12 @@ void warn_of_dependents(const Plan& plan, const LockedEnvironment& place) {
     }
 }
 
-/// False if a full disk stopped `work`, and the environment is as it was.
-template <typename Work>
-bool has_room_for(const env::Environment& environment, const Work& work) {
+/// Throws `failure` unless a full disk was its cause, and the environment is as it was.
+void require_full_disk(const env::Environment& environment, const base::Error& failure) {
     constexpr std::uint64_t little = std::uint64_t{4} << 20;
-    const auto failure = base::try_on_disk(work);
-    if (failure &&
-        (base::disk_space(environment.root()).available > little || base::exists(env::Journal::file_of(environment)))) {
-        throw base::Error(*failure);
+    if (base::disk_space(environment.root()).available > little || base::exists(env::Journal::file_of(environment))) {
+        throw base::Error(failure);
     }
-    return !failure;
 }
 
 /// Uninstalling is how people make room, so it cannot depend on having any.
@@ -55,9 +51,14 @@ void remove(LockedEnvironment& place, const Plan& plan) {
         env::Transaction transaction = place.begin();
         commit(place, transaction, prepare_removal(place, plan), place.options.verify);
     };
-    if (!place.lock || !has_room_for(place.environment, in_transaction)) {
-        remove_for_good(place, prepare_removal(place, plan));
+    if (place.lock) {
+        const auto failure = base::try_on_disk(in_transaction);
+        if (!failure) {
+            return;
+        }
+        require_full_disk(place.environment, *failure);
     }
+    remove_for_good(place, prepare_removal(place, plan));
 }
 
 /// Removing only the record would leave the package's files, and no tool would know of them.
@@ -75,11 +76,13 @@ Changes uninstall_own(const Context& context, const env::Environment& environmen
                       const std::vector<spec::PackageName>& names, const ChangeOptions& options) {
     const ChangeOptions without_lock{.dry_run = true};
     std::optional<LockedEnvironment> opened;
-    if (!has_room_for(environment, [&] { opened.emplace(context, environment, options); })) {
-        opened.emplace(context, environment, without_lock);
-    }
-    LockedEnvironment& place = *opened;
+    const auto denial = base::try_on_disk([&] { opened.emplace(context, environment, options); });
+    LockedEnvironment& place = denial ? opened.emplace(context, environment, without_lock) : *opened;
     const Plan plan = Plan::to_remove({names.begin(), names.end()}, place.installed);
+    // With nothing to remove, no write access is needed.
+    if (denial && (!plan.empty() || base::exists(env::Journal::file_of(environment)))) {
+        require_full_disk(environment, *denial);
+    }
     Changes changes = plan.changes();
     for (const spec::PackageName& name : names) {
         if (std::ranges::count(changes.remove, name.to_string(), &env::Release::name) == 0) {
