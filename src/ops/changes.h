@@ -31,6 +31,8 @@ struct ChangeOptions {
     /// `--no-compile`: not even the checks leave any.
     bool forbids_bytecode = false;
     bool break_system_packages = false;
+    /// As in pip, a `--target` folder keeps the modules that no package has put there.
+    bool keeps_users_modules = false;
     /// Whether to fill `Changes::kept`, and `Changes::report`.
     bool lists_kept = false;
     bool wants_report = false;

@@ -200,6 +200,17 @@ Payload lay_out(const StoredWheel& wheel, const WheelOrigin& origin, const Envir
     throw error.within(fmt::format("cannot install {} {}", wheel.name, wheel.version));
 }
 
+void leave_out(Payload& payload, const std::function<bool(const PlacedFile&)>& is_unwanted) {
+    if (std::erase_if(payload.files, is_unwanted) == 0 || payload.files.empty() ||
+        !payload.files.back().path.ends_with(".dist-info/RECORD")) {
+        return;
+    }
+    const std::string record(base::parent_of(payload.files.back().path));
+    const std::size_t name = record.rfind('/') + 1;
+    payload.files.pop_back();
+    add_record(payload, record.substr(0, name), record.substr(name));
+}
+
 Payload lay_out_placeholder(const spec::PackageName& name, const spec::Version& version,
                             const spec::PackageName& variant, const Environment& environment) {
     const std::string site = prefix_of(environment, environment.scheme.purelib);

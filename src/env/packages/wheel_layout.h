@@ -7,6 +7,7 @@
 #include "spec/version.h"
 #include "wheel/stored_wheel.h"
 
+#include <functional>
 #include <optional>
 
 namespace rwheel::env {
@@ -24,6 +25,9 @@ struct WheelOrigin {
 
 /// Where each of a wheel's files belongs, with the scripts and records that an installer adds (PEP 427, 376, 610).
 Payload lay_out(const wheel::StoredWheel& wheel, const WheelOrigin& origin, const Environment& environment);
+
+/// Takes files out of what `lay_out` gave, and out of its RECORD.
+void leave_out(Payload& payload, const std::function<bool(const PlacedFile&)>& is_unwanted);
 
 /// A `.dist-info` with no files of its own, which tells every tool that `name` is installed, as `variant` serves for
 /// it.

@@ -10,6 +10,7 @@
 #include "ops/install/kernels.h"
 #include "ops/install/refusal.h"
 #include "ops/install/requests.h"
+#include "ops/install/users_modules.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/stopwatch.h"
 
@@ -128,6 +129,9 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
                              VerifyMode mode)
     : place_(place), transaction_(transaction), change_(std::move(change)), mode_(mode) {
     const Stopwatch switching;
+    if (place.options.keeps_users_modules) {
+        spare_users_modules(place, change_.files);
+    }
     if (mode != VerifyMode::Off) {
         change_.facts.changed = history_entry(place, change_).names();
         env::note_former_files(change_.facts, place.installed);
