@@ -37,7 +37,7 @@ std::optional<base::Path> guard(Session& session) {
 
 } // namespace
 
-void hand_over(Session& session, const base::Error& error, const base::Path& start) {
+void hand_over(Session& session, const base::Error& error) {
     const Invocation& invocation = session.invocation();
     const char* tool = invocation.tool == Dialect::Pip ? "pip" : "uv";
     // Unknown flags are found before anything is read, but for other causes the input is gone by now.
@@ -58,7 +58,7 @@ void hand_over(Session& session, const base::Error& error, const base::Path& sta
         fmt::format("{}, so the real {} takes this command{}", base::split(error.message(), '\n').front(), tool,
                     constraints ? ", with the installed torch and what is held as constraints" : ""));
     session.finish();
-    base::set_current_directory(start);
+    invocation.return_to_start();
     base::run_in_place(command);
 }
 

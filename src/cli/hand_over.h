@@ -6,7 +6,6 @@ namespace rwheel::cli {
 
 /// For a shim's command that has failed only because rwheel lacks something: the real pip or uv takes it, and must
 /// leave the held packages and the installed torch alone. Throws `error` if that cannot be.
-/// `start` is the folder that the command was given in.
-[[noreturn]] void hand_over(Session& session, const base::Error& error, const base::Path& start);
+[[noreturn]] void hand_over(Session& session, const base::Error& error);
 
 } // namespace rwheel::cli

@@ -12,7 +12,7 @@ namespace rwheel::cli {
 namespace {
 
 /// What the shim claims to be without a real uv: the release whose flags it follows.
-constexpr std::string_view followed_uv = "uv 0.12.21";
+constexpr std::string_view followed_uv = "uv 0.14.0";
 
 std::optional<base::Path> find_real_uv(const Invocation& invocation) {
     return invocation.uv ? invocation.uv->original() : ops::find_uv_for(base::to_path(invocation.python));
@@ -50,8 +50,19 @@ std::string Invocation::version_text(const std::function<env::Environment()>& en
     return text.ends_with(own) ? text : fmt::format("{} via {}", text, own);
 }
 
-void Invocation::pass_on() const {
-    base::run_in_place(real_command());
+void Invocation::pass_on(bool without_sync) const {
+    base::Command command = real_command();
+    if (without_sync) {
+        command.variables["UV_NO_SYNC"] = "1";
+    }
+    return_to_start();
+    base::run_in_place(command);
+}
+
+void Invocation::return_to_start() const {
+    if (!start.empty()) {
+        base::set_current_directory(start);
+    }
 }
 
 base::Command Invocation::real_command() const {

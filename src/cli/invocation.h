@@ -23,13 +23,17 @@ struct Invocation {
     std::optional<ops::UvShim> uv;
     /// The arguments as the caller wrote them.
     std::vector<std::string> words;
+    /// The folder that they were given in, once a command may have left it.
+    base::Path start;
 
     static Invocation from(std::vector<std::string> words);
 
     /// What `--version` prints. A shim starts as the real tool would, since launchers check that.
     [[nodiscard]] std::string version_text(const std::function<env::Environment()>& environment) const;
     /// Hands the whole command line to the tool that rwheel stands in for, and exits as that does.
-    [[noreturn]] void pass_on() const;
+    [[noreturn]] void pass_on(bool without_sync = false) const;
+    /// The real tool follows `--directory` itself.
+    void return_to_start() const;
     /// The command that does so. Throws for a uv that is not installed.
     [[nodiscard]] base::Command real_command() const;
     [[nodiscard]] bool has_real_tool() const;

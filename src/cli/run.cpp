@@ -6,11 +6,13 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
+#include "base/text/text.h"
 #include "cli/hand_over.h"
 #include "cli/options/flags.h"
 #include "cli/options/help.h"
 #include "cli/options/route.h"
 #include "cli/session.h"
+#include "cli/settings/uv_only.h"
 #include "cli/settings/uv_settings.h"
 #include "cli/uv_projects.h"
 #include "env/mask/mask_hook.h"
@@ -57,36 +59,44 @@ bool belongs_to_real_tool(const Invocation& invocation, const Route& route) {
     return invocation.tool == Dialect::Pip && !route.unknown_word.empty();
 }
 
-int carry_out_route(const Invocation& invocation, const Route& route, Console& console) {
+int carry_out_route(Invocation invocation, const Route& route, Console& console) {
     const Dialect dialect =
         invocation.tool == Dialect::Native && route.place == Home::Pip ? Dialect::Uv : invocation.tool;
-    const Arguments arguments =
-        Arguments::parse(route.rest, route.command->options(), dialect, route.command->runs_program);
+    const bool is_uvs_project = invocation.tool == Dialect::Uv && route.command->is_for_project();
+    std::vector<const Option*> options = route.command->options();
+    if (is_uvs_project) {
+        std::ranges::replace(options, &flags::no_binary, &flags::no_wheels);
+    }
+    const Arguments arguments = Arguments::parse(route.rest, options, dialect, route.command->runs_program);
     if (route.help || std::ranges::count(arguments.options, &flags::help, &Arguments::Given::option) > 0) {
         console.print(help_for(*route.command, route.place));
         return 0;
     }
-    if (invocation.tool == Dialect::Uv && route.place == Home::Native && !arguments.unknown.empty() &&
-        base::has(route.command->options(), &flags::frozen)) {
-        pass_on_project_command(invocation, route, arguments, console);
-    }
-    const bool may_hand_over = invocation.tool == Dialect::Pip ||
-                               (invocation.tool == Dialect::Uv && !base::has(route.command->options(), &flags::frozen));
+    const bool may_hand_over = invocation.tool != Dialect::Native;
     if (arguments.unknown.empty() || !may_hand_over) {
         check_usage(route, arguments);
     }
-    const base::Path start = base::current_directory();
+    invocation.start = base::current_directory();
     const std::vector<Value> folders = flag_source(arguments)(flags::directory);
     for (const Value& folder : folders.empty() ? uv_variables(dialect)(flags::directory) : folders) {
         base::set_current_directory(folder.path());
     }
+    if (is_uvs_project && !arguments.unknown.empty()) {
+        pass_on_project_command(invocation, route, arguments,
+                                fmt::format("rwheel does not support `{}`", arguments.unknown.front()), console);
+        check_usage(route, arguments);
+    }
     Session session(invocation, dialect, *route.command, arguments, console);
     try {
         check_usage(route, arguments);
+        check_uv_only_settings(session);
         return route.command->run(session);
     } catch (const base::Error& error) {
-        if (error.is_unsupported && may_hand_over) {
-            hand_over(session, error, start);
+        if (error.is_unsupported && is_uvs_project && invocation.has_real_tool()) {
+            session.finish();
+            pass_on_project_command(invocation, route, arguments, base::split(error.message(), '\n').front(), console);
+        } else if (error.is_unsupported && may_hand_over) {
+            hand_over(session, error);
         }
         throw session.with_origins(error);
     }

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "base/fs/file_lock.h"
 #include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/system.h"
@@ -10,11 +11,13 @@
 #include "cli/settings/origins.h"
 #include "cli/settings/pip_settings.h"
 #include "cli/settings/toml_settings.h"
+#include "cli/settings/toml_values.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
 #include "env/venv/venv_config.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/solve.h"
+#include "wheel/cache.h"
 
 namespace rwheel::cli {
 namespace {
@@ -25,9 +28,7 @@ std::vector<base::Path> uv_files(const Settings& settings, const Invocation& inv
     if (const std::string named = flag ? flag->text : base::variable("UV_CONFIG_FILE").value_or(""); !named.empty()) {
         return {base::absolute_path(base::to_path(named))};
     }
-    const std::string no_config = base::variable("UV_NO_CONFIG").value_or("");
-    const bool wanted =
-        (dialect == Dialect::Uv || workspace) && (no_config.empty() || !Value{no_config, "UV_NO_CONFIG"}.boolean());
+    const bool wanted = (dialect == Dialect::Uv || workspace) && !is_on_by_variable("UV_NO_CONFIG");
     const auto project = settings.find(flags::project);
     return wanted ? uv_configuration_files(workspace.value_or(project ? project->path() : base::current_directory()))
                   : std::vector<base::Path>{};
@@ -74,6 +75,9 @@ Session::Session(const Invocation& invocation, Dialect dialect, const Command& c
 void Session::load_settings(const env::Environment* environment) {
     settings_ = {};
     settings_.add(Rank::Flag, flag_source(arguments_));
+    if (const auto check = settings_.find(flags::check); check && check->boolean()) {
+        settings_.add(Rank::Flag, source_of({{&flags::dry_run, {*check}}}));
+    }
     settings_.add(Rank::Variable, own_variables());
     if (const auto saved = environment != nullptr ? ops::pip_shim_settings(*environment) : std::nullopt) {
         settings_.add(Rank::Saved, saved_source(*saved));
@@ -87,13 +91,17 @@ void Session::load_settings(const env::Environment* environment) {
     }
     // A shim reads only what its own tool would, and pip reads some files even when it is isolated.
     const bool isolated = settings_.is_on(flags::isolated);
-    if (!isolated && invocation_.tool != Dialect::Pip) {
+    if (reads_uv_settings()) {
         settings_.add(Rank::Uv, uv_variables(dialect_));
         const UvScope scope = workspace_                                                         ? UvScope::Project
                               : dialect_ == Dialect::Uv && command_.lives_in(Command::Home::Pip) ? UvScope::Pip
                                                                                                  : UvScope::Borrowed;
-        for (const base::Path& file :
-             with_files ? uv_files(settings_, invocation_, dialect_, workspace_) : std::vector<base::Path>()) {
+        // To uv, `--isolated` is an older name for `--no-config`, except in `run`.
+        const bool skips_files =
+            command_.name != "run" && invocation_.tool == Dialect::Uv && (isolated || is_on_by_variable("UV_ISOLATED"));
+        for (const base::Path& file : with_files && !skips_files
+                                          ? uv_files(settings_, invocation_, dialect_, workspace_)
+                                          : std::vector<base::Path>()) {
             settings_.add(Rank::Uv, uv_file_source(file, scope));
         }
     }
@@ -106,6 +114,11 @@ void Session::load_settings(const env::Environment* environment) {
     const std::string_view name = base::split(command_.name, ' ').front();
     const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report setup"), name);
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_, isolated));
+}
+
+bool Session::reads_uv_settings() const {
+    return invocation_.tool == Dialect::Uv ||
+           (invocation_.tool == Dialect::Native && !settings_.is_on(flags::isolated));
 }
 
 void Session::check_borrowed_settings() const {
@@ -150,6 +163,16 @@ base::Path Session::cache_directory() const {
     return borrowed ? value->path() / "rwheel" : value->path();
 }
 
+void Session::do_without_unwritable_cache() {
+    const auto denial = base::try_on_disk(
+        [&] { base::FileLock::try_acquire(cache_directory() / wheel::Cache::lock_name, base::LockMode::Shared); });
+    if (denial &&
+        !base::try_on_disk([&] { temporary_cache_.emplace(base::system_temp_directory(), "rwheel-cache-"); })) {
+        const std::string text = denial->message() + ", so nothing is cached; --cache-dir names another cache";
+        command_.name == "run" || command_.name == "list" ? console_.detail(text) : console_.note(text);
+    }
+}
+
 ops::Context Session::context() {
     if (context_) {
         return *context_;
@@ -167,10 +190,18 @@ ops::Context Session::context() {
         const bool beside = base::is_directory(options.network.cache_directory);
         temporary_cache_.emplace(beside ? parent : base::system_temp_directory(), "rwheel-cache-");
     }
+    const bool is_typed = folder && folder->rank == Rank::Flag;
+    if (!temporary_cache_ && !is_typed && base::has(command_.options(), &flags::index_url)) {
+        do_without_unwritable_cache();
+    }
     if (temporary_cache_) {
         options.network.cache_directory = temporary_cache_->path();
     }
-    return context_.emplace(std::move(options), console_);
+    context_.emplace(std::move(options), console_);
+    if (reads_uv_settings()) {
+        add_uv_logins(settings_, context_->client());
+    }
+    return *context_;
 }
 
 gpu::GpuSpec Session::gpu_spec() {

@@ -68,6 +68,9 @@ public:
     void print_if_json(const base::Json& result) const;
 
 private:
+    [[nodiscard]] bool reads_uv_settings() const;
+    /// As pip does.
+    void do_without_unwritable_cache();
     void check_borrowed_settings() const;
     /// For `--verbose`: what is set other than by a flag, which is what users forget.
     void tell_settings() const;

@@ -7,7 +7,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/options/flags.h"
-#include "cli/settings/settings.h"
+#include "cli/settings/uv_settings.h"
 #include "ops/project/sync.h"
 
 #include <algorithm>
@@ -45,25 +45,17 @@ std::vector<std::string> sync_after_edit(const Route& route) {
 }
 
 void pass_on_project_command(const Invocation& invocation, const Route& route, const Arguments& arguments,
-                             Console& console) {
-    base::Path start = base::current_directory();
-    for (const Option* option : {&flags::directory, &flags::project}) {
-        for (const Value& folder : flag_source(arguments)(*option)) {
-            start = base::absolute_path(start / base::to_path(folder.text));
-        }
-    }
-    const auto workspace = ops::Workspace::find(start);
+                             std::string_view reason, Console& console) {
+    std::vector<Value> named = flag_source(arguments)(flags::project);
+    named = named.empty() ? uv_variables(Dialect::Uv)(flags::project) : named;
+    const auto workspace = ops::Workspace::find(named.empty() ? base::current_directory() : named.back().path());
     const bool has_own_torch = workspace && ops::has_own_torch(*workspace);
     if (has_own_torch && route.command->name == "sync") {
         return;
     }
-    console.note(fmt::format("rwheel does not support `{}`, so the real uv takes this command{}",
-                             arguments.unknown.front(), has_own_torch ? ", without its sync" : ""));
-    base::Command command{invocation.real_uv(), invocation.words};
-    if (has_own_torch) {
-        command.variables["UV_NO_SYNC"] = "1";
-    }
-    base::run_in_place(command);
+    console.note(
+        fmt::format("{}, so the real uv takes this command{}", reason, has_own_torch ? ", without its sync" : ""));
+    invocation.pass_on(has_own_torch);
 }
 
 } // namespace rwheel::cli

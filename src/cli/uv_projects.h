@@ -14,8 +14,8 @@ int edit_with_real_uv(const Invocation& invocation);
 /// The words of the `sync` that must follow.
 std::vector<std::string> sync_after_edit(const Route& route);
 
-/// For a `uv sync` or `uv run` with flags that rwheel lacks. It returns if the real uv would undo a retargeting.
+/// For a `uv sync` or `uv run` that needs what rwheel lacks. It returns if the real uv would undo a retargeting.
 void pass_on_project_command(const Invocation& invocation, const Route& route, const Arguments& arguments,
-                             Console& console);
+                             std::string_view reason, Console& console);
 
 } // namespace rwheel::cli

@@ -50,7 +50,7 @@ def test_uv_installs_within_the_constraints(rwheel, uv, cause):
     if cause == "setting":
         with (rwheel.cwd / "uv.toml").open("a") as file:
             file.write('dependency-metadata = [{ name = "app", version = "1.0", requires-dist = ["lib", "torch"] }]')
-    result = uv("install", "-U", "app", *(["--output-format=text"] if cause == "flag" else []))
+    result = uv("install", "-U", "app", *(["--no-installer-metadata"] if cause == "flag" else []))
     assert "with the installed torch and what is held as constraints" in result.err
     assert versions(rwheel) == {"app": "1.0", "lib": "1.0", "torch": "1.0"}
 

@@ -221,8 +221,8 @@ def test_uv_run_leaves_the_cards_torch_alone(cuda_app, rwheel):
     rwheel("shim", "install", "--uv", uv, "--retarget")
     version = ("python", "-c", "import torch; print(torch.__version__)")
     assert "rocm" in rwheel.run(uv, "run", *version).out
-    assert "rocm" in rwheel.run(uv, "run", "--no-env-file", "--offline", *version).out
-    assert "does not support" in rwheel.run(uv, "sync", "--check", code=2).err
+    assert "rocm" in rwheel.run(uv, "run", "--show-resolution", "--offline", *version).out
+    assert "does not support" in rwheel.run(uv, "sync", "--no-install-local", code=2).err
 
 
 def test_run_passes_everything_through(app, rwheel):

@@ -57,10 +57,12 @@ void write_report(const Session& session, const Value& file, const env::Environm
     }
 }
 
-void install_and_tell(Session& session, const env::Environment& environment, ops::Request request,
-                      ops::ChangeOptions options) {
+int install_and_tell(Session& session, const env::Environment& environment, ops::Request request,
+                     ops::ChangeOptions options) {
     const auto report = session.settings().find(flags::install_report);
     options.lists_kept = session.dialect() == Dialect::Pip;
+    options.keeps_users_modules = session.dialect() == Dialect::Pip &&
+                                  environment.kind == env::Environment::Kind::Target && !request.upgrade_requested;
     options.wants_report = report.has_value();
     // What pip and uv fill is often zipped or copied into an image, so nothing of rwheel's may stay there.
     const bool leaves_no_history = session.dialect() != Dialect::Native && environment.is_detached() &&
@@ -83,9 +85,11 @@ void install_and_tell(Session& session, const env::Environment& environment, ops
         write_report(session, *report, environment, changes);
     }
     conclude(session, environment, changes);
+    return status_after(session, changes);
 }
 
 int carry_out(Session& session, Named named, bool exact) {
+    wants_uvs_json(session.settings());
     const base::Path default_venv = base::absolute_path(".venv");
     const bool had_venv = base::exists(default_venv);
     if (!had_venv && session.dialect() == Dialect::Native) {
@@ -119,17 +123,18 @@ int carry_out(Session& session, Named named, bool exact) {
         throw base::bad_input("packages for another Python or platform do not belong in this environment",
                               "add --target with a folder for them, or use `pip download`");
     }
+    int status = 0;
     if (request.exact && request.wanted.requirements.empty() && !session.settings().is_on(flags::allow_empty)) {
         session.console().warning("the files list no package, so nothing was done; to remove every package, run `sync` "
                                   "with --allow-empty-requirements");
         conclude(session, environment, {});
     } else {
-        install_and_tell(session, environment, std::move(request), options);
+        status = install_and_tell(session, environment, std::move(request), options);
     }
     if (!had_venv && !options.dry_run && environment.root() == default_venv) {
         tell_activation(session.console(), environment, default_venv.filename());
     }
-    return 0;
+    return status;
 }
 
 } // namespace

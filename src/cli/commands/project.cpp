@@ -4,11 +4,13 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
 #include "cli/output/changes_report.h"
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
+#include "cli/settings/uv_settings.h"
 #include "env/python/discovery.h"
 #include "env/venv/venv_config.h"
 #include "ops/project/sync.h"
@@ -30,7 +32,7 @@ std::optional<ops::Workspace> enter_workspace(Session& session) {
     return workspace;
 }
 
-ops::SyncOptions sync_options(const Session& session) {
+ops::SyncOptions sync_options(const Session& session, const ops::Workspace& workspace) {
     const Settings& settings = session.settings();
     using enum ops::SyncOptions::Lock;
     ops::ProjectParts parts{.extras = names_of(settings, flags::extra),
@@ -46,8 +48,16 @@ ops::SyncOptions sync_options(const Session& session) {
                             .not_installed = names_of(settings, flags::no_install_package),
                             .installs_project = !settings.is_on(flags::no_install_project)};
     parts.groups.merge(names_of(settings, flags::only_group));
-    if (settings.is_on(flags::no_dev)) {
-        parts.without_groups.insert(*spec::PackageName::parse("dev"));
+    const spec::PackageName dev = *spec::PackageName::parse("dev");
+    const auto no_dev = settings.find(flags::no_dev);
+    const auto has_dev = [&](const ops::Project& it) {
+        return it.folder == workspace.current && ops::groups_in(it.file).contains(dev);
+    };
+    if (no_dev && no_dev->boolean()) {
+        parts.without_groups.insert(dev);
+    } else if (((no_dev && no_dev->rank == Rank::Flag) || settings.is_on(flags::dev)) && parts.packages.empty() &&
+               std::ranges::any_of(workspace.projects, has_dev)) {
+        parts.groups.insert(dev);
     }
     const auto is_typed = [&](const Option& option) {
         const auto value = settings.find(option);
@@ -121,7 +131,7 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
         return environment;
     }
     // A slip should be found before a Python is downloaded.
-    const ops::SyncOptions options = sync_options(session);
+    const ops::SyncOptions options = sync_options(session, workspace);
     static_cast<void>(workspace.choose(options.parts));
     if (!named) {
         named = ops::choose_python(
@@ -134,7 +144,7 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
 ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
                                  bool is_for_run) {
     const Settings& settings = session.settings();
-    ops::SyncOptions options = sync_options(session);
+    ops::SyncOptions options = sync_options(session, workspace);
     // Or else a plain `run` would put the default torch over that of the extra which was synced.
     const bool names_no_part = options.parts.to_json().dump() == ops::ProjectParts().to_json().dump();
     if (settings.is_on(flags::same_parts) || (is_for_run && names_no_part)) {
@@ -162,6 +172,14 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
     return result;
 }
 
+/// A script, an archive or a folder that Python runs. A command of the same name comes before a folder.
+bool is_for_python(const base::Path& path, const base::Path& own_command) {
+    return base::has(base::split_words(".py .pyw .pyc .pyz .pyzw .zip"),
+                     base::to_lower(base::to_text(path.extension())))
+               ? base::is_file(path)
+               : base::is_file(path / "__main__.py") && (path.has_parent_path() || !base::is_file(own_command));
+}
+
 base::Command command_in(const env::Environment& environment, std::vector<std::string> words, bool is_module) {
     const base::Path& scripts = environment.scheme.scripts;
     const base::Path first = base::to_path(words.front());
@@ -179,7 +197,7 @@ base::Command command_in(const env::Environment& environment, std::vector<std::s
         words.insert(words.begin(), "-m");
     } else if (first == "python") {
         words.erase(words.begin());
-    } else if (first != "-" && !((first.extension() == ".py" || first.extension() == ".pyw") && base::is_file(first))) {
+    } else if (first != "-" && !is_for_python(first, own)) {
         const auto program = first.has_parent_path() ? std::optional(first)
                              : base::is_file(own)    ? own
                                                      : base::find_program(words.front());
@@ -211,6 +229,17 @@ bool states_its_needs(const base::Path& script) {
            base::contains(base::read_file(script), "# /// script");
 }
 
+/// Whether the command is to be started in a way that only uv has.
+bool is_started_by_uv(const Session& session) {
+    const Settings& settings = session.settings();
+    const auto file = settings.is_on(flags::no_env_file) ? std::nullopt : settings.find(flags::env_file);
+    if (session.dialect() != Dialect::Uv && file) {
+        throw base::unsupported("`rwheel run` does not support `--env-file`", "set those variables before you run it");
+    }
+    return session.dialect() == Dialect::Uv && (file || base::variable("UV_RUN_RLIMIT_NOFILE") ||
+                                                base::looks_like_url(session.arguments().operands.front()));
+}
+
 } // namespace
 
 int sync_command(Session& session) {
@@ -236,7 +265,7 @@ int sync_command(Session& session) {
     const ops::SyncResult result = bring_up_to_date(session, *workspace, environment, false);
     conclude(session, environment, result.changes,
              {{"retargeted", base::Json::array_of(result.departures, std::mem_fn(&ops::Departure::to_json))}});
-    return 0;
+    return status_after(session, result.changes);
 }
 
 int run_command(Session& session) {
@@ -249,11 +278,16 @@ int run_command(Session& session) {
         }
     }
     const auto is_no_project = [](const Arguments::Given& it) { return it.value.origin == "--no-project"; };
-    const auto workspace =
-        std::ranges::any_of(session.arguments().options, is_no_project) ? std::nullopt : enter_workspace(session);
-    if (session.dialect() == Dialect::Uv && (!workspace || states_its_needs(base::to_path(words.front())))) {
+    const bool has_project = std::ranges::none_of(session.arguments().options, is_no_project) &&
+                             !session.settings().is_on(flags::no_project);
+    const auto workspace = has_project ? enter_workspace(session) : std::nullopt;
+    // None of these runs in the project's environment.
+    if (session.dialect() == Dialect::Uv &&
+        (!workspace || session.settings().is_on(flags::isolated) || is_on_by_variable("UV_ISOLATED") ||
+         states_its_needs(base::to_path(words.front())))) {
         session.invocation().pass_on();
     }
+    const bool needs_uv = is_started_by_uv(session);
     const env::Environment environment =
         workspace ? project_environment(session, *workspace) : session.open_environment(Otherwise::UseFirstPython);
     if (workspace && !session.settings().is_on(flags::no_sync)) {
@@ -261,6 +295,10 @@ int run_command(Session& session) {
     }
     if (session.settings().is_on(flags::dry_run)) {
         return 0;
+    }
+    if (needs_uv) {
+        session.finish();
+        session.invocation().pass_on(true);
     }
     const base::Command command = command_in(environment, words, session.settings().is_on(flags::as_module));
     session.finish();

@@ -29,6 +29,10 @@ struct Command {
     bool runs_program = false;
 
     [[nodiscard]] bool lives_in(Home place) const noexcept { return home == place || home == Home::Both; }
+    /// `sync` and `run`.
+    [[nodiscard]] bool is_for_project() const noexcept {
+        return home == Home::Native && (name == "sync" || name == "run");
+    }
     /// `groups`, and then those that every command has.
     [[nodiscard]] std::vector<OptionGroup> all_groups() const;
     [[nodiscard]] std::vector<const Option*> options() const;

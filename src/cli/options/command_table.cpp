@@ -45,7 +45,7 @@ Commands changing() {
          "install torch torchvision --gpu auto\n"
          "install -r requirements.txt\n"
          "install torch --gpu gfx1201 --python-platform windows --dry-run",
-         resolving({{"Options", {&reinstall, &reinstall_package, &exact, &root, &install_report}}, options_in(Group::Changes)}), install_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &exact, &root, &install_report, &check, &output_format}}, options_in(Group::Changes)}), install_command},
         {"uninstall", Both, "[NAME]...", "Remove packages",
          "uninstall xformers\n"
          "uninstall -r requirements.txt",
@@ -55,14 +55,14 @@ Commands changing() {
          "sync --retarget\n"
          "sync pylock.toml\n"
          "sync requirements.txt --gpu auto",
-         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty, &exact}}, options_in(Group::Project), options_in(Group::Changes)}), sync_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty, &exact, &check}}, options_in(Group::Project), options_in(Group::Changes)}), sync_command},
         {"sync", Pip, "[FILE]...", "Make the environment hold exactly what the files list",
          "pip sync requirements.txt",
-         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty}}, options_in(Group::Changes)}), pip_sync_command},
+         resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty, &check, &output_format}}, options_in(Group::Changes)}), pip_sync_command},
         {"run", Native, "COMMAND...", "Bring the project's environment up to date, and run a command in it",
          "run main.py --listen\n"
          "run --retarget --extra ui app",
-         resolving({{"Options", {&as_module, &no_sync, &exact, &reinstall, &reinstall_package}}, options_in(Group::Project), options_in(Group::Changes)}), run_command, true},
+         resolving({{"Options", {&as_module, &no_sync, &exact, &reinstall, &reinstall_package, &env_file, &no_env_file}}, options_in(Group::Project), options_in(Group::Changes)}), run_command, true},
         {"venv", Native, "[DIR]", "Create a virtual environment",
          "venv\n"
          "venv env --python 3.12 --seed",

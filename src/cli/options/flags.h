@@ -25,7 +25,7 @@ inline const Flag progress_bar{{.names = "--progress-bar", .value = "STYLE", .gr
 inline const Flag log{{.names = "--log --log-file --local-log", .value = "FILE",
     .help = "Also append all messages to this file", .group = Group::General, .pip_shim_keys = "log log-file"}};
 inline const Flag directory{{.names = "--directory", .value = "DIR", .help = "Run as if started in this folder",
-    .group = Group::General, .uv_pip_variables = "UV_WORKING_DIR"}};
+    .group = Group::General, .uv_pip_variables = "UV_WORKING_DIR UV_WORKING_DIRECTORY"}};
 inline const Flag project{{.names = "--project", .value = "DIR", .group = Group::General,
     .uv_pip_variables = "UV_PROJECT"}};
 inline const Flag config_file{{.names = "--config-file", .value = "FILE", .help = "Read this rwheel.toml and no other",
@@ -46,8 +46,8 @@ inline const Flag python{{.names = "-p --python", .value = "PYTHON",
     .help = "An interpreter, an environment's folder, or a version", .group = Group::Environment, .key = "python",
     .uv_variables = "UV_PYTHON", .uv_pip_keys = "python", .pip_shim_keys = "python"}};
 inline const Flag system{{.names = "--system", .help = "Use the first Python on PATH, not a venv",
-    .group = Group::Environment, .negations = "--no-system", .key = "system", .uv_variables = "UV_SYSTEM_PYTHON",
-    .uv_pip_keys = "system"}};
+    .group = Group::Environment, .negations = "--no-system", .key = "system",
+    .uv_variables = "UV_PIP_SYSTEM_PYTHON UV_SYSTEM_PYTHON", .uv_pip_keys = "system"}};
 inline const Flag user{{.names = "--user", .help = "Use the user's own site-packages", .group = Group::Environment,
     .negations = "--no-user", .pip_shim_keys = "user"}};
 inline const Flag target{{.names = "-t --target", .value = "DIR", .help = "Use this folder as site-packages",
@@ -60,7 +60,7 @@ inline const Flag require_virtualenv{{.names = "--require-virtualenv --require-v
 
 // The network.
 inline const Flag offline{{.names = "--offline", .help = "Use only the cache and local files", .group = Group::Network,
-    .key = "offline", .uv_variables = "UV_OFFLINE", .uv_keys = "offline"}};
+    .negations = "--no-offline", .key = "offline", .uv_variables = "UV_OFFLINE", .uv_keys = "offline"}};
 inline const Flag refresh{{.names = "--refresh", .help = "Ask again about everything cached", .group = Group::Network,
     .negations = "--no-refresh"}};
 inline const Flag refresh_package{{.names = "--refresh-package", .value = "NAME", .group = Group::Network,
@@ -76,6 +76,9 @@ inline const Flag client_cert{{.names = "--client-cert", .value = "FILE", .help 
 inline const Flag trusted_host{{.names = "--trusted-host --allow-insecure-host", .value = "HOST",
     .help = "Do not check this host's certificate", .group = Group::Network, .repeatable = true, .key = "trusted-hosts",
     .uv_variables = "UV_INSECURE_HOST", .uv_keys = "allow-insecure-host", .pip_keys = "trusted-host"}};
+inline const Flag no_revocation_check{{.names = "--no-revocation-check",
+    .help = "On Windows, do not ask whether certificates are revoked", .group = Group::Network,
+    .key = "no-revocation-check"}};
 inline const Flag timeout{{.names = "--timeout --default-timeout", .value = "SECONDS",
     .help = "How long a connection may stay silent [30]", .group = Group::Network, .key = "timeout",
     .uv_variables = "UV_HTTP_TIMEOUT UV_REQUEST_TIMEOUT", .pip_keys = "timeout default-timeout"}};
@@ -93,6 +96,7 @@ inline const Flag no_python_downloads{{.names = "--no-python-downloads", .help =
     .group = Group::Network, .negations = "--allow-python-downloads"}};
 inline const Flag python_mirror{{.value = "URL", .key = "python-install-mirror",
     .uv_variables = "UV_PYTHON_INSTALL_MIRROR", .uv_keys = "python-install-mirror"}};
+inline const Flag astral_mirror{{.value = "URL", .uv_variables = "UV_ASTRAL_MIRROR_URL"}};
 inline const Flag python_list{{.value = "FILE|URL", .uv_variables = "UV_PYTHON_DOWNLOADS_JSON_URL",
     .uv_keys = "python-downloads-json-url"}};
 
@@ -140,6 +144,7 @@ inline const Flag gpu{{.names = "--gpu", .value = "SPEC",
     .key = "gpu"}};
 inline const Flag torch_backend{{.names = "--torch-backend", .value = "SPEC", .group = Group::Gpu,
     .uv_variables = "UV_TORCH_BACKEND", .uv_keys = "torch-backend"}};
+inline const Flag amd_architecture{{.value = "TARGET", .uv_variables = "UV_AMD_GPU_ARCHITECTURE"}};
 inline const Flag channel{{.names = "--channel", .value = "NAME",
     .help = "stable or nightly [stable, unless only nightly serves the card]", .group = Group::Gpu, .key = "channel"}};
 inline const Flag retarget{{.names = "--retarget", .help = "Replace a torch pin that cannot serve this machine",
@@ -161,7 +166,7 @@ inline const Flag editable{{.names = "-e --editable", .value = "DIR|URL",
 inline const Flag extra{{.names = "--extra", .value = "NAME", .help = "An extra of the pyproject.toml",
     .group = Group::Inputs, .repeatable = true, .uv_pip_keys = "extra"}};
 inline const Flag all_extras{{.names = "--all-extras", .help = "Every extra of the pyproject.toml",
-    .group = Group::Inputs, .uv_pip_keys = "all-extras"}};
+    .group = Group::Inputs, .negations = "--no-all-extras", .uv_pip_keys = "all-extras"}};
 inline const Flag group{{.names = "--group", .value = "[FILE:]NAME", .help = "A dependency group of pyproject.toml",
     .group = Group::Inputs, .repeatable = true, .uv_pip_keys = "group", .pip_shim_keys = "group"}};
 inline const Flag constraint{{.names = "-c --constraint --constraints", .value = "FILE",
@@ -216,6 +221,7 @@ inline const Flag no_group{{.names = "--no-group", .value = "NAME", .help = "Lea
     .group = Group::Project, .repeatable = true, .uv_variables = "UV_NO_GROUP"}};
 inline const Flag no_dev{{.names = "--no-dev", .help = "Leave out the group `dev`", .group = Group::Project,
     .negations = "--dev", .uv_variables = "UV_NO_DEV"}};
+inline const Flag dev{{.uv_variables = "UV_DEV"}};
 inline const Flag only_group{{.names = "--only-group", .value = "NAME", .help = "This group, and not the project",
     .group = Group::Project, .repeatable = true}};
 inline const Flag all_groups{{.names = "--all-groups", .help = "Every dependency group", .group = Group::Project}};
@@ -228,13 +234,13 @@ inline const Flag member{{.names = "--package", .value = "NAME", .help = "This m
 inline const Flag all_members{{.names = "--all-packages", .help = "Every member of the workspace",
     .group = Group::Project}};
 inline const Flag no_install_project{{.names = "--no-install-project", .help = "Only what the project needs",
-    .group = Group::Project}};
+    .group = Group::Project, .uv_variables = "UV_NO_INSTALL_PROJECT"}};
 inline const Flag no_install_package{{.names = "--no-install-package", .value = "NAME",
     .help = "Leave this package out of a lock", .group = Group::Project, .repeatable = true}};
 inline const Flag frozen{{.names = "--frozen", .help = "Follow uv.lock even if it is out of date",
-    .group = Group::Project, .uv_variables = "UV_FROZEN"}};
+    .group = Group::Project, .negations = "--no-frozen", .uv_variables = "UV_FROZEN"}};
 inline const Flag locked{{.names = "--locked", .help = "Fail if uv.lock is out of date", .group = Group::Project,
-    .uv_variables = "UV_LOCKED"}};
+    .negations = "--no-locked", .uv_variables = "UV_LOCKED"}};
 inline const Flag active{{.names = "--active", .help = "Use the active venv, not the project's .venv",
     .group = Group::Project, .negations = "--no-active"}};
 
@@ -246,6 +252,13 @@ inline const Flag only_binary{{.names = "--only-binary", .value = "NAMES",
     .help = "Never build these from source (:all: for every package)", .group = Group::Builds, .repeatable = true,
     .key = "only-binary", .uv_keys = "only-binary no-build no-build-package", .pip_keys = "only-binary"}};
 inline const Flag no_build{{.names = "--no-build", .group = Group::Builds}};
+// In uv's commands for a project, `--no-binary` is a switch, and only they read these variables.
+inline const Flag no_wheels{{.names = "--no-binary", .uv_variables = "UV_NO_BINARY"}};
+inline const Flag no_builds{{.uv_variables = "UV_NO_BUILD"}};
+inline const Flag no_binary_package{{.names = "--no-binary-package", .value = "NAME", .group = Group::Project,
+    .repeatable = true, .uv_variables = "UV_NO_BINARY_PACKAGE"}};
+inline const Flag no_build_package{{.names = "--no-build-package", .value = "NAME", .group = Group::Project,
+    .repeatable = true, .uv_variables = "UV_NO_BUILD_PACKAGE"}};
 inline const Flag prefer_binary{{.names = "--prefer-binary", .help = "Take an older wheel over a newer source release",
     .group = Group::Builds, .key = "prefer-binary", .pip_keys = "prefer-binary"}};
 inline const Flag no_build_isolation{{.names = "--no-build-isolation",
@@ -258,6 +271,10 @@ inline const Flag no_build_isolation_package{{.names = "--no-build-isolation-pac
 inline const Flag build_constraint{{.names = "-b --build-constraint --build-constraints", .value = "FILE",
     .help = "Limits on the versions of build tools", .group = Group::Builds, .repeatable = true,
     .key = "build-constraints", .uv_variables = "UV_BUILD_CONSTRAINT", .pip_keys = "build-constraint"}};
+inline const Flag require_build_hashes{{.names = "--require-build-hashes",
+    .help = "Refuse build tools for which those give no --hash", .group = Group::Builds,
+    .negations = "--no-require-build-hashes", .uv_variables = "UV_REQUIRE_BUILD_HASHES",
+    .uv_keys = "require-build-hashes"}};
 inline const Flag src{{.names = "--src --source --source-dir --source-directory", .value = "DIR",
     .help = "Where editables from git are checked out [src, in the venv]", .group = Group::Builds,
     .pip_shim_keys = "src source source-dir source-directory"}};
@@ -300,6 +317,9 @@ inline const Flag root{{.names = "--root", .value = "DIR", .help = "Put the envi
     .pip_shim_keys = "root"}};
 inline const Flag install_report{{.names = "--report", .value = "FILE",
     .help = "Write pip's JSON report of what is installed; - is stdout", .pip_shim_keys = "report"}};
+inline const Flag check{{.names = "--check", .help = "As --dry-run, but exit with 1 if anything would change",
+    .negations = "--no-check"}};
+inline const Flag output_format{{.names = "--output-format", .value = "FORMAT"}};
 inline const Flag exact{{.names = "--exact", .help = "Also remove what is not asked for",
     .negations = "--inexact --no-exact"}};
 inline const Flag allow_empty{{.names = "--allow-empty-requirements", .help = "Let an empty file remove everything",
@@ -362,15 +382,20 @@ inline const Flag wheel_dir{{.names = "-w --wheel-dir", .value = "DIR", .help = 
     .pip_shim_keys = "wheel-dir"}};
 
 // For one command each.
-inline const Flag seed{{.names = "--seed", .help = "Install pip too", .uv_variables = "UV_VENV_SEED"}};
+inline const Flag seed{{.names = "--seed", .help = "Install pip too", .negations = "--no-seed",
+    .uv_variables = "UV_VENV_SEED"}};
 inline const Flag clear{{.names = "-c --clear", .help = "First remove an existing venv's packages and scripts",
     .negations = "--no-clear", .uv_variables = "UV_VENV_CLEAR"}};
 inline const Flag allow_existing{{.names = "--allow-existing", .help = "Keep what is in the folder"}};
 inline const Flag prompt{{.names = "--prompt", .value = "TEXT", .help = "The name that the shell's prompt shows"}};
 inline const Flag system_site_packages{{.names = "--system-site-packages", .help = "Let it see the system's packages"}};
 inline const Flag relocatable{{.names = "--relocatable", .help = "Let its folder be moved",
-    .uv_variables = "UV_VENV_RELOCATABLE"}};
+    .negations = "--no-relocatable", .uv_variables = "UV_VENV_RELOCATABLE"}};
 inline const Flag no_sync{{.names = "--no-sync", .help = "Take the environment as it is", .uv_variables = "UV_NO_SYNC"}};
+inline const Flag no_project{{.uv_variables = "UV_NO_PROJECT"}};
+inline const Flag env_file{{.names = "--env-file", .value = "FILE", .repeatable = true,
+    .uv_pip_variables = "UV_ENV_FILE"}};
+inline const Flag no_env_file{{.names = "--no-env-file", .uv_pip_variables = "UV_NO_ENV_FILE"}};
 inline const Flag as_module{{.names = "-m --module", .help = "COMMAND is a Python module"}};
 inline const Flag fix{{.names = "--fix", .help = "Repair what was found, in one transaction"}};
 inline const Flag report_file{{.names = "-o --output-file", .value = "FILE",
@@ -389,8 +414,8 @@ inline const Flag harmless_switches{{.names =
     "--no-native-tls --system-certs --no-system-certs --preview --no-preview --managed-python "
     "--no-managed-python", .group = Group::General}};
 inline const Flag harmless_values{{
-    .names = "--exists-action --python-preference --use-feature --preview-features --resume-retries", .value = "VALUE",
-    .group = Group::General, .repeatable = true}};
+    .names = "--exists-action --python-preference --use-feature --preview-features --resume-retries --tls-ca-store",
+    .value = "VALUE", .group = Group::General, .repeatable = true}};
 inline const Flag harmless_install_switches{{.names =
     "--no-warn-script-location --no-warn-conflicts --use-pep517 --no-verify --no-clean --strict --no-strict "
     "--verify-hashes --no-verify-hashes --no-project --no-workspace", .group = Group::Inputs}};
@@ -399,6 +424,7 @@ inline const Flag harmless_install_values{{.names = "--root-user-action --fork-s
 inline const Flag yes{{.names = "-y --yes", .help = "Do not ask; only `setup` ever does", .group = Group::Changes}};
 
 // What pip's and uv's configuration can say, though no flag does. First, requirements that are not in a file.
+// One that is for a single package starts with that, as in `@NAME VERSION `. A build constraint may have `--hash`es.
 inline const Flag written_constraints{{.repeatable = true, .uv_keys = "constraint-dependencies"}};
 inline const Flag written_overrides{{.repeatable = true, .uv_keys = "override-dependencies"}};
 inline const Flag written_excludes{{.repeatable = true, .uv_keys = "exclude-dependencies"}};
@@ -409,6 +435,10 @@ inline const Flag extra_build_variables{{.repeatable = true, .uv_keys = "extra-b
 // Settings that rwheel cannot follow: in commands that resolve, or for the package that the value names.
 inline const Flag unsupported{{.repeatable = true, .uv_pip_keys = "no-extra universal"}};
 inline const Flag unsupported_for_package{{.repeatable = true, .uv_pip_keys = "dependency-metadata"}};
+// Settings that only the real uv obeys.
+inline const Flag only_uvs{{.repeatable = true}};
+// Each value is `NAME=URL`.
+inline const Flag named_indexes{{.repeatable = true}};
 inline const Flag unknown_key{{.repeatable = true}};
 
 // clang-format on

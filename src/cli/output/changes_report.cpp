@@ -27,7 +27,36 @@ std::string remark_on(const ops::Addition& addition) {
     return addition.size ? fmt::format(" ({})", base::format_bytes(*addition.size)) : "";
 }
 
+/// What `uv pip install --output-format json` prints.
+base::Json as_uvs_json(const ops::Changes& changes, bool dry_run) {
+    base::Json::Array items;
+    const auto add = [&](const env::Release& release, const char* action) {
+        items.emplace_back(
+            base::Json::Object{{"name", release.name}, {"version", release.version}, {"action", action}});
+    };
+    for (const env::Release& release : changes.remove) {
+        if (std::ranges::count(changes.install, release, &ops::Addition::release) == 0) {
+            add(release, "uninstalled");
+        }
+    }
+    for (const ops::Addition& addition : changes.install) {
+        add(addition.release, base::has(changes.remove, addition.release) ? "reinstalled" : "installed");
+    }
+    std::ranges::stable_sort(items, {}, [](const base::Json& it) -> const std::string& { return it["name"].text(); });
+    return base::Json::Object{
+        {"schema", base::Json::Object{{"version", "preview"}}}, {"changes", std::move(items)}, {"dry_run", dry_run}};
+}
+
 } // namespace
+
+bool wants_uvs_json(const Settings& settings) {
+    const auto format = settings.find(flags::output_format);
+    return format && format->one_of({"text", "json"}) == 1;
+}
+
+int status_after(const Session& session, const ops::Changes& changes) {
+    return session.settings().is_on(flags::check) && !changes.empty() ? 1 : 0;
+}
 
 void tell_changes(Console& console, const ops::Changes& changes) {
     struct Line {
@@ -80,6 +109,8 @@ void conclude(Session& session, const env::Environment& environment, const ops::
             result.set(key, value);
         }
         session.console().print_json(result);
+    } else if (wants_uvs_json(session.settings())) {
+        session.console().print_json(as_uvs_json(changes, dry_run));
     }
 }
 

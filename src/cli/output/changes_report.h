@@ -13,4 +13,9 @@ void tell_activation(Console& console, const env::Environment& environment, cons
 /// The lines alone.
 void tell_changes(Console& console, const ops::Changes& changes);
 
+/// `--output-format json`. Throws for an unknown format.
+bool wants_uvs_json(const Settings& settings);
+/// 1 under `--check` if anything would change, and else 0.
+int status_after(const Session& session, const ops::Changes& changes);
+
 } // namespace rwheel::cli

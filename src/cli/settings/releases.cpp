@@ -31,11 +31,20 @@ std::vector<Arguments::Given> in_order(const Session& session, const std::vector
 }
 
 void choose_formats(const Session& session, spec::RequirementsFile& wanted) {
-    for (const auto& [option, value] : in_order(session, {&flags::only_binary, &flags::no_binary, &flags::no_build})) {
-        if (option == &flags::no_binary) {
-            wanted.formats.no_binary(value.text);
+    std::vector<const Option*> options{&flags::only_binary, &flags::no_binary, &flags::no_build};
+    if (session.command().is_for_project()) {
+        options.insert(options.end(),
+                       {&flags::no_wheels, &flags::no_builds, &flags::no_binary_package, &flags::no_build_package});
+    }
+    for (const auto& [option, value] : in_order(session, options)) {
+        const std::string names = !option->is_switch() ? value.text : value.boolean() ? ":all:" : "";
+        if (names.empty()) {
+            continue;
+        }
+        if (option == &flags::no_binary || option == &flags::no_wheels || option == &flags::no_binary_package) {
+            wanted.formats.no_binary(names);
         } else {
-            wanted.formats.only_binary(option->is_switch() ? ":all:" : value.text);
+            wanted.formats.only_binary(names);
         }
     }
     wanted.prefer_binary = session.settings().is_on(flags::prefer_binary);
@@ -82,6 +91,9 @@ void choose_upgrades(const Settings& settings, ops::Request& request) {
     for (const Value& value : settings.all(flags::upgrade_package)) {
         const auto limit = spec::UserRequirement::from(value.checked(spec::Requirement::parse(value.text))).value();
         request.upgrade.names.insert(*limit.name);
+        if (value.rank == Rank::Flag) {
+            request.typed_upgrades.insert(*limit.name);
+        }
         if (!limit.specifier.empty()) {
             request.wanted.constraints.push_back(limit);
         }

@@ -42,8 +42,37 @@ std::vector<spec::UserRequirement> requirements_in(Session& session, const Optio
 std::vector<spec::UserRequirement> written_requirements(const Settings& settings, const Option& option) {
     std::vector<spec::UserRequirement> all;
     for (const Value& value : settings.all(option)) {
-        all.push_back(value.checked(spec::UserRequirement::parse(value.text, value.base)));
+        if (value.text.starts_with('@')) {
+            continue;
+        }
+        constexpr std::string_view hash_flag = " --hash=";
+        const std::size_t end = std::min(value.text.find(hash_flag), value.text.size());
+        all.push_back(value.checked(spec::UserRequirement::parse(value.text.substr(0, end), value.base)));
         all.back().origin = {value.origin};
+        for (const std::string_view word : base::split_words(std::string_view(value.text).substr(end))) {
+            all.back().hashes.push_back(value.checked(spec::FileHash::parse(word.substr(hash_flag.size() - 1))));
+        }
+    }
+    return all;
+}
+
+/// Those of them that are for one package's needs.
+std::map<spec::ScopedOverrides::Scope, std::vector<spec::Requirement>> scoped_requirements(const Settings& settings,
+                                                                                           const Option& option) {
+    std::map<spec::ScopedOverrides::Scope, std::vector<spec::Requirement>> all;
+    for (const Value& value : settings.all(option)) {
+        if (!value.text.starts_with('@')) {
+            continue;
+        }
+        const auto [name, rest] = *base::split_once(std::string_view(value.text).substr(1), ' ');
+        const auto [version, text] = *base::split_once(rest, ' ');
+        auto& requirements =
+            all[{value.checked(spec::PackageName::parse(name)),
+                 version.empty() ? std::nullopt : std::optional(value.checked(spec::Version::parse(version)))}];
+        if (!text.empty() && !requirements.emplace_back(value.checked(spec::Requirement::parse(text))).url.empty()) {
+            throw base::bad_input(fmt::format("{}: an override for one package cannot name a URL", value.origin),
+                                  "give versions, or make it an override for every package");
+        }
     }
     return all;
 }
@@ -55,6 +84,9 @@ void exclude(const std::vector<spec::UserRequirement>& excluded, ops::Request& r
             throw base::bad_input(fmt::format("{}: `{}` is not a package's name", line.origin, line));
         }
         std::erase_if(request.overrides, [&](const spec::UserRequirement& other) { return other.name == line.name; });
+        for (auto& [scope, replacements] : request.scoped_overrides.replacements) {
+            std::erase_if(replacements, [&](const spec::Requirement& other) { return other.name == line.name; });
+        }
         request.overrides.push_back(
             {.name = line.name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = line.origin});
     }
@@ -66,6 +98,11 @@ void apply_borrowed(const Settings& settings, ops::Request& request) {
     std::ranges::move(written_requirements(settings, flags::written_overrides), std::back_inserter(request.overrides));
     std::ranges::move(written_requirements(settings, flags::written_build_constraints),
                       std::back_inserter(request.build.constraints));
+    request.scoped_overrides.replacements = scoped_requirements(settings, flags::written_overrides);
+    for (const auto& [scope, excluded] : scoped_requirements(settings, flags::written_excludes)) {
+        std::set<spec::PackageName>& names = request.scoped_overrides.exclusions[scope];
+        std::ranges::transform(excluded, std::inserter(names, names.end()), &spec::Requirement::name);
+    }
     exclude(written_requirements(settings, flags::written_excludes), request);
     for (const Value& value : settings.all(flags::unsupported_for_package)) {
         request.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin});
@@ -136,6 +173,9 @@ void apply_gpu(Session& session, ops::Request& request) {
             fmt::format("{} {} is overruled by {} ({})", backend->origin, backend->text, own->origin, own->text));
     }
     request.gpu = own ? session.gpu_spec().to_string() : backend.value_or(Value{}).text;
+    if (const auto target = settings.find(flags::amd_architecture); target && !own && request.gpu == "auto") {
+        request.gpu = target->text;
+    }
     request.gpu_is_saved = own && own->rank == Rank::Saved;
     request.channel = channel_of(settings);
     if (const auto retarget = settings.find(flags::retarget)) {
@@ -146,6 +186,7 @@ void apply_gpu(Session& session, ops::Request& request) {
 void apply_builds(const Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
     request.build.isolated = !settings.is_on(flags::no_build_isolation);
+    request.build.require_hashes = settings.is_on(flags::require_build_hashes);
     request.build.not_isolated = names_of(settings, flags::no_build_isolation_package);
     for (const Option* option : {&flags::extra_build_dependencies, &flags::extra_build_variables}) {
         for (const Value& value : settings.all(*option)) {
@@ -276,6 +317,11 @@ ops::Request make_request(Session& session, const env::Environment& environment,
         if (session.dialect() == Dialect::Pip) {
             const std::vector<std::string> settings = std::exchange(request.build.config_settings, {});
             std::ranges::for_each(named.requirements, [&](auto& line) { line.config_settings = settings; });
+        }
+        for (const spec::UserRequirement& line : named.requirements) {
+            if (request.upgrade_requested && line.name) {
+                request.typed_upgrades.insert(*line.name);
+            }
         }
         request.wanted.requirements = std::move(named.requirements);
         ops::add_inputs(session.context(), named.inputs, environment.interpreter, request);

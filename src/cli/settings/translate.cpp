@@ -45,6 +45,13 @@ index::Options network_options(const Settings& settings) {
                            .proxy = settings.text(flags::proxy),
                            .ca_file = path_of(settings, flags::cert),
                            .client_certificate = path_of(settings, flags::client_cert)};
+    options.checks_revocation = !settings.is_on(flags::no_revocation_check);
+    const std::string folders = options.ca_file ? "" : base::variable("SSL_CERT_DIR").value_or("");
+    for (const std::string_view folder : base::split(folders, base::path_list_separator())) {
+        if (!folder.empty()) {
+            options.ca_folders.push_back(base::absolute_path(base::to_path(folder)));
+        }
+    }
     for (const std::string_view name : base::split_words(certificate_variables)) {
         // Activated conda environments and removed tools leave these behind, naming files that are gone.
         if (const base::Path file = base::to_path(base::variable(name).value_or(""));
@@ -66,6 +73,10 @@ index::Options network_options(const Settings& settings) {
 ops::PythonDownloadOptions python_options(const Settings& settings) {
     using enum ops::PythonDownloadOptions::When;
     ops::PythonDownloadOptions options{.mirror = settings.text(flags::python_mirror)};
+    if (const std::string host = settings.text(flags::astral_mirror); options.mirror.empty() && !host.empty()) {
+        options.mirror =
+            host.substr(0, host.find_last_not_of('/') + 1) + "/github/python-build-standalone/releases/download";
+    }
     if (const auto flag = settings.find(flags::no_python_downloads)) {
         options.when = flag->boolean() ? Never : Needed;
     } else if (const auto when = settings.find(flags::python_downloads)) {

@@ -8,6 +8,7 @@
 #include "cli/options/flags.h"
 #include "cli/settings/toml_values.h"
 #include "ops/inputs/toml_file.h"
+#include "spec/toml.h"
 
 namespace rwheel::cli {
 namespace {
@@ -20,7 +21,8 @@ constexpr std::string_view other_uv_keys =
     "concurrent-installs conflicts custom-compile-command default-groups dependency-groups dev-dependencies "
     "environments fork-strategy index managed native-tls package pip preview preview-features "
     "publish-url pypy-install-mirror "
-    "python-preference required-environments required-version sources strict system-certs trusted-publishing "
+    "python-preference required-environments required-version sources strict system-certs tls-ca-store "
+    "trusted-publishing "
     "verify-hashes workspace";
 
 const Option* option_with(std::string_view Option::* keys, std::string_view key) {
@@ -72,10 +74,42 @@ std::vector<Value> values_by_package(const toml::node& node, const Path& file, s
     return values;
 }
 
+/// See `flags::written_constraints`.
+std::vector<Value> written_rules(const toml::array& items, const Path& file, std::string_view key) {
+    std::vector<Value> values;
+    for (const toml::node& node : items) {
+        const toml::node_view<const toml::node> item(node);
+        if (const toml::array* dependencies = item["dependencies"].as_array();
+            dependencies != nullptr && item["package"]["name"]) {
+            const std::string scope = fmt::format("@{} {} ", value_of(*item["package"]["name"].node(), file, key).text,
+                                                  base::trim(item["package"]["version"].value_or(std::string())));
+            // Even without a dependency, it takes the place of the entry for all versions.
+            values.push_back({scope, origin_of(node, file, key)});
+            for (const toml::node& dependency : *dependencies) {
+                values.emplace_back(value_of(dependency, file, key)).text.insert(0, scope);
+            }
+            continue;
+        }
+        Value& value =
+            values.emplace_back(value_of(item["requirement"] ? *item["requirement"].node() : node, file, key));
+        if (const toml::array* hashes = item["hashes"].as_array()) {
+            for (const toml::node& hash : *hashes) {
+                value.text += " --hash=" + value_of(hash, file, key).text;
+            }
+        }
+    }
+    std::erase_if(values, [](const Value& value) { return value.text.empty(); });
+    return values;
+}
+
 std::vector<Value> uv_values(const toml::node& node, const Option& option, const Path& file, std::string_view key) {
     const std::string origin = origin_of(node, file, key);
     if (&option == &flags::unsupported_for_package) {
         return packages_in(node, origin);
+    }
+    if (node.is_array() && (&option == &flags::written_overrides || &option == &flags::written_excludes ||
+                            &option == &flags::written_build_constraints)) {
+        return written_rules(*node.as_array(), file, key);
     }
     if (&option == &flags::config_settings_package && node.is_table()) {
         std::vector<Value> values;
@@ -112,9 +146,22 @@ void read_uv_table(ValuesByOption& values, const toml::table& table, const Path&
     }
 }
 
-void add_uv_indexes(ValuesByOption& values, const toml::array& indexes, const Path& file) {
+void add_uv_indexes(ValuesByOption& values, const toml::array& indexes, const Path& file, UvScope scope) {
     for (const toml::node& node : indexes) {
         const toml::node_view<const toml::node> index(node);
+        if (index["name"] && index["url"]) {
+            values[&flags::named_indexes].push_back(
+                {fmt::format("{}={}", index["name"].value_or(""), index["url"].value_or("")),
+                 origin_of(node, file, "index")});
+        }
+        // In a project they draw only a warning, as its lock was made with them.
+        for (const std::string_view key :
+             base::split_words("artifact-base-url exclude-newer ignore-error-codes proxy-for")) {
+            if (index[key]) {
+                values[scope == UvScope::Pip ? &flags::only_uvs : &flags::unknown_key].push_back(
+                    {"true", origin_of(*index[key].node(), file, key)});
+            }
+        }
         // An explicit index serves only the packages that a project pins to it.
         if (!index["url"] || index["explicit"].value_or(false)) {
             continue;
@@ -144,7 +191,42 @@ Path system_uv_file() {
     return "/etc/uv/uv.toml";
 }
 
+Path uv_credentials_file() {
+    const auto folder_in = [](const char* name) { return base::to_path(base::variable(name).value_or("")); };
+    const Path data = folder_in("XDG_DATA_HOME");
+    const Path state = base::host_is_windows() ? base::user_config_directory()
+                       : data.is_absolute()    ? data
+                                               : base::home_directory() / ".local" / "share";
+    const Path named = folder_in("UV_CREDENTIALS_DIR");
+    return (named.empty() ? state / "uv" / "credentials" : named) / "credentials.toml";
+}
+
 } // namespace
+
+bool is_on_by_variable(const std::string& name) {
+    const std::string text = base::variable(name).value_or("");
+    return !text.empty() && Value{text, name}.boolean();
+}
+
+void add_uv_logins(const Settings& settings, index::Client& client) {
+    for (const Option* option : {&flags::named_indexes, &flags::index, &flags::index_url}) {
+        for (const Value& value : settings.all(*option)) {
+            if (const auto named = base::split_once(value.text, '=')) {
+                client.add_named_index(named->first, named->second);
+            }
+        }
+    }
+    // As in uv, a store that cannot be read is as good as none.
+    std::optional<std::string> text;
+    base::try_on_disk([&] { text = base::read_file_if_present(uv_credentials_file()); });
+    if (const auto store = text ? spec::parse_toml(*text, "credentials.toml") : base::Json()) {
+        for (const base::Json& entry : (*store)["credential"].items()) {
+            if (!entry["password"].is_null()) {
+                client.add_stored_login(entry["service"].text(), {entry["username"].text(), entry["password"].text()});
+            }
+        }
+    }
+}
 
 Source uv_variables(Dialect dialect) {
     return [dialect](const Option& option) {
@@ -172,7 +254,7 @@ std::vector<Path> uv_configuration_files(const Path& start) {
         }
     }
     for (const Path& file : {base::user_config_directory() / "uv" / "uv.toml", system_uv_file()}) {
-        if (base::is_file(file)) {
+        if (base::is_file(file) && !(file == system_uv_file() && is_on_by_variable("UV_NO_SYSTEM_CONFIG"))) {
             base::add_once(files, file);
         }
     }
@@ -193,7 +275,7 @@ Source uv_file_source(const Path& file, UvScope scope) {
         read_uv_table(values, *pip, file, for_uv_pip);
     }
     if (const toml::array* indexes = (*table)["index"].as_array()) {
-        add_uv_indexes(values, *indexes, file);
+        add_uv_indexes(values, *indexes, file, scope);
     }
     return source_of(std::move(values));
 }

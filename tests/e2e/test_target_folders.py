@@ -1,0 +1,45 @@
+"""The pip shim leaves the user's own modules in a `--target` folder, as pip does."""
+
+import pytest
+
+from fixtures.replica import Wheel
+
+OWN = {"config.py": "mine = 1", "utils/mine.py": "mine = 2", "bin/own": "mine"}
+FILES = {"config.py": "", "utils/__init__.py": "", "utils/mine.py": "", "fresh.py": "main = print"}
+
+
+@pytest.fixture
+def target(rwheel, pypi):
+    pypi.add(*(Wheel("lib", version, files=FILES, scripts={"tool": "fresh:main"}) for version in ("1.0", "2.0")))
+    for folder in ("ours", "pips"):
+        for name, text in OWN.items():
+            rwheel.write(f"{folder}/{name}", text)
+    return rwheel.cwd / "ours"
+
+
+def modules(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*.py")}
+
+
+def test_they_stay_as_under_pip(rwheel, pypi, target, pip):
+    told = pip("install", "-q", "--target", target, "lib==1.0").err
+    assert "config.py` is there already" in told and "utils` is there already" in told
+    pypi.files("lib")[0].write(rwheel.cwd / "wheels")
+    rwheel("shim", "remove")
+    rwheel.pip("install", "--target", "pips", "-f", "wheels", "lib")
+    assert modules(target) == modules(rwheel.cwd / "pips")
+    assert {path.name for path in (target / "bin").iterdir()} == {"own", "tool"}
+
+
+def test_they_outlast_another_version_and_its_removal(rwheel, target, pip):
+    pip("install", "--target", target, "lib==1.0")
+    assert "fresh.py" not in pip("install", "--target", target, "lib==2.0").err
+    assert [path.name for path in target.glob("*.dist-info")] == ["lib-2.0.dist-info"]
+    rwheel("uninstall", "--target", target, "lib")
+    assert {name: (target / name).read_text() for name in OWN} == OWN
+
+
+def test_the_flags_in_the_warning_replace_them(rwheel, target, pip):
+    assert "`--upgrade --force-reinstall`" in pip("install", "--target", target, "lib").err
+    pip("install", "--target", target, "lib", "--upgrade", "--force-reinstall")
+    assert modules(target).items() >= FILES.items()
