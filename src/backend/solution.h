@@ -31,6 +31,8 @@ struct EnvironmentState {
     std::vector<resolver::Demand> constraints;
     /// Versions to try first, such as those of an earlier lock.
     std::map<spec::PackageName, spec::Version> preferences;
+    /// Whether an installed package goes on without those of its needs that packagers leave out.
+    bool stays_trimmed = false;
 };
 
 /// A name that another variant satisfies, and that is installed as metadata alone.

@@ -369,6 +369,16 @@ struct BuildFacts {
     std::vector<std::string> undeclared;
 };
 
+/// What packagers leave out, and programs run without.
+struct Trimmings {
+    /// Patterns of paths in site-packages.
+    std::vector<std::string> files;
+    /// The names of folders, at any depth in a package.
+    std::vector<std::string> folders;
+    /// Patterns of packages that others require.
+    std::vector<std::string> packages;
+};
+
 /// Packages that are of no use without one vendor's GPU.
 struct VendorPackage {
     /// Patterns.
@@ -427,6 +437,7 @@ struct Catalogue {
     std::vector<Extension> extensions;
     std::vector<BuildVariables> build_variables;
     BuildFacts builds;
+    Trimmings trimmings;
     std::vector<VendorPackage> vendor_packages;
     /// The hosts of `pythons`, in the order to try.
     std::vector<std::string> python_hosts;

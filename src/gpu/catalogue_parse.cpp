@@ -434,6 +434,11 @@ void read_build_facts(TableReader& table, Catalogue& catalogue) {
     catalogue.builds = {table.texts("steering").value_or(Texts{}), table.texts("undeclared").value_or(Texts{})};
 }
 
+void read_trimmings(TableReader& table, Catalogue& catalogue) {
+    catalogue.trimmings = {table.texts("files").value_or(Texts{}), table.texts("folders").value_or(Texts{}),
+                           table.texts("packages").value_or(Texts{})};
+}
+
 void read_vendor_package(TableReader& table, Catalogue& catalogue) {
     VendorPackage entry{table.texts("names").value_or(Texts{}), required(table, "runtime", to_runtime),
                         table.flag("unless_pure").value_or(false)};
@@ -477,6 +482,7 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"extension", read_extension},
         {"build_variables", read_build_variables},
         {"builds", read_build_facts},
+        {"trimmings", read_trimmings},
         {"vendor_package", read_vendor_package},
         {"python", read_pythons},
     };

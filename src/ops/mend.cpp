@@ -20,7 +20,7 @@ Changes mend(const Context& context, const env::Environment& environment, const 
     LockedEnvironment draft(quiet, environment, options, place.state);
     const Compromise compromise = Compromise::find(draft, needs, examination, {});
     for (const DoctorFinding& finding : compromise.findings) {
-        context.reporter().warning(finding.text);
+        context.reporter().warning(finding.text + (finding.remedy.empty() ? "" : "\n" + finding.remedy));
     }
     return install(place, compromise.request, compromise.cure);
 }

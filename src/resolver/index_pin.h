@@ -5,6 +5,7 @@
 #include "spec/name.h"
 #include "spec/version.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ struct IndexPin {
     std::string sha256;
     /// All that is known of what another tool has installed.
     std::optional<spec::Version> version;
+    /// Where the installed file is lost, this tells in place of those three whether a page has it.
+    std::function<bool(const index::Listing&)> lists_lost_file;
     /// Why `home` cannot be asked.
     std::optional<base::Error> error;
 

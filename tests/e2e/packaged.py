@@ -44,3 +44,9 @@ def packager(rwheel):
         return python
 
     return Packager(make_python, pip, rwheel.run)
+
+
+def assert_untouched(report):
+    """Of `setup --json`, which may still add the shim."""
+    (application,) = report["applications"]
+    assert [application[key] for key in ("found", "install", "remove", "left")] == [[]] * 4

@@ -1,8 +1,6 @@
 """Tests of rwheel.exe. Run them with scripts/test-windows, or on Windows with scripts/test-on-windows."""
 
-import shutil
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -11,6 +9,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from wine_harness import PYTHON_HOME, WINE, Registry, WineRwheel
 
+from fixtures.packaged_comfyui import embeddable_python
 from tests.e2e.conftest import pypi, replica, vendors  # noqa: F401
 
 
@@ -33,17 +32,6 @@ def registry(tmp_path):
 
 @pytest.fixture
 def embedded(rwheel):
-    """Laid out as python.org's embeddable package is in ComfyUI's portable build."""
-    folder = rwheel.folder / "python_embeded"
-    folder.mkdir()
-    for pattern in ("python*.exe", "python*.dll", "vcruntime*.dll", "zlib.dll", "DLLs/*.pyd", "Library/bin/*.dll"):
-        for file in PYTHON_HOME.glob(pattern):
-            if not file.name.startswith(("api-", "ucrt")):
-                shutil.copy(file, folder)
-    with zipfile.ZipFile(folder / "python311.zip", "w") as archive:
-        for file in (PYTHON_HOME / "Lib").rglob("*.py"):
-            name = file.relative_to(PYTHON_HOME / "Lib")
-            if name.parts[0] not in ("site-packages", "venv", "ensurepip", "test", "idlelib"):
-                archive.write(file, name)
-    (folder / "python311._pth").write_text("python311.zip\n.\nimport site\n")
-    return folder / "python.exe"
+    python = embeddable_python(PYTHON_HOME, rwheel.folder / "python_embeded")
+    python.with_name("python311._pth").write_text("python311.zip\n.\nimport site\n")
+    return python

@@ -19,6 +19,18 @@ bool is_void_placeholder(const Inputs& inputs, const env::Distribution& distribu
                        (inputs.request.exact && !inputs.asked.about(*variant).required && !inputs.is_held(*variant)));
 }
 
+void drop_trimmed_needs(const Inputs& inputs, spec::CoreMetadata& metadata) {
+    const auto is_trimmed = [&](const spec::Requirement& it) {
+        return gpu::matches_any(inputs.catalogue.trimmings.packages, it.name.to_string()) &&
+               inputs.installed().find(it.name) == nullptr;
+    };
+    if (std::ranges::any_of(metadata.requirements, is_trimmed)) {
+        std::vector<spec::Requirement> needs;
+        std::ranges::remove_copy_if(metadata.requirements, std::back_inserter(needs), is_trimmed);
+        metadata.requirements = std::move(needs);
+    }
+}
+
 void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
     for (const env::Distribution& each : inputs.environment.installed.distributions) {
         const bool is_of_torch = inputs.catalogue.is_exclusive(each.name());
@@ -28,6 +40,9 @@ void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
             }
         } else if (!is_void_placeholder(inputs, each)) {
             problem.installed.push_back({each.metadata, each.direct_url, is_of_torch});
+            if (inputs.environment.stays_trimmed) {
+                drop_trimmed_needs(inputs, problem.installed.back().metadata);
+            }
             if (const auto extras = inputs.environment.extras.find(each.name());
                 extras != inputs.environment.extras.end()) {
                 problem.installed.back().extras = extras->second;

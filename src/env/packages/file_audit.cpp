@@ -1,10 +1,15 @@
 #include "env/packages/file_audit.h"
 
+#include "base/fs/file.h"
 #include "base/fs/files.h"
 #include "base/os/thread_pool.h"
+#include "base/text/text.h"
 #include "wheel/inflate.h"
 
 #include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -28,18 +33,48 @@ struct AuditedFile {
     }
 };
 
-/// Tells a file whose hash was stale in its wheel from one that has changed since.
+/// Scripts and manuals lie outside site-packages, and a copy of that folder has none. So do some vendors' libraries.
+bool is_trimming(const std::string& path, const gpu::Trimmings& trimmings) {
+    if (path.starts_with("../")) {
+        return !path.ends_with(".dll") && !path.ends_with(".so") && !base::contains(path, ".so.");
+    }
+    return gpu::matches_any(trimmings.files, path) ||
+           std::ranges::any_of(trimmings.folders,
+                               [&](const std::string& it) { return base::contains(path, '/' + it + '/'); });
+}
+
+/// Whether it is a 64-bit ELF file that ends with its table of sections, as `strip` leaves one.
+bool may_be_stripped(const AuditedFile& file) {
+    std::array<char, 64> header{};
+    if (!file.row.path.ends_with(".so") || base::File::open_to_read(file.path()).read_at(0, header) < header.size()) {
+        return false;
+    }
+    const auto field = [&](std::size_t offset, std::size_t width) {
+        std::uint64_t value = 0;
+        std::memcpy(&value, &header[offset], width);
+        return value;
+    };
+    return std::string_view(header.data(), 4) == "\177ELF" &&
+           field(0x28, 8) + (field(0x3a, 2) * field(0x3c, 2)) == file.info->size;
+}
+
+/// Tells a file whose hash was stale in its wheel, or that a packager has stripped, from one that has changed since.
 class Deliveries {
 public:
-    Deliveries(const State& state, const wheel::Store& store) : state_(state), store_(store) {}
+    Deliveries(const State& state, const wheel::Store& store, bool is_packaged)
+        : state_(state), store_(store), is_packaged_(is_packaged) {}
 
     bool is_as_delivered(const AuditedFile& file) {
-        if (file.info->size != file.row.size) {
-            return false;
-        }
+        const bool has_its_size = file.info->size == file.row.size;
         if (file.owner->installer() != installer_name) {
+            // A packager works on the files after their RECORD is written, and copies them in any order.
+            const std::chrono::nanoseconds packaging = std::chrono::hours(is_packaged_ ? 1 : 0);
             const auto record = base::file_info(file.owner->folder / "RECORD");
-            return record && file.info->modified_ns <= record->modified_ns;
+            return record && file.info->modified_ns <= record->modified_ns + packaging.count() &&
+                   (has_its_size || (is_packaged_ && may_be_stripped(file)));
+        }
+        if (!has_its_size) {
+            return false;
         }
         // Time would not do for our own files: a power cut changes their content and leaves their time.
         const auto& wheel = wheel_of(*file.owner);
@@ -61,12 +96,14 @@ private:
 
     const State& state_;
     const wheel::Store& store_;
+    bool is_packaged_;
     std::map<const Distribution*, std::optional<wheel::StoredWheel>> wheels_;
 };
 
 } // namespace
 
-std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store) {
+std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store,
+                                    const gpu::Trimmings& trimmings) {
     std::vector<AuditedFile> files;
     for (const Distribution& distribution : installed.distributions) {
         for (wheel::RecordEntry& row :
@@ -84,7 +121,8 @@ std::vector<FileDamage> audit_files(const Installed& installed, const State& sta
             accounted_for.insert(file.row.path);
         }
     }
-    Deliveries deliveries(state, store);
+    const auto is_trimmed = [&](const AuditedFile& it) { return !it.info && is_trimming(it.row.path, trimmings); };
+    Deliveries deliveries(state, store, std::ranges::any_of(files, is_trimmed));
     std::vector<FileDamage> damage;
     for (const AuditedFile& file : files) {
         if (file.info && (!file.has_its_hash.has_value() || accounted_for.contains(file.row.path) ||
@@ -94,8 +132,9 @@ std::vector<FileDamage> audit_files(const Installed& installed, const State& sta
         if (damage.empty() || damage.back().distribution != file.owner) {
             damage.push_back({file.owner});
         }
-        (file.info ? damage.back().edited : damage.back().missing).push_back(file.row.path);
-        damage.back().edit_is_shared = damage.back().edit_is_shared || (file.info && file.info->link_count > 2);
+        FileDamage& own = damage.back();
+        (file.info ? own.edited : is_trimmed(file) ? own.trimmed : own.missing).push_back(file.row.path);
+        own.edit_is_shared = own.edit_is_shared || (file.info && file.info->link_count > 2);
     }
     return damage;
 }

@@ -2,6 +2,7 @@
 
 #include "env/packages/installed.h"
 #include "env/state.h"
+#include "gpu/catalogue.h"
 #include "wheel/store.h"
 
 #include <string>
@@ -14,6 +15,8 @@ struct FileDamage {
     const Distribution* distribution = nullptr;
     std::vector<std::string> missing;
     std::vector<std::string> edited;
+    /// Also absent, but only scripts and other files that packagers leave out.
+    std::vector<std::string> trimmed;
     /// Whether an edited file has links besides the cache's, so that other environments have the edit too.
     bool edit_is_shared = false;
 };
@@ -21,6 +24,7 @@ struct FileDamage {
 /// Hashes every file of the environment's own distributions, and returns those with damage. Bytecode is left out, and
 /// so is a file that another distribution has overwritten with its own.
 /// Some wheels carry a stale hash; `state` and `store` tell whether such a file is still as its wheel had it.
-std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store);
+std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store,
+                                    const gpu::Trimmings& trimmings);
 
 } // namespace rwheel::env

@@ -209,6 +209,16 @@ bool Distribution::is_removable() const {
             (base::exists(folder / "installed-files.txt") || base::exists(folder / "top_level.txt")));
 }
 
+bool Distribution::has_lost_archive() const {
+    const auto file = direct_url && direct_url->kind == spec::DirectUrl::Kind::Archive
+                          ? base::file_url_path(direct_url->url)
+                          : std::nullopt;
+    bool is_lost = file.has_value();
+    // The packager's drive letter may here be that of an empty card reader, which is an error to look at.
+    base::try_on_disk([&] { is_lost = is_lost && !base::is_file(*file); });
+    return is_lost;
+}
+
 bool Distribution::is_requested() const {
     return base::exists(folder / "REQUESTED");
 }

@@ -49,6 +49,8 @@ struct Distribution {
     /// Whether it is known which files are its own.
     [[nodiscard]] bool is_removable() const;
     [[nodiscard]] bool is_editable() const { return direct_url && direct_url->editable; }
+    /// Whether it came from a local wheel or sdist that is not here, such as one on a packager's machine.
+    [[nodiscard]] bool has_lost_archive() const;
     /// Whether it has a REQUESTED file.
     [[nodiscard]] bool is_requested() const;
     /// "torch==2.13.0+cpu".

@@ -7,12 +7,24 @@
 #include "env/transaction/staging.h"
 #include "env/verify/check_plan.h"
 
+#include <algorithm>
+
 namespace rwheel::ops {
+namespace {
+
+/// Packagers delete them for their size.
+bool lacks_headers(const env::Distribution& torch) {
+    return !base::exists(torch.site() / "torch" / "include") &&
+           std::ranges::any_of(torch.files(),
+                               [](const wheel::RecordEntry& it) { return it.path.starts_with("torch/include/"); });
+}
+
+} // namespace
 
 bool borrow_torch(const env::Environment& owner, const env::Environment& venv) {
     const env::Installed installed = env::Installed::scan(owner);
     std::vector<const env::Distribution*> needed{installed.find(env::torch_name())};
-    if (needed.front() == nullptr || needed.front()->is_editable()) {
+    if (needed.front() == nullptr || needed.front()->is_editable() || lacks_headers(*needed.front())) {
         return false;
     }
     std::set<std::string> taken;

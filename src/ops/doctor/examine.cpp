@@ -109,7 +109,7 @@ public:
 
     void check_files(const Restraint& restraint) {
         context_.reporter().activity("Checking files");
-        for (const env::FileDamage& damage : env::audit_files(installed_, state_, context_.client().store())) {
+        for (const env::FileDamage& damage : damaged_files()) {
             const env::Distribution& it = *damage.distribution;
             if (it.name() == env::torch_name() && !bridge_.empty() && damage.missing.empty()) {
                 note("edited-files", Severity::Advice,
@@ -146,10 +146,11 @@ public:
                          ? ""
                          : "if the edits are not yours, `rwheel doctor --fix` puts the original files back");
             }
-            reinstall(it.direct_url ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
-                                    : spec::UserRequirement{.name = it.name(),
-                                                            .specifier = spec::SpecifierSet::pin(it.version()),
-                                                            .hashes = choice_of(it, state_).hashes});
+            reinstall(it.direct_url && !it.has_lost_archive()
+                          ? spec::UserRequirement{.name = it.name(), .source = it.direct_url}
+                          : spec::UserRequirement{.name = it.name(),
+                                                  .specifier = spec::SpecifierSet::pin(it.version()),
+                                                  .hashes = choice_of(it, state_).hashes});
         }
     }
 
@@ -159,6 +160,11 @@ public:
             const bool is_of_torch = context_.catalogue().is_exclusive(unmet.requirement.name);
             if (unmet.found && is_of_torch && base::has(unpinned_, unmet.dependent->to_string())) {
                 note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as `--retarget` allowed", "");
+                continue;
+            }
+            if (!unmet.found &&
+                gpu::matches_any(context_.catalogue().trimmings.packages, unmet.requirement.name.to_string())) {
+                note("trimmed", Severity::Advice, unmet.to_string() + "; it works without", "");
                 continue;
             }
             note("unmet-requirement", Severity::Fixable, unmet.to_string(), "");
@@ -274,6 +280,33 @@ private:
         }
     }
 
+    /// Only notes what a packager may have left out, unless that may be why its package fails.
+    std::vector<env::FileDamage> damaged_files() {
+        std::vector<env::FileDamage> all =
+            env::audit_files(installed_, state_, context_.client().store(), context_.catalogue().trimmings);
+        std::vector<std::string> packages;
+        std::vector<std::string> files;
+        for (env::FileDamage& it : all) {
+            const spec::PackageName& name = it.distribution->name();
+            const env::Finding* failure = verdict_.failure_of(name);
+            if (fails_itself(name) && failure->blame.suspects.empty() &&
+                failure->diagnosis.kind == env::Diagnosis::Kind::Other) {
+                std::ranges::move(it.trimmed, std::back_inserter(it.missing));
+            } else if (!it.trimmed.empty() && it.missing.empty()) {
+                packages.push_back(name.to_string());
+                std::ranges::move(it.trimmed, std::back_inserter(files));
+            }
+        }
+        if (!files.empty()) {
+            note("trimmed", Severity::Advice,
+                 fmt::format("scripts or files for development are absent from {}: {}", base::some_of(packages, 4),
+                             some_files(files)),
+                 "");
+        }
+        std::erase_if(all, [](const env::FileDamage& it) { return it.missing.empty() && it.edited.empty(); });
+        return all;
+    }
+
     /// Also records the answer.
     bool keeps_edits(const spec::PackageName& name, const Restraint& restraint) {
         if (restraint.kept_edits == Restraint::KeptEdits::None) {
@@ -311,6 +344,9 @@ private:
 
     /// The first cure for a package stands.
     void want(spec::UserRequirement requirement) {
+        if (const env::Distribution* it = installed_.find(*requirement.name); it && it->has_lost_archive()) {
+            doubt_source(*it, context_.catalogue(), result_.cure);
+        }
         if (!is_wanted(*requirement.name)) {
             result_.cure.wanted.requirements.push_back(std::move(requirement));
         }
@@ -333,8 +369,8 @@ private:
         const gpu::Catalogue& catalogue = context_.catalogue();
         const auto may_change = [&](const spec::PackageName& name) {
             const env::Distribution* it = installed_.find(name);
-            return it != nullptr && !it->direct_url && !catalogue.is_exclusive(name) && !state_.holds.contains(name) &&
-                   !result_.edited.contains(name);
+            return it != nullptr && has_other_versions(*it, catalogue) && !catalogue.is_exclusive(name) &&
+                   !state_.holds.contains(name) && !result_.edited.contains(name);
         };
         if (const gpu::Provider* provider = catalogue.provider_of(finding.diagnosis.absent)) {
             return fmt::format("`rwheel doctor --fix` tries {}", provider->requirement);

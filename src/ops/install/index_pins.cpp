@@ -5,6 +5,7 @@
 #include "base/lists.h"
 #include "base/text/secrets.h"
 #include "ops/install/choice_record.h"
+#include "ops/install/known_code.h"
 
 #include <algorithm>
 
@@ -96,6 +97,8 @@ private:
         if (is_on_record) {
             pin.url = choice.url;
             pin.sha256 = known->second.sha256;
+        } else if (present->has_lost_archive()) {
+            pin.lists_lost_file = proof_of_lost_archive(context_, *present);
         } else {
             pin.version = present->version();
         }

@@ -21,19 +21,69 @@ bool is_module_file(std::string_view path) {
     return path.ends_with(".py") || path.ends_with(".so") || path.ends_with(".pyd");
 }
 
-// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated. So one will do.
+using Hashes = decltype(KnownCode::hashes);
 
-bool has_known_code(const KnownCode& known, const wheel::StoredWheel& wheel) {
-    return std::ranges::any_of(wheel.files,
-                               [&](const wheel::StoredFile& it) { return known.hashes.contains(it.hash.view()); });
+Hashes hashes_in(const wheel::StoredWheel& wheel) {
+    Hashes hashes;
+    for (const wheel::StoredFile& file : wheel.files) {
+        hashes.emplace(file.hash.view());
+    }
+    return hashes;
 }
 
-bool has_known_code(const KnownCode& known, const base::Path& folder) {
-    return std::ranges::any_of(base::list_files_below(folder), [&](const std::string& name) {
-        const base::Path file = folder / base::to_path(name);
-        return is_module_file(name) && base::is_file(file) &&
-               known.hashes.contains(wheel::record_hash(base::hash_file(file)));
+Hashes hashes_in(const base::Path& source_folder) {
+    Hashes hashes;
+    for (const std::string& name : base::list_files_below(source_folder)) {
+        if (const base::Path file = source_folder / base::to_path(name); is_module_file(name) && base::is_file(file)) {
+            hashes.insert(wheel::record_hash(base::hash_file(file)));
+        }
+    }
+    return hashes;
+}
+
+Hashes hashes_in(const Context& context, const index::File& file) {
+    if (spec::is_wheel_name(file.filename)) {
+        return hashes_in(context.client().fetch_wheels({{file}}).front());
+    }
+    const base::TempDirectory scratch = context.cache().temp_directory("source");
+    return hashes_in(wheel::unpack_sdist(context.client().download({{file}}).front().path, scratch.path()));
+}
+
+/// With those of its files in site-packages whose paths `counts` accepts.
+KnownCode code_of(const env::Distribution& installed, bool (*counts)(std::string_view)) {
+    KnownCode known{installed.version(), base::read_file_if_present(installed.folder / "WHEEL").value_or("")};
+    for (wheel::RecordEntry& row : installed.files()) {
+        if (counts(row.path) && !row.path.starts_with("..") && row.size > 0 && row.hash.starts_with("sha256=")) {
+            known.hashes.insert(std::move(row.hash));
+        }
+    }
+    return known;
+}
+
+/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated. So one will
+/// do.
+bool has_known_code(const KnownCode& known, const Hashes& hashes) {
+    return std::ranges::any_of(hashes, [&](const std::string& it) { return known.hashes.contains(it); });
+}
+
+enum class Likeness { Sdist, OtherWheel, SameTag };
+
+Likeness likeness_of(const index::File& file, const KnownCode& known) {
+    const auto wheel = spec::WheelFilename::parse(file.filename);
+    const auto is_installed = [&](const spec::Tag& tag) { return base::contains(known.wheel_fields, tag.to_string()); };
+    return !wheel                                           ? Likeness::Sdist
+           : std::ranges::any_of(wheel->tags, is_installed) ? Likeness::SameTag
+                                                            : Likeness::OtherWheel;
+}
+
+std::vector<index::File> files_of(const index::Listing& page, const spec::PackageName& name,
+                                  const spec::Version& version) {
+    std::vector<index::File> files = page.files();
+    std::erase_if(files, [&](const index::File& file) {
+        const auto listed = resolver::version_in(file.filename, name);
+        return !listed || listed->without_local() != version.without_local();
     });
+    return files;
 }
 
 /// The file of the installed version that is most like the installed one, at the place that lists `artifact`.
@@ -43,29 +93,10 @@ std::optional<index::File> likest_file(const Context& context, const Request& re
     const auto place = std::ranges::find(given, artifact.file->index, &index::Location::url);
     const spec::PackageName& name = artifact.name.value();
     const index::Location location = place != given.end() ? *place : *index::Location::simple(artifact.file->index);
-    std::optional<index::File> likest;
-    int best = -1;
-    for (const index::File& file : context.client().page(location, name).files()) {
-        const auto wheel = spec::WheelFilename::parse(file.filename);
-        const auto is_installed = [&](const spec::Tag& tag) {
-            return base::contains(known.wheel_fields, tag.to_string());
-        };
-        const int likeness = !wheel ? 0 : std::ranges::any_of(wheel->tags, is_installed) ? 2 : 1;
-        const auto version = resolver::version_in(file.filename, name);
-        if (version && version->without_local() == known.version.without_local() && likeness > best) {
-            likest = file;
-            best = likeness;
-        }
-    }
-    return likest;
-}
-
-bool has_known_code(const Context& context, const KnownCode& known, const index::File& file) {
-    if (spec::is_wheel_name(file.filename)) {
-        return has_known_code(known, context.client().fetch_wheels({{file}}).front());
-    }
-    const base::TempDirectory scratch = context.cache().temp_directory("source");
-    return has_known_code(known, wheel::unpack_sdist(context.client().download({{file}}).front().path, scratch.path()));
+    const std::vector<index::File> files = files_of(context.client().page(location, name), name, known.version);
+    const auto likest =
+        std::ranges::max_element(files, {}, [&](const index::File& it) { return likeness_of(it, known); });
+    return likest == files.end() ? std::nullopt : std::optional(*likest);
 }
 
 /// Another version, or a build for another Python, may share nothing. Then the installed release speaks for its place.
@@ -78,11 +109,11 @@ void require_proof(const Context& context, const Request& request, const resolve
         return;
     }
     const KnownCode& known = *found->second;
-    if (known.hashes.empty() || has_known_code(known, content)) {
+    if (known.hashes.empty() || has_known_code(known, hashes_in(content))) {
         return;
     }
     const auto likest = likest_file(context, request, known, artifact);
-    if (likest && has_known_code(context, known, *likest)) {
+    if (likest && has_known_code(known, hashes_in(context, *likest))) {
         return;
     }
     base::Error error = base::not_found(
@@ -102,14 +133,34 @@ void doubt_source(const env::Distribution& installed, const gpu::Catalogue& cata
         is_placed_by_catalogue(catalogue, installed.name())) {
         return;
     }
-    KnownCode known{installed.version(), base::read_file_if_present(installed.folder / "WHEEL").value_or("")};
-    for (wheel::RecordEntry& row : installed.files()) {
-        if (is_module_file(row.path) && !row.path.starts_with("..") && row.size > 0 &&
-            row.hash.starts_with("sha256=")) {
-            known.hashes.insert(std::move(row.hash));
+    request.known_code.insert_or_assign(installed.name(),
+                                        std::make_shared<const KnownCode>(code_of(installed, is_module_file)));
+}
+
+std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& context,
+                                                                 const env::Distribution& installed) {
+    const auto is_content = [](std::string_view path) { return !base::contains(path, ".dist-info/"); };
+    const auto is_python = [](std::string_view path) { return path.ends_with(".py"); };
+    // Copies, as `python switch` moves the environment before it asks.
+    return [context, name = installed.name(), archive = installed.direct_url.value().hashes,
+            whole = code_of(installed, is_content),
+            python = code_of(installed, is_python).hashes](const index::Listing& page) {
+        const std::vector<index::File> files = files_of(page, name, whole.version);
+        const auto is_archive = [&](const index::File& it) {
+            return std::ranges::find_first_of(it.hashes, archive) != it.hashes.end();
+        };
+        if (std::ranges::any_of(files, is_archive)) {
+            return true;
         }
-    }
-    request.known_code.insert_or_assign(installed.name(), std::make_shared<const KnownCode>(std::move(known)));
+        // Only where there is no such wheel has an installer had to build one.
+        const bool has_wheel = std::ranges::any_of(
+            files, [&](const index::File& it) { return likeness_of(it, whole) == Likeness::SameTag; });
+        const Hashes& needed = has_wheel ? whole.hashes : python;
+        return !needed.empty() && std::ranges::any_of(files, [&](const index::File& it) {
+            return likeness_of(it, whole) == (has_wheel ? Likeness::SameTag : Likeness::Sdist) &&
+                   std::ranges::includes(hashes_in(context, it), needed);
+        });
+    };
 }
 
 void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,

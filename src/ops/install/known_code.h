@@ -4,12 +4,19 @@
 #include "ops/solve.h"
 #include "wheel/stored_wheel.h"
 
+#include <functional>
+
 // Nothing says where another tool took a package from, so to fetch it again by its name might bring a stranger's. Its
 // release must then have some of the installed code, before any of it runs.
 namespace rwheel::ops {
 
 /// Asks that proof of `installed`, unless rwheel installed it or the catalogue knows its name.
 void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request);
+
+/// For one whose archive is lost, more is asked, and before the solver reads anything: whether a page lists that very
+/// archive, a wheel with all its files, or else an sdist with all its Python code.
+std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& context,
+                                                                 const env::Distribution& installed);
 
 /// These throw if the request asks proof of that release, and there is none.
 void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,

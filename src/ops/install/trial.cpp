@@ -99,7 +99,9 @@ Installation::Installation(LockedEnvironment& place, const Request& request, con
 EnvironmentState Installation::environment() const {
     std::vector<resolver::EarlierRequest> limits = limits_among(earlier);
     std::ranges::move(floors_under_bounds(state().bounds, request), std::back_inserter(limits));
-    return {target, place.installed, state(), true, std::move(limits), extras};
+    EnvironmentState environment{target, place.installed, state(), true, std::move(limits), extras};
+    environment.stays_trimmed = cure.has_value();
+    return environment;
 }
 
 const spec::CoreMetadata* Installation::metadata(const Solution& solution, const spec::PackageName& name) const {

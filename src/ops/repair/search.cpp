@@ -88,6 +88,11 @@ bool is_of_torch_set(const gpu::Catalogue& catalogue, const Finding& failure) {
     });
 }
 
+bool has_other_versions(const env::Distribution& installed, const gpu::Catalogue& catalogue) {
+    // An extension's file was chosen, or built, for this torch and card.
+    return !installed.direct_url || (installed.has_lost_archive() && catalogue.extension(installed.name()) == nullptr);
+}
+
 CureSearch::CureSearch(const Installation& installation, Workbench& bench)
     : installation_(installation), catalogue_(installation.place.context.catalogue()), bench_(bench),
       releases_(installation) {}
@@ -95,9 +100,10 @@ CureSearch::CureSearch(const Installation& installation, Workbench& bench)
 bool CureSearch::is_fixed(const Position& from, const PackageName& name) const {
     const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
     const env::Distribution* installed = installation_.place.installed.find(name);
-    const bool is_direct = package != nullptr && package->artifact
-                               ? package->artifact->direct.has_value()
-                               : installed == nullptr || installed->direct_url || installed->satisfied_by;
+    const bool is_direct =
+        package != nullptr && package->artifact
+            ? package->artifact->direct.has_value()
+            : installed == nullptr || !has_other_versions(*installed, catalogue_) || installed->satisfied_by;
     return is_direct || catalogue_.is_exclusive(name);
 }
 

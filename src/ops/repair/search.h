@@ -10,6 +10,8 @@ namespace rwheel::ops {
 bool is_of_versions(const env::Finding& failure);
 /// Whether it is between a package and the torch set, so that older dependencies cannot help.
 bool is_of_torch_set(const gpu::Catalogue& catalogue, const env::Finding& failure);
+/// Whether the indexes may be asked for them, as it came from one, or from a file that is gone and that one may list.
+bool has_other_versions(const env::Distribution& installed, const gpu::Catalogue& catalogue);
 
 /// The ways to get past one failed import. Each gives a position where that failure is gone, though the import may
 /// now fail for another culprit; or nothing.

@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "ops/install/known_code.h"
 
 #include <algorithm>
 
@@ -29,11 +30,24 @@ std::string rival_in(const resolver::NoSolution& proof, const spec::Requirement&
     return {};
 }
 
+/// To move a package whose archive is lost, and that the request itself keeps, takes an index that has that archive.
+Request doubting_lost_archives(const Installation& installation, const Solution& first) {
+    Request request = installation.request;
+    for (const env::Distribution& it : installation.place.installed.distributions) {
+        const resolver::ResolvedPackage* package = first.resolution.find(it.name());
+        if ((package == nullptr || !package->artifact) && it.has_lost_archive()) {
+            doubt_source(it, installation.place.context.catalogue(), request);
+        }
+    }
+    return request;
+}
+
 } // namespace
 
 Workbench::Workbench(Installation& installation, std::unique_ptr<Trial> first)
-    : installation_(installation), uses_(installation.place.options.uses),
-      quiet_(installation.place.context.reporting_to(silent_)), first_{first->solution()}, trial_(std::move(first)) {}
+    : installation_(installation), request_(doubting_lost_archives(installation, first->solution())),
+      uses_(installation.place.options.uses), quiet_(installation.place.context.reporting_to(silent_)),
+      first_{first->solution()}, trial_(std::move(first)) {}
 
 bool Workbench::is_spent() const {
     return record.trials >= most_trials || solves_ >= most_solves ||
@@ -102,7 +116,7 @@ const resolver::ResolvedPackage* Workbench::relic_in(const Solution& solution, c
 
 /// Making room for an older culprit is no reason to build a package that has a wheel now.
 Request Workbench::without_new_builds(const Position& from, const std::vector<spec::Requirement>& changes) const {
-    Request request = installation_.request;
+    Request request = request_;
     request.wanted.prefer_binary = true;
     const auto forbid = [&](const spec::PackageName& name) {
         const resolver::ResolvedPackage* package = from.solution.resolution.find(name);

@@ -63,6 +63,7 @@ private:
     void place(Solution solution);
 
     Installation& installation_;
+    Request request_;
     std::vector<env::Use> uses_;
     base::Reporter silent_;
     Context quiet_;
