@@ -60,7 +60,7 @@ std::optional<Interpreter> chosen_interpreter(const Context& context, const Envi
     const auto active = choice.system ? std::nullopt : unnamed_python(choice);
     if (active && (choice.python.empty() || env::is_version_request(choice.python))) {
         Interpreter interpreter = Interpreter::query(*active, context.cache());
-        if (env::fits_version_request(interpreter.target.python(), choice.python)) {
+        if (env::fits_version_request(interpreter.target, choice.python)) {
             return interpreter;
         }
         if (!choice.names_a_folder() && choice.otherwise != EnvironmentChoice::Otherwise::UseFirstPython) {

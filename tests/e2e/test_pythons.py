@@ -196,3 +196,12 @@ def test_a_free_threaded_python_of_uvs_is_not_the_one_that_is_named(bare, manage
     assert "Installed Python" in bare("python", "install", SERIES).err
     bare("python", "uninstall", SERIES)
     assert held(managed) == [other.parents[1].name]
+
+
+def test_only_a_folder_that_rwheel_left_unfinished_is_cleared_for_a_python(bare, managed):
+    home = managed / f"cpython-{VERSION}-linux-x86_64-gnu"
+    (home / "lib").mkdir(parents=True)
+    assert "holds files, but no Python" in bare("python", "install", SERIES, code=2).err
+    (home / ".rwheel-unfinished").touch()
+    bare("python", "install", SERIES)
+    assert not (home / ".rwheel-unfinished").exists() and (home / "bin" / "python").exists()

@@ -125,6 +125,9 @@ Child::Child(const Command& command, std::array<HANDLE, 3> streams, Place place)
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
         limits |= JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
         flags |= CREATE_NEW_PROCESS_GROUP | (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
+    } else {
+        // What the user's program starts, such as a browser, is not ours to end.
+        limits |= JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
     }
     flags |= command.is_idle_work ? IDLE_PRIORITY_CLASS : 0;
     limit_job(limits);

@@ -15,7 +15,7 @@ class Child {
 public:
     enum class Place {
         Background, ///< Out of reach of Ctrl-C, and with no window or crash dialog.
-        Foreground,
+        Foreground, ///< What it starts is no part of its job.
     };
 
     /// `streams` are its standard input, output and errors, and the only handles that it inherits.

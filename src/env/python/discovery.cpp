@@ -6,6 +6,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/python/managed.h"
+#include "env/python/request.h"
 #include "env/venv/venv_config.h"
 
 #include <algorithm>
@@ -28,39 +29,19 @@ Path required_python_in(const Path& folder, std::string_view named_by, std::stri
                           std::string(next_step));
 }
 
-/// The numbers in `3.12`, `python3.12`, `cpython@3.12` or `cpython-3.12.4-linux-x86_64-gnu`.
-std::optional<std::vector<std::uint64_t>> requested_version(std::string_view request) {
-    for (const std::string_view prefix : {"cpython", "python", "-", "@"}) {
-        request.remove_prefix(request.starts_with(prefix) ? prefix.size() : 0);
-    }
-    if (request.empty()) {
-        return std::vector<std::uint64_t>{};
-    }
-    const auto version = spec::Version::parse(base::split(request, '-').front());
-    return version ? std::optional(version->release()) : std::nullopt;
+/// Windows refuses to look for a name with the signs of a range.
+bool may_be_path(std::string_view request) {
+    return request.find_first_of("<>*") == std::string_view::npos;
 }
 
-bool is_in_series(const std::vector<std::uint64_t>& release, const std::vector<std::uint64_t>& version) {
-    return std::ranges::mismatch(version, release).in1 == version.end();
-}
-
-std::vector<Path> candidates_for(const std::vector<std::uint64_t>& version) {
-    constexpr int newest_minor = 20;
-    constexpr int oldest_minor = 8;
-    std::vector<std::string> names{"python3", "python"};
-    if (version.size() > 1) {
-        names.insert(names.begin(), fmt::format("python{}.{}", version[0], version[1]));
-    }
-    for (int minor = newest_minor; version.size() < 2 && minor >= oldest_minor; --minor) {
-        names.push_back(fmt::format("python3.{}", minor));
-    }
+std::vector<Path> candidates_for(const PythonRequest& request) {
     std::vector<Path> found;
-    for (const std::string& name : names) {
+    for (const std::string& name : request.program_names()) {
         std::ranges::copy(base::find_programs(name), std::back_inserter(found));
     }
     std::ranges::copy(registered_pythons(), std::back_inserter(found));
-    for (const ManagedPython& managed : managed_pythons()) {
-        if (is_in_series(managed.version.release(), version)) {
+    for (const ManagedPython& managed : managed_pythons_of_any_kind()) {
+        if (request.has_version(managed.version)) {
             found.push_back(*python_in(managed.folder));
         }
     }
@@ -119,19 +100,29 @@ std::optional<Path> active_python() {
 }
 
 bool is_version_request(std::string_view request) {
-    return !request.starts_with("python") && requested_version(request) && !base::exists(base::to_path(request));
+    const auto parsed = request.starts_with("python") ? std::nullopt : PythonRequest::parse(request);
+    return parsed && (parsed->implementation.empty() || parsed->implementation == "cpython") &&
+           !(may_be_path(request) && base::exists(base::to_path(request)));
 }
 
 bool fits_version_request(const spec::Version& python, std::string_view request) {
-    const auto version = requested_version(request);
-    return version && is_in_series(python.release(), *version);
+    const auto parsed = PythonRequest::parse(request);
+    return parsed && parsed->is_ordinary() && parsed->has_version(python);
+}
+
+bool fits_version_request(const spec::Target& python, std::string_view request) {
+    const auto parsed = PythonRequest::parse(request);
+    return parsed && parsed->allows(python);
 }
 
 std::optional<Interpreter> search_interpreters(std::string_view request, const wheel::Cache& cache,
                                                const std::function<bool(const Interpreter&)>& is_taken) {
-    for (const Path& candidate : candidates_for(requested_version(request).value_or(std::vector<std::uint64_t>()))) {
+    const PythonRequest wanted = PythonRequest::parse(request).value();
+    for (const Path& candidate : candidates_for(wanted)) {
         auto interpreter = query_if_sound(candidate, cache);
-        if (interpreter && fits_version_request(interpreter->target.python(), request) && is_taken(*interpreter)) {
+        if (interpreter &&
+            (wanted.is_open() ? wanted.allows(interpreter->target) : wanted.selects(interpreter->target)) &&
+            is_taken(*interpreter)) {
             return interpreter;
         }
     }
@@ -139,16 +130,16 @@ std::optional<Interpreter> search_interpreters(std::string_view request, const w
 }
 
 Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache) {
-    const Path path = base::to_path(request);
-    const auto version = requested_version(request);
-    if (const auto python = request.empty() ? std::nullopt : python_in(path)) {
+    const auto version = PythonRequest::parse(request);
+    const Path path = base::to_path(version && !may_be_path(request) ? "" : request);
+    if (const auto python = path.empty() ? std::nullopt : python_in(path)) {
         return Interpreter::query(*python, cache);
     }
-    if (base::is_directory(path) && !version) {
+    if (!version && base::is_directory(path)) {
         throw base::bad_input(fmt::format("there is no Python in the folder `{}`", request),
                               "name a venv or an interpreter, or make a venv there with `rwheel venv`");
     }
-    if (path.has_parent_path() || base::is_file(path)) {
+    if (path.has_parent_path() || (!path.empty() && base::is_file(path))) {
         return Interpreter::query(path, cache);
     }
     if (auto found =

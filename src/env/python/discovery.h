@@ -17,14 +17,18 @@ std::optional<base::Path> activated_python();
 /// That, or else the interpreter of `.venv` here or above.
 std::optional<base::Path> active_python();
 
-/// The interpreter that `request` names: a file, an environment's folder, a program on PATH, or a version such as
-/// `3.12`, `python3.12` or `cpython-3.12.4-linux-x86_64-gnu`. An empty request takes the first on PATH.
+/// The interpreter that `request` names: a file, an environment's folder, a program on PATH, or a
+/// `PythonRequest`. An empty request takes the first on PATH.
 Interpreter find_interpreter(std::string_view request, const wheel::Cache& cache);
 
 /// Whether `request` asks for any Python of some version, as `3.12` does, and not for one program.
 bool is_version_request(std::string_view request);
+/// Of the ordinary CPython of that version.
 bool fits_version_request(const spec::Version& python, std::string_view request);
-/// Offers `is_taken` each Python of that version on this machine, those on PATH first, until it takes one.
+/// Of the Python of an environment that exists.
+bool fits_version_request(const spec::Target& python, std::string_view request);
+/// Offers `is_taken` each Python on this machine that a `PythonRequest` selects, those on PATH first, until it takes
+/// one. An open request is offered those of every kind.
 std::optional<Interpreter> search_interpreters(std::string_view request, const wheel::Cache& cache,
                                                const std::function<bool(const Interpreter&)>& is_taken);
 

@@ -26,6 +26,8 @@ Path path_of(const Json& json) {
 Json run_probe(const Path& executable, const Path& site = {}) {
     const base::Outcome outcome = base::try_run({.program = executable,
                                                  .arguments = {"-I", "-S", "-B", "-", base::to_text(site)},
+                                                 // Windows's `python.exe` may be a manager that would download one.
+                                                 .variables = {{"PYTHON_MANAGER_AUTOMATIC_INSTALL", "false"}},
                                                  .input = std::string(probe_script),
                                                  .time_limit = std::chrono::seconds(60)});
     const auto lines = base::split_lines(outcome.output);

@@ -25,6 +25,38 @@ base::FileLock lock_managed_pythons() {
 }
 
 constexpr std::string_view scratch_prefix = "rwheel-";
+/// Marks a folder that is being filled piece by piece as rwheel's own to clear.
+constexpr const char* unfinished_mark = ".rwheel-unfinished";
+
+bool is_ordinary_build(const ManagedPython& python) {
+    return fits_version_request(python.version, base::to_text(python.folder.filename()));
+}
+
+/// False if `folder` holds something else. A virus scanner that reads the new files forbids a rename of them all, and
+/// then the program goes last, as it is what makes the folder count.
+bool move_python_in(const base::Path& tree, const base::Path& folder) {
+    if (base::exists(folder / unfinished_mark)) {
+        base::remove_tree(folder);
+    }
+    if (!base::list_directory(folder).empty()) {
+        return false;
+    }
+    bool is_renamed = false;
+    base::try_on_disk([&] { is_renamed = base::rename_directory_if_vacant(tree, folder); });
+    if (is_renamed) {
+        return true;
+    }
+    base::write_file(folder / unfinished_mark, "");
+    const base::Path program = *python_in(tree)->lexically_relative(tree).begin();
+    for (const base::DirectoryEntry& entry : base::list_directory(tree)) {
+        if (const base::Path name = base::to_path(entry.name); name != program) {
+            base::move_tree(tree / name, folder / name);
+        }
+    }
+    base::move_tree(tree / program, folder / program);
+    base::remove_file(folder / unfinished_mark);
+    return true;
+}
 
 } // namespace
 
@@ -58,19 +90,26 @@ std::string managed_python_key(const spec::Version& version) {
     return fmt::format("cpython-{}-{}", version, base::host_is_windows() ? "windows-x86_64-none" : "linux-x86_64-gnu");
 }
 
-std::vector<ManagedPython> managed_pythons() {
+std::vector<ManagedPython> managed_pythons_of_any_kind() {
     sweep_managed_pythons();
     std::vector<ManagedPython> found;
     const base::Path folder = managed_python_folder();
     for (const base::DirectoryEntry& entry : base::list_directory(folder)) {
         const auto parts = base::split(entry.name, '-');
-        const auto version = spec::Version::parse(parts.size() > 1 && parts[0] == "cpython" ? parts[1] : "");
+        const auto version = spec::Version::parse(parts.size() > 1 ? parts[1] : "");
         // One with two numbers is uv's link to the newest of that series.
         if (version && version->release().size() > 2 && python_in(folder / base::to_path(entry.name))) {
             found.push_back({*version, folder / base::to_path(entry.name)});
         }
     }
     std::ranges::stable_sort(found, std::greater{}, &ManagedPython::version);
+    std::ranges::stable_partition(found, is_ordinary_build);
+    return found;
+}
+
+std::vector<ManagedPython> managed_pythons() {
+    std::vector<ManagedPython> found = managed_pythons_of_any_kind();
+    std::erase_if(found, std::not_fn(is_ordinary_build));
     return found;
 }
 
@@ -92,7 +131,7 @@ ManagedPython add_managed_python(const base::Path& archive, const spec::Version&
                               "install a Python with the system's package manager, and name it with --python");
     }
     base::write_file(tree / "BUILD", tag);
-    if (!base::rename_directory_if_vacant(tree, folder)) {
+    if (!move_python_in(tree, folder)) {
         throw base::bad_input(fmt::format("`{}` holds files, but no Python", base::to_text(folder)),
                               "move that folder away, and try again");
     }

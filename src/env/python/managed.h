@@ -16,8 +16,11 @@ base::Path managed_python_folder();
 std::string managed_python_key(const spec::Version& version);
 /// Removes what a killed install or removal has left, unless one is under way.
 void sweep_managed_pythons();
-/// Newest first. It sweeps, so that the killed command clears up when it is repeated, even if it has no more to do.
+/// The ordinary CPythons, newest first. It sweeps, so that the killed command clears up when it is repeated, even if it
+/// has no more to do.
 std::vector<ManagedPython> managed_pythons();
+/// Those, and then uv's other variants, implementations and architectures.
+std::vector<ManagedPython> managed_pythons_of_any_kind();
 
 /// Puts an archive of python-build-standalone's release `tag` in place, whole or not at all.
 ManagedPython add_managed_python(const base::Path& archive, const spec::Version& version, std::string_view tag);

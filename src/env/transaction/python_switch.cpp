@@ -5,6 +5,7 @@
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
 #include "env/transaction/environment_lock.h"

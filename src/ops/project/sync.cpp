@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
-#include "env/python/discovery.h"
+#include "env/python/request.h"
 #include "ops/install/install.h"
 #include "ops/project/stale_lock.h"
 
@@ -119,12 +119,12 @@ bool has_own_torch(const Workspace& workspace) {
 
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,
                             const std::string& asked) {
-    const std::string preferred = asked.empty() ? workspace.python_version() : asked;
-    return {env::is_version_request(preferred) ? preferred : "", workspace.requires_python(),
+    return {env::PythonRequest::parse(asked) ? asked : "", workspace.requires_python(),
             [&workspace, options, settings](const Context& quiet, const env::Interpreter& it) {
                 return project_shortfall(quiet, workspace, options, settings, it.target);
             },
-            settings.retarget == true && asked.empty()};
+            settings.retarget == true && asked.empty(),
+            asked.empty() ? PythonPin::read(workspace.current, workspace.root) : PythonPin()};
 }
 
 SyncResult sync_project(const Context& context, const env::Environment& environment, const Workspace& workspace,

@@ -3,7 +3,9 @@
 #include "backend/solve/solve.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
 #include "env/python/discovery.h"
+#include "env/python/request.h"
 #include "ops/pythons/downloads.h"
 #include "spec/filename.h"
 
@@ -25,7 +27,8 @@ public:
 
 /// Good for solving. It borrows the program of a Python that is here, if there is one, to read sources with.
 env::Interpreter likeness_of(const Context& context, const spec::Version& version) {
-    if (auto here = env::search_interpreters("", context.cache(), [](const env::Interpreter&) { return true; })) {
+    if (auto here =
+            env::search_interpreters("cpython", context.cache(), [](const env::Interpreter&) { return true; })) {
         here->target = here->target.with(version, std::nullopt);
         return std::move(*here);
     }
@@ -42,15 +45,35 @@ env::Interpreter likeness_of(const Context& context, const spec::Version& versio
 
 class PythonChoice {
 public:
-    PythonChoice(const Context& context, const PythonNeeds& needs) : context_(context), needs_(needs) {}
+    PythonChoice(const Context& context, const PythonNeeds& needs)
+        : context_(context), needs_(needs), wanted_(needs.version.empty() ? needs.pin.wanted : needs.version) {}
 
     env::Interpreter choose(bool dry_run) {
-        search(needs_.version);
+        for (const std::string& line : needs_.pin.ignored) {
+            context_.reporter().warning(fmt::format("ignoring `{}` in {}, as it names no version or path of a Python",
+                                                    base::printable(line), base::to_text(needs_.pin.file)));
+        }
+        const auto request = env::PythonRequest::parse(wanted_);
+        if (!request) {
+            return at_pinned_path();
+        }
+        search(wanted_);
+        const bool seeks_series = candidates_.empty() && needs_.version.empty() && request->release.size() > 2 &&
+                                  needs_.allowed.contains(spec::Version::from_release(request->release));
+        const std::string series = seeks_series ? needs_.pin.series_instead(context_) : "";
+        if (!series.empty()) {
+            search(series);
+        }
         if (needs_.version_may_yield && !candidates_.empty() &&
             std::ranges::all_of(candidates_, [](const Candidate& it) { return it.failure.has_value(); })) {
             search("");
         }
         const Candidate& chosen = best();
+        if (!series.empty()) {
+            context_.reporter().note(
+                fmt::format("{} names Python {}, which is neither here nor to be downloaded; taking {}",
+                            base::to_text(needs_.pin.file.filename()), wanted_, chosen.interpreter.target.python()));
+        }
         tell(chosen, dry_run);
         if (!chosen.download || dry_run) {
             return chosen.interpreter;
@@ -76,26 +99,55 @@ private:
         std::optional<base::Error> failure;
     };
 
+    [[nodiscard]] env::Interpreter at_pinned_path() const {
+        try {
+            env::Interpreter python = env::find_interpreter(wanted_, context_.cache());
+            if (!needs_.allowed.contains(python.target.python())) {
+                throw base::bad_input(fmt::format("`{}` is Python {}, and the project needs {}", wanted_,
+                                                  python.target.python(), needs_.allowed));
+            }
+            return python;
+        } catch (const base::Error& error) {
+            throw error.within(base::to_text(needs_.pin.file))
+                .with_hint("correct that file, or name a Python with --python");
+        }
+    }
+
     void search(const std::string& version) {
-        const auto is_taken = [&](const env::Interpreter& it) { return consider(it, std::nullopt); };
-        if (env::search_interpreters(version, context_.cache(), is_taken) ||
-            context_.options().pythons.when != PythonDownloadOptions::When::Needed) {
+        const env::PythonRequest request = env::PythonRequest::parse(version).value();
+        std::vector<env::Interpreter> unusual;
+        const auto is_taken = [&](const env::Interpreter& it) {
+            if (request.selects(it.target)) {
+                return consider(it, std::nullopt);
+            }
+            unusual.push_back(it);
+            return false;
+        };
+        if (env::search_interpreters(version, context_.cache(), is_taken)) {
             return;
         }
-        for (const PythonDownload& download : python_downloads(context_, version)) {
-            if (consider(likeness_of(context_, download.version), download)) {
-                return;
+        if (context_.options().pythons.when == PythonDownloadOptions::When::Needed) {
+            for (const PythonDownload& download : python_downloads(context_, version)) {
+                if (consider(likeness_of(context_, download.version), download)) {
+                    return;
+                }
             }
+        }
+        // Where any Python will do, one of another kind is better than none.
+        for (std::size_t i = 0; i < unusual.size() && candidates_.empty(); ++i) {
+            consider(unusual[i], std::nullopt);
         }
     }
 
     /// Whether the search is over.
     bool consider(const env::Interpreter& interpreter, const std::optional<PythonDownload>& download) {
         const spec::Version& version = interpreter.target.python();
-        const auto is_of_series = [&](const Candidate& it) {
-            return it.interpreter.target.python().release_at(1) == version.release_at(1);
+        // A package may rule out one patch release and not the next.
+        const auto stands_for_it = [&](const Candidate& it) {
+            const spec::Version& tried = it.interpreter.target.python();
+            return it.failure ? tried == version : tried.release_at(1) == version.release_at(1);
         };
-        if (!needs_.allowed.contains(version) || std::ranges::any_of(candidates_, is_of_series)) {
+        if (!needs_.allowed.contains(version) || std::ranges::any_of(candidates_, stands_for_it)) {
             return false;
         }
         Candidate& candidate = candidates_.emplace_back(Candidate{interpreter, download});
@@ -122,10 +174,11 @@ private:
         if (candidates_.empty()) {
             const bool is_off = context_.options().pythons.when != PythonDownloadOptions::When::Needed;
             // Launchers take the word `python-downloads` as their cue to install one.
+            const bool is_pinned = needs_.version.empty() && !wanted_.empty();
             throw base::bad_input(
-                fmt::format("found no Python{}{}{}{}", needs_.version.empty() ? "" : " ",
-                            needs_.version.empty() ? "" : "`" + needs_.version + "`",
-                            needs_.allowed.empty() ? "" : " that fits ", needs_.allowed),
+                fmt::format("found no Python{}{}{}{}", wanted_.empty() ? "" : " `" + wanted_ + "`",
+                            needs_.allowed.empty() ? "" : " that fits ", needs_.allowed,
+                            is_pinned ? ", as " + base::to_text(needs_.pin.file.filename()) + " asks" : ""),
                 is_off ? "python-downloads are switched off; install one, or give its path with --python"
                        : "`rwheel python list` shows the python-downloads; or give a Python's path with --python");
         }
@@ -144,6 +197,8 @@ private:
         }
         const Candidate& passed =
             candidates_.front().download && &chosen != &candidates_.front() ? *std::prev(&chosen) : candidates_.front();
+        const spec::Target& other = passed.interpreter.target;
+        const bool is_of_series = other.python().release_at(1) == chosen.interpreter.target.python().release_at(1);
         context_.reporter().note(fmt::format(
             "{} Python {}: {}",
             !chosen.download ? "using"
@@ -152,11 +207,13 @@ private:
             chosen.interpreter.target.python(),
             &passed == &chosen
                 ? "there is no fitting Python here, and it is the newest that serves"
-                : fmt::format("on {}, {}", passed.interpreter.target.markers().python_version, passed.shortfall.text)));
+                : fmt::format("on {}, {}", is_of_series ? other.python().to_string() : other.markers().python_version,
+                              passed.shortfall.text)));
     }
 
     const Context& context_;
     const PythonNeeds& needs_;
+    std::string wanted_;
     base::Reporter silence_;
     std::vector<Candidate> candidates_;
 };

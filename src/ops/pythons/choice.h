@@ -1,6 +1,7 @@
 #pragma once
 
 #include "env/python/interpreter.h"
+#include "ops/pythons/pin.h"
 #include "ops/solve.h"
 
 #include <functional>
@@ -20,13 +21,15 @@ Shortfall shortfall_of(const Context& context, Request request, const spec::Targ
 
 /// What decides the Python of a new venv.
 struct PythonNeeds {
-    /// A version such as `3.12`, or empty.
+    /// An `env::PythonRequest` such as `3.12`, or empty.
     std::string version;
     spec::SpecifierSet allowed;
     /// It gets a context that says nothing, and an interpreter that may not be installed yet. May be empty.
     std::function<Shortfall(const Context&, const env::Interpreter&)> shortfall;
     /// Whether another version will do if the request has no solution on that one.
     bool version_may_yield = false;
+    /// It counts if `version` is empty.
+    PythonPin pin;
 };
 
 /// The first Python here with no shortfall, or else the one with the least, which it downloads if need be. A dry run
