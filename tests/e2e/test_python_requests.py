@@ -93,7 +93,19 @@ def test_a_patch_release_with_no_download_gives_way_to_its_series(rwheel):
     rwheel.write(".python-version", f"{SERIES}.1\n")
     assert f"taking {VERSION}" in rwheel("sync").err
     kept = rwheel.write(".venv/kept", "")
-    assert rwheel("run", "python", "-V").out == f"Python {VERSION}\n" and kept.exists()
+    again = rwheel("run", "python", "-V")
+    assert (again.out, again.err) == (f"Python {VERSION}\n", "") and kept.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("python3.13", "switch 3.13 "), (">=3.13", 'switch ">=3.13" '), ("3.13.1", "switch 3.13 "), ("pypy", "anew")],
+)
+def test_a_venv_that_the_file_no_longer_describes_is_pointed_out(rwheel, text, advice):
+    rwheel("sync")
+    rwheel.write(".python-version", text)
+    told = rwheel("sync").err
+    assert f".python-version says {text};" in told and advice in told
 
 
 @pytest.mark.parametrize(("change", "request_for_it"), KINDS.values(), ids=KINDS)

@@ -76,25 +76,31 @@ ops::SyncOptions sync_options(const Session& session, const ops::Workspace& work
 
 void require_fitting_python(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
                             const std::string& asked) {
-    const spec::Version& python = environment.interpreter.target.python();
-    const std::string pinned = workspace.python_version();
-    const auto advice = [&](const std::string& version) {
-        return fmt::format("`rwheel python switch {} --python \"{}\"` moves it", version.empty() ? "VERSION" : version,
-                           base::to_text(environment.root()));
-    };
     if (session.settings().find(flags::python_version)) {
         return;
     }
-    if (!env::fits_version_request(python, asked) || !workspace.requires_python().contains(python)) {
-        throw base::bad_input(
-            fmt::format("the project's environment has Python {}, but it needs {}", python,
-                        env::fits_version_request(python, asked) ? workspace.requires_python().to_string() : asked),
-            advice(asked.empty() ? pinned : asked));
+    const ops::Context context = session.context();
+    const spec::Version& python = environment.interpreter.target.python();
+    const ops::PythonPin pin = ops::PythonPin::read(workspace.current, workspace.root);
+    const auto advice = [&] {
+        const std::string root = base::to_text(environment.root());
+        const std::string version = !asked.empty()
+                                        ? (asked.find_first_of("<>*") == std::string::npos ? asked : '"' + asked + '"')
+                                    : pin.wanted.empty() ? "VERSION"
+                                                         : pin.version_to_type(context);
+        return version.empty() ? fmt::format("move \"{}\" away to have it made anew", root)
+                               : fmt::format("`rwheel python switch {} --python \"{}\"` moves it", version, root);
+    };
+    const bool is_as_asked = env::fits_version_request(environment.interpreter.target, asked);
+    if (!is_as_asked || !workspace.requires_python().contains(python)) {
+        throw base::bad_input(fmt::format("the project's environment has Python {}, but it needs {}", python,
+                                          is_as_asked ? workspace.requires_python().to_string() : asked),
+                              advice());
     }
-    if (asked.empty() && env::is_version_request(pinned) && !env::fits_version_request(python, pinned) &&
+    if (asked.empty() && !pin.is_met_by(context, environment.interpreter) &&
         !ops::SyncRecord::load(environment).retargets) {
         session.console().warning(fmt::format("the environment has Python {}, and .python-version says {}; {}", python,
-                                              pinned, advice(pinned)));
+                                              pin.wanted, advice()));
     }
 }
 

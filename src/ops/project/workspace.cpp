@@ -221,19 +221,6 @@ spec::SpecifierSet Workspace::requires_python() const {
     return spec::SpecifierSet(std::move(clauses));
 }
 
-std::string Workspace::python_version() const {
-    for (const base::Path& folder : {current, root}) {
-        const base::Path pin = folder / ".python-version";
-        const std::string text = base::is_file(pin) ? base::read_text_file(pin) : "";
-        for (const std::string_view line : base::split_lines(text)) {
-            if (!base::trim(line).empty() && !line.starts_with('#')) {
-                return std::string(base::trim(line));
-            }
-        }
-    }
-    return "";
-}
-
 std::vector<base::Path> Workspace::files() const {
     std::vector<base::Path> all{root / "pyproject.toml", root / "uv.lock", root / "pylock.toml", root / "uv.toml",
                                 root / ".python-version"};

@@ -52,8 +52,6 @@ struct Workspace {
     /// `.venv`, unless UV_PROJECT_ENVIRONMENT names another.
     [[nodiscard]] base::Path environment_folder() const;
     [[nodiscard]] spec::SpecifierSet requires_python() const;
-    /// What `.python-version` says; empty if there is none.
-    [[nodiscard]] std::string python_version() const;
     /// Those that say what it needs, whether they exist or not.
     [[nodiscard]] std::vector<base::Path> files() const;
 
