@@ -83,7 +83,7 @@ def test_an_rwheel_that_the_program_starts_still_sees_the_card(rwheel, masked):
     assert "no problems" in rwheel.python(setting(CUDA_VISIBLE_DEVICES="0") + source)
 
 
-@pytest.mark.parametrize("command", ["install app", "install torch", "hold"])
+@pytest.mark.parametrize("command", ["install app", "install torch", "hold", "doctor --fix"])
 def test_the_hook_of_an_earlier_release_is_renewed(rwheel, masked, pypi, command):
     pypi.add(Wheel("app"))
     (rwheel.venv.site / "rwheel-gpu-mask.pth").write_text("import _rwheel_gpu_mask\n")

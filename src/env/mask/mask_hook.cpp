@@ -92,9 +92,11 @@ void update_mask_hook(const Environment& environment, const State& state) {
     update_mask_hook(environment, state, OverrideGuard::in_force(environment.scheme.purelib));
 }
 
-bool mask_hook_is_current(const Environment& environment, const State& state) {
-    return std::ranges::all_of(hook_files(environment, state, OverrideGuard::in_force(environment.scheme.purelib)),
-                               &HookFile::is_current);
+bool mask_hook_is_outdated(const Environment& environment, const State& state) {
+    const auto mask = mask_in_force(environment, state);
+    return mask && base::read_json_or_null(hook_package_of(environment) / "seen.json")["value"].text() == mask->value &&
+           !std::ranges::all_of(hook_files(environment, state, OverrideGuard::written_in(environment.scheme.purelib)),
+                                &HookFile::is_current);
 }
 
 GuardOnTrial::GuardOnTrial(const Environment& environment, const State& state,

@@ -29,8 +29,8 @@ void update_mask_hook(const Environment& environment, const State& state, const 
                       bool is_fresh = false);
 /// The same, with the guard that it has.
 void update_mask_hook(const Environment& environment, const State& state);
-/// Whether that would change nothing. It is false of a hook that another release has written.
-bool mask_hook_is_current(const Environment& environment, const State& state);
+/// Whether the hook sets just the state's mask, but with the code of another release.
+bool mask_hook_is_outdated(const Environment& environment, const State& state);
 
 /// While it lives the hook has `guard`, so that the checks of a change meet what programs will.
 class GuardOnTrial {
