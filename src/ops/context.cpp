@@ -3,6 +3,7 @@
 #include "base/text/url_text.h"
 #include "ops/inputs/toml_file.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace rwheel::ops {
@@ -17,6 +18,7 @@ struct Context::Shared {
     std::optional<gpu::Catalogue> catalogue;
     std::optional<gpu::Machine> machine;
     std::optional<gpu::Machine> glance;
+    std::atomic<bool> has_met_outage = false;
 };
 
 Context::Context(ContextOptions options, base::Reporter& reporter)
@@ -85,6 +87,14 @@ bool Context::machine_matches(const base::Json& stamp) const {
 bool Context::has_asked_outside() const {
     const std::scoped_lock lock(shared_->mutex);
     return shared_->machine || client().arrivals() > 0;
+}
+
+void Context::note_outage() const {
+    shared_->has_met_outage = true;
+}
+
+bool Context::has_met_outage() const {
+    return shared_->has_met_outage;
 }
 
 } // namespace rwheel::ops

@@ -57,6 +57,9 @@ public:
     [[nodiscard]] bool machine_matches(const base::Json& stamp) const;
     /// Whether an index or a driver has been consulted, whose answer may be another next time.
     [[nodiscard]] bool has_asked_outside() const;
+    /// For a failure of the network that the command goes on after. What it then finds in vain may be found next time.
+    void note_outage() const;
+    [[nodiscard]] bool has_met_outage() const;
 
 private:
     struct Shared;

@@ -190,3 +190,15 @@ def test_what_was_uncured_in_format_1_is_not_tried_again(rwheel, comfy, pypi, re
     screen = rwheel("setup", "--yes", code=1).out
     assert IDLE in screen
     assert "Lost cannot load with lib 2.0" in screen and "Crash asks for `crash`" in screen
+
+
+@pytest.mark.parametrize("down", ["simple/lib", "lib-1.5"])
+def test_a_search_that_an_outage_cut_short_is_made_again(rwheel, comfy, pypi, replica, down):
+    pypi.add(Wheel("lib", "1.5", files={"lib.py": "old = 1"}))
+    comfy("Old", "lib", "from lib import old")
+    rwheel.pip_install(pypi, "core==1.0", "lib==2.0")
+    fault = replica.inject(down, status=503)
+    assert "run setup again" in rwheel("setup", "--yes", "--retries", "0", code=1).out
+    fault.lift()
+    rwheel("setup", "--yes")
+    assert rwheel.venv.installed()["lib"] == "1.5"

@@ -221,6 +221,7 @@ private:
             if (error.kind() != base::ErrorKind::Network) {
                 throw;
             }
+            installation_.place.context.note_outage();
             bench_.record.obstacles = {"other versions could not be tried: " + error.message()};
             bench_.record.remedy = "check the connection to the index, and leave out `--offline`";
             return std::nullopt;

@@ -197,6 +197,9 @@ std::optional<Position> Workbench::attempt(const Position& from, const std::vect
         if (error.kind() != BadInput && error.kind() != NotFound && (error.kind() != Network || is_solved)) {
             throw;
         }
+        if (error.kind() == Network) {
+            quiet_.note_outage();
+        }
         reporter.detail(fmt::format("cannot try {}: {}", what, error.message()));
         return std::nullopt;
     }

@@ -347,9 +347,14 @@ SetupReport Setup::apply() {
     read_needs(context_.reporting_to(unheard), environment, true);
     Examination after = examine(environment, false);
     application_.project ? leave_to_doctor(after.findings) : after.give_up();
+    for (DoctorFinding& it : after.findings) {
+        if (context_.has_met_outage() && it.kind == "import" && it.severity == Manual) {
+            it.remedy = "not all versions could be tried, so run setup again when the index answers";
+        }
+    }
     std::ranges::copy(worth_telling(after, environment), std::inserter(done.findings, done.findings.begin()));
     add_absent_modules(done);
-    if (options_.repair && options_.verify != VerifyMode::Off) {
+    if (options_.repair && options_.verify != VerifyMode::Off && !context_.has_met_outage()) {
         save_uncured(environment, after, failures_, not_from_edits_);
     }
     return done;
