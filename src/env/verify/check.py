@@ -109,8 +109,9 @@ def check_imports(check: dict[str, Any]) -> None:
         try:
             __import__(module)
         except Exception as error:
-            # A script often needs an extra.
-            if not (check["lacks_extra"] and absent_in(error) - set(check["expected_modules"])):
+            # A script often needs an extra, and may go on to use a name that it imports only if that is there.
+            may_want_extra = isinstance(error, NameError) or absent_in(error) - set(check["expected_modules"])
+            if not (check["lacks_extra"] and may_want_extra):
                 raise
         except SystemExit:
             pass
