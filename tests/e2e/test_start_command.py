@@ -1,5 +1,6 @@
 """The command that `setup` ends with works as typed, where `setup` was typed."""
 
+import platform
 import sys
 
 import pytest
@@ -67,3 +68,11 @@ def test_a_source_is_built_once_the_python_is_there(bare, builds):  # noqa: F811
     write_files(bare.cwd / "part", project("part"))
     bare("setup", "--yes")
     assert "part" in Venv(bare.cwd / ".venv").installed()
+
+
+def test_a_python_to_be_fetched_is_planned_with_this_machines_c_library(bare, pypi):  # noqa: F811
+    newest = platform.libc_ver()[1].replace(".", "_")
+    pypi.add(Wheel("toolkit", tag=f"py3-none-manylinux_{newest}_x86_64"))
+    bare.write("requirements.txt", "toolkit")
+    bare("setup", "--yes")
+    assert Venv(bare.cwd / ".venv").installed() == {"toolkit": "1.0"}

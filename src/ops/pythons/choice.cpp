@@ -1,6 +1,7 @@
 #include "ops/pythons/choice.h"
 
 #include "backend/solve/solve.h"
+#include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
@@ -25,6 +26,17 @@ public:
     }
 };
 
+/// Many wheels need a newer C library than the one that is assumed for an unknown Linux.
+spec::Platform platform_without_python() {
+    if (base::host_is_windows()) {
+        return spec::Platform::parse("windows").value();
+    }
+    const base::Outcome told = base::try_run(
+        {.program = base::find_program("getconf").value_or("/usr/bin/getconf"), .arguments = {"GNU_LIBC_VERSION"}});
+    return told.succeeded() ? spec::Platform::from_probe("linux-x86_64", "x86_64", true, base::trim(told.output))
+                            : spec::Platform::parse("linux").value();
+}
+
 /// Good for solving. It borrows the program of a Python that is here, if there is one, to read sources with.
 env::Interpreter likeness_of(const Context& context, const spec::Version& version) {
     if (auto here =
@@ -32,7 +44,7 @@ env::Interpreter likeness_of(const Context& context, const spec::Version& versio
         here->target = here->target.with(version, std::nullopt);
         return std::move(*here);
     }
-    const auto platform = spec::Platform::parse(base::host_is_windows() ? "windows" : "linux").value();
+    const spec::Platform platform = platform_without_python();
     const spec::Target any({.implementation_name = "cpython",
                             .platform_python_implementation = "CPython",
                             .python_full_version = version.to_string()},
