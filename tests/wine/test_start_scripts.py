@@ -47,3 +47,17 @@ def test_a_python_elsewhere_may_have_spaces_in_its_path(rwheel, plain):
     assert start(rwheel, screen) == started(windows(venv), windows(folder), "--cpu")
     # PowerShell would take such a line for a text.
     assert not start_lines(screen)[-1].startswith('"')
+
+
+def test_comfyuis_choice_of_the_first_gpu_is_part_of_the_check(rwheel, plain, registry):
+    registry.add_adapter("1002:164E", "AMD Radeon(TM) Graphics")
+    registry.add_adapter("1002:7550", "AMD Radeon RX 9070 XT")
+    rwheel.env["REPLICA_GPUS"] = "gfx1036,gfx1201"
+    program = "import os\nos.environ.setdefault('CUDA_VISIBLE_DEVICES', '0')\nimport torch\n"
+    write_comfyui(plain, "torch\n", program + "print(torch.cuda.get_device_properties(0).gcnArchName)")
+    rwheel("venv", "venv", "--python", PYTHON)
+    assert start(rwheel, rwheel("setup", "--yes").out).startswith("gfx1201")
+
+    # An earlier release's hook takes that for the user's choice.
+    (plain / "venv/Lib/site-packages/rwheel-gpu-mask.pth").write_text("import _rwheel_gpu_mask\n")
+    assert start(rwheel, rwheel("setup", "--yes").out).startswith("gfx1201")

@@ -20,6 +20,7 @@
 #include "ops/install/known_code.h"
 #include "ops/pythons/switch.h"
 #include "ops/repair/search.h"
+#include "ops/setup/start_check.h"
 
 #include <algorithm>
 #include <span>
@@ -246,6 +247,13 @@ public:
         examine_gpu(context_,
                     {environment_, installed_, state_, gpu, verdict_, options.gpu_mask.value_or(!state_.mask_is_off)},
                     result_);
+        const bool works = verdict_.gpu_passed && !verdict_.found_mask && !result_.repair.changes_mask;
+        if (const auto fault = works ? check_start(context_, environment_, state_, gpu, options) : std::nullopt) {
+            note("gpu-mask", fault->lacks_hook ? Severity::Fixable : Severity::Manual, fault->text,
+                 fault->lacks_hook ? "`rwheel doctor --fix` has this environment cope with that" : fault->remedy);
+            result_.repair.changes_mask = fault->lacks_hook;
+            result_.repair.mask = state_.mask;
+        }
     }
 
     /// Curing another package is no reason to download another torch.

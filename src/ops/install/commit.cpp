@@ -11,6 +11,7 @@
 #include "ops/install/refusal.h"
 #include "ops/install/requests.h"
 #include "ops/install/users_modules.h"
+#include "ops/setup/start_check.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/stopwatch.h"
 
@@ -37,6 +38,18 @@ void report(const env::Verdict& verdict, bool gpu_works, const std::string& time
                                   base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
                                   gpu_works ? " and the GPU" : "", time));
     }
+}
+
+/// This waits for the start hook, and so for the commit, which no failure here takes back.
+bool application_gets_gpu(const LockedEnvironment& place, const env::State& state, const env::GpuTarget& gpu) try {
+    const auto fault = check_start(place.context, place.environment, state, gpu, place.options);
+    if (fault) {
+        place.context.reporter().warning(fmt::format("{}\n  remedy: {}", fault->text, fault->remedy));
+    }
+    return !fault;
+} catch (const base::Error& error) {
+    place.context.reporter().warning("the GPU was not tried as the application will use it: " + error.message());
+    return false;
 }
 
 void remember(const env::Verdict& verdict, env::State& state) {
@@ -182,8 +195,6 @@ void AppliedChange::commit(const env::Verdict& verdict) {
         tell_mask(place_.environment, state, reporter);
     }
     if (mode_ != VerifyMode::Off) {
-        const bool lacks_mask = verdict.mask && !env::mask_in_force(place_.environment, state);
-        report(verdict, verdict.gpu_passed && !lacks_mask, checking_time_, reporter);
         remember(verdict, state);
         keep_bytecode();
     }
@@ -199,6 +210,12 @@ void AppliedChange::commit(const env::Verdict& verdict) {
     }
     if (!change_.summary.remove.empty()) {
         base::try_on_disk([&] { restore_pip_scripts(place_.environment); });
+    }
+    if (mode_ != VerifyMode::Off) {
+        const bool lacks_mask = verdict.mask && !env::mask_in_force(place_.environment, state);
+        const bool works = verdict.gpu_passed && !lacks_mask &&
+                           (!change_.facts.shapes_torch || application_gets_gpu(place_, state, change_.facts.gpu));
+        report(verdict, works, checking_time_, reporter);
     }
     reporter.step(done_);
 }
