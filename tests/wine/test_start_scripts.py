@@ -31,7 +31,8 @@ def test_the_script_is_named_only_if_path_has_a_python(rwheel, plain, registry, 
     rwheel("venv", folder / "venv", "--python", PYTHON)
     tools = write_files(plain / "tools", {"python.exe": ""} if path == "broken" else {})
     if path == "python":
-        rwheel.run(PYTHON, "-m", "venv", tools)
+        rwheel("venv", tools, "--python", PYTHON)
+        write_files(tools, {"Lib/site-packages/pip.py": ""})
     rwheel.env |= {"REPLICA_GPUS": "gfx1201", "WINEPATH": tools / "Scripts" if path == "python" else tools}
     screen = rwheel("setup", "my Forge", "--yes").out
     arguments = ["by-script"] * (path == "python")

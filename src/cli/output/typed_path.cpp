@@ -2,7 +2,6 @@
 
 #include "base/os/system.h"
 #include "base/text/format.h"
-#include "base/text/text.h"
 #include "env/packages/launcher.h"
 
 namespace rwheel::cli {
@@ -32,16 +31,9 @@ std::string typed_program(const base::Path& folder, const base::Path& path) {
     if (program.is_relative() && *program.begin() != ".." && (base::host_is_windows() || !program.has_parent_path())) {
         program = "." / program;
     }
-    if (!base::host_is_windows()) {
-        return as_one_word(base::to_text(program));
-    }
-    // PowerShell takes a line that starts with a quote for a text, so each name is quoted by itself.
-    const std::string text = base::to_text(program);
-    std::vector<std::string> names;
-    for (const std::string_view name : base::split(text, '\\')) {
-        names.push_back(as_one_word(std::string(name)));
-    }
-    return base::join(names, "\\");
+    // PowerShell takes a line that starts with a quote for a text, and cmd has no `&` to say otherwise.
+    const std::string word = as_one_word(base::to_text(program));
+    return word.starts_with('"') ? "cmd /c call " + word : word;
 }
 
 std::string typed_change_of_folder(const base::Path& folder) {
