@@ -40,7 +40,7 @@ def released(rwheel, vendors):
 
     def pip(python, *arguments):
         with vendors.linking_to_itself():
-            env = {"PIP_INDEX_URL": vendors.local(pypi.url), "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+            env = {"PIP_INDEX_URL": vendors.local(pypi.url), "PIP_DISABLE_PIP_VERSION_CHECK": "1", "PYTHONUTF8": "1"}
             rwheel.run(python, PIP / "pip", *arguments, env=env, timeout=600)
 
     def whole_python(folder):
