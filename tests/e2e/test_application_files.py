@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from comfyui import set_up
+from comfyui import IDLE, set_up
 from harness import Venv, copy_python
 from projects import commit_all, git, project
 from start_commands import FORGE, start_lines, write_files
@@ -117,6 +117,18 @@ def test_a_submodule_that_was_not_fetched_is_named_with_its_command(rwheel, buil
     git(rwheel, rwheel.cwd, *local, *shlex.split(told.rpartition("run `git")[2].partition("`")[0]))
     set_up(rwheel)
     assert "library" in Venv(rwheel.cwd / ".venv").installed()
+
+
+def test_an_editable_from_git_is_installed_again_only_when_its_pin_moves(rwheel, builds):
+    for value in ("1", "2"):
+        library = commit_all(rwheel, project("library", code=f"value = {value}"), "../library").resolve()
+        commit = git(rwheel, library, "rev-parse", "--short", "HEAD")
+        rwheel.write("requirements.txt", f"-e git+{library.as_uri()}@{commit}#egg=library")
+        set_up(rwheel)
+        assert IDLE in rwheel("setup").out
+        assert (
+            rwheel.run(rwheel.cwd / ".venv/bin/python", "-Bc", "import library; print(library.value)").out[0] == value
+        )
 
 
 def test_a_node_that_imports_torchaudio_gets_that_of_the_torch_set(rwheel, vendors, comfy):

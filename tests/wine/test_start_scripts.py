@@ -8,7 +8,7 @@ from wine_harness import PYTHON, windows
 from fixtures.replica import Wheel
 
 # Like the real one, it gives up without a `python`, and is only at home in its own folder.
-WEBUI = 'python -c "" || exit /b 1\r\nvenv\\Scripts\\python.exe launch.py by-script\r\n'
+WEBUI = 'python -c ""\r\nif errorlevel 1 exit /b 1\r\nvenv\\Scripts\\python.exe launch.py by-script\r\n'
 
 
 def start(rwheel, screen):

@@ -1,7 +1,11 @@
 #include "ops/setup/needs.h"
 
+#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
+#include "base/text/url_text.h"
+#include "env/transaction/git.h"
 #include "gpu/vendor_index.h"
 #include "ops/inputs/inputs.h"
 
@@ -74,9 +78,27 @@ void add_plugin(const Context& context, const Plugin& plugin, const base::Path& 
     }
 }
 
+/// An editable from git records only its checkout, which tells the rest.
+bool is_checkout_of(const spec::DirectUrl& source, const spec::DirectUrl& installed) {
+    const auto folder = installed.editable ? base::file_url_path(installed.url) : std::nullopt;
+    if (!source.editable || source.kind != spec::DirectUrl::Kind::Git || !folder || !base::is_directory(*folder) ||
+        !base::find_program("git")) {
+        return false;
+    }
+    const auto ask = [&](std::vector<std::string> question) {
+        return std::string(base::trim(env::try_git(*folder, std::move(question)).output));
+    };
+    const auto commit_of = [&](const std::string& name) {
+        return ask({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+    };
+    return base::without_credentials(ask({"config", "remote.origin.url"})) == base::without_credentials(source.url) &&
+           ask({"rev-parse", "--show-prefix"}) == (source.subdirectory.empty() ? "" : source.subdirectory + '/') &&
+           (source.revision.empty() || commit_of(source.revision) == commit_of("HEAD"));
+}
+
 const env::Distribution* installed_from(const spec::DirectUrl& source, const env::Installed& installed) {
     const auto found = std::ranges::find_if(installed.distributions, [&](const env::Distribution& it) {
-        return it.direct_url && it.direct_url->same_source(source);
+        return it.direct_url && (it.direct_url->same_source(source) || is_checkout_of(source, *it.direct_url));
     });
     return found == installed.distributions.end() ? nullptr : &*found;
 }
