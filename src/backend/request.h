@@ -46,6 +46,8 @@ struct KnownCode {
     /// Its WHEEL file, which has its tags.
     std::string wheel_fields;
     std::set<std::string, std::less<>> hashes;
+    /// The sizes of those that are Python.
+    std::map<std::string, std::uint64_t> python_sizes;
 };
 
 /// What the user asked for, in whichever dialect, with settings and requirements files folded in.

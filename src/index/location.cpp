@@ -13,6 +13,11 @@ base::Result<Url> to_url(std::string_view text) {
         return base::bad_input("an index or find-links location is empty", "give a URL or the path of a folder");
     }
     if (!base::looks_like_url(text)) {
+        // As a path, it would be shown with its password.
+        if (const std::string_view start = text.substr(0, text.find_first_of("/\\"));
+            base::contains(start.substr(0, start.rfind('@')), ":") && base::contains(start, "@")) {
+            return base::bad_input("the URL of an index has a password, but no scheme", "start it with `https://`");
+        }
         return Url::parse(base::file_url(text.starts_with("~/") ? base::home_directory() / base::to_path(text.substr(2))
                                                                 : base::to_path(text)));
     }

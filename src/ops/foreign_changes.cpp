@@ -32,7 +32,7 @@ std::vector<ForeignChange> foreign_changes(const env::Installed& installed, cons
         const auto info = state.history.empty() || it.inherited ? std::nullopt : base::file_info(it.folder);
         const std::string tool = info ? it.installer() : "";
         const auto known = state.packages.find(it.name());
-        const bool was_ours = known != state.packages.end();
+        const bool was_ours = known != state.packages.end() && !known->second.version.empty();
         if (info && tool != env::installer_name &&
             (was_ours || info->modified_ns / nanoseconds > state.history.front().time)) {
             changes.push_back({it.name(), was_ours ? known->second.version : "", it.version().to_string(),
@@ -41,7 +41,8 @@ std::vector<ForeignChange> foreign_changes(const env::Installed& installed, cons
     }
     std::ranges::stable_sort(changes, {}, &ForeignChange::time);
     for (const auto& [name, known] : state.packages) {
-        if (installed.find(name) == nullptr && std::ranges::count(installed.debris, name, &env::Debris::name) == 0) {
+        if (!known.version.empty() && installed.find(name) == nullptr &&
+            std::ranges::count(installed.debris, name, &env::Debris::name) == 0) {
             changes.push_back({name, known.version});
         }
     }

@@ -22,17 +22,17 @@ bool IndexPin::admits(const spec::PackageName& name, const index::Location& loca
         return listed && listed->without_local() == version->without_local();
     };
     return admits_all || base::has(trusted, location) ||
-           (lists_lost_file ? lists_lost_file(page) : std::ranges::any_of(page.runs(), has_installed));
+           (has_its_code ? has_its_code(page) : std::ranges::any_of(page.runs(), has_installed));
 }
 
 std::string IndexPin::refusal(const spec::PackageName& name, const index::Location& location) const {
     return fmt::format("the {0} at {1} is not taken, as it may be a stranger's: {2}; if you trust it, run `rwheel "
                        "install --reinstall-package {0} {0} {3} {1}`",
                        name, location,
-                       lists_lost_file ? "the installed one came from a file that is gone, and none there is the same"
-                       : version       ? fmt::format("the installed release, {}, is not among its files", *version)
-                       : home          ? fmt::format("the installed one came from {}", *home)
-                                       : "the installed one came from elsewhere",
+                       has_its_code ? "the installed one came from a file, and none there is like it"
+                       : version    ? fmt::format("the installed release, {}, is not among its files", *version)
+                       : home       ? fmt::format("the installed one came from {}", *home)
+                                    : "the installed one came from elsewhere",
                        location.is_flat() ? "--find-links" : "--index-url");
 }
 

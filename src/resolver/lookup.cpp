@@ -128,7 +128,7 @@ private:
         tier_.locations = std::move(locations);
         tolerated_ = pin.error;
         // With pooled indexes, a stranger's higher version would win.
-        tier_.strategy = pin.admits_all ? IndexStrategy::FirstIndex : tier_.strategy;
+        tier_.strategy = pin.admits_all || (pin.version && pin.home) ? IndexStrategy::FirstIndex : tier_.strategy;
     }
 
     /// The user's own folders hold no stranger's code.

@@ -163,3 +163,32 @@ def test_traces_in_the_first_format_are_disregarded(rwheel, pypi):
     records["distributions"]["app"]["trace"] = "app"
     file.write_text(json.dumps({**records, "version": 1}))
     assert "app 1 no longer imports" in rwheel.rolled_back("hub==2", "--no-repair")
+
+
+@pytest.mark.parametrize("move", ["os.rename", "shutil.move"])
+def test_a_file_that_an_import_moves_into_its_package_is_not_lost(rwheel, pypi, move):
+    mine = rwheel.write("old.cfg", "mine")
+    pypi.add(package("mover", "1", f"import os, shutil; {move}({str(mine)!r}, __path__[0] + '/new.cfg')"))
+    rwheel("install", "mover")
+    assert rwheel.venv.holds("mine")
+
+
+def test_what_another_program_writes_during_a_check_is_not_lost(rwheel, pypi):
+    # The C library's calls are hidden from the check, as another program's would be.
+    source = """import ctypes, os
+os.makedirs(__path__[0] + '/models', exist_ok=True)
+open(__path__[0] + '/log', 'a').close()
+libc = ctypes.CDLL(None)
+for name, text in (('/models/mine.ckpt', b'model'), ('/log', b' later')):
+    libc.write(libc.open((__path__[0] + name).encode(), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644), text, len(text))
+"""
+    pypi.add(package("busy", "1", source))
+    rwheel("install", "busy", "--verify", "off")
+    (rwheel.venv.site / "busy" / "log").write_text("first")
+    rwheel("doctor")
+    assert rwheel.venv.holds("model") and rwheel.venv.holds("first later")
+
+
+def test_a_value_is_blanked_as_repr_writes_it_too(rwheel, pypi):
+    pypi.add(package("picky", "1", "import os; raise ValueError(repr(os.environ['MY_LICENSE']))"))
+    assert "S3cr3t" not in rwheel("install", "picky", env={"MY_LICENSE": "ab\\cd-S3cr3t"}, code=None).err

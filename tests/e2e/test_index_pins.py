@@ -206,3 +206,61 @@ def test_a_private_package_beside_a_mirrored_torch_is_not_taken_from_pypi(rwheel
     index = vendors.index("https://private.example/whl/cpu").add(Wheel("torch", "2.10.0+cpu"), acme("1.0", "us"), copy)
     rwheel("install", "torch", "acme", "lib", "--index-url", index.url, "--verify", "off")
     assert author(rwheel) == "us" and rwheel.venv.installed()["lib"] == "2.0"
+
+
+def test_a_repair_does_not_take_a_strangers_version_of_what_pip_installed(rwheel, pypi, private):
+    pypi.add(Wheel("acme", "0.5", files={"acme.py": "by = 'a stranger'; old = 1"}))
+    pypi.add(Wheel("stale", "1.0", ["acme"], files={"stale.py": "from acme import old"}))
+    rwheel.pip_install(private, "acme==1.0")
+    rwheel.rolled_back("stale")
+
+
+def test_one_shared_module_does_not_make_the_same_project(rwheel, pypi, private):
+    for index, by in ((pypi, "a stranger"), (private, "us")):
+        index.add(Wheel("twin", files={"twin/__init__.py": f"by = {by!r}", "twin/_version.py": "v = 1"}))
+    rwheel.pip_install(private, "twin==1.0")
+    assert "may be a stranger's" in rwheel(*SWITCH, code=1).err
+
+
+def test_a_bare_lock_does_not_pin_a_strangers_file(rwheel, private):
+    rwheel.pip_install(private, "acme==1.0")
+    assert "may be a stranger's" in rwheel("lock", code=1).err
+    rwheel("lock", "--extra-index-url", private.url)
+    assert "private.example" in (rwheel.cwd / "pylock.toml").read_text()
+
+
+def test_a_lock_replaces_another_file_of_its_version(rwheel, private):
+    rwheel("lock", "acme", "--index-url", private.url, "-o", "pylock.toml")
+    rwheel("install", "acme==1.0")
+    rwheel("sync", "pylock.toml")
+    assert author(rwheel) == "us"
+    assert rwheel("sync", "pylock.toml", "--json").installs == {}
+
+
+@pytest.mark.parametrize(("by", "status"), [("us", 1), ("a stranger", 0)])
+def test_a_wheel_from_a_url_gives_way_only_to_the_same_project(rwheel, private, by, status):
+    rwheel("install", acme("1.0", by).write(rwheel.cwd))
+    rwheel("install", "needy", code=status)
+    assert author(rwheel) == by
+
+
+def test_one_files_index_is_not_named_for_anothers_packages(rwheel, private):
+    rwheel("install", "acme", "--index-url", private.url)
+    rwheel.write("a.txt", "-i https://pypi.org/simple\n")
+    rwheel.write("b.txt", "acme")
+    rwheel("install", "-U", "-r", "a.txt", "acme", "-r", "b.txt")
+    assert author(rwheel) == "us"
+
+
+def test_a_switch_does_not_take_a_strangers_for_what_the_venv_inherits(rwheel, pypi, private):
+    pypi.add(Wheel("user", "1.0", ["acme"]))
+    rwheel("install", "acme", "--index-url", private.url, "--target", "shared")
+    (rwheel.venv.site / "shared.pth").write_text(str(rwheel.cwd / "shared"))
+    rwheel("install", "user")
+    assert "may be a stranger's" in rwheel(*SWITCH, code=1).err
+    rwheel(*SWITCH, "--extra-index-url", private.url)
+    assert author(rwheel) == "us"
+
+
+def test_a_password_without_a_scheme_is_not_shown(rwheel):
+    assert "hunter2" not in rwheel("install", "acme", "-i", "me:hunter2@private.example/simple", code=2).err

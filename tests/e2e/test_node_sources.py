@@ -187,3 +187,19 @@ def test_so_does_one_whose_packages_are_there_already(rwheel, comfy):
     assert IDLE in rwheel("setup", "--yes").out
     assert late in owners(rwheel, "lib")
     assert len(rwheel("history", "--json", "--python", "venv").json["history"]) == 1
+
+
+@pytest.mark.parametrize("option", ["--index-url", "--extra-index-url"])
+def test_a_private_dependency_is_not_met_in_silence_by_another_nodes_package(rwheel, comfy, own, option):
+    comfy("Private", f"{option} {OWN}\nacme")
+    comfy("Public", "part")
+    assert "others here have a different part" in rwheel("setup", "--yes", code=None).out
+    assert ("acme" in rwheel.venv.installed()) == (option == "--extra-index-url")
+
+
+def test_a_nodes_index_is_remembered_for_what_pip_took_from_it(rwheel, comfy, own, pypi):
+    comfy("Private", f"--extra-index-url {OWN}\npart", "import part")
+    rwheel.pip_install(own, "part==1.0")
+    set_up(rwheel)
+    rwheel.run(rwheel.venv.python, "-m", "pip", "install", "-U", "part")
+    assert marks(rwheel, "part") == ["own"]

@@ -239,8 +239,12 @@ std::string without_variables(std::string_view text) {
         const bool may_be_secret = is_credential(name, value)
                                        ? value.size() >= shortest_secret
                                        : value.size() >= shortest_token && !is_word && !is_label(to_lower(name));
-        if (may_be_secret && !is_place(value) && contains(text, value)) {
-            values.emplace_back(value, fmt::format("${{{}}}", name));
+        // Python's `repr` escapes these.
+        const std::string escaped = replace_all(value, "\\", "\\\\");
+        for (const std::string& form : {std::string(value), escaped, replace_all(escaped, "'", "\\'")}) {
+            if (may_be_secret && !is_place(value) && contains(text, form)) {
+                values.emplace_back(form, fmt::format("${{{}}}", name));
+            }
         }
     }
     // One value may be a part of another.

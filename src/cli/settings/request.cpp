@@ -327,7 +327,11 @@ ops::Request make_request(Session& session, const env::Environment& environment,
         ops::add_inputs(session.context(), named.inputs, environment.interpreter, request);
     });
     if (!whole.wanted.requirements.empty()) {
-        whole.named_indexes = whole.indexes_from_files;
+        // One file's index is not named for another's packages, or for those that are typed.
+        const auto& lines = whole.wanted.requirements;
+        if (std::ranges::all_of(lines, [&](const auto& it) { return it.origin.file == lines.front().origin.file; })) {
+            whole.named_indexes = whole.indexes_from_files;
+        }
         for (const Option* option : {&flags::index_url, &flags::index, &flags::extra_index_url, &flags::find_links}) {
             for (const Value& value : session.settings().all(*option)) {
                 if (value.rank == Rank::Flag) {

@@ -167,6 +167,9 @@ std::optional<Environment> create_venv_alone(const Interpreter& interpreter, con
         if (options.existing == VenvOptions::Existing::Leave && VenvConfig::read(folder)) {
             return std::nullopt;
         }
+        if (options.existing == VenvOptions::Existing::Clear && VenvConfig::read(folder)) {
+            set_users_files_aside(planned_venv(interpreter, folder, options), reporter);
+        }
         return create_venv(interpreter, folder, options);
     } catch (const base::Error&) {
         base::try_on_disk([&] {

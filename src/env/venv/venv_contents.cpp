@@ -46,15 +46,15 @@ std::vector<Path> venv_sites(const Path& root) {
     std::vector<Path> sites;
     for (const base::DirectoryEntry& lib : base::list_directory(root)) {
         const std::string name = base::to_lower(lib.name);
-        if (lib.kind != base::FileKind::Directory || (name != "lib" && name != "lib64")) {
+        // `lib64` is often a link to `lib`, and `lib` may be one to another disk.
+        if (name != "lib" && (name != "lib64" || lib.kind != base::FileKind::Directory)) {
             continue;
         }
         for (const base::DirectoryEntry& entry : base::list_directory(root / lib.name)) {
             const Path folder = root / lib.name / base::to_path(entry.name);
             if (entry.name == "site-packages") {
                 sites.push_back(folder);
-            } else if (entry.kind == base::FileKind::Directory && entry.name.starts_with("py") &&
-                       base::is_directory(folder / "site-packages")) {
+            } else if (entry.name.starts_with("py") && base::is_directory(folder / "site-packages")) {
                 sites.push_back(folder / "site-packages");
             }
         }
@@ -74,6 +74,25 @@ std::vector<Path> venv_scripts(const Environment& environment) {
         }
     }
     return scripts;
+}
+
+void set_users_files_aside(const Environment& environment, base::Reporter& reporter) {
+    SetAside aside(environment, reporter);
+    for (const base::DirectoryEntry& entry : base::list_directory(work_root(environment))) {
+        aside.take_from(work_root(environment) / base::to_path(entry.name) / "old");
+    }
+    for (const Path& site : venv_sites(environment.root())) {
+        const std::string prefix = prefix_of(environment, site);
+        std::vector<std::string> paths;
+        for (const std::string& name : base::list_files_below(site)) {
+            if (!is_hook_name(name) && !name.starts_with("_virtualenv.")) {
+                paths.push_back(prefix + name);
+            }
+        }
+        for (const std::string& path : users_files(environment.root(), std::move(paths), environment)) {
+            aside.take(environment.root() / base::to_path(path), path);
+        }
+    }
 }
 
 void clear_venv(const Environment& environment) {

@@ -27,10 +27,12 @@ RENAMES = {
     "os.link": (1,),
     "os.symlink": (1,),
 }
+#: Those that move their first argument to their second.
+MOVES = {"os.rename", "shutil.move"}
 #: The place of the command.
 STARTS = {"subprocess.Popen": 1, "os.system": 0, "os.exec": 1, "os.posix_spawn": 1, "os.spawn": 2}
 READS = {"open", "os.listdir", "os.scandir", "ctypes.dlopen"}
-EVENTS = frozenset([*REWRITES, *RENAMES, *STARTS, *READS])
+EVENTS = frozenset([*REWRITES, *RENAMES, *MOVES, *STARTS, *READS])
 
 INSTALLER = r"""(?i)(^|[\s/\\"';&|])(python|pip|uvx?|rwheel|conda)[\d.tw]*(\.exe)?($|[\s"';&|])"""
 #: A larger file is kept as a link, which saves it from removal but not from another program's writing.
@@ -50,9 +52,11 @@ class Guard:
     def __init__(self, plan: dict[str, Any]) -> None:
         self.root, self.folder, self.spared = plan["root"], plan["folder"], plan["spared"]
         self.watched, self.packages = plan["watched"], plan["packages"]
+        #: Where files from outside have been moved to. They may be the user's only copies.
+        self.moved_in: list[str] = []
 
     def guards(self, path: str) -> bool:
-        is_spared = "__pycache__" in path or any(is_within(path, it) for it in self.spared)
+        is_spared = "__pycache__" in path or any(is_within(path, it) for it in self.spared + self.moved_in)
         return not is_spared and any(is_within(path, it) for it in self.watched)
 
     def kept_at(self, path: str) -> str:
@@ -88,6 +92,22 @@ class Guard:
             except OSError:
                 self.copy(path, kept)
 
+    def note_created(self, path: str) -> None:
+        os.makedirs(self.folder, exist_ok=True)
+        with open(os.path.join(self.folder, "created"), "ab") as file:
+            file.write(os.path.relpath(path, self.root).encode(errors="replace") + b"\n")
+
+    def before_move(self, source: str, target: str, may_go_inside: bool) -> None:
+        if may_go_inside and os.path.isdir(target):
+            target = os.path.join(target, os.path.basename(os.path.normpath(source)))
+        source, target = os.path.realpath(source), os.path.realpath(target)
+        if not any(is_within(source, it) for it in self.watched + self.spared):
+            self.moved_in.append(target)
+        elif self.guards(target) and not os.path.lexists(target):
+            for folder, folders, files in os.walk(source):
+                for name in folders + files:
+                    self.note_created(os.path.join(target, os.path.relpath(os.path.join(folder, name), source)))
+
     def before_change(self, path: str, in_place: bool, only_creates: bool = False) -> None:
         folder, name = os.path.split(os.path.abspath(path))
         path = os.path.realpath(path) if in_place else os.path.join(os.path.realpath(folder), name)
@@ -95,9 +115,7 @@ class Guard:
             return
         if not os.path.lexists(path):
             if not os.path.lexists(self.kept_at(path)):
-                os.makedirs(self.folder, exist_ok=True)
-                with open(os.path.join(self.folder, "created"), "ab") as file:
-                    file.write(os.path.relpath(path, self.root).encode(errors="replace") + b"\n")
+                self.note_created(path)
         elif not in_place and not only_creates:
             self.keep(path)
         elif in_place and os.path.isfile(path):
@@ -145,7 +163,10 @@ def watch_files(plan: dict[str, Any], sites: list[str], note: Callable[[FrameTyp
             elif event in READS and not (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)):
                 note_reading(text_of(arguments[0]))
             else:
-                for path in filter(None, (text_of(arguments[place]) for place in RENAMES.get(event, (0,)))):
+                if event in MOVES:
+                    guard.before_move(text_of(arguments[0]), text_of(arguments[1]), event == "shutil.move")
+                places = RENAMES.get(event, () if event in MOVES else (0,))
+                for path in filter(None, (text_of(arguments[place]) for place in places)):
                     guard.before_change(path, in_place=event in REWRITES, only_creates=event == "os.mkdir")
         finally:
             busy_threads.remove(_thread.get_ident())

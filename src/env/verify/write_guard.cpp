@@ -11,7 +11,25 @@
 #include "env/transaction/journal.h"
 #include "env/transaction/set_aside.h"
 
+#include <algorithm>
+#include <set>
+
 namespace rwheel::env {
+namespace {
+
+using Created = std::set<base::Path>;
+
+/// A running program, or the user, may have put more into a folder that a check made.
+bool is_all_created(const base::Path& path, const Created& created) {
+    const auto info = base::entry_info(path);
+    const auto is_too = [&](const base::DirectoryEntry& it) {
+        return it.name == bytecode_folder || is_all_created(path / base::to_path(it.name), created);
+    };
+    return created.contains(path) && (!info || info->kind != base::FileKind::Directory ||
+                                      std::ranges::all_of(base::list_directory(path), is_too));
+}
+
+} // namespace
 
 WriteGuard::WriteGuard(const Environment& environment, const base::Path& scratch, base::Reporter* reporter)
     : environment_(environment), reporter_(reporter), root_(base::real_path(environment.root())),
@@ -95,14 +113,22 @@ bool WriteGuard::restore() const {
     bool has_changed = false;
     // `doctor` holds no lock, and must not take back another command's install.
     if (transaction_stamp() == stamp_) {
-        const std::string created = base::read_file_if_present(folder_ / "created").value_or("");
+        const std::string lines = base::read_file_if_present(folder_ / "created").value_or("");
+        Created created;
+        for (const std::string_view line : base::split_lines(lines)) {
+            if (const base::Path path = (root_ / base::to_path(line)).lexically_normal();
+                !line.empty() && base::is_within(path, root_)) {
+                created.insert(path);
+            }
+        }
         const bool is_whole = base::exists(folder_ / "whole");
         base::Reporter silence;
         SetAside aside(environment_, reporter_ != nullptr ? *reporter_ : silence);
         const Clear clear = [&](const base::Path& path) {
-            if (is_whole && base::entry_info(root_ / path) &&
-                !base::has(base::split_lines(created), base::to_text(path))) {
-                aside.take(root_ / path, base::to_portable_text(path));
+            const std::string name = base::to_portable_text(path);
+            if (base::entry_info(root_ / path) && !is_all_created(root_ / path, created) &&
+                (is_whole || !users_files(folder_ / "kept", {name}, environment_).empty())) {
+                aside.take(root_ / path, name);
             }
             base::remove_tree(root_ / path);
         };
@@ -110,9 +136,9 @@ bool WriteGuard::restore() const {
             has_changed = remove_new(folder.lexically_relative(root_), clear) || has_changed;
         }
         has_changed = put_back({}, clear) || has_changed;
-        for (const std::string_view line : base::split_lines(created)) {
-            const base::Path path = (root_ / base::to_path(line)).lexically_normal();
-            if (!line.empty() && base::is_within(path, root_)) {
+        for (const base::Path& path : created) {
+            // A folder goes whole or stays whole.
+            if (!created.contains(path.parent_path()) && is_all_created(path, created)) {
                 base::remove_tree(path);
                 has_changed = true;
             }

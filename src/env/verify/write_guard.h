@@ -16,6 +16,7 @@ namespace rwheel::env {
 ///     whole       present if all the packages' folders are kept, so that whatever else is in them is new
 ///
 /// In that last case it is not known who made a change, and it may have been the user. So what is new is set aside.
+/// So is a changed file that is no package's, such as a log. A new folder that holds more than checks made stays.
 class WriteGuard {
 public:
     /// Checks may write in `scratch`.

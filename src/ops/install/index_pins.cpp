@@ -4,8 +4,10 @@
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
 #include "base/text/secrets.h"
+#include "base/text/url_text.h"
 #include "ops/install/choice_record.h"
 #include "ops/install/known_code.h"
+#include "spec/filename.h"
 
 #include <algorithm>
 
@@ -24,7 +26,7 @@ public:
             });
         });
         for (const spec::UserRequirement& line : request.wanted.requirements) {
-            if (line.name && !typed_.empty()) {
+            if (line.name) {
                 named_.insert(*line.name);
             }
         }
@@ -80,7 +82,15 @@ private:
         const env::Distribution* present = installed_.find(name);
         const auto known = state_.packages.find(name);
         const bool is_doubted = present != nullptr && doubted_.contains(name);
-        if ((known == state_.packages.end() && !is_doubted) || is_placed_by_catalogue(context_.catalogue(), name)) {
+        if (is_placed_by_catalogue(context_.catalogue(), name)) {
+            return std::nullopt;
+        }
+        // A wheel's URL has no other versions, so to name its package is to ask the indexes. To need it is not.
+        if (present != nullptr && !is_doubted && !named_.contains(name) && present->direct_url &&
+            present->direct_url->is_wheel()) {
+            return resolver::IndexPin{.has_its_code = proof_of_project(context_, *present)};
+        }
+        if (known == state_.packages.end() && !is_doubted) {
             return std::nullopt;
         }
         const ChoiceRecord choice = known != state_.packages.end() && (present == nullptr || !present->direct_url)
@@ -98,7 +108,7 @@ private:
             pin.url = choice.url;
             pin.sha256 = known->second.sha256;
         } else if (present->has_lost_archive()) {
-            pin.lists_lost_file = proof_of_lost_archive(context_, *present);
+            pin.has_its_code = proof_of_lost_archive(context_, *present);
         } else {
             pin.version = present->version();
         }
@@ -157,6 +167,17 @@ private:
     mutable std::optional<std::multimap<spec::PackageName, spec::PackageName>> lacked_;
 };
 
+/// Whether rwheel has installed the line's version from a wheel that the line's hashes rule out.
+bool has_other_file(const spec::UserRequirement& line, const env::Installed& installed, const env::State& state) {
+    const std::vector<spec::FileHash>& hashes = line.hashes.empty() && line.source ? line.source->hashes : line.hashes;
+    const env::Distribution* it = spec::find_sha256(hashes) ? installed.find(*line.name) : nullptr;
+    const env::Provenance* known = it != nullptr ? state.provenance_of(it->name(), it->version()) : nullptr;
+    // Of a source archive, only the wheel that was built has its hash recorded.
+    return known != nullptr && !known->sha256.empty() && !base::has(hashes, spec::FileHash{"sha256", known->sha256}) &&
+           spec::is_wheel_name(base::url_filename(known->choice["url"].text())) && !state.holds.contains(it->name()) &&
+           it->installer() == env::installer_name;
+}
+
 } // namespace
 
 bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
@@ -167,6 +188,9 @@ Request with_index_pins(const Context& context, Request request, const env::Inst
                         const env::State& state) {
     request.index_pin = IndexPins(context, request, installed, state);
     for (spec::UserRequirement& line : request.wanted.requirements) {
+        if (line.name && has_other_file(line, installed, state)) {
+            request.reinstall.names.insert(*line.name);
+        }
         const auto pinned = line.name && !line.source ? line.specifier.pinned_version() : std::nullopt;
         const env::Provenance* known = pinned ? state.provenance_of(*line.name, *pinned) : nullptr;
         if (known != nullptr && line.hashes.empty() && request.named_indexes.empty() &&

@@ -54,16 +54,26 @@ KnownCode code_of(const env::Distribution& installed, bool (*counts)(std::string
     KnownCode known{installed.version(), base::read_file_if_present(installed.folder / "WHEEL").value_or("")};
     for (wheel::RecordEntry& row : installed.files()) {
         if (counts(row.path) && !row.path.starts_with("..") && row.size > 0 && row.hash.starts_with("sha256=")) {
+            if (row.path.ends_with(".py")) {
+                known.python_sizes.emplace(row.hash, row.size.value_or(0));
+            }
             known.hashes.insert(std::move(row.hash));
         }
     }
     return known;
 }
 
-/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated. So one will
-/// do.
+/// Wheels of one release for two Pythons differ in what is compiled, and a few modules may be generated. But two
+/// projects may share one that only has a version. So most of the Python will do, or with none, one compiled module.
 bool has_known_code(const KnownCode& known, const Hashes& hashes) {
-    return std::ranges::any_of(hashes, [&](const std::string& it) { return known.hashes.contains(it); });
+    std::uint64_t shared = 0;
+    std::uint64_t other = 0;
+    for (const auto& [hash, size] : known.python_sizes) {
+        (hashes.contains(hash) ? shared : other) += size;
+    }
+    return known.python_sizes.empty()
+               ? std::ranges::any_of(hashes, [&](const std::string& it) { return known.hashes.contains(it); })
+               : shared > other;
 }
 
 enum class Likeness { Sdist, OtherWheel, SameTag };
@@ -86,6 +96,18 @@ std::vector<index::File> files_of(const index::Listing& page, const spec::Packag
     return files;
 }
 
+std::optional<index::File> likest_among(const std::vector<index::File>& files, const KnownCode& known) {
+    const auto likest =
+        std::ranges::max_element(files, {}, [&](const index::File& it) { return likeness_of(it, known); });
+    return likest == files.end() ? std::nullopt : std::optional(*likest);
+}
+
+bool has_archive(const std::vector<index::File>& files, const std::vector<spec::FileHash>& archive) {
+    return std::ranges::any_of(files, [&](const index::File& it) {
+        return std::ranges::find_first_of(it.hashes, archive) != it.hashes.end();
+    });
+}
+
 /// The file of the installed version that is most like the installed one, at the place that lists `artifact`.
 std::optional<index::File> likest_file(const Context& context, const Request& request, const KnownCode& known,
                                        const resolver::Artifact& artifact) {
@@ -93,23 +115,19 @@ std::optional<index::File> likest_file(const Context& context, const Request& re
     const auto place = std::ranges::find(given, artifact.file->index, &index::Location::url);
     const spec::PackageName& name = artifact.name.value();
     const index::Location location = place != given.end() ? *place : *index::Location::simple(artifact.file->index);
-    const std::vector<index::File> files = files_of(context.client().page(location, name), name, known.version);
-    const auto likest =
-        std::ranges::max_element(files, {}, [&](const index::File& it) { return likeness_of(it, known); });
-    return likest == files.end() ? std::nullopt : std::optional(*likest);
+    return likest_among(files_of(context.client().page(location, name), name, known.version), known);
 }
 
 /// Another version, or a build for another Python, may share nothing. Then the installed release speaks for its place.
-template <typename Content>
 void require_proof(const Context& context, const Request& request, const resolver::Artifact& artifact,
-                   const Content& content) {
+                   const std::function<Hashes()>& content) {
     const bool is_listed = artifact.name && !artifact.direct && artifact.file && !artifact.file->index.empty();
     const auto found = is_listed ? request.known_code.find(*artifact.name) : request.known_code.end();
     if (found == request.known_code.end() || request.own_indexes.contains(found->first)) {
         return;
     }
     const KnownCode& known = *found->second;
-    if (known.hashes.empty() || has_known_code(known, hashes_in(content))) {
+    if (known.hashes.empty() || has_known_code(known, content())) {
         return;
     }
     const auto likest = likest_file(context, request, known, artifact);
@@ -117,7 +135,7 @@ void require_proof(const Context& context, const Request& request, const resolve
         return;
     }
     base::Error error = base::not_found(
-        fmt::format("{} has none of the code of the installed {} {}, so it may be a stranger's",
+        fmt::format("{} lacks the code of the installed {} {}, so it may be a stranger's",
                     base::redacted(likest ? likest->url : artifact.url()), found->first, known.version),
         fmt::format("name the place that {0} came from with --extra-index-url or --find-links, or first run `rwheel "
                     "uninstall {0}`",
@@ -129,7 +147,7 @@ void require_proof(const Context& context, const Request& request, const resolve
 } // namespace
 
 void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request) {
-    if ((installed.installer() == env::installer_name && !installed.direct_url) ||
+    if ((installed.installer() == env::installer_name && !installed.direct_url && !installed.inherited) ||
         is_placed_by_catalogue(catalogue, installed.name())) {
         return;
     }
@@ -146,10 +164,7 @@ std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& 
             whole = code_of(installed, is_content),
             python = code_of(installed, is_python).hashes](const index::Listing& page) {
         const std::vector<index::File> files = files_of(page, name, whole.version);
-        const auto is_archive = [&](const index::File& it) {
-            return std::ranges::find_first_of(it.hashes, archive) != it.hashes.end();
-        };
-        if (std::ranges::any_of(files, is_archive)) {
+        if (has_archive(files, archive)) {
             return true;
         }
         // Only where there is no such wheel has an installer had to build one.
@@ -163,14 +178,28 @@ std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& 
     };
 }
 
+std::function<bool(const index::Listing&)> proof_of_project(const Context& context,
+                                                            const env::Distribution& installed) {
+    return [context, name = installed.name(), archive = installed.direct_url.value().hashes,
+            known = code_of(installed, is_module_file)](const index::Listing& page) {
+        const std::vector<index::File> files = files_of(page, name, known.version);
+        const auto likest = likest_among(files, known);
+        return likest && (has_archive(files, archive) || has_known_code(known, hashes_in(context, *likest)));
+    };
+}
+
+void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact) {
+    require_proof(context, request, artifact, [&] { return hashes_in(context, artifact.file.value()); });
+}
+
 void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,
                         const wheel::StoredWheel& wheel) {
-    require_proof(context, request, artifact, wheel);
+    require_proof(context, request, artifact, [&] { return hashes_in(wheel); });
 }
 
 void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,
                         const base::Path& source_folder) {
-    require_proof(context, request, artifact, source_folder);
+    require_proof(context, request, artifact, [&] { return hashes_in(source_folder); });
 }
 
 } // namespace rwheel::ops

@@ -7,7 +7,7 @@
 #include <functional>
 
 // Nothing says where another tool took a package from, so to fetch it again by its name might bring a stranger's. Its
-// release must then have some of the installed code, before any of it runs.
+// release must then have most of the installed code, before any of it runs.
 namespace rwheel::ops {
 
 /// Asks that proof of `installed`, unless rwheel installed it or the catalogue knows its name.
@@ -18,7 +18,11 @@ void doubt_source(const env::Distribution& installed, const gpu::Catalogue& cata
 std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& context,
                                                                  const env::Distribution& installed);
 
+/// For one from a wheel's URL: whether a page lists that wheel, or a file of its release with most of its code.
+std::function<bool(const index::Listing&)> proof_of_project(const Context& context, const env::Distribution& installed);
+
 /// These throw if the request asks proof of that release, and there is none.
+void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact);
 void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,
                         const wheel::StoredWheel& wheel);
 void require_known_code(const Context& context, const Request& request, const resolver::Artifact& artifact,

@@ -6,6 +6,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
+#include "ops/install/choice_record.h"
 #include "ops/install/kernels.h"
 #include "ops/install/known_code.h"
 #include "ops/install/pip_report.h"
@@ -77,6 +78,17 @@ std::vector<resolver::EarlierRequest> floors_under_bounds(const std::vector<env:
         }
     }
     return floors;
+}
+
+/// Another tool leaves no record of the index that a file ties its package to. One with no version serves only for
+/// that.
+void remember_homes(const Request& request, const Solution& solution, env::State& state) {
+    for (const auto& [name, index] : request.own_indexes) {
+        if (const resolver::ResolvedPackage* it = solution.resolution.find(name); it != nullptr && !it->artifact) {
+            const ChoiceRecord choice{.url = index.url(), .index = index.url(), .index_is_flat = index.is_flat()};
+            state.packages.try_emplace(name, env::Provenance{.choice = choice.to_json()});
+        }
+    }
 }
 
 Request lines_from_files(Request request) {
@@ -151,6 +163,7 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     }
     state_ =
         state_after(solution_, plan_, installation.state(), requests_after(installation.earlier, request, solution_));
+    remember_homes(request, solution_, state_);
     const bool changes_mask = installation.cure && installation.cure->changes_mask;
     state_.mask = changes_mask ? installation.cure->mask : state_.mask;
     if (plan_.empty() && !changes_mask) {

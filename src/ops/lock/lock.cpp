@@ -3,6 +3,7 @@
 #include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/system.h"
+#include "base/os/thread_pool.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
@@ -11,6 +12,7 @@
 #include "ops/inputs/inputs.h"
 #include "ops/inputs/toml_file.h"
 #include "ops/install/choice_record.h"
+#include "ops/install/known_code.h"
 #include "resolver/lookup.h"
 #include "spec/pylock.h"
 
@@ -45,6 +47,21 @@ void compute_missing_hashes(const Context& context, resolver::Resolution& resolu
     }
 }
 
+/// A lock is followed without a doubt, so what another tool installed is compared with the index's file now.
+void prove_known_code(const Context& context, const Request& request, const resolver::Resolution& resolution) {
+    std::vector<const resolver::Artifact*> artifacts;
+    for (const auto& [name, code] : request.known_code) {
+        const resolver::ResolvedPackage* package = resolution.find(name);
+        if (package != nullptr && package->artifact && package->artifact->file) {
+            artifacts.push_back(&*package->artifact);
+        }
+    }
+    if (!artifacts.empty()) {
+        context.reporter().activity("Comparing the indexes' files with what is installed");
+    }
+    base::parallel_for(artifacts.size(), [&](std::size_t i) { require_known_code(context, request, *artifacts[i]); });
+}
+
 /// With its siblings' hashes, a pin also installs on other platforms, and where another tool prefers another file.
 std::vector<spec::FileHash> release_hashes(const Context& context, const resolver::ResolvedPackage& package) {
     const auto own = package.artifact->file ? spec::find_sha256(package.artifact->file->hashes) : std::nullopt;
@@ -71,6 +88,7 @@ Lock lock(const Context& context, const env::Interpreter& interpreter, const Req
                 .index_url = base::without_credentials(request.wanted.index_url.value_or(""))};
     SourceBuilder sources(context, interpreter, request);
     result.resolution = solve_afresh(context, result.target, request, sources, options).resolution;
+    prove_known_code(context, request, result.resolution);
     if (options.hashes) {
         compute_missing_hashes(context, result.resolution);
         for (const resolver::ResolvedPackage& package : result.resolution.packages) {
@@ -104,12 +122,13 @@ void ask_for_installed(const Context& context, const env::Environment& environme
         if (it.inherited || it.satisfied_by || it.name().is("rwheel")) {
             continue;
         }
-        spec::UserRequirement line{.name = it.name(), .source = it.direct_url};
+        spec::UserRequirement line{.name = it.name(), .source = it.has_lost_archive() ? std::nullopt : it.direct_url};
         if (line.source) {
             line.source->url = base::revealed(line.source->url);
             line.source->revision = line.source->commit.empty() ? line.source->revision : line.source->commit;
         } else {
             line.specifier = spec::SpecifierSet::pin(it.version());
+            doubt_source(it, context.catalogue(), request);
         }
         request.wanted.requirements.push_back(std::move(line));
 

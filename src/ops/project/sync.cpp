@@ -1,5 +1,6 @@
 #include "ops/project/sync.h"
 
+#include "backend/decide/installed_torch.h"
 #include "base/fs/files.h"
 #include "base/hash.h"
 #include "base/text/format.h"
@@ -114,7 +115,11 @@ void SyncRecord::save(const env::Environment& environment) const {
 bool has_own_torch(const Workspace& workspace) {
     const base::Path venv = workspace.environment_folder();
     const base::Json record = base::read_json_or_null(venv / env::Environment::state_folder_name / sync_record_name);
-    return record["retargets"].boolean() || env::State::of_venv(venv).holds.contains(env::torch_name());
+    const env::State state = env::State::of_venv(venv);
+    // With no lock, uv would write one for PyPI's torch.
+    const bool is_for_card =
+        !backend::Memory::from_json(state.backend).targets.empty() && !base::exists(workspace.root / "uv.lock");
+    return record["retargets"].boolean() || state.holds.contains(env::torch_name()) || is_for_card;
 }
 
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,

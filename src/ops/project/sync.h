@@ -113,7 +113,8 @@ struct SyncRecord {
     void save(const env::Environment& environment) const;
 };
 
-/// Whether its environment has a retargeted or held torch, which a sync by uv would replace.
+/// Whether its environment has a torch that is retargeted, held or chosen for the card, which a sync by uv would
+/// replace.
 bool has_own_torch(const Workspace& workspace);
 
 /// For a new environment of `workspace`, which must outlive the result. `asked` is the user's version, or empty.

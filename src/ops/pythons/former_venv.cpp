@@ -2,9 +2,10 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
+#include "base/os/interrupt.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
-#include "base/text/url_text.h"
+#include "env/python/discovery.h"
 #include "env/venv/venv.h"
 #include "env/venv/venv_config.h"
 #include "env/venv/venv_contents.h"
@@ -31,8 +32,7 @@ std::optional<spec::DirectUrl> source_for(const env::Distribution& it, const spe
     }
     source->url = base::revealed(source->url);
     const auto wheel = source->is_wheel() ? spec::WheelFilename::parse(source->filename()) : base::not_found("");
-    const auto file = base::file_url_path(source->url);
-    return wheel && (!target.tags().rank(wheel->tags) || (file && !base::is_file(*file))) ? std::nullopt : source;
+    return it.has_lost_archive() || (wheel && !target.tags().rank(wheel->tags)) ? std::nullopt : source;
 }
 
 /// Whether it was installed for that series of Python, as far as its folder tells.
@@ -74,6 +74,8 @@ public:
         }
         return needed;
     }
+
+    [[nodiscard]] bool has(const spec::PackageName& name) const { return reached_.contains(name); }
 
     /// False if it had been reached.
     bool add(const env::Distribution& root) {
@@ -161,6 +163,30 @@ FormerVenv FormerVenv::read(const base::Path& venv, const env::Interpreter& inte
         former.installed.distributions.push_back(std::move(it));
     }
     return former;
+}
+
+void FormerVenv::add_inherited(const wheel::Cache& cache) try {
+    const auto python = env::python_in(environment.root());
+    if (!python) {
+        return;
+    }
+    const env::Interpreter own = env::Interpreter::query(*python, cache);
+    const env::Installed seen = env::Installed::scan(env::Environment::of(own));
+    Reach reach(seen, own.target);
+    for (const env::Distribution& it : seen.distributions) {
+        if (!it.inherited || state.requested.contains(it.name())) {
+            reach.add(it);
+        }
+    }
+    std::vector<env::Distribution> all = installed.distributions;
+    std::ranges::copy_if(seen.distributions, std::back_inserter(all), [&](const env::Distribution& it) {
+        return it.inherited && reach.has(it.name()) && installed.find(it.name()) == nullptr;
+    });
+    std::ranges::sort(all, {}, &env::Distribution::name);
+    installed.distributions = std::move(all);
+} catch (const base::Error&) {
+    // A Python that does not start has taken its packages with it.
+    base::throw_if_interrupted();
 }
 
 Request FormerVenv::request_again(const Context& context, Request settings, const spec::Target& target) const {

@@ -17,6 +17,8 @@ struct FormerVenv {
     /// Any `interpreter` of this system will do.
     static env::Environment environment_of(const base::Path& venv, const env::Interpreter& interpreter);
     static FormerVenv read(const base::Path& venv, const env::Interpreter& interpreter);
+    /// Adds what its own Python finds outside it, as far as that was asked for or is needed.
+    void add_inherited(const wheel::Cache& cache);
 
     /// For the same packages from the same places, on `target`. It refers to this.
     [[nodiscard]] Request request_again(const Context& context, Request settings, const spec::Target& target) const;

@@ -120,7 +120,9 @@ public:
         if (kind.system_site_packages) {
             // The new Python's own copy of a package is no substitute for the venv's.
             for (const env::Distribution& it : old.installed.distributions) {
-                request.reinstall.names.insert(it.name());
+                if (!it.inherited) {
+                    request.reinstall.names.insert(it.name());
+                }
             }
         }
         if (options_.dry_run) {
@@ -166,6 +168,7 @@ private:
                 recover_venv(venv_, interpreter, context_.reporter());
             }
             former_ = FormerVenv::read(venv_, interpreter);
+            former_->add_inherited(context_.cache());
         }
         return *former_;
     }

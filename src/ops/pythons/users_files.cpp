@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
+#include "env/transaction/journal.h"
 #include "env/transaction/listed_files.h"
 #include "env/transaction/python_switch.h"
 #include "env/transaction/set_aside.h"
@@ -83,6 +84,13 @@ UsersFiles::UsersFiles(const env::Environment& former) {
         } else if (const std::string rest = path.substr(start + site.size());
                    !env::is_hook_name(rest) && !rest.starts_with("_virtualenv.") && !untouched.contains(path)) {
             left_.push_back(std::move(path));
+        }
+    }
+    // An edit that an upgrade replaced is only there.
+    for (const base::DirectoryEntry& entry : base::list_directory(env::work_root(former))) {
+        const base::Path replaced = env::work_root(former) / base::to_path(entry.name) / "old";
+        for (const std::string& path : env::users_files(replaced, base::list_files_below(replaced), former)) {
+            left_.push_back(former.relative(replaced / base::to_path(path)));
         }
     }
 }

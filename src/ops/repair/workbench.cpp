@@ -30,12 +30,12 @@ std::string rival_in(const resolver::NoSolution& proof, const spec::Requirement&
     return {};
 }
 
-/// To move a package whose archive is lost, and that the request itself keeps, takes an index that has that archive.
-Request doubting_lost_archives(const Installation& installation, const Solution& first) {
+/// Nobody has asked to move what the request itself keeps, so another version must be shown to be the same project.
+Request doubting_what_stays(const Installation& installation, const Solution& first) {
     Request request = installation.request;
     for (const env::Distribution& it : installation.place.installed.distributions) {
         const resolver::ResolvedPackage* package = first.resolution.find(it.name());
-        if ((package == nullptr || !package->artifact) && it.has_lost_archive()) {
+        if (package == nullptr || !package->artifact) {
             doubt_source(it, installation.place.context.catalogue(), request);
         }
     }
@@ -45,7 +45,7 @@ Request doubting_lost_archives(const Installation& installation, const Solution&
 } // namespace
 
 Workbench::Workbench(Installation& installation, std::unique_ptr<Trial> first)
-    : installation_(installation), request_(doubting_lost_archives(installation, first->solution())),
+    : installation_(installation), request_(doubting_what_stays(installation, first->solution())),
       uses_(installation.place.options.uses), quiet_(installation.place.context.reporting_to(silent_)),
       first_{first->solution()}, trial_(std::move(first)) {}
 

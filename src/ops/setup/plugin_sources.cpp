@@ -8,6 +8,7 @@
 #include "index/files/hash_check.h"
 #include "ops/build/source_builder.h"
 #include "ops/install/choice_record.h"
+#include "ops/install/index_pins.h"
 #include "resolver/lookup.h"
 #include "resolver/resolve.h"
 #include "spec/filename.h"
@@ -207,6 +208,16 @@ private:
         return constraints;
     }
 
+    /// Many indexes keep a few releases of what their own packages need.
+    [[nodiscard]] bool is_copied(const spec::PackageName& name, const resolver::Lookup& own) const {
+        const resolver::Lookup usual = resolver::look_up(name, {needs_.request.indexes()}, place_.context.client());
+        const auto is_copy = [&](const index::File* it) {
+            return Supplied{it->index, it->filename, spec::find_sha256(it->hashes)}.is_in(usual);
+        };
+        return std::ranges::any_of(
+            own.releases, [&](const resolver::ListedRelease& it) { return std::ranges::any_of(it.files(), is_copy); });
+    }
+
     /// Why the package that others have under this name is not the one that the plug-in means.
     std::optional<base::Error> clash_over(const spec::PackageName& name, bool is_listed) {
         const bool is_tied = needs_.request.own_indexes.contains(name);
@@ -221,7 +232,8 @@ private:
             // A source archive would have been run before its hash is compared.
             needs_.request.wanted.formats.only_binary(name.to_string());
         }
-        if (!theirs || !(is_listed || is_tied)) {
+        const bool is_meant = is_listed || is_tied;
+        if (!theirs || (!is_meant && is_placed_by_catalogue(catalogue_, name))) {
             return std::nullopt;
         }
         const resolver::Lookup meant =
@@ -229,7 +241,7 @@ private:
         if (meant.error) {
             return arrives && (is_tied || sources_.are_only) ? meant.error : std::nullopt;
         }
-        if ((meant.releases.empty() && !is_tied) || theirs->is_in(meant)) {
+        if ((meant.releases.empty() && !is_tied) || theirs->is_in(meant) || (!is_meant && is_copied(name, meant))) {
             return std::nullopt;
         }
         const std::string clash =
@@ -238,10 +250,13 @@ private:
             return base::not_found(clash);
         }
         // Its file allows the usual index too.
-        needs_.findings.push_back(
-            {"conflict", DoctorFinding::Severity::Advice,
-             fmt::format("{} names an index that has {}, but {}", sources_.plugin, name, clash),
-             fmt::format("it gets theirs; if it misbehaves, update or disable {}", sources_.plugin), sources_.plugin});
+        const std::string text = fmt::format("{} names an index that has {}, but {}", sources_.plugin, name, clash);
+        if (std::ranges::count(needs_.findings, text, &DoctorFinding::text) == 0) {
+            needs_.findings.push_back(
+                {"conflict", DoctorFinding::Severity::Advice, text,
+                 fmt::format("it gets theirs; if it misbehaves, update or disable {}", sources_.plugin),
+                 sources_.plugin});
+        }
         return std::nullopt;
     }
 
