@@ -48,6 +48,8 @@ struct KnownCode {
     std::set<std::string, std::less<>> hashes;
     /// The sizes of those that are Python.
     std::map<std::string, std::uint64_t> python_sizes;
+    /// Whether an index must prove that it has this release before the solver looks at any other there.
+    bool is_proved_first = false;
 };
 
 /// What the user asked for, in whichever dialect, with settings and requirements files folded in.

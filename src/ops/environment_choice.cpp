@@ -132,8 +132,10 @@ Environment find_environment(const Context& context, const EnvironmentChoice& ch
             context.reporter().warning(advice);
         }
         if (choice.otherwise == EnvironmentChoice::Otherwise::CreateVenv) {
-            return new_venv(context, base::current_directory() / ".venv",
-                            choose_python(context, {choice.python, {}, choice.shortfall}, choice.dry_run),
+            const base::Path here = base::current_directory();
+            const PythonPin pin = choice.python.empty() ? PythonPin::read(here, here) : PythonPin();
+            return new_venv(context, here / ".venv",
+                            choose_python(context, {choice.python, {}, choice.shortfall, false, pin}, choice.dry_run),
                             choice.dry_run);
         }
     }

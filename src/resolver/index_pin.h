@@ -29,7 +29,7 @@ struct IndexPin {
     std::string sha256;
     /// All that is known of what another tool has installed.
     std::optional<spec::Version> version;
-    /// For what came from a file and no index, this tells in place of those three whether a page has it.
+    /// If it is set, this tells in place of those three whether a page has it.
     std::function<bool(const index::Listing&)> has_its_code;
     /// Why `home` cannot be asked.
     std::optional<base::Error> error;

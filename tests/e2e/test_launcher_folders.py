@@ -78,3 +78,25 @@ def test_later_commands_in_its_folder_find_that_environment(rwheel, pinokio):
     set_up(rwheel, "api/comfy.git")
     rwheel("install", "lib", cwd=rwheel.cwd / "api/comfy.git/app", env={"VIRTUAL_ENV": None})
     assert "lib" in pinokio["comfy.git"].installed()
+
+
+@pytest.mark.parametrize(("machine", "target"), [("rx-6700-xt", "gfx1031"), ("strix-halo", "gfx1151")])
+def test_pinokios_torch_step_leaves_a_set_that_fits(rwheel, vendors, machine, target):
+    rwheel.use_machine(machine, target)
+    rwheel("shim", "install", "--gpu", "auto", "--retarget")
+    install = (rwheel.venv.python, "-m", "uv", "pip", "install")
+    rwheel.run(*install, "torch", "torchvision")
+    pins = ("torch==2.7.1", "torchvision==0.22.1", "torchaudio==2.7.1")
+    rwheel.run(*install, *pins, "-i", "https://download.pytorch.org/whl/rocm6.3", "--force-reinstall", "--no-deps")
+    rwheel("check")
+    rwheel("doctor")
+
+
+def test_pinokios_own_environment_comes_before_a_stray_one(rwheel, pypi):
+    home = rwheel.cwd
+    for name in ("ENVIRONMENT", "bin/git", "api/tool.git/app/requirements.txt"):
+        rwheel.write(name, "")
+    for name in ("env", ".venv"):
+        Venv(home / "api/tool.git/app" / name).create()
+    (application,) = rwheel("setup", "--json").json["applications"]
+    assert application["name"] == "tool.git" and application["environment"].endswith("app/env")

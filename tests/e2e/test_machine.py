@@ -71,7 +71,8 @@ LINUX_CAUSES = {
 @pytest.mark.parametrize(("changes", "remedy"), LINUX_CAUSES.values(), ids=LINUX_CAUSES)
 def test_a_card_that_torch_cannot_see_is_a_problem_with_its_remedy(rwheel, radeon_torch, changes, remedy):
     machine = describe(rwheel, **{"base": "rx-9070-xt", **changes})
-    assert remedy in told(rwheel("doctor", "--machine", machine, "--json", code=1).json["problems"])
+    kept = {"RWHEEL_GPU_OVERRIDE": "keep"}
+    assert remedy in told(rwheel("doctor", "--machine", machine, "--json", env=kept, code=1).json["problems"])
     alone = rwheel("doctor", "--machine", machine, "--json", env={"VIRTUAL_ENV": None}, code=1).json
     assert remedy in told(alone["problems"])
     assert alone["environment"] is None

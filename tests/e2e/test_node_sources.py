@@ -33,7 +33,9 @@ def own(replica, pypi):
 
 @pytest.mark.parametrize("option", ["--index-url", "--extra-index-url", "--find-links"])
 def test_a_line_and_what_it_needs_come_from_the_nodes_index(rwheel, comfy, own, replica, option):
-    own.add(marked("own", "core", "5.0"))
+    # Under `--index-url`, a core of its own would rule the line out.
+    if option != "--index-url":
+        own.add(marked("own", "core", "5.0"))
     node = comfy("Private", f"{option} {'wheels' if option == '--find-links' else OWN}\nacme", "import acme")
     for file in own:
         file.write(node / "wheels")

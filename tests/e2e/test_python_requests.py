@@ -146,3 +146,13 @@ def test_a_python_with_no_solution_leaves_its_series_open(rwheel, pypi):
     pypi.add(Wheel("picky", requires_python=f">{VERSION}", tag=f"cp{SERIES.replace('.', '')}-none-linux_x86_64"))
     told = rwheel.plan("picky").err
     assert f"would download Python {SERIES}." in told and f"on {VERSION}, the request has no solution" in told
+
+
+@pytest.mark.parametrize(
+    "command", [("venv",), ("setup", "--yes"), ("install", "-r", "requirements.txt")], ids=" ".join
+)
+def test_every_new_venv_heeds_the_folders_file(rwheel, command):
+    rwheel.write("requirements.txt", "demo")
+    rwheel.write(".python-version", "pypy3.12")
+    assert "pypy" in rwheel(*command, env={"VIRTUAL_ENV": None}, code=None).err
+    assert not (rwheel.cwd / ".venv").exists()

@@ -28,7 +28,7 @@ def test_a_clone_gets_an_environment_a_torch_for_its_card_and_the_shim(rwheel, v
     venv = Venv(rwheel.cwd / "Comfy UI" / "venv")
     assert not venv.path.exists()
 
-    assert set_up(rwheel, "Comfy UI").endswith("  venv/bin/python main.py\n")
+    assert set_up(rwheel, "Comfy UI").endswith("Comfy UI' && venv/bin/python main.py\n")
     assert "+rocm" in venv.installed()["torch"]
     rwheel.run(venv.python, "main.py", cwd=venv.path.parent)
     assert "rwheel" in rwheel.run(venv.python, "-m", "pip", "--version").out

@@ -76,3 +76,13 @@ def test_a_python_to_be_fetched_is_planned_with_this_machines_c_library(bare, py
     bare.write("requirements.txt", "toolkit")
     bare("setup", "--yes")
     assert Venv(bare.cwd / ".venv").installed() == {"toolkit": "1.0"}
+
+
+def test_a_torch_that_was_chosen_for_the_cpu_stays_and_is_started_so(rwheel, vendors):
+    rwheel.use_machine("rx-7900-xtx", "gfx1100")
+    write_comfyui(rwheel.cwd / "cm", "torch\n")
+    rwheel("venv", "cm/venv")
+    rwheel("install", "torch", "--gpu", "cpu", "--python", "cm/venv")
+    screens = [rwheel("setup", "--yes", "cm").out for _ in range(2)]
+    assert all(screen.endswith("main.py --cpu\n") for screen in screens)
+    assert "`rwheel install --python cm/venv torch" in screens[0]

@@ -128,7 +128,7 @@ def test_doctor_knows_of_an_override_that_is_kept(rwheel, rx_6700):
 
 def test_a_first_install_is_checked_without_the_override(rwheel, vendors, pypi):
     rwheel.use_machine("rx-9070-xt", "gfx1201")
-    source = f"import os, torch; assert '{OVERRIDE}' not in os.environ"
+    source = f"import ctypes, torch; assert not ctypes.CDLL(None).getenv(b'{OVERRIDE}')"
     pypi.add(Wheel("app", "1.0", ["torch"], files={"app.py": source}), Wheel("bad", files={"bad.py": "1 / 0"}))
     rwheel.rolled_back("torch", "bad")
     assert "does not import" not in rwheel("install", "app", env={OVERRIDE: "10.3.0"}).err
@@ -158,3 +158,15 @@ def test_an_override_stays_on_request_and_for_a_torch_of_pips(rwheel, rx_6700, p
     assert rwheel.python(SEEN, env={OVERRIDE: "10.3.0"}) == "10.3.0"
     rwheel("install", "app")
     assert rwheel.python(SEEN, env={OVERRIDE: "10.3.0"}) == "10.3.0"
+
+
+def test_a_program_can_read_back_the_override_that_it_set(rwheel, rx_6700):
+    source = f"import os, torch; os.environ['{OVERRIDE}'] = '11.0.0'; print(os.environ['{OVERRIDE}'])"
+    assert rwheel.python(source) == "11.0.0"
+
+
+def test_a_launchers_command_under_a_variable_leaves_the_mask(rwheel, masked):
+    rwheel("shim", "install", "--gpu", "auto")
+    before = rwheel.venv.snapshot()
+    rwheel.run(rwheel.venv.python, "-m", "pip", "install", "torch", env={"CUDA_VISIBLE_DEVICES": "0"})
+    assert rwheel.venv.snapshot() == before

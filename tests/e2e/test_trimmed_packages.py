@@ -69,3 +69,21 @@ def test_a_build_gets_the_headers_that_the_installed_torch_lacks(rwheel, vendors
     rwheel("install", "torch==2.13.0", "--gpu", "cpu")
     shutil.rmtree(rwheel.venv.site / "torch" / "include")
     assert rwheel("install", "demo", "--json").installs == {"demo": "1.0"}
+
+
+def test_what_conda_has_rewritten_is_no_edit_and_its_build_folder_no_source(rwheel, pypi):
+    pypi.add(Wheel("lib"))
+    rwheel.pip_install(pypi, "lib==1.0")
+    record = next(rwheel.venv.site.glob("lib-*.dist-info"))
+    (record / "INSTALLER").write_text("conda")
+    (record / "direct_url.json").write_text('{"url": "file:///build/work", "dir_info": {}}')
+    rwheel("doctor")
+    assert rwheel("freeze").out == "lib==1.0\n"
+
+
+def test_the_shims_scripts_are_no_edits_of_pip(rwheel, pypi):
+    pypi.add(Wheel("pip", "25.0", scripts={"pip": "pip:main"}))
+    rwheel.pip_install(pypi, "pip==25.0")
+    (rwheel.venv.path / "bin" / "pip").unlink()
+    rwheel("shim", "install")
+    rwheel("doctor")

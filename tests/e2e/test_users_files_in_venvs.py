@@ -31,3 +31,9 @@ def test_a_switch_finds_the_packages_behind_a_linked_lib(rwheel, pypi):
     (rwheel.venv.path / "lib").symlink_to(rwheel.folder / "disk")
     rwheel("python", "switch", SERIES)
     assert rwheel.venv.installed() == {"lib": "1.0"}
+
+
+def test_a_mistyped_name_switches_no_other_venv(rwheel):
+    assert (
+        "there is no venv" in rwheel("python", "switch", SERIES, "-p", "typo", cwd=rwheel.venv.path / "lib", code=2).err
+    )

@@ -90,8 +90,13 @@ private:
             return seen;
         }
         const bool was_auto = torch_.memory.gpu == gpu::GpuSpec().to_string();
+        // A variable that hides the card from one of a launcher's commands is no wish for another torch.
+        const bool is_only_hidden =
+            request_.gpu_is_saved && std::ranges::any_of(gpus_.machine.devices, [&](const gpu::Device& it) {
+                return !it.hidden_by.empty() && base::has(torch_.memory.targets, it.target);
+            });
         // Under WSL2 files show nothing, but a driver has been asked before.
-        if (was_auto && gpus_.machine.devices.empty() && !gpus_.drivers_were_asked) {
+        if (is_only_hidden || (was_auto && gpus_.machine.devices.empty() && !gpus_.drivers_were_asked)) {
             seen = with_targets(catalogue_, torch_.memory.targets, gpus_.machine);
         }
         const bool is_known = !seen.targets.empty() || was_auto;
@@ -436,6 +441,8 @@ private:
             }
             decision_.inputs.asked = TorchRequest::read(catalogue_, request, inputs_.environment.target);
             decision_.inputs.request = std::move(request);
+        } else if (!decision_.refused.empty()) {
+            decision_.inputs.request = with_torchs_dependencies(catalogue_, request_);
         }
         return std::move(decision_);
     }

@@ -143,8 +143,27 @@ bool follows_torch(const gpu::Catalogue& catalogue, const spec::PackageName& nam
     return catalogue.is_exclusive(name) || std::ranges::any_of(catalogue.substitutes, names_it);
 }
 
+Request with_torchs_dependencies(const gpu::Catalogue& catalogue, Request request) {
+    auto& lines = request.wanted.requirements;
+    if (!request.no_dependencies || request.exact || std::ranges::count(lines, torch_name(), name_of) == 0) {
+        return request;
+    }
+    request.no_dependencies = false;
+    for (spec::UserRequirement& line : lines) {
+        const auto name = name_of(line);
+        line.is_locked = !name || !catalogue.is_exclusive(*name);
+        for (resolver::NameSet* renewed : {&request.reinstall, &request.upgrade}) {
+            if (name && renewed->all) {
+                renewed->names.insert(*name);
+            }
+        }
+    }
+    request.reinstall.all = request.upgrade.all = false;
+    return request;
+}
+
 Request retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch) {
-    Request request = inputs.request;
+    Request request = with_torchs_dependencies(inputs.catalogue, inputs.request);
     const auto is_tied = [&](const spec::UserRequirement& line) {
         const auto name = name_of(line);
         const auto pin = line.specifier.pinned_version();

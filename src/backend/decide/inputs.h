@@ -40,6 +40,9 @@ struct Inputs {
 Request sparing(const Inputs& inputs, const std::function<bool(const spec::PackageName&)>& is_kept);
 /// Without what the holds forbid, of which `messages` tell. Throws if a requirement cannot be met.
 Request under_holds(const Inputs& inputs, std::vector<Message>& messages);
+/// With `--no-deps` only for what is not of the torch set. A torch that rwheel picks in place of the one that was named
+/// needs its own runtime, and partners that fit.
+Request with_torchs_dependencies(const gpu::Catalogue& catalogue, Request request);
 /// Without the pins that were written for another torch; with `torch`, held to that one instead.
 Request retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch);
 

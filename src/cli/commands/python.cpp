@@ -41,6 +41,9 @@ base::Path venv_to_switch(const Session& session) {
     const auto named = session.settings().find(flags::python);
     if (named && named->rank == Rank::Flag) {
         const base::Path path = base::absolute_path(named->path());
+        if (!base::entry_info(path) && !base::to_text(path.filename()).starts_with("python")) {
+            throw base::bad_input(fmt::format("there is no venv `{}`", named->text), "name its folder with --python");
+        }
         return base::is_directory(path) ? path : path.parent_path().parent_path();
     }
     if (const std::string active = base::variable("VIRTUAL_ENV").value_or(""); !active.empty()) {

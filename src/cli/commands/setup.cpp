@@ -1,5 +1,6 @@
 #include "ops/setup/setup.h"
 
+#include "backend/decide/installed_torch.h"
 #include "base/os/console.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -38,8 +39,7 @@ public:
     explicit SetupCommand(Session& session)
         : session_(session), context_(session.context()),
           hardware_(ops::hardware_for(context_, session.gpu_spec().to_string(), context_.options().detect.system)) {
-        const std::vector<std::string>& operands = session.arguments().operands;
-        contents_ = ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), best_toolkit());
+        contents_ = recognised(best_toolkit());
     }
 
     int run() {
@@ -62,7 +62,7 @@ public:
                                  shim_settings(uv_shim ? uv_shim->settings : base::Json(), contents_.uv_retargets));
         }
         std::ranges::for_each(jobs_, [&](Job& job) { apply(job, has_work || has_consent_already()); });
-        show(has_work ? "" : "\nThere is nothing for setup to do.\n");
+        show(has_work || status_ != 0 ? "" : "\nThere is nothing for setup to do.\n");
         show(how_to_start());
         tell_json(has_work);
         return status();
@@ -79,6 +79,11 @@ private:
         [[nodiscard]] bool has_work() const { return shim || setup.plan().has_work(); }
     };
 
+    [[nodiscard]] ops::FolderContents recognised(const gpu::Toolkit& toolkit) const {
+        const std::vector<std::string>& operands = session_.arguments().operands;
+        return ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), toolkit);
+    }
+
     [[nodiscard]] gpu::Toolkit best_toolkit() const {
         if (const auto named = gpu::Toolkit::parse(session_.gpu_spec().index)) {
             return *named;
@@ -94,8 +99,15 @@ private:
         if (!contents_.launcher.empty()) {
             return fmt::format("Start {} from {} as before.\n", name, contents_.launcher);
         }
-        return start_text(
-            name, ops::start_command(context_, contents_.applications.front(), jobs_.front().report.environment));
+        // A torch for the CPU may have been kept beside a card.
+        const env::Environment& environment = jobs_.front().report.environment;
+        const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
+        const env::Distribution* torch = installed.find(env::torch_name());
+        const gpu::Toolkit toolkit =
+            torch != nullptr ? context_.catalogue().toolkit_of(torch->version(), context_.options().detect.system)
+                             : best_toolkit();
+        const ops::FolderContents now = toolkit.runtime == gpu::Runtime::Cpu ? recognised(toolkit) : contents_;
+        return start_text(name, ops::start_command(context_, now.applications.front(), environment));
     }
 
     [[nodiscard]] int status() const {
@@ -153,8 +165,15 @@ private:
             const ops::Setup setup(session_.context(), application, environment, is_named ? "" : python,
                                    settings_request(session_), change_options(session_.settings()),
                                    has_consent_already());
+            base::Json saved;
+            // A saved `auto` would overrule what the user has chosen here.
+            if (const std::string chosen =
+                    environment ? backend::Memory::from_json(env::State::load(*environment).backend).gpu : "";
+                !chosen.empty() && chosen != gpu::GpuSpec().to_string()) {
+                saved.set(flags::gpu.key, chosen);
+            }
             jobs_.push_back({setup, setup.plan(),
-                             has_shim ? std::nullopt : std::optional(shim_settings({}, application.retargets))});
+                             has_shim ? std::nullopt : std::optional(shim_settings(saved, application.retargets))});
             show((jobs_.size() > 1 ? "\n" : "") +
                  plan_text(application, setup.plan(), !has_shim, session_.wants_details()));
         });

@@ -35,8 +35,11 @@ env::Interpreter interpreter_for_venv(Session& session) {
     const auto python = session.settings().find(flags::python);
     const std::string request =
         names_a_path(python) ? base::to_text(python->path()) : python.value_or(Value{session.invocation().python}).text;
-    return env::is_version_request(request) ? ops::choose_python(session.context(), {request}, false)
-                                            : env::find_interpreter(request, session.context().cache());
+    const base::Path here = base::current_directory();
+    const ops::PythonPin pin = request.empty() ? ops::PythonPin::read(here, here) : ops::PythonPin();
+    return env::is_version_request(request)
+               ? ops::choose_python(session.context(), {.version = request, .pin = pin}, false)
+               : env::find_interpreter(request, session.context().cache());
 }
 
 env::Environment create(Session& session, const base::Path& folder) {

@@ -31,8 +31,22 @@ std::string first_lines(const std::string& text, std::size_t most) {
     return base::join(lines, "\n");
 }
 
+/// Away from the application's folder, a command would find another environment, or make one.
+std::string for_environment(std::string remedy, const ops::Application& application, const base::Path& root) {
+    const base::Path here = base::current_directory();
+    for (const std::string_view command :
+         {"`rwheel install ", "`rwheel uninstall ", "`rwheel doctor ", "`rwheel why "}) {
+        if (!base::is_within(here, application.folder) && !base::contains(remedy, fmt::format("{}--python", command))) {
+            remedy =
+                base::replace_all(remedy, command, fmt::format("{}--python {} ", command, typed_argument(here, root)));
+        }
+    }
+    return remedy;
+}
+
 /// A wrong torch breaks dozens of packages, which are one problem.
-Texts problem_lines(const std::vector<ops::DoctorFinding>& findings, bool is_whole) {
+Texts problem_lines(const ops::Application& application, const ops::SetupReport& report, bool is_whole) {
+    const std::vector<ops::DoctorFinding>& findings = report.findings;
     Texts lines;
     Texts casualties;
     const bool replaces_torch = std::ranges::any_of(findings, [](const ops::DoctorFinding& it) {
@@ -49,7 +63,8 @@ Texts problem_lines(const std::vector<ops::DoctorFinding>& findings, bool is_who
         const bool is_for_user = it.severity == Severity::Manual || it.severity == Severity::Advice;
         lines.push_back(first_lines(it.text, is_whole ? SIZE_MAX : is_for_user ? 3 : 1));
         if (is_for_user && !it.remedy.empty()) {
-            lines.back() += "\nremedy: " + first_lines(it.remedy, 1);
+            lines.back() +=
+                "\nremedy: " + for_environment(first_lines(it.remedy, 1), application, report.environment.root());
         }
     }
     if (const std::size_t rest = lines.size() - std::min(lines.size(), most_problems); !is_whole && rest > 1) {
@@ -151,7 +166,7 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
                                    plugins == 0 ? "" : ", with " + base::counted(plugins, application.plugin_noun),
                                    base::to_text(plan.environment.root()), plan.is_new ? " (new)" : "",
                                    plan.environment.interpreter.target.python());
-    text += section("What is wrong", problem_lines(plan.findings, is_whole));
+    text += section("What is wrong", problem_lines(application, plan, is_whole));
     text += section("What setup will do", step_lines(plan, lacks_shim, is_whole ? SIZE_MAX : most_names));
     if (plan.has_work()) {
         text += section("Good to know", plan.remarks);
@@ -166,7 +181,7 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
 }
 
 std::string outcome_text(const ops::Application& application, const ops::SetupReport& outcome, bool is_whole) {
-    const Texts left = problem_lines(outcome.findings, is_whole);
+    const Texts left = problem_lines(application, outcome, is_whole);
     std::string text = outcome.healthy() ? fmt::format("\n{} is ready.\n", application.name) : "";
     text += section(outcome.healthy() ? "Good to know" : "What is still wrong in " + application.name, left);
     if (!outcome.changes.empty()) {

@@ -1,5 +1,6 @@
 #include "cli/settings/value.h"
 
+#include "base/fs/files.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
@@ -65,7 +66,9 @@ base::Path Value::path() const {
 }
 
 std::string Value::location() const {
-    return base::looks_like_url(text) ? text : base::to_text(path());
+    // One with a login and no scheme is refused later, and must not have become a path by then.
+    const bool has_login = base::contains(text, ":") && base::contains(text, "@") && !base::exists(path());
+    return base::looks_like_url(text) || has_login ? text : base::to_text(path());
 }
 
 std::string Value::shown_location() const {

@@ -47,19 +47,13 @@ def guard(variable: str, kernels: list[str]) -> None:
     def guarded_set(environ: os._Environ[str], name: str, value: str) -> None:
         real_set(environ, name, value)
         if name == variable and is_harmful(value, kernels):
-            del environ[name]
+            # The runtime asks the C library. The program may still read back what it has set.
+            os.unsetenv(name)
             if sys.stderr is not None:
                 print(f"rwheel: dropped {name}={value}, as this torch has no kernels for it", file=sys.stderr)
 
-    def guarded_default(environ: os._Environ[str], name: str, value: str) -> str:
-        """The real one reads back what it has set."""
-        if name not in environ:
-            environ[name] = value
-        return environ.get(name, value)
-
     # The runtime starts at the first use of a GPU, so a program may still set the variable after the import.
     type(os.environ).__setitem__ = guarded_set  # type: ignore[method-assign]
-    type(os.environ).setdefault = guarded_default  # type: ignore[assignment]
     if variable in os.environ:
         os.environ[variable] = os.environ[variable]
 

@@ -4,6 +4,7 @@
 #include "base/fs/files.h"
 #include "base/os/thread_pool.h"
 #include "base/text/text.h"
+#include "env/packages/paths.h"
 #include "wheel/inflate.h"
 
 #include <algorithm>
@@ -66,6 +67,10 @@ public:
 
     bool is_as_delivered(const AuditedFile& file) {
         const bool has_its_size = file.info->size == file.row.size;
+        // It writes its own paths into scripts and libraries, and leaves RECORD as the build made it.
+        if (file.owner->installer() == "conda") {
+            return true;
+        }
         if (file.owner->installer() != installer_name) {
             // A packager works on the files after their RECORD is written, and copies them in any order.
             const std::chrono::nanoseconds packaging = std::chrono::hours(is_packaged_ ? 1 : 0);
@@ -108,7 +113,10 @@ std::vector<FileDamage> audit_files(const Installed& installed, const State& sta
     for (const Distribution& distribution : installed.distributions) {
         for (wheel::RecordEntry& row :
              distribution.inherited ? std::vector<wheel::RecordEntry>{} : distribution.files()) {
-            if (!row.path.ends_with(".pyc")) {
+            // The shim writes pip's scripts, also where a packager has left them out.
+            const bool is_shims =
+                row.path.starts_with("../") && is_pip_script(row.path.substr(row.path.rfind('/') + 1));
+            if (!row.path.ends_with(".pyc") && !is_shims) {
                 files.push_back({&distribution, std::move(row)});
             }
         }

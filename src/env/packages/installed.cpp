@@ -54,7 +54,9 @@ base::Result<spec::CoreMetadata> read_identity(const Path& path, std::uint64_t s
 
 std::optional<spec::DirectUrl> read_direct_url(const Path& folder) {
     if (const base::Json json = base::read_json_or_null(folder / "direct_url.json"); !json.is_null()) {
-        if (auto url = spec::DirectUrl::from_json(json)) {
+        // conda's names the folder that its package was built in.
+        const std::string installer = base::read_file_if_present(folder / "INSTALLER").value_or("");
+        if (auto url = spec::DirectUrl::from_json(json); url && !installer.starts_with("conda")) {
             return std::move(url).value();
         }
     }

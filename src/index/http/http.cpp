@@ -155,7 +155,7 @@ Response Http::exchange(const Request& request, const Address& address, const st
     auto& host = gate(address.requested);
     if (!host.refuses_ranges) {
         Response response = transfer(request, address, login);
-        if (!base::has(std::array{400, 403, 405, 501}, response.status)) {
+        if (!base::has(std::array{400, 403, 405, 406, 412, 501}, response.status)) {
             return response;
         }
     }

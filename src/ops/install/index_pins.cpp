@@ -34,7 +34,7 @@ public:
             placed_.insert(name);
         }
         for (const auto& [name, code] : request.known_code) {
-            doubted_.insert(name);
+            doubted_.emplace(name, code->is_proved_first);
         }
     }
 
@@ -111,6 +111,7 @@ private:
             pin.has_its_code = proof_of_lost_archive(context_, *present);
         } else {
             pin.version = present->version();
+            pin.has_its_code = is_doubted && doubted_.at(name) ? proof_of_project(context_, *present) : nullptr;
         }
         if (has_home) {
             find_home(choice, pin);
@@ -162,7 +163,8 @@ private:
     std::vector<index::Location> typed_;
     env::Names named_;
     env::Names placed_;
-    env::Names doubted_;
+    /// Each with whether its proof comes first.
+    std::map<spec::PackageName, bool> doubted_;
     /// The names that installed packages need and that are absent, each with such a package.
     mutable std::optional<std::multimap<spec::PackageName, spec::PackageName>> lacked_;
 };

@@ -146,13 +146,14 @@ void require_proof(const Context& context, const Request& request, const resolve
 
 } // namespace
 
-void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request) {
+void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request, bool first) {
     if ((installed.installer() == env::installer_name && !installed.direct_url && !installed.inherited) ||
         is_placed_by_catalogue(catalogue, installed.name())) {
         return;
     }
-    request.known_code.insert_or_assign(installed.name(),
-                                        std::make_shared<const KnownCode>(code_of(installed, is_module_file)));
+    KnownCode known = code_of(installed, is_module_file);
+    known.is_proved_first = first;
+    request.known_code.insert_or_assign(installed.name(), std::make_shared<const KnownCode>(std::move(known)));
 }
 
 std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& context,
@@ -180,11 +181,12 @@ std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& 
 
 std::function<bool(const index::Listing&)> proof_of_project(const Context& context,
                                                             const env::Distribution& installed) {
-    return [context, name = installed.name(), archive = installed.direct_url.value().hashes,
+    return [context, name = installed.name(), archive = installed.direct_url.value_or(spec::DirectUrl()).hashes,
             known = code_of(installed, is_module_file)](const index::Listing& page) {
         const std::vector<index::File> files = files_of(page, name, known.version);
         const auto likest = likest_among(files, known);
-        return likest && (has_archive(files, archive) || has_known_code(known, hashes_in(context, *likest)));
+        return likest && (known.hashes.empty() || has_archive(files, archive) ||
+                          has_known_code(known, hashes_in(context, *likest)));
     };
 }
 

@@ -10,15 +10,17 @@
 // release must then have most of the installed code, before any of it runs.
 namespace rwheel::ops {
 
-/// Asks that proof of `installed`, unless rwheel installed it or the catalogue knows its name.
-void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request);
+/// Asks that proof of `installed`, unless rwheel installed it or the catalogue knows its name. With `first`, the solver
+/// asks it.
+void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request,
+                  bool first = false);
 
 /// For one whose archive is lost, more is asked, and before the solver reads anything: whether a page lists that very
 /// archive, a wheel with all its files, or else an sdist with all its Python code.
 std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& context,
                                                                  const env::Distribution& installed);
 
-/// For one from a wheel's URL: whether a page lists that wheel, or a file of its release with most of its code.
+/// Whether a page lists the archive that it came from, or a file of its release with most of its code.
 std::function<bool(const index::Listing&)> proof_of_project(const Context& context, const env::Distribution& installed);
 
 /// These throw if the request asks proof of that release, and there is none.

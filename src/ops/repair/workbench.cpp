@@ -36,7 +36,7 @@ Request doubting_what_stays(const Installation& installation, const Solution& fi
     for (const env::Distribution& it : installation.place.installed.distributions) {
         const resolver::ResolvedPackage* package = first.resolution.find(it.name());
         if (package == nullptr || !package->artifact) {
-            doubt_source(it, installation.place.context.catalogue(), request);
+            doubt_source(it, installation.place.context.catalogue(), request, true);
         }
     }
     return request;

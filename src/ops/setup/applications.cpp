@@ -153,12 +153,19 @@ using LauncherPlaces = std::optional<std::vector<std::string>>;
 /// Nothing if there is neither an environment nor anything to install. A launcher makes its environments itself.
 std::optional<Application> read_application(TableReader& entry, const base::Path& home, const gpu::Toolkit& toolkit,
                                             const LauncherPlaces& of_launcher) {
-    Application it{.name = entry.text("name").value_or(base::to_text(home.filename())),
+    const base::Path named_by = of_launcher && home.filename() == "app" ? home.parent_path() : home;
+    Application it{.name = entry.text("name").value_or(base::to_text(named_by.filename())),
                    .folder = home,
                    .pythons = spec::SpecifierSet::parse(entry.text("python").value_or("")).value(),
                    .packages = list_at(entry, "packages"),
                    .retargets = entry.flag("retarget").value_or(false)};
     std::vector<std::string> names = list_at(entry, "environments");
+    // A launcher starts the one that it has made, whatever lies beside that.
+    std::vector<std::string> own = of_launcher.value_or(std::vector<std::string>());
+    std::erase_if(own, [&](const std::string& name) {
+        return name.starts_with("..") || !is_environment(path_below(home, name));
+    });
+    names.insert(names.begin(), own.begin(), own.end());
     base::add_each_once(names, of_launcher.value_or(std::vector<std::string>()));
     std::vector<base::Path> places;
     std::ranges::transform(names, std::back_inserter(places), std::bind_front(path_below, home));

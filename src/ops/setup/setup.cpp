@@ -168,7 +168,9 @@ env::Environment Setup::make_environment(const Context& context, bool dry_run) c
         application_.project
             ? python_needs_of(*application_.project, {}, settings_, python_version_)
             : PythonNeeds{python_version_, python_version_.empty() ? application_.pythons : spec::SpecifierSet(),
-                          shortfall};
+                          shortfall, false,
+                          python_version_.empty() ? PythonPin::read(application_.folder, application_.folder)
+                                                  : PythonPin()};
     return new_venv(context, application_.environment, choose_python(context, needs, dry_run), dry_run);
 }
 

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "env/venv/venv_config.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/shim/record.h"
 
@@ -140,9 +141,16 @@ void UvShim::remove(const Context& context) const {
 
 std::optional<Path> find_uv_for(const Path& python) {
     const std::string name = fmt::format("uv{}", program_suffix());
-    for (const Path& candidate : {python.parent_path() / name, python.parent_path() / "Scripts" / name}) {
-        if (base::is_file(candidate)) {
-            return candidate;
+    std::vector<Path> folders{python.parent_path()};
+    // A venv that was filled by copying site-packages has no scripts.
+    if (auto config = env::VenvConfig::read(python.parent_path().parent_path())) {
+        folders.push_back(base::to_path(config->values["home"]));
+    }
+    for (const Path& folder : folders) {
+        for (const Path& candidate : {folder / name, folder / "Scripts" / name}) {
+            if (base::is_file(candidate)) {
+                return candidate;
+            }
         }
     }
     return base::find_program("uv");
