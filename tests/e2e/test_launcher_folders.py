@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 from comfyui import set_up, write_comfyui, write_node
-from fixtures.packaged_comfyui import Packager
 from harness import Venv, copy_python
 from shims import REAL_UV
 from start_commands import write_files
 
+from fixtures.packaged_comfyui import Packager
 from fixtures.replica import Wheel
 
 

@@ -4,6 +4,7 @@ import platform
 import sys
 
 import pytest
+from comfyui import write_comfyui
 from harness import SERIES, Venv
 from projects import project
 from start_commands import FORGE, PROGRAM, start_lines, started, write_files
@@ -85,4 +86,4 @@ def test_a_torch_that_was_chosen_for_the_cpu_stays_and_is_started_so(rwheel, ven
     rwheel("install", "torch", "--gpu", "cpu", "--python", "cm/venv")
     screens = [rwheel("setup", "--yes", "cm").out for _ in range(2)]
     assert all(screen.endswith("main.py --cpu\n") for screen in screens)
-    assert "`rwheel install --python cm/venv torch" in screens[0]
+    assert "rwheel install --python cm/venv torch" in screens[0]

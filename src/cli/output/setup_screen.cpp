@@ -35,7 +35,7 @@ std::string first_lines(const std::string& text, std::size_t most) {
 std::string for_environment(std::string remedy, const ops::Application& application, const base::Path& root) {
     const base::Path here = base::current_directory();
     for (const std::string_view command :
-         {"`rwheel install ", "`rwheel uninstall ", "`rwheel doctor ", "`rwheel why "}) {
+         {"rwheel install ", "rwheel uninstall ", "rwheel doctor ", "rwheel why "}) {
         if (!base::is_within(here, application.folder) && !base::contains(remedy, fmt::format("{}--python", command))) {
             remedy =
                 base::replace_all(remedy, command, fmt::format("{}--python {} ", command, typed_argument(here, root)));
