@@ -11,7 +11,7 @@ namespace {
 
 /// A library may be named for a toolkit's major version, and then holds the same files as its namesake for another.
 bool is_for_other_toolkit(const spec::PackageName& library, const gpu::Toolkit& toolkit) {
-    const std::string name = library.to_string();
+    const std::string& name = library.to_string();
     const std::string ending = name.substr(name.rfind('-') + 1);
     const auto own = gpu::Toolkit::parse(ending);
     return own && own->version && !toolkit.label.starts_with(ending);

@@ -34,8 +34,7 @@ std::string first_lines(const std::string& text, std::size_t most) {
 /// Away from the application's folder, a command would find another environment, or make one.
 std::string for_environment(std::string remedy, const ops::Application& application, const base::Path& root) {
     const base::Path here = base::current_directory();
-    for (const std::string_view command :
-         {"rwheel install ", "rwheel uninstall ", "rwheel doctor ", "rwheel why "}) {
+    for (const std::string_view command : {"rwheel install ", "rwheel uninstall ", "rwheel doctor ", "rwheel why "}) {
         if (!base::is_within(here, application.folder) && !base::contains(remedy, fmt::format("{}--python", command))) {
             remedy =
                 base::replace_all(remedy, command, fmt::format("{}--python {} ", command, typed_argument(here, root)));
