@@ -66,9 +66,9 @@ public:
     }
     /// For `--json` only: the text form of this result is messages.
     void print_if_json(const base::Json& result) const;
+    [[nodiscard]] bool reads_uv_settings() const;
 
 private:
-    [[nodiscard]] bool reads_uv_settings() const;
     /// As pip does.
     void do_without_unwritable_cache();
     void check_borrowed_settings() const;

@@ -89,7 +89,8 @@ int install_and_tell(Session& session, const env::Environment& environment, ops:
 }
 
 int carry_out(Session& session, Named named, bool exact) {
-    wants_uvs_json(session.settings());
+    // An unknown format should be found before anything changes.
+    static_cast<void>(wants_uvs_json(session.settings()));
     const base::Path default_venv = base::absolute_path(".venv");
     const bool had_venv = base::exists(default_venv);
     if (!had_venv && session.dialect() == Dialect::Native) {

@@ -167,8 +167,9 @@ private:
                                    has_consent_already());
             base::Json saved;
             // A saved `auto` would overrule what the user has chosen here.
-            if (const std::string chosen =
-                    environment ? backend::Memory::from_json(env::State::load(*environment).backend).gpu : "";
+            if (const std::string chosen = environment && !has_shim
+                                               ? backend::Memory::from_json(env::State::load(*environment).backend).gpu
+                                               : "";
                 !chosen.empty() && chosen != gpu::GpuSpec().to_string()) {
                 saved.set(flags::gpu.key, chosen);
             }

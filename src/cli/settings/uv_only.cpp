@@ -27,7 +27,7 @@ void check_uv_only_settings(const Session& session) {
     const Dialect tool = session.invocation().tool;
     const bool resolves =
         base::has(command.options(), &flags::no_build) && !(command.name == "run" && settings.is_on(flags::no_sync));
-    if (tool == Dialect::Pip || !resolves || (tool == Dialect::Native && settings.is_on(flags::isolated))) {
+    if (!resolves || !session.reads_uv_settings()) {
         return;
     }
     std::vector<std::string> origins;
