@@ -33,13 +33,15 @@ public:
         for (Edge& edge : edges_of(package.metadata, package.extras)) {
             const spec::Requirement& need = edge.dependency.requirement;
             const auto now = installed_.find(need.name);
-            if (now == installed_.end() || need.name == bystander.name || !need.specifier.contains(now->second)) {
+            const bool is_absent = now == installed_.end();
+            if (need.name == bystander.name || (!is_absent && !need.specifier.contains(now->second))) {
                 continue;
             }
             const ResolvedPackage* next = resolution_.find(need.name);
             if (next != nullptr && !need.specifier.contains(next->version())) {
                 bystander.clashes.push_back(edge);
-                may_go_back = may_go_back || next->version().without_local() <= now->second.without_local();
+                may_go_back =
+                    may_go_back || (!is_absent && next->version().without_local() <= now->second.without_local());
             }
             edge.dependency.constraint_only = true;
             bystander.needs.push_back(std::move(edge));
@@ -75,7 +77,8 @@ public:
             const ResolvedPackage* other = resolution_.find(need.name);
             if (now == installed_.end()) {
                 // In another release the extra may need more.
-                if (other == nullptr && next.version() != package.metadata.version) {
+                if (other == nullptr ? next.version() != package.metadata.version
+                                     : !need.specifier.contains(other->version())) {
                     bystander.clashes.push_back(edge);
                 }
                 continue;

@@ -11,7 +11,8 @@ namespace rwheel::resolver {
 struct Bystander {
     spec::PackageName name;
     spec::Version version;
-    /// Its requirements that are met now, as constraints. For extras, one requirement that asks for them.
+    /// Its requirements that are met now, or whose packages are absent, as constraints. For extras, one requirement
+    /// that asks for them.
     std::vector<Edge> needs;
     /// Those of its own, or of others on it, that the attempt did not meet.
     std::vector<Edge> clashes;

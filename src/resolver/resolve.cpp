@@ -185,20 +185,20 @@ Resolution spare_bystanders(const Context& context, Outcome outcome) {
     return std::move(outcome.resolution);
 }
 
-/// Bystanders are guarded only in what they have now. This is for a package that one of them had been lacking.
+/// A requirement that the installed version fails already has no guard.
 void warn_of_needs_left_unmet(Resolution& resolution, const Context& context) {
     const std::vector<InstalledPackage>& installed = context.problem.installed;
     for (const InstalledPackage& package : installed) {
         const spec::CoreMetadata& dependent = package.metadata;
         for (const spec::Requirement& need : dependent.requirements) {
             const ResolvedPackage* next = resolution.find(need.name);
-            const auto meets_it = [&](const InstalledPackage& it) {
-                return it.metadata.name == need.name && need.specifier.contains(it.metadata.version);
+            const auto fails_it = [&](const InstalledPackage& it) {
+                return it.metadata.name == need.name && !need.specifier.contains(it.metadata.version);
             };
             if (next != nullptr && next->artifact && !need.specifier.contains(next->version()) &&
                 resolution.find(dependent.name) == nullptr &&
                 need.marker.applies(context.target.markers(), package.extras) &&
-                std::ranges::none_of(installed, meets_it)) {
+                std::ranges::any_of(installed, fails_it)) {
                 resolution.warnings.push_back(fmt::format("{} {} requires {}{}, but {} will be {}", dependent.name,
                                                           dependent.version, need.name, need.specifier, need.name,
                                                           next->version()));

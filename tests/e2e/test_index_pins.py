@@ -264,3 +264,23 @@ def test_a_switch_does_not_take_a_strangers_for_what_the_venv_inherits(rwheel, p
 
 def test_a_password_without_a_scheme_is_not_shown(rwheel):
     assert "hunter2" not in rwheel("install", "acme", "-i", "me:hunter2@private.example/simple", code=2).err
+
+
+@pytest.mark.parametrize(("more", "by"), [([], "us"), (["--index-url", "https://pypi.org/simple"], "a stranger")])
+def test_an_upgrade_does_not_take_the_namesake_of_a_wheel_from_a_url(rwheel, private, more, by):
+    rwheel("install", acme("1.0", "us").write(rwheel.cwd))
+    rwheel("install", "-U", "acme", *more)
+    assert author(rwheel) == by
+
+
+def test_a_typed_index_replaces_another_file_of_the_same_version(rwheel, private):
+    rwheel("install", "acme==1.0")
+    rwheel("install", "acme==1.0", "--index-url", private.url)
+    assert author(rwheel) == "us"
+    assert rwheel.plan("acme==1.0", "--index-url", private.url).installs == {}
+
+
+def test_a_typed_mirror_replaces_nothing(rwheel, replica, pypi, private):
+    mirror = replica.index("https://mirror.example/simple").add(*pypi.files("acme"))
+    rwheel("install", "acme==1.0")
+    assert rwheel.plan("acme==1.0", "--index-url", mirror.url).installs == {}

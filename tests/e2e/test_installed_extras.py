@@ -59,3 +59,10 @@ def test_doctor_mends_a_limit_that_another_tool_has_broken(rwheel, pypi):
     assert "app 1.0 requires lib<2, but 2.0 is installed" in rwheel("doctor", code=1).out
     rwheel("doctor", "--fix")
     assert rwheel.venv.installed() == {"app": "1.0", "lib": "1.0"}
+
+
+@pytest.mark.parametrize("beside", [[], ["app"]], ids=["alone", "beside-app"])
+def test_what_was_removed_comes_back_within_the_limit(rwheel, beside):
+    rwheel("install", "app[x]")
+    rwheel("uninstall", "lib")
+    assert rwheel("install", "lib", *beside, "--json").installs == {"lib": "1.0"}

@@ -54,3 +54,10 @@ def test_a_hold_stands_and_is_told_under_quiet(rwheel, pip, node):
     rwheel("hold", "lib")
     assert "`rwheel unhold` releases it" in pip("install", "-q", "-U", "lib").err
     assert rwheel.venv.installed() == {"lib": "1.0"}
+
+
+def test_a_line_that_its_file_has_dropped_no_longer_stands(rwheel, pip, node):
+    pip("install", "-r", "requirements.txt", cwd=node)
+    rwheel.write("node/requirements.txt", "lib\n")
+    assert "warning" not in pip("install", "-U", "lib").err.lower()
+    assert rwheel.venv.installed() == {"lib": "2.0"}

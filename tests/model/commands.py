@@ -267,6 +267,8 @@ def pip_install(world, cwd, name, version):
     file = next(it for it in wheels if (it.name, it.version) == (name, version)).write(world.folder / "wheels")
     what = [file] if name in PRIVATE else [f"{name}=={version}", "--find-links", file.parent]
     assert world.workshop.pip("install", "--no-deps", "--no-warn-conflicts", *what) == 0
+    if world.loses_wheels:
+        file.unlink()
 
 
 @command(1, lambda pick: pick.installed() and [pick.installed()], then="doctor undo")

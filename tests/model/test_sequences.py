@@ -17,7 +17,7 @@ def workshop():
 
 # The later ones have each broken a law.
 @pytest.mark.parametrize(
-    "seed", [*range(60), 75, 89, 343, 385, 475, 498, 615, 1024, 1217, 1422, 1460, 1587, 1924, 1942]
+    "seed", [*range(60), 75, 89, 343, 385, 475, 498, 615, 1024, 1217, 1422, 1460, 1546, 1587, 1924, 1942]
 )
 def test_a_sequence_keeps_every_law(workshop, seed):
     outcome = run(workshop, seed)

@@ -77,6 +77,8 @@ class World:
         }
         self._write_application(random)
 
+        #: As in a packaged application, the wheel files that pip was given do not stay.
+        self.loses_wheels = Random(f"packaging {seed}").random() < 0.3
         self.ledger = Ledger([self.root / folder for folder in FOLDERS])
         #: A text in each file that the user has made or changed, and that file's first path.
         self.marks = {}

@@ -7,6 +7,7 @@
 #include "base/text/url_text.h"
 #include "ops/install/choice_record.h"
 #include "ops/install/known_code.h"
+#include "resolver/lookup.h"
 #include "spec/filename.h"
 
 #include <algorithm>
@@ -28,6 +29,11 @@ public:
         for (const spec::UserRequirement& line : request.wanted.requirements) {
             if (line.name) {
                 named_.insert(*line.name);
+                const env::Distribution* it = installed.find(*line.name);
+                if (it != nullptr &&
+                    (request.reinstall.contains(it->name()) || !line.specifier.contains(it->version()))) {
+                    unwanted_.insert(it->name());
+                }
             }
         }
         for (const auto& [name, location] : request.own_indexes) {
@@ -55,6 +61,29 @@ public:
         pin->home_is_last = false;
         pin->trusted = named_.contains(name) ? typed_ : std::vector<index::Location>();
         return pin;
+    }
+
+    /// Whether the index that is typed with it has another file than rwheel installed for that version, and not this
+    /// one.
+    [[nodiscard]] bool is_namesake(const spec::PackageName& name) const {
+        const env::Distribution* it = installed_.find(name);
+        const ChoiceRecord choice = it != nullptr ? choice_of(*it, state_) : ChoiceRecord();
+        const auto is_its_index = [&](const index::Location& each) {
+            return base::redacted(each.url()) == choice.index;
+        };
+        if (typed_.empty() || !spec::is_wheel_name(base::url_filename(choice.url)) ||
+            it->installer() != env::installer_name || state_.holds.contains(name) ||
+            is_placed_by_catalogue(context_.catalogue(), name) || std::ranges::any_of(typed_, is_its_index)) {
+            return false;
+        }
+        const spec::FileHash own{"sha256", state_.provenance_of(name, it->version())->sha256};
+        const auto is_rival = [&](const index::File* file) {
+            return file->filename == base::url_filename(choice.url) && spec::find_sha256(file->hashes) &&
+                   !base::has(file->hashes, own);
+        };
+        const resolver::Lookup typed = resolver::look_up(name, {{.locations = typed_}}, context_.client());
+        return std::ranges::any_of(typed.releases,
+                                   [&](const auto& each) { return std::ranges::any_of(each.files(), is_rival); });
     }
 
 private:
@@ -85,10 +114,11 @@ private:
         if (is_placed_by_catalogue(context_.catalogue(), name)) {
             return std::nullopt;
         }
-        // A wheel's URL has no other versions, so to name its package is to ask the indexes. To need it is not.
-        if (present != nullptr && !is_doubted && !named_.contains(name) && present->direct_url &&
+        // A wheel's URL has no other versions, so to rule out that file is to ask the indexes. To upgrade it is not.
+        if (present != nullptr && !is_doubted && !unwanted_.contains(name) && present->direct_url &&
             present->direct_url->is_wheel()) {
-            return resolver::IndexPin{.has_its_code = proof_of_project(context_, *present)};
+            return resolver::IndexPin{.trusted = named_.contains(name) ? typed_ : std::vector<index::Location>(),
+                                      .has_its_code = proof_of_project(context_, *present)};
         }
         if (known == state_.packages.end() && !is_doubted) {
             return std::nullopt;
@@ -162,6 +192,8 @@ private:
     index::Location main_;
     std::vector<index::Location> typed_;
     env::Names named_;
+    /// Those of them whose installed copy the request rules out.
+    env::Names unwanted_;
     env::Names placed_;
     /// Each with whether its proof comes first.
     std::map<spec::PackageName, bool> doubted_;
@@ -188,9 +220,11 @@ bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::Package
 
 Request with_index_pins(const Context& context, Request request, const env::Installed& installed,
                         const env::State& state) {
-    request.index_pin = IndexPins(context, request, installed, state);
+    const IndexPins pins(context, request, installed, state);
+    request.index_pin = pins;
     for (spec::UserRequirement& line : request.wanted.requirements) {
-        if (line.name && has_other_file(line, installed, state)) {
+        if (line.name && (has_other_file(line, installed, state) ||
+                          (line.origin.file.empty() && !line.source && pins.is_namesake(*line.name)))) {
             request.reinstall.names.insert(*line.name);
         }
         const auto pinned = line.name && !line.source ? line.specifier.pinned_version() : std::nullopt;

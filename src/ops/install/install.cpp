@@ -57,6 +57,7 @@ Changes carry_out(Installation installation, const NoOpCache* no_op = nullptr) {
     // All that there is to save is who has asked.
     if (const auto denial = base::try_on_disk([&] { changes = trial->commit(verdict); })) {
         require_nothing_to_save(installation.place, *denial);
+        context.reporter().note("the request is met, but will not be remembered: " + denial->message());
     } else {
         no_op->keep(trial->solution(), changes);
     }

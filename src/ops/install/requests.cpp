@@ -35,6 +35,20 @@ private:
     std::map<std::string, std::string> known_;
 };
 
+/// The lines of a requirements file as they are now, without those that it includes. Nothing for any other owner.
+std::optional<std::vector<spec::UserRequirement>> lines_of(const std::string& owner) {
+    const base::Path file = base::to_path(owner);
+    std::string text;
+    if (file.extension() != ".txt" || !base::is_file(file) ||
+        base::try_on_disk([&] { text = base::read_file(file); })) {
+        return std::nullopt;
+    }
+    const auto now =
+        spec::RequirementsFile::read(owner, {[&](const std::string& it) { return it == owner ? text : ""; },
+                                             base::variable, [](const base::Path&) { return true; }});
+    return now ? std::optional(now->requirements) : std::nullopt;
+}
+
 } // namespace
 
 std::string owner_of(const Request& request) {
@@ -114,6 +128,7 @@ env::Requests not_replaced(env::Requests requests, const Request& request) {
 std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests) {
     std::vector<resolver::EarlierRequest> limits;
     std::map<std::string, bool> is_there;
+    std::map<std::string, decltype(lines_of(""))> lines;
     for (const auto& [name, asked] : requests) {
         for (const env::UserRequest& it : asked) {
             const auto requirement = spec::Requirement::parse(it.requirement);
@@ -122,8 +137,12 @@ std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests
             }
             if (!is_there.contains(it.owner)) {
                 is_there[it.owner] = it.owner.empty() || is_remote(it.owner) || base::exists(base::to_path(it.owner));
+                lines[it.owner] = lines_of(it.owner);
             }
-            if (is_there[it.owner]) {
+            const auto says_so = [&](const spec::UserRequirement& line) {
+                return line.name == name && line.specifier == requirement->specifier;
+            };
+            if (is_there[it.owner] && (!lines[it.owner] || std::ranges::any_of(*lines[it.owner], says_so))) {
                 limits.push_back({{.name = name, .specifier = requirement->specifier},
                                   it.source(),
                                   it.origin == spec::Origin().to_string()});

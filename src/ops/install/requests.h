@@ -15,7 +15,7 @@ std::vector<base::Path> folders_of_owners(const env::Requests& requests);
 
 /// Without those that `request` takes the place of.
 env::Requests not_replaced(env::Requests requests, const Request& request);
-/// Those that limit a version, unless their owner is gone.
+/// Those that limit a version, unless their owner is gone, or is a file that no longer has the line.
 std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests);
 /// `earlier`, without those that the solution does not meet, and with its own.
 env::Requests requests_after(env::Requests earlier, const Request& request, const Solution& solution);
