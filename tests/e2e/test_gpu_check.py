@@ -189,6 +189,25 @@ def test_without_a_check_the_systems_order_counts(rwheel, desktop, how):
     assert rwheel.python(PROGRAM) == "gfx1200 1"
 
 
+@pytest.mark.parametrize("name", ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"])
+def test_doctor_blames_a_variable_that_hides_the_card_and_changes_nothing(rwheel, masked, name):
+    before = rwheel.venv.installed()
+    told = rwheel("doctor", "--fix", env={name: "0"}, code=1).out
+    assert f"unset {name}" in told and "can mend" not in told
+    assert rwheel.venv.installed() == before and rwheel.python(PROGRAM) == "gfx1200 1"
+    rwheel("doctor")
+
+
+def test_the_mask_outlasts_an_install_under_the_users_variable(rwheel, masked):
+    rwheel("install", "torch", "--gpu", "auto", env={"HIP_VISIBLE_DEVICES": "0"})
+    assert rwheel.python(PROGRAM) == "gfx1200 1"
+
+
+def test_doctor_names_the_card_that_a_build_for_the_small_gpu_misses(rwheel, desktop):
+    rwheel("install", "torch", "--gpu", "gfx1036")
+    assert "programs get gfx1036, and not gfx1200" in rwheel("doctor", code=1).out
+
+
 def test_doctor_adds_the_mask_when_the_integrated_gpu_appears(rwheel, desktop):
     rwheel("install", "torch", env={"REPLICA_GPUS": "gfx1200"})
     assert "HIP_VISIBLE_DEVICES=1" in problems(rwheel)["gpu-mask"]["text"]

@@ -35,6 +35,12 @@ std::string some_files(const std::vector<std::string>& paths) {
                        paths.front());
 }
 
+bool is_hidden_by_user(const gpu::Mask& mask, const gpu::Machine& machine) {
+    return std::ranges::any_of(machine.devices, [&](const gpu::Device& it) {
+        return base::has(mask.rivals, it.hidden_by) && base::has(mask.targets, it.effective_target());
+    });
+}
+
 class Doctor {
 public:
     Doctor(const Context& context, const env::Environment& environment, const Request& settings)
@@ -47,8 +53,13 @@ public:
         const spec::Target target = result_.cure.target_from(environment_.interpreter.target);
         const gpu::Machine& machine =
             installed_.find(env::torch_name()) ? context_.machine() : context_.machine_at_a_glance();
+        Request request = result_.cure;
+        // A variable in this one shell is no reason to fit torch to the GPU that the environment hides.
+        if (request.gpu.empty() && state_.mask && is_hidden_by_user(*state_.mask, machine)) {
+            request.gpu = base::join(state_.mask->targets, ",");
+        }
         backend::TorchSetReport report =
-            examine_torch_set(context_.catalogue(), result_.cure, {target, installed_, state_}, machine);
+            examine_torch_set(context_.catalogue(), request, {target, installed_, state_}, machine);
         bridge_ = report.bridge;
         unpinned_ = report.unpinned;
         stranded_ = report.stranded;

@@ -52,12 +52,16 @@ private:
                std::ranges::any_of(faults_, [&](const gpu::Fault& it) { return is_own(it) && is_telling(it); });
     }
 
+    /// Of the GPUs that torch is for or sees, those that programs should get.
+    [[nodiscard]] std::vector<std::string> best_targets() const {
+        std::vector<std::string> all = build_.targets;
+        base::add_each_once(all, verdict_.gpus);
+        return gpu::preferred_targets(catalogue_, std::move(all));
+    }
+
     /// Whether torch computes, but on a small GPU beside the card.
     [[nodiscard]] bool uses_small_gpu() const {
-        std::vector<std::string> all = build_.targets;
-        all.insert(all.end(), verdict_.gpus.begin(), verdict_.gpus.end());
-        return verdict_.gpu_passed && !verdict_.gpus.empty() &&
-               !base::has(gpu::preferred_targets(catalogue_, all), verdict_.gpus.front());
+        return verdict_.gpu_passed && !verdict_.gpus.empty() && !base::has(best_targets(), verdict_.gpus.front());
     }
 
     void check_mask() {
@@ -118,8 +122,7 @@ private:
         }
         if (uses_small_gpu()) {
             note("gpu", Severity::Manual,
-                 fmt::format("programs get {}, and not {}", verdict_.gpus.front(),
-                             base::join(gpu::preferred_targets(catalogue_, build_.targets), ", ")),
+                 fmt::format("programs get {}, and not {}", verdict_.gpus.front(), base::join(best_targets(), ", ")),
                  std::ranges::count(faults_, "leftover-mask", &gpu::Fault::kind) > 0 ? "" : unknown);
         }
     }

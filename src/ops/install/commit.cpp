@@ -1,5 +1,6 @@
 #include "ops/install/commit.h"
 
+#include "backend/decide/installed_torch.h"
 #include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
@@ -69,14 +70,37 @@ void remember(const env::Verdict& verdict, env::State& state) {
     }
 }
 
+/// Whether the torch that is now in place can use the cards that the mask is for.
+bool serves_masked_cards(const LockedEnvironment& place, const env::State& state, gpu::Runtime runtime) {
+    const gpu::Catalogue& catalogue = place.context.catalogue();
+    const spec::Target& target = place.environment.interpreter.target;
+    const env::Installed installed = env::Installed::scan(place.environment);
+    const auto torch = backend::InstalledTorch::read(catalogue, {target, installed, state});
+    gpu::Hardware hardware = gpu::hardware_of(catalogue, place.context.machine_at_a_glance());
+    hardware.runtime = runtime;
+    hardware.targets = state.mask->targets;
+    return std::ranges::all_of(hardware.targets,
+                               [&](const std::string& it) {
+                                   return gpu::runtime_of_target(catalogue, it) == runtime &&
+                                          (torch.device_targets.empty() || base::has(torch.device_targets, it));
+                               }) &&
+           !torch.check(catalogue, hardware, target.platform().os);
+}
+
 /// The checks have the first word and the system's order the next. Failing both, the earlier mask is tried anew when
 /// torch next loads. Returns whether the mask is known to suit the hardware.
-bool choose_mask(const Context& context, const env::ChangeFacts& facts, const env::Verdict& verdict,
+bool choose_mask(const LockedEnvironment& place, const env::ChangeFacts& facts, const env::Verdict& verdict,
                  env::State& state) {
+    const Context& context = place.context;
     const gpu::Situation& build = facts.gpu.build;
     if (verdict.found_mask || build.runtime == gpu::Runtime::Cpu) {
         state.mask = verdict.mask;
         return true;
+    }
+    // What the user's variable leaves of the machine says nothing of the programs that start without it.
+    if (state.mask && gpu::user_has_mask(context.catalogue(), context.machine_at_a_glance(), build.runtime) &&
+        serves_masked_cards(place, state, build.runtime)) {
+        return false;
     }
     const std::vector<std::string> targets = gpu::preferred_targets(context.catalogue(), build.targets);
     if (auto mask = mask_by_system_order(context.catalogue(), context.machine_at_a_glance(), build.runtime, targets)) {
@@ -190,7 +214,7 @@ void AppliedChange::commit(const env::Verdict& verdict) {
     env::State& state = change_.state;
     state.mask_is_off = !place_.options.gpu_mask.value_or(!state.mask_is_off);
     const bool mask_is_fresh =
-        change_.facts.shapes_torch ? choose_mask(place_.context, change_.facts, verdict, state) : change_.mask_is_fresh;
+        change_.facts.shapes_torch ? choose_mask(place_, change_.facts, verdict, state) : change_.mask_is_fresh;
     if (change_.facts.shapes_torch || state.mask != place_.state.mask) {
         tell_mask(place_.environment, state, reporter);
     }
