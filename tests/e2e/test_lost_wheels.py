@@ -1,6 +1,7 @@
 """A wheel file that is gone is found again on an index, but only on one that has the very same."""
 
 import json
+import os
 
 import pytest
 from harness import SERIES
@@ -85,3 +86,19 @@ def test_an_unmet_requirement_is_no_reason_to_take_a_strangers(rwheel, pypi):
     file.unlink()
     rwheel(*FIX, code=1)
     assert rwheel.python("import acme; print(acme.by)") == "us"
+
+
+def test_what_an_undo_puts_back_is_not_blamed_on_pip(rwheel, pypi):
+    pypi.add(acme("1.0", "by = 'us'"))
+    install_and_lose(rwheel, acme("1.0", "by = 'us'"))
+    for path in rwheel.venv.site.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+    rwheel(*FIX)
+    file = rwheel.venv.path / ".rwheel" / "state.json"
+    state = json.loads(file.read_text())
+    state["history"][0]["time"] -= 60
+    file.write_text(json.dumps(state))
+    rwheel("undo")
+    assert "pip installed" not in rwheel("doctor", code=1).out
+    rwheel.pip_install(pypi, "acme==1.0")
+    assert "pip installed acme 1.0" in rwheel("doctor").out
