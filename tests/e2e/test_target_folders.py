@@ -39,7 +39,14 @@ def test_they_outlast_another_version_and_its_removal(rwheel, target, pip):
     assert {name: (target / name).read_text() for name in OWN} == OWN
 
 
-def test_the_flags_in_the_warning_replace_them(rwheel, target, pip):
-    assert "`--upgrade --force-reinstall`" in pip("install", "--target", target, "lib").err
-    pip("install", "--target", target, "lib", "--upgrade", "--force-reinstall")
+def test_the_flag_in_the_warning_replaces_them(rwheel, target, pip):
+    assert "`--upgrade`" in pip("install", "--target", target, "lib").err
+    pip("install", "--target", target, "lib", "--upgrade")
     assert modules(target).items() >= FILES.items()
+
+
+def test_uvs_uninstall_leaves_nothing_of_rwheels(rwheel, target, pip):
+    uv = (rwheel.venv.python, "-m", "uv", "pip")
+    rwheel.run(*uv, "install", "--target", "new", "lib")
+    rwheel.run(*uv, "uninstall", "--target", "new", "lib")
+    assert [path.name for path in (rwheel.cwd / "new").rglob("*") if path.name != "bin"] == []

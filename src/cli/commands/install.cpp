@@ -57,30 +57,39 @@ void write_report(const Session& session, const Value& file, const env::Environm
     }
 }
 
-int install_and_tell(Session& session, const env::Environment& environment, ops::Request request,
-                     ops::ChangeOptions options) {
-    const auto report = session.settings().find(flags::install_report);
-    options.lists_kept = session.dialect() == Dialect::Pip;
-    options.keeps_users_modules = session.dialect() == Dialect::Pip &&
-                                  environment.kind == env::Environment::Kind::Target && !request.upgrade_requested;
-    options.wants_report = report.has_value();
-    // What pip and uv fill is often zipped or copied into an image, so nothing of rwheel's may stay there.
-    const bool leaves_no_history = session.dialect() != Dialect::Native && environment.is_detached() &&
-                                   !options.dry_run && !base::exists(env::State::file_of(environment));
+/// What pip and uv fill is often zipped or copied into an image, so nothing of rwheel's may stay there.
+ops::Changes leaving_no_history(Session& session, const env::Environment& environment,
+                                const ops::ChangeOptions& options, const std::function<ops::Changes()>& change) {
+    if (session.dialect() == Dialect::Native || !environment.is_detached() || options.dry_run ||
+        base::exists(env::State::file_of(environment))) {
+        return change();
+    }
     const bool makes_uv_lock = !base::entry_info(environment.root() / env::EnvironmentLock::uv_lock_name);
     const auto clear_up = [&] {
-        if (leaves_no_history) {
-            base::try_on_disk([&] { ops::forget_history(session.context(), environment, makes_uv_lock); });
-        }
+        base::try_on_disk([&] { ops::forget_history(session.context(), environment, makes_uv_lock); });
     };
-    ops::Changes changes;
     try {
-        changes = install_leniently(session, environment, std::move(request), options);
+        ops::Changes changes = change();
+        clear_up();
+        return changes;
     } catch (const base::Error&) {
         clear_up();
         throw;
     }
-    clear_up();
+}
+
+int install_and_tell(Session& session, const env::Environment& environment, ops::Request request,
+                     ops::ChangeOptions options) {
+    const auto report = session.settings().find(flags::install_report);
+    options.lists_kept = session.dialect() == Dialect::Pip;
+    const bool is_pips_target = session.dialect() == Dialect::Pip && environment.kind == env::Environment::Kind::Target;
+    options.keeps_users_modules = is_pips_target && !request.upgrade_requested;
+    options.wants_report = report.has_value();
+    // In pip, this replaces all that the request needs, even where the same version is there.
+    request.reinstall.all = request.reinstall.all || (is_pips_target && request.upgrade_requested);
+    const ops::Changes changes = leaving_no_history(session, environment, options, [&] {
+        return install_leniently(session, environment, std::move(request), options);
+    });
     if (report) {
         write_report(session, *report, environment, changes);
     }
@@ -166,8 +175,9 @@ int uninstall_command(Session& session) {
     if (names.empty() && named.inputs.files.empty()) {
         throw base::bad_input("no package was named", "give names, as `rwheel list` shows them");
     }
-    conclude(session, environment,
-             ops::uninstall(session.context(), environment, names, change_options(session.settings())));
+    const ops::ChangeOptions options = change_options(session.settings());
+    const auto uninstall = [&] { return ops::uninstall(session.context(), environment, names, options); };
+    conclude(session, environment, leaving_no_history(session, environment, options, uninstall));
     return 0;
 }
 

@@ -42,7 +42,7 @@ void spare_users_modules(const LockedEnvironment& place, env::Change& change) {
                 known->second = true;
                 place.context.reporter().warning(
                     fmt::format("`{}` is there already, and is no package's, so {} is installed without its own; "
-                                "`--upgrade --force-reinstall` replaces it",
+                                "`--upgrade` replaces it",
                                 base::to_text(path), payload.owner));
             }
             return known->second;
