@@ -177,7 +177,7 @@ ops::Context Session::context() {
     if (context_) {
         return *context_;
     }
-    ops::ContextOptions options = context_options(settings_);
+    ops::ContextOptions options = context_options(settings_, invocation_.tool);
     options.command_line = command_line_of(invocation_, settings_);
     options.network.cache_directory = cache_directory();
     options.network.keyrings = keyrings_of(settings_, invocation_);
@@ -299,7 +299,7 @@ std::optional<env::Environment> Session::open_environment_if_any() {
 }
 
 base::Error Session::with_origins(const base::Error& error) const {
-    return cli::with_origins(error, settings_, indexes_);
+    return cli::with_origins(error, settings_, invocation_.tool, indexes_);
 }
 
 void Session::finish() {

@@ -50,3 +50,12 @@ def test_the_folders_of_ssl_cert_dir_add_to_what_is_trusted(rwheel, install):
     rwheel(*install, "--refresh", env={"SSL_CERT_DIR": rwheel.cwd, "SSL_CERT_FILE": right})
     rwheel(*install, "--refresh", env={"SSL_CERT_DIR": rwheel.cwd}, code=2)
     rwheel(*install, "--refresh", "--cert", wrong, env={"SSL_CERT_DIR": own}, code=2)
+
+
+@pytest.mark.parametrize("name", ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+def test_the_uv_shim_ignores_the_variables_that_uv_does(rwheel, install, pip, name):
+    uv = (rwheel.venv.python, "-m", "uv", "pip", *install)
+    env = {name: rwheel.folder / "authority.pem"}
+    assert name not in rwheel.run(*uv, env=env, code=2).err
+    pip(*install, env=env)
+    rwheel.run(*uv, "--refresh", env={"SSL_CERT_FILE": env[name]})

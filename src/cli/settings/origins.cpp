@@ -35,7 +35,7 @@ std::vector<Value> from_variables(std::string_view names) {
 
 } // namespace
 
-base::Error with_origins(base::Error error, const Settings& settings, std::vector<Value> indexes) {
+base::Error with_origins(base::Error error, const Settings& settings, Dialect tool, std::vector<Value> indexes) {
     const std::string message = error.message();
     const bool is_network = error.kind() == base::ErrorKind::Network;
     const auto tell = [&](std::string_view subject, const Value& value) {
@@ -83,7 +83,7 @@ base::Error with_origins(base::Error error, const Settings& settings, std::vecto
     }
     tell_option("the proxy", flags::proxy, "https_proxy HTTPS_PROXY http_proxy all_proxy ALL_PROXY");
     if (base::contains(error.hint(), "certificate")) {
-        tell_option("the file of trusted certificates", flags::cert, certificate_variables);
+        tell_option("the file of trusted certificates", flags::cert, certificate_variables(tool));
         tell_option("the client's certificate", flags::client_cert);
     }
     return error;

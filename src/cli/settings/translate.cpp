@@ -38,7 +38,7 @@ std::vector<index::Mirror> mirrors_of(const Settings& settings) {
     return mirrors;
 }
 
-index::Options network_options(const Settings& settings) {
+index::Options network_options(const Settings& settings, Dialect tool) {
     index::Options options{.offline = settings.is_on(flags::offline),
                            .refresh = settings.is_on(flags::refresh) || settings.find(flags::refresh_package),
                            .mirrors = mirrors_of(settings),
@@ -52,7 +52,7 @@ index::Options network_options(const Settings& settings) {
             options.ca_folders.push_back(base::absolute_path(base::to_path(folder)));
         }
     }
-    for (const std::string_view name : base::split_words(certificate_variables)) {
+    for (const std::string_view name : base::split_words(certificate_variables(tool))) {
         // Activated conda environments and removed tools leave these behind, naming files that are gone.
         if (const base::Path file = base::to_path(base::variable(name).value_or(""));
             !options.ca_file && base::exists(file)) {
@@ -113,8 +113,8 @@ ConsoleOptions console_options(const Settings& settings) {
     return options;
 }
 
-ops::ContextOptions context_options(const Settings& settings) {
-    ops::ContextOptions options{.network = network_options(settings)};
+ops::ContextOptions context_options(const Settings& settings, Dialect tool) {
+    ops::ContextOptions options{.network = network_options(settings, tool)};
     if (const std::string sysroot = base::variable("RWHEEL_SYSROOT").value_or(""); !sysroot.empty()) {
         options.detect.sysroot = base::absolute_path(base::to_path(sysroot));
     }

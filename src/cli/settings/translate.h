@@ -12,11 +12,13 @@
 namespace rwheel::cli {
 
 /// The first of these that names a file serves in place of `--cert`.
-inline constexpr std::string_view certificate_variables = "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE";
+constexpr std::string_view certificate_variables(Dialect tool) {
+    return tool == Dialect::Uv ? "SSL_CERT_FILE" : "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE";
+}
 
 ConsoleOptions console_options(const Settings& settings);
 /// All but the cache folder and the command line.
-ops::ContextOptions context_options(const Settings& settings);
+ops::ContextOptions context_options(const Settings& settings, Dialect tool);
 ops::ChangeOptions change_options(const Settings& settings);
 
 std::set<spec::PackageName> names_of(const Settings& settings, const Option& option);
