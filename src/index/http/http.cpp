@@ -17,6 +17,8 @@
 namespace rwheel::index {
 namespace {
 
+constexpr std::array passing_statuses{408, 429, 500, 502, 503, 504, 520, 522, 524};
+
 base::Error fetch_error(std::string_view url, std::string_view reason, std::string hint) {
     return base::network_error(
         base::printable(base::without_credentials(fmt::format("cannot fetch {}: {}", url, reason))), std::move(hint));
@@ -128,7 +130,7 @@ Response Http::try_once(const Request& request) {
         if (response.status == 401 && credentials_.turn_to_keyring(options_.keyrings, requested, login)) {
             response = exchange(request, address, credentials_.find(requested));
         }
-        if (base::has(std::array{408, 429, 500, 502, 503, 504, 520, 522, 524}, response.status)) {
+        if (base::has(passing_statuses, response.status)) {
             throw TransientError(status_error(request.url, response.status));
         }
         if (!base::has(std::array{301, 302, 303, 307, 308}, response.status)) {
@@ -154,9 +156,8 @@ Response Http::exchange(const Request& request, const Address& address, const st
     }
     auto& host = gate(address.requested);
     if (!host.refuses_ranges) {
-        Response response = transfer(request, address, login);
-        if (!base::has(std::array{400, 403, 405, 406, 412, 501}, response.status)) {
-            return response;
+        if (auto response = transfer_range(request, address, login)) {
+            return std::move(*response);
         }
     }
     Request whole = request;
@@ -166,6 +167,36 @@ Response Http::exchange(const Request& request, const Address& address, const st
         host.refuses_ranges = true;
     }
     return response;
+}
+
+std::optional<Response> Http::transfer_range(const Request& request, const Address& address,
+                                             const std::optional<Login>& login) {
+    // A failure that passes must not cost a download its parallel ranges, or what it has to resume from.
+    const auto was_last_try = [&] {
+        const std::scoped_lock guard(mutex_);
+        return ++range_failures_[request.url + base::join(request.headers, "\n")] > options_.retries;
+    };
+    bool has_body = false;
+    Request watched = request;
+    if (request.on_body) {
+        watched.on_body = [&](std::string_view bytes) {
+            has_body = true;
+            request.on_body(bytes);
+        };
+    }
+    try {
+        Response response = transfer(watched, address, login);
+        const int status = response.status;
+        const bool is_refused = base::has(passing_statuses, status)
+                                    ? status >= 500 && was_last_try()
+                                    : status >= 500 || base::has(std::array{400, 403, 404, 405, 406, 412}, status);
+        return is_refused ? std::nullopt : std::optional(std::move(response));
+    } catch (const TransientError&) {
+        if (has_body || !was_last_try()) {
+            throw;
+        }
+        return std::nullopt;
+    }
 }
 
 std::string_view Http::folder_authorities() {

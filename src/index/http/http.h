@@ -37,6 +37,9 @@ public:
 private:
     /// Asks for the whole file if the server turns down a request for a part.
     Response exchange(const Request& request, const Address& address, const std::optional<Login>& login);
+    /// Nothing if the server turns it down, or has failed at it on every try that is allowed.
+    std::optional<Response> transfer_range(const Request& request, const Address& address,
+                                           const std::optional<Login>& login);
     Response transfer(const Request& request, const Address& address, const std::optional<Login>& login);
     /// Read when a server first needs them.
     std::string_view folder_authorities();
@@ -49,6 +52,8 @@ private:
     Credentials credentials_;
     std::mutex mutex_;
     std::map<std::string, HostGate> gates_;
+    /// How often each request for a range has failed.
+    std::map<std::string, unsigned> range_failures_;
     std::optional<std::string> folder_authorities_;
     std::array<std::unique_ptr<TransferLoop>, 2> loops_;
 };
