@@ -323,6 +323,22 @@ def test_without_a_lock_retargeting_does_the_same(cuda_app, rwheel):
     assert [it["name"] for it in result.json["retargeted"]] == ["onnxruntime-gpu"]
 
 
+@pytest.mark.parametrize("lock", ["fresh", "stale", "none"])
+def test_retargeting_leaves_out_cuda_13s_libraries(app, rwheel, vendors, lock):
+    names = ["nvidia-cublas", "nvidia-nvjitlink", "nvidia-nvtx", "nvidia-npp", "nvidia-nvshmem-cu13", "cuda-bindings"]
+    vendors.pypi.add(*(Wheel(name, "13.0", tag="py3-none-manylinux_2_17_x86_64") for name in names))
+    vendors.pypi.add(Wheel("nvidia-ml-py"))
+    head = f'[project]\nname = "app"\nversion = "1"\nrequires-python = "=={SERIES}.*"\n'
+    text = f"{head}dependencies = {json.dumps(['torch==2.13.0', 'nvidia-ml-py', *names])}\n"
+    text += "[tool.uv]\nenvironments = [\"sys_platform == 'linux' and platform_machine == 'x86_64'\"]\n"
+    if lock != "none":
+        lock_with_uv(app, vendors, text)
+    rwheel.write("pyproject.toml", text.replace('version = "1"', 'version = "2"') if lock == "stale" else text)
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    rwheel("sync", "--retarget")
+    assert [name for name in app.venv.installed() if name.startswith(("nvidia", "cuda"))] == ["nvidia-ml-py"]
+
+
 def test_retargeting_leaves_a_python_that_has_no_torch_for_the_card(rwheel, vendors):
     rwheel.use_machine("rx-9070-xt")
     rwheel.write("pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["torch"]')
