@@ -89,7 +89,7 @@ def test_a_project_that_uv_has_synced_runs(rwheel, sealed, is_package):
     rwheel("shim", "install", "--uv", uv)
     for program in (BINARY, uv):
         result = sealed([rwheel.cwd], program, "run", "python", "-c", "import a; print(a.__version__)")
-        assert result.out == "2.0\n"
+        assert result.out == "2.0\n" and "warning" not in result.err
         sealed([rwheel.cwd], program, "sync", "--locked")
     app.write(["a", "b"])
     assert "Read-only" in sealed([rwheel.cwd], BINARY, "run", "python", "-V", code=2).err

@@ -1,6 +1,7 @@
 #include "ops/shim/uv_shim.h"
 
 #include "base/fs/file_lock.h"
+#include "base/fs/temp_directory.h"
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
@@ -113,6 +114,10 @@ UvShim UvShim::install(const Context& context, const Path& path, const base::Jso
 
 void UvShim::adopt(const env::Environment& environment, base::Reporter& reporter) const {
     if (environment.kind != env::Environment::Kind::Venv || pip_shim_settings(environment)) {
+        return;
+    }
+    // The real pip can do no harm where nothing can be written.
+    if (base::try_on_disk([&] { const base::TempDirectory probe(environment.root(), ".rwheel-"); })) {
         return;
     }
     try {
