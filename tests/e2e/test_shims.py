@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from harness import Venv
+from harness import Venv, copy_python
 from shims import REAL_UV, launcher_uv, publish_tools
 
 from fixtures.replica import Wheel
@@ -135,6 +135,14 @@ def test_uv_shim_answers_as_uv_and_is_removed_without_trace(rwheel):
     rwheel("shim", "remove", "--uv", uv)
     assert [path.name for path in uv.parent.iterdir()] == ["uv"] and filecmp.cmp(uv, REAL_UV)
     assert rwheel.venv.snapshot() == before
+
+
+def test_a_venv_without_a_uv_finds_the_base_pythons(rwheel):
+    python = copy_python(rwheel.folder / "base", "python3")
+    rwheel.write(python.with_name("uv"), '#!/bin/sh\necho "the base uv ran $*"\n').chmod(0o755)
+    rwheel.run(python, "-m", "venv", "--without-pip", "env")
+    rwheel("shim", "install", "--python", "env")
+    assert rwheel.run("env/bin/python", "-m", "uv", "tool", "dir").out == "the base uv ran tool dir\n"
 
 
 def test_a_retry_with_pip_is_refused_too(rwheel):
