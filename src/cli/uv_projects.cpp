@@ -5,7 +5,9 @@
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/secrets.h"
 #include "base/text/text.h"
+#include "base/text/url_text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/uv_settings.h"
 #include "ops/project/sync.h"
@@ -13,6 +15,79 @@
 #include <algorithm>
 
 namespace rwheel::cli {
+namespace {
+
+/// Those of `uv sync` that `uv lock` has too.
+constexpr std::string_view flags_of_uv_lock =
+    "--index --default-index --index-url --extra-index-url --find-links --no-index --index-strategy --keyring-provider "
+    "--upgrade --no-upgrade --upgrade-package --resolution --pre --prerelease --prerelease-package --fork-strategy "
+    "--exclude-newer --exclude-newer-package --no-sources --no-sources-package --config-setting --config-settings "
+    "--config-settings-package --no-build-isolation --build-isolation --no-build-isolation-package --no-build "
+    "--no-build-package --no-binary --no-binary-package --require-build-hashes --no-require-build-hashes --no-cache "
+    "--no-cache-dir --cache-dir --refresh --refresh-package --native-tls --no-native-tls --system-certs "
+    "--no-system-certs --tls-ca-store --offline --no-offline --allow-insecure-host --trusted-host --project "
+    "--config-file --no-config --preview --no-preview --preview-features";
+
+/// The origin of a setting of rwheel's own that says where packages come from. Without it, uv might take a private name
+/// from PyPI.
+std::string source_unknown_to_uv(const Settings& settings) {
+    std::vector<std::string> indexes;
+    if (!settings.find(flags::index_url)) {
+        indexes.emplace_back("https://pypi.org/simple/");
+    }
+    for (const Option* option :
+         std::initializer_list<const Option*>{&flags::index_url, &flags::index, &flags::extra_index_url,
+                                              &flags::find_links, &flags::named_indexes, &flags::no_index}) {
+        for (const Value& value : settings.all(*option)) {
+            if (value.rank != Rank::Flag && value.rank != Rank::Uv) {
+                return value.origin;
+            }
+            indexes.push_back(base::without_credentials(value.text) + "/");
+        }
+    }
+    for (const Value& mirror : settings.all(flags::mirror)) {
+        const std::string_view from = base::split(mirror.text, '=').front();
+        if (std::ranges::any_of(indexes, [&](const std::string& it) { return base::contains(it, from); })) {
+            return mirror.origin;
+        }
+    }
+    return "";
+}
+
+} // namespace
+
+bool lock_with_real_uv(const Session& session, const env::Environment& environment) {
+    if (!session.invocation().has_real_tool()) {
+        return false;
+    }
+    if (const std::string origin = source_unknown_to_uv(session.settings()); !origin.empty()) {
+        session.console().note(fmt::format("uv.lock is not written, as uv does not know the index from {}", origin));
+        return false;
+    }
+    if (const env::State state = env::State::load(environment); !state.holds.empty()) {
+        session.console().note(fmt::format("uv.lock is not written, as uv does not know of the hold on {}",
+                                           base::join(state.holds, ", ")));
+        return false;
+    }
+    base::Command command{session.invocation().real_uv(),
+                          {"lock", "--quiet", "--python", base::to_text(environment.interpreter.executable)}};
+    // These have been obeyed or overruled already.
+    for (const std::string_view name : base::split_words("UV_WORKING_DIR UV_WORKING_DIRECTORY UV_FROZEN UV_LOCKED")) {
+        command.variables[std::string(name)] = std::nullopt;
+    }
+    for (const auto& [option, value] : session.arguments().options) {
+        if (base::has(base::split_words(flags_of_uv_lock), value.origin)) {
+            command.arguments.push_back(option->is_switch() ? value.origin : value.origin + "=" + value.text);
+        }
+    }
+    session.console().activity("Writing uv.lock");
+    const base::Outcome outcome = base::run(command);
+    if (!outcome.succeeded()) {
+        session.console().warning(fmt::format("uv.lock is not written, as `uv lock` failed:\n{}",
+                                              base::redacted(base::trim(outcome.errors))));
+    }
+    return outcome.succeeded();
+}
 
 bool edits_project(const Route& route) {
     const auto installs_nothing = [](const std::string& word) {

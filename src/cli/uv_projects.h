@@ -2,7 +2,7 @@
 
 #include "cli/invocation.h"
 #include "cli/options/route.h"
-#include "cli/output/console.h"
+#include "cli/session.h"
 
 /// What the shim for uv shares with the real uv in a project.
 namespace rwheel::cli {
@@ -13,6 +13,9 @@ bool edits_project(const Route& route);
 int edit_with_real_uv(const Invocation& invocation);
 /// The words of the `sync` that must follow.
 std::vector<std::string> sync_after_edit(const Route& route);
+
+/// Has the real uv write uv.lock as this `sync` or `run` would. False, with a message, if it has not.
+bool lock_with_real_uv(const Session& session, const env::Environment& environment);
 
 /// For a `uv sync` or `uv run` that needs what rwheel lacks. It returns if the real uv would undo a retargeting.
 void pass_on_project_command(const Invocation& invocation, const Route& route, const Arguments& arguments,

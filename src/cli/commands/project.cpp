@@ -11,6 +11,7 @@
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
+#include "cli/uv_projects.h"
 #include "env/python/discovery.h"
 #include "env/venv/venv_config.h"
 #include "ops/project/sync.h"
@@ -165,6 +166,9 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
     const ops::ChangeOptions change = change_options(settings);
     if (const auto& uv = session.invocation().uv; uv && !change.dry_run) {
         uv->adopt(environment, session.console());
+    }
+    if (session.invocation().tool == Dialect::Uv) {
+        options.write_lock = [&] { return lock_with_real_uv(session, environment); };
     }
     ops::Request request = settings_request(session);
     // An application's environment also holds what its other files and its plug-ins ask for.

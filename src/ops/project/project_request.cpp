@@ -156,14 +156,16 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
                               "run `uv lock`, or leave out `--locked` and `--frozen`");
     }
     const std::vector<Locked> none;
-    for (const Locked& package : lock ? lock->packages : none) {
-        if (!package.folder.empty()) {
-            folders_.insert(package.folder);
-        }
+    if (lock) {
+        note_folders(*lock);
     }
     if (stale.empty() && request_.upgrade.names.empty() && !options.adds_limits) {
         request_.upgrade.all = false;
         follow_lock(*lock, options, target);
+        return;
+    }
+    if (options.write_lock && builder != nullptr && options.lock == SyncOptions::Lock::IfFresh &&
+        !options.adds_limits && follow_new_lock(options, target)) {
         return;
     }
     // Versions that were chosen from the other end are no guide.
@@ -180,6 +182,36 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
     }
     add_declared(context_, workspace_, options.parts, target.markers(), request_);
     choose_for_card();
+}
+
+void ProjectRequest::note_folders(const spec::UvLock& lock) {
+    for (const Locked& package : lock.packages) {
+        if (!package.folder.empty()) {
+            folders_.insert(package.folder);
+        }
+    }
+}
+
+bool ProjectRequest::follow_new_lock(const SyncOptions& options, const spec::Target& target) {
+    const base::Path file = workspace_.root / "uv.lock";
+    const auto before = base::read_file_if_present(file);
+    const auto lock = options.write_lock() ? read_uv_lock(file) : std::nullopt;
+    if (!lock) {
+        return false;
+    }
+    const auto packages =
+        lock->reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
+    if (const std::string why = why_unusable(packages, target.platform().os, true);
+        !why.empty() && request_.retarget != true) {
+        before ? base::write_through(file, *before) : void(base::remove_file(file));
+        context_.reporter().note(
+            fmt::format("uv.lock is not written, as uv's {}; with `--retarget` or RWHEEL_RETARGET=1 it is", why));
+        return false;
+    }
+    note_folders(*lock);
+    request_.upgrade = {};
+    follow_lock(*lock, options, target);
+    return true;
 }
 
 void ProjectRequest::choose_for_card() {
@@ -218,7 +250,8 @@ std::vector<base::Path> ProjectRequest::local_files() const {
     return files;
 }
 
-std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packages, spec::Os system) const {
+std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packages, spec::Os system,
+                                         bool is_open) const {
     const auto torch = std::ranges::find(packages, env::torch_name(), [](const Locked* it) { return it->files.name; });
     if (torch == packages.end() || !(*torch)->files.version) {
         return "";
@@ -226,7 +259,7 @@ std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packa
     const spec::Version& version = *(*torch)->files.version;
     const gpu::Toolkit toolkit = context_.catalogue().toolkit_of(version, system);
     const auto named = gpu::Toolkit::parse(request_.gpu);
-    if (named && request_.retarget == true && *named != toolkit) {
+    if (named && (is_open || request_.retarget == true) && *named != toolkit) {
         return fmt::format("torch {} is not the build that `--gpu {}` names", version, request_.gpu);
     }
     const auto rejection = gpu::check_toolkit(context_.catalogue(), toolkit, hardware_, system, version);

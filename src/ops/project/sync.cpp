@@ -143,14 +143,15 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     }
     record.preference = settings.preference;
     const spec::Target target = settings.target_from(environment.interpreter.target);
+    std::string place = base::to_text(workspace.current) + stamp_of_files(workspace.files());
     const std::string asked =
-        fmt::format("{}{} {} {} {} {} {} {} {} {} {} {} {}", base::to_text(workspace.current),
-                    stamp_of_files(workspace.files()), limits_in(settings), options.adds_limits,
+        fmt::format(" {} {} {} {} {} {} {} {} {} {} {}", limits_in(settings), options.adds_limits,
                     options.lock == SyncOptions::Lock::AsItIs, options.follows_pylock && has_only_pylock(workspace),
                     options.prerelease.value_or(""), options.parts.to_json().dump(), options.editable, record.retargets,
                     record.gpu, target, environment.interpreter.fingerprint);
     const auto stamp = [&](const SyncRecord& of) {
-        return base::sha256(asked + stamp_of_files(of.local_files) + env::Installed::fingerprint(environment)).hex();
+        return base::sha256(place + asked + stamp_of_files(of.local_files) + env::Installed::fingerprint(environment))
+            .hex();
     };
     const bool asks_for_more = settings.upgrade_requested || !settings.upgrade.names.empty() ||
                                settings.reinstall.all || !settings.reinstall.names.empty() ||
@@ -171,6 +172,9 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     }
     ProjectRequest project(context, workspace, options, std::move(settings), target,
                            change.dry_run ? nullptr : &environment.interpreter);
+    if (options.write_lock) {
+        place = base::to_text(workspace.current) + stamp_of_files(workspace.files());
+    }
     const env::Installed before = project.departures().empty() ? env::Installed() : env::Installed::scan(environment);
     while (true) {
         try {

@@ -23,6 +23,8 @@ struct SyncOptions {
     bool sets_resolution = false;
     /// `--prerelease`; nothing if it is not known.
     std::optional<std::string> prerelease;
+    /// If set, it is called where uv would write uv.lock, and says whether that is now up to date.
+    std::function<bool()> write_lock;
 };
 
 /// A package that is not as the lock has it.
@@ -61,6 +63,9 @@ private:
     bool follow_pylock(const SyncOptions& options, const spec::Target& target);
     void follow_uv_lock_if_fresh(const SyncOptions& options, const spec::Target& target,
                                  const env::Interpreter* builder);
+    void note_folders(const spec::UvLock& lock);
+    /// Has uv.lock written, and follows it. False if that fails, or would take the torch that is wanted away.
+    bool follow_new_lock(const SyncOptions& options, const spec::Target& target);
     void choose_for_card();
     void follow_lock(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target);
     void retarget(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target,
@@ -69,8 +74,9 @@ private:
     /// Null unless it serves only another vendor's GPUs.
     [[nodiscard]] const gpu::VendorPackage* other_vendors(const spec::PackageName& name, bool is_pure) const;
     void add_locked(const spec::UvLock::Package& package, const SyncOptions& options, const spec::Target& target);
-    [[nodiscard]] std::string why_unusable(const std::vector<const spec::UvLock::Package*>& packages,
-                                           spec::Os system) const;
+    /// With `is_open`, torch is still to be chosen, so `--gpu` counts even without `--retarget`.
+    [[nodiscard]] std::string why_unusable(const std::vector<const spec::UvLock::Package*>& packages, spec::Os system,
+                                           bool is_open = false) const;
     [[nodiscard]] std::string extra_for_card(const spec::UvLock& lock, const spec::Target& target) const;
 
     const Context& context_;

@@ -1,0 +1,85 @@
+"""The uv shim has the real uv write uv.lock where uv would, unless that loses the card or asks the wrong index."""
+
+import pytest
+from shims import launcher_uv
+from test_projects import Project
+
+from fixtures.replica import Wheel
+
+
+@pytest.fixture
+def app(rwheel):
+    return Project(rwheel)
+
+
+@pytest.fixture
+def uv(rwheel):
+    program = launcher_uv(rwheel)
+    rwheel("shim", "install", "--uv", program)
+    return lambda *words, **how: rwheel.run(program, *words, **how)
+
+
+@pytest.mark.parametrize(
+    ("command", "b"), [("sync -U", "3.0"), ("sync -P a", "2.0"), ("run --upgrade-package=a python -V", "2.0")]
+)
+def test_an_upgrade_lasts(app, uv, command, b):
+    app.write(["a", "b"])
+    app.uv("lock")
+    uv("sync")
+    app.index.add(Wheel("a", "3.0"), Wheel("b", "3.0"))
+    uv(*command.split(), *([] if "run" in command else ["--refresh"]))
+    uv("add", "c")
+    assert app.venv.installed() == {"a": "3.0", "b": b, "c": "2.0"}
+
+
+def test_a_lock_that_is_absent_or_stale_is_written(rwheel, replica, app, uv):
+    for needs in (["a"], ["a", "b"]):
+        app.write(needs)
+        before = app.files()
+        uv("sync", "--dry-run")
+        assert app.files() == before
+        uv("sync", "--directory", "project", "--resolution", "lowest", cwd=rwheel.folder)
+        app.uv("lock", "--check", "--resolution", "lowest")
+        assert app.venv.installed() == dict.fromkeys(needs, "1.0")
+    replica.log.clear()
+    assert uv("run", "python", "-c", "").err == "" and not replica.log
+
+
+def test_a_hold_outranks_the_new_lock(rwheel, app, uv):
+    app.write(["a"])
+    uv("sync")
+    rwheel("hold", "a", "--python", app.venv.path)
+    app.index.add(Wheel("a", "3.0"), Wheel("b", "3.0"))
+    app.write(["a", "b"])
+    assert "the hold on a" in uv("sync", "-U").err
+    assert app.venv.installed() == {"a": "2.0", "b": "3.0"}
+
+
+def test_a_project_that_uv_cannot_lock_is_still_synced(app, uv):
+    app.write(["a", "absent; sys_platform == 'win32'"])
+    assert "`uv lock` failed" in uv("sync").err
+    assert app.venv.installed() == {"a": "2.0"}
+
+
+@pytest.mark.parametrize("name", ["RWHEEL_EXTRA_INDEX_URLS", "RWHEEL_MIRRORS"])
+def test_uv_is_not_asked_where_it_would_miss_an_index(rwheel, replica, app, uv, name):
+    app.write(["a"])
+    private = replica.local(replica.index("https://private.example/simple").add(Wheel("a", "0.5")).url)
+    assert name in uv("sync", env={name: f"{app.url}={private}" if "MIRRORS" in name else private}).err
+    assert app.venv.installed() == {"a": "0.5"} and not (rwheel.cwd / "uv.lock").exists()
+
+
+def test_the_cards_torch_is_kept_from_uvs_lock_and_uvs_sync(rwheel, vendors, app, uv):
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    app.url = vendors.local("https://pypi.org/simple")
+    app.write(["torch"], "[tool.uv]\nenvironments = [\"sys_platform == 'linux' and platform_machine == 'x86_64'\"]")
+    with vendors.linking_to_itself():
+        assert "uv.lock is not written, as uv's torch" in uv("sync").err
+        torch = app.venv.installed()["torch"]
+        assert "rocm" in torch and not (rwheel.cwd / "uv.lock").exists()
+        assert "does not support" in uv("sync", "--no-install-local", code=2).err
+        assert "without its sync" in uv("run", "--show-resolution", "python", "-V").err
+        assert app.venv.installed()["torch"] == torch
+        uv("sync", env={"RWHEEL_RETARGET": "1"})
+        app.uv("lock", "--check")
+        assert "rocm" in app.venv.installed()["torch"]
