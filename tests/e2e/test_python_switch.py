@@ -38,10 +38,10 @@ def lived_in(rwheel, pypi):
 
 
 def gated(rwheel, pypi, ending=""):
-    """Installs a package whose next import waits for a file. Returns the file that says so, and that one."""
+    """Installs a package whose import in the next venv waits for a file. Returns the file that says so, and that one."""
     began, gate = rwheel.folder / "began", rwheel.folder / "gate"
     source = f"""import os, time
-if os.path.exists({str(gate)!r} + ".shut"):
+if os.path.exists({str(gate)!r} + ".shut") and ".rwheel-switching" not in __file__:
     open({str(began)!r}, "w").close()
     while not os.path.exists({str(gate)!r}):
         time.sleep(0.01)
@@ -213,3 +213,52 @@ def test_a_switch_by_release_0_2_is_not_undone_package_by_package(rwheel, pypi):
     file.write_text(json.dumps(state))
     rwheel("undo", code=1)
     assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+@pytest.mark.parametrize("order", [("aaa", "zzz"), ("zzz", "aaa")])
+def test_of_two_packages_with_the_same_file_the_same_one_wins(rwheel, pypi, order):
+    for name in order:
+        pypi.add(Wheel(name, files={"shared.py": f"owner = {name!r}"}))
+        rwheel("install", name)
+    rwheel(*SWITCH)
+    assert rwheel.python("import shared; print(shared.owner)") == order[1]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_of_two_variants_the_one_in_force_stays(rwheel, pypi, step):
+    order = ["opencv-python", "opencv-python-headless"][::step]
+    for name in order:
+        pypi.add(Wheel(name, "9.0", files={"cv2/__init__.py": f"owner = {name!r}"}))
+        rwheel.pip_install(pypi, f"{name}==9.0")
+    rwheel(*SWITCH)
+    assert rwheel.python("import cv2; print(cv2.owner)") == order[1]
+    assert json.loads((rwheel.venv.path / ".rwheel/state.json").read_text())["holds"] == []
+
+
+def test_what_a_package_was_left_without_stays_out(rwheel, pypi):
+    needs = ["lib", "kept", "more; extra == 'all'", "modern; python_version > '3.7'"]
+    pypi.add(Wheel("app", "1.0", needs), *map(Wheel, ["lib", "kept", "more", "modern"]))
+    rwheel("install", "--no-deps", "app[all]", "kept")
+    rwheel.venv.site.parent.rename(rwheel.venv.path / "lib/python3.7")
+    rwheel(*SWITCH)
+    assert set(rwheel.venv.installed()) == {"app", "kept", "modern"}
+
+
+@pytest.mark.parametrize(("verify", "python_is_gone"), [("off", False), ("warn", True)])
+def test_a_package_that_was_broken_before_only_draws_a_warning(rwheel, pypi, verify, python_is_gone):
+    pypi.add(Wheel("broken", files={"broken.py": "1 / 0"}))
+    rwheel("install", "broken", "--verify", verify)
+    if python_is_gone:
+        for python in (rwheel.venv.path / "bin").glob("python*"):
+            python.unlink()
+            python.symlink_to("/gone/python")
+    assert "broken 1.0 still does not import" in rwheel(*SWITCH).err
+    assert rwheel.venv.installed() == {"broken": "1.0"}
+
+
+def test_a_package_that_only_the_switch_breaks_stops_it(rwheel, pypi):
+    pypi.add(Wheel("app", files={"app.py": "import helper; helper.name"}), Wheel("helper", files={"helper.py": ""}))
+    rwheel("install", "app", "helper", "--verify=off")
+    (rwheel.venv.site / "helper.py").unlink()
+    (rwheel.venv.site / "helper.py").write_text("name = 1")
+    assert "app 1.0 does not import" in rwheel(*SWITCH, "--no-repair", code=3).err

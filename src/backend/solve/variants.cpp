@@ -255,7 +255,8 @@ spec::PackageName best_variant(const Inputs& inputs, const gpu::VariantGroup& gr
         // With no GPU in sight, as in an image build, a GPU variant still does all that the plain one does.
         const bool is_for_other_gpu =
             runtime != gpu::Runtime::Cpu && !member->runtimes.empty() && !base::has(member->runtimes, runtime);
-        return std::tuple(inputs.is_held(name), torch_needs_it, !is_for_other_gpu, group.members.end() - member);
+        const bool is_held = inputs.is_held(name) || inputs.environment.state.holds.contains(name);
+        return std::tuple(is_held, torch_needs_it, !is_for_other_gpu, group.members.end() - member);
     };
     return std::ranges::max(rivals, {}, merit);
 }

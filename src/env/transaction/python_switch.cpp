@@ -140,6 +140,10 @@ bool is_edited_since_made(const Path& script, const Path& venv) {
     return made && edited && edited->modified_ns > made->modified_ns + time_to_make_ns;
 }
 
+Path parked_folder(const Path& venv) {
+    return venv / parked_name;
+}
+
 bool is_open(const Path& venv) {
     return base::exists(venv / parked_name);
 }

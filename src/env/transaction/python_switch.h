@@ -16,6 +16,8 @@ namespace rwheel::env::python_switch {
 /// For an activation script, which no RECORD lists.
 bool is_edited_since_made(const base::Path& script, const base::Path& venv);
 
+/// Where the old venv is while the transaction is open.
+base::Path parked_folder(const base::Path& venv);
 bool is_open(const base::Path& venv);
 void begin(const base::Path& venv);
 /// What `park` moves, apart from rwheel's state: files and whole folders, from the root.

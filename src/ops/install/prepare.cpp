@@ -7,6 +7,7 @@
 #include "env/packages/bytecode.h"
 #include "env/packages/wheel_layout.h"
 #include "ops/install/choice_record.h"
+#include "ops/pythons/as_before.h"
 #include "ops/stopwatch.h"
 
 #include <algorithm>
@@ -154,6 +155,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
     // Where two have the same file the later wins, and that should be the one that the user asked for.
     Packages packages = plan.packages;
     std::ranges::stable_sort(packages, {}, &ResolvedPackage::requested);
+    order_as_before_switch(place.environment, packages);
 
     std::shared_ptr<env::EarlyBytecode> early;
     if (verification != VerifyMode::Off && packages.size() > 1 && !place.options.forbids_bytecode &&

@@ -11,6 +11,7 @@
 #include "ops/install/known_code.h"
 #include "ops/install/pip_report.h"
 #include "ops/install/requests.h"
+#include "ops/pythons/as_before.h"
 #include "ops/repair/proportion.h"
 
 #include <algorithm>
@@ -214,6 +215,7 @@ env::Verdict Trial::verify() {
     if (applied_) {
         env::Verdict verdict = applied_->verify();
         excuse_mended_scripts(installation_.place.state, verdict);
+        excuse_broken_before_switch(installation_.place, verdict);
         return verdict;
     }
     env::Verdict verdict;

@@ -35,17 +35,18 @@ std::optional<spec::DirectUrl> source_for(const env::Distribution& it, const spe
     return it.has_lost_archive() || (wheel && !target.tags().rank(wheel->tags)) ? std::nullopt : source;
 }
 
-/// Whether it was installed for that series of Python, as far as its folder tells.
-bool is_for(const spec::Target& target, const env::Distribution& it) {
-    const auto config = env::VenvConfig::read(it.site().parent_path().parent_path());
-    const std::string series = target.markers().python_version;
+/// The series of Python that it was installed for, as far as its folder tells.
+std::string series_of(const env::Distribution& it) {
+    std::string text = base::to_text(it.site().parent_path().filename());
     // On Windows the folder has no version in its name.
-    return config ? std::ranges::any_of(config->values,
-                                        [&](const auto& value) {
-                                            return value.first.starts_with("version") &&
-                                                   value.second.starts_with(series + ".");
-                                        })
-                  : it.site().parent_path().filename() == "python" + series;
+    if (const auto config = env::VenvConfig::read(it.site().parent_path().parent_path())) {
+        for (const auto& [key, value] : config->values) {
+            text = key.starts_with("version") ? value : text;
+        }
+    }
+    constexpr std::string_view digits = "0123456789";
+    text.erase(0, text.find_first_of(digits));
+    return text.substr(0, text.find_first_not_of(digits, text.find('.') + 1));
 }
 
 /// The pip and setuptools that came with one Python often fail on a later one, but programs count on `pkg_resources`.
@@ -139,6 +140,26 @@ void override_unmet(const FormerVenv& former, const spec::Target& target, Reques
     }
 }
 
+/// What a package was left without, as by `--no-deps`, it stays without. What only the new Python needs is added.
+void leave_out_absent(const FormerVenv& former, const gpu::Catalogue& catalogue, const spec::Target& target,
+                      Request& request) {
+    for (const env::Distribution& it : former.installed.distributions) {
+        const auto series = spec::Version::parse(series_of(it));
+        const spec::Target old = series ? target.with(*series, std::nullopt) : target;
+        std::vector<spec::PackageName> extras;
+        for (const spec::UserRequirement& line : lines_asked(it, former.state)) {
+            base::add_each_once(extras, line.extras);
+        }
+        for (const spec::Requirement& need : it.metadata.requirements) {
+            // The parts of a torch follow its build.
+            if (former.installed.find(need.name) == nullptr && !catalogue.is_exclusive(it.name()) &&
+                need.marker.applies(old.markers(), extras)) {
+                request.scoped_overrides.exclusions[{it.name(), std::nullopt}].insert(need.name);
+            }
+        }
+    }
+}
+
 } // namespace
 
 env::Environment FormerVenv::environment_of(const base::Path& venv, const env::Interpreter& interpreter) {
@@ -166,6 +187,8 @@ FormerVenv FormerVenv::read(const base::Path& venv, const env::Interpreter& inte
 }
 
 void FormerVenv::add_inherited(const wheel::Cache& cache) try {
+    const auto config = env::VenvConfig::read(environment.root());
+    has_lost_inherited = config && config->is_true("include-system-site-packages");
     const auto python = env::python_in(environment.root());
     if (!python) {
         return;
@@ -184,6 +207,7 @@ void FormerVenv::add_inherited(const wheel::Cache& cache) try {
     });
     std::ranges::sort(all, {}, &env::Distribution::name);
     installed.distributions = std::move(all);
+    has_lost_inherited = false;
 } catch (const base::Error&) {
     // A Python that does not start has taken its packages with it.
     base::throw_if_interrupted();
@@ -205,7 +229,8 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
         const bool follows_another = it.satisfied_by || (catalogue.is_exclusive(name) && name != env::torch_name() &&
                                                          !catalogue.is_built_with_torch(name));
         const bool is_renewed = !source && lines.empty() && !state.holds.contains(name) &&
-                                base::has(all_seeds, name.to_string()) && !is_for(target, it);
+                                base::has(all_seeds, name.to_string()) &&
+                                series_of(it) != target.markers().python_version;
         if (!source && !it.satisfied_by) {
             doubt_source(it, catalogue, request);
         }
@@ -237,6 +262,9 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
         }
     }
     override_unmet(*this, target, request);
+    if (!has_lost_inherited) {
+        leave_out_absent(*this, catalogue, target, request);
+    }
     request = with_index_pins(context, std::move(request), installed, state);
     // They are read from files that are about to move.
     const auto pins = std::make_shared<std::map<spec::PackageName, std::optional<resolver::IndexPin>>>();

@@ -13,6 +13,8 @@ struct FormerVenv {
     /// Of all the Pythons that it has had.
     env::Installed installed;
     env::State state;
+    /// Whether it saw the packages of a Python that is gone.
+    bool has_lost_inherited = false;
 
     /// Any `interpreter` of this system will do.
     static env::Environment environment_of(const base::Path& venv, const env::Interpreter& interpreter);

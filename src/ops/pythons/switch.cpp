@@ -12,6 +12,7 @@
 #include "env/venv/venv_contents.h"
 #include "ops/install/install.h"
 #include "ops/locked_environment.h"
+#include "ops/pythons/as_before.h"
 #include "ops/pythons/choice.h"
 #include "ops/pythons/former_venv.h"
 #include "ops/pythons/users_files.h"
@@ -169,14 +170,16 @@ private:
             }
             former_ = FormerVenv::read(venv_, interpreter);
             former_->add_inherited(context_.cache());
+            variants_ = variants_in_force(*former_, context_.catalogue());
         }
         return *former_;
     }
 
     [[nodiscard]] Changes fill(const env::Environment& environment, const Request& request) const {
         const env::State& old = former_->state;
-        LockedEnvironment place(context_, environment, options_,
-                                {.backend = old.backend, .bounds = old.bounds, .mask_is_off = old.mask_is_off});
+        LockedEnvironment place(
+            context_, environment, options_,
+            {.backend = old.backend, .holds = variants_, .bounds = old.bounds, .mask_is_off = old.mask_is_off});
         if (!options_.dry_run) {
             place.state.save(environment);
         }
@@ -190,6 +193,7 @@ private:
     Request settings_;
     const ChangeOptions& options_;
     std::optional<FormerVenv> former_;
+    env::Names variants_;
 };
 
 } // namespace
