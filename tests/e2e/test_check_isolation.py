@@ -42,6 +42,33 @@ def test_a_check_cannot_rely_on_what_another_did(rwheel, pypi, system, favour):
     assert [it["text"].split()[0] for it in problems] == ["zzz"]
 
 
+PLACES = {
+    "home": "os.path.expanduser('~')",
+    "temporary": "tempfile.gettempdir()",
+    "working": "os.getcwd()",
+    "environment": "lib.__path__[0]",
+}
+
+
+@pytest.mark.parametrize("start", ["", "import torch"], ids=["bare", "after-torch"])
+@pytest.mark.parametrize("place", PLACES)
+def test_a_check_cannot_rely_on_a_file_that_another_wrote(rwheel, pypi, system, place, start):
+    path = f"{start}\nimport lib, os, tempfile, time\npath = os.path.join({PLACES[place]}, 'ready')\n"
+    # The wait is for a writer that runs at the same time.
+    taker = path + "time.sleep(0.2); assert os.path.exists(path)"
+    publish(pypi, aaa=path + "open(path, 'w').close()", mmm=start, zzz=taker)
+    told = rwheel("install", "aaa", "mmm", "zzz", "--verify=warn").err
+    assert "zzz 1 does not import" in told and told.count("does not import") == 1
+
+
+def test_files_in_the_home_folder_cost_no_second_load_of_torch(rwheel, pypi, system):
+    log = rwheel.folder / "loads"
+    writer = "import os, torch; open(os.path.expanduser('~/.settings'), 'x').close()"
+    publish(pypi, torch=f"open({str(log)!r}, 'a').write('x')", aaa=writer, mmm="import torch", zzz=writer)
+    assert "Verified 5 imports" in rwheel("install", "aaa", "mmm", "zzz").err
+    assert log.read_text() == "x"
+
+
 def test_a_check_cannot_rely_on_the_package_that_imports_it(rwheel, pypi, system):
     publish(pypi, aaa="import torch, lib.sub; __import__('z' + 'zz')", zzz="import torch, lib; lib.sub")
     assert "zzz 1 does not import" in rwheel.rolled_back("aaa", "zzz", "--no-repair")
@@ -79,6 +106,23 @@ def test_a_check_cannot_rely_on_what_the_checker_has_loaded(rwheel, pypi, system
     publish(pypi, aaa="")
     pypi.add(package("zzz", "1", source, ["torch"] if others else []))
     assert "has no attribute 'util'" in rwheel.rolled_back("zzz", *others, "--no-repair")
+
+
+@pytest.mark.parametrize("module", ["importlib", "email", "typing", "urllib.request", "importlib.metadata", "asyncio"])
+def test_among_many_checks_an_import_of_the_standard_library_brings_what_it_would_alone(rwheel, pypi, module):
+    log = rwheel.folder / "seen"
+    source = f"""import sys, {module}
+names = [it for it in sys.modules if it.partition('.')[0] not in (*sys.builtin_module_names, '__future__', 'zzz')]
+children = [(it, hasattr(sys.modules.get(it.rpartition('.')[0]), it.rpartition('.')[2])) for it in names]
+with open({str(log)!r}, 'a') as file:
+    print(sorted(children), hasattr({module}, 'util'), {module}.__spec__.origin, file=file)
+"""
+    others = {f"p{i}": "import asyncio, importlib.metadata" for i in range(10)}
+    publish(pypi, zzz=source, **others)
+    assert "Verified 13 imports" in rwheel("install", "zzz", *others).err
+    rwheel.python("import zzz")
+    among_many, alone = log.read_text().splitlines()
+    assert among_many == alone
 
 
 def test_torch_is_loaded_once_for_all_the_checks(rwheel, pypi, system):

@@ -45,8 +45,9 @@ def test_imports_are_checked_traced_and_repaired(rwheel, pypi, venv, has_fork):
     pypi.add(package("aaa", "1", f"import torch, lib.sub\n{metadata}", ["torch", "lib"]))
     pypi.add(package("writer", "1", "import torch; open(__path__[0] + '/seed', 'w')", ["torch"]))
     pypi.add(package("zzz", "1", "import torch, lib; lib.sub", ["torch", "lib"]))
-    assert "Verified 4 imports" in rwheel("install", "aaa", "writer", "lib==1").err
+    assert "Verified 3 imports" in rwheel("install", "aaa", "lib==1").err
     assert loads.read_text() == "x"
+    assert "warning" not in rwheel("install", "aaa", "writer", "--reinstall-package", "aaa").err
     assert not (venv.site / "writer" / "seed").exists()
 
     assert "has no attribute 'sub'" in rwheel.rolled_back("aaa", "zzz", "--reinstall", "--no-repair")
@@ -55,6 +56,18 @@ def test_imports_are_checked_traced_and_repaired(rwheel, pypi, venv, has_fork):
     pypi.add(package("app", "1", "import lib; lib.old", ["lib"], at=1))
     assert "needs old" in rwheel("install", "app").err
     assert venv.installed()["lib"] == "1"
+
+
+@pytest.mark.parametrize("module", ["email", "typing", "concurrent.futures", "asyncio"])
+def test_a_hidden_standard_module_brings_what_a_fresh_one_does(rwheel, python, module):
+    start = f"import sys; sys.path.append({str(ROOT / 'src/env/verify')!r}); import check_standard\n"
+    end = (
+        f"import {module}\n"
+        + "print([(it, sorted({*vars(sys.modules[it])} - {'__file__'})) for it in sorted(sys.modules)])"
+    )
+    hide = "sys.meta_path.insert(0, check_standard.StandardModules())\n"
+    fresh, hidden = (rwheel.run(python, "-IBc", start + it + end).out for it in ("", hide))
+    assert hidden.split("), ") == fresh.split("), ")
 
 
 def test_bytecode_is_compiled_beside_an_import(rwheel, pypi):

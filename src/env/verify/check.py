@@ -21,10 +21,11 @@ import time
 
 sys.path.insert(0, os.path.dirname(__file__))
 
-from check_failure import absent_distribution, chain_of, describe, files_of
-from check_files import watch_files
+from check_failure import absent_beside_name, absent_distribution, chain_of, describe, files_of
+from check_files import Guard, Scratch, watch_files
 from check_forks import Forks
 from check_reliance import Reliance
+from check_standard import StandardModules, is_worth_it
 from import_graph import ImportGraph
 
 TYPE_CHECKING = False
@@ -110,8 +111,8 @@ def check_imports(check: dict[str, Any]) -> None:
             __import__(module)
         except Exception as error:
             # A script often needs an extra, and may go on to use a name that it imports only if that is there.
-            may_want_extra = isinstance(error, NameError) or absent_in(error) - set(check["expected_modules"])
-            if not (check["lacks_extra"] and may_want_extra):
+            absent = absent_in(error) | absent_beside_name(error)
+            if not (check["lacks_extra"] and absent - set(check["expected_modules"])):
                 raise
         except SystemExit:
             pass
@@ -139,12 +140,14 @@ def check_gpu(check: dict[str, Any]) -> str:
 
 
 class Checker:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, guard: Guard, scratch: Scratch) -> None:
+        self.guard, self.scratch = guard, scratch
         self.log, self.graph, self.absent = log, ImportGraph(), AbsentModules()
         sys.meta_path[:] = [self.graph, log, *sys.meta_path, self.absent]
 
     def outcome_of(self, check: dict[str, Any]) -> dict[str, Any]:
         self.absent.names.clear()
+        self.guard.has_written = False
         outcome: dict[str, Any] = {"status": "passed"}
         try:
             if check["kind"] == "import":
@@ -157,15 +160,13 @@ class Checker:
             os._exit(0)
         progress = ("number", "devices", "computing", "other_target", "in_script", "use")
         trace = self.graph.take_trace(check["modules"] + check["script_modules"])
-        return {**outcome, **{key: check.get(key) for key in progress}, **trace}
+        writes = {"wrote": self.guard.has_written, "saw_writes": os.path.exists(self.guard.folder)}
+        return {**outcome, **{key: check.get(key) for key in progress}, **trace, **writes}
 
     def tell(self, outcome: dict[str, Any], is_alone: bool) -> None:
         """No package is blamed for what another did to the interpreter."""
         if is_alone or outcome["status"] != "raised":
             self.log.write(json.dumps(outcome, ensure_ascii=False))
-
-    def run(self, check: dict[str, Any], is_alone: bool) -> None:
-        self.tell(self.outcome_of(check), is_alone)
 
     def run_together(self, checks: list[dict[str, Any]]) -> None:
         """Where there is no fork."""
@@ -173,6 +174,7 @@ class Checker:
         for check in checks:
             if not reliance.has_loaded(check["modules"]):
                 self.log.begin(check)
+                self.scratch.sweep()
                 preloaded = [name for name in list(sys.modules) if "." not in name]
                 reliance.begin_check()
                 outcome = self.outcome_of(check)
@@ -204,7 +206,8 @@ def search_first(folders: list[str]) -> None:
 def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         plan = json.load(file)
-    log = Log(sys.argv[2], plan["seconds"])
+    log_path = sys.argv[2]
+    log = Log(log_path, plan["seconds"])
     checks = [{**check, "number": number} for number, check in enumerate(plan["checks"])]
     imports = [check for check in checks if check["kind"] == "import" and len(checks) > 1]
     forget_own_modules()
@@ -213,19 +216,24 @@ def main() -> None:
     search_first(plan["site_folders"])
     # Last, so that the application's files hide no package.
     sys.path += plan["application_folders"]
-    checker = Checker(log)
-    watch_files(plan["guard"], plan["site_folders"], checker.graph.note)
+    shares_standard = hasattr(os, "fork") and is_worth_it(len(imports))
+    if shares_standard:
+        sys.meta_path.insert(0, StandardModules())  # type: ignore[arg-type]
+    checker = Checker(log, Guard(plan["guard"]), Scratch(plan["scratch"]))
+    watch_files(checker.guard, plan["site_folders"], checker.graph.note)
     # Importing makes millions of objects and little garbage; looking for it takes a fifth of the time.
     gc.set_threshold(1_000_000)
 
     if imports and not hasattr(os, "fork"):
         checker.run_together(imports)
     elif imports:
-        Forks(checker, plan["forks"]).run(imports, torch_follows=len(imports) < len(checks))
+        Forks(checker, plan["forks"], os.path.dirname(log_path), shares_standard).run(
+            imports, torch_follows=len(imports) < len(checks)
+        )
     # A GPU's runtime does not survive a fork.
     for check in checks[len(imports) :]:
         log.begin(check)
-        checker.run(check, is_alone=len(checks) == 1)
+        checker.tell(checker.outcome_of(check), is_alone=len(checks) == 1)
     log.write("end")
     # Threads and exit handlers that an import left behind are not waited for.
     os._exit(0)

@@ -57,6 +57,38 @@ def absent_distribution(error: BaseException, looked_for: list[str]) -> str:
     return next((name for name in named + advised if not is_installed(name)), "")
 
 
+def absent_beside_name(error: BaseException) -> set[str]:
+    """For a NameError, the absent modules among those imported by an `if` or a `try` that would have set the name."""
+    if not isinstance(error, NameError):
+        return set()
+    import ast
+    import linecache
+
+    name = "".join(re.findall(r"'(\w+)'", str(error))[:1])
+    try:
+        tree = ast.parse("".join(linecache.getlines(files_of(error)[-1])))
+    except (IndexError, SyntaxError, ValueError):
+        return set()
+
+    def sets_name(node: ast.AST) -> bool:
+        if isinstance(node, ast.alias):
+            return (node.asname or node.name).partition(".")[0] in (name, "*")
+        if isinstance(node, ast.Name):
+            return node.id == name and isinstance(node.ctx, ast.Store)
+        return getattr(node, "name", "") == name
+
+    modules: set[str] = set()
+    for block in tree.body:
+        is_conditional = isinstance(block, ast.If) and "TYPE_CHECKING" not in ast.dump(block.test)
+        nodes = list(ast.walk(block)) if is_conditional or isinstance(block, ast.Try) else []
+        for node in nodes if any(map(sets_name, nodes)) else ():
+            if isinstance(node, ast.Import):
+                modules.update(it.name for it in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                modules.add(node.module)
+    return {top for top in {it.partition(".")[0] for it in modules} if not is_installed(top)}
+
+
 def module_of(thing: object) -> object:
     """A module itself, or the one that defines a class, a function or an object's class."""
     if isinstance(thing, type(sys)):

@@ -1,6 +1,6 @@
 """Notes the packages whose files a check reads, and keeps what it is about to change in the environment.
 
-write_guard.h describes the folder that they are kept in.
+write_guard.h describes the folder that they are kept in. What it leaves in its scratch folders is swept away.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Any, Callable
+    from typing import Any, Callable, Iterator
 
 #: The audit events that change the file that their first argument names.
 REWRITES = {"open", "os.truncate", "os.chmod", "os.utime", "sqlite3.connect"}
@@ -48,12 +48,54 @@ def is_within(path: str, folder: str) -> bool:
     return os.path.normcase(path + os.sep).startswith(os.path.normcase(os.path.join(folder, "")))
 
 
+class Scratch:
+    """The home, temporary and working folders, which the checks of one process use in turn."""
+
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.folders, self.caches = (
+            list(map(os.path.normpath, plan["folders"])),
+            set(map(os.path.normpath, plan["caches"])),
+        )
+        self.adopt()
+
+    def entries(self, folder: str) -> Iterator[tuple[str, int]]:
+        """With the time of each file, and each folder after its contents. The caches are the program's too."""
+        try:
+            for entry in list(os.scandir(folder)):
+                if entry.path in self.caches:
+                    continue
+                if not entry.is_dir(follow_symlinks=False):
+                    yield entry.path, entry.stat(follow_symlinks=False).st_mtime_ns
+                    continue
+                yield from self.entries(entry.path)
+                if not any(it.startswith(entry.path + os.sep) for it in self.caches):
+                    yield entry.path, -1
+        except OSError:
+            pass
+
+    def adopt(self) -> None:
+        """What is there now was put there by modules that every later check loads."""
+        self.given = {it for folder in self.folders for it in self.entries(folder)}
+
+    def leftovers(self) -> list[tuple[str, int]]:
+        return [it for folder in self.folders for it in self.entries(folder) if it not in self.given]
+
+    def sweep(self) -> None:
+        for path, time in self.leftovers():
+            try:  # noqa: SIM105
+                (os.rmdir if time == -1 else os.remove)(path)
+            except OSError:
+                pass
+
+
 class Guard:
     def __init__(self, plan: dict[str, Any]) -> None:
         self.root, self.folder, self.spared = plan["root"], plan["folder"], plan["spared"]
         self.watched, self.packages = plan["watched"], plan["packages"]
         #: Where files from outside have been moved to. They may be the user's only copies.
         self.moved_in: list[str] = []
+        #: Whether the running check has changed something, or started a program that may have.
+        self.has_written = False
 
     def guards(self, path: str) -> bool:
         is_spared = "__pycache__" in path or any(is_within(path, it) for it in self.spared + self.moved_in)
@@ -113,6 +155,7 @@ class Guard:
         path = os.path.realpath(path) if in_place else os.path.join(os.path.realpath(folder), name)
         if not self.guards(path):
             return
+        self.has_written = self.has_written or not (only_creates and os.path.lexists(path))
         if not os.path.lexists(path):
             if not os.path.lexists(self.kept_at(path)):
                 self.note_created(path)
@@ -132,6 +175,7 @@ class Guard:
         is_installer = re.search(INSTALLER, " ".join(words))
         is_writable = any(os.access(folder, os.W_OK) for folder in self.packages)
         mark = os.path.join(self.folder, "whole")
+        self.has_written = self.has_written or bool(is_told or is_installer)
         if (is_told or is_installer) and not os.path.exists(mark) and is_writable:
             for folder in filter(os.path.isdir, self.packages):
                 self.keep(folder, LARGEST_COPY)
@@ -140,8 +184,8 @@ class Guard:
             self.before_change(word, in_place=True)
 
 
-def watch_files(plan: dict[str, Any], sites: list[str], note: Callable[[FrameType, list[str]], object]) -> None:
-    guard, busy_threads = Guard(plan), set()
+def watch_files(guard: Guard, sites: list[str], note: Callable[[FrameType, list[str]], object]) -> None:
+    busy_threads = set()
     prefixes = [os.path.join(site, "") for site in sites]
 
     def note_reading(path: str) -> None:

@@ -8,6 +8,7 @@ The way to a later base is too long for each check to show it. So when one comes
 rest too. Their results stand only if they come to it as well, and have relied on nothing of it before.
 
 The forks of one base run side by side. Those of the bare interpreter take turns, so that a hang can be put down to one.
+So do, in a second run, any that have had a file in the scratch folders which may have been another's.
 """
 
 from __future__ import annotations
@@ -120,8 +121,9 @@ def in_fork(work: Callable[..., None], *arguments: object) -> None:
 
 
 class Forks:
-    def __init__(self, checker: Checker, at_once: int) -> None:
-        self.checker, self.at_once, self.folder = checker, at_once, os.getcwd()
+    def __init__(self, checker: Checker, at_once: int, folder: str, shares_standard: bool) -> None:
+        self.checker, self.at_once, self.folder = checker, at_once, folder
+        self.shares_standard = shares_standard
         #: The later bases that this process has loaded.
         self.bases: list[str] = []
         self.reliance: Reliance | None = None
@@ -151,16 +153,22 @@ class Forks:
             check.setdefault("loading", []).extend(note[1:])
         return bool(note)
 
-    def run_one(self, check: Check, stops: Iterable[str], is_bare: bool = False) -> None:
+    def run_one(self, check: Check, stops: Iterable[str], is_bare: bool = False, has_company: bool = False) -> None:
+        """After a later base, notes the bases that it must start without, which are none if its result stands."""
         self.checker.log.begin(check, follows_load=not is_bare)
+        if not has_company:
+            self.checker.scratch.sweep()
         Stop(stops, [self.note_of(check)])
+        outcome, unfit = self.watch(check, self.reliance) if self.reliance else (self.checker.outcome_of(check), [])
+        if has_company and self.checker.scratch.leftovers():
+            write_note(self.note_of(check, "crowded"), ["again"])
+            return
         if self.reliance:
-            self.run_watched(check, self.reliance)
-        else:
-            self.checker.run(check, is_alone=is_bare)
+            write_note(self.note_of(check, "unfit"), unfit)
+        if not unfit:
+            self.checker.tell(outcome, is_alone=is_bare and not self.shares_standard)
 
-    def run_watched(self, check: Check, reliance: Reliance) -> None:
-        """Notes the bases that it must start without, which are none if its result stands."""
+    def watch(self, check: Check, reliance: Reliance) -> tuple[dict[str, Any], list[str]]:
         at_start, unfit = surroundings(), set(self.bases)
 
         def on_reach(base: str) -> None:
@@ -169,17 +177,17 @@ class Forks:
 
         reliance.on_reach = dict.fromkeys(self.bases, on_reach)
         outcome = self.checker.outcome_of(check)
-        write_note(self.note_of(check, "unfit"), self.bases if reliance.has_relied else list(unfit))
-        if not unfit and not reliance.has_relied:
-            self.checker.tell(outcome, is_alone=False)
+        return outcome, self.bases if reliance.has_relied else list(unfit)
 
     def load(self, base: str, checks: list[Check]) -> list[Check]:
         """Returns those that may start from it."""
         self.checker.log.begin(checks[0], follows_load=base != "torch")
+        self.checker.scratch.sweep()
         try:
             __import__(base)
         except BaseException:
             return []
+        self.checker.scratch.adopt()
         # In a program, a base that imports the module that is importing it would find that half made.
         return [check for check in checks if not any(name in sys.modules for name in check["loading"])]
 
@@ -193,14 +201,21 @@ class Forks:
     def run_side_by_side(self, checks: list[Check], stops: Iterable[str], until_stop: bool = False) -> list[Check]:
         """Returns those that it has not started."""
         running: set[int] = set()
-        started = 0
+        started, has_company = 0, min(len(checks), self.at_once) > 1
         while started < len(checks):
             wait_for_forks(running, self.at_once - 1)
+            if self.checker.scratch.leftovers():
+                wait_for_forks(running)
+                self.checker.scratch.sweep()
             if until_stop and any(read_note(self.note_of(it)) for it in checks[:started]):
                 break
-            running |= start_fork(self.run_one, checks[started], stops)
+            running |= start_fork(self.run_one, checks[started], stops, False, has_company)
             started += 1
         wait_for_forks(running)
+        for check in checks[:started]:
+            if read_note(self.note_of(check, "crowded")):
+                os.remove(self.note_of(check, "crowded"))
+                in_fork(self.run_one, check, stops)
         return checks[started:]
 
     def run_from_here(self, checks: list[Check]) -> None:

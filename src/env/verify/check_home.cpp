@@ -28,7 +28,13 @@ constexpr std::array personal_places{
 } // namespace
 
 CheckHome::CheckHome(const base::Path& scratch)
-    : home_(scratch / "home"), cache_(base::host_is_windows() ? home_ / "AppData" / "Local" : home_ / ".cache") {
+    : home_(scratch / "home"), cache_(base::host_is_windows() ? home_ / "AppData" / "Local" : home_ / ".cache"),
+      work_(scratch / "work") {
+    // The system's comes first, as the path of a socket must be short.
+    if (base::try_on_disk([&] { temporary_.emplace(base::system_temp_directory(), "rwheel-"); })) {
+        temporary_.emplace(scratch, "tmp-");
+    }
+    base::create_directories(work_);
     base::create_directories(cache_);
     if (base::host_is_windows()) {
         base::create_directories(home_ / "AppData" / "Roaming");
@@ -61,13 +67,23 @@ std::vector<std::pair<base::Path, base::Path>> CheckHome::caches() const {
     return places;
 }
 
+base::Json CheckHome::plan() const {
+    using base::Json;
+    return Json::Object{{"folders", Json::array_of(std::array{home_, work_, temporary_.value().path()}, base::to_text)},
+                        {"caches", Json::array_of(caches(), [](const auto& it) { return base::to_text(it.first); })}};
+}
+
 void CheckHome::apply_to(base::Command& command) const {
+    command.working_directory = work_;
     auto& variables = command.variables;
     for (const std::string& name : withheld_) {
         variables[name] = std::nullopt;
     }
     for (const char* name : personal_places) {
         variables[name] = std::nullopt;
+    }
+    for (const char* name : {"TMPDIR", "TEMP", "TMP"}) {
+        variables[name] = base::to_text(temporary_.value().path());
     }
     variables["HOME"] = base::to_text(home_);
     if (base::host_is_windows()) {

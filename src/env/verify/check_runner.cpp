@@ -27,6 +27,7 @@ extern const std::string_view check_failure_script;
 extern const std::string_view check_files_script;
 extern const std::string_view check_forks_script;
 extern const std::string_view check_reliance_script;
+extern const std::string_view check_standard_script;
 extern const std::string_view gpu_check_script;
 extern const std::string_view import_graph_script;
 
@@ -146,17 +147,21 @@ struct ProcessRun {
     std::optional<std::size_t> last;
 };
 
+/// What a check had to do with changes to the environment. A witness ended after one had begun.
+enum class Part { None, Witness, Writer };
+
 class Runner {
 public:
     Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
         : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
           sites_(sites_for_checks(environment)), guard_(environment, folder_.path(), settings.reporter),
-          progress_(checks, settings.reporter) {
+          progress_(checks, settings.reporter), parts_(checks.size()) {
         for (const auto& [name, text] : {std::pair("check.py", check_script),
                                          {"check_failure.py", check_failure_script},
                                          {"check_files.py", check_files_script},
                                          {"check_forks.py", check_forks_script},
                                          {"check_reliance.py", check_reliance_script},
+                                         {"check_standard.py", check_standard_script},
                                          {"gpu_check.py", gpu_check_script},
                                          {"import_graph.py", import_graph_script}}) {
             base::write_file(folder_.path() / name, text);
@@ -164,6 +169,24 @@ public:
     }
 
     [[nodiscard]] const WriteGuard& guard() const { return guard_; }
+
+    /// Takes back what the checks changed in the environment, and the results that may owe something to it. Returns the
+    /// batches of those among them that changed nothing themselves.
+    std::vector<Batch> run_batches(std::vector<Batch> batches, std::vector<std::optional<CheckResult>>& results) const {
+        base::parallel_for(batches.size(), [&](std::size_t i) { run_batch(batches[i], results); }, most_processes);
+        const bool was_disturbed = guard_.restore() && checks_.size() > 1;
+        for (Batch& batch : batches) {
+            std::erase_if(batch, [&](std::size_t i) {
+                return !was_disturbed || !results[i] || parts_[i] == Part::None ||
+                       checks_[i].kind != Check::Kind::Import;
+            });
+            for (const std::size_t i : batch) {
+                results[i].reset();
+            }
+            std::erase_if(batch, [&](std::size_t i) { return parts_[i] == Part::Writer; });
+        }
+        return batches;
+    }
 
     /// Those of the batch that need to be run alone get no result.
     void run_batch(Batch rest, std::vector<std::optional<CheckResult>>& results) const {
@@ -221,8 +244,8 @@ private:
         const base::TempDirectory scratch(folder_.path(), "run-");
         const base::Path plan = scratch.path() / "plan.json";
         const base::Path log = scratch.path() / "results.json";
-        base::write_file(plan, plan_for(batch, application).dump());
         const CheckHome home(scratch.path());
+        base::write_file(plan, plan_for(batch, application, home).dump());
         CheckWatch watch(checks_, batch, log, settings_.time_limit, progress_);
         base::Command command = command_for(plan, log, home, settings_.write_bytecode && application.empty());
         command.may_go_on = std::bind_front(&CheckWatch::may_go_on, &watch);
@@ -233,6 +256,9 @@ private:
         for (const Json& json : watch.results()) {
             if (const auto number = static_cast<std::size_t>(json["number"].integer()); number < batch.size()) {
                 run.results[batch[number]] = result_from(json);
+                parts_[batch[number]] = json["wrote"].boolean()        ? Part::Writer
+                                        : json["saw_writes"].boolean() ? Part::Witness
+                                                                       : Part::None;
             }
         }
         if (watch.has_ended()) {
@@ -251,13 +277,15 @@ private:
         return run;
     }
 
-    [[nodiscard]] Json plan_for(std::span<const std::size_t> batch, const base::Path& application) const {
+    [[nodiscard]] Json plan_for(std::span<const std::size_t> batch, const base::Path& application,
+                                const CheckHome& home) const {
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
             {"forks", std::min(base::processor_count(), most_forks)},
             {"site_folders", Json::array_of(sites_, base::to_text)},
             {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
             {"guard", guard_.plan()},
+            {"scratch", home.plan()},
             {"checks", Json::array_of(batch, [&](std::size_t i) { return check_to_json(checks_[i]); })}};
     }
 
@@ -266,7 +294,6 @@ private:
         base::Command command{.program = environment_.interpreter.executable,
                               .arguments = {writes_bytecode ? "-I" : "-IB", base::to_text(folder_.path() / "check.py"),
                                             base::to_text(plan), base::to_text(log)},
-                              .working_directory = plan.parent_path(),
                               .merge_output = true,
                               .ends_descendants = true};
         home.apply_to(command);
@@ -286,6 +313,7 @@ private:
     std::vector<base::Path> sites_;
     WriteGuard guard_;
     mutable CheckProgress progress_;
+    mutable std::vector<Part> parts_;
 };
 
 } // namespace
@@ -303,22 +331,22 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
         compiler.plan([&] { compiler.add(site, sources_to_compile(checks, batches, environment), site); });
     }
     std::vector<std::optional<CheckResult>> found(checks.size());
-    base::parallel_for(batches.size(), [&](std::size_t i) { runner.run_batch(batches[i], found); }, most_processes);
+    runner.run_batches(runner.run_batches(batches, found), found);
     Batch again;
     for (std::size_t i = 0; i < checks.size(); ++i) {
         if (!found[i]) {
             again.push_back(i);
         }
     }
-    bool was_disturbed = runner.guard().restore();
     base::parallel_for(again.size(), [&](std::size_t i) { found[again[i]] = runner.run_alone(again[i]); }, processes);
-    was_disturbed = runner.guard().restore() || was_disturbed;
+    const bool was_disturbed = runner.guard().restore() && again.size() > 1;
 
     std::vector<CheckResult> results;
     for (std::size_t i = 0; i < checks.size(); ++i) {
-        // Another check may have changed its files.
-        if (was_disturbed && checks.size() > 1 && found[i]->failed() && found[i]->status != Status::TimedOut) {
+        // One that ran at the same time may have changed its files.
+        if (was_disturbed && base::has(again, i) && found[i]->status != Status::TimedOut) {
             found[i] = runner.run_alone(i);
+            runner.guard().restore();
         }
         results.push_back(runner.with_application(i, std::move(*found[i])));
         runner.guard().restore();

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, Iterable, Iterator
 
 STANDARD = {"__main__", "importlib", "_frozen_importlib", *getattr(sys, "stdlib_module_names", ())}
-CHECKER = {"check_files", "check_forks", "check_reliance", __name__}
+CHECKER = {"check_files", "check_forks", "check_reliance", "check_standard", __name__}
 GROUP = re.compile(r"\w+(\.\w+)+")
 
 
