@@ -38,7 +38,7 @@ def lived_in(rwheel, pypi):
 
 
 def gated(rwheel, pypi, ending=""):
-    """Installs a package whose import in the next venv waits for a file. Returns the file that says so, and that one."""
+    """Installs a package that waits for a file in the next venv. Returns the file that says so, and that one."""
     began, gate = rwheel.folder / "began", rwheel.folder / "gate"
     source = f"""import os, time
 if os.path.exists({str(gate)!r} + ".shut") and ".rwheel-switching" not in __file__:
