@@ -10,6 +10,7 @@
 #include "base/text/url_text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/uv_settings.h"
+#include "ops/install/choice_record.h"
 #include "ops/project/sync.h"
 
 #include <algorithm>
@@ -28,9 +29,10 @@ constexpr std::string_view flags_of_uv_lock =
     "--no-system-certs --tls-ca-store --offline --no-offline --allow-insecure-host --trusted-host --project "
     "--config-file --no-config --preview --no-preview --preview-features";
 
-/// The origin of a setting of rwheel's own that says where packages come from. Without it, uv might take a private name
-/// from PyPI.
-std::string source_unknown_to_uv(const Settings& settings) {
+/// The origin of a setting of rwheel's own that says where packages come from, or the install that has brought one from
+/// an index which no setting names. Without it, uv might take a private name from PyPI.
+std::string source_unknown_to_uv(Session& session, const env::State& state) {
+    const Settings& settings = session.settings();
     std::vector<std::string> indexes;
     if (!settings.find(flags::index_url)) {
         indexes.emplace_back("https://pypi.org/simple/");
@@ -51,20 +53,31 @@ std::string source_unknown_to_uv(const Settings& settings) {
             return mirror.origin;
         }
     }
+    for (const auto& [name, known] : state.packages) {
+        const std::string home = base::without_credentials(ops::ChoiceRecord::from_json(known.choice).index);
+        const auto is_home = [&](std::string_view it) {
+            return base::contains(it, std::string_view(home).substr(0, home.find_last_not_of('/') + 1));
+        };
+        if (base::looks_like_url(home) && home != index::Location::pypi().url() &&
+            !gpu::is_on_vendor_host(session.context().catalogue(), home) && std::ranges::none_of(indexes, is_home)) {
+            return fmt::format("the install of {}", name);
+        }
+    }
     return "";
 }
 
 } // namespace
 
-bool lock_with_real_uv(const Session& session, const env::Environment& environment) {
+bool lock_with_real_uv(Session& session, const env::Environment& environment) {
     if (!session.invocation().has_real_tool()) {
         return false;
     }
-    if (const std::string origin = source_unknown_to_uv(session.settings()); !origin.empty()) {
+    const env::State state = env::State::load(environment);
+    if (const std::string origin = source_unknown_to_uv(session, state); !origin.empty()) {
         session.console().note(fmt::format("uv.lock is not written, as uv does not know the index from {}", origin));
         return false;
     }
-    if (const env::State state = env::State::load(environment); !state.holds.empty()) {
+    if (!state.holds.empty()) {
         session.console().note(fmt::format("uv.lock is not written, as uv does not know of the hold on {}",
                                            base::join(state.holds, ", ")));
         return false;

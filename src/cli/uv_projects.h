@@ -15,7 +15,7 @@ int edit_with_real_uv(const Invocation& invocation);
 std::vector<std::string> sync_after_edit(const Route& route);
 
 /// Has the real uv write uv.lock as this `sync` or `run` would. False, with a message, if it has not.
-bool lock_with_real_uv(const Session& session, const env::Environment& environment);
+bool lock_with_real_uv(Session& session, const env::Environment& environment);
 
 /// For a `uv sync` or `uv run` that needs what rwheel lacks. It returns if the real uv would undo a retargeting.
 void pass_on_project_command(const Invocation& invocation, const Route& route, const Arguments& arguments,

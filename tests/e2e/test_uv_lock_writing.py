@@ -83,3 +83,13 @@ def test_the_cards_torch_is_kept_from_uvs_lock_and_uvs_sync(rwheel, vendors, app
         uv("sync", env={"RWHEEL_RETARGET": "1"})
         app.uv("lock", "--check")
         assert "rocm" in app.venv.installed()["torch"]
+
+
+def test_uv_is_not_asked_about_a_package_that_came_from_a_typed_index(rwheel, replica, app, uv):
+    app.write(["b"])
+    uv("sync")
+    private = replica.index("https://private.example/simple").add(Wheel("a", "0.5"))
+    rwheel("install", "a", "--index-url", private.url, "--python", app.venv.path)
+    app.write(["a", "b"])
+    assert "from the install of a" in uv("sync").err
+    assert app.venv.installed() == {"a": "0.5", "b": "2.0"}
