@@ -16,7 +16,7 @@ class Examiner {
 public:
     Examiner(const Inputs& inputs, const gpu::Machine& machine)
         : inputs_(inputs), situation_(installed_situation(inputs)), hardware_(hardware_of(inputs, machine)),
-          bridge_(bridge_in_use(inputs, hardware_)), mend_(inputs.request) {}
+          bridge_(bridge_in_use(inputs, hardware_)), mend_(inputs.goal) {}
 
     TorchSetReport run() {
         if (inputs_.torch.distribution) {
@@ -31,7 +31,7 @@ public:
         for (const gpu::VariantGroup& group : inputs_.catalogue.variant_groups) {
             check_variants(group);
         }
-        const bool mends = !mend_.wanted.requirements.empty();
+        const bool mends = !mend_.requirements.empty();
         gpu::Situation build = situation_;
         build.targets = hardware_.targets_for(situation_.runtime);
         return {std::move(problems_),
@@ -55,8 +55,14 @@ private:
                    fmt::format("rwheel unhold, then rwheel install {}{}", package, options));
             return;
         }
+        mend_.requirements.push_back({{.name = package}, Asker::Doctor, "it is to be mended"});
         problems_.push_back({std::move(kind), std::move(text), fmt::format("rwheel install {}{}", package, options)});
-        mend_.wanted.requirements.push_back({.name = package});
+    }
+
+    void reinstall(const spec::PackageName& name) {
+        for (Demand& it : mend_.requirements) {
+            it.reinstalls = it.reinstalls || it.name == name;
+        }
     }
 
     void check_backend() {
@@ -71,8 +77,8 @@ private:
         const std::string text =
             fmt::format("torch {} {}, so it cannot use {}", torch.version(), gpu::describe(*rejection), hardware_);
         const std::string gpu = is_named ? spec.to_string() : gpu::GpuSpec{}.to_string();
-        const auto chosen = gpu::GpuSpec::parse(inputs_.request.gpu.empty() ? torch.memory.gpu : inputs_.request.gpu,
-                                                inputs_.catalogue);
+        const auto chosen =
+            gpu::GpuSpec::parse(inputs_.goal.gpu.empty() ? torch.memory.gpu : inputs_.goal.gpu, inputs_.catalogue);
         const bool was_named =
             torch.runtime() == gpu::Runtime::Cpu && torch.memory.gpu.empty() && !torch.memory.index.empty();
         if (bridge_) {
@@ -107,7 +113,7 @@ private:
             } else if (const auto broken = broken_pairing(inputs_.catalogue, situation_, it.metadata);
                        broken && broken->is_binding) {
                 complain("mismatched-set", describe(*broken, situation_, it.metadata), it.name());
-                mend_.reinstall.names.insert(it.name());
+                reinstall(it.name());
             } else if (broken) {
                 advise("mismatched-set", describe(*broken, situation_, it.metadata), "");
             }
@@ -170,9 +176,12 @@ private:
                  fmt::format("{} overwrite each other: {}", base::join(rivals, rivals.size() > 2 ? ", " : " and "),
                              group.reason),
                  chosen, fmt::format("=={} --reinstall-package {}", version, chosen));
-        mend_.reinstall.names.insert(chosen);
-        if (mend_.gpu == inputs_.request.gpu) {
-            mend_.wanted.constraints.push_back({.name = chosen, .specifier = spec::SpecifierSet::pin(version)});
+        reinstall(chosen);
+        if (mend_.gpu == inputs_.goal.gpu) {
+            mend_.constraints.push_back({{.name = chosen, .specifier = spec::SpecifierSet::pin(version)},
+                                         Asker::Doctor,
+                                         "it is the version that is installed",
+                                         {Rank::Torch, false, true}});
         }
     }
 
@@ -180,7 +189,7 @@ private:
     gpu::Situation situation_;
     gpu::Hardware hardware_;
     const gpu::Bridge* bridge_;
-    Request mend_;
+    Goal mend_;
     std::map<spec::PackageName, gpu::Fit> stranded_;
     std::vector<TorchProblem> problems_;
 };
@@ -190,7 +199,7 @@ private:
 TorchSetReport examine_torch_set(const gpu::Catalogue& catalogue, const Request& settings,
                                  const EnvironmentState& environment, const gpu::Machine& machine) {
     const InstalledTorch torch = InstalledTorch::read(catalogue, environment);
-    const Inputs inputs(catalogue, environment, torch, settings);
+    const Inputs inputs(catalogue, environment, torch, settings.options, settings.goal);
     const base::Path site = torch.distribution ? torch.distribution->site() : base::Path();
     auto guard = torch.distribution ? env::OverrideGuard::in_force(site) : std::nullopt;
     if (guard) {

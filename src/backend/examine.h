@@ -18,7 +18,7 @@ struct TorchProblem {
 struct TorchSetReport {
     std::vector<TorchProblem> problems;
     /// `settings` with what mends all the problems that are more than advice; nothing if there are none.
-    std::optional<Request> mend;
+    std::optional<Goal> mend;
     /// The installed torch, with the targets here that it should be able to use.
     gpu::Situation build;
     /// The bridge to the GPU that is in use, if any. One may replace some of torch's files.

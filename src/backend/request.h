@@ -1,138 +1,21 @@
 #pragma once
 
-#include "gpu/vendor_index.h"
-#include "resolver/file_choice.h"
-#include "spec/platform.h"
-#include "spec/requirements_file.h"
-#include "spec/target.h"
-
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include "backend/goal.h"
+#include "backend/options.h"
 
 namespace rwheel::backend {
 
-struct BuildOptions {
-    bool isolated = true;
-    /// Those that are built without isolation in any case.
-    std::set<spec::PackageName> not_isolated;
-    /// By package, more build requirements, and variables as `NAME=VALUE`.
-    std::map<spec::PackageName, std::vector<std::string>> extra_requirements;
-    std::map<spec::PackageName, std::vector<std::string>> extra_variables;
-    /// By package, those of its extra requirements that must have the version which the environment will have.
-    std::map<spec::PackageName, std::set<spec::PackageName>> matching_runtime;
-    std::vector<spec::UserRequirement> constraints;
-    /// Whether `constraints` must give a hash for all that an isolated build needs.
-    bool require_hashes = false;
-    /// `KEY=VALUE`, for every build and by package.
-    std::vector<std::string> config_settings;
-    std::map<spec::PackageName, std::vector<std::string>> config_settings_for;
-    /// Where editables from git are checked out, if not in `src` in the venv.
-    std::optional<base::Path> checkouts;
-};
+/// What a command has read from its words, settings and files, in whichever dialect.
+struct Request {
+    Goal goal;
+    Options options;
 
-/// Another tool's setting for one package, which rwheel cannot follow. It is in the way only of that package.
-struct UnsupportedSetting {
-    spec::PackageName package;
-    /// "`dependency-metadata` in uv.toml:3".
-    std::string origin;
-};
-
-/// The modules of an installed release, by their hashes in RECORD.
-struct KnownCode {
-    spec::Version version;
-    /// Its WHEEL file, which has its tags.
-    std::string wheel_fields;
-    std::set<std::string, std::less<>> hashes;
-    /// The sizes of those that are Python.
-    std::map<std::string, std::uint64_t> python_sizes;
-    /// Whether an index must prove that it has this release before the solver looks at any other there.
-    bool is_proved_first = false;
-};
-
-/// What the user asked for, in whichever dialect, with settings and requirements files folded in.
-struct Request : resolver::Options {
-    /// Requirements, constraints and index options.
-    spec::RequirementsFile wanted;
-    std::vector<spec::UserRequirement> overrides;
-    /// Also removes what is not asked for, as `sync` does.
-    bool exact = false;
-    /// Leaves out the packages that it names, and takes all that they need.
-    bool only_dependencies = false;
-
-    resolver::IndexStrategy index_strategy = resolver::IndexStrategy::FirstIndex;
-    /// Indexes in local folders that pip's configuration adds. They are wheelhouses, so like `--find-links` they add
-    /// to the other indexes and never hide them.
-    std::vector<std::string> wheelhouses;
-    /// Those of the index options that only a file gives.
-    std::vector<std::string> indexes_from_files;
-    /// Those that a flag or a file gives along with packages to install, and so for those packages.
-    std::vector<std::string> named_indexes;
-    /// All the main indexes that settings name, strongest first. The first that is no vendor's serves beside one that
-    /// is.
-    std::vector<std::string> configured_indexes;
-    /// Whether projects in folders and in git say in `[tool.uv.sources]` where their dependencies are.
-    bool follows_uv_sources = false;
-    /// The dependencies for which they have no say all the same.
-    std::set<spec::PackageName> without_uv_sources;
-    /// The one index of each package that a project's `[tool.uv.sources]` ties to one.
-    std::map<spec::PackageName, index::Location> own_indexes;
-
-    /// For the packages whose source is not known, and that nobody has named now.
-    std::map<spec::PackageName, std::shared_ptr<const KnownCode>> known_code;
-
-    std::optional<spec::Version> python_version;
-    std::optional<spec::Platform> python_platform;
-    spec::TagChoice tags;
-
-    /// `--gpu`, unparsed because that needs the catalogue; empty if it was not given.
-    std::string gpu;
-    /// Whether `gpu` was saved by `shim install`, which makes it a preference and not an order.
-    bool gpu_is_saved = false;
-    /// Whether the machine decides where nothing else does, though no environment is changed.
-    bool follows_machine = false;
-    std::optional<gpu::Channel> channel;
-    /// Nothing leaves it to what the environment remembers.
-    std::optional<bool> retarget;
-
-    /// `--verify warn`: a wheel that is named by URL is installed whatever its label says.
-    bool insists = false;
-
-    /// Versions to try first, such as those of a lock that is not followed exactly.
-    std::map<spec::PackageName, spec::Version> preferences;
-
-    BuildOptions build;
-    std::vector<UnsupportedSetting> unsupported;
-    /// Every setting that it was made from, as text.
-    std::string settings;
-
-    // The solver adds these as it learns of them.
-    /// The index options that have turned out to be mirrors of a vendor's index.
-    std::vector<gpu::VendorIndex> mirrors;
-    /// What the selected releases require of the torch set by URL.
-    std::vector<spec::UserRequirement> url_dependencies;
-    /// The packages, as `NAME` or `NAME==VERSION`, whose pins on the torch set `--retarget` sets aside.
-    std::vector<std::string> unpinned;
-
-    /// False under `--no-deps`, and if only locks are given.
-    [[nodiscard]] bool follows_dependencies() const;
-    /// False for the plan of a lock, which needs no server.
-    [[nodiscard]] bool looks_at_files() const { return !only_plans_locks || follows_dependencies(); }
-    /// What packages are chosen for: an interpreter's `own` target, unless another Python or system is asked for.
-    [[nodiscard]] spec::Target target_from(const spec::Target& own) const {
-        return own.with(python_version, python_platform, tags);
+    /// As if the file had been included at the end.
+    void add(spec::RequirementsFile file) {
+        goal.requirements.insert(goal.requirements.end(), file.requirements.begin(), file.requirements.end());
+        goal.constraints.insert(goal.constraints.end(), file.constraints.begin(), file.constraints.end());
+        options.append(std::move(file));
     }
-    [[nodiscard]] resolver::FileRules file_rules(const spec::PackageName& name) const {
-        return resolver::FileRules().follow(name, *this, wanted.formats, wanted.prereleases);
-    }
-    /// All that its index options name, a vendor's like any other.
-    [[nodiscard]] resolver::Indexes indexes() const;
-    [[nodiscard]] std::vector<std::string> index_options() const;
 };
-
-/// With the wheelhouses.
-std::vector<index::Location> all_locations(resolver::Indexes indexes);
 
 } // namespace rwheel::backend

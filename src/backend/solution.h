@@ -23,17 +23,18 @@ struct EnvironmentState {
     const env::State& state;
     /// If not, the solution is for a lock: it names every package, and only follows the installed torch and the holds.
     bool is_to_change = true;
-    std::vector<resolver::EarlierRequest> earlier_requests;
+    resolver::Demands earlier_requests;
     /// Those that installed packages have in force.
     std::map<spec::PackageName, std::vector<spec::PackageName>> extras;
     /// What a repair is trying.
-    std::vector<resolver::Demand> requirements;
-    std::vector<resolver::Demand> constraints;
+    resolver::Demands requirements;
+    resolver::Demands constraints;
     /// Versions to try first, such as those of an earlier lock.
     std::map<spec::PackageName, spec::Version> preferences;
-    /// Whether an installed package goes on without those of its needs that packagers leave out.
-    bool stays_trimmed = false;
 };
+
+/// The catalogue's, and those that the environment has learned.
+std::vector<resolver::Bound> known_bounds(const gpu::Catalogue& catalogue, const env::State& state);
 
 /// A name that another variant satisfies, and that is installed as metadata alone.
 struct Placeholder {

@@ -10,7 +10,8 @@
 namespace rwheel::base {
 
 /// What went wrong, as far as a caller or the exit status needs to know.
-enum class ErrorKind { NotFound, BadInput, Network, Disk, Verification, Interrupted };
+/// `Deferred` is for what only a build could tell, where none is allowed yet.
+enum class ErrorKind { NotFound, BadInput, Network, Disk, Verification, Interrupted, Deferred };
 
 /// A failure told for the user: `message` names the cause and `hint` the next step.
 ///
@@ -36,7 +37,11 @@ public:
     std::string withheld_url;
     /// Set if the input is sound and only rwheel lacks the means, so that a shim can turn to the real tool.
     bool is_unsupported = false;
-    /// For a failed build or verification, the packages without which the rest of the change might stand.
+    /// Set if a connection failed over a certificate.
+    bool is_of_certificate = false;
+    /// A series of Python, such as "3.13", on which this would not have failed.
+    std::string other_python;
+    /// The packages, or sources with no name yet, without which the rest of the change might stand.
     std::vector<std::string> culprits;
 
 private:

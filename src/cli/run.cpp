@@ -43,6 +43,7 @@ Failure failure_of(base::ErrorKind kind) {
     case base::ErrorKind::Interrupted:
         return {"interrupted", 130};
     case base::ErrorKind::BadInput:
+    case base::ErrorKind::Deferred:
         break;
     }
     return {"bad-input", 2};

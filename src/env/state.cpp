@@ -18,6 +18,8 @@ namespace {
 using base::Json;
 
 constexpr int state_format = 1;
+constexpr const char* project_file_name = "project.json";
+constexpr const char* failures_file_name = "uncured.json";
 constexpr std::array<std::string_view, 3> outcome_names{"committed", "rolled-back", "undone"};
 
 std::vector<Release> releases_from(const Json& json) {
@@ -56,10 +58,13 @@ spec::PackageName name_from(std::string_view text) {
     return spec::PackageName::parse(text).value();
 }
 
-State state_from(const Json& json) {
+State state_from(const Json& json, const base::Path& folder) {
+    const bool is_whole = !json["project"].is_null();
     State state{.backend = json["backend"],
                 .mask = gpu::Mask::from_json(json["mask"]),
-                .mask_is_off = json["mask_is_off"].boolean()};
+                .mask_is_off = json["mask_is_off"].boolean(),
+                .project = is_whole ? json["project"] : base::read_json_or_null(folder / project_file_name),
+                .failures = is_whole ? json["failures"] : base::read_json_or_null(folder / failures_file_name)};
     for (const Json& name : json["holds"].items()) {
         state.holds.insert(name_from(name.text()));
     }
@@ -162,7 +167,9 @@ State State::of_venv(const base::Path& venv) {
 
 State State::read(const base::Path& file) {
     if (!base::exists(file)) {
-        return {};
+        State empty = state_from({}, file.parent_path());
+        empty.project = empty.project.is_null() ? State().project : empty.project;
+        return empty;
     }
     const auto json = Json::parse(base::read_text_file(file));
     const std::int64_t format = json ? (*json)["version"].integer() : 0;
@@ -175,7 +182,7 @@ State State::read(const base::Path& file) {
     }
     base::require_known_format(file, format, state_format);
     try {
-        return state_from(*json);
+        return state_from(*json, file.parent_path());
     } catch (const base::Error&) {
         throw damaged();
     }
@@ -187,6 +194,9 @@ void State::save(const Environment& environment) const {
 
 void State::write(const base::Path& file) const {
     base::write_file_atomically(file, to_json().dump(), base::Durability::Synced);
+    for (const char* name : {project_file_name, failures_file_name}) {
+        base::try_on_disk([&] { base::remove_file(file.parent_path() / name); });
+    }
 }
 
 Json State::to_json() const {
@@ -230,6 +240,8 @@ Json State::to_json() const {
         {"packages", Json(std::move(provenances)).with_texts(base::redacted)},
         {"mask", mask ? mask->to_json() : Json()},
         {"mask_is_off", mask_is_off},
+        {"project", project.is_null() ? State().project : project},
+        {"failures", failures.with_texts(base::redacted)},
         {"older_moves", std::move(older)},
         {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json)).with_texts(base::redacted)}};
 }

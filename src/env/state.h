@@ -114,6 +114,7 @@ struct LearnedBound {
 ///
 /// The file is one JSON object with a `version` and a member for each field below. It is replaced by a rename after a
 /// sync, so it is never torn; that rename is also what commits a transaction. A newer version is refused.
+/// Release 0.2.0 kept `project` and `failures` in files beside it, which are read until the state is next saved.
 struct State {
     /// The torch backend; backend/ writes and reads it.
     base::Json backend;
@@ -125,6 +126,10 @@ struct State {
     /// What programs need in order to get the card that torch is for, and whether the user has forbidden setting it.
     std::optional<gpu::Mask> mask;
     bool mask_is_off = false;
+    /// What a project's last sync has chosen, and what the last setup has tried in vain; ops/ writes and reads them.
+    /// The first is null in a copy that an undo finds from before the state had it.
+    base::Json project = base::Json::Object();
+    base::Json failures;
     /// Oldest first.
     std::vector<HistoryEntry> history;
     /// What the entries that have left the history did, so that all of one owner's can still be found.

@@ -4,7 +4,6 @@
 #include "base/text/json.h"
 #include "env/packages/payload.h"
 #include "env/state.h"
-#include "env/verify/check.h"
 
 #include <chrono>
 #include <map>
@@ -42,8 +41,6 @@ struct ChangeOptions {
     std::optional<bool> gpu_mask;
     /// What to run to install in spite of a failed check, where the caller is a launcher and cannot add a flag.
     std::string command_to_insist;
-    /// These are checked with the packages that they are of.
-    std::vector<env::Use> uses;
 };
 
 struct Addition {
@@ -74,6 +71,9 @@ struct Changes {
     /// What a repair has learned, and how many other sets of versions it tried.
     std::vector<env::LearnedBound> repairs;
     int trials = 0;
+    /// What of the goal has given way, and the releases that were ruled out on the way.
+    std::vector<resolver::Concession> concessions;
+    std::vector<resolver::Exclusion> ruled_out;
     /// By name, how each package that comes or goes spells it itself.
     std::map<std::string, std::string> spellings;
     std::vector<Kept> kept;

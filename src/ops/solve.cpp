@@ -21,17 +21,18 @@ Solution solve(const Context& context, const Request& request, const Environment
                SourceBuilder& sources) {
     backend::Services services = services_of(context, sources);
     services.expect_torch = std::bind_front(&SourceBuilder::expect_torch, &sources);
-    Solution solution = backend::solve(environment.is_to_change && !request.index_pin
-                                           ? with_index_pins(context, request, environment.installed, environment.state)
-                                           : request,
-                                       environment, services);
-    for (const backend::UnsupportedSetting& setting : request.unsupported) {
+    Solution solution =
+        backend::solve(environment.is_to_change && !request.goal.index_pin
+                           ? with_index_pins(context, request, environment.installed, environment.state).goal
+                           : request.goal,
+                       request.options, environment, services);
+    for (const backend::UnsupportedSetting& setting : request.options.unsupported) {
         const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
         if (package != nullptr && package->artifact) {
             throw unsupported_setting(setting.origin).within(setting.package.to_string());
         }
     }
-    if (request.only_dependencies) {
+    if (request.goal.only_dependencies) {
         std::erase_if(solution.resolution.packages, [](const resolver::ResolvedPackage& it) { return it.requested; });
     }
     return solution;

@@ -10,9 +10,15 @@ namespace rwheel::ops {
 
 class SourceBuilder;
 
+using backend::Asker;
+using backend::Demand;
+using backend::Demands;
 using backend::EnvironmentState;
+using backend::Goal;
+using backend::Options;
 using backend::PassedBackend;
 using backend::Placeholder;
+using backend::Rank;
 using backend::Request;
 using backend::Solution;
 

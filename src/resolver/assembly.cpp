@@ -2,107 +2,12 @@
 
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "resolver/hindsight.h"
 
 #include <algorithm>
 
 namespace rwheel::resolver {
 namespace {
-
-/// Says why each version newer than the chosen one was not taken.
-class Hindsight {
-public:
-    Hindsight(const Chosen& choice, const Resolution& resolution, const Projects& projects)
-        : choice_(choice), project_(*choice.project), resolution_(resolution), projects_(projects) {
-        if (project_.lookup() == nullptr) {
-            return;
-        }
-        for (const Edge& edge : resolution.find(project_.name())->edges) {
-            if (const spec::SpecifierSet& specifier = edge.dependency.requirement.specifier; !specifier.empty()) {
-                limits_.push_back({specifier.to_set(), edge.to_string(), !edge.from && edge.dependency.reason.empty()});
-            }
-        }
-    }
-
-    [[nodiscard]] std::vector<PassedOver> passed_over() const {
-        std::vector<PassedOver> groups;
-        for (const spec::Version& version : project_.versions()) {
-            if (version <= choice_.version) {
-                break;
-            }
-            std::string why = reason(version);
-            const auto group = std::ranges::find(groups, why, &PassedOver::reason);
-            (group == groups.end() ? groups.emplace_back(PassedOver{.reason = std::move(why)}) : *group)
-                .versions.push_back(version);
-        }
-        return groups;
-    }
-
-private:
-    struct Limit {
-        spec::VersionSet allowed;
-        std::string text;
-        bool is_users;
-    };
-
-    [[nodiscard]] std::string reason(const spec::Version& version) const {
-        const Context& context = projects_.context();
-        // An obstacle comes before the limits of dependents, which may only follow from the version that was chosen.
-        const auto limit =
-            std::ranges::find_if(limits_, [&](const Limit& it) { return !it.allowed.contains(version); });
-        if (limit != limits_.end() && limit->is_users) {
-            return limit->text;
-        }
-        if (const auto obstacle = project_.obstacle(version)) {
-            return "it " + obstacle->text;
-        }
-        if (limit != limits_.end()) {
-            return limit->text;
-        }
-        if (const Release* release = project_.examined(version)) {
-            return clash_of(*release);
-        }
-        if (const auto demotion = context.policy.demotion(project_.name(), version)) {
-            return "it " + *demotion;
-        }
-        if (project_.rules().oldest_first) {
-            return "the lowest version that fits is wanted";
-        }
-        if (version.is_prerelease() && context.problem.prereleases.of(project_.name()) != spec::Prereleases::Allowed &&
-            !context.policy.welcomes_prereleases(project_.name())) {
-            return "it is a pre-release";
-        }
-        if (!project_.examined(choice_.version)->artifact && !project_.rules().upgrade) {
-            return "the installed version fits";
-        }
-        const auto preferred = context.problem.preferences.find(project_.name());
-        if (preferred != context.problem.preferences.end() && preferred->second == choice_.version) {
-            return "the version locked before still fits";
-        }
-        if (context.problem.prefer_binary && project_.wheel_of(version) == nullptr) {
-            return "it has no wheel, and wheels are preferred";
-        }
-        return context.problem.indexes.strategy == IndexStrategy::UnsafeFirstMatch
-                   ? "an earlier index has a version that fits"
-                   : "it conflicts with the other packages";
-    }
-
-    [[nodiscard]] std::string clash_of(const Release& release) const {
-        for (const Edge& edge : projects_.edges_with(release, choice_.extras)) {
-            const ResolvedPackage* other = resolution_.find(edge.dependency.requirement.name);
-            if (other != nullptr && other->name() != project_.name() &&
-                !edge.dependency.requirement.specifier.contains(other->version())) {
-                return fmt::format("it does not accept {} {}", other->name(), other->version());
-            }
-        }
-        return "its dependencies conflict with the other packages, or cannot be had";
-    }
-
-    const Chosen& choice_;
-    Project& project_;
-    const Resolution& resolution_;
-    const Projects& projects_;
-    std::vector<Limit> limits_;
-};
 
 bool provides_extra(const Release& release, const spec::PackageName& extra) {
     return std::ranges::count(release.metadata.extras, extra) > 0 ||
@@ -143,14 +48,15 @@ void add_warnings(const Chosen& choice, Resolution& resolution) {
 
 } // namespace
 
-Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystander_edges, Projects& projects) {
-    Resolution resolution;
+Resolution assemble(const PythonProvider& provider, const pubgrub::Selection& selection, Projects& projects) {
+    const std::vector<Chosen> chosen = provider.chosen(selection);
+    Resolution resolution{.concessions = provider.concessions()};
     std::vector<Edge> edges = projects.demands();
     for (const Chosen& choice : chosen) {
         const Release& release = *choice.project->examined(choice.version);
 
         ResolvedPackage& package = resolution.packages.emplace_back(ResolvedPackage{
-            release.metadata, release.artifact, choice.extras, projects.is_requested(release.metadata.name)});
+            release.metadata, release.artifact, choice.extras});
         if (const Lookup* lookup = choice.project->lookup(); lookup != nullptr && release.artifact) {
             const auto own = lookup->reasons_by_index.find(release.artifact->file->index);
             package.index_reason = own != lookup->reasons_by_index.end() ? own->second : lookup->reason;
@@ -165,16 +71,25 @@ Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystand
         }
         std::ranges::move(projects.constraints_on(release.metadata.name), std::back_inserter(edges));
     }
-    std::ranges::move(bystander_edges, std::back_inserter(edges));
+    std::ranges::copy(provider.guarded_edges(), std::back_inserter(edges));
     for (Edge& edge : edges) {
-        const spec::PackageName& name = edge.dependency.requirement.name;
-        const auto target = std::ranges::lower_bound(resolution.packages, name, {}, &ResolvedPackage::name);
-        if (target != resolution.packages.end() && target->name() == name) {
+        const auto target = std::ranges::lower_bound(resolution.packages, edge.name(), {}, &ResolvedPackage::name);
+        const bool is_there = target != resolution.packages.end() && target->name() == edge.name();
+        const auto is_its_own = [&](const Concession& it) { return it.edge.from == edge.from && it.edge.name() == edge.name(); };
+        if (edge.from && edge.dependency.strength.yields() && is_there && !edge.specifier().contains(target->version())) {
+            // Its guard was made for whichever release a proof had named.
+            if (const auto own = std::ranges::find_if(resolution.concessions, is_its_own); own != resolution.concessions.end()) {
+                own->edge = edge;
+            }
+            edge = edge.loosened();
+        }
+        if (is_there) {
+            target->requested = target->requested || (edge.is_users() && !edge.dependency.constraint_only);
             target->edges.push_back(std::move(edge));
         }
     }
     for (std::size_t i = 0; i < chosen.size(); ++i) {
-        resolution.packages[i].passed_over = Hindsight(chosen[i], resolution, projects).passed_over();
+        resolution.packages[i].passed_over = passed_over_for(resolution.packages[i], resolution, projects);
         add_warnings(chosen[i], resolution);
     }
     return resolution;

@@ -6,7 +6,7 @@
 
 namespace rwheel::resolver {
 
-/// Writes down the solver's choices with their reasons. `chosen` is sorted by name.
-Resolution assemble(const std::vector<Chosen>& chosen, std::vector<Edge> bystander_edges, Projects& projects);
+/// Writes down the solver's choices with their reasons.
+Resolution assemble(const PythonProvider& provider, const pubgrub::Selection& selection, Projects& projects);
 
 } // namespace rwheel::resolver

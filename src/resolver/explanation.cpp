@@ -93,9 +93,14 @@ public:
                 tell_claim(claim);
             }
         }
+        // The proof of a concession may start from a limit alone.
+        for (const Claim& claim : asked.empty() ? claims_ : std::vector<Claim>()) {
+            visit(claim.target());
+        }
         const std::string clash = find_clash();
-        std::string text = asked.size() == 1 ? "cannot install " + asked.front()
-                                             : fmt::format("cannot install {} together", listed(asked));
+        std::string text = asked.empty()       ? "not all limits can be kept"
+                           : asked.size() == 1 ? "cannot install " + asked.front()
+                                               : fmt::format("cannot install {} together", listed(asked));
         constexpr std::size_t longest = 24;
         for (std::size_t i = 0; i < std::min(lines_.size(), longest); ++i) {
             const bool last = i + 1 == lines_.size() && clash.empty();
@@ -115,9 +120,9 @@ public:
             std::ranges::transform(claim.variants, std::back_inserter(edges),
                                    [](const Premise& it) { return *it.edge; });
         }
-        return {{damaged_ ? base::ErrorKind::BadInput : base::ErrorKind::NotFound, text, hint_},
-                std::move(visited_),
-                std::move(edges)};
+        base::Error error(damaged_ ? base::ErrorKind::BadInput : base::ErrorKind::NotFound, text, hint_);
+        error.other_python = clash.empty() ? other_python_ : "";
+        return {std::move(error), std::move(visited_), std::move(edges)};
     }
 
 private:
@@ -263,6 +268,7 @@ private:
             lines_.push_back(
                 fmt::format("{} {}", describe(project, project.name().to_string(), affected), obstacle.text));
             damaged_ = damaged_ || (obstacle.kind == Obstacle::Kind::Damaged && groups.size() == 1);
+            other_python_ = obstacle.other_python.empty() ? other_python_ : obstacle.other_python;
             if (!obstacle.hint.empty()) {
                 suggest(obstacle.hint + (project.lookup() != nullptr ? other_indexes(*project.lookup()) : ""));
             }
@@ -296,6 +302,7 @@ private:
     std::set<PackageName> visited_;
     std::vector<std::string> lines_;
     std::string hint_;
+    std::string other_python_;
     bool damaged_ = false;
 };
 

@@ -2,7 +2,7 @@
 
 #include "resolver/premise.h"
 #include "resolver/projects.h"
-#include "resolver/resolve.h"
+#include "resolver/projects.h"
 
 #include <vector>
 

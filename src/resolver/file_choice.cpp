@@ -146,8 +146,14 @@ std::optional<Obstacle> python_obstacle(const spec::SpecifierSet& requires_pytho
     if (spec::supports_python(requires_python, target.python(), bounds)) {
         return std::nullopt;
     }
+    std::string nearest;
+    for (std::uint64_t minor = target.python().release_at(1) + 8; minor > target.python().release_at(1); --minor) {
+        nearest = requires_python.contains(spec::Version::from_release({3, minor, 99})) ? fmt::format("3.{}", minor)
+                                                                                        : nearest;
+    }
     return Obstacle{Kind::Python, fmt::format("needs Python {}, and this is {}", requires_python, target.python()),
-                    fmt::format("use an environment with Python {}, or allow an older version", requires_python)};
+                    fmt::format("use an environment with Python {}, or allow an older version", requires_python),
+                    nearest};
 }
 
 } // namespace rwheel::resolver

@@ -20,6 +20,8 @@ struct Obstacle {
     std::string text;
     /// The user's next step, if there is an obvious one.
     std::string hint;
+    /// See `base::Error::other_python`.
+    std::string other_python;
 };
 
 /// What decides between the files of one project's releases.

@@ -3,24 +3,13 @@
 #include "index/pages/page.h"
 #include "resolver/file_choice.h"
 #include "resolver/problem.h"
+#include "resolver/edge.h"
 
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace rwheel::resolver {
-
-struct Dependency {
-    /// Its marker is evaluated later, so `extra == "..."` works in an added one too. It may name the dependent's own
-    /// extras.
-    spec::Requirement requirement;
-    /// Empty if it stands so in the metadata; else why it was added or changed, as a clause.
-    std::string reason;
-    /// Binds the package only if something else needs it or it is installed.
-    bool constraint_only = false;
-    /// It comes from a bound or an earlier request, which give way where no solution keeps them.
-    bool may_yield = false;
-};
 
 /// What the caller knows that indexes and metadata leave out. This base class knows nothing more.
 ///

@@ -5,7 +5,7 @@
 #include "spec/format_control.h"
 #include "spec/metadata.h"
 #include "spec/scoped_overrides.h"
-#include "spec/user_requirement.h"
+#include "resolver/demand.h"
 
 #include <cstdint>
 #include <functional>
@@ -51,19 +51,14 @@ struct Indexes {
     std::vector<Supplement> supplements;
 };
 
-/// A requirement or constraint given to the resolver. One whose marker is false is ignored.
-struct Demand {
-    spec::UserRequirement requirement;
-    /// Empty if the user wrote it; else why rwheel added it, as a clause: "it is held".
-    std::string reason;
-};
-
-/// A version not to choose, even if it is installed.
+/// Versions that are not to be fetched. An installed one may stay.
 struct Exclusion {
     spec::PackageName name;
-    spec::Version version;
-    /// Follows the name and version: "fails to import with this torch".
+    spec::SpecifierSet versions;
+    /// Follows a name and version: "fails to import with this torch".
     std::string reason;
+    /// What has shown that, if a release has failed.
+    std::optional<base::Error> error;
 };
 
 /// What some releases need beyond their metadata.
@@ -79,16 +74,6 @@ struct Bound {
     [[nodiscard]] bool holds_for(const spec::CoreMetadata& release) const {
         return release.name == of && versions.contains(release.version);
     }
-    bool operator==(const Bound& other) const { return of == other.of && reason == other.reason; }
-};
-
-/// What was asked of an installed package before, and is kept if any solution allows.
-struct EarlierRequest {
-    spec::Requirement requirement;
-    /// "the command line in /work/node".
-    std::string source;
-    /// False if it stands in a file.
-    bool was_typed = false;
 };
 
 struct InstalledPackage {
@@ -98,6 +83,8 @@ struct InstalledPackage {
     bool stays = false;
     /// Those that it was installed with. Their requirements are guarded like its own.
     std::vector<spec::PackageName> extras;
+    /// Whether anybody is known to have asked for it.
+    bool is_requested = true;
 };
 
 struct NameSet {
@@ -110,18 +97,34 @@ struct NameSet {
 /// Which end of the allowed versions is tried first.
 enum class Preference { Highest, LowestDirect, Lowest };
 
-/// What flags say of a resolution. They reach it unchanged, so a new one is added here and where it is used.
-struct Options {
+/// What is wanted of a resolution.
+struct Goal {
+    Demands requirements;
+    /// Each binds its package only if something needs that package.
+    Demands constraints;
+    /// These replace every requirement on their packages.
+    Demands overrides;
+    spec::ScopedOverrides scoped_overrides;
+    std::vector<Exclusion> exclusions;
     /// These take the newest version that fits, and are kept only if that is the installed one.
     NameSet upgrade;
-    /// `--upgrade`: adds to `upgrade` what the requirements name, URLs and paths too, unless they have a reason.
+    /// `--upgrade`: adds to `upgrade` what the user's requirements name, URLs and paths too.
     bool upgrade_requested = false;
     /// Those that the command line itself names for an upgrade, which no request that was typed earlier holds back.
     std::set<spec::PackageName> typed_upgrades;
-    spec::ScopedOverrides scoped_overrides;
     /// These are chosen as if they were not installed.
     NameSet reinstall;
     bool no_dependencies = false;
+    /// Versions to try first, such as those of an earlier lock.
+    std::map<spec::PackageName, spec::Version> preferences;
+    /// May be empty. It is asked only about the packages that are looked up, each with the added home that a dependent
+    /// came from, if any.
+    std::function<std::optional<IndexPin>(const spec::PackageName&, const std::optional<index::Location>&)> index_pin;
+};
+
+/// What flags say of how versions are chosen. They reach the resolver unchanged, so a new one is added here and where
+/// it is used.
+struct Options {
     /// Takes a lock's word for what its files are, and reads none. The resolution can then be shown, but not installed.
     bool only_plans_locks = false;
     /// Leave out files uploaded after this time, in seconds since 1970. Files without a date stay.
@@ -130,28 +133,20 @@ struct Options {
     std::map<spec::PackageName, std::optional<std::int64_t>> exclude_newer_for;
     Preference preference = Preference::Highest;
     spec::PythonBounds python_bounds = spec::PythonBounds::Lower;
-    /// May be empty. It is asked only about the packages that are looked up, each with the added home that a dependent
-    /// came from, if any.
-    std::function<std::optional<IndexPin>(const spec::PackageName&, const std::optional<index::Location>&)> index_pin;
+    /// As in pip's legacy resolver, what packages ask gives way to the user's own limits.
+    bool is_lenient = false;
 };
 
 /// Everything that a resolution depends on, besides the target and what the indexes hold.
-struct Problem : Options {
-    std::vector<Demand> requirements;
-    /// Each binds its package only if something needs that package.
-    std::vector<Demand> constraints;
-    /// These replace every requirement on their packages.
-    std::vector<spec::UserRequirement> overrides;
-    std::vector<Exclusion> exclusions;
+struct Problem : Goal, Options {
     std::vector<Bound> bounds;
-    std::vector<EarlierRequest> earlier_requests;
+    /// Each is kept, if it is met now and any solution allows.
+    Demands earlier_requests;
 
     /// One that fits is kept without any request to an index.
     std::vector<InstalledPackage> installed;
     /// Whether the requirements of installed packages bind even if nothing here asks for those packages.
     bool protect_installed = true;
-    /// Versions to try first, such as those of an earlier lock.
-    std::map<spec::PackageName, spec::Version> preferences;
 
     Indexes indexes;
     spec::FormatControl formats;

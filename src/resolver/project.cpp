@@ -25,7 +25,8 @@ std::variant<Release, Obstacle> Release::from(spec::CoreMetadata metadata, std::
     }
     for (const Bound& bound : problem.bounds) {
         if (bound.holds_for(release.metadata)) {
-            release.dependencies.push_back({bound.requirement, "it " + bound.reason, !bound.adds, true});
+            release.dependencies.push_back(
+                {bound.requirement, "it " + bound.reason, !bound.adds, {Rank::Bound, false, true}});
         }
     }
     std::ranges::move(policy.needs_of(release.metadata.name, release.artifact ? release.artifact->file : std::nullopt),
@@ -45,13 +46,8 @@ Project::Project(spec::PackageName name, ProjectRules rules, const Context& cont
 
 void Project::consider_installed() {
     const spec::CoreMetadata& metadata = rules_.installed->metadata;
-    installed_obstacle_ = exclusion(metadata.version);
-    if (!installed_obstacle_ && !rules_.source) {
-        if (auto objection = context_.policy.objection(name_, metadata.version, nullptr)) {
-            installed_obstacle_ = Obstacle{.text = std::move(*objection)};
-        }
-    }
-    if (installed_obstacle_) {
+    if (auto objection = rules_.source ? std::nullopt : context_.policy.objection(name_, metadata.version, nullptr)) {
+        installed_obstacle_ = Obstacle{.text = std::move(*objection)};
         return;
     }
     auto release = Release::from(metadata, std::nullopt, context_.problem, context_.policy);
@@ -64,11 +60,16 @@ void Project::consider_installed() {
 
 std::optional<Obstacle> Project::exclusion(const Version& version) const {
     for (const Exclusion& excluded : context_.problem.exclusions) {
-        if (excluded.name == name_ && excluded.version == version) {
+        if (excluded.name == name_ && excluded.versions.contains(version)) {
             return Obstacle{.text = excluded.reason};
         }
     }
     return std::nullopt;
+}
+
+bool Project::is_excluded() const {
+    return std::ranges::any_of(context_.problem.exclusions,
+                               [&](const Exclusion& it) { return it.name == name_ && it.versions.empty(); });
 }
 
 bool Project::installed_suffices(const VersionSet& allowed) const {
@@ -240,7 +241,7 @@ std::optional<Version> Project::choose(const VersionSet& allowed) {
     if (installed_suffices(allowed)) {
         return installed_->metadata.version;
     }
-    if (lookup_->error && !rules_.best_effort) {
+    if (lookup_->error && !rules_.best_effort && !is_excluded()) {
         throw base::Error(*lookup_->error);
     }
     index_used_ = true;
@@ -286,6 +287,10 @@ const Version& Project::read_source() {
     }
     if (installed_is_source()) {
         return examine_installed();
+    }
+    // To read it would only fail again.
+    if (is_excluded()) {
+        return examined_.emplace(Version(), *exclusion(Version())).first->first;
     }
     Artifact artifact = completed(Artifact::at(*rules_.source));
     if (rules_.locked_index) {

@@ -112,6 +112,8 @@ private:
     [[nodiscard]] bool takes_locks_word() const;
     [[nodiscard]] bool is_installed_commit(const spec::DirectUrl& fetched) const;
     [[nodiscard]] std::optional<Obstacle> exclusion(const spec::Version& version) const;
+    /// In every version.
+    [[nodiscard]] bool is_excluded() const;
     const spec::Version& read_source();
     void list_candidates();
     void rank_candidates();

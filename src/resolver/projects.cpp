@@ -17,35 +17,45 @@ Projects::Projects(const Context& context, LearnedSources& learned, const std::s
     for (const InstalledPackage& package : problem.installed) {
         rules_[package.metadata.name].installed = &package;
     }
-    for (const spec::UserRequirement& requirement : problem.overrides) {
-        const PackageName name = name_of(requirement);
+    for (const Demand& demand : problem.overrides) {
+        const PackageName name = name_of(demand);
         std::vector<spec::Requirement> replacements = overrides_[name];
         overrides_.erase(name);
-        if (applies(requirement)) {
-            replacements.push_back(register_demand({requirement}, name, false).dependency.requirement);
+        if (applies(demand)) {
+            replacements.push_back(register_demand(demand, name, false).dependency.requirement);
         }
         overrides_[name] = std::move(replacements);
     }
     for (const Demand& demand : problem.requirements) {
-        if (!applies(demand.requirement)) {
+        if (!applies(demand)) {
             continue;
         }
-        const PackageName name = name_of(demand.requirement);
-        append_with_overrides(register_demand(demand, name, false), demands_);
-        if (demand.reason.empty()) {
+        const PackageName name = name_of(demand);
+        append_with_overrides(register_demand(demand, name, false),
+                              demand.strength.yields() ? yielding_.emplace_back() : demands_);
+        if (demand.is_users()) {
             requested_.insert(name);
             rules_[name].upgrade = problem.upgrade_requested;
         }
-    }
-    for (const Demand& demand : problem.constraints) {
-        if (applies(demand.requirement)) {
-            const PackageName name = name_of(demand.requirement);
-            constraints_.emplace(name, register_demand(demand, name, true));
+        if (problem.is_lenient && demand.is_users() && !demand.specifier.empty()) {
+            overruled_.insert(name);
         }
     }
+    for (const Demand& demand : problem.constraints) {
+        if (!applies(demand)) {
+            continue;
+        }
+        const PackageName name = name_of(demand);
+        if (Edge edge = register_demand(demand, name, true); demand.strength.yields()) {
+            yielding_.push_back({std::move(edge)});
+        } else {
+            constraints_.emplace(name, std::move(edge));
+        }
+    }
+    std::erase_if(yielding_, [](const std::vector<Edge>& it) { return it.empty(); });
 }
 
-PackageName Projects::name_of(const spec::UserRequirement& requirement) {
+PackageName Projects::name_of(const spec::UserRequirement& requirement) try {
     if (requirement.name) {
         return *requirement.name;
     }
@@ -59,10 +69,12 @@ PackageName Projects::name_of(const spec::UserRequirement& requirement) {
     artifact.allowed_hashes = requirement.hashes;
     artifact.config_settings = requirement.config_settings;
     return context_.sources.metadata(artifact).name;
+} catch (base::Error& error) {
+    error.culprits = {requirement.source->url};
+    throw;
 }
 
-Edge Projects::register_demand(const Demand& demand, const PackageName& name, bool constraint_only) {
-    const spec::UserRequirement& wanted = demand.requirement;
+Edge Projects::register_demand(const Demand& wanted, const PackageName& name, bool constraint_only) {
     ProjectRules& rules = rules_[name];
     if (wanted.source && !overrides_.contains(name)) {
         if (rules.source && !rules.source->same_source(*wanted.source)) {
@@ -89,10 +101,7 @@ Edge Projects::register_demand(const Demand& demand, const PackageName& name, bo
             "a file must match every line, so give them the same hashes");
     }
     std::ranges::copy(wanted.config_settings, std::back_inserter(rules.config_settings));
-    spec::Requirement requirement{name, wanted.extras, wanted.specifier,
-                                  wanted.source && !wanted.locked_index ? wanted.source->to_string() : "",
-                                  wanted.marker};
-    return {.dependency = {std::move(requirement), demand.reason, constraint_only}, .origin = wanted.origin};
+    return Edge::of(wanted, name, constraint_only);
 }
 
 Project& Projects::get(const PackageName& name) {
@@ -144,7 +153,11 @@ std::vector<Edge> Projects::edges(const Release& release, const std::optional<Pa
     for (const Dependency& dependency : release.dependencies) {
         const spec::Marker& marker = dependency.requirement.marker;
         if (marker.evaluate(environment, selection) && !(extra && marker.evaluate(environment))) {
-            append_with_overrides({dependency, release.metadata.name, release.metadata.version, extra}, edges);
+            Edge edge{dependency, release.metadata.name, release.metadata.version, extra};
+            if (overruled_.contains(edge.name()) && !dependency.strength.yields()) {
+                edge.dependency.strength = {Rank::Overruled, true};
+            }
+            append_with_overrides(std::move(edge), edges);
         }
     }
     if (const auto dependent = projects_.find(release.metadata.name); dependent != projects_.end()) {

@@ -33,10 +33,11 @@ public:
     /// Before the first `get` of that name.
     void make_best_effort(const spec::PackageName& name) { rules_[name].best_effort = true; }
 
-    /// The problem's requirements that apply, in order.
+    /// The problem's requirements that apply and must be met, in order.
     [[nodiscard]] const std::vector<Edge>& demands() const noexcept { return demands_; }
+    /// For each requirement or constraint that yields, its edges.
+    [[nodiscard]] const std::vector<std::vector<Edge>>& yielding() const noexcept { return yielding_; }
     [[nodiscard]] std::vector<Edge> constraints_on(const spec::PackageName& name) const;
-    [[nodiscard]] bool is_requested(const spec::PackageName& name) const { return requested_.contains(name); }
 
     /// What a release needs here, or what one of its extras adds, with overrides applied.
     [[nodiscard]] std::vector<Edge> edges(const Release& release, const std::optional<spec::PackageName>& extra) const;
@@ -50,7 +51,7 @@ public:
 private:
     spec::PackageName name_of(const spec::UserRequirement& requirement);
     /// Notes the requirement's source, pins and hashes.
-    Edge register_demand(const Demand& demand, const spec::PackageName& name, bool constraint_only);
+    Edge register_demand(const Demand& wanted, const spec::PackageName& name, bool constraint_only);
     void append_with_overrides(Edge edge, std::vector<Edge>& edges) const;
 
     const Context& context_;
@@ -59,10 +60,13 @@ private:
     std::map<spec::PackageName, ProjectRules> rules_;
     std::map<spec::PackageName, Project> projects_;
     std::vector<Edge> demands_;
+    std::vector<std::vector<Edge>> yielding_;
     std::multimap<spec::PackageName, Edge> constraints_;
     /// A name whose overrides are all for other platforms has an empty list, and is dropped.
     std::map<spec::PackageName, std::vector<spec::Requirement>> overrides_;
     std::set<spec::PackageName> requested_;
+    /// Those on which the user's limits overrule what packages ask.
+    std::set<spec::PackageName> overruled_;
 };
 
 } // namespace rwheel::resolver

@@ -2,6 +2,7 @@
 
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
+#include "resolver/explanation.h"
 
 #include <algorithm>
 #include <utility>
@@ -16,36 +17,85 @@ using spec::Version;
 using spec::VersionSet;
 using Tier = DecisionOrder::Tier;
 
-enum class Fate : std::uint64_t { Broken, Replaced, Kept };
+enum class Fate : std::uint64_t { Dropped, Loosened, Kept };
 
 Version guard_version(Fate fate) {
     return Version::from_release({static_cast<std::uint64_t>(fate)});
 }
 
-Edge replacement_edge(const Bystander& bystander) {
-    const std::string reason =
-        fmt::format("the installed {} no longer fits: {}", bystander.version, bystander.clashes.front());
-    return {.dependency = {{bystander.name}, reason}};
+Term has_fate(PackageId guard, Fate fate) {
+    return {guard, true, VersionSet::exactly(guard_version(fate))};
+}
+
+Edge replacement_edge(const Guard& guard) {
+    const std::string reason = fmt::format("the installed {} no longer fits: {}", guard.version, guard.clashes.front());
+    return {.dependency = {{guard.name}, reason}, .asker = Asker::Catalogue};
 }
 
 } // namespace
 
-PythonProvider::PythonProvider(Projects& projects, const std::vector<Bystander>& bystanders)
-    : projects_(projects), bystanders_(bystanders), prefetcher_(projects) {}
+PythonProvider::PythonProvider(Projects& projects, std::vector<Guard> guards)
+    : projects_(projects), guards_(std::move(guards)), prefetcher_(projects) {
+    for (const std::vector<Edge>& edges : projects.yielding()) {
+        guards_.push_back({Guard::Kind::Demand, edges.front().name(), edges.front().dependency.strength, edges});
+    }
+    std::ranges::stable_sort(guards_, std::greater{}, [](const Guard& it) { return it.strength.rank; });
+}
 
 std::vector<Fact> PythonProvider::requirements() {
-    for (const Bystander& bystander : bystanders_) {
-        const PackageId guard = add_node({.bystander = &bystander}, Tier::Guard);
-        if (bystander.is_package()) {
-            projects_.make_best_effort(bystander.name);
-            guards_.emplace(bystander.name, guard);
+    // That a package works is one matter, and that it keeps its version another. So it has a node for each.
+    std::vector<PackageId> replaceable;
+    for (const Guard& guard : guards_) {
+        if (guard.kind == Guard::Kind::Package && guard.strength.may_loosen) {
+            replaceable.push_back(add_node({}, Tier::Guard));
+            new_facts_.push_back(fact({{replaceable.back(), false, VersionSet::all()}}, {}));
+        } else {
+            add_guard(guard);
         }
-        new_facts_.push_back(fact({{guard, false, VersionSet::all()}}, {}));
+    }
+    auto works = replaceable.begin();
+    for (const Guard& guard : guards_) {
+        if (guard.kind == Guard::Kind::Package && guard.strength.may_loosen) {
+            add_guard(guard);
+            new_facts_.push_back(fact({has_fate(*works++, Fate::Kept), has_fate(nodes_.size() - 1, Fate::Dropped)}, {}));
+        }
     }
     for (const Edge& edge : projects_.demands()) {
         require({}, {.edge = edge});
     }
+    std::vector<Edge> needs;
+    for (const Guard& guard : guards_) {
+        if (guard.kind == Guard::Kind::Demand && !guard.needs.front().dependency.constraint_only) {
+            prefetcher_.expect(needs.emplace_back(guard.needs.front()).dependency.requirement);
+        }
+    }
+    std::ranges::for_each(needs, [&](const Edge& need) { rule_out_absent(need); });
     return std::exchange(new_facts_, {});
+}
+
+void PythonProvider::add_guard(const Guard& guard) {
+    const PackageId node = add_node({.guard = &guard}, Tier::Guard);
+    VersionSet fates = has_fate(node, Fate::Kept).versions;
+    fates = guard.strength.may_loosen ? fates.union_with(has_fate(node, Fate::Loosened).versions) : fates;
+    fates = guard.strength.may_drop ? fates.union_with(has_fate(node, Fate::Dropped).versions) : fates;
+    new_facts_.push_back(fact({{node, false, std::move(fates)}}, {}));
+    if (guard.kind == Guard::Kind::Package) {
+        projects_.make_best_effort(guard.name);
+        package_guards_.emplace(guard.name, node);
+    } else if (guard.dependent) {
+        dependency_guards_.emplace(std::pair(*guard.dependent, guard.name), node);
+    }
+}
+
+/// To learn this only when the package's turn comes would take back every decision, once for each such demand.
+void PythonProvider::rule_out_absent(const Edge& need) {
+    for (const VersionSet& allowed : {need.specifier().to_set(), VersionSet::all()}) {
+        auto choice = choose(node_of(need.name()), allowed);
+        if (std::holds_alternative<Version>(choice)) {
+            return;
+        }
+        new_facts_.push_back(std::get<Fact>(std::move(choice)));
+    }
 }
 
 PackageId PythonProvider::add_node(Node node, Tier tier) {
@@ -71,7 +121,7 @@ Fact PythonProvider::fact(std::vector<Term> terms, Premise premise) {
 }
 
 std::vector<Term> PythonProvider::violations(const Edge& edge) {
-    const auto& [requirement, reason, constraint_only, may_yield] = edge.dependency;
+    const auto& [requirement, reason, constraint_only, strength] = edge.dependency;
     const PackageId package = node_of(requirement.name);
     VersionSet allowed = requirement.specifier.to_set();
     if (nodes_[package].project->rules().source) {
@@ -84,9 +134,9 @@ std::vector<Term> PythonProvider::violations(const Edge& edge) {
     std::vector<Term> terms;
     if (constraint_only) {
         terms.push_back({package, true, allowed.complement()});
-        const auto guard = guards_.find(requirement.name);
-        if (edge.from && guard != guards_.end() && !allowed.contains(nodes_[guard->second].bystander->version)) {
-            terms.push_back({guard->second, true, VersionSet::exactly(guard_version(Fate::Kept))});
+        const auto guard = package_guards_.find(requirement.name);
+        if (edge.from && guard != package_guards_.end() && !allowed.contains(nodes_[guard->second].guard->version)) {
+            terms.push_back(has_fate(guard->second, Fate::Kept));
         }
         return terms;
     }
@@ -107,7 +157,7 @@ void PythonProvider::require(const std::vector<Term>& conditions, const Premise&
         terms.assign(conditions.begin(), conditions.end());
         terms.push_back(std::move(violation));
         Fact& added = new_facts_.emplace_back(fact(std::move(terms), premise));
-        if (premise.project == nullptr) {
+        if (premise.project == nullptr || premise.edge->dependency.strength.yields()) {
             continue;
         }
         // Versions with the same requirement share one fact, which shortens both the search and the proof.
@@ -125,16 +175,25 @@ void PythonProvider::require(const std::vector<Term>& conditions, const Premise&
 
 std::variant<Version, Fact> PythonProvider::choose(PackageId package, const VersionSet& allowed) {
     base::throw_if_interrupted();
-    Node& node = nodes_[package];
-    if (node.bystander != nullptr || node.extra) {
-        for (const Fate fate : {Fate::Kept, Fate::Replaced, Fate::Broken}) {
+    const Node& node = nodes_[package];
+    if (node.project == nullptr || node.extra) {
+        for (const Fate fate : {Fate::Kept, Fate::Loosened, Fate::Dropped}) {
             if (allowed.contains(guard_version(fate))) {
                 return guard_version(fate);
             }
         }
         return fact({{package, true, allowed}}, {});
     }
-    Project& project = *node.project;
+    try {
+        return choose_release(package, allowed);
+    } catch (base::Error& error) {
+        error.culprits = {node.project->name().to_string()};
+        throw;
+    }
+}
+
+std::variant<Version, Fact> PythonProvider::choose_release(PackageId package, const VersionSet& allowed) {
+    Project& project = *nodes_[package].project;
     prefetcher_.wait_until([&] { return project.ready_to_choose(allowed); });
     const auto version = project.choose(allowed);
     if (!version) {
@@ -153,7 +212,7 @@ std::vector<Fact> PythonProvider::examine(PackageId package, const Version& vers
     if (node.examined.contains(version)) {
         return {};
     }
-    if (node.bystander != nullptr) {
+    if (node.project == nullptr) {
         node.examined.insert(version);
         examine_guard(package, version);
     } else if (node.extra) {
@@ -173,7 +232,8 @@ std::vector<Fact> PythonProvider::examine(PackageId package, const Version& vers
 const Release* PythonProvider::read_release(Project& project, const Version& version) const {
     try {
         return project.examine(version);
-    } catch (const base::Error& error) {
+    } catch (base::Error& error) {
+        error.culprits = {project.name().to_string()};
         const auto latest = std::find_if(premises_.rbegin(), premises_.rend(), [&](const Premise& premise) {
             return premise.project != nullptr && premise.project != &project && premise.edge &&
                    !premise.edge->dependency.constraint_only &&
@@ -182,8 +242,7 @@ const Release* PythonProvider::read_release(Project& project, const Version& ver
         if (error.kind() != base::ErrorKind::BadInput || latest == premises_.rend()) {
             throw;
         }
-        throw base::bad_input(fmt::format("{}\n  it was tried because {}", error.message(), *latest->edge),
-                              error.hint());
+        throw error.with_detail(fmt::format("it was tried because {}", *latest->edge));
     }
 }
 
@@ -214,26 +273,39 @@ void PythonProvider::add_dependencies(PackageId package, const Version& version,
     for (Edge& edge : projects_.edges(release, extra ? nodes_[*extra].extra : std::nullopt)) {
         const bool refused = !projects_.adopt_source(edge, release);
         Premise premise{&project, conditions.front().versions, std::move(edge), refused};
+        const Strength& strength = premise.edge->dependency.strength;
+        const auto guard = strength.yields() ? dependency_guards_.find({project.name(), premise.edge->name()})
+                                             : dependency_guards_.end();
         if (refused) {
             new_facts_.push_back(fact(conditions, std::move(premise)));
-        } else {
+        } else if (guard == dependency_guards_.end()) {
             require(conditions, premise);
+        } else {
+            if (!strength.may_drop) {
+                require(conditions, {&project, premise.versions, premise.edge->loosened()});
+            }
+            std::vector<Term> while_kept = conditions;
+            while_kept.push_back(has_fate(guard->second, Fate::Kept));
+            require(while_kept, premise);
         }
     }
 }
 
-void PythonProvider::examine_guard(PackageId guard, const Version& choice) {
-    const Bystander& bystander = *nodes_[guard].bystander;
-    const Term condition{guard, true, VersionSet::exactly(choice)};
-    if (choice == guard_version(Fate::Kept)) {
-        for (const Edge& need : bystander.needs) {
-            require({condition}, {.edge = need});
+void PythonProvider::examine_guard(PackageId node, const Version& choice) {
+    const Guard* guard = nodes_[node].guard;
+    const Term condition{node, true, VersionSet::exactly(choice)};
+    if (guard == nullptr || guard->dependent || choice == guard_version(Fate::Dropped)) {
+        return;
+    }
+    if (choice == guard_version(Fate::Kept) || guard->kind == Guard::Kind::Demand) {
+        for (const Edge& need : guard->needs) {
+            require({condition}, {.edge = choice == guard_version(Fate::Kept) ? need : need.loosened()});
         }
-    } else if (choice == guard_version(Fate::Replaced)) {
-        new_facts_.push_back(fact({condition, {node_of(bystander.name), false, bystander.replacements}}, {}));
-        for (const spec::PackageName& extra : bystander.extras) {
-            new_facts_.push_back(fact({condition, {node_of(bystander.name, extra), false, VersionSet::all()}}, {}));
-        }
+        return;
+    }
+    new_facts_.push_back(fact({condition, {node_of(guard->name), false, guard->replacements}}, {}));
+    for (const spec::PackageName& extra : guard->extras) {
+        new_facts_.push_back(fact({condition, {node_of(guard->name, extra), false, VersionSet::all()}}, {}));
     }
 }
 
@@ -241,7 +313,7 @@ void PythonProvider::conflict(PackageId tried, PackageId affected, const std::ve
     std::vector<PackageId> culprits;
     for (const Term& term : terms) {
         const Node& node = nodes_[term.package];
-        if (node.bystander == nullptr && !node.extra && node.project != nodes_[affected].project) {
+        if (node.project != nullptr && !node.extra && node.project != nodes_[affected].project) {
             culprits.push_back(term.package);
         }
     }
@@ -252,7 +324,7 @@ std::vector<Chosen> PythonProvider::chosen(const pubgrub::Selection& selection) 
     std::vector<Chosen> result;
     for (const auto& [package, version] : selection) {
         const Node& node = nodes_[package];
-        if (node.bystander != nullptr || node.extra) {
+        if (node.project == nullptr || node.extra) {
             continue;
         }
         Chosen& entry = result.emplace_back(Chosen{node.project, version});
@@ -267,28 +339,35 @@ std::vector<Chosen> PythonProvider::chosen(const pubgrub::Selection& selection) 
     return result;
 }
 
-std::vector<Edge> PythonProvider::bystander_edges(const pubgrub::Selection& selection) const {
-    std::vector<Edge> edges;
-    // The guards are the first nodes.
-    for (PackageId guard = 0; guard < bystanders_.size(); ++guard) {
-        const Bystander& bystander = bystanders_[guard];
-        if (selection.at(guard) == guard_version(Fate::Kept)) {
-            std::ranges::copy(bystander.needs, std::back_inserter(edges));
-        } else if (selection.at(guard) == guard_version(Fate::Replaced)) {
-            edges.push_back(replacement_edge(bystander));
+void PythonProvider::solved(const pubgrub::Selection& selection,
+                            const std::function<std::vector<pubgrub::PremiseId>(const Term&)>& proof_of) {
+    for (const auto& [node, fate] : selection) {
+        const Guard* guard = nodes_[node].guard;
+        const bool is_loosened = fate == guard_version(Fate::Loosened);
+        if (guard == nullptr) {
+            continue;
+        }
+        if (fate == guard_version(Fate::Kept) && !guard->dependent) {
+            std::ranges::copy(guard->needs, std::back_inserter(guarded_edges_));
+        } else if (fate != guard_version(Fate::Kept) && (guard->kind == Guard::Kind::Demand || guard->dependent)) {
+            concessions_.push_back(
+                {guard->needs.front(), is_loosened, explained(proof_of(has_fate(node, Fate::Kept).negated()))});
+        }
+        if (is_loosened && !guard->dependent) {
+            guarded_edges_.push_back(guard->kind == Guard::Kind::Demand ? guard->needs.front().loosened()
+                                                                        : replacement_edge(*guard));
         }
     }
-    return edges;
 }
 
-std::vector<Premise> PythonProvider::premises(const pubgrub::Refutation& refutation) const {
+NoSolution PythonProvider::explained(const std::vector<pubgrub::PremiseId>& proof) const {
     std::vector<Premise> used;
-    for (const pubgrub::PremiseId id : refutation.premises()) {
+    for (const pubgrub::PremiseId id : proof) {
         if (premises_[id].project != nullptr || premises_[id].edge) {
             used.push_back(premises_[id]);
         }
     }
-    return used;
+    return explain(used, projects_);
 }
 
 } // namespace rwheel::resolver

@@ -3,7 +3,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "resolver/assembly.h"
-#include "resolver/explanation.h"
+#include "resolver/report.h"
 
 #include <algorithm>
 
@@ -14,13 +14,13 @@ using spec::PackageName;
 
 struct Outcome {
     Resolution resolution;
-    std::vector<Bystander> broken;
+    std::vector<Guard> broken;
 };
 
 /// Solves as often as it takes to agree on the URLs that dependencies name; nearly always once.
 class Attempts {
 public:
-    Attempts(const Context& context, const std::vector<Bystander>& guarded, const std::set<PackageName>* buildable)
+    Attempts(const Context& context, const std::vector<Guard>& guarded, const std::set<PackageName>* buildable)
         : context_(context), guarded_(guarded), buildable_(buildable) {}
 
     Outcome run() && {
@@ -48,12 +48,12 @@ private:
         PythonProvider provider(projects, guarded_);
         const auto result = pubgrub::solve(provider, provider.requirements());
         if (const auto* refutation = std::get_if<pubgrub::Refutation>(&result)) {
-            throw explain(provider.premises(*refutation), projects);
+            throw provider.explained(refutation->premises());
         }
-        const auto& selection = std::get<pubgrub::Selection>(result);
-        Outcome outcome{assemble(provider.chosen(selection), provider.bystander_edges(selection), projects)};
+        Outcome outcome{assemble(provider, std::get<pubgrub::Selection>(result), projects)};
         if (context_.problem.protect_installed) {
-            outcome.broken = find_broken_bystanders(outcome.resolution, projects);
+            outcome.broken = find_broken(outcome.resolution, projects);
+            outcome.resolution.orphans = find_orphans(outcome.resolution, context_);
         }
         return outcome;
     }
@@ -78,12 +78,12 @@ private:
     }
 
     const Context& context_;
-    const std::vector<Bystander>& guarded_;
+    const std::vector<Guard>& guarded_;
     const std::set<PackageName>* buildable_;
     LearnedSources learned_;
 };
 
-/// Sparing a bystander is not worth running the build of some ancient release.
+/// Keeping what is installed is not worth running the build of some ancient release.
 std::set<PackageName> built_from_source(const Resolution& resolution) {
     std::set<PackageName> names;
     for (const ResolvedPackage& package : resolution.packages) {
@@ -94,121 +94,88 @@ std::set<PackageName> built_from_source(const Resolution& resolution) {
     return names;
 }
 
-std::string describe_loss(const EarlierRequest& earlier, const ResolvedPackage& package) {
-    const spec::VersionSet asked = earlier.requirement.specifier.to_set();
-    const auto rival = std::ranges::find_if(package.edges, [&](const Edge& edge) {
-        return edge.dependency.requirement.specifier.to_set().is_disjoint_from(asked);
-    });
-    return fmt::format("the earlier request `{}`, from {}, no longer holds: {} will be {}{}", earlier.requirement,
-                       earlier.source, package.name(), package.version(),
-                       rival == package.edges.end() ? "" : fmt::format(", as {}", *rival));
-}
+/// Solves again until all that has a part in a conflict, and may give way, has had its guard.
+class Guarding {
+public:
+    explicit Guarding(const Context& context) : context_(context), problem_(context.problem) {}
 
-/// Tells what became of each bystander, and what sparing it has cost against `unguarded`.
-void report_bystanders(const std::vector<Bystander>& guarded, const Resolution& unguarded, const Problem& problem,
-                       Outcome& outcome) {
-    Resolution& resolution = outcome.resolution;
-    std::vector<std::string> spared;
-    for (const Bystander& bystander : guarded) {
-        if (const ResolvedPackage* replaced = resolution.find(bystander.name);
-            replaced != nullptr && replaced->artifact && bystander.is_package()) {
-            resolution.notes.push_back(fmt::format("{} changes too, as {}", bystander.name, bystander.clashes.front()));
-        } else if (!base::has(outcome.broken, bystander)) {
-            spared.push_back(bystander.clashes.front().to_string());
-        }
-    }
-    for (const ResolvedPackage& package : resolution.packages) {
-        const ResolvedPackage* free = unguarded.find(package.name());
-        const bool was_asked_for = package.requested || std::ranges::any_of(guarded, [&](const Bystander& it) {
-                                       return it.request != nullptr && it.name == package.name();
-                                   });
-        if (!spared.empty() && was_asked_for && free != nullptr && free->version() != package.version()) {
-            const std::string cost =
-                fmt::format("chose {} {} and not {}, to keep what is installed working: {}", package.name(),
-                            package.version(), free->version(), base::join(spared, "; "));
-            // The upgrade may be for a security fix, so `--quiet` must not hide its loss.
-            if ((problem.upgrade_requested && package.requested) || problem.upgrade.contains(package.name())) {
-                resolution.warnings.push_back(fmt::format("{}\n  to have it all the same, install `{}=={}`", cost,
-                                                          package.name(), free->version()));
-            } else {
-                resolution.notes.push_back(cost);
+    Resolution run() && {
+        while (true) {
+            try {
+                Outcome outcome = Attempts(context_, guards_, unguarded_ ? &buildable_ : nullptr).run();
+                if (!guard_what_is_in_the_way(outcome)) {
+                    report(guards_, outcome.broken, unguarded_ ? *unguarded_ : Resolution(), context_, outcome.resolution);
+                    return std::move(outcome.resolution);
+                }
+            } catch (const NoSolution& proof) {
+                if (!guard_dependencies(proof.edges(), Rank::Must)) {
+                    throw;
+                }
             }
         }
     }
-    for (const Bystander& bystander : outcome.broken) {
-        std::ranges::copy(bystander.clashes, std::back_inserter(resolution.unmet));
-        if (bystander.request != nullptr) {
-            resolution.warnings.push_back(describe_loss(*bystander.request, *resolution.find(bystander.name)));
-            continue;
-        }
-        for (const Edge& clash : bystander.clashes) {
-            const PackageName& name = clash.dependency.requirement.name;
-            const ResolvedPackage* changed = resolution.find(name);
-            const auto staying =
-                std::ranges::find(problem.installed, name, [](const InstalledPackage& it) { return it.metadata.name; });
-            resolution.warnings.push_back(
-                fmt::format("{}, but {} will be {}", clash, name,
-                            changed != nullptr ? changed->version() : staying->metadata.version));
-        }
-    }
-}
 
-/// What is typed now outranks what was typed before.
-bool yields_to_upgrade(const Bystander& bystander, const Problem& problem, const Resolution& resolution) {
-    return bystander.request != nullptr && bystander.request->was_typed &&
-           problem.typed_upgrades.contains(bystander.name) &&
-           resolution.find(bystander.name)->version() > bystander.version;
-}
-
-/// Solves again until every bystander that is broken has had its guard.
-Resolution spare_bystanders(const Context& context, Outcome outcome) {
-    const Resolution unguarded = outcome.resolution;
-    const std::set<PackageName> buildable = built_from_source(unguarded);
-    // The user has taken charge of the versions, by a flag or by a lock.
-    const bool is_fixed = context.problem.no_dependencies ||
-                          std::ranges::all_of(context.problem.requirements,
-                                              [](const Demand& demand) { return demand.requirement.is_locked; });
-    std::vector<Bystander> guarded;
-    while (true) {
-        const std::size_t before = guarded.size();
-        for (const Bystander& bystander : outcome.broken) {
-            if (!yields_to_upgrade(bystander, context.problem, outcome.resolution)) {
-                base::add_once(guarded, bystander);
+private:
+    /// Each of these returns whether it has added a guard. This one is for those among `edges` that rank below `rank`.
+    bool guard_dependencies(const std::vector<Edge>& edges, Rank rank) {
+        const std::size_t before = guards_.size();
+        for (const Edge& edge : edges) {
+            if (edge.from && edge.rank() < rank) {
+                base::add_once(guards_, {Guard::Kind::Dependency, edge.name(), edge.dependency.strength, {edge}, edge.from});
             }
         }
-        if (guarded.size() == before || is_fixed) {
-            break;
-        }
-        outcome = Attempts(context, guarded, &buildable).run();
+        return guards_.size() > before;
     }
-    report_bystanders(guarded, unguarded, context.problem, outcome);
-    return std::move(outcome.resolution);
-}
 
-/// A requirement that the installed version fails already has no guard.
-void warn_of_needs_left_unmet(Resolution& resolution, const Context& context) {
-    const std::vector<InstalledPackage>& installed = context.problem.installed;
-    for (const InstalledPackage& package : installed) {
-        const spec::CoreMetadata& dependent = package.metadata;
-        for (const spec::Requirement& need : dependent.requirements) {
-            const ResolvedPackage* next = resolution.find(need.name);
-            const auto fails_it = [&](const InstalledPackage& it) {
-                return it.metadata.name == need.name && !need.specifier.contains(it.metadata.version);
-            };
-            if (next != nullptr && next->artifact && !need.specifier.contains(next->version()) &&
-                resolution.find(dependent.name) == nullptr &&
-                need.marker.applies(context.target.markers(), package.extras) &&
-                std::ranges::any_of(installed, fails_it)) {
-                resolution.warnings.push_back(fmt::format("{} {} requires {}{}, but {} will be {}", dependent.name,
-                                                          dependent.version, need.name, need.specifier, need.name,
-                                                          next->version()));
-            }
+    bool guard_what_is_in_the_way(const Outcome& outcome) {
+        const Resolution& resolution = outcome.resolution;
+        const std::size_t before = guards_.size();
+        for (const Concession& concession : resolution.concessions) {
+            guard_dependencies(concession.proof.edges(), concession.edge.rank());
         }
+        // The user has taken charge of the versions, by a flag or by a lock.
+        const bool is_fixed = problem_.no_dependencies || std::ranges::all_of(problem_.requirements, &Demand::is_locked);
+        if (guards_.size() > before || is_fixed) {
+            return guards_.size() > before;
+        }
+        for (const Guard& broken : outcome.broken) {
+            if (!binds(broken, resolution)) {
+                continue;
+            }
+            for (const Edge& clash : base::has(guards_, broken) ? broken.clashes : std::vector<Edge>()) {
+                if (const ResolvedPackage* package = resolution.find(clash.name())) {
+                    guard_dependencies(package->edges, Rank::Overruled);
+                }
+            }
+            base::add_once(guards_, broken);
+        }
+        if (guards_.size() > before && !unguarded_) {
+            unguarded_ = resolution;
+            buildable_ = built_from_source(resolution);
+        }
+        return guards_.size() > before;
     }
-}
+
+    /// What is typed now outranks what was typed before, and nobody is going to miss an orphan.
+    [[nodiscard]] bool binds(const Guard& broken, const Resolution& resolution) const {
+        if (broken.request == nullptr) {
+            return !resolution.orphans.contains(broken.name);
+        }
+        return !broken.request->origin.file.empty() || !problem_.typed_upgrades.contains(broken.name) ||
+               resolution.find(broken.name)->version() <= broken.version;
+    }
+
+    const Context& context_;
+    const Problem& problem_;
+    std::vector<Guard> guards_;
+    /// What it would have been with no care for what is installed.
+    std::optional<Resolution> unguarded_;
+    std::set<PackageName> buildable_;
+};
 
 void insist_on_hashes(const Resolution& resolution) {
     std::vector<std::string> unhashed;
+    std::vector<std::string> culprits;
     for (const ResolvedPackage& package : resolution.packages) {
         const auto& artifact = package.artifact;
         // A hash in a URL that another package names is only that package's word.
@@ -217,13 +184,16 @@ void insist_on_hashes(const Resolution& resolution) {
         const bool hashed = !artifact || (artifact->file && (!artifact->allowed_hashes.empty() ||
                                                              (is_users_url && !artifact->file->hashes.empty())));
         if (!hashed) {
+            culprits.push_back(package.name().to_string());
             unhashed.push_back(artifact->direct ? artifact->url()
                                                 : fmt::format("{}=={}", package.name(), package.version()));
         }
     }
     if (!unhashed.empty()) {
-        throw base::bad_input(fmt::format("hashes are required, but none is given for {}", base::join(unhashed, ", ")),
+        base::Error error = base::bad_input(fmt::format("hashes are required, but none is given for {}", base::join(unhashed, ", ")),
                               "pin every package with --hash; `rwheel lock -o FILE.txt` writes such a file");
+        error.culprits = std::move(culprits);
+        throw error;
     }
 }
 
@@ -238,12 +208,7 @@ Resolution resolve(const Problem& problem, const spec::Target& target, index::Cl
             client.add_credentials(location);
         }
     }
-    Outcome outcome = Attempts(context, {}, nullptr).run();
-    Resolution resolution =
-        outcome.broken.empty() ? std::move(outcome.resolution) : spare_bystanders(context, std::move(outcome));
-    if (problem.protect_installed) {
-        warn_of_needs_left_unmet(resolution, context);
-    }
+    Resolution resolution = Guarding(context).run();
     if (problem.require_hashes) {
         insist_on_hashes(resolution);
     }

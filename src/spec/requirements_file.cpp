@@ -296,14 +296,11 @@ base::Result<RequirementsFile> RequirementsFile::read(const std::string& locatio
     }
 }
 
-void RequirementsFile::append(RequirementsFile later) {
-    move_to_end(requirements, later.requirements);
-    move_to_end(constraints, later.constraints);
+void FileOptions::append(FileOptions later) {
     move_to_end(extra_index_urls, later.extra_index_urls);
     move_to_end(find_links, later.find_links);
     move_to_end(trusted_hosts, later.trusted_hosts);
     move_to_end(index_origins, later.index_origins);
-    move_to_end(warnings, later.warnings);
     if (later.index_url) {
         index_url = std::move(later.index_url);
     }

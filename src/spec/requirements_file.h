@@ -30,12 +30,8 @@ struct Places {
     std::vector<std::string> links;
 };
 
-/// All that a requirements file says, together with the files that it includes.
-struct RequirementsFile {
-    std::vector<UserRequirement> requirements;
-    /// From `-c`.
-    std::vector<UserRequirement> constraints;
-
+/// The options that a requirements file may have.
+struct FileOptions {
     std::optional<std::string> index_url;
     std::vector<std::string> extra_index_urls;
     /// URLs, or absolute paths.
@@ -51,13 +47,21 @@ struct RequirementsFile {
     bool no_index = false;
     bool prefer_binary = false;
     bool require_hashes = false;
+
+    /// Adds `later` as if it had been included at the end.
+    void append(FileOptions later);
+};
+
+/// All that a requirements file says, together with the files that it includes.
+struct RequirementsFile : FileOptions {
+    std::vector<UserRequirement> requirements;
+    /// From `-c`.
+    std::vector<UserRequirement> constraints;
     /// About what was written but has no effect.
     std::vector<std::string> warnings;
 
     /// Reads a file as pip does, in any encoding that `base::decode_text` knows. Errors name file, line and column.
     static base::Result<RequirementsFile> read(const std::string& location, const RequirementsReader& reader);
-    /// Adds `later` as if it had been included at the end.
-    void append(RequirementsFile later);
 };
 
 } // namespace rwheel::spec

@@ -171,7 +171,8 @@ def test_variants_that_overwrite_each_other_become_one(rwheel, vendors):
 def test_one_unmet_requirement_is_not_traded_for_another(rwheel, pypi):
     pypi.add(Wheel("old", "1.0", ["lib<2"]), Wheel("new", "1.0", ["lib>=2"]), Wheel("lib", "1.0"), Wheel("lib", "2.0"))
     rwheel.pip_install(pypi, "old==1.0", "new==1.0", "lib==2.0")
-    assert "cannot mend old: new 1.0 requires lib>=2" in rwheel("doctor", "--fix", code=1).err
+    told = rwheel("doctor", "--fix", code=1).err
+    assert "cannot mend old" in told and "new 1.0 requires lib>=2" in told
     assert rwheel.venv.installed()["lib"] == "2.0"
 
 

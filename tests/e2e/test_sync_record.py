@@ -16,4 +16,5 @@ def test_a_record_of_format_1_gives_its_extras_and_its_gpu(rwheel, pypi):
     record = rwheel.write(".venv/.rwheel/project.json", (ROOT / "fixtures/formats/project-1.json").read_text())
     rwheel("run", "python", "-V")
     assert venv.installed() == {"demo": "1.0", "other": "1.0"}
-    assert json.loads(record.read_text()).items() >= {"retargets": True, "gpu": "cpu"}.items()
+    assert not record.exists()
+    assert json.loads(record.with_name("state.json").read_text())["project"].items() >= {"retargets": True, "gpu": "cpu"}.items()

@@ -67,9 +67,8 @@ TEST_CASE("what is installed and fits is kept without asking an index") {
         problem.upgrade_requested = true;
         CHECK(summary(index.resolve(problem)) == "a==2 b==1(kept)");
     }
-    SECTION("unless it is excluded or to be reinstalled") {
-        problem.exclusions = {{name("b"), *spec::Version::parse("1"), "fails to import"}};
-        problem.reinstall.names = {name("a")};
+    SECTION("unless it is to be reinstalled") {
+        problem.reinstall.names = {name("a"), name("b")};
         CHECK(summary(index.resolve(problem)) == "a==2 b==2");
     }
 }

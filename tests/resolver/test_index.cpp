@@ -79,7 +79,7 @@ resolver::Resolution TestIndex::resolve(const resolver::Problem& problem, const 
 }
 
 resolver::Demand demand(const std::string& text) {
-    return {*spec::UserRequirement::parse(text)};
+    return *spec::UserRequirement::parse(text);
 }
 
 resolver::InstalledPackage installed(const TestRelease& release) {

@@ -26,7 +26,7 @@ gpu::Hardware with_targets(const gpu::Catalogue& catalogue, const std::vector<st
     return hardware;
 }
 
-Request sparing_torch_set(const Inputs& inputs) {
+Goal sparing_torch_set(const Inputs& inputs) {
     return sparing(inputs, [&](const spec::PackageName& name) { return inputs.catalogue.is_exclusive(name); });
 }
 
@@ -34,22 +34,22 @@ Request sparing_torch_set(const Inputs& inputs) {
 class Decider {
 public:
     Decider(const Inputs& inputs, const Gpus& gpus)
-        : inputs_(inputs), catalogue_(inputs.catalogue), request_(inputs.request), asked_(inputs.asked),
+        : inputs_(inputs), catalogue_(inputs.catalogue), goal_(inputs.goal), asked_(inputs.asked),
           torch_(inputs.torch), gpus_(gpus), decision_{inputs} {}
 
     Decision decide() && {
         const Kind kind = inputs_.gpu.kind;
-        const bool is_given = !request_.gpu.empty();
+        const bool is_given = !goal_.gpu.empty();
         const bool names_gpus = is_given && kind != Kind::Default;
         if (inputs_.is_held(torch_name())) {
             by_hold();
         } else if (kind == Kind::Index) {
             by_index_option();
-        } else if ((names_gpus && !request_.gpu_is_saved) || request_.channel) {
+        } else if ((names_gpus && !goal_.gpu_is_saved) || goal_.channel) {
             by_gpus(Reason::GpuOption, hardware());
         } else if (asks_for_bridge() && !asked_.mentions_backend()) {
             by_default_index(true);
-        } else if (kind == Kind::Default && !request_.gpu_is_saved && asked_.requires_torch_set &&
+        } else if (kind == Kind::Default && !goal_.gpu_is_saved && asked_.requires_torch_set &&
                    !asked_.mentions_backend()) {
             by_default_index(torch_.origins.empty() && torch_.twins.empty());
         } else if ((names_gpus || must_retarget()) && preference_holds()) {
@@ -70,7 +70,7 @@ public:
     Decision decide_by_hardware() && {
         inputs_.gpu.kind == Kind::Index
             ? by_index_option()
-            : by_gpus(request_.gpu.empty() ? Reason::Retarget : Reason::GpuOption, hardware());
+            : by_gpus(goal_.gpu.empty() ? Reason::Retarget : Reason::GpuOption, hardware());
         std::erase_if(decision_.candidates, [](const Candidate& candidate) { return candidate.keeps_torch; });
         return finish();
     }
@@ -92,7 +92,7 @@ private:
         const bool was_auto = torch_.memory.gpu == gpu::GpuSpec().to_string();
         // A variable that hides the card from one of a launcher's commands is no wish for another torch.
         const bool is_only_hidden =
-            request_.gpu_is_saved && std::ranges::any_of(gpus_.machine.devices, [&](const gpu::Device& it) {
+            goal_.gpu_is_saved && std::ranges::any_of(gpus_.machine.devices, [&](const gpu::Device& it) {
                 return !it.hidden_by.empty() && base::has(torch_.memory.targets, it.target);
             });
         // Under WSL2 files show nothing, but a driver has been asked before.
@@ -173,8 +173,8 @@ private:
 
     /// With no GPU in sight the default index's torch stands, since images are built that way.
     bool machine_needs_backend() {
-        if (!(inputs_.environment.is_to_change || request_.follows_machine) || inputs_.gpu.kind == Kind::Default ||
-            request_.wanted.no_index || asked_.names_other_file || !preference_holds()) {
+        if (!(inputs_.environment.is_to_change || inputs_.options.follows_machine) || inputs_.gpu.kind == Kind::Default ||
+            inputs_.options.no_index || asked_.names_other_file || !preference_holds()) {
             return false;
         }
         // The default index gives its newest torch, unless that is pinned.
@@ -193,7 +193,7 @@ private:
         }
         const bool is_meant =
             !asked_.named_in_files &&
-            (!installed_meets_request() || request_.reinstall.contains(torch_name()) || asked_.users.optional);
+            (!installed_meets_request() || goal_.reinstall.contains(torch_name()) || asked_.users.optional);
         return !is_meant && installed_suits(hardware()) && none_serves(asked_.named, hardware());
     }
 
@@ -213,7 +213,7 @@ private:
     void add_each(const VendorIndexes& indexes) {
         for (const gpu::VendorIndex& index : indexes) {
             add(index);
-            if (!index.mirror.empty() && !request_.wanted.no_index) {
+            if (!index.mirror.empty() && !inputs_.options.no_index) {
                 add(gpu::recognise_index(catalogue_, index.url));
             }
         }
@@ -267,7 +267,7 @@ private:
 
     void by_index_option() {
         const std::string& label = inputs_.gpu.index;
-        const auto index = gpu::index_for_label(catalogue_, label, request_.channel.value_or(gpu::Channel::Stable));
+        const auto index = gpu::index_for_label(catalogue_, label, goal_.channel.value_or(gpu::Channel::Stable));
         if (!index) {
             throw base::not_found(fmt::format("the catalogue has no `{}` index on that channel", label));
         }
@@ -278,7 +278,7 @@ private:
         decision_.gpu_is_new = users_are_fallback_ = true;
         const bool is_same_toolkit =
             torch_.distribution && (torch_.toolkit->label == label || torch_.memory.gpu == label);
-        const bool suits = request_.channel ? torch_.distribution && is_on({*index}) : is_same_toolkit;
+        const bool suits = goal_.channel ? torch_.distribution && is_on({*index}) : is_same_toolkit;
         VendorIndexes places;
         for (const gpu::VendorIndex& other : requested_indexes(decision_.hardware)) {
             other == *index
@@ -294,7 +294,7 @@ private:
     }
 
     void by_gpus(Reason reason, const gpu::Hardware& hardware) {
-        const auto& channel = request_.channel;
+        const auto& channel = goal_.channel;
         decision_.reason = reason;
         decision_.hardware = hardware;
         decision_.gpu = inputs_.gpu.kind == Kind::Default ? gpu::GpuSpec().to_string() : inputs_.gpu.to_string();
@@ -316,7 +316,7 @@ private:
             return is_needless;
         });
         // Targets given beside an index only say which kernels to take from it.
-        const bool index_refines = inputs_.gpu.kind == Kind::Targets && !request_.gpu_is_saved &&
+        const bool index_refines = inputs_.gpu.kind == Kind::Targets && !goal_.gpu_is_saved &&
                                    asked_.requires_torch_set && !requested.empty() && !is_on(requested);
         decision_.keeps_installed =
             suits && !index_refines && asked_.names_backend() && !is_on(requested) && installed_meets_request();
@@ -341,7 +341,7 @@ private:
             return;
         }
         for (const Refusal& refusal : decision_.refused) {
-            if (request_.gpu_is_saved && !gpu::check_index(catalogue_, refusal.index, {}, inputs_.system)) {
+            if (goal_.gpu_is_saved && !gpu::check_index(catalogue_, refusal.index, {}, inputs_.system)) {
                 decision_.candidates.push_back(
                     {.index = refusal.index, .only_if = Candidate::Condition::APackagePinsTorch});
             }
@@ -388,7 +388,7 @@ private:
         decision_.reason = is_asked_for ? Reason::GpuOption : Reason::Nothing;
         decision_.hardware = implied_hardware();
         decision_.prefers_hardware =
-            !is_asked_for && request_.wanted.no_index && decision_.hardware.runtime != gpu::Runtime::Cpu;
+            !is_asked_for && inputs_.options.no_index && decision_.hardware.runtime != gpu::Runtime::Cpu;
         decision_.gpu = is_asked_for || torch_.memory.gpu == default_gpu ? default_gpu : "";
         if (may_keep && !inputs_.upgrades_torch()) {
             add_installed();
@@ -404,9 +404,9 @@ private:
     }
 
     /// A launcher may pin a part of the runtime to the newest that it knows. With consent, the installed torch's does.
-    void unpin_runtime(Request& request) {
+    void unpin_runtime(Goal& goal) {
         const auto& version = torch_.toolkit->version;
-        for (spec::UserRequirement& line : request.wanted.requirements) {
+        for (spec::UserRequirement& line : goal.requirements) {
             const bool is_runtime =
                 line.name && catalogue_.is_exclusive(*line.name) && catalogue_.is_support(*line.name);
             if (is_runtime && !line.source && version && !line.specifier.contains(*version)) {
@@ -427,29 +427,28 @@ private:
         // On a vendor's index, a file from elsewhere would pass for that vendor's build.
         const bool is_unlabelled = asked_.names_unlabelled_file();
         std::erase_if(candidates, [&](const Candidate& it) {
-            return it.index && (is_unlabelled || (request_.wanted.no_index && !base::has(asked_.named, *it.index)));
+            return it.index && (is_unlabelled || (inputs_.options.no_index && !base::has(asked_.named, *it.index)));
         });
         for (Candidate& candidate : candidates) {
             candidate.is_fallback =
-                users_are_fallback_ && !candidate.index && !is_unlabelled && !request_.wanted.no_index;
+                users_are_fallback_ && !candidate.index && !is_unlabelled && !inputs_.options.no_index;
         }
-        decision_.is_unserved = decision_.is_unserved && !is_unlabelled && !request_.wanted.no_index;
+        decision_.is_unserved = decision_.is_unserved && !is_unlabelled && !inputs_.options.no_index;
         if (decision_.keeps_installed) {
-            Request request = sparing_torch_set(inputs_);
+            Goal goal = sparing_torch_set(inputs_);
             if (inputs_.may_retarget() && !asked_.about(torch_name()).required) {
-                unpin_runtime(request);
+                unpin_runtime(goal);
             }
-            decision_.inputs.asked = TorchRequest::read(catalogue_, request, inputs_.environment.target);
-            decision_.inputs.request = std::move(request);
+            decision_.inputs.pursue(std::move(goal));
         } else if (!decision_.refused.empty()) {
-            decision_.inputs.request = with_torchs_dependencies(catalogue_, request_);
+            decision_.inputs.goal = with_torchs_dependencies(catalogue_, goal_);
         }
         return std::move(decision_);
     }
 
     const Inputs& inputs_;
     const gpu::Catalogue& catalogue_;
-    const Request& request_;
+    const Goal& goal_;
     const TorchRequest& asked_;
     const InstalledTorch& torch_;
     const Gpus& gpus_;

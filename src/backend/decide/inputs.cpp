@@ -37,15 +37,20 @@ Message kept_as_held(const env::Distribution& held, bool loses_upgrade = false) 
 } // namespace
 
 Inputs::Inputs(const gpu::Catalogue& catalogue, const EnvironmentState& environment, const InstalledTorch& torch,
-               Request given)
+               const Options& options, Goal given, std::vector<gpu::VendorIndex> mirrors)
     : catalogue(catalogue), environment(environment), torch(torch), system(environment.target.platform().os),
-      request(std::move(given)), asked(TorchRequest::read(catalogue, request, environment.target)) {
-    if (!request.gpu.empty()) {
-        gpu = gpu::GpuSpec::parse(request.gpu, catalogue).value();
+      options(options), goal(std::move(given)), mirrors(std::move(mirrors)), asked(TorchRequest::read(*this)) {
+    if (!goal.gpu.empty()) {
+        gpu = gpu::GpuSpec::parse(goal.gpu, catalogue).value();
     } else if (const auto remembered = gpu::GpuSpec::parse(torch.memory.gpu, catalogue);
                remembered && remembered->kind == gpu::GpuSpec::Kind::Targets) {
         gpu = *remembered;
     }
+}
+
+void Inputs::pursue(Goal edited) {
+    goal = std::move(edited);
+    asked = TorchRequest::read(*this);
 }
 
 const env::Installed& Inputs::installed() const {
@@ -60,15 +65,15 @@ bool Inputs::is_held(const spec::PackageName& name) const {
 }
 
 bool Inputs::upgrades_torch() const {
-    return request.upgrade.contains(torch_name()) ||
-           (request.upgrade_requested && asked.about(torch_name()).required && !is_held(torch_name()));
+    return goal.upgrade.contains(torch_name()) ||
+           (goal.upgrade_requested && asked.about(torch_name()).required && !is_held(torch_name()));
 }
 
 bool Inputs::is_unpinned(const spec::CoreMetadata& release) const {
     const auto names_it = [&](const std::string& entry) {
         return release.name.is(entry) || entry == fmt::format("{}=={}", release.name, release.version);
     };
-    return std::ranges::any_of(request.unpinned, names_it) ||
+    return std::ranges::any_of(goal.unpinned, names_it) ||
            (may_retarget() && std::ranges::any_of(torch.memory.unpinned, names_it));
 }
 
@@ -77,33 +82,33 @@ std::string Inputs::replaceable() const {
     return base::redacted(wanted.is_exact() ? wanted.text : asked.build_pin ? asked.build_pin->text : "");
 }
 
-Request sparing(const Inputs& inputs, const std::function<bool(const spec::PackageName&)>& is_kept) {
-    Request request = inputs.request;
+Goal sparing(const Inputs& inputs, const std::function<bool(const spec::PackageName&)>& is_kept) {
+    Goal goal = inputs.goal;
     bool asks_for_more = false;
-    for (const spec::UserRequirement& line : request.wanted.requirements) {
+    for (const spec::UserRequirement& line : goal.requirements) {
         const auto name = name_of(line);
         asks_for_more = asks_for_more || !name || !is_kept(*name);
-        if (name && request.upgrade_requested) {
-            request.upgrade.names.insert(*name);
+        if (name && goal.upgrade_requested) {
+            goal.upgrade.names.insert(*name);
         }
     }
-    request.upgrade_requested = false;
+    goal.upgrade_requested = false;
     // A step that asks only for what is kept has nothing to do, and must not churn their dependencies.
     if (!asks_for_more) {
-        request.upgrade.all = request.reinstall.all = false;
+        goal.upgrade.all = goal.reinstall.all = false;
     }
-    spare(request.upgrade, inputs, is_kept);
-    spare(request.reinstall, inputs, is_kept);
-    return request;
+    spare(goal.upgrade, inputs, is_kept);
+    spare(goal.reinstall, inputs, is_kept);
+    return goal;
 }
 
-Request under_holds(const Inputs& inputs, std::vector<Message>& messages) {
+Goal under_holds(const Inputs& inputs, std::vector<Message>& messages) {
     if (inputs.environment.state.holds.empty()) {
-        return inputs.request;
+        return inputs.goal;
     }
-    Request request = sparing(inputs, [&](const spec::PackageName& name) { return inputs.is_held(name); });
+    Goal goal = sparing(inputs, [&](const spec::PackageName& name) { return inputs.is_held(name); });
     for (const spec::PackageName& name : inputs.environment.state.holds) {
-        if (request.exact && inputs.is_held(name) && !inputs.asked.about(name).required) {
+        if (goal.exact && inputs.is_held(name) && !inputs.asked.about(name).required) {
             messages.push_back(kept_as_held(*inputs.environment.installed.find(name)));
         }
     }
@@ -117,17 +122,18 @@ Request under_holds(const Inputs& inputs, std::vector<Message>& messages) {
                                                          : inputs.asked.names_backend() || inputs.may_retarget());
         const bool met = is_met(wanted, held.version());
         if (!met && !yields) {
-            throw base::not_found(
-                fmt::format("`{}` cannot be met, because {} is held", wanted.text, held),
-                fmt::format("release the hold with `rwheel unhold`{}",
-                            in_set ? ", or add `--retarget` to keep the held build in its place" : ""));
+            const base::Error error =
+                base::not_found(fmt::format("`{}` cannot be met, because {} is held", wanted.text, held),
+                                fmt::format("release the hold with `rwheel unhold`{}",
+                                            in_set ? ", or add `--retarget` to keep the held build in its place" : ""));
+            throw resolver::NoSolution(error, {name});
         }
         messages.push_back(
-            met ? kept_as_held(held, request.typed_upgrades.contains(name))
+            met ? kept_as_held(held, goal.typed_upgrades.contains(name))
                 : Message{fmt::format("keeping {} in place of `{}`, because it is held; `rwheel unhold` releases it",
                                       held, wanted.text),
                           true});
-        for (auto* lines : {&request.wanted.requirements, &request.url_dependencies, &request.wanted.constraints}) {
+        for (auto* lines : {&goal.requirements, &goal.constraints}) {
             for (spec::UserRequirement& line : *lines) {
                 if (name_of(line) == name && (!met || line.source)) {
                     line = {.name = name, .extras = line.extras, .marker = line.marker, .origin = line.origin};
@@ -135,7 +141,7 @@ Request under_holds(const Inputs& inputs, std::vector<Message>& messages) {
             }
         }
     }
-    return request;
+    return goal;
 }
 
 bool follows_torch(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
@@ -143,52 +149,77 @@ bool follows_torch(const gpu::Catalogue& catalogue, const spec::PackageName& nam
     return catalogue.is_exclusive(name) || std::ranges::any_of(catalogue.substitutes, names_it);
 }
 
-Request with_torchs_dependencies(const gpu::Catalogue& catalogue, Request request) {
-    auto& lines = request.wanted.requirements;
-    if (!request.no_dependencies || request.exact || std::ranges::count(lines, torch_name(), name_of) == 0) {
-        return request;
+Goal with_torchs_dependencies(const gpu::Catalogue& catalogue, Goal goal) {
+    auto& lines = goal.requirements;
+    if (!goal.no_dependencies || goal.exact || std::ranges::count(lines, torch_name(), name_of) == 0) {
+        return goal;
     }
-    request.no_dependencies = false;
+    goal.no_dependencies = false;
     for (spec::UserRequirement& line : lines) {
         const auto name = name_of(line);
         line.is_locked = !name || !catalogue.is_exclusive(*name);
-        for (resolver::NameSet* renewed : {&request.reinstall, &request.upgrade}) {
+        for (resolver::NameSet* renewed : {&goal.reinstall, &goal.upgrade}) {
             if (name && renewed->all) {
                 renewed->names.insert(*name);
             }
         }
     }
-    request.reinstall.all = request.upgrade.all = false;
-    return request;
+    goal.reinstall.all = goal.upgrade.all = false;
+    return goal;
 }
 
-Request retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch) {
-    Request request = with_torchs_dependencies(inputs.catalogue, inputs.request);
+Goal without_torchs_libraries(const Inputs& inputs, std::optional<gpu::Runtime> keeps, std::vector<Message>& messages) {
+    Goal goal = inputs.goal;
+    std::vector<std::string> left_out;
+    std::erase_if(goal.requirements, [&](const Demand& it) {
+        // A pure one only shares the vendor's prefix, and a program imports it.
+        const auto has_it = [&](const gpu::VendorPackage& entry) {
+            return entry.runtime != keeps && !entry.unless_pure && gpu::matches_any(entry.names, it.name->to_string());
+        };
+        const bool goes = it.name && it.is_users() && it.specifier.pinned_version() &&
+                          inputs.catalogue.is_support(*it.name) && !inputs.catalogue.is_exclusive(*it.name) &&
+                          std::ranges::any_of(inputs.catalogue.vendor_packages, has_it);
+        if (goes) {
+            left_out.push_back(it.name->to_string());
+        }
+        return goes;
+    });
+    if (!left_out.empty()) {
+        messages.push_back({fmt::format("leaving out {}, which served torch on another machine, as `--retarget` allows",
+                                        base::some_of(left_out, 3)),
+                            true});
+    }
+    return goal;
+}
+
+Goal retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch) {
+    Goal goal = with_torchs_dependencies(inputs.catalogue, inputs.goal);
     const auto is_tied = [&](const spec::UserRequirement& line) {
         const auto name = name_of(line);
         const auto pin = line.specifier.pinned_version();
         return name && (follows_torch(inputs.catalogue, *name) ||
                         (pin && inputs.catalogue.is_companion(*name) && gpu::Toolkit::of(*pin)));
     };
-    std::erase_if(request.wanted.constraints, is_tied);
-    std::erase_if(request.url_dependencies, is_tied);
-    std::erase_if(request.overrides, is_tied);
+    std::erase_if(goal.constraints, is_tied);
+    std::erase_if(goal.overrides, is_tied);
     // The new torch brings its own runtime and triton.
-    std::erase_if(request.wanted.requirements, [&](const spec::UserRequirement& line) {
+    std::erase_if(goal.requirements, [&](const spec::UserRequirement& line) {
         const auto name = name_of(line);
         return name && inputs.catalogue.is_support(*name) &&
                (inputs.catalogue.is_exclusive(*name) ||
                 (torch && is_for_other_toolkit(*name, inputs.catalogue.toolkit_of(*torch, inputs.system))));
     });
-    for (spec::UserRequirement& line : request.wanted.requirements) {
+    for (spec::UserRequirement& line : goal.requirements) {
         if (is_tied(line)) {
             line = {.name = name_of(line), .marker = line.marker, .origin = line.origin};
         }
     }
     if (torch) {
-        request.wanted.constraints.push_back({.name = torch_name(), .specifier = spec::SpecifierSet::pin(*torch)});
+        goal.constraints.push_back({{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*torch)},
+                                    Asker::Catalogue,
+                                    "`--retarget` took it as the nearest build for this machine"});
     }
-    return request;
+    return goal;
 }
 
 } // namespace rwheel::backend

@@ -1,5 +1,6 @@
 #include "backend/decide/torch_request.h"
 
+#include "backend/decide/inputs.h"
 #include "backend/vendors/amd.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
@@ -23,10 +24,10 @@ std::optional<std::pair<spec::PackageName, spec::Version>> release_at(const spec
     return std::nullopt;
 }
 
-std::optional<gpu::VendorIndex> vendor_at(const gpu::Catalogue& catalogue, const Request& request,
+std::optional<gpu::VendorIndex> vendor_at(const gpu::Catalogue& catalogue, const std::vector<gpu::VendorIndex>& mirrors,
                                           const std::string& url) {
-    auto folder = request.mirrors.empty() ? std::nullopt : pytorch::possible_original(catalogue, url);
-    for (const gpu::VendorIndex& known : request.mirrors) {
+    auto folder = mirrors.empty() ? std::nullopt : pytorch::possible_original(catalogue, url);
+    for (const gpu::VendorIndex& known : mirrors) {
         if (folder && base::concealed(folder->mirror) == base::concealed(known.mirror)) {
             folder->is_flat = known.is_flat;
             return folder;
@@ -35,21 +36,21 @@ std::optional<gpu::VendorIndex> vendor_at(const gpu::Catalogue& catalogue, const
     return gpu::recognise_index(catalogue, url);
 }
 
-void read_indexes(const gpu::Catalogue& catalogue, Request request, TorchRequest& asked) {
-    spec::RequirementsFile& options = request.wanted;
+void read_indexes(const gpu::Catalogue& catalogue, const std::vector<gpu::VendorIndex>& mirrors, Options options,
+                  TorchRequest& asked) {
     const auto take_vendor = [&](const std::string& url) {
-        auto index = vendor_at(catalogue, request, url);
+        auto index = vendor_at(catalogue, mirrors, url);
         if (index) {
             base::add_once(asked.named, *index);
-            asked.named_in_files = asked.named_in_files && base::has(request.indexes_from_files, url);
+            asked.named_in_files = asked.named_in_files && base::has(options.indexes_from_files, url);
         }
         return index;
     };
     const bool main_is_vendors = !options.no_index && options.index_url && take_vendor(*options.index_url);
     if (main_is_vendors) {
         const auto other = std::ranges::find_if(
-            request.configured_indexes, [&](const std::string& url) { return !vendor_at(catalogue, request, url); });
-        options.index_url = other != request.configured_indexes.end() ? std::optional(*other) : std::nullopt;
+            options.configured_indexes, [&](const std::string& url) { return !vendor_at(catalogue, mirrors, url); });
+        options.index_url = other != options.configured_indexes.end() ? std::optional(*other) : std::nullopt;
     }
     if (!options.no_index) {
         std::erase_if(options.extra_index_urls, [&](const std::string& url) { return take_vendor(url).has_value(); });
@@ -58,7 +59,7 @@ void read_indexes(const gpu::Catalogue& catalogue, Request request, TorchRequest
         const auto vendor = take_vendor(url);
         return vendor && !amd::is_radeon_folder(*vendor);
     });
-    asked.users = request.indexes();
+    asked.users = options.indexes();
     // The main index is then rwheel's own addition.
     asked.users.optional = main_is_vendors;
     for (index::Location& location : asked.users.locations) {
@@ -86,15 +87,15 @@ void read_line(const spec::UserRequirement& line, PackageRequest& wanted) {
     }
 }
 
-void read_requirement(const gpu::Catalogue& catalogue, const Request& request, const spec::UserRequirement& line,
-                      TorchRequest& asked) {
+void read_requirement(const Inputs& inputs, const spec::UserRequirement& line, TorchRequest& asked) {
+    const gpu::Catalogue& catalogue = inputs.catalogue;
     const auto name = name_of(line);
     const bool in_set = name && catalogue.is_exclusive(*name);
     asked.requires_torch_set = asked.requires_torch_set || in_set;
     if (name) {
         asked.packages[*name].required = true;
     }
-    if (line.source && !request.wanted.no_index) {
+    if (line.source && !inputs.options.no_index) {
         if (const auto index = gpu::recognise_index(catalogue, line.source->url)) {
             base::add_once(asked.named, *index);
             asked.named_in_files = false;
@@ -109,25 +110,26 @@ void read_requirement(const gpu::Catalogue& catalogue, const Request& request, c
 
 } // namespace
 
-TorchRequest TorchRequest::read(const gpu::Catalogue& catalogue, const Request& request, const spec::Target& target) {
+TorchRequest TorchRequest::read(const Inputs& inputs) {
+    const gpu::Catalogue& catalogue = inputs.catalogue;
+    const Goal& goal = inputs.goal;
     TorchRequest asked;
-    read_indexes(catalogue, request, asked);
-    for (const auto* lines :
-         {&request.wanted.requirements, &request.url_dependencies, &request.wanted.constraints, &request.overrides}) {
-        for (const spec::UserRequirement& line : *lines) {
-            if (!line.marker.evaluate(target.markers())) {
+    read_indexes(catalogue, inputs.mirrors, inputs.options, asked);
+    for (const Demands* lines : {&goal.requirements, &goal.constraints, &goal.overrides}) {
+        for (const Demand& line : *lines) {
+            if (!line.marker.evaluate(inputs.environment.target.markers())) {
                 continue;
             }
-            if (lines == &request.wanted.requirements || lines == &request.url_dependencies) {
-                read_requirement(catalogue, request, line, asked);
+            if (lines == &goal.requirements || line.asker == Asker::Package) {
+                read_requirement(inputs, line, asked);
             }
             if (const auto name = name_of(line)) {
                 PackageRequest& wanted = asked.packages[*name];
-                if (lines == &request.overrides) {
+                if (lines == &goal.overrides) {
                     wanted = {.required = wanted.required};
                 }
                 read_line(line, wanted);
-                if (name == env::torch_name() && (line.source || lines == &request.overrides)) {
+                if (name == env::torch_name() && (line.source || lines == &goal.overrides)) {
                     asked.names_other_file = line.source && !gpu::is_on_vendor_host(catalogue, line.source->url);
                 }
             }
@@ -140,6 +142,12 @@ TorchRequest TorchRequest::read(const gpu::Catalogue& catalogue, const Request& 
         }
     }
     return asked;
+}
+
+resolver::Indexes users_indexes(const gpu::Catalogue& catalogue, const Options& options) {
+    TorchRequest asked;
+    read_indexes(catalogue, {}, options, asked);
+    return asked.users;
 }
 
 const PackageRequest& TorchRequest::about(const spec::PackageName& name) const {

@@ -4,6 +4,8 @@
 
 namespace rwheel::backend {
 
+struct Inputs;
+
 /// All that a request says of one package.
 struct PackageRequest {
     spec::SpecifierSet specifier;
@@ -36,7 +38,7 @@ struct TorchRequest {
     /// A member of the set that is pinned to one build, as `torch==2.9.1+rocm6.3` is.
     std::optional<PackageRequest> build_pin;
 
-    static TorchRequest read(const gpu::Catalogue& catalogue, const Request& request, const spec::Target& target);
+    static TorchRequest read(const Inputs& inputs);
 
     /// An empty one if the request does not name the package.
     [[nodiscard]] const PackageRequest& about(const spec::PackageName& name) const;
@@ -46,6 +48,9 @@ struct TorchRequest {
     /// Whether it asks for the torch set together with an index, a URL or a local version.
     [[nodiscard]] bool names_backend() const { return requires_torch_set && mentions_backend(); }
 };
+
+/// See `TorchRequest::users`.
+resolver::Indexes users_indexes(const gpu::Catalogue& catalogue, const Options& options);
 
 /// Its own name, or the one in the name of the archive that it points to.
 std::optional<spec::PackageName> name_of(const spec::UserRequirement& requirement);

@@ -31,7 +31,7 @@ std::string nearest_hint(const Decision& decision, const Nearest& nearest) {
     const auto& index = nearest.attempt.backend->index;
     const bool loses_gpu =
         other.hardware.runtime == gpu::Runtime::Cpu && decision.hardware.runtime != gpu::Runtime::Cpu;
-    const std::vector<std::string>& unpinned = other.inputs.request.unpinned;
+    const std::vector<std::string>& unpinned = other.inputs.goal.unpinned;
     return hint_lines(
         {fmt::format("the nearest build for {} is torch {}{}", other.hardware, nearest.torch,
                      index ? ", on " + index->place() : ""),
@@ -53,7 +53,7 @@ base::Error unserved_error(const Inputs& inputs, const gpu::Hardware& hardware, 
     // A newer driver or another channel may be all that it takes. The last such index needs the oldest driver.
     std::string closest;
     for (const auto& [index, rejection] :
-         gpu::rank_indexes(inputs.catalogue, hardware, inputs.system, inputs.request.channel).passed_over) {
+         gpu::rank_indexes(inputs.catalogue, hardware, inputs.system, inputs.goal.channel).passed_over) {
         if (std::holds_alternative<gpu::DriverTooOld>(rejection) ||
             std::holds_alternative<gpu::OtherChannel>(rejection)) {
             closest = fmt::format(": {} {}", index.name, gpu::describe(rejection));
@@ -77,10 +77,12 @@ void throw_failure(const Inputs& inputs, const Decision& decision, const Setback
     for (const Refusal& refusal : decision.refused) {
         const auto& pin = inputs.asked.build_pin;
         if (!has_vendor || (pin && (!refusal.index.toolkit || refusal.index.toolkit->label == label_of(*pin->pin)))) {
-            throw base::not_found(
+            const base::Error error = base::not_found(
                 pin ? fmt::format("`{}` cannot be installed: {} {}", pin->text, refusal.index.name, refusal.why)
                     : fmt::format("torch cannot come from {}: it {}", refusal.index.place(), refusal.why),
                 nearest ? other_build : without_gpu);
+            const auto& set = inputs.catalogue.torch_set.built_together;
+            throw resolver::NoSolution(error, {set.begin(), set.end()});
         }
     }
     if (!setbacks.outages.empty() && setbacks.tried.empty()) {
@@ -96,7 +98,7 @@ void throw_failure(const Inputs& inputs, const Decision& decision, const Setback
 
     const auto& [name, proof, merit] = *std::ranges::max_element(setbacks.conflicts, {}, &Setbacks::Conflict::merit);
     if (!has_vendor && (!has_gpu || decision.candidates.back().check == HardwareCheck::TrustUser)) {
-        throw resolver::NoSolution(proof.with_hint(hint_lines({proof.hint(), other_build})), proof.packages());
+        throw proof.told_as(proof.with_hint(hint_lines({proof.hint(), other_build})));
     }
     std::string message =
         fmt::format("no build of torch for {} meets the request. On {}: {}", decision.hardware, name, proof.message());
@@ -106,9 +108,8 @@ void throw_failure(const Inputs& inputs, const Decision& decision, const Setback
     const bool is_narrow = has_gpu && (decision.reason == Reason::Request || decision.reason == Reason::Environment);
     const std::string widen =
         is_narrow ? "only this backend was tried; with `--gpu auto`, this command may move to another" : "";
-    throw resolver::NoSolution(base::not_found(message, nearest ? hint_lines({other_build, without_gpu})
-                                                                : hint_lines({proof.hint(), widen, without_gpu})),
-                               proof.packages());
+    throw proof.told_as(base::not_found(message, nearest ? hint_lines({other_build, without_gpu})
+                                                                : hint_lines({proof.hint(), widen, without_gpu})));
 }
 
 } // namespace rwheel::backend

@@ -14,7 +14,7 @@ namespace {
 class ChoiceTeller {
 public:
     ChoiceTeller(const Inputs& inputs, const Attempt& attempt, const gpu::Machine& machine, Solution& solution)
-        : inputs_(inputs), lessons_(attempt.lessons), decision_(*attempt.decision), backend_(*attempt.backend),
+        : inputs_(inputs), decision_(*attempt.decision), backend_(*attempt.backend),
           machine_(machine), solution_(solution), torch_(solution.new_torch()) {}
 
     void tell(const Setbacks& setbacks) {
@@ -31,10 +31,9 @@ public:
                              error.message()));
         }
         for (const resolver::Exclusion& withheld : setbacks.withheld) {
-            warn(fmt::format("passing over {} {}, which {}", withheld.name, withheld.version, withheld.reason));
+            warn(fmt::format("passing over {} {}, which {}", withheld.name, *withheld.versions.pinned_version(), withheld.reason));
         }
         tell_overruled();
-        tell_yielding();
         if (torch_) {
             tell_source(setbacks);
             tell_change();
@@ -89,10 +88,10 @@ private:
     }
 
     void tell_overruled() {
-        const Request& request = inputs_.request;
-        if (decision_.reason == Reason::Hold && !request.gpu.empty() && !request.gpu_is_saved &&
-            request.gpu != inputs_.torch.memory.gpu) {
-            note(fmt::format("`--gpu {}` is overruled, because torch is held", request.gpu));
+        const Goal& goal = inputs_.goal;
+        if (decision_.reason == Reason::Hold && !goal.gpu.empty() && !goal.gpu_is_saved &&
+            goal.gpu != inputs_.torch.memory.gpu) {
+            note(fmt::format("`--gpu {}` is overruled, because torch is held", goal.gpu));
         }
         if (decision_.reason == Reason::Request ||
             (backend_.index && base::has(inputs_.asked.named, *backend_.index))) {
@@ -109,20 +108,6 @@ private:
                     "not taking torch from {}{}: {}{}", index.place(),
                     refusal == decision_.refused.end() ? "" : ", which " + refusal->why, reason(),
                     decision_.keeps_installed ? fmt::format(", and {} is kept", *inputs_.torch.distribution) : ""));
-            }
-        }
-    }
-
-    void tell_yielding() {
-        for (const resolver::ResolvedPackage& member : solution_.resolution.packages) {
-            for (const spec::Requirement& need : member.metadata.requirements) {
-                const resolver::ResolvedPackage* other =
-                    lessons_.yielding.contains(need.name) ? solution_.resolution.find(need.name) : nullptr;
-                if (other && !need.specifier.contains(other->version()) &&
-                    need.marker.applies(inputs_.environment.target.markers(), member.extras)) {
-                    warn(fmt::format("{} {} requires {}{}, but {} will be {}; torch stays as it is", member.name(),
-                                     member.version(), need.name, need.specifier, need.name, other->version()));
-                }
             }
         }
     }
@@ -155,7 +140,8 @@ private:
                 const bool is_unmet =
                     !need.url.empty() ||
                     (!need.specifier.empty() && !(installed && need.specifier.contains(installed->version())));
-                if (is_unmet && !(edge.from && inputs_.catalogue.is_exclusive(*edge.from)) &&
+                // The limit that ties torch to its extensions only follows from the others.
+                if (is_unmet && edge.asker != Asker::Catalogue && !(edge.from && inputs_.catalogue.is_exclusive(*edge.from)) &&
                     decision_.replaced.empty()) {
                     return edge.to_string();
                 }
@@ -165,7 +151,7 @@ private:
             rejection && backend_.check == HardwareCheck::Kernels) {
             return fmt::format("the first {}, and cannot use {}", gpu::describe(*rejection), decision_.hardware);
         }
-        if (inputs_.upgrades_torch() || inputs_.request.reinstall.contains(torch_name())) {
+        if (inputs_.upgrades_torch() || inputs_.goal.reinstall.contains(torch_name())) {
             return fmt::format("you asked to {} it", inputs_.upgrades_torch() ? "upgrade" : "reinstall");
         }
         return decision_.reason == Reason::Environment ? "the rest of the request has no builds that go with the first"
@@ -204,7 +190,7 @@ private:
             }
         }
         if (amd::has_device_extras(torch_->metadata) && std::ranges::none_of(torch_->extras, amd::is_device_extra) &&
-            inputs_.request.follows_dependencies()) {
+            inputs_.goal.follows_dependencies()) {
             warn(fmt::format("torch {} is installed without kernels for any GPU; name yours, as in `rwheel install "
                              "torch --gpu gfx1201`",
                              version));
@@ -247,7 +233,6 @@ private:
     }
 
     const Inputs& inputs_;
-    const Lessons& lessons_;
     const Decision& decision_;
     const Backend& backend_;
     const gpu::Machine& machine_;
@@ -284,6 +269,16 @@ void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution
             solution.messages.push_back({describe(*broken, situation, package), true});
         }
     };
+    for (const resolver::Concession& it : resolution.concessions) {
+        const resolver::ResolvedPackage* other = it.edge.from ? resolution.find(it.edge.name()) : nullptr;
+        const resolver::ResolvedPackage* needy = other != nullptr ? resolution.find(*it.edge.from) : nullptr;
+        // A broken pairing has words of its own.
+        if (needy != nullptr && (needy->artifact || other->artifact) && !broken_pairing(inputs.catalogue, situation, other->metadata)) {
+            solution.messages.push_back({fmt::format("{}, but {} will be {}{}", it.edge, other->name(), other->version(),
+                                                     inputs.catalogue.is_exclusive(needy->name()) && !needy->artifact ? "; torch stays as it is" : ""),
+                                         true});
+        }
+    }
     const bool has_new_torch = solution.new_torch() != nullptr;
     for (const resolver::ResolvedPackage& package : resolution.packages) {
         if (package.artifact || has_new_torch) {
@@ -295,7 +290,7 @@ void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution
     }
     for (const env::Distribution& it : inputs.installed().distributions) {
         if (!resolution.find(it.name()) && !solution.remove.contains(it.name()) && !it.satisfied_by &&
-            !inputs.request.exact) {
+            !inputs.goal.exact) {
             tell(it.metadata);
         }
     }

@@ -64,11 +64,11 @@ std::optional<Grade> ExtensionGuide::grade(const spec::PackageName& name, const 
 }
 
 bool ExtensionGuide::wants_own_build(const gpu::Extension& extension) const {
-    const auto given = inputs_.request.build.extra_variables.find(extension.name);
+    const auto given = inputs_.options.build.extra_variables.find(extension.name);
     return std::ranges::any_of(extension.own_build_variables, [&](const std::string& name) {
         const auto sets_it = [&](const std::string& it) { return it.starts_with(name + "="); };
         return !base::variable(name).value_or("").empty() ||
-               (given != inputs_.request.build.extra_variables.end() && std::ranges::any_of(given->second, sets_it));
+               (given != inputs_.options.build.extra_variables.end() && std::ranges::any_of(given->second, sets_it));
     });
 }
 
@@ -94,11 +94,11 @@ bool ExtensionGuide::is_left_behind(const spec::PackageName& name) const {
 std::vector<resolver::Indexes> ExtensionGuide::with_sources(const spec::PackageName& name,
                                                             std::vector<resolver::Indexes> tiers) const {
     const gpu::Extension* known = catalogue_.extension(name);
-    if (tiers.empty() || inputs_.request.own_indexes.contains(name)) {
+    if (tiers.empty() || inputs_.goal.own_indexes.contains(name)) {
         return tiers;
     }
     const auto earlier = installed_.find(name);
-    const bool may_fetch = !inputs_.request.wanted.no_index;
+    const bool may_fetch = !inputs_.options.no_index;
     if (earlier != installed_.end() && earlier->second.index && may_fetch &&
         !base::has(tiers.front().locations, *earlier->second.index) &&
         !spec::is_wheel_name(earlier->second.index->url())) {
@@ -117,7 +117,7 @@ std::vector<resolver::Indexes> ExtensionGuide::with_sources(const spec::PackageN
         }
     }
     if (known == nullptr || !may_fetch || wants_own_build(*known) ||
-        !inputs_.request.wanted.formats.allows_wheel(name)) {
+        !inputs_.options.formats.allows_wheel(name)) {
         return tiers;
     }
     labels_.try_emplace(name);
@@ -162,7 +162,7 @@ std::optional<std::string> ExtensionGuide::objection(const spec::PackageName& na
         const bool is_foreign = is_of_main_index && gpu::any_holds(known->foreign_wheels, situation_for(name));
         return is_foreign ? std::optional("is built for another vendor's GPU") : std::nullopt;
     }
-    const bool is_insisted_on = wants_own_build(*known) || !inputs_.request.wanted.formats.allows_wheel(name);
+    const bool is_insisted_on = wants_own_build(*known) || !inputs_.options.formats.allows_wheel(name);
     return !is_insisted_on && gpu::any_holds(known->unbuildable, situation_for(name))
                ? std::optional("cannot be built for " + describe_situation(name))
                : std::nullopt;
@@ -175,7 +175,7 @@ std::optional<std::string> ExtensionGuide::demotion(const spec::PackageName& nam
 std::optional<resolver::Obstacle> ExtensionGuide::refusal(const spec::PackageName& name,
                                                           const spec::Version& version) const {
     auto fit = fit_in_label(catalogue_, name, version);
-    if (!fit || inputs_.request.insists || grade(name, version) != Grade::Unfit) {
+    if (!fit || inputs_.options.insists || grade(name, version) != Grade::Unfit) {
         return std::nullopt;
     }
     // A build for the CPU loads beside any build of its torch.
@@ -254,14 +254,14 @@ void ExtensionGuide::carry_installed(resolver::Problem& problem) const {
         // One that was stranded before, by another tool, is for `doctor`.
         const bool torch_moves =
             before.torch != torch_.torch || grade_of(catalogue_, name, record->second.fit, before) != Grade::Unfit;
-        if (torch_moves && inputs_.request.follows_dependencies() && !inputs_.request.exact) {
+        if (torch_moves && inputs_.goal.follows_dependencies() && !inputs_.goal.exact) {
             problem.reinstall.names.insert(name);
-            problem.requirements.push_back({std::move(again), "it is installed, and must fit torch"});
+            problem.requirements.push_back({std::move(again), Asker::Catalogue, "it is installed, and must fit torch"});
         }
     }
     // What is named by the URL that it came from would otherwise count as there.
     for (const auto& [name, record] : installed_) {
-        if (inputs_.asked.about(name).by_url && is_left_behind(name) && !inputs_.request.insists) {
+        if (inputs_.asked.about(name).by_url && is_left_behind(name) && !inputs_.options.insists) {
             problem.reinstall.names.insert(name);
         }
     }
@@ -303,9 +303,8 @@ resolver::NoSolution ExtensionGuide::no_build_of(const spec::PackageName& name,
     }
     hints.push_back(proof.hint());
     std::erase(hints, "");
-    return {base::not_found(fmt::format("no build of {} fits {}: {}", name, describe_situation(name), proof.message()),
-                            base::join(hints, "\n")),
-            proof.packages()};
+    return proof.told_as(base::not_found(fmt::format("no build of {} fits {}: {}", name, describe_situation(name), proof.message()),
+                            base::join(hints, "\n")));
 }
 
 void ExtensionGuide::tell_of(const resolver::ResolvedPackage& package, Solution& solution) const {
@@ -356,7 +355,7 @@ void ExtensionGuide::conclude(Solution& solution) const {
     }
     for (const auto& [name, record] : installed_) {
         const resolver::ResolvedPackage* next = solution.resolution.find(name);
-        const bool stays = next != nullptr ? !next->artifact : !inputs_.request.exact;
+        const bool stays = next != nullptr ? !next->artifact : !inputs_.goal.exact;
         if (stays && solution.new_torch() != nullptr &&
             grade_of(catalogue_, name, record.fit, torch_) == Grade::Unfit) {
             const std::string hints = hints_for(name);

@@ -1,5 +1,7 @@
 #include "backend/extensions/torch_search.h"
 
+#include "backend/builds.h"
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "resolver/lookup.h"
 #include "spec/filename.h"
@@ -28,7 +30,7 @@ void TorchSearch::add_series_of(const Backend& backend) {
 
 bool TorchSearch::has_wheel(const spec::PackageName& name, const Attempt& attempt, const Services& services) {
     const Inputs& inputs = decision_->inputs;
-    const BackendPolicy policy(*decision_, *attempt.backend, attempt.lessons.yielding, attempt.guide(services));
+    const BackendPolicy policy(*decision_, *attempt.backend, attempt.guide(services));
     const PackageRequest& asked = inputs.asked.about(name);
     if (asked.by_url) {
         return asked.pin && policy.distance(name, *asked.pin) < 0;
@@ -89,11 +91,30 @@ std::set<spec::PackageName> requested_extensions(const Inputs& inputs) {
         const bool needs_one = asked.pin && !asked.pin->local().empty()
                                    ? fit_in_label(inputs.catalogue, name, *asked.pin).has_value()
                                    : !asked.by_url && known != nullptr && known->tie == gpu::Extension::Tie::Torch;
-        if (asked.required && needs_one && inputs.request.wanted.formats.allows_wheel(name)) {
+        if (asked.required && needs_one && inputs.options.formats.allows_wheel(name)) {
             names.insert(name);
         }
     }
     return names;
+}
+
+Goal with_named_builds(const Inputs& inputs, index::Client& client) {
+    const auto is_own_make = [](const index::File& file) {
+        const auto version = resolver::version_in(file.filename, torch_name());
+        return version && is_custom_build(*version);
+    };
+    Goal goal = inputs.goal;
+    for (const spec::PackageName& name : requested_extensions(inputs)) {
+        for (const std::string& url : inputs.options.named_indexes) {
+            const auto index = index::Location::simple(url);
+            if (index && base::has(inputs.asked.users.locations, *index) &&
+                !client.page(*index, name).files().empty() &&
+                std::ranges::any_of(client.page(*index, torch_name()).files(), is_own_make)) {
+                goal.own_indexes.emplace(name, *index);
+            }
+        }
+    }
+    return goal;
 }
 
 } // namespace rwheel::backend

@@ -33,4 +33,7 @@ private:
 /// The extensions that the request names and that need one particular torch.
 std::set<spec::PackageName> requested_extensions(const Inputs& inputs);
 
+/// An index that is named with an extension, and that has a torch of its own making, is where that extension is from.
+Goal with_named_builds(const Inputs& inputs, index::Client& client);
+
 } // namespace rwheel::backend

@@ -1,6 +1,5 @@
 #include "backend/solve/attempt.h"
 
-#include "backend/bounds.h"
 #include "backend/solve/policy.h"
 #include "backend/solve/variants.h"
 #include "backend/vendors/amd.h"
@@ -16,7 +15,7 @@ namespace {
 bool is_void_placeholder(const Inputs& inputs, const env::Distribution& distribution) {
     const auto& variant = distribution.satisfied_by;
     return variant && (!inputs.installed().find(*variant) ||
-                       (inputs.request.exact && !inputs.asked.about(*variant).required && !inputs.is_held(*variant)));
+                       (inputs.goal.exact && !inputs.asked.about(*variant).required && !inputs.is_held(*variant)));
 }
 
 void drop_trimmed_needs(const Inputs& inputs, spec::CoreMetadata& metadata) {
@@ -40,7 +39,9 @@ void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
             }
         } else if (!is_void_placeholder(inputs, each)) {
             problem.installed.push_back({each.metadata, each.direct_url, is_of_torch});
-            if (inputs.environment.stays_trimmed) {
+            problem.installed.back().is_requested =
+                each.is_requested() || inputs.environment.state.requested.contains(each.name()) || inputs.is_held(each.name());
+            if (inputs.goal.mends) {
                 drop_trimmed_needs(inputs, problem.installed.back().metadata);
             }
             if (const auto extras = inputs.environment.extras.find(each.name());
@@ -50,55 +51,45 @@ void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
         }
         if (inputs.is_held(each.name())) {
             // What is not required would go, with all that it needs.
-            auto& demands = inputs.request.exact && !each.satisfied_by ? problem.requirements : problem.constraints;
+            auto& demands = inputs.goal.exact && !each.satisfied_by ? problem.requirements : problem.constraints;
             demands.push_back({{.name = each.name(), .specifier = spec::SpecifierSet::pin(each.version())},
-                               "it is held; `rwheel unhold` releases it"});
+                               Asker::Hold, "it is held; `rwheel unhold` releases it"});
         }
     }
 }
 
 resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
-    const Request& request = inputs.request;
-    resolver::Problem problem{static_cast<const resolver::Options&>(request)};
-    problem.overrides = request.overrides;
-    problem.constraints = inputs.environment.constraints;
-    problem.exclusions = lessons.withheld;
-    problem.bounds = known_bounds(inputs.catalogue, inputs.environment.state);
-    std::erase_if(problem.bounds, [&](const resolver::Bound& bound) { return base::has(lessons.lifted, bound); });
-    problem.earlier_requests = inputs.environment.earlier_requests;
-    problem.preferences = inputs.environment.preferences;
-    problem.preferences.insert(request.preferences.begin(), request.preferences.end());
-    problem.protect_installed = !request.exact;
+    const Options& options = inputs.options;
+    const EnvironmentState& environment = inputs.environment;
+    resolver::Problem problem{static_cast<const resolver::Goal&>(inputs.goal), static_cast<const resolver::Options&>(options)};
+    problem.constraints.insert(problem.constraints.begin(), environment.constraints.begin(), environment.constraints.end());
+    std::ranges::copy(lessons.withheld, std::back_inserter(problem.exclusions));
+    problem.bounds = known_bounds(inputs.catalogue, environment.state);
+    problem.earlier_requests = environment.earlier_requests;
+    for (const auto& [name, version] : environment.preferences) {
+        problem.preferences.insert_or_assign(name, version);
+    }
+    problem.protect_installed = !inputs.goal.exact;
     problem.indexes = inputs.asked.users;
-    problem.formats = amd::allowing_rocm(request.wanted.formats);
-    problem.prefer_binary = request.wanted.prefer_binary;
-    problem.prereleases = request.wanted.prereleases;
-    problem.require_hashes = request.wanted.require_hashes;
-    for (const spec::UserRequirement& line : request.wanted.requirements) {
-        problem.requirements.push_back({line});
-    }
-    for (const spec::UserRequirement& line : request.wanted.constraints) {
-        problem.constraints.push_back({line});
-    }
-    for (const spec::UserRequirement& line : request.url_dependencies) {
-        problem.constraints.push_back({line, fmt::format("{} names this file", line.origin)});
-    }
+    problem.formats = amd::allowing_rocm(options.formats);
+    problem.prefer_binary = options.prefer_binary;
+    problem.prereleases = options.prereleases;
+    problem.require_hashes = options.require_hashes;
     add_installed_packages(inputs, problem);
 
-    std::ranges::copy(inputs.environment.requirements, std::back_inserter(problem.requirements));
+    std::ranges::copy(environment.requirements, std::back_inserter(problem.requirements));
     std::ranges::copy(lessons.variant_limits, std::back_inserter(problem.requirements));
     for (const spec::PackageName& variant : lessons.overwritten) {
         problem.reinstall.names.insert(variant);
         problem.preferences.insert_or_assign(variant, inputs.installed().find(variant)->version());
-        problem.requirements.push_back({{.name = variant}, "another package has overwritten its files"});
+        problem.requirements.push_back({{.name = variant}, Asker::Catalogue, "another package has overwritten its files"});
     }
     return problem;
 }
 
 Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, const ScoutPolicy& policy,
                       const Services& services) {
-    const auto is_left_out = [&](const resolver::Demand& demand) {
-        const spec::UserRequirement& line = demand.requirement;
+    const auto is_left_out = [&](const Demand& line) {
         return line.name && !line.source &&
                (policy.leaves_out(*line.name, line.specifier) ||
                 (problem.upgrade_requested && is_steered(inputs.catalogue, *line.name)));
@@ -113,20 +104,24 @@ Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, co
         .torch = inputs.torch.build(),
         .situation = situation};
     policy.conclude(solution);
-    const bool needs_backend = policy.needs_backend(solution.resolution);
+    const auto is_for_backend = [&](const resolver::Concession& it) {
+        return std::ranges::any_of(it.proof.packages(), [&](const auto& name) { return is_steered(inputs.catalogue, name); });
+    };
+    const bool needs_backend =
+        policy.needs_backend(solution.resolution) || std::ranges::any_of(solution.resolution.concessions, is_for_backend);
     return {std::move(solution), situation, needs_backend};
 }
 
 /// The installed members of the set move with torch, so that none is left behind built for another.
 void carry_installed_set(const Inputs& inputs, const Backend& backend, resolver::Problem& problem) {
-    const bool carries = inputs.torch.distribution && inputs.request.follows_dependencies() && !inputs.request.exact;
+    const bool carries = inputs.torch.distribution && inputs.goal.follows_dependencies() && !inputs.goal.exact;
     for (const env::Distribution& distribution : inputs.installed().distributions) {
         const spec::PackageName& name = distribution.name();
         const bool is_paired = inputs.catalogue.is_paired(name);
         const bool follows = inputs.catalogue.is_built_with_torch(name) || (is_paired && inputs.upgrades_torch());
         if (carries && follows && !inputs.asked.about(name).required) {
             problem.requirements.push_back(
-                {{.name = name}, "it is installed, and must match the rest of the torch set"});
+                {{.name = name}, Asker::Catalogue, "it is installed, and must match the rest of the torch set"});
         }
         if (carries && is_paired && inputs.upgrades_torch() && !inputs.is_held(name)) {
             problem.upgrade.names.insert(name);
@@ -134,7 +129,7 @@ void carry_installed_set(const Inputs& inputs, const Backend& backend, resolver:
     }
     if (backend.keeps_torch && !inputs.is_held(torch_name())) {
         problem.constraints.push_back(
-            {{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend.torch)}, "it is installed"});
+            {{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend.torch)}, Asker::Catalogue, "it is installed"});
     }
     if (backend.is_installed) {
         return;
@@ -176,7 +171,7 @@ std::set<spec::PackageName> leftovers(const Inputs& inputs, const resolver::Reso
                                       bool backend_changed) {
     const resolver::ResolvedPackage* torch = resolution.find(torch_name());
     if (!inputs.installed().find(torch_name()) || !torch || !torch->artifact ||
-        !inputs.request.follows_dependencies()) {
+        !inputs.goal.follows_dependencies()) {
         return {};
     }
     const env::Installed& installed = inputs.installed();
@@ -235,7 +230,7 @@ std::optional<TorchBuild> expected_build(const Attempt& attempt) {
 gpu::Hardware hardware_for_extensions(const Inputs& inputs, const Services& services) {
     using Kind = gpu::GpuSpec::Kind;
     const bool looks_here =
-        inputs.environment.is_to_change || inputs.request.follows_machine || !inputs.request.gpu.empty();
+        inputs.environment.is_to_change || inputs.options.follows_machine || !inputs.goal.gpu.empty();
     const gpu::Hardware hardware = looks_here ? hardware_of(inputs, services.machine(true)) : gpu::Hardware();
     const auto named = inputs.gpu.kind == Kind::Index ? gpu::Toolkit::parse(inputs.gpu.index) : std::nullopt;
     return named && named->runtime != hardware.runtime ? gpu::Hardware{named->runtime} : hardware;
@@ -263,7 +258,7 @@ Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem
     const Inputs& inputs = decision->inputs;
     amd::RocmReader reader(
         inputs.catalogue, services.client,
-        {backend->targets, backend->index ? backend->index->family : "", inputs.request.wanted.formats},
+        {backend->targets, backend->index ? backend->index->family : "", inputs.options.formats},
         services.sources);
 
     Solution solution{.resolution =
@@ -313,9 +308,10 @@ ExtensionGuide Attempt::guide(const Services& services) const {
             lessons.stranded};
 }
 
-std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& services) const {
+std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& services, const Demands& wishes) const {
     const Inputs& inputs = decision->inputs;
     resolver::Problem problem = problem_of(inputs, lessons);
+    std::ranges::copy(wishes, std::back_inserter(problem.constraints));
     services.expect_torch(expected_build(*this));
     const auto with = [&](const auto& policy, const auto& solve) -> std::variant<Result, Failure> {
         policy.carry_installed(problem);
@@ -333,14 +329,14 @@ std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& ser
     substitute_demands(inputs.catalogue, backend->situation(*decision), problem);
     if (!lessons.torch_limit.empty()) {
         problem.constraints.push_back(
-            {{.name = torch_name(), .specifier = lessons.torch_limit}, "the extensions are chosen for it"});
+            {{.name = torch_name(), .specifier = lessons.torch_limit}, Asker::Catalogue, "the extensions are chosen for it"});
     }
-    return with(BackendPolicy(*decision, *backend, lessons.yielding, guide(services)),
+    return with(BackendPolicy(*decision, *backend, guide(services)),
                 [&](const BackendPolicy& policy) { return solve_on_backend(*this, problem, policy, services); });
 }
 
-std::vector<spec::UserRequirement> url_dependencies(const Inputs& inputs, const resolver::Resolution& resolution) {
-    std::vector<spec::UserRequirement> lines;
+Demands url_dependencies(const Inputs& inputs, const resolver::Resolution& resolution) {
+    Demands lines;
     for (const resolver::ResolvedPackage& package : resolution.packages) {
         for (const spec::Requirement& requirement : package.metadata.requirements) {
             const auto has_own = [&](const spec::UserRequirement& line) {
@@ -350,14 +346,16 @@ std::vector<spec::UserRequirement> url_dependencies(const Inputs& inputs, const 
             if (!is_torch_url(inputs.catalogue, requirement) ||
                 !requirement.marker.applies(inputs.environment.target.markers(), package.extras) ||
                 (!package.artifact && inputs.installed().find(requirement.name)) ||
-                !inputs.request.follows_dependencies() ||
-                std::ranges::any_of(inputs.request.wanted.requirements, has_own) ||
+                !inputs.goal.follows_dependencies() ||
+                std::ranges::any_of(inputs.goal.requirements, has_own) ||
                 std::ranges::any_of(lines, has_own)) {
                 continue;
             }
-            spec::UserRequirement& line = lines.emplace_back(spec::UserRequirement::from(requirement).value());
+            const std::string release = fmt::format("{} {}", package.name(), package.version());
+            Demand& line = lines.emplace_back(spec::UserRequirement::from(requirement).value(), Asker::Package,
+                                              release + " names this file");
             line.marker = {};
-            line.origin.file = fmt::format("{} {}", package.name(), package.version());
+            line.origin.file = release;
         }
     }
     return lines;

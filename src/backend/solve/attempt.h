@@ -10,15 +10,11 @@ namespace rwheel::backend {
 
 /// What earlier attempts on the same backend have shown.
 struct Lessons {
-    /// Packages on which the installed torch's requirements give way, so that it can stay.
-    std::set<spec::PackageName> yielding;
     /// Releases that the index lists but does not hand out.
     std::vector<resolver::Exclusion> withheld;
-    /// Bounds that the request cannot keep.
-    std::vector<resolver::Bound> lifted;
     /// See `VariantChanges`.
     std::set<spec::PackageName> overwritten;
-    std::vector<resolver::Demand> variant_limits;
+    Demands variant_limits;
     /// The torch that extensions are chosen for, where that is not the backend's expected one, and what ties torch to
     /// it.
     std::optional<spec::Version> torch;
@@ -53,13 +49,14 @@ struct Attempt {
         /// One that the proof speaks of, and the proof as the lack of a build of it.
         std::optional<std::pair<spec::PackageName, resolver::NoSolution>> extension;
     };
-    [[nodiscard]] std::variant<Result, Failure> run(const Services& services) const;
+    /// `wishes` are constraints for this run alone.
+    [[nodiscard]] std::variant<Result, Failure> run(const Services& services, const Demands& wishes) const;
 
     /// For the torch that it expects.
     [[nodiscard]] ExtensionGuide guide(const Services& services) const;
 };
 
 /// What the selected releases require of the torch set by URL, unless the request has its own URL for that.
-std::vector<spec::UserRequirement> url_dependencies(const Inputs& inputs, const resolver::Resolution& resolution);
+Demands url_dependencies(const Inputs& inputs, const resolver::Resolution& resolution);
 
 } // namespace rwheel::backend

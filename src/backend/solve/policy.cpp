@@ -28,7 +28,7 @@ resolver::Indexes vendors_first(const std::vector<gpu::VendorIndex>& vendors, co
 /// `own` that carry `label` come first, if the user has named that index.
 std::vector<resolver::Indexes> ordinary_indexes(const Inputs& inputs, const spec::PackageName& name,
                                                 const std::optional<gpu::VendorIndex>& own, const std::string& label) {
-    if (const auto tied = inputs.request.own_indexes.find(name); tied != inputs.request.own_indexes.end()) {
+    if (const auto tied = inputs.goal.own_indexes.find(name); tied != inputs.goal.own_indexes.end()) {
         return {{.locations = {tied->second}, .reason = "the file that asks for it names this index"}};
     }
     std::vector<gpu::VendorIndex> vendors = own ? std::vector{*own} : std::vector<gpu::VendorIndex>();
@@ -108,7 +108,7 @@ std::optional<std::string> ScoutPolicy::amend(const spec::CoreMetadata& metadata
         const bool is_left_out = leaves_out(it.requirement.name, it.requirement.specifier);
         // No metadata will show that an added one is missed.
         const bool is_added =
-            !it.reason.empty() && !it.constraint_only && !it.may_yield && it.requirement.name == torch_name();
+            !it.reason.empty() && !it.constraint_only && !it.strength.yields() && it.requirement.name == torch_name();
         was_asked_for_steered_ = was_asked_for_steered_ || (is_left_out && is_added && is_extension(metadata.name));
         return is_left_out;
     });
@@ -134,14 +134,14 @@ bool ScoutPolicy::needs_backend(const resolver::Resolution& resolution) const {
                };
                // What is named by URL is never looked for.
                return (package.artifact && inputs_.catalogue.is_exclusive(package.name())) ||
-                      (inputs_.request.follows_dependencies() &&
+                      (inputs_.goal.follows_dependencies() &&
                        std::ranges::any_of(package.metadata.requirements, is_missed));
            });
 }
 
 BackendPolicy::BackendPolicy(const Decision& decision, const Backend& backend,
-                             const std::set<spec::PackageName>& yielding, const ExtensionGuide& guide)
-    : ExtensionGuide(guide), decision_(decision), inputs_(decision.inputs), backend_(backend), yielding_(yielding),
+                             const ExtensionGuide& guide)
+    : ExtensionGuide(guide), decision_(decision), inputs_(decision.inputs), backend_(backend),
       situation_(backend.situation(decision)) {}
 
 std::vector<resolver::Indexes> BackendPolicy::indexes_for(const spec::PackageName& name,
@@ -160,7 +160,7 @@ std::vector<resolver::Indexes> BackendPolicy::usual_indexes(const spec::PackageN
     std::vector<gpu::VendorIndex> first =
         index && catalogue.is_companion(name) ? std::vector{*index} : std::vector<gpu::VendorIndex>();
     if (const auto sound = gpu::index_for_label(catalogue, sound_build_of(name), gpu::Channel::Stable);
-        sound && !inputs_.request.wanted.no_index) {
+        sound && !inputs_.options.no_index) {
         const auto named = std::ranges::find(inputs_.asked.named, *sound);
         first.push_back(named != inputs_.asked.named.end() ? *named : *sound);
         return {vendors_first(first, users,
@@ -232,9 +232,11 @@ std::optional<std::string> BackendPolicy::amend(const spec::CoreMetadata& metada
         }
         add_pairings(metadata.version, dependencies);
     }
-    for (resolver::Dependency& dependency : dependencies) {
-        if (is_installed && yielding_.contains(dependency.requirement.name)) {
-            dependency.requirement.specifier = {};
+    // A working torch stays, and what it asks of other packages gives way.
+    for (resolver::Dependency& it : dependencies) {
+        if (is_installed && backend_.keeps_torch && !inputs_.catalogue.is_exclusive(it.requirement.name) &&
+            !it.requirement.specifier.empty() && !it.strength.yields()) {
+            it.strength = {Rank::Overruled, true};
         }
     }
     if (!inputs_.catalogue.is_built_with_torch(metadata.name)) {
@@ -303,8 +305,9 @@ void BackendPolicy::add_pairings(const spec::Version& torch, Dependencies& depen
         const PackageRequest& wanted = inputs_.asked.about(partner.name);
         const bool is_fixed = wanted.is_exact() || inputs_.is_held(partner.name);
         const bool is_loose = !inputs_.catalogue.is_exclusive(partner.name) && !wanted.specifier.empty();
-        if (is_binding && !(torch_is_fixed && is_fixed) && !(is_loose && (torch_is_fixed || backend_.is_installed))) {
-            dependencies.push_back({partner, reason, true});
+        const bool is_overruled = is_loose && (torch_is_fixed || backend_.is_installed);
+        if (is_binding && !(torch_is_fixed && is_fixed)) {
+            dependencies.push_back({partner, reason, true, {is_overruled ? Rank::Overruled : Rank::Must, true}});
         }
     }
     for (const gpu::Pairing& pairing : inputs_.catalogue.pairings) {
@@ -378,7 +381,7 @@ void BackendPolicy::tie_extras(Dependencies& dependencies) const {
         const auto extras = requirement.marker.extras_named();
         if (!extras.empty() && !amd::is_device_extra(extras.front()) &&
             inputs_.catalogue.is_exclusive(requirement.name)) {
-            const bool stays = !inputs_.request.exact && inputs_.installed().find(requirement.name);
+            const bool stays = !inputs_.goal.exact && inputs_.installed().find(requirement.name);
             requirement.marker = {};
             dependencies.push_back(
                 {std::move(requirement),

@@ -36,9 +36,7 @@ private:
 /// Keeps the torch set on one backend, and turns what metadata leaves out into dependencies with reasons.
 class BackendPolicy : public ExtensionGuide {
 public:
-    /// What the installed torch set asks of the packages in `yielding` does not count.
-    BackendPolicy(const Decision& decision, const Backend& backend, const std::set<spec::PackageName>& yielding,
-                  const ExtensionGuide& guide);
+    BackendPolicy(const Decision& decision, const Backend& backend, const ExtensionGuide& guide);
 
     [[nodiscard]] std::vector<resolver::Indexes> indexes_for(const spec::PackageName& name,
                                                              const resolver::Indexes& users) const override;
@@ -71,7 +69,6 @@ private:
     const Decision& decision_;
     const Inputs& inputs_;
     const Backend& backend_;
-    const std::set<spec::PackageName>& yielding_;
     gpu::Situation situation_;
 };
 

@@ -1,11 +1,12 @@
 #include "backend/solve/solve.h"
 
-#include "backend/bounds.h"
 #include "backend/builds.h"
 #include "backend/explain/messages.h"
 #include "backend/extensions/torch_search.h"
+#include "backend/relax.h"
 #include "backend/solve/policy.h"
 #include "backend/solve/variants.h"
+#include "backend/solve/wishes.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
 #include "base/text/format.h"
@@ -67,17 +68,6 @@ auto distance(const std::optional<spec::Version>& wanted, const spec::Version& o
     return std::tuple(gap < 0, std::abs(gap), wanted && wanted->base_version() != offered.base_version());
 }
 
-/// The edges to the packages whose new versions leave an installed package or an earlier request unmet.
-std::vector<resolver::Edge> limits_that_break_others(const resolver::Resolution& resolution) {
-    std::vector<resolver::Edge> edges;
-    for (const resolver::Edge& unmet : resolution.unmet) {
-        if (const resolver::ResolvedPackage* package = resolution.find(unmet.dependency.requirement.name)) {
-            std::ranges::copy(package->edges, std::back_inserter(edges));
-        }
-    }
-    return edges;
-}
-
 Memory next_memory(const Inputs& inputs, const Attempt& attempt, const Solution& solution) {
     const Decision& decision = *attempt.decision;
     const auto& index = attempt.backend->index;
@@ -109,10 +99,10 @@ Memory next_memory(const Inputs& inputs, const Attempt& attempt, const Solution&
 
 class Solver {
 public:
-    Solver(Request request, const EnvironmentState& environment, const Services& services)
-        : request_(std::move(request)), environment_(environment), services_(services), catalogue_(services.catalogue),
-          installed_(InstalledTorch::read(catalogue_, environment)) {
-        std::ranges::copy_if(installed_.origins, std::back_inserter(request_.mirrors),
+    Solver(const Goal& goal, const Options& options, const EnvironmentState& environment, const Services& services)
+        : goal_(goal), options_(options), environment_(environment), services_(services),
+          catalogue_(services.catalogue), installed_(InstalledTorch::read(catalogue_, environment)) {
+        std::ranges::copy_if(installed_.origins, std::back_inserter(mirrors_),
                              [](const gpu::VendorIndex& it) { return !it.mirror.empty(); });
     }
 
@@ -138,8 +128,16 @@ private:
         }
         agenda_.clear();
         messages_.clear();
-        const Inputs given(catalogue_, environment_, installed_, request_);
-        inputs_.emplace(given.with(under_holds(given, messages_)));
+        best_.reset();
+        Goal goal = goal_;
+        std::ranges::copy(url_dependencies_, std::back_inserter(goal.constraints));
+        inputs_.emplace(catalogue_, environment_, installed_, options_, std::move(goal), mirrors_);
+        if (!environment_.state.holds.empty()) {
+            inputs_->pursue(under_holds(*inputs_, messages_));
+        }
+        if (inputs_->may_retarget() && inputs_->asked.requires_torch_set) {
+            leave_out_libraries();
+        }
         if (inputs_->asked.requires_torch_set) {
             choose_backend(std::nullopt);
         } else {
@@ -147,8 +145,39 @@ private:
         }
     }
 
+    /// A frozen environment lists the libraries that its torch brought.
+    void leave_out_libraries() {
+        const gpu::Runtime runtime = hardware_of(*inputs_, services_.machine(false)).runtime;
+        if (lacks_library_ || runtime != gpu::Runtime::Cpu) {
+            inputs_->pursue(
+                without_torchs_libraries(*inputs_, lacks_library_ ? std::nullopt : std::optional(runtime), messages_));
+        }
+    }
+
+    /// False unless the proof is only that one of those libraries cannot be had.
+    bool after_lack_of_library(const resolver::NoSolution& proof) {
+        std::vector<Message> unheard;
+        const Goal rest = without_torchs_libraries(*inputs_, std::nullopt, unheard);
+        const auto is_left_out = [&](const spec::PackageName& name) {
+            return inputs_->asked.about(name).required &&
+                   std::ranges::count(rest.requirements, name, &Demand::name) == 0;
+        };
+        if (!inputs_->asked.requires_torch_set || proof.packages().size() != 1 ||
+            !is_left_out(*proof.packages().begin())) {
+            return false;
+        }
+        if (!inputs_->may_retarget()) {
+            throw proof.told_as(proof.with_hint(
+                "it is a library that torch brings where it needs it; add `--retarget` to leave out such lines"));
+        }
+        lacks_library_ = true;
+        agenda_.emplace_front(Start{});
+        return true;
+    }
+
     void choose_backend(std::optional<Solution> scouted) {
         if (!find_mirrors()) {
+            inputs_->pursue(with_named_builds(*inputs_, services_.client));
             plan(decided(decide_as_before, *inputs_));
             agenda_.emplace_back(Decide{std::move(scouted)});
         }
@@ -156,20 +185,20 @@ private:
 
     /// Starts again if an index of the request turns out to be a vendor's.
     bool find_mirrors() {
-        const std::size_t known = request_.mirrors.size();
-        for (const std::string& url : request_.index_options()) {
+        const std::size_t known = mirrors_.size();
+        for (const std::string& url : options_.index_options()) {
             const auto folder = pytorch::possible_original(catalogue_, url);
             const auto is_it = [&](const gpu::VendorIndex& named) { return named.mirror == folder->mirror; };
             if (folder && std::ranges::none_of(inputs_->asked.named, is_it) && examined_.insert(url).second) {
                 if (const auto mirror = pytorch::find_layout(*folder, services_.client)) {
-                    request_.mirrors.push_back(*mirror);
+                    mirrors_.push_back(*mirror);
                 }
             }
         }
-        if (request_.mirrors.size() > known) {
+        if (mirrors_.size() > known) {
             agenda_.emplace_front(Start{});
         }
-        return request_.mirrors.size() > known;
+        return mirrors_.size() > known;
     }
 
     SharedDecision decided(Decision (*rule)(const Inputs&, const Gpus&), const Inputs& inputs) {
@@ -191,6 +220,7 @@ private:
             return;
         }
         setbacks_ = {};
+        best_.reset();
         wanted_extensions_.merge(requested_extensions(decision->inputs));
         if (!wanted_extensions_.empty() && !decision->candidates.empty() && !decision->candidates.front().keeps_torch) {
             agenda_.emplace_back(Search{decision, {decision, {wanted_extensions_.begin(), wanted_extensions_.end()}}});
@@ -244,6 +274,9 @@ private:
     }
 
     void take(const List& step) {
+        if (best_ && (step.candidate.is_fallback || step.candidate.only_if != Candidate::Condition::None)) {
+            return;
+        }
         const bool vendor_answered = !setbacks_.tried.empty() && setbacks_.outages.empty();
         if (step.candidate.only_if != Candidate::Condition::VendorsAreDown || !vendor_answered) {
             std::vector<Backend> backends = backends_of(*step.decision, step.candidate);
@@ -263,8 +296,11 @@ private:
 
     void take(Attempt attempt) {
         try {
-            auto outcome = attempt.run(services_);
+            auto outcome = attempt.run(services_, best_ ? best_->wishes : Demands());
             if (const auto* failure = std::get_if<Attempt::Failure>(&outcome)) {
+                if (best_) {
+                    return;
+                }
                 const bool is_for_scout =
                     !attempt.backend && failure->left_behind && is_steered(catalogue_, *failure->left_behind);
                 if (is_for_scout || !after_lack_of_build(attempt, *failure)) {
@@ -281,10 +317,13 @@ private:
                 return;
             }
             if (result.solution.new_torch()) {
-                result.solution.measure(services_.client, inputs_->request.looks_at_files());
+                result.solution.measure(services_.client, inputs_->looks_at_files());
             }
             follow_up(std::move(attempt), std::move(result));
         } catch (const base::Error& error) {
+            if (best_ && error.kind() != base::ErrorKind::Interrupted) {
+                return;
+            }
             if (error.kind() != base::ErrorKind::Network || !attempt.backend || !attempt.backend->index ||
                 !(note_outage(*attempt.backend->index) || pass_over_file(std::move(attempt), error))) {
                 throw;
@@ -295,8 +334,8 @@ private:
     void follow_up(Attempt attempt, Attempt::Result result) {
         const Inputs& inputs = attempt.decision->inputs;
         if (auto urls = url_dependencies(inputs, result.solution.resolution);
-            !failed_ && base::join(urls, " ") != base::join(request_.url_dependencies, " ")) {
-            request_.url_dependencies = std::move(urls);
+            !failed_ && base::join(urls, " ") != base::join(url_dependencies_, " ")) {
+            url_dependencies_ = std::move(urls);
             agenda_.emplace_front(Start{});
             return;
         }
@@ -309,13 +348,10 @@ private:
             !is_pinned_by_package(result.solution)) {
             return;
         }
-        if (result.solution.new_torch() && searches_for(result.without_wheel, attempt)) {
+        if (best_ ? result.without_wheel.size() > best_->step.result.without_wheel.size()
+                  : result.solution.new_torch() && searches_for(result.without_wheel, attempt)) {
             return;
         }
-        if (lifts_bounds(attempt, limits_that_break_others(result.solution.resolution))) {
-            return;
-        }
-        tell_bounds(attempt.lessons.lifted, inputs.installed(), result.solution);
         const auto here = [&] { return hardware_of(inputs, services_.machine(true)).runtime; };
         VariantChanges changes = pick_variants(inputs, result.situation, here, result.solution);
         Attempt next = attempt;
@@ -331,16 +367,6 @@ private:
         }
     }
 
-    /// Tries again without the bounds among `edges`, if there are any.
-    bool lifts_bounds(const Attempt& attempt, const std::vector<resolver::Edge>& edges) {
-        Attempt next = attempt;
-        const bool lifts = lift_bounds(known_bounds(catalogue_, environment_.state), edges, next.lessons.lifted);
-        if (lifts) {
-            agenda_.emplace_front(std::move(next));
-        }
-        return lifts;
-    }
-
     [[nodiscard]] bool is_pinned_by_package(const Solution& solution) const {
         return solution.new_torch() &&
                std::ranges::any_of(solution.new_torch()->edges, [&](const resolver::Edge& edge) {
@@ -351,7 +377,7 @@ private:
 
     void after_conflict(Attempt attempt, const resolver::NoSolution& proof) {
         // The solution without the variants' limits is next on the agenda.
-        if (!attempt.lessons.variant_limits.empty() || lifts_bounds(attempt, proof.edges())) {
+        if (!attempt.lessons.variant_limits.empty() || after_lack_of_library(proof)) {
             return;
         }
         if (std::ranges::none_of(proof.packages(), [&](const auto& name) { return is_steered(catalogue_, name); })) {
@@ -367,19 +393,6 @@ private:
         const Backend& backend = *attempt.backend;
         services_.reporter.detail(
             fmt::format("no solution on {} {}: {}", backend.name(), backend.label.value_or(""), proof.message()));
-        // A working torch stays, and what it asks of other packages gives way.
-        bool yields_more = false;
-        for (const resolver::Edge& edge : backend.keeps_torch ? proof.edges() : std::vector<resolver::Edge>()) {
-            const spec::Requirement& need = edge.dependency.requirement;
-            if (edge.from && catalogue_.is_exclusive(*edge.from) && !catalogue_.is_exclusive(need.name) &&
-                !need.specifier.empty()) {
-                yields_more = attempt.lessons.yielding.insert(need.name).second || yields_more;
-            }
-        }
-        if (yields_more) {
-            agenda_.emplace_front(std::move(attempt));
-            return;
-        }
         setbacks_.conflicts.push_back(
             {backend.name(), proof, {backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value()}});
         if (backend.index) {
@@ -416,14 +429,44 @@ private:
             return true;
         }
         attempt.lessons.withheld.push_back(
-            {*name, *resolver::version_in(filename, *name),
+            {*name, spec::SpecifierSet::pin(*resolver::version_in(filename, *name)),
              fmt::format("is listed on {}, but the server does not hand it out", index.place())});
         setbacks_.withheld.push_back(attempt.lessons.withheld.back());
         agenda_.emplace_front(std::move(attempt));
         return true;
     }
 
+    /// A torch that costs the user something stands only once no other has done better.
     void take(Accept step) {
+        const Solution& solution = step.result.solution;
+        if (best_ && solution.new_torch() && solution.resolution.concessions.size() < best_->concessions) {
+            best_->concessions = solution.resolution.concessions.size();
+            best_->step = std::move(step);
+        } else if (!best_) {
+            const bool is_free = solution.new_torch() && !failed_ && step.attempt.is_for.empty();
+            const auto wishes = is_free ? wishes_beyond(catalogue_, solution.resolution) : std::nullopt;
+            if (!wishes) {
+                accept(std::move(step));
+                return;
+            }
+            agenda_.emplace_front(Attempt{step.attempt.decision, step.attempt.backend});
+            const auto count = solution.resolution.concessions.size() +
+                               static_cast<std::size_t>(std::ranges::count_if(
+                                   *wishes, [](const Demand& it) { return it.strength.yields(); }));
+            best_.emplace(Best{*wishes, count, solution.resolution, setbacks_, step});
+        }
+        if (best_->concessions == 0) {
+            accept_best();
+        }
+    }
+
+    void accept_best() {
+        setbacks_ = best_->setbacks;
+        tell_trade(best_->first, best_->step.result.solution);
+        accept(std::move(best_->step));
+    }
+
+    void accept(Accept step) {
         auto& [attempt, result] = step;
         Solution& solution = result.solution;
         if (!attempt.backend) {
@@ -477,8 +520,12 @@ private:
     }
 
     void take(const FindNearest& step) {
+        if (best_) {
+            accept_best();
+            return;
+        }
         const Decision& failed = *step.failed;
-        Request open = inputs_->request;
+        Goal open = inputs_->goal;
         std::string replaced = inputs_->replaceable();
         std::optional<spec::Version> wanted = inputs_->asked.about(torch_name()).pin;
         for (const resolver::Edge& pin : replaced.empty() ? packages_pins() : std::vector<resolver::Edge>()) {
@@ -498,8 +545,7 @@ private:
         const SharedDecision decision = decided(decide_by_hardware, unpinned.with(retargeted(unpinned, std::nullopt)));
         for (Backend& backend : nearest_offers(*decision, wanted)) {
             auto pinned = std::make_shared<Decision>(*decision);
-            pinned->inputs.request = retargeted(unpinned, backend.torch);
-            pinned->inputs.asked = TorchRequest::read(catalogue_, pinned->inputs.request, environment_.target);
+            pinned->inputs.pursue(retargeted(unpinned, backend.torch));
             pinned->replaced = replaced;
             agenda_.emplace_back(Attempt{std::move(pinned), std::move(backend)});
         }
@@ -531,7 +577,7 @@ private:
         std::ranges::stable_sort(offers, {}, [&](const Backend& offer) { return distance(wanted, *offer.torch); });
         offers.resize(std::min(offers.size(), most_nearest));
         // If a package cannot have its torch anyway, the one that works already is as good as another.
-        if (!decision.inputs.request.unpinned.empty() && installed_.distribution &&
+        if (!decision.inputs.goal.unpinned.empty() && installed_.distribution &&
             !installed_.check(catalogue_, decision.hardware, inputs_->system)) {
             offers.insert(
                 offers.begin(),
@@ -545,13 +591,19 @@ private:
                       nearest);
     }
 
-    Request request_;
+    const Goal& goal_;
+    const Options& options_;
     const EnvironmentState& environment_;
     const Services& services_;
     const gpu::Catalogue& catalogue_;
     const InstalledTorch installed_;
     /// The index options that have been looked at as possible mirrors.
     std::set<std::string> examined_;
+    /// Those that have turned out to be.
+    std::vector<gpu::VendorIndex> mirrors_;
+    /// What the selected releases require of the torch set by URL.
+    Demands url_dependencies_;
+    bool lacks_library_ = false;
     int starts_ = 0;
     /// Those that torch is chosen for.
     std::set<spec::PackageName> wanted_extensions_;
@@ -563,13 +615,32 @@ private:
     Setbacks setbacks_;
     /// The decision whose candidates have all failed, and how. From then on, attempts are for the nearest torch.
     std::optional<std::pair<SharedDecision, Setbacks>> failed_;
+    /// Set while the other backends are tried for what the first solution has passed over.
+    struct Best {
+        Demands wishes;
+        std::size_t concessions;
+        resolver::Resolution first;
+        Setbacks setbacks;
+        Accept step;
+    };
+    std::optional<Best> best_;
     std::optional<Solution> solution_;
 };
 
 } // namespace
 
-Solution solve(const Request& request, const EnvironmentState& environment, const Services& services) {
-    return Solver(request, environment, services).run();
+Solution solve(const Goal& goal, const Options& options, const EnvironmentState& environment,
+               const Services& services) {
+    const auto is_decided_here = [&](const spec::PackageName& name) {
+        return is_steered(services.catalogue, name) || environment.state.holds.contains(name);
+    };
+    return relax(goal, is_decided_here, [&](const Goal& left) {
+        Solution solution = Solver(left, options, environment, services).run();
+        if (left.check_sources) {
+            left.check_sources(solution.resolution);
+        }
+        return solution;
+    });
 }
 
 } // namespace rwheel::backend

@@ -22,8 +22,8 @@ struct Services {
     std::function<void(const std::optional<TorchBuild>&)> expect_torch;
 };
 
-/// Chooses the backend and resolves the request on it. A request that the installed packages already meet asks
+/// Chooses the backend and resolves as much of the goal on it as can be had. A goal that the installed packages already meet asks
 /// neither an index nor a driver.
-Solution solve(const Request& request, const EnvironmentState& environment, const Services& services);
+Solution solve(const Goal& goal, const Options& options, const EnvironmentState& environment, const Services& services);
 
 } // namespace rwheel::backend

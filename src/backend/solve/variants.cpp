@@ -49,7 +49,7 @@ public:
         if (resolved && resolved->artifact) {
             return &resolved->metadata;
         }
-        const bool stays = installed && !solution_.remove.contains(name) && (resolved || !inputs_.request.exact);
+        const bool stays = installed && !solution_.remove.contains(name) && (resolved || !inputs_.goal.exact);
         return stays && !installed->satisfied_by ? &installed->metadata : nullptr;
     }
 
@@ -147,7 +147,7 @@ private:
         const resolver::ResolvedPackage* resolved = solution_.resolution.find(name);
         const gpu::Substitute* substitute = substitute_for(inputs_.catalogue, situation_, name);
         const auto asked = outlook_.asked_of(name);
-        const bool stays = installed && !inputs_.request.exact && !solution_.remove.contains(name);
+        const bool stays = installed && !inputs_.goal.exact && !solution_.remove.contains(name);
         if (!resolved && !stays && asked.empty()) {
             return;
         }
@@ -181,7 +181,7 @@ private:
                     {fmt::format("`{}{}` is asked for, but {} {} substitutes for it", name, specifier, chosen, version),
                      true});
                 changes.limits.push_back(
-                    {{.name = chosen, .specifier = loosened(specifier)}, fmt::format("it substitutes for {}", name)});
+                    {{.name = chosen, .specifier = loosened(specifier)}, Asker::Catalogue, fmt::format("it substitutes for {}", name)});
             }
         }
     }
@@ -209,11 +209,10 @@ void substitute_dependencies(const gpu::Catalogue& catalogue, const gpu::Situati
 }
 
 void substitute_demands(const gpu::Catalogue& catalogue, const gpu::Situation& situation, resolver::Problem& problem) {
-    for (resolver::Demand& demand : std::exchange(problem.requirements, {})) {
-        const spec::UserRequirement& asked = demand.requirement;
+    for (Demand& asked : std::exchange(problem.requirements, {})) {
         const auto* substitute = asked.source ? nullptr : substitute_for(catalogue, situation, *asked.name);
         if (!substitute) {
-            problem.requirements.push_back(std::move(demand));
+            problem.requirements.push_back(std::move(asked));
             continue;
         }
         for (const resolver::Dependency& replacement : replacements(*substitute, asked.specifier, asked.marker)) {
@@ -223,7 +222,9 @@ void substitute_demands(const gpu::Catalogue& catalogue, const gpu::Situation& s
                 problem.upgrade.names.insert(replacement.requirement.name);
             }
             (replacement.constraint_only ? problem.constraints : problem.requirements)
-                .push_back({std::move(line), replacement.reason});
+                .emplace_back(std::move(line), replacement.reason.empty() ? asked.asker : Asker::Catalogue,
+                              replacement.reason.empty() ? asked.reason : replacement.reason)
+                .id = asked.id;
         }
     }
 }

@@ -21,7 +21,7 @@ struct VariantChanges {
     /// Chosen variants whose files another has overwritten.
     std::set<spec::PackageName> overwritten;
     /// The limits that others set on a name, for the variant that substitutes for it.
-    std::vector<resolver::Demand> limits;
+    Demands limits;
 };
 
 /// The machine's GPUs, which are asked about only if a choice depends on them.

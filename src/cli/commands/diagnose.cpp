@@ -7,7 +7,6 @@
 #include "cli/settings/translate.h"
 #include "ops/doctor/doctor.h"
 #include "ops/doctor/report.h"
-#include "ops/mend.h"
 #include "ops/why/explanation.h"
 
 #include <algorithm>
@@ -17,13 +16,13 @@ namespace {
 
 /// Shows the plan first, as a cure may be a long download.
 ops::Changes plan_and_mend(Session& session, const env::Environment& environment, const ops::Examination& examination,
-                           const ops::ChangeOptions& options) {
+                           const ops::Options& settings, const ops::ChangeOptions& options) {
     ops::ChangeOptions planning = options;
     planning.dry_run = true;
     base::Reporter silent;
     const ops::Context context = session.context();
-    ops::Changes plan =
-        ops::mend(options.dry_run ? context : context.reporting_to(silent), environment, examination, planning);
+    ops::Changes plan = ops::mend(options.dry_run ? context : context.reporting_to(silent), environment, examination,
+                                  settings, planning);
     if (!plan.empty()) {
         session.console().step("Plan:");
         tell_changes(session.console(), plan);
@@ -31,7 +30,7 @@ ops::Changes plan_and_mend(Session& session, const env::Environment& environment
     if (options.dry_run) {
         return plan;
     }
-    ops::Changes changes = ops::mend(context, environment, examination, options);
+    ops::Changes changes = ops::mend(context, environment, examination, settings, options);
     if (changes.remove != plan.remove ||
         !std::ranges::equal(changes.install, plan.install, {}, &ops::Addition::release, &ops::Addition::release)) {
         tell_changes(session.console(), changes);
@@ -90,7 +89,7 @@ int doctor_command(Session& session) {
     if (!session.wants_json()) {
         session.print(before);
     }
-    const ops::Changes changes = plan_and_mend(session, environment, before, options);
+    const ops::Changes changes = plan_and_mend(session, environment, before, settings.options, options);
     ops::Examination after = before;
     if (!options.dry_run) {
         after = ops::examine(session.context(), environment, settings, options);

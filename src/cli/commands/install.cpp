@@ -14,34 +14,9 @@
 #include "ops/history.h"
 #include "ops/install/uninstall.h"
 #include "ops/shim/pip_shim.h"
-#include "resolver/resolve.h"
 
 namespace rwheel::cli {
 namespace {
-
-/// pip's older resolver lets the first requirement for a package win, and people ask for it to get past a conflict.
-ops::Changes install_leniently(Session& session, const env::Environment& environment, ops::Request request,
-                               const ops::ChangeOptions& options) {
-    const auto is_legacy = [](const Value& value) { return value.one_of({"legacy-resolver", "legacy-certs"}) == 0; };
-    const bool is_lenient = std::ranges::count_if(session.settings().all(flags::use_deprecated), is_legacy) > 0;
-    try {
-        return ops::install(session.context(), environment, request, options);
-    } catch (const resolver::NoSolution& failure) {
-        const std::size_t before = request.overrides.size();
-        for (const spec::UserRequirement& line : request.wanted.requirements) {
-            if (is_lenient && line.name && failure.packages().contains(*line.name) && !line.specifier.empty() &&
-                std::ranges::count(request.overrides, line.name, &spec::UserRequirement::name) == 0) {
-                request.overrides.push_back(line);
-            }
-        }
-        if (request.overrides.size() == before) {
-            throw;
-        }
-        session.console().warning(
-            fmt::format("under the legacy resolver your own requirements win, though {}", failure.message()));
-    }
-    return install_leniently(session, environment, std::move(request), options);
-}
 
 void write_report(const Session& session, const Value& file, const env::Environment& environment,
                   const ops::Changes& changes) {
@@ -83,13 +58,12 @@ int install_and_tell(Session& session, const env::Environment& environment, ops:
     const auto report = session.settings().find(flags::install_report);
     options.lists_kept = session.dialect() == Dialect::Pip;
     const bool is_pips_target = session.dialect() == Dialect::Pip && environment.kind == env::Environment::Kind::Target;
-    options.keeps_users_modules = is_pips_target && !request.upgrade_requested;
+    options.keeps_users_modules = is_pips_target && !request.goal.upgrade_requested;
     options.wants_report = report.has_value();
     // In pip, this replaces all that the request needs, even where the same version is there.
-    request.reinstall.all = request.reinstall.all || (is_pips_target && request.upgrade_requested);
-    const ops::Changes changes = leaving_no_history(session, environment, options, [&] {
-        return install_leniently(session, environment, std::move(request), options);
-    });
+    request.goal.reinstall.all = request.goal.reinstall.all || (is_pips_target && request.goal.upgrade_requested);
+    const ops::Changes changes = leaving_no_history(
+        session, environment, options, [&] { return ops::install(session.context(), environment, request, options); });
     if (report) {
         write_report(session, *report, environment, changes);
     }
@@ -127,14 +101,14 @@ int carry_out(Session& session, Named named, bool exact) {
         uv->adopt(environment, session.console());
     }
     ops::Request request = make_request(session, environment, std::move(named));
-    request.exact = request.exact || exact;
-    if (session.dialect() == Dialect::Pip && (request.python_version || !request.tags.empty()) &&
+    request.goal.exact = request.goal.exact || exact;
+    if (session.dialect() == Dialect::Pip && (request.options.python_version || !request.options.tags.empty()) &&
         !environment.is_detached() && !options.dry_run) {
         throw base::bad_input("packages for another Python or platform do not belong in this environment",
                               "add --target with a folder for them, or use `pip download`");
     }
     int status = 0;
-    if (request.exact && request.wanted.requirements.empty() && !session.settings().is_on(flags::allow_empty)) {
+    if (request.goal.exact && request.goal.requirements.empty() && !session.settings().is_on(flags::allow_empty)) {
         session.console().warning("the files list no package, so nothing was done; to remove every package, run `sync` "
                                   "with --allow-empty-requirements");
         conclude(session, environment, {});
@@ -161,11 +135,11 @@ int uninstall_command(Session& session) {
     Named named = Named::read(session, Operands::Requirements);
     const env::Environment environment = session.open_environment(Otherwise::Fail);
     ops::Request listed;
-    listed.wanted.requirements = std::move(named.requirements);
+    listed.goal.requirements.assign(named.requirements.begin(), named.requirements.end());
     ops::add_inputs(session.context(), named.inputs, environment.interpreter, listed);
 
     std::vector<spec::PackageName> names;
-    for (const spec::UserRequirement& requirement : listed.wanted.requirements) {
+    for (const spec::UserRequirement& requirement : listed.goal.requirements) {
         if (requirement.name) {
             names.push_back(*requirement.name);
         } else {

@@ -33,10 +33,12 @@ std::optional<base::Path> output_of(const Settings& settings, std::string_view o
 ops::Request request_for_anywhere(Session& session, const env::Environment& environment, Named named) {
     ops::Request request = make_request(session, environment, std::move(named));
     if (const auto machine = session.context().options().detect.report) {
-        request.gpu = request.gpu.empty() ? gpu::GpuSpec{}.to_string() : request.gpu;
-        request.python_platform = request.python_platform.value_or(machine->platform);
-        request.python_version = request.python_version ? request.python_version : machine->python;
-        session.console().note(fmt::format("choosing for {}", request.target_from(environment.interpreter.target)));
+        request.goal.gpu = request.goal.gpu.empty() ? gpu::GpuSpec{}.to_string() : request.goal.gpu;
+        request.options.python_platform = request.options.python_platform.value_or(machine->platform);
+        request.options.python_version =
+            request.options.python_version ? request.options.python_version : machine->python;
+        session.console().note(
+            fmt::format("choosing for {}", request.options.target_from(environment.interpreter.target)));
     }
     return request;
 }
@@ -52,10 +54,10 @@ ops::Lock resolve(Session& session, Operands operands, const std::optional<base:
         ops::ask_for_installed(session.context(), environment, request);
     }
     // Launchers compile in order to install the result.
-    const bool is_for_here =
-        is_of_installed || (operands == Operands::Files && !request.python_version && !request.python_platform);
-    request.follows_machine = is_for_here && session.invocation().tool != Dialect::Native;
-    const ops::Pins pins = output && !request.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
+    const bool is_for_here = is_of_installed || (operands == Operands::Files && !request.options.python_version &&
+                                                 !request.options.python_platform);
+    request.options.follows_machine = is_for_here && session.invocation().tool != Dialect::Native;
+    const ops::Pins pins = output && !request.goal.upgrade_requested ? ops::read_pins(*output) : ops::Pins{};
     std::vector<env::LearnedBound> bounds = env::State::load(environment).bounds;
     // A lock tries no imports, so nothing would keep such a bound in proportion.
     std::erase_if(bounds, ops::is_for_script);

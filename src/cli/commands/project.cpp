@@ -99,7 +99,7 @@ void require_fitting_python(Session& session, const ops::Workspace& workspace, c
                               advice());
     }
     if (asked.empty() && !pin.is_met_by(context, environment.interpreter) &&
-        !ops::SyncRecord::load(environment).retargets) {
+        !ops::LastSync::from_json(env::State::load(environment).project).retargets) {
         session.console().warning(fmt::format("the environment has Python {}, and .python-version says {}; {}", python,
                                               pin.wanted, advice()));
     }
@@ -155,7 +155,7 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
     // Or else a plain `run` would put the default torch over that of the extra which was synced.
     const bool names_no_part = options.parts.to_json().dump() == ops::ProjectParts().to_json().dump();
     if (settings.is_on(flags::same_parts) || (is_for_run && names_no_part)) {
-        ops::ProjectParts last = ops::SyncRecord::load(environment).parts;
+        ops::ProjectParts last = ops::LastSync::from_json(env::State::load(environment).project).parts;
         last.extras.merge(options.parts.extras);
         last.groups.merge(options.parts.groups);
         last.packages.merge(options.parts.packages);
@@ -173,7 +173,7 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
     ops::Request request = settings_request(session);
     // An application's environment also holds what its other files and its plug-ins ask for.
     const bool is_shared = !is_for_run && application_environment(session, workspace) == environment.root();
-    request.exact = settings.find(flags::exact) ? request.exact : !is_for_run && !is_shared;
+    request.goal.exact = settings.find(flags::exact) ? request.goal.exact : !is_for_run && !is_shared;
     ops::SyncResult result =
         ops::sync_project(session.context(), environment, workspace, options, std::move(request), change);
     for (const ops::Departure& departure : result.changes.empty() ? std::vector<ops::Departure>() : result.departures) {

@@ -89,7 +89,7 @@ void install_seeds(Session& session, const env::Environment& environment) {
         named.requirements.push_back(spec::UserRequirement::parse(name).value());
     }
     ops::Request request = make_request(session, environment, std::move(named));
-    request.wanted.require_hashes = false;
+    request.options.require_hashes = false;
     tell_changes(session.console(),
                  ops::install(session.context(), environment, request, change_options(session.settings())));
 }

@@ -121,6 +121,10 @@ Texts step_lines(const ops::SetupReport& plan, bool lacks_shim, std::size_t most
     if (plan.is_new) {
         steps.push_back("make the environment");
     }
+    if (!plan.moves_to.empty()) {
+        steps.push_back(
+            fmt::format("move the environment to Python {}, with its packages, and add what it lacks", plan.moves_to));
+    }
     base::add_each_once(steps, change_lines(plan.changes, most));
     if (!plan.suspect_edits.empty()) {
         steps.push_back(fmt::format("keep your edits to {} after all, unless they are why it does not import",

@@ -82,7 +82,7 @@ base::Error with_origins(base::Error error, const Settings& settings, Dialect to
         return error;
     }
     tell_option("the proxy", flags::proxy, "https_proxy HTTPS_PROXY http_proxy all_proxy ALL_PROXY");
-    if (base::contains(error.hint(), "certificate")) {
+    if (error.is_of_certificate) {
         tell_option("the file of trusted certificates", flags::cert, certificate_variables(tool));
         tell_option("the client's certificate", flags::client_cert);
     }

@@ -30,7 +30,7 @@ std::vector<Arguments::Given> in_order(const Session& session, const std::vector
     return choices;
 }
 
-void choose_formats(const Session& session, spec::RequirementsFile& wanted) {
+void choose_formats(const Session& session, spec::FileOptions& wanted) {
     std::vector<const Option*> options{&flags::only_binary, &flags::no_binary, &flags::no_build};
     if (session.command().is_for_project()) {
         options.insert(options.end(),
@@ -75,48 +75,49 @@ void choose_prereleases(const Session& session, spec::PerPackage<Prereleases>& c
 
 void choose_dates(const Session& session, ops::Request& request) {
     if (const auto cutoff = session.settings().find(flags::exclude_newer); cutoff && cutoff->text != "false") {
-        request.exclude_newer = parse_cutoff(*cutoff, base::unix_time());
+        request.options.exclude_newer = parse_cutoff(*cutoff, base::unix_time());
     }
     for (const auto& [option, value] : in_order(session, {&flags::exclude_newer_package})) {
         const auto [name, cutoff] = value.for_package('=', option->value);
-        request.exclude_newer_for[name] =
+        request.options.exclude_newer_for[name] =
             cutoff.text == "false" ? std::nullopt : std::optional(parse_cutoff(cutoff, base::unix_time()));
     }
 }
 
 void choose_upgrades(const Settings& settings, ops::Request& request) {
-    request.upgrade_requested = settings.is_on(flags::upgrade);
+    request.goal.upgrade_requested = settings.is_on(flags::upgrade);
     const auto strategy = settings.find(flags::upgrade_strategy);
-    request.upgrade.all = strategy && strategy->one_of({"only-if-needed", "eager"}) == 1 && request.upgrade_requested;
+    request.goal.upgrade.all =
+        strategy && strategy->one_of({"only-if-needed", "eager"}) == 1 && request.goal.upgrade_requested;
     for (const Value& value : settings.all(flags::upgrade_package)) {
         const auto limit = spec::UserRequirement::from(value.checked(spec::Requirement::parse(value.text))).value();
-        request.upgrade.names.insert(*limit.name);
+        request.goal.upgrade.names.insert(*limit.name);
         if (value.rank == Rank::Flag) {
-            request.typed_upgrades.insert(*limit.name);
+            request.goal.typed_upgrades.insert(*limit.name);
         }
         if (!limit.specifier.empty()) {
-            request.wanted.constraints.push_back(limit);
+            request.goal.constraints.push_back(limit);
         }
     }
-    request.reinstall = {settings.is_on(flags::reinstall), names_of(settings, flags::reinstall_package)};
+    request.goal.reinstall = {settings.is_on(flags::reinstall), names_of(settings, flags::reinstall_package)};
 }
 
 } // namespace
 
 void choose_releases(const Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
-    choose_formats(session, request.wanted);
-    choose_prereleases(session, request.wanted.prereleases);
+    choose_formats(session, request.options);
+    choose_prereleases(session, request.options.prereleases);
     choose_dates(session, request);
     choose_upgrades(settings, request);
     if (const auto resolution = settings.find(flags::resolution)) {
         using enum resolver::Preference;
-        request.preference =
+        request.options.preference =
             std::array{Highest, LowestDirect, Lowest}.at(resolution->one_of({"highest", "lowest-direct", "lowest"}));
     }
-    request.python_bounds = settings.is_on(flags::ignore_requires_python) ? spec::PythonBounds::None
-                            : session.dialect() == Dialect::Pip           ? spec::PythonBounds::Both
-                                                                          : spec::PythonBounds::Lower;
+    request.options.python_bounds = settings.is_on(flags::ignore_requires_python) ? spec::PythonBounds::None
+                                    : session.dialect() == Dialect::Pip           ? spec::PythonBounds::Both
+                                                                                  : spec::PythonBounds::Lower;
 }
 
 void limit_to_explicit_prereleases(const Settings& settings, ops::Request& request) {
@@ -131,11 +132,11 @@ void limit_to_explicit_prereleases(const Settings& settings, ops::Request& reque
     const auto names_prerelease = [](const spec::Specifier& clause) {
         return clause.op() != spec::Operator::NotEqual && clause.version() && clause.version()->is_prerelease();
     };
-    for (const auto* lines : {&request.wanted.requirements, &request.wanted.constraints, &request.overrides}) {
+    for (const auto* lines : {&request.goal.requirements, &request.goal.constraints, &request.goal.overrides}) {
         for (const spec::UserRequirement& line : *lines) {
             if (line.name && std::ranges::any_of(line.specifier.clauses(), names_prerelease) &&
                 base::equals_ignoring_case(mode_for(*line.name), "explicit")) {
-                request.wanted.prereleases.set(*line.name, Prereleases::Allowed);
+                request.options.prereleases.set(*line.name, Prereleases::Allowed);
             }
         }
     }

@@ -27,13 +27,12 @@ spec::RequirementsFile read_requirements(Session& session, const Value& file) {
 }
 
 /// The requirements in the files that `option` names; their index options go to `wanted`, as in pip.
-std::vector<spec::UserRequirement> requirements_in(Session& session, const Option& option,
-                                                   spec::RequirementsFile& wanted) {
+std::vector<spec::UserRequirement> requirements_in(Session& session, const Option& option, ops::Request& request) {
     std::vector<spec::UserRequirement> all;
     for (const Value& value : session.settings().all(option)) {
         spec::RequirementsFile file = read_requirements(session, value);
         std::ranges::move(std::exchange(file.requirements, {}), std::back_inserter(all));
-        wanted.append(std::move(file));
+        request.add(std::move(file));
     }
     return all;
 }
@@ -83,29 +82,31 @@ void exclude(const std::vector<spec::UserRequirement>& excluded, ops::Request& r
         if (!line.name) {
             throw base::bad_input(fmt::format("{}: `{}` is not a package's name", line.origin, line));
         }
-        std::erase_if(request.overrides, [&](const spec::UserRequirement& other) { return other.name == line.name; });
-        for (auto& [scope, replacements] : request.scoped_overrides.replacements) {
+        std::erase_if(request.goal.overrides,
+                      [&](const spec::UserRequirement& other) { return other.name == line.name; });
+        for (auto& [scope, replacements] : request.goal.scoped_overrides.replacements) {
             std::erase_if(replacements, [&](const spec::Requirement& other) { return other.name == line.name; });
         }
-        request.overrides.push_back(
-            {.name = line.name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = line.origin});
+        request.goal.overrides.emplace_back(spec::UserRequirement{
+            .name = line.name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = line.origin});
     }
 }
 
 void apply_borrowed(const Settings& settings, ops::Request& request) {
     std::ranges::move(written_requirements(settings, flags::written_constraints),
-                      std::back_inserter(request.wanted.constraints));
-    std::ranges::move(written_requirements(settings, flags::written_overrides), std::back_inserter(request.overrides));
+                      std::back_inserter(request.goal.constraints));
+    std::ranges::move(written_requirements(settings, flags::written_overrides),
+                      std::back_inserter(request.goal.overrides));
     std::ranges::move(written_requirements(settings, flags::written_build_constraints),
-                      std::back_inserter(request.build.constraints));
-    request.scoped_overrides.replacements = scoped_requirements(settings, flags::written_overrides);
+                      std::back_inserter(request.options.build.constraints));
+    request.goal.scoped_overrides.replacements = scoped_requirements(settings, flags::written_overrides);
     for (const auto& [scope, excluded] : scoped_requirements(settings, flags::written_excludes)) {
-        std::set<spec::PackageName>& names = request.scoped_overrides.exclusions[scope];
+        std::set<spec::PackageName>& names = request.goal.scoped_overrides.exclusions[scope];
         std::ranges::transform(excluded, std::inserter(names, names.end()), &spec::Requirement::name);
     }
     exclude(written_requirements(settings, flags::written_excludes), request);
     for (const Value& value : settings.all(flags::unsupported_for_package)) {
-        request.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin});
+        request.options.unsupported.push_back({value.checked(spec::PackageName::parse(value.text)), value.origin});
     }
 }
 
@@ -123,12 +124,12 @@ std::string index_location(Value value) {
 }
 
 void apply_indexes(const Settings& settings, ops::Request& request) {
-    spec::RequirementsFile& wanted = request.wanted;
+    ops::Options& wanted = request.options;
     if (const auto url = settings.find(flags::index_url)) {
         wanted.index_url = index_location(*url);
     }
     for (const Value& url : settings.all(flags::index_url)) {
-        request.configured_indexes.push_back(index_location(url));
+        request.options.configured_indexes.push_back(index_location(url));
     }
     wanted.no_index = settings.is_on(flags::no_index);
 
@@ -138,7 +139,7 @@ void apply_indexes(const Settings& settings, ops::Request& request) {
     for (const Value& extra : extras) {
         std::string location = index_location(extra);
         const bool local = !base::looks_like_url(location) || base::file_url_path(location);
-        base::add_once(extra.rank == Rank::Pip && local ? request.wheelhouses : wanted.extra_index_urls,
+        base::add_once(extra.rank == Rank::Pip && local ? request.options.wheelhouses : wanted.extra_index_urls,
                        std::move(location));
     }
     for (const Value& links : settings.all(flags::find_links)) {
@@ -172,36 +173,36 @@ void apply_gpu(Session& session, ops::Request& request) {
         session.console().note(
             fmt::format("{} {} is overruled by {} ({})", backend->origin, backend->text, own->origin, own->text));
     }
-    request.gpu = own ? session.gpu_spec().to_string() : backend.value_or(Value{}).text;
-    if (const auto target = settings.find(flags::amd_architecture); target && !own && request.gpu == "auto") {
-        request.gpu = target->text;
+    request.goal.gpu = own ? session.gpu_spec().to_string() : backend.value_or(Value{}).text;
+    if (const auto target = settings.find(flags::amd_architecture); target && !own && request.goal.gpu == "auto") {
+        request.goal.gpu = target->text;
     }
-    request.gpu_is_saved = own && own->rank == Rank::Saved;
-    request.channel = channel_of(settings);
+    request.goal.gpu_is_saved = own && own->rank == Rank::Saved;
+    request.goal.channel = channel_of(settings);
     if (const auto retarget = settings.find(flags::retarget)) {
-        request.retarget = retarget->boolean();
+        request.goal.retarget = retarget->boolean();
     }
 }
 
 void apply_builds(const Session& session, ops::Request& request) {
     const Settings& settings = session.settings();
-    request.build.isolated = !settings.is_on(flags::no_build_isolation);
-    request.build.require_hashes = settings.is_on(flags::require_build_hashes);
-    request.build.not_isolated = names_of(settings, flags::no_build_isolation_package);
+    request.options.build.isolated = !settings.is_on(flags::no_build_isolation);
+    request.options.build.require_hashes = settings.is_on(flags::require_build_hashes);
+    request.options.build.not_isolated = names_of(settings, flags::no_build_isolation_package);
     for (const Option* option : {&flags::extra_build_dependencies, &flags::extra_build_variables}) {
         for (const Value& value : settings.all(*option)) {
             auto [package, text] = *base::split_once(value.text, '=');
             const auto name = value.checked(spec::PackageName::parse(package));
             if (option == &flags::extra_build_variables) {
-                request.build.extra_variables[name].emplace_back(text);
+                request.options.build.extra_variables[name].emplace_back(text);
                 continue;
             }
             const bool matches_runtime = text.ends_with('!');
             text.remove_suffix(matches_runtime ? 1 : 0);
             const auto requirement = value.checked(spec::Requirement::parse(text));
-            request.build.extra_requirements[name].emplace_back(text);
+            request.options.build.extra_requirements[name].emplace_back(text);
             if (matches_runtime) {
-                request.build.matching_runtime[name].insert(requirement.name);
+                request.options.build.matching_runtime[name].insert(requirement.name);
             }
         }
     }
@@ -209,24 +210,24 @@ void apply_builds(const Session& session, ops::Request& request) {
         if (!base::contains(value.text, "=")) {
             throw value.invalid("KEY=VALUE");
         }
-        request.build.config_settings.push_back(value.text);
+        request.options.build.config_settings.push_back(value.text);
     }
     if (const auto folder = settings.find(flags::src)) {
-        request.build.checkouts = folder->path();
+        request.options.build.checkouts = folder->path();
     }
     for (const Value& value : settings.all(flags::config_settings_package)) {
         const auto [name, setting] = value.for_package(':', "NAME:KEY=VALUE");
         if (!base::contains(setting.text, "=")) {
             throw value.invalid("NAME:KEY=VALUE");
         }
-        request.build.config_settings_for[name].push_back(setting.text);
+        request.options.build.config_settings_for[name].push_back(setting.text);
     }
 }
 
 void apply_no_editable(Session& session, ops::Request& request) {
     const bool for_all = session.settings().is_on(flags::no_editable);
     const std::set<spec::PackageName> names = names_of(session.settings(), flags::no_editable_package);
-    for (auto* lines : {&request.wanted.requirements, &request.wanted.constraints}) {
+    for (auto* lines : {&request.goal.requirements, &request.goal.constraints}) {
         for (spec::UserRequirement& line : *lines) {
             if (!line.source || !line.source->editable || (!for_all && names.empty())) {
                 continue;
@@ -247,15 +248,17 @@ void apply_no_editable(Session& session, ops::Request& request) {
 
 /// A file's own options rank below flags and above all other settings.
 void apply_files(Session& session, const std::function<void(ops::Request&)>& add_inputs, ops::Request& request) {
-    spec::RequirementsFile& wanted = request.wanted;
-    const std::vector<std::string> from_settings = request.index_options();
-    std::ranges::move(requirements_in(session, flags::constraint, wanted), std::back_inserter(wanted.constraints));
-    request.overrides = requirements_in(session, flags::override_file, wanted);
-    request.build.constraints = requirements_in(session, flags::build_constraint, wanted);
+    ops::Options& wanted = request.options;
+    const std::vector<std::string> from_settings = request.options.index_options();
+    std::ranges::move(requirements_in(session, flags::constraint, request),
+                      std::back_inserter(request.goal.constraints));
+    std::ranges::move(requirements_in(session, flags::override_file, request),
+                      std::back_inserter(request.goal.overrides));
+    request.options.build.constraints = requirements_in(session, flags::build_constraint, request);
     apply_borrowed(session.settings(), request);
-    exclude(requirements_in(session, flags::exclude_file, wanted), request);
+    exclude(requirements_in(session, flags::exclude_file, request), request);
     add_inputs(request);
-    ops::refuse_conda_paths(wanted.requirements);
+    ops::refuse_conda_paths(request.goal.requirements);
     apply_no_editable(session, request);
     limit_to_explicit_prereleases(session.settings(), request);
     for (const auto& [url, origin] : wanted.index_origins) {
@@ -267,18 +270,20 @@ void apply_files(Session& session, const std::function<void(ops::Request&)>& add
     }
     if (wanted.no_index) {
         wanted.extra_index_urls.clear();
-        request.wheelhouses.clear();
+        request.options.wheelhouses.clear();
     }
-    request.indexes_from_files = request.index_options();
-    std::erase_if(request.indexes_from_files, [&](const std::string& url) { return base::has(from_settings, url); });
+    request.options.indexes_from_files = request.options.index_options();
+    std::erase_if(request.options.indexes_from_files,
+                  [&](const std::string& url) { return base::has(from_settings, url); });
 }
 
 ops::Request whole_request(Session& session, const std::function<void(ops::Request&)>& add_inputs) {
     ops::Request request = request_options(session);
-    request.follows_uv_sources = session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
+    request.options.follows_uv_sources =
+        session.dialect() != Dialect::Pip && !session.settings().is_on(flags::no_sources);
     apply_gpu(session, request);
     apply_files(session, add_inputs, request);
-    request.settings = fmt::format("{}\n{}", static_cast<int>(session.dialect()), session.settings().used());
+    request.options.settings = fmt::format("{}\n{}", static_cast<int>(session.dialect()), session.settings().used());
     return request;
 }
 
@@ -286,18 +291,22 @@ ops::Request whole_request(Session& session, const std::function<void(ops::Reque
 
 ops::Request request_options(const Session& session) {
     const Settings& settings = session.settings();
-    ops::Request request{.exact = settings.is_on(flags::exact),
-                         .index_strategy = index_strategy_of(session),
-                         .python_version = python_version_of(settings),
-                         .python_platform = platform_of(settings),
-                         .tags = tags_of(settings, session.dialect())};
-    request.insists = base::equals_ignoring_case(settings.text(flags::verify), "warn");
-    request.no_dependencies = settings.is_on(flags::no_deps);
-    request.only_dependencies = settings.is_on(flags::only_deps);
-    request.without_uv_sources = names_of(settings, flags::no_sources_package);
-    request.wanted.require_hashes = settings.is_on(flags::require_hashes);
-    if (request.only_dependencies &&
-        (request.no_dependencies || settings.find(flags::requirement) || settings.find(flags::group))) {
+    ops::Request request;
+    request.goal.exact = settings.is_on(flags::exact);
+    request.options.index_strategy = index_strategy_of(session);
+    request.options.python_version = python_version_of(settings);
+    request.options.python_platform = platform_of(settings);
+    request.options.tags = tags_of(settings, session.dialect());
+    // People ask for pip's older resolver to get past a conflict.
+    const auto is_legacy = [](const Value& value) { return value.one_of({"legacy-resolver", "legacy-certs"}) == 0; };
+    request.options.is_lenient = std::ranges::count_if(settings.all(flags::use_deprecated), is_legacy) > 0;
+    request.options.insists = base::equals_ignoring_case(settings.text(flags::verify), "warn");
+    request.goal.no_dependencies = settings.is_on(flags::no_deps);
+    request.goal.only_dependencies = settings.is_on(flags::only_deps);
+    request.options.without_uv_sources = names_of(settings, flags::no_sources_package);
+    request.options.require_hashes = settings.is_on(flags::require_hashes);
+    if (request.goal.only_dependencies &&
+        (request.goal.no_dependencies || settings.find(flags::requirement) || settings.find(flags::group))) {
         throw base::bad_input("--only-deps is for packages that are named, and not for --no-deps, -r or --group",
                               "give those in a command of their own");
     }
@@ -315,28 +324,28 @@ ops::Request make_request(Session& session, const env::Environment& environment,
     ops::Request whole = whole_request(session, [&](ops::Request& request) {
         // pip gives its settings only to what the command line names.
         if (session.dialect() == Dialect::Pip) {
-            const std::vector<std::string> settings = std::exchange(request.build.config_settings, {});
+            const std::vector<std::string> settings = std::exchange(request.options.build.config_settings, {});
             std::ranges::for_each(named.requirements, [&](auto& line) { line.config_settings = settings; });
         }
         for (const spec::UserRequirement& line : named.requirements) {
-            if (request.upgrade_requested && line.name) {
-                request.typed_upgrades.insert(*line.name);
+            if (request.goal.upgrade_requested && line.name) {
+                request.goal.typed_upgrades.insert(*line.name);
             }
         }
-        request.wanted.requirements = std::move(named.requirements);
+        request.goal.requirements.assign(named.requirements.begin(), named.requirements.end());
         ops::add_inputs(session.context(), named.inputs, environment.interpreter, request);
     });
-    if (!whole.wanted.requirements.empty()) {
+    if (!whole.goal.requirements.empty()) {
         // One file's index is not named for another's packages, or for those that are typed.
-        const auto& lines = whole.wanted.requirements;
+        const auto& lines = whole.goal.requirements;
         if (std::ranges::all_of(lines, [&](const auto& it) { return it.origin.file == lines.front().origin.file; })) {
-            whole.named_indexes = whole.indexes_from_files;
+            whole.options.named_indexes = whole.options.indexes_from_files;
         }
         for (const Option* option : {&flags::index_url, &flags::index, &flags::extra_index_url, &flags::find_links}) {
             for (const Value& value : session.settings().all(*option)) {
                 if (value.rank == Rank::Flag) {
-                    whole.named_indexes.push_back(option == &flags::find_links ? value.location()
-                                                                               : index_location(value));
+                    whole.options.named_indexes.push_back(option == &flags::find_links ? value.location()
+                                                                                       : index_location(value));
                 }
             }
         }

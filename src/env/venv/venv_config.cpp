@@ -30,9 +30,9 @@ bool is_unfinished_venv(const base::Path& folder) {
     return base::exists(folder / draft_scripts_name) && !python_in(folder);
 }
 
-std::string switch_advice(const base::Path& venv) {
-    return fmt::format("`rwheel python switch --python \"{}\"` makes the venv again, with its packages",
-                       base::to_text(venv));
+std::string switch_advice(const base::Path& venv, std::string_view version) {
+    return fmt::format("`rwheel python switch {}{}--python \"{}\"` makes the venv again, with its packages", version,
+                       version.empty() ? "" : " ", base::to_text(venv));
 }
 
 } // namespace rwheel::env

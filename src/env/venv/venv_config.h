@@ -27,6 +27,6 @@ inline constexpr const char* draft_scripts_name = ".rwheel-unfinished";
 bool is_unfinished_venv(const base::Path& folder);
 
 /// What to do about a venv whose Python was removed or replaced.
-std::string switch_advice(const base::Path& venv);
+std::string switch_advice(const base::Path& venv, std::string_view version = {});
 
 } // namespace rwheel::env

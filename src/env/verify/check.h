@@ -17,6 +17,10 @@ struct Use {
     std::string name;
     /// "nodes.py:12".
     std::string place;
+    /// Whether it may fail for the sake of what the application itself needs.
+    bool is_plugins = false;
+    /// The one that has had the module, whose other releases may not.
+    std::optional<spec::PackageName> distribution;
 };
 
 /// Something to try in the environment's interpreter.

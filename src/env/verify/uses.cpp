@@ -52,11 +52,13 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
     return all;
 }
 
-std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses) {
+std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses,
+                         const std::optional<spec::PackageName>& distribution) {
     std::vector<Use> found;
     std::ranges::copy_if(uses, std::back_inserter(found), [&](const Use& use) {
         const std::string path = fmt::format("{}.{}.", use.module, use.name);
-        return std::ranges::any_of(modules, [&](const std::string& it) { return path.starts_with(it + "."); });
+        return (distribution && use.distribution == distribution) ||
+               std::ranges::any_of(modules, [&](const std::string& it) { return path.starts_with(it + "."); });
     });
     return found;
 }

@@ -32,7 +32,8 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
                                          const Environment& environment);
 
 /// Those that lie in one of `modules`.
-std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses);
+std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses,
+                         const std::optional<spec::PackageName>& distribution = {});
 Names used_distributions(const Installed& installed, const std::vector<Use>& uses);
 
 } // namespace rwheel::env

@@ -23,6 +23,18 @@ MOST_BYTES_PARSED = 256 * 1024
 TOKEN = re.compile(r"""#.*|"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"[^"]*"|'[^']*'|\\\n|[][(){}\n]""")
 KEPT = re.compile(r"(import|from|raise|try|except)\b")
 AFTER_SEMICOLON = re.compile(r".{1,500};\s*(import|from)\s.{1,500}$")
+UNSURE = (
+    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.With, ast.For),
+    *(
+        ast.While,
+        ast.AnnAssign,
+        ast.ListComp,
+        ast.SetComp,
+        ast.DictComp,
+        ast.GeneratorExp,
+        getattr(ast, "Match", ast.If),
+    ),
+)
 CLAUSE = re.compile(r"(else|finally)\b")
 
 
@@ -70,6 +82,28 @@ def sure_imports(body: list[ast.stmt]) -> Iterator[ast.Import | ast.ImportFrom]:
             yield statement
         elif isinstance(statement, ast.Try) and all(isinstance(it.body[-1], ast.Raise) for it in statement.handlers):
             yield from sure_imports(statement.body)
+
+
+def sure_attributes(node: ast.AST) -> Iterator[ast.Attribute]:
+    """Each `NAME.attribute` that is read whenever `node` is run."""
+    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+        yield node
+    elif not isinstance(node, UNSURE):
+        for child in ast.iter_child_nodes(node):
+            yield from sure_attributes(child)
+
+
+def names_read(body: list[ast.stmt]) -> Iterator[tuple[str, str, int]]:
+    """What it takes from the modules that it imports whole, as in `class Model(hub.Base)`, and on which line."""
+    whole = (alias for it in sure_imports(body) if isinstance(it, ast.Import) for alias in it.names)
+    modules = {it.asname or it.name: it.name for it in whole}
+    for node in (it for statement in body for it in ast.walk(statement)):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            modules.pop(getattr(getattr(node, "value", node), "id", ""), None)
+    for statement in body:
+        for it in sure_attributes(statement):
+            if module := modules.get(getattr(it.value, "id", "")):
+                yield module, it.attr, it.lineno
 
 
 def files_of(folder: Path, module: str) -> Iterator[Path]:
@@ -125,6 +159,10 @@ class Reader:
                         self.note(statement.module or "", alias.name.strip("*"), file, statement.lineno)
                     elif statement.level <= len(file.parents):
                         self.follow(file.parents[statement.level - 1], f"{statement.module or ''}.{alias.name}")
+            # A plug-in may count on what another has patched in.
+            for module, name, line in names_read(body) if self.root == self.application else ():
+                if (module, "") in self.uses:
+                    self.note(module, name, file, line)
         return {"uses": list(self.uses.values()), "unread": self.unread}
 
     def shown(self, file: Path) -> str:

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 namespace rwheel::env {
 namespace {
@@ -66,12 +67,13 @@ void rule_on_all(const ChangeFacts& facts, const gpu::Catalogue& catalogue, Verd
         const bool in_torch_set =
             catalogue.is_built_with_torch(finding.distribution) || finding.distribution == torch_name();
         finding.ruling =
-            rule_on(finding.diagnosis.kind, {.kind = finding.kind,
-                                             .before = finding.gpu_worked ? Before::Worked : finding.before,
-                                             .lenient = facts.lenient,
-                                             .requested = facts.requested.contains(finding.distribution),
-                                             .left_behind_by_backend = facts.backend_changed && !in_torch_set,
-                                             .in_script = finding.in_script});
+            rule_on(finding.diagnosis.kind,
+                    {.kind = finding.kind,
+                     .before = finding.gpu_worked ? Before::Worked : finding.before,
+                     .lenient = facts.lenient || (!finding.use && facts.orphans.contains(finding.distribution)),
+                     .requested = facts.requested.contains(finding.distribution),
+                     .left_behind_by_backend = facts.backend_changed && !in_torch_set,
+                     .in_script = finding.in_script});
     }
 }
 
@@ -157,7 +159,7 @@ CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings,
         }
         // No plug-in may stand in the way of a torch that can use the card.
         if (!catalogue_.is_exclusive(check.distribution)) {
-            check.uses = uses_of(check.modules, settings.uses);
+            check.uses = uses_of(check.modules, settings.uses, check.distribution);
         }
     }
     std::vector<CheckResult> results = run_checks(checks, environment_, settings);
@@ -242,9 +244,20 @@ void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, c
         const auto earlier = std::ranges::find(checks, finding.distribution, &Check::distribution);
         finding.gpu_worked = is_loss_of_gpu(finding) && old.has_passed(Check::Kind::Kernels);
         if (finding.kind == Check::Kind::Import && earlier != checks.end() && earlier->kind == Check::Kind::Import) {
-            const CheckResult& result = old.results[static_cast<std::size_t>(earlier - checks.begin())];
-            finding.before =
-                result.failed() && (finding.in_script || !result.in_script) ? Before::WasBroken : Before::Worked;
+            const auto place = static_cast<std::size_t>(earlier - checks.begin());
+            const CheckResult& result = old.results[place];
+            // A check stops at its first failure, so the uses before that have passed.
+            const std::span<const Use> uses = old.checks[place].uses;
+            const auto is_its_use = [&](const Use& it) {
+                return it.module == finding.use->module && it.name == finding.use->name;
+            };
+            const bool has_passed =
+                finding.use
+                    ? result.in_script &&
+                          std::ranges::any_of(uses.first(result.failed_use > 0 ? result.failed_use - 1 : uses.size()),
+                                              is_its_use)
+                    : result.in_script && !finding.in_script;
+            finding.before = result.failed() && !has_passed ? Before::WasBroken : Before::Worked;
         }
     }
 }
@@ -319,7 +332,7 @@ Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool
     Verdict verdict;
     std::vector<Check> imports = planner.import_checks(all);
     for (Check& check : imports) {
-        check.uses = uses_of(check.modules, settings_.uses);
+        check.uses = uses_of(check.modules, settings_.uses, check.distribution);
     }
     CheckRun checked = run(joined(imports, planner.gpu_checks(gpu)), settings_);
     if (const GpuExaminer examiner = examiner_of(gpu);

@@ -16,6 +16,8 @@ struct ChangeFacts {
     std::set<std::string> former_modules;
     /// Their files that are no modules, which a dependent may look for by path.
     std::map<spec::PackageName, std::vector<base::Path>> former_data;
+    /// Those that nothing needs any more, so that only a program's own use of them counts.
+    Names orphans;
     /// An uninstall or --no-deps.
     bool lenient = false;
     bool backend_changed = false;

@@ -36,7 +36,9 @@ bool is_range_header(std::string_view header) {
 [[noreturn]] void throw_failure(const Request& request, const Transfer& transfer, CURLcode code, const Options& options,
                                 HostGate& gate) {
     const auto error = [&](std::string hint) {
-        return fetch_error(request.url, transfer.describe(code), std::move(hint));
+        base::Error told = fetch_error(request.url, transfer.describe(code), std::move(hint));
+        told.is_of_certificate = is_distrust(code) || code == CURLE_SSL_CERTPROBLEM;
+        return told;
     };
     if (base::contains(transfer.describe(code), "revocation")) {
         throw error("if your network blocks the lists of revoked certificates, add --no-revocation-check");

@@ -59,15 +59,15 @@ bool has_gpu_sources(const base::Path& folder) {
 }
 
 void ask_first(const spec::Places& places, index::Client& client, Request& request) {
-    spec::RequirementsFile& wanted = request.wanted;
+    Options& wanted = request.options;
     wanted.extra_index_urls.insert(wanted.extra_index_urls.begin(), places.indexes.begin(), places.indexes.end());
     base::add_each_once(wanted.find_links, places.links);
     // Links only add to an index, where a higher version of the same name would win.
     for (const std::string& url : places.links) {
         const index::Location links = index::Location::flat(url).value();
-        for (const spec::UserRequirement& line : wanted.requirements) {
+        for (const spec::UserRequirement& line : request.goal.requirements) {
             if (client.page(links, *line.name).status != index::PageStatus::Absent) {
-                request.own_indexes.emplace(*line.name, links);
+                request.goal.own_indexes.emplace(*line.name, links);
             }
         }
     }

@@ -51,7 +51,7 @@ void add_known_variables(const gpu::Catalogue& catalogue, const std::optional<sp
 }
 
 std::vector<std::string> extra_requirements_of(const BuildSetting& setting, const spec::PackageName& name) {
-    const backend::BuildOptions& options = setting.request.build;
+    const backend::BuildOptions& options = setting.request.options.build;
     std::vector<std::string> all =
         options.extra_requirements.contains(name) ? options.extra_requirements.at(name) : std::vector<std::string>();
     if (setting.target && options.matching_runtime.contains(name)) {
@@ -68,7 +68,7 @@ std::vector<std::string> extra_requirements_of(const BuildSetting& setting, cons
 
 Recipe Recipe::of(const BuildSetting& setting, const std::optional<spec::PackageName>& name) {
     const gpu::Catalogue& catalogue = setting.context.catalogue();
-    const backend::BuildOptions& options = setting.request.build;
+    const backend::BuildOptions& options = setting.request.options.build;
     Recipe recipe{.isolated = options.isolated && !(name && options.not_isolated.contains(*name))};
     if (name) {
         const gpu::Extension* known = catalogue.extension(*name);

@@ -50,7 +50,7 @@ bool is_kind(const resolver::Artifact& artifact, spec::DirectUrl::Kind kind) {
 /// An editable install points at its source, which must therefore last.
 base::Path checkout_of(const spec::PackageName& name, const BuildSetting& setting) {
     const base::Path usual = setting.interpreter.venv.value_or(base::current_directory()) / "src";
-    return setting.request.build.checkouts.value_or(usual) / name.to_string();
+    return setting.request.options.build.checkouts.value_or(usual) / name.to_string();
 }
 
 } // namespace
@@ -94,8 +94,8 @@ std::string Source::title() const {
 }
 
 std::vector<std::string> Source::config_settings() const {
-    std::vector<std::string> settings = setting_.request.build.config_settings;
-    const auto& by_package = setting_.request.build.config_settings_for;
+    std::vector<std::string> settings = setting_.request.options.build.config_settings;
+    const auto& by_package = setting_.request.options.build.config_settings_for;
     if (const auto own = artifact_.name ? by_package.find(*artifact_.name) : by_package.end();
         own != by_package.end()) {
         std::ranges::copy(own->second, std::back_inserter(settings));
@@ -116,7 +116,7 @@ std::optional<base::Path> Source::cache_entry(bool with_torch) const {
     std::string key =
         fmt::format("{}\n{}\n{}\n{}\n{}", identity_, artifact_.direct ? artifact_.direct->subdirectory : "",
                     setting_.interpreter.target.tags().ranked().front(), base::join(config_settings(), "\n"),
-                    base::join(setting_.request.build.constraints, "\n"));
+                    base::join(setting_.request.options.build.constraints, "\n"));
     if (with_torch && !setting_.torch && recipe_.isolated) {
         return std::nullopt;
     }
@@ -208,11 +208,11 @@ spec::BuildSystem Source::build_system() {
 
 Build& Source::build() {
     if (setting_.context.deferred_builds() != nullptr) {
-        throw BuildDeferred();
+        throw base::Error(base::ErrorKind::Deferred, "a build has not been allowed");
     }
     if (!build_) {
         require_known_code(setting_.context, setting_.request, artifact_, folder());
-        const auto& places = setting_.request.wanted.build_places;
+        const auto& places = setting_.request.options.build_places;
         const auto own = places.find(artifact_.direct ? artifact_.direct->url : artifact_.file->index);
         build_.emplace(setting_, BuildJob{title(), folder(), build_system(), is_editable(), config_settings(), recipe_,
                                           own != places.end() ? own->second : spec::Places()});

@@ -10,12 +10,6 @@
 
 namespace rwheel::ops {
 
-/// Thrown where the context defers builds, and not even a source's name and version can be told without one. It is no
-/// `base::Error`, so that nothing takes it for a fault of the source.
-struct BuildDeferred : std::exception {
-    [[nodiscard]] const char* what() const noexcept override { return "a build has not been allowed"; }
-};
-
 /// One source archive, folder or git commit on its way to a wheel. Each step is taken once, and only if it is needed.
 ///
 /// What comes of an archive or a commit is kept in the cache, as `builds-v1/KEY/NAME.fields` and

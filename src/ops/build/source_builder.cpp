@@ -35,7 +35,7 @@ base::Error with_other_pythons(const base::Error& error, const resolver::Artifac
     const auto release = spec::SdistFilename::parse(source.file->filename, *source.name);
     const spec::Target& target = setting.interpreter.target;
     std::set<spec::Version> pythons;
-    for (const index::Location& location : backend::all_locations(setting.request.indexes())) {
+    for (const index::Location& location : backend::all_locations(setting.request.options.indexes())) {
         if (!release || location.url() != source.file->index) {
             continue;
         }
@@ -54,10 +54,11 @@ base::Error with_other_pythons(const base::Error& error, const resolver::Artifac
     if (pythons.empty() || pythons.contains(*spec::Version::parse(target.markers().python_version))) {
         return error;
     }
-    const std::string own = base::contains(error.hint(), "--prefer-binary") ? "" : error.hint() + "\n";
-    return error.with_hint(fmt::format(
-        "{}{} {} has wheels for Python {}, but not for {}; `rwheel python switch {}` moves the environment", own,
-        *source.name, release->version, base::join(pythons, ", "), target.markers().python_version, *pythons.rbegin()));
+    base::Error told = error.with_hint(fmt::format("{} {} has wheels for Python {}, but not for {}\n{}", *source.name,
+                                                   release->version, base::join(pythons, ", "),
+                                                   target.markers().python_version, error.hint()));
+    told.other_python = pythons.rbegin()->to_string();
+    return told;
 }
 
 } // namespace
@@ -123,11 +124,11 @@ spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) try {
     source.direct = found.artifact().direct;
     spec::CoreMetadata metadata = found.metadata();
     const Request& request = state_->setting.request;
-    if (request.follows_uv_sources && !request.no_dependencies && source.direct &&
+    if (request.options.follows_uv_sources && !request.goal.no_dependencies && source.direct &&
         source.direct->kind == spec::DirectUrl::Kind::Git) {
         follow_git_sources(state_->setting.context, *source.direct,
-                           request.target_from(state_->setting.interpreter.target).markers(),
-                           request.without_uv_sources, metadata);
+                           request.options.target_from(state_->setting.interpreter.target).markers(),
+                           request.options.without_uv_sources, metadata);
     }
     return metadata;
 } catch (const base::Error& error) {

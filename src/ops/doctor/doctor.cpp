@@ -20,24 +20,60 @@ std::size_t Examination::count(DoctorFinding::Severity severity) const {
     return static_cast<std::size_t>(std::ranges::count(findings, severity, &DoctorFinding::severity));
 }
 
-Request Examination::revealed_cure() const {
-    Request request = cure;
-    for (spec::UserRequirement& each : request.wanted.requirements) {
+Goal Examination::revealed_cure() const {
+    Goal goal = cure;
+    for (Demand& each : goal.requirements) {
         if (each.source) {
             each.source->url = base::revealed(each.source->url);
         }
     }
-    return request;
+    return goal;
+}
+
+void add_cure(const Goal& cure, Goal& goal) {
+    const auto is_doctors = [](const Demand& it) { return it.asker == Asker::Doctor; };
+    std::ranges::copy_if(cure.requirements, std::back_inserter(goal.requirements), is_doctors);
+    std::ranges::copy_if(cure.constraints, std::back_inserter(goal.constraints), is_doctors);
+    goal.gpu = cure.gpu.empty() ? goal.gpu : cure.gpu;
+    goal.known_code = cure.known_code;
+    goal.broken = cure.broken;
+    goal.broken_by_others = cure.broken_by_others;
+    goal.kept_edits = cure.kept_edits;
+    goal.changes_mask = cure.changes_mask;
+    goal.mask = cure.mask;
+    goal.mends = true;
+}
+
+std::vector<DoctorFinding> left_uncured(const std::vector<resolver::Concession>& concessions) {
+    std::vector<DoctorFinding> findings;
+    for (const auto& [edge, is_loosened, proof] : concessions) {
+        if (edge.asker == Asker::Doctor && !edge.dependency.constraint_only && !is_loosened &&
+            proof.kind() != base::ErrorKind::Deferred) {
+            findings.push_back({"left-out", DoctorFinding::Severity::Manual,
+                                fmt::format("cannot mend {}: {}", edge.name(), proof.message()), proof.hint()});
+        }
+    }
+    return findings;
+}
+
+Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
+             const Options& settings, const ChangeOptions& options) {
+    LockedEnvironment place(context, environment, options);
+    Changes changes = reach(place, {examination.revealed_cure(), settings});
+    for (const DoctorFinding& finding : left_uncured(changes.concessions)) {
+        context.reporter().warning(finding.text + (finding.remedy.empty() ? "" : "\n" + finding.remedy));
+    }
+    return changes;
 }
 
 void Examination::give_up() {
     for (DoctorFinding& finding : findings) {
-        if (finding.severity == DoctorFinding::Severity::Fixable ||
-            finding.severity == DoctorFinding::Severity::Searchable) {
-            finding.severity = DoctorFinding::Severity::Manual;
-        }
-        if (finding.severity == DoctorFinding::Severity::Manual &&
-            (finding.remedy.empty() || base::contains(finding.remedy, "doctor --fix"))) {
+        using enum DoctorFinding::Severity;
+        // The remedy of a failed check is its cause's, where that is known. Any other is the cure that has been tried.
+        const bool was_tried = finding.severity == Searchable ||
+                               (finding.severity == Fixable && finding.kind != "import" && finding.kind != "gpu");
+        finding.severity = finding.severity == Advice ? Advice : Manual;
+        if (finding.severity == Manual && (finding.remedy.empty() || was_tried)) {
             finding.remedy =
                 "rwheel has no cure; update or remove what needs that package, which `rwheel why NAME` shows";
         }

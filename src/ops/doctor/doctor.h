@@ -47,18 +47,17 @@ struct Examination {
     base::Path environment;
     std::size_t packages = 0;
     std::vector<DoctorFinding> findings;
-    /// The install that cures all that is fixable.
-    Request cure;
-    Cure repair;
+    /// What cures all that is fixable.
+    Goal cure;
     /// The packages whose edits are to stay.
     std::set<spec::PackageName> edited;
     /// Those whose edits may be at fault, and that the cure reinstalls, each with the text of its failure.
     std::map<spec::PackageName, std::string> suspect_edits;
     /// The edited files of those among them that lack files too, which may be the fault instead.
-    decltype(Cure::kept_edits) edits_beside_gaps;
+    decltype(Goal::kept_edits) edits_beside_gaps;
 
     /// With the secrets that its URLs need. Throws if a variable for one is not set.
-    [[nodiscard]] Request revealed_cure() const;
+    [[nodiscard]] Goal revealed_cure() const;
     /// For one that follows a fix: what is left is not offered again.
     void give_up();
 
@@ -72,6 +71,14 @@ struct Examination {
 /// Works on any environment, whoever built it, and uses no network. `settings` are the indexes and options for a cure.
 Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
                     const ChangeOptions& options, const Restraint& restraint = {});
+
+/// Adds what `cure` demands beyond the settings that both were made from.
+void add_cure(const Goal& cure, Goal& goal);
+/// The parts of a cure that have had to give way.
+std::vector<DoctorFinding> left_uncured(const std::vector<resolver::Concession>& concessions);
+/// Applies the cure as one transaction. A part of it that cannot be had is left out, with a warning.
+Changes mend(const Context& context, const env::Environment& environment, const Examination& examination,
+             const Options& settings, const ChangeOptions& options);
 
 /// The machine alone, for the newest torch that suits it.
 Examination examine_machine(const Context& context);

@@ -18,6 +18,7 @@
 #include "ops/install/commit.h"
 #include "ops/install/extras.h"
 #include "ops/install/known_code.h"
+#include "ops/install/requests.h"
 #include "ops/pythons/switch.h"
 #include "ops/repair/search.h"
 #include "ops/setup/start_check.h"
@@ -44,19 +45,20 @@ bool is_hidden_by_user(const gpu::Mask& mask, const gpu::Machine& machine) {
 class Doctor {
 public:
     Doctor(const Context& context, const env::Environment& environment, const Request& settings)
-        : context_(context), environment_(environment), installed_(env::Installed::scan(environment)),
-          state_(env::State::load(environment)),
-          result_{.environment = environment.root(), .packages = installed_.distributions.size(), .cure = settings} {}
+        : context_(context), environment_(environment), settings_(settings),
+          installed_(env::Installed::scan(environment)), state_(env::State::load(environment)),
+          result_{
+              .environment = environment.root(), .packages = installed_.distributions.size(), .cure = settings.goal} {}
 
     /// Returns the GPU that the installed torch should be able to use.
     env::GpuTarget check_torch_set() {
-        const spec::Target target = result_.cure.target_from(environment_.interpreter.target);
+        const spec::Target target = settings_.options.target_from(environment_.interpreter.target);
         const gpu::Machine& machine =
             installed_.find(env::torch_name()) ? context_.machine() : context_.machine_at_a_glance();
-        Request request = result_.cure;
+        Request request = settings_;
         // A variable in this one shell is no reason to fit torch to the GPU that the environment hides.
-        if (request.gpu.empty() && state_.mask && is_hidden_by_user(*state_.mask, machine)) {
-            request.gpu = base::join(state_.mask->targets, ",");
+        if (request.goal.gpu.empty() && state_.mask && is_hidden_by_user(*state_.mask, machine)) {
+            request.goal.gpu = base::join(state_.mask->targets, ",");
         }
         backend::TorchSetReport report =
             examine_torch_set(context_.catalogue(), request, {target, installed_, state_}, machine);
@@ -115,7 +117,7 @@ public:
     void run_checks(const env::GpuTarget& gpu, const ChangeOptions& options) {
         context_.reporter().activity("Checking imports");
         const env::Verifier verifier =
-            verifier_for(context_, environment_, state_, options, base::system_temp_directory());
+            verifier_for(context_, environment_, state_, options, settings_.goal.uses, base::system_temp_directory());
         verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
     }
 
@@ -134,7 +136,7 @@ public:
             const bool may_lack_code = !damage.missing.empty() && !damage.edited.empty() && fails_itself(it.name()) &&
                                        restraint.kept_edits == Restraint::KeptEdits::UnlessAtFault;
             for (const std::string& path : may_lack_code ? damage.edited : std::vector<std::string>()) {
-                (keeps ? result_.repair.kept_edits : result_.edits_beside_gaps)[it.name()].push_back(
+                (keeps ? result_.cure.kept_edits : result_.edits_beside_gaps)[it.name()].push_back(
                     environment_.relative(base::absolute_path(it.site() / base::to_path(path))));
             }
             if (keeps && !may_lack_code) {
@@ -190,6 +192,17 @@ public:
         }
     }
 
+    void check_requests() {
+        for (const Demand& asked : limits_among(state_.requested)) {
+            if (const env::Distribution* it = installed_.find(*asked.name);
+                it && !asked.specifier.contains(it->version())) {
+                note("unmet-request", Severity::Advice,
+                     fmt::format("`{}`, from {}, is not met: {} is {}", asked, asked.reason, it->name(), it->version()),
+                     fmt::format("`rwheel why \"{}\"` tells what is in its way", asked));
+            }
+        }
+    }
+
     void check_imports(const ChangeOptions& options, const std::vector<std::string>& searched_in_vain) {
         for (const env::Finding& finding : verdict_.findings) {
             if (finding.kind != env::Check::Kind::Import || is_stranded(*installed_.find(finding.distribution))) {
@@ -206,10 +219,10 @@ public:
             if ((origin != nullptr && is_stranded(*origin)) || is_cured(finding.blame.origin) ||
                 is_cured(finding.distribution) || std::ranges::any_of(finding.blame.suspects, is_replaced)) {
                 note("import", Severity::Fixable, finding.to_string(), finding.diagnosis.remedy);
-                result_.repair.casualties.insert(finding.distribution);
+                result_.cure.broken_by_others.insert(finding.distribution);
             } else if (const std::string search = may_search ? search_for(finding) : ""; !search.empty()) {
                 note("import", Severity::Searchable, finding.to_string(), search);
-                result_.repair.imports.insert(finding.distribution);
+                result_.cure.broken.insert(finding.distribution);
                 want({.name = finding.distribution});
             } else {
                 note("import", Severity::Manual, finding.to_string(),
@@ -258,22 +271,32 @@ public:
         examine_gpu(context_,
                     {environment_, installed_, state_, gpu, verdict_, options.gpu_mask.value_or(!state_.mask_is_off)},
                     result_);
-        const bool works = verdict_.gpu_passed && !verdict_.found_mask && !result_.repair.changes_mask;
+        const bool works = verdict_.gpu_passed && !verdict_.found_mask && !result_.cure.changes_mask;
         if (const auto fault = works ? check_start(context_, environment_, state_, gpu, options) : std::nullopt) {
             note("gpu-mask", fault->lacks_hook ? Severity::Fixable : Severity::Manual, fault->text,
                  fault->lacks_hook ? "`rwheel doctor --fix` has this environment cope with that" : fault->remedy);
-            result_.repair.changes_mask = fault->lacks_hook;
-            result_.repair.mask = state_.mask;
+            result_.cure.changes_mask = fault->lacks_hook;
+            result_.cure.mask = state_.mask;
         }
     }
 
     /// Curing another package is no reason to download another torch.
     Examination finish() {
         const env::Distribution* torch = installed_.find(env::torch_name());
+        Goal& cure = result_.cure;
         if (torch != nullptr && !is_wanted(torch->name())) {
-            result_.cure.wanted.constraints.push_back(
-                {.name = torch->name(), .specifier = spec::SpecifierSet::pin(torch->version())});
+            cure.constraints.push_back({{.name = torch->name(), .specifier = spec::SpecifierSet::pin(torch->version())},
+                                        Asker::Doctor,
+                                        "it is installed",
+                                        {Rank::Torch, false, true}});
         }
+        for (Demand& it : cure.requirements) {
+            // An unmet requirement is no reason to leave another package's unmet instead.
+            const bool is_broken = context_.catalogue().is_exclusive(*it.name) || it.reinstalls ||
+                                   cure.broken.contains(*it.name) || cure.broken_by_others.contains(*it.name);
+            it.strength = {is_broken ? Rank::Cure : Rank::Upkeep, !it.specifier.empty() && it.hashes.empty(), true};
+        }
+        cure.mends = true;
         return std::move(result_);
     }
 
@@ -358,7 +381,7 @@ private:
     }
 
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
-        return std::ranges::count(result_.cure.wanted.requirements, name, &spec::UserRequirement::name) > 0;
+        return std::ranges::count(result_.cure.requirements, name, &spec::UserRequirement::name) > 0;
     }
 
     /// The first cure for a package stands.
@@ -367,20 +390,21 @@ private:
             doubt_source(*it, context_.catalogue(), result_.cure);
         }
         if (!is_wanted(*requirement.name)) {
-            result_.cure.wanted.requirements.push_back(std::move(requirement));
+            result_.cure.requirements.emplace_back(std::move(requirement), Asker::Doctor, "it is to be mended");
         }
     }
 
     void reinstall(spec::UserRequirement requirement) {
-        result_.cure.reinstall.names.insert(*requirement.name);
-        if (const env::Distribution* present = installed_.find(*requirement.name)) {
+        const spec::PackageName name = *requirement.name;
+        if (const env::Distribution* present = installed_.find(name)) {
             doubt_source(*present, context_.catalogue(), result_.cure);
         }
         want(std::move(requirement));
+        std::ranges::find(result_.cure.requirements, name, &Demand::name)->reinstalls = true;
     }
 
     [[nodiscard]] bool is_cured(const spec::PackageName& name) const {
-        return is_wanted(name) && !result_.repair.imports.contains(name);
+        return is_wanted(name) && !result_.cure.broken.contains(name);
     }
 
     /// What a repair would try; empty if there is nothing.
@@ -402,6 +426,10 @@ private:
                 return fmt::format("`rwheel doctor --fix` tries other versions of {}", suspect.name);
             }
         }
+        if (fails_by_itself(finding) && may_change(finding.distribution)) {
+            return fmt::format("`rwheel doctor --fix` tries other versions of {}, or of what it needs",
+                               finding.distribution);
+        }
         const bool has_dependencies = std::ranges::any_of(installed_.find(finding.distribution)->metadata.requirements,
                                                           may_change, &spec::Requirement::name);
         return has_dependencies && finding.diagnosis.absent.empty() && !is_of_torch_set(catalogue, finding)
@@ -411,6 +439,7 @@ private:
 
     const Context& context_;
     const env::Environment& environment_;
+    const Request& settings_;
     env::Installed installed_;
     env::State state_;
     Examination result_;
@@ -433,6 +462,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     }
     doctor.check_files(restraint);
     doctor.check_requirements();
+    doctor.check_requests();
     doctor.check_imports(options, restraint.searched_in_vain);
     doctor.check_extensions();
     doctor.check_gpu(gpu, options);

@@ -66,7 +66,7 @@ private:
 
     void check_mask() {
         const auto current = env::mask_in_force(torch_.environment, torch_.state);
-        examination_.repair.mask = verdict_.mask;
+        examination_.cure.mask = verdict_.mask;
         if (verdict_.found_mask && verdict_.mask) {
             const bool can_set = torch_.may_mask && !torch_.environment.is_detached() &&
                                  base::variable(env::mask_hook_off.first) != env::mask_hook_off.second;
@@ -75,17 +75,17 @@ private:
                              base::join(verdict_.mask->targets, ", "), *verdict_.mask),
                  can_set ? "`rwheel doctor --fix` has this environment set it as torch loads"
                          : fmt::format("set {} where you start them, as the environment may not", *verdict_.mask));
-            examination_.repair.changes_mask = can_set;
+            examination_.cure.changes_mask = can_set;
         } else if (verdict_.found_mask && current) {
             note("gpu-mask", Severity::Fixable,
                  fmt::format("this environment sets {}, and the GPU works only without it", current->variable), "");
-            examination_.repair.changes_mask = true;
+            examination_.cure.changes_mask = true;
         } else if (torch_.may_mask && env::mask_hook_is_outdated(torch_.environment, torch_.state)) {
             note("gpu-mask", Severity::Fixable,
                  fmt::format("the files that set {} are not this rwheel's, so a program may miss the card", *current),
                  "");
-            examination_.repair.changes_mask = true;
-            examination_.repair.mask = current;
+            examination_.cure.changes_mask = true;
+            examination_.cure.mask = current;
         } else if (current) {
             note("gpu-mask", Severity::Advice,
                  fmt::format("this environment sets {} as torch loads, so that programs get {}", *current,

@@ -72,14 +72,14 @@ public:
     }
 
 private:
-    [[nodiscard]] spec::Target target() const { return request_.target_from(interpreter_.target); }
+    [[nodiscard]] spec::Target target() const { return request_.options.target_from(interpreter_.target); }
     [[nodiscard]] std::string text_of(const std::string& location) const {
         return *base::decode_text(read_bytes(context_, location));
     }
 
     /// Null unless they count for `file`.
     ProjectSources* uv_sources(const std::string& file = {}) {
-        if (!request_.follows_uv_sources || base::looks_like_url(file)) {
+        if (!request_.options.follows_uv_sources || base::looks_like_url(file)) {
             return nullptr;
         }
         return sources_ ? &*sources_ : &sources_.emplace(request_, context_, target().markers());
@@ -101,12 +101,12 @@ private:
         if (name.ends_with(".toml") || is_pylock(*text)) {
             add_lock(*text, location);
         } else {
-            request_.wanted.append(read_with(context_, location, bytes, inputs_.folder));
+            request_.add(read_with(context_, location, bytes, inputs_.folder));
         }
     }
 
     void add(const spec::Requirement& requirement, const std::string& file) {
-        auto& added = request_.wanted.requirements.emplace_back(
+        auto& added = request_.goal.requirements.emplace_back(
             *spec::UserRequirement::from(requirement, base::to_path(file).parent_path()));
         added.origin = {base::without_credentials(file)};
     }
@@ -172,7 +172,7 @@ private:
             selection.dependency_groups = lock.default_groups;
         }
         std::ranges::move(locked_lines(lock, location, target(), selection, request_),
-                          std::back_inserter(request_.wanted.requirements));
+                          std::back_inserter(request_.goal.requirements));
         known_extras_.insert(lock.extras.begin(), lock.extras.end());
         has_lock_ = true;
     }
@@ -196,11 +196,11 @@ std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const 
                                                 const spec::Target& target, const spec::MarkerSelection& selection,
                                                 const Request& request) {
     std::vector<spec::UserRequirement> lines =
-        lock.select(target, backend::amd::allowing_rocm(request.wanted.formats), selection);
+        lock.select(target, backend::amd::allowing_rocm(request.options.formats), selection);
     for (spec::UserRequirement& line : lines) {
         line.origin = {base::without_credentials(location)};
         // Without its indexes, the lock's files are looked for among the links, and known by their hashes.
-        if (line.locked_index && request.wanted.no_index && !request.wanted.find_links.empty() &&
+        if (line.locked_index && request.options.no_index && !request.options.find_links.empty() &&
             !base::file_url_path(line.source->url)) {
             line.source.reset();
             line.locked_index.reset();
@@ -214,7 +214,7 @@ spec::RequirementsFile read_requirements(const Context& context, const std::stri
     return read_with(context, location, read_bytes(context, location), folder);
 }
 
-void refuse_conda_paths(const std::vector<spec::UserRequirement>& lines) {
+void refuse_conda_paths(const Demands& lines) {
     for (const spec::UserRequirement& line : lines) {
         const auto path = line.name && line.source ? base::file_url_path(line.source->url) : std::nullopt;
         if (!path || base::exists(*path)) {

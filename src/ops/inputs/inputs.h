@@ -38,7 +38,7 @@ spec::RequirementsFile read_requirements(const Context& context, const std::stri
                                          const base::Path& folder = {});
 
 /// Throws for a line that conda's `pip freeze` wrote, which names a folder on the machine that built the package.
-void refuse_conda_paths(const std::vector<spec::UserRequirement>& lines);
+void refuse_conda_paths(const Demands& lines);
 
 /// Throws unless `location` is a URL or something to read.
 void require_input(const std::string& location);

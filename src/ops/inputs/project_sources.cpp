@@ -43,7 +43,7 @@ std::vector<spec::Requirement> needs_of(const spec::PyProject& file, const spec:
                                         const Request& request) {
     const auto version = spec::Version::parse(file.table("project")["version"].text());
     const std::vector<spec::Requirement>& declared = stated.requirements.items();
-    return request.scoped_overrides.apply(stated.name, version ? *version : stated.version, declared)
+    return request.goal.scoped_overrides.apply(stated.name, version ? *version : stated.version, declared)
         .value_or(declared);
 }
 
@@ -64,13 +64,13 @@ bool ProjectSources::replace_by_needs(const spec::PackageName& name, const std::
         return true;
     }
     const spec::Origin origin{base::to_text(folder / "pyproject.toml")};
-    request_.overrides.push_back(
-        {.name = name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = origin});
+    request_.goal.overrides.emplace_back(spec::UserRequirement{
+        .name = name, .marker = *spec::Marker::parse("sys_platform == 'never'"), .origin = origin});
     const auto selected = with_implied_extras(extras, *stated, markers_);
     for (spec::Requirement requirement : needs_of(file, *stated, request_)) {
         if (requirement.name != name && requirement.marker.applies(markers_, selected)) {
             requirement.marker = {};
-            request_.wanted.requirements.emplace_back(spec::UserRequirement::from(requirement, folder).value()).origin =
+            request_.goal.requirements.emplace_back(spec::UserRequirement::from(requirement, folder).value()).origin =
                 origin;
         }
     }
@@ -119,9 +119,9 @@ void ProjectSources::follow_group(const base::Path& folder, const spec::PackageN
 }
 
 void ProjectSources::follow_required_folders() {
-    for (const spec::UserRequirement& line : request_.wanted.requirements) {
+    for (const spec::UserRequirement& line : request_.goal.requirements) {
         const auto folder = folder_of(line.source);
-        if (folder && !line.is_locked && !request_.no_dependencies && line.marker.evaluate(markers_)) {
+        if (folder && !line.is_locked && !request_.goal.no_dependencies && line.marker.evaluate(markers_)) {
             follow_project(*folder, line.extras);
         }
     }
@@ -131,8 +131,8 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
                           const base::Path& folder) {
     // The user's own choice of a source wins.
     const auto has_own = [&](const spec::UserRequirement& line) { return line.name == source.name && line.source; };
-    if (!source.marker.evaluate(markers_) || request_.without_uv_sources.contains(source.name) ||
-        std::ranges::any_of(request_.wanted.requirements, has_own)) {
+    if (!source.marker.evaluate(markers_) || request_.options.without_uv_sources.contains(source.name) ||
+        std::ranges::any_of(request_.goal.requirements, has_own)) {
         return;
     }
     const std::string file = base::to_text(folder / "pyproject.toml");
@@ -140,7 +140,8 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
     if (source.direct) {
         const auto inner = folder_of(source.direct);
         if (!heeds_package_ || !is_virtual(source) || !replace_by_needs(source.name, extras, *inner)) {
-            request_.wanted.constraints.push_back({.name = source.name, .source = source.direct, .origin = {file}});
+            request_.goal.constraints.emplace_back(
+                spec::UserRequirement{.name = source.name, .source = source.direct, .origin = {file}});
         }
         if (inner) {
             follow_project(*inner, extras);
@@ -160,9 +161,9 @@ void ProjectSources::bind(const spec::UvSource& source, const std::vector<spec::
         bind(in_folder, extras, folder);
     } else if (context_.catalogue().is_exclusive(source.name) || gpu::recognise_index(context_.catalogue(), url)) {
         // The torch set comes from one place, which is chosen among all that the request names.
-        base::add_once(source.index_is_flat ? request_.wanted.find_links : request_.wanted.extra_index_urls, url);
-    } else if (!request_.wanted.no_index) {
-        request_.own_indexes.insert_or_assign(
+        base::add_once(source.index_is_flat ? request_.options.find_links : request_.options.extra_index_urls, url);
+    } else if (!request_.options.no_index) {
+        request_.goal.own_indexes.insert_or_assign(
             source.name, (source.index_is_flat ? index::Location::flat(url) : index::Location::simple(url)).value());
     }
 }

@@ -16,16 +16,16 @@ using Versions = std::map<spec::Version, bool, std::greater<>>;
 
 /// For a package with a pin, only where it came from.
 std::vector<index::Location> places_for(const Request& request, const spec::PackageName& name) {
-    const auto pin = request.index_pin ? request.index_pin(name, std::nullopt) : std::nullopt;
+    const auto pin = request.goal.index_pin ? request.goal.index_pin(name, std::nullopt) : std::nullopt;
     return pin && pin->home && !pin->home->is_flat() && !pin->home->url().starts_with("file:")
                ? std::vector{*pin->home}
-               : backend::all_locations(request.indexes());
+               : backend::all_locations(request.options.indexes());
 }
 
 /// Pre-releases count if they were asked for, or if there is nothing else.
 Versions versions_of(const Context& context, const spec::Target& target, const Request& request,
                      const spec::PackageName& name) {
-    const resolver::FileRules rules = request.file_rules(name);
+    const resolver::FileRules rules = request.options.file_rules(name);
     Versions found;
     for (const index::Location& location : places_for(request, name)) {
         const index::Listing& page = context.client().page(location, name);
@@ -41,7 +41,7 @@ Versions versions_of(const Context& context, const spec::Target& target, const R
         }
     }
     const auto is_prerelease = [](const auto& entry) { return entry.first.is_prerelease(); };
-    if (request.wanted.prereleases.of(name) != spec::Prereleases::Allowed &&
+    if (request.options.prereleases.of(name) != spec::Prereleases::Allowed &&
         !std::ranges::all_of(found, is_prerelease)) {
         std::erase_if(found, is_prerelease);
     }
@@ -69,7 +69,7 @@ base::Json AvailableVersions::to_json() const {
 
 AvailableVersions available_versions(const Context& context, const env::Environment& environment,
                                      const Request& request, const spec::PackageName& name) {
-    const spec::Target target = request.target_from(environment.interpreter.target);
+    const spec::Target target = request.options.target_from(environment.interpreter.target);
     AvailableVersions available{name};
     for (const auto& [version, has_wheel] : versions_of(context, target, request, name)) {
         available.versions.push_back(version);
@@ -102,7 +102,7 @@ std::vector<ListedPackage> with_latest(const Context& context, const env::Enviro
         const Versions versions = versions_of(context, environment.interpreter.target, request,
                                               spec::PackageName::parse(package.name).value());
         const bool wants_wheel =
-            request.wanted.prefer_binary && std::ranges::any_of(versions, &Versions::value_type::second);
+            request.options.prefer_binary && std::ranges::any_of(versions, &Versions::value_type::second);
         const auto newest = std::ranges::find_if(versions, [&](const auto& it) {
             return it.first.local() == current.local() && (it.second || !wants_wheel);
         });

@@ -25,7 +25,11 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const So
                         texts_of(package.extras)};
     for (const resolver::Edge& edge : package.edges) {
         const resolver::Dependency& dependency = edge.dependency;
-        if ((!dependency.reason.empty() || dependency.constraint_only) && !dependency.may_yield) {
+        // Bounds and earlier requests are in the state, and what a doctor or a repair demands does not last.
+        const bool is_kept_here = edge.rank() != Rank::Bound && edge.rank() != Rank::Earlier &&
+                                  edge.rank() != Rank::Installed && edge.asker != Asker::Doctor &&
+                                  edge.asker != Asker::Repair;
+        if ((!dependency.reason.empty() || dependency.constraint_only) && is_kept_here) {
             record.added.push_back(
                 {edge.from ? edge.from->to_string() : "", dependency.requirement.to_string(),
                  dependency.reason.empty() ? fmt::format("a constraint from {}", edge.origin) : dependency.reason,

@@ -147,7 +147,7 @@ env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedCh
 }
 
 env::Verifier verifier_for(const Context& context, const env::Environment& environment, const env::State& state,
-                           const ChangeOptions& options, const base::Path& scratch) {
+                           const ChangeOptions& options, std::vector<env::Use> uses, const base::Path& scratch) {
     std::vector<base::Path> folders{base::current_directory(), environment.root().parent_path()};
     base::add_each_once(folders, folders_of_owners(state.requested));
     return {environment,
@@ -158,7 +158,7 @@ env::Verifier verifier_for(const Context& context, const env::Environment& envir
              std::move(folders),
              &context.reporter(),
              {},
-             options.uses},
+             std::move(uses)},
             [context]() -> const gpu::Machine& { return context.machine(); }};
 }
 
@@ -191,9 +191,9 @@ env::Verdict AppliedChange::verify() {
     base::Reporter& reporter = place_.context.reporter();
     reporter.activity("Checking imports");
     const env::GuardOnTrial guarded(place_.environment, place_.state, guard_);
-    env::Verdict verdict =
-        verifier_for(place_.context, place_.environment, change_.state, place_.options, transaction_.work_folder())
-            .verify(change_.facts, place_.installed, transaction_);
+    env::Verdict verdict = verifier_for(place_.context, place_.environment, change_.state, place_.options, change_.uses,
+                                        transaction_.work_folder())
+                               .verify(change_.facts, place_.installed, transaction_);
     for (const Finding& finding : verdict.findings) {
         if (!finding.traceback.empty()) {
             reporter.detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));

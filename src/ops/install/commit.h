@@ -29,6 +29,7 @@ struct PreparedChange {
     std::string owner;
     /// Whether the mask in `state` has just been tried on this hardware.
     bool mask_is_fresh = false;
+    std::vector<env::Use> uses;
 };
 
 /// The history entry of a change that stands.
@@ -36,7 +37,7 @@ env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedCh
 
 /// Tries imports in the environment, with the application's modules in reach of those that need them.
 env::Verifier verifier_for(const Context& context, const env::Environment& environment, const env::State& state,
-                           const ChangeOptions& options, const base::Path& scratch);
+                           const ChangeOptions& options, std::vector<env::Use> uses, const base::Path& scratch);
 
 /// A change that is in place in `transaction`, and so is reverted unless it is committed.
 class AppliedChange {

@@ -19,27 +19,27 @@ class IndexPins {
 public:
     IndexPins(Context context, const Request& request, const env::Installed& installed, const env::State& state)
         : context_(std::move(context)), installed_(installed), state_(state),
-          given_(backend::all_locations(request.indexes())), no_index_(request.wanted.no_index),
-          main_(index::Location::simple(request.wanted.index_url.value_or(index::Location::pypi().url())).value()) {
+          given_(backend::all_locations(request.options.indexes())), no_index_(request.options.no_index),
+          main_(index::Location::simple(request.options.index_url.value_or(index::Location::pypi().url())).value()) {
         std::ranges::copy_if(given_, std::back_inserter(typed_), [&](const index::Location& location) {
-            return std::ranges::any_of(request.named_indexes, [&](const std::string& url) {
+            return std::ranges::any_of(request.options.named_indexes, [&](const std::string& url) {
                 return *(location.is_flat() ? index::Location::flat(url) : index::Location::simple(url)) == location;
             });
         });
-        for (const spec::UserRequirement& line : request.wanted.requirements) {
+        for (const Demand& line : request.goal.requirements) {
             if (line.name) {
                 named_.insert(*line.name);
                 const env::Distribution* it = installed.find(*line.name);
-                if (it != nullptr &&
-                    (request.reinstall.contains(it->name()) || !line.specifier.contains(it->version()))) {
+                if (it != nullptr && (request.goal.reinstall.contains(it->name()) || line.reinstalls ||
+                                      !line.specifier.contains(it->version()))) {
                     unwanted_.insert(it->name());
                 }
             }
         }
-        for (const auto& [name, location] : request.own_indexes) {
+        for (const auto& [name, location] : request.goal.own_indexes) {
             placed_.insert(name);
         }
-        for (const auto& [name, code] : request.known_code) {
+        for (const auto& [name, code] : request.goal.known_code) {
             doubted_.emplace(name, code->is_proved_first);
         }
     }
@@ -201,18 +201,17 @@ private:
     mutable std::optional<std::multimap<spec::PackageName, spec::PackageName>> lacked_;
 };
 
-/// Whether rwheel has installed the line's version from a wheel that the line's hashes rule out.
+} // namespace
+
 bool has_other_file(const spec::UserRequirement& line, const env::Installed& installed, const env::State& state) {
     const std::vector<spec::FileHash>& hashes = line.hashes.empty() && line.source ? line.source->hashes : line.hashes;
-    const env::Distribution* it = spec::find_sha256(hashes) ? installed.find(*line.name) : nullptr;
+    const env::Distribution* it = line.name && spec::find_sha256(hashes) ? installed.find(*line.name) : nullptr;
     const env::Provenance* known = it != nullptr ? state.provenance_of(it->name(), it->version()) : nullptr;
     // Of a source archive, only the wheel that was built has its hash recorded.
     return known != nullptr && !known->sha256.empty() && !base::has(hashes, spec::FileHash{"sha256", known->sha256}) &&
            spec::is_wheel_name(base::url_filename(known->choice["url"].text())) && !state.holds.contains(it->name()) &&
            it->installer() == env::installer_name;
 }
-
-} // namespace
 
 bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
     return backend::is_steered(catalogue, name) || catalogue.is_support(name) || catalogue.extension(name) != nullptr;
@@ -221,16 +220,17 @@ bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::Package
 Request with_index_pins(const Context& context, Request request, const env::Installed& installed,
                         const env::State& state) {
     const IndexPins pins(context, request, installed, state);
-    request.index_pin = pins;
-    for (spec::UserRequirement& line : request.wanted.requirements) {
-        if (line.name && (has_other_file(line, installed, state) ||
-                          (line.origin.file.empty() && !line.source && pins.is_namesake(*line.name)))) {
-            request.reinstall.names.insert(*line.name);
+    request.goal.index_pin = pins;
+    for (Demand& line : request.goal.requirements) {
+        if (line.name && line.is_users() && !line.strength.yields() &&
+            (has_other_file(line, installed, state) ||
+             (line.origin.file.empty() && !line.source && pins.is_namesake(*line.name)))) {
+            request.goal.reinstall.names.insert(*line.name);
         }
         const auto pinned = line.name && !line.source ? line.specifier.pinned_version() : std::nullopt;
         const env::Provenance* known = pinned ? state.provenance_of(*line.name, *pinned) : nullptr;
-        if (known != nullptr && line.hashes.empty() && request.named_indexes.empty() &&
-            !request.wanted.require_hashes) {
+        if (known != nullptr && line.hashes.empty() && request.options.named_indexes.empty() &&
+            !request.options.require_hashes) {
             line.hashes = ChoiceRecord::from_json(known->choice).hashes;
         }
     }

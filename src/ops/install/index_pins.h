@@ -9,6 +9,9 @@ namespace rwheel::ops {
 Request with_index_pins(const Context& context, Request request, const env::Installed& installed,
                         const env::State& state);
 
+/// Whether rwheel has installed the line's package from a wheel that the line's hashes rule out.
+bool has_other_file(const spec::UserRequirement& line, const env::Installed& installed, const env::State& state);
+
 /// Whether it is a name of the torch set or another that the catalogue finds the places for.
 bool is_placed_by_catalogue(const gpu::Catalogue& catalogue, const spec::PackageName& name);
 

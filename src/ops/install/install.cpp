@@ -1,9 +1,12 @@
 #include "ops/install/install.h"
 
+#include "backend/relax.h"
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "env/transaction/journal.h"
+#include "env/venv/venv_config.h"
 #include "ops/inputs/project_sources.h"
+#include "ops/install/culprits.h"
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
 #include "ops/project/workspace.h"
@@ -17,7 +20,8 @@ namespace rwheel::ops {
 namespace {
 
 Changes dry_run(const Installation& installation, Solution solution) {
-    solution.measure(installation.place.context.client(), installation.request.looks_at_files());
+    solution.measure(installation.place.context.client(), !installation.request.options.only_plans_locks ||
+                                                              installation.request.goal.follows_dependencies());
     return installation.changes_for(installation.plan_for(solution), solution).with_sizes(solution);
 }
 
@@ -28,40 +32,69 @@ void require_nothing_to_save(const LockedEnvironment& place, const base::Error& 
     }
 }
 
-Changes carry_out(Installation installation, const NoOpCache* no_op = nullptr) {
-    const Context& context = installation.place.context;
-    review_bounds(installation);
-    Solution solution = solve_as_step(context, installation.request, installation.environment(), installation.sources);
+/// Puts the solution in place, verifies it, repairs it if need be, and commits what stands.
+Changes carry_out(Installation& installation, Solution solution) {
+    const LockedEnvironment& place = installation.place;
     const Plan plan = installation.plan_for(solution);
-    const bool is_no_op = plan.empty();
-    check_shadowing(plan, installation.place);
-    if (is_no_op && no_op != nullptr && installation.place.options.dry_run) {
-        no_op->keep(solution, installation.changes_for(plan, solution));
-    }
-    if (installation.place.options.dry_run) {
+    check_shadowing(plan, place);
+    if (place.options.dry_run) {
         return dry_run(installation, std::move(solution));
     }
-    if (!is_no_op && installation.verification != installation.place.options.verify) {
-        context.reporter().note(
+    const bool is_no_op = plan.empty() && !installation.request.goal.changes_mask;
+    if (!is_no_op && installation.verification != place.options.verify) {
+        place.context.reporter().note(
             fmt::format("imports are not checked, as these packages are for {}", installation.target));
     }
-    auto trial = std::make_unique<Trial>(installation, std::move(solution), context);
+    auto trial = std::make_unique<Trial>(installation, std::move(solution), place.context);
     const env::Verdict verdict = trial->verify();
     if (!verdict.findings.empty() && installation.verification != VerifyMode::Warn) {
         return repair(installation, std::move(trial), verdict);
     }
-    if (!is_no_op || no_op == nullptr) {
+    if (!is_no_op) {
         return trial->commit(verdict);
     }
-    Changes changes = installation.changes_for(plan, trial->solution());
+    Changes changes = installation.changes_for(installation.plan_for(trial->solution()), trial->solution());
     // All that there is to save is who has asked.
     if (const auto denial = base::try_on_disk([&] { changes = trial->commit(verdict); })) {
-        require_nothing_to_save(installation.place, *denial);
-        context.reporter().note("the request is met, but will not be remembered: " + denial->message());
-    } else {
-        no_op->keep(trial->solution(), changes);
+        require_nothing_to_save(place, *denial);
+        place.context.reporter().note("the request is met, but will not be remembered: " + denial->message());
     }
     return changes;
+}
+
+/// With `no_op`, it is told if there turns out to be nothing to do.
+Changes reach_goal(LockedEnvironment& place, Request request, const NoOpCache* no_op) {
+    Installation installation(place, request);
+    resolver::Resolution planned;
+    try {
+        review_bounds(installation);
+        Solution solution = solve_as_step(place.context, request, installation.environment(), installation.sources);
+        std::vector<resolver::Concession> concessions = solution.resolution.concessions;
+        planned = request.goal.mends ? solution.resolution : resolver::Resolution();
+        installation.request.goal = backend::after_concessions(request.goal, concessions);
+        NoOpCache::Entry said{solution.messages, solution.resolution.packages.size()};
+        const bool is_met = installation.plan_for(solution).empty();
+        Changes changes = carry_out(installation, std::move(solution));
+        // An answer that an index, a driver or a local source had a part in is never kept.
+        if (no_op != nullptr && is_met && !place.context.has_asked_outside()) {
+            said.kept = changes.kept;
+            no_op->keep(said);
+        }
+        changes.concessions = std::move(concessions);
+        changes.ruled_out = std::move(request.goal.exclusions);
+        return changes;
+    } catch (const base::Error& error) {
+        if (!request.goal.mends || !do_without_culprit(error, planned, place, request)) {
+            const bool may_switch =
+                !error.other_python.empty() && place.environment.kind == env::Environment::Kind::Venv;
+            if (may_switch && base::exists(place.environment.root())) {
+                throw error.with_hint(fmt::format("{}\n{}", error.hint(),
+                                                  env::switch_advice(place.environment.root(), error.other_python)));
+            }
+            throw;
+        }
+    }
+    return reach_goal(place, std::move(request), no_op);
 }
 
 /// Whether `folder` is what is installed, and has not changed what it declares since. uv asks no more than that.
@@ -76,35 +109,15 @@ bool is_current(const spec::DirectUrl& source, const base::Path& folder, const e
                                 [&](const base::Path& file) { return time_of(file) > installed_at; });
 }
 
-/// A folder is otherwise always built again.
-Request keeping_current_folders(Request request, const env::Installed& installed) {
-    // Without its source, the name would be looked for in an index.
-    const auto is_renewed = [&](const spec::PackageName& name) {
-        return request.upgrade_requested || request.upgrade.contains(name) || request.reinstall.contains(name);
-    };
-    for (auto* lines : {&request.wanted.requirements, &request.wanted.constraints}) {
-        for (spec::UserRequirement& line : *lines) {
-            const auto folder = folder_of(line.source);
-            const env::Distribution* present = folder && line.name ? installed.find(*line.name) : nullptr;
-            if (present != nullptr && !is_renewed(*line.name) && is_current(*line.source, *folder, *present)) {
-                line.source.reset();
-                line.specifier = spec::SpecifierSet::pin(present->version());
-            }
-        }
-    }
-    return request;
-}
-
 /// For an environment that cannot be locked, as `denial` says: a request that it meets needs no lock.
 Changes confirm_met(const Context& context, const env::Environment& environment, const Request& asked,
                     ChangeOptions options, const base::Error& denial) {
     options.dry_run = true;
     LockedEnvironment place(context, environment, options);
     require_nothing_to_save(place, denial);
-    const Request request = keeping_current_folders(asked, place.installed);
-    const std::optional<Cure> none;
-    Installation installation(place, request, none);
-    const Solution solution = solve_as_step(context, request, installation.environment(), installation.sources);
+    Installation installation(place, {keeping_current_folders(asked.goal, place.installed), asked.options});
+    const Solution solution =
+        solve_as_step(context, installation.request, installation.environment(), installation.sources);
     const Plan plan = installation.plan_for(solution);
     if (!plan.empty() || base::exists(env::Journal::file_of(environment))) {
         throw base::Error(denial);
@@ -114,15 +127,16 @@ Changes confirm_met(const Context& context, const env::Environment& environment,
 
 } // namespace
 
-Changes install(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure) {
-    return carry_out({place, request, cure});
+Changes reach(LockedEnvironment& place, const Request& request) {
+    return reach_goal(place, request, nullptr);
 }
 
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options) {
-    const NoOpCache no_op(context, environment, request, options);
-    if (auto changes = no_op.replay()) {
-        return std::move(*changes);
+    const NoOpCache no_op(context, environment, key_of(request, options));
+    if (auto known = no_op.replay()) {
+        context.reporter().step("Checked " + base::counted(known->packages, "package"));
+        return {.kept = std::move(known->kept)};
     }
     // The catalogue takes as long to parse as the environment to read.
     [[maybe_unused]] const auto parsing = std::async(std::launch::async, [&] {
@@ -134,10 +148,27 @@ Changes install(const Context& context, const env::Environment& environment, con
     if (const auto denial = base::try_on_disk([&] { place.emplace(context, environment, options); })) {
         return confirm_met(context, environment, request, options, *denial);
     }
-    const std::optional<Cure> none;
-    Changes changes = carry_out({*place, request, none}, &no_op);
+    Changes changes = reach_goal(*place, request, &no_op);
     remove_shadowing_copies(*place, changes);
     return changes;
+}
+
+Goal keeping_current_folders(Goal goal, const env::Installed& installed) {
+    // Without its source, the name would be looked for in an index.
+    const auto is_renewed = [&](const spec::PackageName& name) {
+        return goal.upgrade_requested || goal.upgrade.contains(name) || goal.reinstall.contains(name);
+    };
+    for (auto* lines : {&goal.requirements, &goal.constraints}) {
+        for (spec::UserRequirement& line : *lines) {
+            const auto folder = folder_of(line.source);
+            const env::Distribution* present = folder && line.name ? installed.find(*line.name) : nullptr;
+            if (present != nullptr && !is_renewed(*line.name) && is_current(*line.source, *folder, *present)) {
+                line.source.reset();
+                line.specifier = spec::SpecifierSet::pin(present->version());
+            }
+        }
+    }
+    return goal;
 }
 
 } // namespace rwheel::ops

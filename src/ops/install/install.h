@@ -1,31 +1,21 @@
 #pragma once
 
 #include "env/environment.h"
-#include "gpu/mask.h"
 #include "ops/changes.h"
-#include "ops/context.h"
+#include "ops/locked_environment.h"
 #include "ops/solve.h"
 
 namespace rwheel::ops {
 
-/// One transaction: it throws with the environment as it was, or returns with all of it done.
+/// Reaches as much of the goal as can be had, in one transaction: it throws with the environment as it was, or returns
+/// with all of it done.
+Changes reach(LockedEnvironment& place, const Request& request);
+
+/// The same for an environment that is yet to be locked, which it need not be if the goal is met.
 Changes install(const Context& context, const env::Environment& environment, const Request& request,
                 const ChangeOptions& options);
 
-/// Makes an install `doctor`'s: it clears all debris, and only lines from files count as the user's wishes.
-struct Cure {
-    /// The distributions that do not import, for which other versions are to be tried.
-    std::set<spec::PackageName> imports;
-    /// Those that should import once the rest is cured. Other versions are tried for any that has a second fault.
-    std::set<spec::PackageName> casualties;
-    /// The edited files, from the root, of packages that are reinstalled only for the files that they lack.
-    std::map<spec::PackageName, std::vector<std::string>> kept_edits;
-    /// Whether the environment is to set `mask`, or none, in place of what it sets now.
-    bool changes_mask = false;
-    std::optional<gpu::Mask> mask;
-};
-
-struct LockedEnvironment;
-Changes install(LockedEnvironment& place, const Request& request, const std::optional<Cure>& cure);
+/// A folder is otherwise always built again. With this it stays while what it declares is as it was, as in uv.
+Goal keeping_current_folders(Goal goal, const env::Installed& installed);
 
 } // namespace rwheel::ops

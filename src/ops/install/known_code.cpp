@@ -111,7 +111,7 @@ bool has_archive(const std::vector<index::File>& files, const std::vector<spec::
 /// The file of the installed version that is most like the installed one, at the place that lists `artifact`.
 std::optional<index::File> likest_file(const Context& context, const Request& request, const KnownCode& known,
                                        const resolver::Artifact& artifact) {
-    const std::vector<index::Location> given = backend::all_locations(request.indexes());
+    const std::vector<index::Location> given = backend::all_locations(request.options.indexes());
     const auto place = std::ranges::find(given, artifact.file->index, &index::Location::url);
     const spec::PackageName& name = artifact.name.value();
     const index::Location location = place != given.end() ? *place : *index::Location::simple(artifact.file->index);
@@ -122,8 +122,8 @@ std::optional<index::File> likest_file(const Context& context, const Request& re
 void require_proof(const Context& context, const Request& request, const resolver::Artifact& artifact,
                    const std::function<Hashes()>& content) {
     const bool is_listed = artifact.name && !artifact.direct && artifact.file && !artifact.file->index.empty();
-    const auto found = is_listed ? request.known_code.find(*artifact.name) : request.known_code.end();
-    if (found == request.known_code.end() || request.own_indexes.contains(found->first)) {
+    const auto found = is_listed ? request.goal.known_code.find(*artifact.name) : request.goal.known_code.end();
+    if (found == request.goal.known_code.end() || request.goal.own_indexes.contains(found->first)) {
         return;
     }
     const KnownCode& known = *found->second;
@@ -146,14 +146,14 @@ void require_proof(const Context& context, const Request& request, const resolve
 
 } // namespace
 
-void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request, bool first) {
+void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Goal& goal, bool first) {
     if ((installed.installer() == env::installer_name && !installed.direct_url && !installed.inherited) ||
         is_placed_by_catalogue(catalogue, installed.name())) {
         return;
     }
     KnownCode known = code_of(installed, is_module_file);
     known.is_proved_first = first;
-    request.known_code.insert_or_assign(installed.name(), std::make_shared<const KnownCode>(std::move(known)));
+    goal.known_code.insert_or_assign(installed.name(), std::make_shared<const KnownCode>(std::move(known)));
 }
 
 std::function<bool(const index::Listing&)> proof_of_lost_archive(const Context& context,

@@ -12,8 +12,7 @@ namespace rwheel::ops {
 
 /// Asks that proof of `installed`, unless rwheel installed it or the catalogue knows its name. With `first`, the solver
 /// asks it.
-void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Request& request,
-                  bool first = false);
+void doubt_source(const env::Distribution& installed, const gpu::Catalogue& catalogue, Goal& goal, bool first = false);
 
 /// For one whose archive is lost, more is asked, and before the solver reads anything: whether a page lists that very
 /// archive, a wheel with all its files, or else an sdist with all its Python code.

@@ -12,73 +12,74 @@
 #include <algorithm>
 
 namespace rwheel::ops {
-namespace {
 
-/// The settings and what the files say. Nothing if the request names a file or folder, which may change unnoticed.
-std::optional<std::string> essence_of(const Request& request) {
-    const spec::RequirementsFile& wanted = request.wanted;
-    std::string essence = fmt::format("{} {} {} {} {}", request.settings, base::join(request.index_options(), " "),
-                                      wanted.no_index, wanted.require_hashes, request.exact);
-    for (const auto* lines : {&wanted.requirements, &wanted.constraints, &request.overrides}) {
-        for (const spec::UserRequirement& line : *lines) {
+std::string key_of(const Request& request, const ChangeOptions& options) {
+    const auto& [goal, settings] = request;
+    std::string key =
+        fmt::format("{} {} {} {} {} {} {} {} {}", base::to_text(base::current_directory()), options.dry_run,
+                    options.break_system_packages, settings.settings, base::join(settings.index_options(), " "),
+                    settings.no_index, settings.require_hashes, goal.exact, goal.project.dump());
+    for (const Demands* lines : {&goal.requirements, &goal.constraints, &goal.overrides}) {
+        for (const Demand& line : *lines) {
             if (line.source) {
-                return std::nullopt;
+                return {};
             }
-            essence += fmt::format("\n{} {} {}", line, line.origin, line.is_locked);
+            key += fmt::format("\n{} {} {}", line, line.origin, line.is_locked);
         }
-        essence += '\n';
+        key += '\n';
     }
-    return essence;
+    return settings.settings.empty() ? "" : key;
 }
 
-} // namespace
+std::string stamp_of(const std::vector<base::Path>& files) {
+    std::string text;
+    for (const base::Path& path : files) {
+        const base::FileInfo info = base::file_info(path).value_or(base::FileInfo());
+        text += fmt::format(" {}:{}", info.size, info.modified_ns);
+    }
+    return text;
+}
 
-NoOpCache::NoOpCache(const Context& context, const env::Environment& environment, const Request& request,
-                     const ChangeOptions& options)
+NoOpCache::NoOpCache(const Context& context, const env::Environment& environment, const std::string& key)
     : context_(context), environment_(environment) {
-    const auto essence = essence_of(request);
-    if (essence && !request.settings.empty() && context.options().catalogue.empty() &&
-        !context.options().network.refresh) {
-        const std::string key = fmt::format("{} {} {} {} {}", base::to_text(environment.scheme.purelib),
-                                            base::to_text(base::current_directory()), options.dry_run,
-                                            options.break_system_packages, *essence);
-        base::try_on_disk([&] { entry_ = context.cache().bucket(wheel::Bucket::NoOps) / base::sha256(key).hex(); });
+    if (!key.empty() && context.options().catalogue.empty() && !context.options().network.refresh) {
+        const std::string name = base::sha256(base::to_text(environment.scheme.purelib) + key).hex();
+        base::try_on_disk([&] { file_ = context.cache().bucket(wheel::Bucket::NoOps) / name; });
         situation_ = situation_now();
     }
 }
 
 std::string NoOpCache::situation_now() const {
-    const base::FileInfo program = base::file_info(base::current_executable()).value_or(base::FileInfo());
     const env::Interpreter& interpreter = environment_.interpreter;
     base::Hasher hasher;
-    hasher.update(fmt::format("{} {} {} {} {}", program.size, program.modified_ns, interpreter.fingerprint,
+    hasher.update(fmt::format("{} {} {} {}", stamp_of({base::current_executable()}), interpreter.fingerprint,
                               interpreter.target, interpreter.target.markers().to_json().dump()));
     hasher.update(env::Installed::fingerprint(environment_));
     hasher.update(base::read_file_if_present(env::State::file_of(environment_)).value_or(""));
     return hasher.finish().hex();
 }
 
-std::optional<Changes> NoOpCache::replay() const {
-    const base::Json known = entry_ ? base::read_json_or_null(*entry_) : base::Json();
-    if (known.is_null() || known["situation"].text() != situation_ || !context_.machine_matches(known["machine"])) {
+std::optional<NoOpCache::Entry> NoOpCache::replay() const {
+    const base::Json known = file_ ? base::read_json_or_null(*file_) : base::Json();
+    Entry entry{.packages = static_cast<std::size_t>(known["packages"].integer())};
+    std::ranges::transform(known["files"].texts(), std::back_inserter(entry.files), base::to_path);
+    if (known.is_null() || known["situation"].text() != situation_ + stamp_of(entry.files) ||
+        !context_.machine_matches(known["machine"])) {
         return std::nullopt;
     }
-    base::Reporter& reporter = context_.reporter();
     for (const base::Json& message : known["messages"].items()) {
-        report({message["text"].text(), message["warning"].boolean()}, reporter);
+        report({message["text"].text(), message["warning"].boolean()}, context_.reporter());
     }
-    reporter.step("Checked " + base::counted(static_cast<std::size_t>(known["packages"].integer()), "package"));
-    Changes changes;
     for (const base::Json& it : known["kept"].items()) {
-        changes.kept.push_back(
+        entry.kept.push_back(
             {it["requirement"].text(), it["version"].text(), it["location"].text(), it["dependent"].text()});
     }
-    return changes;
+    return entry;
 }
 
-void NoOpCache::keep(const Solution& solution, const Changes& changes) const {
+void NoOpCache::keep(const Entry& entry) const {
     // Another process may have changed the environment while this one waited for the lock.
-    if (entry_ && !context_.has_asked_outside() && situation_now() == situation_) {
+    if (file_ && situation_now() == situation_) {
         const auto to_json = [](const backend::Message& message) {
             return base::Json::Object{{"text", base::redacted(message.text)}, {"warning", message.is_warning}};
         };
@@ -88,12 +89,14 @@ void NoOpCache::keep(const Solution& solution, const Changes& changes) const {
                                       {"location", it.location},
                                       {"dependent", it.dependent}};
         };
-        const base::Json known = base::Json::Object{{"situation", situation_},
-                                                    {"machine", context_.machine_stamp()},
-                                                    {"packages", solution.resolution.packages.size()},
-                                                    {"messages", base::Json::array_of(solution.messages, to_json)},
-                                                    {"kept", base::Json::array_of(changes.kept, kept_to_json)}};
-        base::try_on_disk([&] { base::write_file_atomically(*entry_, known.dump()); });
+        const base::Json known = base::Json::Object{
+            {"situation", situation_ + stamp_of(entry.files)},
+            {"machine", context_.machine_stamp()},
+            {"packages", entry.packages},
+            {"files", base::Json::array_of(entry.files, [](const base::Path& it) { return base::to_text(it); })},
+            {"messages", base::Json::array_of(entry.messages, to_json)},
+            {"kept", base::Json::array_of(entry.kept, kept_to_json)}};
+        base::try_on_disk([&] { base::write_file_atomically(*file_, known.dump()); });
     }
 }
 

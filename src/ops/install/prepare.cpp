@@ -168,7 +168,8 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
         .state = std::move(state),
         .wheels = obtain_wheels(context, packages, solution, sources, place.environment, transaction, early.get()),
         .early_bytecode = early,
-        .facts = {.backend_changed = solution.backend_changed,
+        .facts = {.orphans = solution.resolution.orphans,
+                  .backend_changed = solution.backend_changed,
                   .gpu = gpu_for(place, solution.situation),
                   .shapes_torch = shapes_torch(context, plan)}};
     if (early) {

@@ -51,8 +51,8 @@ std::optional<std::vector<spec::UserRequirement>> lines_of(const std::string& ow
 
 } // namespace
 
-std::string owner_of(const Request& request) {
-    const auto& lines = request.wanted.requirements;
+std::string owner_of(const Goal& goal) {
+    const auto& lines = goal.requirements;
     Owners owners;
     std::string first = owners.of(lines.empty() ? spec::Origin() : lines.front().origin);
     if (is_remote(first)) {
@@ -92,14 +92,17 @@ std::vector<base::Path> folders_of_owners(const env::Requests& requests) {
     return folders;
 }
 
-env::Requests not_replaced(env::Requests requests, const Request& request) {
-    if (request.exact) {
+env::Requests not_replaced(env::Requests requests, const Goal& goal) {
+    if (goal.exact) {
         return {};
     }
     const base::Path here = base::current_directory();
     Owners owners;
     std::set<std::string> files;
-    for (const spec::UserRequirement& line : request.wanted.requirements) {
+    for (const Demand& line : goal.requirements) {
+        if (!line.is_users()) {
+            continue;
+        }
         const std::string& owner = owners.of(line.origin);
         if (owner != base::to_text(here)) {
             files.insert(owner);
@@ -108,7 +111,7 @@ env::Requests not_replaced(env::Requests requests, const Request& request) {
         if (earlier == requests.end()) {
             continue;
         }
-        const bool upgrades = request.upgrade_requested || request.upgrade.contains(*line.name);
+        const bool upgrades = goal.upgrade_requested || goal.upgrade.contains(*line.name);
         std::erase_if(earlier->second, [&](const env::UserRequest& it) {
             // A launcher may run all its plug-ins' lines in one folder, and a bare name takes nothing back.
             const bool says_more = upgrades || line.source || !line.specifier.empty();
@@ -125,8 +128,8 @@ env::Requests not_replaced(env::Requests requests, const Request& request) {
     return requests;
 }
 
-std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests) {
-    std::vector<resolver::EarlierRequest> limits;
+Demands limits_among(const env::Requests& requests) {
+    Demands limits;
     std::map<std::string, bool> is_there;
     std::map<std::string, decltype(lines_of(""))> lines;
     for (const auto& [name, asked] : requests) {
@@ -143,18 +146,20 @@ std::vector<resolver::EarlierRequest> limits_among(const env::Requests& requests
                 return line.name == name && line.specifier == requirement->specifier;
             };
             if (is_there[it.owner] && (!lines[it.owner] || std::ranges::any_of(*lines[it.owner], says_so))) {
-                limits.push_back({{.name = name, .specifier = requirement->specifier},
+                const spec::Origin origin{it.origin == spec::Origin().to_string() ? "" : it.owner};
+                limits.push_back({{.name = name, .specifier = requirement->specifier, .origin = origin},
+                                  Asker::Earlier,
                                   it.source(),
-                                  it.origin == spec::Origin().to_string()});
+                                  {Rank::Earlier, false, true}});
             }
         }
     }
     return limits;
 }
 
-env::Requests requests_after(env::Requests earlier, const Request& request, const Solution& solution) {
+env::Requests requests_after(env::Requests earlier, const Goal& goal, const Solution& solution) {
     std::set<spec::PackageName> locked;
-    for (const spec::UserRequirement& line : request.wanted.requirements) {
+    for (const spec::UserRequirement& line : goal.requirements) {
         if (line.is_locked && line.name) {
             locked.insert(*line.name);
         }
@@ -164,11 +169,13 @@ env::Requests requests_after(env::Requests earlier, const Request& request, cons
         std::vector<env::UserRequest>& asked = earlier[package.name()];
         std::erase_if(asked, [&](const env::UserRequest& it) {
             const auto requirement = spec::Requirement::parse(it.requirement);
+            const bool is_overruled =
+                goal.typed_upgrades.contains(package.name()) && it.origin == spec::Origin().to_string();
             return package.artifact && requirement &&
-                   (!requirement->url.empty() || !requirement->specifier.contains(package.version()));
+                   (!requirement->url.empty() || (is_overruled && !requirement->specifier.contains(package.version())));
         });
         for (const resolver::Edge& edge : package.edges) {
-            if (edge.from || !edge.dependency.reason.empty() || edge.dependency.constraint_only) {
+            if (!edge.is_users() || !edge.dependency.reason.empty() || edge.dependency.constraint_only) {
                 continue;
             }
             // A lock's versions are a result, and nobody's wish.

@@ -37,7 +37,7 @@ public:
         for (std::size_t i = 0; i < files.size(); ++i) {
             const resolver::ResolvedPackage& package = *fetched[i];
             if (save(package, files[i].path) && !package.artifact->is_wheel() &&
-                !solution.repacked.contains(package.name()) && request.build.isolated) {
+                !solution.repacked.contains(package.name()) && request.options.build.isolated) {
                 collect(sources.build_needs(*package.artifact), target);
             }
         }
@@ -82,14 +82,14 @@ std::vector<SavedFile> download(const Context& context, const env::Interpreter& 
                                 const base::Path& folder, SourceHandling handling) {
     Collector collector(context, interpreter, base::absolute_path(folder), handling);
     // An editable wheel is only a pointer to its source.
-    for (auto* lines : {&request.wanted.requirements, &request.wanted.constraints}) {
+    for (auto* lines : {&request.goal.requirements, &request.goal.constraints}) {
         for (spec::UserRequirement& line : *lines) {
             if (line.source) {
                 line.source->editable = false;
             }
         }
     }
-    collector.collect(request, request.target_from(interpreter.target));
+    collector.collect(request, request.options.target_from(interpreter.target));
     return std::move(collector).saved();
 }
 

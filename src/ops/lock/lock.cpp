@@ -50,7 +50,7 @@ void compute_missing_hashes(const Context& context, resolver::Resolution& resolu
 /// A lock is followed without a doubt, so what another tool installed is compared with the index's file now.
 void prove_known_code(const Context& context, const Request& request, const resolver::Resolution& resolution) {
     std::vector<const resolver::Artifact*> artifacts;
-    for (const auto& [name, code] : request.known_code) {
+    for (const auto& [name, code] : request.goal.known_code) {
         const resolver::ResolvedPackage* package = resolution.find(name);
         if (package != nullptr && package->artifact && package->artifact->file) {
             artifacts.push_back(&*package->artifact);
@@ -84,8 +84,8 @@ std::vector<spec::FileHash> release_hashes(const Context& context, const resolve
 
 Lock lock(const Context& context, const env::Interpreter& interpreter, const Request& request,
           const LockOptions& options) {
-    Lock result{.target = request.target_from(interpreter.target),
-                .index_url = base::without_credentials(request.wanted.index_url.value_or(""))};
+    Lock result{.target = request.options.target_from(interpreter.target),
+                .index_url = base::without_credentials(request.options.index_url.value_or(""))};
     SourceBuilder sources(context, interpreter, request);
     result.resolution = solve_afresh(context, result.target, request, sources, options).resolution;
     prove_known_code(context, request, result.resolution);
@@ -117,7 +117,7 @@ base::Json Lock::to_json() const {
 
 void ask_for_installed(const Context& context, const env::Environment& environment, Request& request) {
     const env::State state = env::State::load(environment);
-    const std::vector<index::Location> given = backend::all_locations(request.indexes());
+    const std::vector<index::Location> given = backend::all_locations(request.options.indexes());
     for (const env::Distribution& it : env::Installed::scan(environment).distributions) {
         if (it.inherited || it.satisfied_by || it.name().is("rwheel")) {
             continue;
@@ -128,22 +128,22 @@ void ask_for_installed(const Context& context, const env::Environment& environme
             line.source->revision = line.source->commit.empty() ? line.source->revision : line.source->commit;
         } else {
             line.specifier = spec::SpecifierSet::pin(it.version());
-            doubt_source(it, context.catalogue(), request);
+            doubt_source(it, context.catalogue(), request.goal);
         }
-        request.wanted.requirements.push_back(std::move(line));
+        request.goal.requirements.push_back(std::move(line));
 
         const ChoiceRecord choice = choice_of(it, state);
         const std::string url = base::revealed(choice.index);
         const auto index = choice.index_is_flat ? index::Location::flat(url) : index::Location::simple(url);
         if (!url.empty() && index && !base::has(given, *index) && !gpu::is_on_vendor_host(context.catalogue(), url)) {
-            request.own_indexes.emplace(it.name(), *index);
+            request.goal.own_indexes.emplace(it.name(), *index);
         }
     }
-    if (request.wanted.requirements.empty()) {
+    if (request.goal.requirements.empty()) {
         throw base::bad_input("no package was named, and none is installed", "name one, or add --help for examples");
     }
     // They work together as they are, even where their metadata says otherwise.
-    request.no_dependencies = true;
+    request.goal.no_dependencies = true;
 }
 
 Pins read_pins(const base::Path& file) {

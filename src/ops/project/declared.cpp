@@ -50,13 +50,14 @@ private:
         const bool is_wanted =
             project.is_package() && (parts_.installs_project || project.folder != workspace_.current);
         if (!stated || (is_new && is_wanted)) {
-            request_.wanted.requirements.push_back({.name = project.name,
-                                                    .extras = stated ? std::vector<spec::PackageName>() : extras,
-                                                    .source = {{.kind = spec::DirectUrl::Kind::Directory,
-                                                                .url = base::file_url(project.folder),
-                                                                .editable = true}},
-                                                    .origin = {base::to_text(project.folder / "pyproject.toml")},
-                                                    .is_locked = stated.has_value()});
+            request_.goal.requirements.emplace_back(
+                spec::UserRequirement{.name = project.name,
+                                      .extras = stated ? std::vector<spec::PackageName>() : extras,
+                                      .source = {{.kind = spec::DirectUrl::Kind::Directory,
+                                                  .url = base::file_url(project.folder),
+                                                  .editable = true}},
+                                      .origin = {base::to_text(project.folder / "pyproject.toml")},
+                                      .is_locked = stated.has_value()});
         }
         if (!stated) {
             sources_.follow_project(project.folder, extras);
@@ -83,14 +84,14 @@ private:
         requirement.marker = {};
         spec::UserRequirement line = spec::UserRequirement::from(requirement, folder).value();
         line.origin = {base::to_text(folder / "pyproject.toml")};
-        for (const spec::UvSource& source :
-             request_.follows_uv_sources ? sources_of(workspace_, file, folder) : std::vector<spec::UvSource>()) {
+        for (const spec::UvSource& source : request_.options.follows_uv_sources ? sources_of(workspace_, file, folder)
+                                                                                : std::vector<spec::UvSource>()) {
             if (source.name == requirement.name && applies(source)) {
                 sources_.bind(source, requirement.extras, folder);
             }
         }
         if (added_.insert(line.to_string()).second) {
-            request_.wanted.requirements.push_back(std::move(line));
+            request_.goal.requirements.push_back(std::move(line));
         }
     }
 

@@ -21,7 +21,7 @@ public:
                                                const std::vector<spec::UvLock::Edge>& edges) const {
         for (const spec::Requirement& need : needs) {
             const bool is_overridden =
-                std::ranges::count(inputs_.settings.overrides, need.name, &spec::UserRequirement::name) > 0;
+                std::ranges::count(inputs_.settings.goal.overrides, need.name, &spec::UserRequirement::name) > 0;
             if (need.name != project_ && !is_overridden && need.marker.applies(inputs_.here, extras) &&
                 std::ranges::none_of(edges, [&](const spec::UvLock::Edge& it) { return meets(it, need); })) {
                 return need.name.to_string();

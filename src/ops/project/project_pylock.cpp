@@ -47,35 +47,35 @@ bool ProjectPylock::has(const spec::PackageName& name) const {
     return std::ranges::count(locked_, name, &UserRequirement::name) > 0;
 }
 
-void ProjectPylock::merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is) {
-    std::vector<UserRequirement>& lines = request.wanted.requirements;
-    std::set<spec::PackageName> released = request.upgrade.names;
+void ProjectPylock::merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is, bool may_leave) {
+    Demands& lines = request.goal.requirements;
+    std::set<spec::PackageName> released = request.goal.upgrade.names;
     const auto is_overridden = [&](const UserRequirement& line) {
-        return std::ranges::count(request.overrides, line.name, &UserRequirement::name) > 0;
+        return std::ranges::count(request.goal.overrides, line.name, &UserRequirement::name) > 0;
     };
-    for (const auto* list : {&lines, &request.wanted.constraints, &request.overrides}) {
+    for (const auto* list : {&lines, &request.goal.constraints, &request.goal.overrides}) {
         for (const UserRequirement& line : *list) {
             const auto locked = std::ranges::find(locked_, line.name, &UserRequirement::name);
-            if (as_it_is || (list != &request.overrides && is_overridden(line))) {
+            if (as_it_is || (list != &request.goal.overrides && is_overridden(line))) {
                 continue;
             }
             const bool is_unmet = locked == locked_.end()
                                       ? list == &lines && !folder_of(line.source)
                                       : line.marker.evaluate(markers_) && !is_met_by(line, *locked) &&
-                                            !(request.retarget == true && catalogue.is_exclusive(*line.name));
+                                            !(request.goal.retarget == true && catalogue.is_exclusive(*line.name));
             if (is_unmet) {
                 base::add_once(unmet_, line.to_string());
                 released.insert(*line.name);
             }
         }
     }
-    std::erase_if(request.wanted.constraints, [&](const UserRequirement& it) {
+    std::erase_if(request.goal.constraints, [&](const UserRequirement& it) {
         return it.source && it.name && has(*it.name) && !released.contains(*it.name);
     });
-    std::erase_if(request.overrides, [&](const UserRequirement& it) {
+    std::erase_if(request.goal.overrides, [&](const UserRequirement& it) {
         return it.name && has(*it.name) && !released.contains(*it.name) && (as_it_is || it.marker.evaluate(markers_));
     });
-    asked_ = std::exchange(lines, locked_);
+    asked_ = std::exchange(lines, {locked_.begin(), locked_.end()});
     for (const UserRequirement& line : asked_) {
         if (!has(*line.name) && (!as_it_is || folder_of(line.source))) {
             lines.push_back(line);
@@ -86,41 +86,31 @@ void ProjectPylock::merge_into(Request& request, const gpu::Catalogue& catalogue
             locked.is_locked = false;
         }
     }
-    for (const spec::PackageName& name : released) {
-        release(request, name, catalogue);
+    std::erase_if(released, [&](const spec::PackageName& it) { return !has(it); });
+    const bool may_yield = may_leave && (!released.empty() || request.goal.follows_dependencies());
+    for (Demand& line : std::exchange(lines, {})) {
+        const spec::PackageName name = *line.name;
+        if (has(name)) {
+            std::ranges::copy_if(asked_, std::back_inserter(line.instead),
+                                 [&](const Demand& it) { return it.name == name; });
+            // What the others need of one that has been released counts now.
+            line.is_locked = line.is_locked && released.empty();
+            line.strength = {may_yield && line.locked_index ? Rank::Lock : Rank::Must, false, true};
+        }
+        // Another version must come from the same index.
+        const std::string url = line.locked_index.value_or("");
+        const auto index = index::Location::simple(url);
+        if ((may_yield || released.contains(name)) && !url.empty() && index &&
+            !base::has(backend::all_locations(request.options.indexes()), *index) && !catalogue.is_exclusive(name) &&
+            !gpu::is_on_vendor_host(catalogue, url)) {
+            request.goal.own_indexes.emplace(name, *index);
+        }
+        if (released.contains(name)) {
+            lines.insert(lines.end(), line.instead.begin(), line.instead.end());
+        } else {
+            lines.push_back(std::move(line));
+        }
     }
-}
-
-void ProjectPylock::release(Request& request, const spec::PackageName& name, const gpu::Catalogue& catalogue) const {
-    const auto locked = std::ranges::find(locked_, name, &UserRequirement::name);
-    if (locked == locked_.end()) {
-        return;
-    }
-    std::vector<UserRequirement>& lines = request.wanted.requirements;
-    std::erase_if(lines, [&](const UserRequirement& it) { return it.name == name; });
-    // What the others need of it counts now.
-    for (UserRequirement& line : lines) {
-        line.is_locked = line.is_locked && !has(*line.name);
-    }
-    std::ranges::copy_if(asked_, std::back_inserter(lines), [&](const UserRequirement& it) { return it.name == name; });
-    // Another version must come from the same index.
-    const std::string url = locked->locked_index.value_or("");
-    const auto index = index::Location::simple(url);
-    if (!url.empty() && index && !base::has(backend::all_locations(request.indexes()), *index) &&
-        !catalogue.is_exclusive(name) && !gpu::is_on_vendor_host(catalogue, url)) {
-        request.own_indexes.emplace(name, *index);
-    }
-}
-
-bool ProjectPylock::loosen(Request& request, const resolver::NoSolution& failure, const gpu::Catalogue& catalogue) {
-    const auto& lines = request.wanted.requirements;
-    const auto found = std::ranges::find_if(
-        lines, [&](const UserRequirement& it) { return it.locked_index && failure.packages().contains(*it.name); });
-    if (found == lines.end() || !request.follows_dependencies()) {
-        return false;
-    }
-    release(request, spec::PackageName(*found->name), catalogue);
-    return true;
 }
 
 std::string ProjectPylock::why_stale() const {

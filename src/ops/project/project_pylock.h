@@ -17,10 +17,8 @@ public:
                   const Request& request);
 
     /// `request` has the project's requirements, and gets the lock's files. `as_it_is` drops those that the lock does
-    /// not meet.
-    void merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is);
-    /// Gives up one locked version that `failure` involves. False if there is none.
-    bool loosen(Request& request, const resolver::NoSolution& failure, const gpu::Catalogue& catalogue);
+    /// not meet. With `may_leave`, a file gives way where what is resolved needs another version.
+    void merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is, bool may_leave);
 
     [[nodiscard]] bool has(const spec::PackageName& name) const;
     /// What the project needs and the lock does not give; empty if there is nothing.
@@ -29,12 +27,9 @@ public:
     [[nodiscard]] std::string warning(const Changes& changes, const env::Installed& installed) const;
 
 private:
-    /// Leaves the version of `name` to the solver.
-    void release(Request& request, const spec::PackageName& name, const gpu::Catalogue& catalogue) const;
-
     spec::MarkerEnvironment markers_;
     std::vector<spec::UserRequirement> locked_;
-    std::vector<spec::UserRequirement> asked_;
+    Demands asked_;
     /// Of the project's requirements, those that it lacks or has otherwise.
     std::vector<std::string> unmet_;
 };

@@ -34,8 +34,8 @@ std::optional<spec::CoreMetadata> built_needs(const Context& context, const env:
         return requirement && requirement->name == env::torch_name();
     };
     try {
-        if (!request.build.isolated || request.build.not_isolated.contains(package.files.name) ||
-            request.build.extra_requirements.contains(package.files.name) ||
+        if (!request.options.build.isolated || request.options.build.not_isolated.contains(package.files.name) ||
+            request.options.build.extra_requirements.contains(package.files.name) ||
             std::ranges::any_of(pyproject_in(package.folder).value_or(spec::PyProject()).build_system().requirements,
                                 is_torch)) {
             return std::nullopt;
@@ -91,13 +91,13 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
         log_in_to_indexes(context, project.file);
     }
     const bool asks_for_cpu = options.parts.extras.contains(*spec::PackageName::parse("cpu"));
-    hardware_ = hardware_for(context, request_.gpu, target.platform().os, !asks_for_cpu);
+    hardware_ = hardware_for(context, request_.goal.gpu, target.platform().os, !asks_for_cpu);
     if (!follow_pylock(options, target)) {
         follow_uv_lock_if_fresh(options, target, builder);
     }
-    std::erase_if(request_.wanted.requirements,
+    std::erase_if(request_.goal.requirements,
                   [&](const spec::UserRequirement& it) { return options.parts.not_installed.contains(*it.name); });
-    for (spec::UserRequirement& line : request_.wanted.requirements) {
+    for (spec::UserRequirement& line : request_.goal.requirements) {
         if (line.source && !options.editable) {
             line.source->editable = false;
         }
@@ -105,26 +105,26 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
 }
 
 bool ProjectRequest::follow_pylock(const SyncOptions& options, const spec::Target& target) {
-    if (!options.follows_pylock || request_.upgrade_requested || !has_only_pylock(workspace_)) {
+    if (!options.follows_pylock || request_.goal.upgrade_requested || !has_only_pylock(workspace_)) {
         return false;
     }
-    may_leave_pylock_ = options.lock == SyncOptions::Lock::IfFresh;
+    const bool may_leave = options.lock == SyncOptions::Lock::IfFresh;
     try {
         pylock_.emplace(workspace_, options.parts, target, request_);
     } catch (const base::Error& error) {
-        if (error.kind() != base::ErrorKind::NotFound || !may_leave_pylock_) {
+        if (error.kind() != base::ErrorKind::NotFound || !may_leave) {
             throw;
         }
         context_.reporter().warning(fmt::format("pylock.toml is not followed: {}", error.message()));
         return false;
     }
-    request_.upgrade.all = false;
+    request_.goal.upgrade.all = false;
     add_declared(context_, workspace_, options.parts, target.markers(), request_);
-    if (request_.retarget == true || !pylock_->has(env::torch_name())) {
+    if (request_.goal.retarget == true || !pylock_->has(env::torch_name())) {
         choose_for_card();
     }
-    pylock_->merge_into(request_, context_.catalogue(), options.lock == SyncOptions::Lock::AsItIs);
-    if (const std::string stale = pylock_->why_stale(); !stale.empty() && !may_leave_pylock_) {
+    pylock_->merge_into(request_, context_.catalogue(), options.lock == SyncOptions::Lock::AsItIs, may_leave);
+    if (const std::string stale = pylock_->why_stale(); !stale.empty() && !may_leave) {
         throw base::not_found(fmt::format("pylock.toml cannot be followed: {}", stale),
                               "run `rwheel sync` and `rwheel lock`, or leave out `--locked`");
     }
@@ -133,8 +133,8 @@ bool ProjectRequest::follow_pylock(const SyncOptions& options, const spec::Targe
 
 void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const spec::Target& target,
                                              const env::Interpreter* builder) {
-    const bool upgrades = std::exchange(request_.upgrade_requested, false);
-    request_.upgrade.all = request_.upgrade.all || upgrades;
+    const bool upgrades = std::exchange(request_.goal.upgrade_requested, false);
+    request_.goal.upgrade.all = request_.goal.upgrade.all || upgrades;
     const auto lock = upgrades ? std::nullopt : read_uv_lock(workspace_.root / "uv.lock");
     const auto ask_backend = [&](const Locked& package) -> std::optional<spec::CoreMetadata> {
         // Only what this sync would build anyway.
@@ -159,8 +159,8 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
     if (lock) {
         note_folders(*lock);
     }
-    if (stale.empty() && request_.upgrade.names.empty() && !options.adds_limits) {
-        request_.upgrade.all = false;
+    if (stale.empty() && request_.goal.upgrade.names.empty() && !options.adds_limits) {
+        request_.goal.upgrade.all = false;
         follow_lock(*lock, options, target);
         return;
     }
@@ -169,15 +169,15 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
         return;
     }
     // Versions that were chosen from the other end are no guide.
-    const bool keeps_versions = lock && resolution_name(*lock) == resolution_name(request_.preference);
+    const bool keeps_versions = lock && resolution_name(*lock) == resolution_name(request_.options.preference);
     if (lock && !stale.empty()) {
         context_.reporter().note(fmt::format("uv.lock is out of date, as {}{}", stale,
                                              keeps_versions ? "; its versions are kept where they fit" : ""));
     }
-    request_.upgrade.all = lock ? !keeps_versions : request_.upgrade.all;
+    request_.goal.upgrade.all = lock ? !keeps_versions : request_.goal.upgrade.all;
     for (const Locked& package : keeps_versions ? lock->packages : none) {
         if (package.files.version && !context_.catalogue().is_exclusive(package.files.name)) {
-            request_.preferences.insert_or_assign(package.files.name, *package.files.version);
+            request_.goal.preferences.insert_or_assign(package.files.name, *package.files.version);
         }
     }
     add_declared(context_, workspace_, options.parts, target.markers(), request_);
@@ -202,31 +202,31 @@ bool ProjectRequest::follow_new_lock(const SyncOptions& options, const spec::Tar
     const auto packages =
         lock->reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
     if (const std::string why = why_unusable(packages, target.platform().os, true);
-        !why.empty() && request_.retarget != true) {
+        !why.empty() && request_.goal.retarget != true) {
         before ? base::write_through(file, *before) : void(base::remove_file(file));
         context_.reporter().note(
             fmt::format("uv.lock is not written, as uv's {}; with `--retarget` or RWHEEL_RETARGET=1 it is", why));
         return false;
     }
     note_folders(*lock);
-    request_.upgrade = {};
+    request_.goal.upgrade = {};
     follow_lock(*lock, options, target);
     return true;
 }
 
 void ProjectRequest::choose_for_card() {
-    if (request_.retarget == true) {
+    if (request_.goal.retarget == true) {
         leave_out_other_vendors();
     }
-    if (request_.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
-        request_.gpu = gpu::GpuSpec().to_string();
+    if (request_.goal.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
+        request_.goal.gpu = gpu::GpuSpec().to_string();
     }
 }
 
 std::vector<base::Path> ProjectRequest::local_files() const {
     std::set<base::Path> folders = folders_;
     std::vector<base::Path> files;
-    for (const auto* lines : {&request_.wanted.requirements, &request_.wanted.constraints, &request_.overrides}) {
+    for (const auto* lines : {&request_.goal.requirements, &request_.goal.constraints, &request_.goal.overrides}) {
         for (const spec::UserRequirement& line : *lines) {
             const auto path = line.source && !line.locked_index ? base::file_url_path(line.source->url) : std::nullopt;
             if (const auto folder = folder_of(line.source)) {
@@ -258,9 +258,9 @@ std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packa
     }
     const spec::Version& version = *(*torch)->files.version;
     const gpu::Toolkit toolkit = context_.catalogue().toolkit_of(version, system);
-    const auto named = gpu::Toolkit::parse(request_.gpu);
-    if (named && (is_open || request_.retarget == true) && *named != toolkit) {
-        return fmt::format("torch {} is not the build that `--gpu {}` names", version, request_.gpu);
+    const auto named = gpu::Toolkit::parse(request_.goal.gpu);
+    if (named && (is_open || request_.goal.retarget == true) && *named != toolkit) {
+        return fmt::format("torch {} is not the build that `--gpu {}` names", version, request_.goal.gpu);
     }
     const auto rejection = gpu::check_toolkit(context_.catalogue(), toolkit, hardware_, system, version);
     return rejection ? fmt::format("torch {} {}, so it cannot use {}", version, gpu::describe(*rejection), hardware_)
@@ -280,37 +280,39 @@ std::string ProjectRequest::extra_for_card(const spec::UvLock& lock, const spec:
     return "";
 }
 
-void ProjectRequest::add_locked(const Locked& package, const SyncOptions& options, const spec::Target& target) {
+void ProjectRequest::add_locked(const Locked& package, const SyncOptions& options, const spec::Target& target,
+                                resolver::Strength strength) {
     const Project* project = workspace_.project(package.files.name);
     if (package.is_virtual ||
         (!options.parts.installs_project && project != nullptr && project->folder == workspace_.current)) {
         return;
     }
     const spec::Pylock one{.packages = {package.files}};
-    spec::UserRequirement line = one.select(target, backend::amd::allowing_rocm(request_.wanted.formats), {}).front();
+    spec::UserRequirement line = one.select(target, backend::amd::allowing_rocm(request_.options.formats), {}).front();
     line.origin = {base::to_text(workspace_.root / "uv.lock")};
-    request_.wanted.requirements.push_back(std::move(line));
+    strength = line.locked_index ? strength : resolver::Strength();
+    request_.goal.requirements.push_back({std::move(line), Asker::User, "", strength});
 }
 
 void ProjectRequest::follow_lock(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target) {
     // It throws if the lock is for another Python or platform.
     static_cast<void>(spec::Pylock{lock.requires_python, lock.environments}.select(target, {}, {}));
-    request_.overrides.clear();
-    request_.scoped_overrides = {};
-    request_.unsupported.clear();
-    request_.wanted.constraints.clear();
+    request_.goal.overrides.clear();
+    request_.goal.scoped_overrides = {};
+    request_.options.unsupported.clear();
+    request_.goal.constraints.clear();
     const auto packages =
         lock.reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
     const std::string why = why_unusable(packages, target.platform().os);
     if (why.empty()) {
         std::ranges::for_each(packages, [&](const Locked* it) { add_locked(*it, options, target); });
         // The lock's files are the decision.
-        request_.gpu.clear();
-        request_.retarget.reset();
+        request_.goal.gpu.clear();
+        request_.goal.retarget.reset();
         return;
     }
     const std::string extra = extra_for_card(lock, target);
-    if (request_.retarget != true) {
+    if (request_.goal.retarget != true) {
         throw base::not_found(
             fmt::format("in uv.lock, {}", why),
             fmt::format(
@@ -345,12 +347,16 @@ void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& optio
             departures_.push_back({name, version_text(*package), "", std::move(reason)});
         };
         const auto ask = [&](const spec::PackageName& wanted, spec::SpecifierSet specifier = {}) {
-            request_.wanted.requirements.push_back({.name = wanted,
-                                                    .specifier = std::move(specifier),
-                                                    .origin = {base::to_text(workspace_.root / "uv.lock")}});
+            const bool may_go = wanted == name && !catalogue.is_exclusive(name);
+            request_.goal.requirements.push_back({{.name = wanted,
+                                                   .specifier = std::move(specifier),
+                                                   .origin = {base::to_text(workspace_.root / "uv.lock")}},
+                                                  Asker::User,
+                                                  "",
+                                                  {may_go ? Rank::Extension : Rank::Must, false, true}});
         };
         if (package->files.version && !catalogue.is_exclusive(name)) {
-            request_.preferences.emplace(name, *package->files.version);
+            request_.goal.preferences.emplace(name, *package->files.version);
         }
         if (!base::has(kept, package)) {
             depart("only what is replaced or left out needed it");
@@ -358,27 +364,27 @@ void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& optio
             depart(reason_of(*entry));
             if (entry->instead && package->files.version) {
                 ask(*entry->instead);
-                request_.preferences.emplace(*entry->instead, *package->files.version);
+                request_.goal.preferences.emplace(*entry->instead, *package->files.version);
             }
         } else if (name == env::torch_name()) {
             depart(why);
             ask(name, spec::SpecifierSet::pin(package->files.version->without_local()));
         } else if (is_refitted(*package)) {
             depart("it must fit torch");
-            request_.preferences.erase(name);
+            request_.goal.preferences.erase(name);
             if (!catalogue.is_exclusive(name) || catalogue.is_built_with_torch(name)) {
                 ask(name);
             }
         } else {
-            add_locked(*package, options, target);
+            add_locked(*package, options, target, {Rank::Lock, true});
         }
     }
-    request_.gpu = request_.gpu.empty() ? gpu::GpuSpec().to_string() : request_.gpu;
+    request_.goal.gpu = request_.goal.gpu.empty() ? gpu::GpuSpec().to_string() : request_.goal.gpu;
 }
 
 void ProjectRequest::leave_out_other_vendors() {
-    std::vector<spec::UserRequirement>& lines = request_.wanted.requirements;
-    for (spec::UserRequirement& line : std::exchange(lines, {})) {
+    Demands& lines = request_.goal.requirements;
+    for (Demand& line : std::exchange(lines, {})) {
         // Whether it is pure is not known yet, so it gets the benefit of the doubt.
         const gpu::VendorPackage* entry =
             hardware_.runtime == gpu::Runtime::Cpu ? nullptr : other_vendors(*line.name, true);
@@ -389,13 +395,13 @@ void ProjectRequest::leave_out_other_vendors() {
         departures_.push_back(
             {*line.name, line.specifier.empty() ? "*" : line.specifier.to_string(), "", reason_of(*entry)});
         if (entry->instead) {
-            lines.push_back({.name = entry->instead, .origin = line.origin});
+            lines.emplace_back(spec::UserRequirement{.name = entry->instead, .origin = line.origin});
         }
     }
 }
 
 const gpu::VendorPackage* ProjectRequest::other_vendors(const spec::PackageName& name, bool is_pure) const {
-    const auto runtime = gpu::Toolkit::parse(request_.gpu).value_or(gpu::Toolkit{hardware_.runtime}).runtime;
+    const auto runtime = gpu::Toolkit::parse(request_.goal.gpu).value_or(gpu::Toolkit{hardware_.runtime}).runtime;
     const auto& entries = context_.catalogue().vendor_packages;
     const auto found = std::ranges::find_if(entries, [&](const gpu::VendorPackage& entry) {
         return entry.runtime != runtime && gpu::matches_any(entry.names, name.to_string()) &&
@@ -404,36 +410,65 @@ const gpu::VendorPackage* ProjectRequest::other_vendors(const spec::PackageName&
     return found == entries.end() ? nullptr : &*found;
 }
 
-bool ProjectRequest::loosen(const resolver::NoSolution& failure) {
-    const gpu::Catalogue& catalogue = context_.catalogue();
-    auto& lines = request_.wanted.requirements;
-    const auto is_involved = [&](const spec::UserRequirement& it) {
-        return failure.packages().contains(*it.name) && !catalogue.is_exclusive(*it.name);
-    };
-    if (pylock_) {
-        return may_leave_pylock_ && pylock_->loosen(request_, failure, catalogue);
-    }
-    if (departures_.empty()) {
-        return false;
-    }
-    const auto locked = std::ranges::find_if(
-        lines, [&](const spec::UserRequirement& it) { return is_involved(it) && it.locked_index; });
-    if (locked != lines.end()) {
-        departures_.push_back({*locked->name, locked->specifier.pinned_version().value_or(spec::Version()).to_string(),
-                               "", "the new torch needs another version"});
-        *locked = {.name = locked->name, .origin = locked->origin};
-        return true;
-    }
-    for (Departure& departure : departures_) {
-        const auto is_it = [&](const spec::UserRequirement& it) {
-            return it.name == departure.name && is_involved(it);
-        };
-        if (std::erase_if(lines, is_it) > 0) {
-            departure.reason = fmt::format("no build of it fits the new torch and {}", hardware_);
-            return true;
+std::vector<Departure> ProjectRequest::departures(const Changes& changes, const env::Installed& before) const {
+    std::vector<Departure> all = departures_;
+    for (const resolver::Concession& it : pylock_ ? std::vector<resolver::Concession>() : changes.concessions) {
+        if (it.edge.rank() == Rank::Lock) {
+            all.push_back({it.edge.name(), it.edge.specifier().pinned_version().value_or(spec::Version()).to_string(),
+                           "", "the new torch needs another version"});
+        } else if (it.edge.rank() == Rank::Extension) {
+            std::ranges::find(all, it.edge.name(), &Departure::name)->reason =
+                fmt::format("no build of it fits the new torch and {}", hardware_);
         }
     }
-    return false;
+    for (Departure& departure : all) {
+        const std::string name = departure.name.to_string();
+        const auto added = std::ranges::find(changes.install, name, [](const Addition& it) { return it.release.name; });
+        const env::Distribution* present = before.find(departure.name);
+        const bool leaves = std::ranges::count(changes.remove, name, &env::Release::name) > 0;
+        departure.taken = added != changes.install.end()  ? added->release.version
+                          : present != nullptr && !leaves ? present->version().to_string()
+                                                          : "";
+    }
+    std::erase_if(all, [](const Departure& it) { return it.taken == it.locked; });
+    return all;
+}
+
+ProjectParts with_installed_extras(ProjectParts parts, const Workspace& workspace,
+                                   const env::Environment& environment) {
+    const auto lock = read_uv_lock(workspace.root / "uv.lock");
+    const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
+    const spec::MarkerEnvironment& markers = environment.interpreter.target.markers();
+    const auto is_there = [&](const Locked* it) {
+        const env::Distribution* present = installed.find(it->files.name);
+        return present != nullptr && (!it->files.version || present->version() == *it->files.version);
+    };
+    const auto is_its_torch = [&](const Locked* it) { return it->files.name == env::torch_name() && is_there(it); };
+    std::vector<spec::PackageName> extras;
+    for (const spec::ProjectChoice& choice : workspace.choose({})) {
+        const Locked* project = lock ? lock->project(choice.name) : nullptr;
+        for (const auto& [extra, edges] : project != nullptr ? project->extras : decltype(project->extras)()) {
+            const auto usual = lock->reach({{choice.name}}, {}, markers);
+            auto own = lock->reach({{choice.name, {extra}}}, {}, markers);
+            std::erase_if(own, [&](const Locked* it) { return base::has(usual, it); });
+            if (!own.empty() && (std::ranges::all_of(own, is_there) || std::ranges::any_of(own, is_its_torch))) {
+                extras.push_back(extra);
+            }
+        }
+    }
+    // Those of the last sync stay, unless they conflict with what another tool has synced since.
+    std::ranges::copy(std::exchange(parts.extras, {}), std::back_inserter(extras));
+    for (const spec::PackageName& extra : extras) {
+        const bool is_new = parts.extras.insert(extra).second;
+        try {
+            static_cast<void>(workspace.choose(parts));
+        } catch (const base::Error&) {
+            if (is_new) {
+                parts.extras.erase(extra);
+            }
+        }
+    }
+    return parts;
 }
 
 } // namespace rwheel::ops

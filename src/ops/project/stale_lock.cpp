@@ -163,7 +163,7 @@ private:
         const Json& locked = lock_.options;
         const auto mode = [](const std::string& text) { return text.starts_with("if-necessary") ? "" : text; };
         const auto strategy = [](const Json& it) { return it.is_null() ? "requires-python" : it.text(); };
-        if (resolution_name(lock_) != resolution_name(inputs_.settings.preference)) {
+        if (resolution_name(lock_) != resolution_name(inputs_.settings.options.preference)) {
             return fmt::format("it was made with `--resolution {}`", resolution_name(lock_));
         }
         if (inputs_.prerelease && mode(*inputs_.prerelease) != mode(locked["prerelease-mode"].text())) {
@@ -172,12 +172,12 @@ private:
         if (!uv_["fork-strategy"].is_null() && strategy(uv_["fork-strategy"]) != strategy(locked["fork-strategy"])) {
             return changed("fork-strategy");
         }
-        if (cutoff_differs(inputs_.settings.exclude_newer, locked["exclude-newer"],
+        if (cutoff_differs(inputs_.settings.options.exclude_newer, locked["exclude-newer"],
                            !locked["exclude-newer-span"].is_null())) {
             return changed("exclude-newer");
         }
         for (const spec::UvLock::Package& package : lock_.packages) {
-            const auto& cutoffs = inputs_.settings.exclude_newer_for;
+            const auto& cutoffs = inputs_.settings.options.exclude_newer_for;
             const auto own = cutoffs.find(package.files.name);
             const Json& entry = locked["exclude-newer-package"][package.files.name.to_string()];
             if (cutoff_differs(own == cutoffs.end() ? std::nullopt : own->second, entry, !entry["span"].is_null())) {
@@ -216,7 +216,8 @@ private:
                                                       const base::Path& folder) const {
         std::vector<spec::UvSource> all = sources_of(workspace, file, folder);
         std::erase_if(all, [&](const spec::UvSource& it) {
-            return !inputs_.settings.follows_uv_sources || inputs_.settings.without_uv_sources.contains(it.name);
+            return !inputs_.settings.options.follows_uv_sources ||
+                   inputs_.settings.options.without_uv_sources.contains(it.name);
         });
         return all;
     }
@@ -316,7 +317,7 @@ private:
 
     /// Only a project that lists its indexes says where its packages may not come from.
     [[nodiscard]] std::string indexes() const {
-        std::vector<std::string> urls = inputs_.settings.index_options();
+        std::vector<std::string> urls = inputs_.settings.options.index_options();
         Json::Array declared = uv_["index"].items();
         for (const Project& project : workspace_.projects) {
             std::ranges::copy(project.file.tool("uv")["index"].items(), std::back_inserter(declared));

@@ -48,15 +48,12 @@ public:
                    const spec::Target& target, const env::Interpreter* builder = nullptr);
 
     [[nodiscard]] const Request& request() const { return request_; }
-    [[nodiscard]] const std::vector<Departure>& departures() const { return departures_; }
+    /// Those that it has made, and those that reaching its goal has. `before` is what was installed.
+    [[nodiscard]] std::vector<Departure> departures(const Changes& changes, const env::Installed& before) const;
     /// Null unless one is followed.
     [[nodiscard]] const ProjectPylock* pylock() const { return pylock_ ? &*pylock_ : nullptr; }
     /// The files of path dependencies that have had a say.
     [[nodiscard]] std::vector<base::Path> local_files() const;
-
-    /// Gives up one more thing of the lock that stands in the way of the new torch, or of the project. False if there
-    /// is none.
-    bool loosen(const resolver::NoSolution& failure);
 
 private:
     /// False if there is none, or it is for another target.
@@ -73,7 +70,8 @@ private:
     void leave_out_other_vendors();
     /// Null unless it serves only another vendor's GPUs.
     [[nodiscard]] const gpu::VendorPackage* other_vendors(const spec::PackageName& name, bool is_pure) const;
-    void add_locked(const spec::UvLock::Package& package, const SyncOptions& options, const spec::Target& target);
+    void add_locked(const spec::UvLock::Package& package, const SyncOptions& options, const spec::Target& target,
+                    resolver::Strength strength = {});
     /// With `is_open`, torch is still to be chosen, so `--gpu` counts even without `--retarget`.
     [[nodiscard]] std::string why_unusable(const std::vector<const spec::UvLock::Package*>& packages, spec::Os system,
                                            bool is_open = false) const;
@@ -85,7 +83,6 @@ private:
     gpu::Hardware hardware_;
     std::vector<Departure> departures_;
     std::optional<ProjectPylock> pylock_;
-    bool may_leave_pylock_ = false;
     /// Those that the lock names.
     std::set<base::Path> folders_;
 };
@@ -95,29 +92,22 @@ struct SyncResult {
     std::vector<Departure> departures;
 };
 
-/// What the last sync of an environment was, in `.rwheel/project.json`. It can be done without.
-struct SyncRecord {
-    /// Of the workspace, the parts, the limits, the interpreter and what was installed afterwards.
-    std::string stamp;
-    bool was_exact = false;
+/// What the last sync of an environment has chosen, which holds until another says otherwise. It is
+/// `env::State::project`.
+struct LastSync {
     bool retargets = false;
     ProjectParts parts;
     /// `--gpu`.
     std::string gpu;
-    /// See `Context::machine_stamp`.
-    base::Json machine;
     /// `--resolution`.
     resolver::Preference preference = resolver::Preference::Highest;
-    /// See `ProjectRequest::local_files`. The stamp covers them.
-    std::vector<base::Path> local_files;
-    /// The packages that were held, and so may have stayed though the project does not ask for them.
-    std::string held;
-    /// Of a stale pylock.toml.
-    std::string warning;
 
-    static SyncRecord load(const env::Environment& environment);
-    void save(const env::Environment& environment) const;
+    static LastSync from_json(const base::Json& json);
+    [[nodiscard]] base::Json to_json() const;
 };
+
+/// `parts`, with those of the lock's extras that the installed packages show to be in use.
+ProjectParts with_installed_extras(ProjectParts parts, const Workspace& workspace, const env::Environment& environment);
 
 /// Whether its environment has a torch that is retargeted, held or chosen for the card, which a sync by uv would
 /// replace.

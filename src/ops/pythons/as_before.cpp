@@ -64,7 +64,7 @@ std::optional<bool> fails_in(const FormerVenv& former, const LockedEnvironment& 
     }
     ChangeOptions options = place.options;
     options.forbids_bytecode = true;
-    const auto then = verifier_for(place.context, environment, former.state, options, base::system_temp_directory())
+    const auto then = verifier_for(place.context, environment, former.state, options, {}, base::system_temp_directory())
                           .try_import(now.distribution);
     return then && (now.in_script || !then->in_script);
 } catch (const base::Error&) {

@@ -233,9 +233,9 @@ private:
 } // namespace
 
 Shortfall shortfall_of(const Context& context, Request request, const spec::Target& target) {
-    request.only_plans_locks = true;
+    request.options.only_plans_locks = true;
     std::vector<std::string> built;
-    std::erase_if(request.wanted.requirements, [&](const spec::UserRequirement& line) {
+    std::erase_if(request.goal.requirements, [&](const spec::UserRequirement& line) {
         const bool is_source = line.source && !line.source->is_wheel();
         if (is_source && line.locked_index) {
             built.push_back(line.name->to_string());
@@ -243,24 +243,28 @@ Shortfall shortfall_of(const Context& context, Request request, const spec::Targ
         return is_source;
     });
     Shortfall shortfall;
-    if (request.follows_dependencies() ||
-        !std::ranges::all_of(request.wanted.requirements, &spec::UserRequirement::is_locked)) {
+    std::size_t conceded = 0;
+    if (request.goal.follows_dependencies() ||
+        !std::ranges::all_of(request.goal.requirements, &spec::UserRequirement::is_locked)) {
         UnreadSources sources;
         const env::Installed nothing;
         const env::State blank;
-        const spec::Target wanted = request.target_from(target);
-        const Solution solution = backend::solve(request, {wanted, nothing, blank}, services_of(context, sources));
+        const spec::Target wanted = request.options.target_from(target);
+        const Solution solution =
+            backend::solve(request.goal, request.options, {wanted, nothing, blank}, services_of(context, sources));
         for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
             if (package.artifact && !package.artifact->is_wheel() && !solution.repacked.contains(package.name())) {
                 built.push_back(package.name().to_string());
             }
         }
+        conceded = static_cast<std::size_t>(std::ranges::count_if(
+            solution.resolution.concessions, [](const resolver::Concession& it) { return it.edge.is_users(); }));
         if (!solution.passed_backends.empty()) {
             shortfall = {{solution.passed_backends.size(), 0},
                          fmt::format("{} has no fitting torch", solution.passed_backends.front().name)};
         }
     }
-    shortfall.size.second = built.size();
+    shortfall.size.second = built.size() + conceded;
     if (shortfall.text.empty() && !built.empty()) {
         shortfall.text = fmt::format("there is no wheel of {}", base::join(built, ", "));
     }

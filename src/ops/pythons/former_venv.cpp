@@ -118,7 +118,8 @@ std::vector<spec::UserRequirement> lines_asked(const env::Distribution& it, cons
 void override_unmet(const FormerVenv& former, const spec::Target& target, Request& request) {
     for (const env::UnmetRequirement& unmet : env::unmet_requirements(former.installed, target)) {
         const spec::PackageName& name = unmet.requirement.name;
-        if (unmet.found == nullptr || std::ranges::count(request.overrides, name, &spec::UserRequirement::name) > 0) {
+        if (unmet.found == nullptr ||
+            std::ranges::count(request.goal.overrides, name, &spec::UserRequirement::name) > 0) {
             continue;
         }
         spec::UserRequirement line{.name = name, .source = source_for(*unmet.found, target)};
@@ -131,12 +132,12 @@ void override_unmet(const FormerVenv& former, const spec::Target& target, Reques
                 }
             }
         };
-        std::ranges::for_each(request.wanted.requirements, obey);
+        std::ranges::for_each(request.goal.requirements, obey);
         for (const env::Distribution& it : former.installed.distributions) {
             std::ranges::for_each(it.metadata.requirements, obey);
         }
         line.specifier = line.source ? spec::SpecifierSet() : spec::SpecifierSet(std::move(clauses));
-        request.overrides.push_back(std::move(line));
+        request.goal.overrides.push_back(std::move(line));
     }
 }
 
@@ -154,7 +155,7 @@ void leave_out_absent(const FormerVenv& former, const gpu::Catalogue& catalogue,
             // The parts of a torch follow its build.
             if (former.installed.find(need.name) == nullptr && !catalogue.is_exclusive(it.name()) &&
                 need.marker.applies(old.markers(), extras)) {
-                request.scoped_overrides.exclusions[{it.name(), std::nullopt}].insert(need.name);
+                request.goal.scoped_overrides.exclusions[{it.name(), std::nullopt}].insert(need.name);
             }
         }
     }
@@ -232,7 +233,7 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
                                 base::has(all_seeds, name.to_string()) &&
                                 series_of(it) != target.markers().python_version;
         if (!source && !it.satisfied_by) {
-            doubt_source(it, catalogue, request);
+            doubt_source(it, catalogue, request.goal);
         }
         if (is_renewed) {
             lines.push_back(newest_with_modules_of(it, catalogue));
@@ -247,18 +248,19 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
         if (!lines.empty() || follows_another) {
             reach.add(it);
         }
-        std::ranges::move(lines, std::back_inserter(request.wanted.requirements));
+        std::ranges::move(lines, std::back_inserter(request.goal.requirements));
         if (!is_renewed) {
-            request.preferences.emplace(name, it.version());
+            request.goal.preferences.emplace(name, it.version());
         }
         if (state.holds.contains(name)) {
-            request.wanted.constraints.push_back({.name = name, .specifier = spec::SpecifierSet::pin(it.version())});
+            request.goal.constraints.emplace_back(
+                spec::UserRequirement{.name = name, .specifier = spec::SpecifierSet::pin(it.version())});
         }
     }
     // These only need each other.
     for (const env::Distribution& it : installed.distributions) {
         if (reach.add(it)) {
-            request.wanted.requirements.push_back({.name = it.name()});
+            request.goal.requirements.emplace_back(spec::UserRequirement{.name = it.name()});
         }
     }
     override_unmet(*this, target, request);
@@ -269,10 +271,10 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
     // They are read from files that are about to move.
     const auto pins = std::make_shared<std::map<spec::PackageName, std::optional<resolver::IndexPin>>>();
     for (const env::Distribution& it : installed.distributions) {
-        pins->emplace(it.name(), request.index_pin(it.name(), std::nullopt));
+        pins->emplace(it.name(), request.goal.index_pin(it.name(), std::nullopt));
     }
-    request.index_pin = [pins, others = std::move(request.index_pin)](const spec::PackageName& name,
-                                                                      const std::optional<index::Location>& home) {
+    request.goal.index_pin = [pins, others = std::move(request.goal.index_pin)](
+                                 const spec::PackageName& name, const std::optional<index::Location>& home) {
         return pins->contains(name) ? pins->at(name) : others(name, home);
     };
     return request;

@@ -122,7 +122,7 @@ public:
             // The new Python's own copy of a package is no substitute for the venv's.
             for (const env::Distribution& it : old.installed.distributions) {
                 if (!it.inherited) {
-                    request.reinstall.names.insert(it.name());
+                    request.goal.reinstall.names.insert(it.name());
                 }
             }
         }
@@ -179,11 +179,11 @@ private:
         const env::State& old = former_->state;
         LockedEnvironment place(
             context_, environment, options_,
-            {.backend = old.backend, .holds = variants_, .bounds = old.bounds, .mask_is_off = old.mask_is_off});
+            {.backend = old.backend, .holds = variants_, .bounds = old.bounds, .mask_is_off = old.mask_is_off, .project = old.project});
         if (!options_.dry_run) {
             place.state.save(environment);
         }
-        Changes changes = install(place, request, std::nullopt);
+        Changes changes = reach(place, request);
         changes.remove = releases_in(former_->installed);
         return changes;
     }

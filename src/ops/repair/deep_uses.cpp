@@ -104,9 +104,9 @@ private:
     env::Verifier before(const env::Use& use) {
         bench_.clear();
         ChangeOptions options = place_.options;
-        options.uses = {use};
         options.forbids_bytecode = true;
-        return verifier_for(place_.context, place_.environment, place_.state, options, base::system_temp_directory());
+        return verifier_for(place_.context, place_.environment, place_.state, options, {use},
+                            base::system_temp_directory());
     }
 
     const LockedEnvironment& place_;

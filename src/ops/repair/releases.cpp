@@ -51,12 +51,11 @@ std::vector<DatedRelease> releases_in(const FilesByVersion& listed, const resolv
 } // namespace
 
 ReleaseLists::ReleaseLists(const Installation& installation)
-    : installation_(installation), users_(backend::TorchRequest::read(installation.place.context.catalogue(),
-                                                                      installation.request, installation.target)
-                                              .users),
+    : installation_(installation),
+      users_(backend::users_indexes(installation.place.context.catalogue(), installation.request.options)),
       index_pin_(with_index_pins(installation.place.context, installation.request, installation.place.installed,
                                  installation.place.state)
-                     .index_pin) {}
+                     .goal.index_pin) {}
 
 std::vector<index::Location> ReleaseLists::places_of(const spec::PackageName& name, const Solution& solution) const {
     std::vector<index::Location> places = backend::all_locations(users_);
@@ -100,7 +99,7 @@ const std::vector<DatedRelease>& ReleaseLists::of(const spec::PackageName& name,
             }
         }
     }
-    return known_[name] = releases_in(listed, installation_.request.file_rules(name), installation_.target);
+    return known_[name] = releases_in(listed, installation_.request.options.file_rules(name), installation_.target);
 }
 
 std::optional<std::int64_t> ReleaseLists::date_of(const spec::PackageName& name, const spec::Version& version,

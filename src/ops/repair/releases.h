@@ -30,7 +30,7 @@ private:
 
     const Installation& installation_;
     resolver::Indexes users_;
-    decltype(Request::index_pin) index_pin_;
+    decltype(Goal::index_pin) index_pin_;
     std::map<spec::PackageName, std::vector<DatedRelease>> known_;
 };
 

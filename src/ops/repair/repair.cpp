@@ -1,6 +1,7 @@
 #include "ops/repair/repair.h"
 
 #include "base/text/format.h"
+#include "env/verify/modules.h"
 #include "ops/repair/account.h"
 #include "ops/repair/deep_uses.h"
 #include "ops/repair/hints.h"
@@ -54,16 +55,13 @@ private:
     /// Whether the user is waiting for this very import.
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
         const resolver::ResolvedPackage* package = bench_.first().solution.resolution.find(name);
-        const auto is_users = [](const resolver::Edge& it) { return !it.from && !it.origin.file.empty(); };
-        const bool arrives = package != nullptr && package->artifact;
-        if (const std::optional<Cure>& cure = installation_.cure) {
-            return cure->imports.contains(name) || cure->casualties.contains(name) ||
-                   (arrives && std::ranges::any_of(package->edges, is_users));
-        }
-        return arrives && package->requested;
+        const Goal& goal = installation_.request.goal;
+        return goal.broken.contains(name) || goal.broken_by_others.contains(name) ||
+               (package != nullptr && package->artifact && package->requested);
     }
 
-    /// Those that forbid the change come first, as nothing else matters unless they are cured.
+    /// Those that forbid the change come first, as nothing else matters unless they are cured. Of the rest, one comes
+    /// before those that fail in its code.
     [[nodiscard]] const Finding* next_failure(const env::Verdict& verdict, const env::Names& tried) const {
         const Finding* next = nullptr;
         for (const Finding& it : verdict.findings) {
@@ -72,10 +70,12 @@ private:
                 return nullptr;
             }
             const bool is_new = it.before != env::Circumstances::Before::WasBroken &&
-                                (it.ruling != Ruling::OfferDoctor || installation_.cure);
+                                (it.ruling != Ruling::OfferDoctor || installation_.request.goal.mends) &&
+                                (it.use || !bench_.first().solution.resolution.orphans.contains(it.distribution));
             if (installation_.may_repair() && (is_of_versions(it) || it.ruling == Ruling::RollBack) &&
                 (is_new || is_wanted(it.distribution)) && !tried.contains(it.distribution) &&
-                (next == nullptr || (it.ruling == Ruling::RollBack && next->ruling != Ruling::RollBack))) {
+                (next == nullptr || (it.ruling == Ruling::RollBack && next->ruling != Ruling::RollBack) ||
+                 (it.ruling == next->ruling && it.distribution == next->blame.origin && is_wanted(it.distribution)))) {
                 next = &it;
             }
         }
@@ -99,7 +99,17 @@ private:
                 position = search_.by_version(from, failure, suspect);
             }
         }
-        return position || !is_thorough ? position : search_.by_date(from, failure);
+        position = position || !is_thorough ? position : search_.by_date(from, failure);
+        const spec::PackageName& own = failure.distribution;
+        if (position || !installation_.request.goal.broken.contains(own) || !fails_by_itself(failure)) {
+            return position;
+        }
+        // Programs that use it count on all its modules.
+        for (const std::string& module :
+             env::importable_modules(*installation_.place.installed.find(own), env::LooseModules::All)) {
+            bench_.insist_on({.user = own.to_string(), .module = module, .distribution = own});
+        }
+        return search_.by_version(from, failure, {own, own, "", true});
     }
 
     Verified verified(const Position& position) {
@@ -188,8 +198,9 @@ private:
         if (left.distribution != first.distribution || (left.use && !position.failure)) {
             return give_up_for(left, first, position);
         }
-        const bool only_lacks_more = left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
-                                     (first.ruling == Ruling::RollBack || left.blame.suspects.empty());
+        const bool only_lacks_more =
+            left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
+            (first.ruling == Ruling::RollBack || left.blame.suspects.empty() || !is_of_versions(left));
         const bool only_script_fails = left.in_script && !first.in_script;
         if (!only_lacks_more && !only_script_fails) {
             return std::nullopt;

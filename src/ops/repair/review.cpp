@@ -44,9 +44,7 @@ private:
     std::optional<Solution> solve_without(const std::vector<LearnedBound>& bounds) {
         auto amended = std::exchange(installation_.amended_state, state_without(bounds));
         std::optional<Solution> solution;
-        unless_out_of_reach([&] {
-            solution = solve(quiet_, installation_.request, installation_.environment(), installation_.sources);
-        });
+        unless_out_of_reach([&] { solution = installation_.solve(quiet_); });
         installation_.amended_state = std::move(amended);
         return solution;
     }
@@ -130,7 +128,7 @@ private:
 
 void review_bounds(Installation& installation) {
     if (!std::ranges::all_of(installation.place.state.bounds, &LearnedBound::adds) &&
-        installation.request.follows_dependencies()) {
+        installation.request.goal.follows_dependencies()) {
         BoundReview(installation).run();
     }
 }

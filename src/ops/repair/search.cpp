@@ -46,8 +46,9 @@ std::string reason_from(const Finding& failure, const PackageName& culprit, cons
     if (suspect == failure.blame.suspects.end() || suspect->missing.empty()) {
         const std::string& error = failure.diagnosis.error;
         const std::size_t cut = error.size() > longest_error ? error.rfind(' ', longest_error) : std::string::npos;
-        return fmt::format("does not work with {} {} ({}{})", culprit, version, error.substr(0, cut),
-                           cut == std::string::npos ? "" : " ...");
+        const bool is_own = culprit == failure.distribution && !failure.use;
+        return fmt::format("does not {} ({}{})", is_own ? "import" : fmt::format("work with {} {}", culprit, version),
+                           error.substr(0, cut), cut == std::string::npos ? "" : " ...");
     }
     if (failure.use && culprit == failure.distribution) {
         return fmt::format("lacks {}, which {} needs", suspect->missing, failure.use->user);
@@ -70,16 +71,17 @@ std::optional<std::size_t> newest_within(const std::vector<DatedRelease>& releas
     return std::nullopt;
 }
 
-bool is_users(const resolver::Edge& edge) {
-    return !edge.from && edge.dependency.reason.empty();
-}
-
 } // namespace
 
 bool is_of_versions(const Finding& failure) {
     const env::Diagnosis& diagnosis = failure.diagnosis;
     return failure.kind == env::Check::Kind::Import && diagnosis.kind != env::Diagnosis::Kind::NoGpu &&
            (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty());
+}
+
+bool fails_by_itself(const Finding& failure) {
+    return is_of_versions(failure) && failure.blame.suspects.empty() && !failure.in_script &&
+           failure.diagnosis.kind == env::Diagnosis::Kind::Other;
 }
 
 bool is_of_torch_set(const gpu::Catalogue& catalogue, const Finding& failure) {
@@ -117,7 +119,7 @@ std::vector<DatedRelease> CureSearch::candidates(const Position& from, const Pac
     spec::VersionSet allowed = spec::VersionSet::all();
     if (const resolver::ResolvedPackage* package = from.solution.resolution.find(name)) {
         for (const resolver::Edge& edge : package->edges) {
-            if (is_users(edge) ||
+            if (edge.is_users() ||
                 (edge.from && (users.contains(*edge.from) || bench_.scope.spared.contains(*edge.from)))) {
                 allowed = allowed.intersection(edge.dependency.requirement.specifier.to_set());
             }
@@ -142,8 +144,9 @@ std::vector<DatedRelease> CureSearch::candidates(const Position& from, const Pac
 
 bool CureSearch::is_past(const Finding& earlier, const Position& position, const PackageName& culprit) const {
     const std::optional<Finding>& now = position.failure;
+    // A release of the package itself that has lost a module is no cure for it.
     if (!now || (now->in_script && !earlier.in_script)) {
-        return true;
+        return !now || !now->use || culprit != earlier.distribution;
     }
     if (now->diagnosis.error == earlier.diagnosis.error) {
         return false;
@@ -151,7 +154,7 @@ bool CureSearch::is_past(const Finding& earlier, const Position& position, const
     if (catalogue_.provider_of(now->diagnosis.absent) != nullptr) {
         return true;
     }
-    if (now->blame.suspects.empty()) {
+    if (now->blame.suspects.empty() || !is_of_versions(*now)) {
         return now->diagnosis.kind == env::Diagnosis::Kind::Lacking;
     }
     const env::Suspect& next = now->blame.suspects.front();
@@ -162,7 +165,7 @@ bool CureSearch::is_past(const Finding& earlier, const Position& position, const
 void CureSearch::note_pin(const Position& from, const PackageName& name) {
     const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
     for (const resolver::Edge& edge : package != nullptr ? package->edges : std::vector<resolver::Edge>()) {
-        if (is_users(edge) && !edge.dependency.requirement.specifier.empty() && bench_.record.obstacles.empty()) {
+        if (edge.is_users() && !edge.dependency.requirement.specifier.empty() && bench_.record.obstacles.empty()) {
             bench_.record.obstacles.push_back(fmt::format("another version of {} might cure that, but {}", name, edge));
             bench_.record.remedy = fmt::format("leave the version of {} open, and rwheel will look for one", name);
         }
@@ -267,7 +270,8 @@ std::optional<Position> CureSearch::by_version(const Position& from, const Findi
     const spec::CoreMetadata& served = *bench_.metadata(from, beneficiary(failure, needy.name));
     learn(*best, failure,
           {served.name, served.version, limit_on(culprit, specifier), false,
-           reason_from(finding, culprit, versions[is_first ? found + 1 : failing], is_first)});
+           reason_from(fails_by_itself(failure) ? failure : finding, culprit, versions[is_first ? found + 1 : failing],
+                       is_first)});
     return best;
 }
 

@@ -22,7 +22,7 @@ std::string describe_changes(const std::vector<spec::Requirement>& changes) {
 std::string rival_in(const resolver::NoSolution& proof, const spec::Requirement& change) {
     for (const resolver::Edge& edge : proof.edges()) {
         const resolver::Dependency& it = edge.dependency;
-        if (it.reason != Trial::demand_reason && it.requirement.name == change.name &&
+        if (edge.asker != Asker::Repair && it.requirement.name == change.name &&
             it.requirement.specifier.to_set().is_disjoint_from(change.specifier.to_set())) {
             return edge.to_string();
         }
@@ -36,7 +36,7 @@ Request doubting_what_stays(const Installation& installation, const Solution& fi
     for (const env::Distribution& it : installation.place.installed.distributions) {
         const resolver::ResolvedPackage* package = first.resolution.find(it.name());
         if (package == nullptr || !package->artifact) {
-            doubt_source(it, installation.place.context.catalogue(), request, true);
+            doubt_source(it, installation.place.context.catalogue(), request.goal, true);
         }
     }
     return request;
@@ -46,7 +46,7 @@ Request doubting_what_stays(const Installation& installation, const Solution& fi
 
 Workbench::Workbench(Installation& installation, std::unique_ptr<Trial> first)
     : installation_(installation), request_(doubting_what_stays(installation, first->solution())),
-      uses_(installation.place.options.uses), quiet_(installation.place.context.reporting_to(silent_)),
+      uses_(installation.request.goal.uses), quiet_(installation.place.context.reporting_to(silent_)),
       first_{first->solution()}, trial_(std::move(first)) {}
 
 bool Workbench::is_spent() const {
@@ -65,7 +65,7 @@ Solution Workbench::solve_with(const Position& from, const std::vector<spec::Req
         // A constraint binds only what the request leads to, and a culprit may be undeclared.
         const bool is_reached = first_.solution.resolution.find(it.name) != nullptr;
         (may_add && !is_reached ? environment.requirements : environment.constraints)
-            .push_back({{.name = it.name, .specifier = it.specifier}, std::string(Trial::demand_reason)});
+            .push_back({{.name = it.name, .specifier = it.specifier}, Asker::Repair, "a repair has chosen it"});
     };
     for (const spec::Requirement& change : changes) {
         demand(change, true);
@@ -86,9 +86,8 @@ Solution Workbench::solve_with(const Position& from, const std::vector<spec::Req
     }
     Request request = without_new_builds(from, changes);
     // A cure pins a damaged package only to get its files back, and the preferences above do as much.
-    for (spec::UserRequirement& line : request.wanted.requirements) {
-        if (installation_.cure && line.origin.file.empty() && line.hashes.empty() &&
-            !quiet_.catalogue().is_exclusive(*line.name)) {
+    for (Demand& line : request.goal.requirements) {
+        if (line.asker == Asker::Doctor && line.hashes.empty() && !quiet_.catalogue().is_exclusive(*line.name)) {
             line.specifier = {};
         }
     }
@@ -117,13 +116,13 @@ const resolver::ResolvedPackage* Workbench::relic_in(const Solution& solution, c
 /// Making room for an older culprit is no reason to build a package that has a wheel now.
 Request Workbench::without_new_builds(const Position& from, const std::vector<spec::Requirement>& changes) const {
     Request request = request_;
-    request.wanted.prefer_binary = true;
+    request.options.prefer_binary = true;
     const auto forbid = [&](const spec::PackageName& name) {
         const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
         const bool is_built = package != nullptr && package->artifact && !package->artifact->is_wheel();
-        if (!is_built && request.wanted.formats.allows_wheel(name) &&
+        if (!is_built && request.options.formats.allows_wheel(name) &&
             std::ranges::count(changes, name, &spec::Requirement::name) == 0) {
-            request.wanted.formats.only_binary(name.to_string());
+            request.options.formats.only_binary(name.to_string());
         }
     };
     std::ranges::for_each(from.solution.resolution.packages, forbid, &resolver::ResolvedPackage::name);

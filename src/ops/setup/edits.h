@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ops/setup/compromise.h"
+#include "ops/doctor/doctor.h"
 
 namespace rwheel::ops {
 
 /// Those of the examination's `suspect_edits` that are not why their package fails to import. It tries the compromise
 /// with the edits and then with the original files, and takes both out again.
-env::Names blameless_edits(LockedEnvironment& place, const Compromise& compromise, const Examination& examination);
+env::Names blameless_edits(LockedEnvironment& place, const Request& request, const Examination& examination);
 
 } // namespace rwheel::ops

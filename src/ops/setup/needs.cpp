@@ -6,6 +6,7 @@
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "env/transaction/git.h"
+#include "env/verify/modules.h"
 #include "gpu/vendor_index.h"
 #include "ops/inputs/inputs.h"
 
@@ -16,16 +17,17 @@ namespace {
 
 /// The card decides where torch comes from, so a vendor's index counts for no more than PyPI does.
 OwnSources sources_in(const Context& context, const spec::RequirementsFile& said, const Request& settings) {
-    OwnSources sources{.indexes = Request{.wanted = said}.indexes(),
-                       .require_hashes = said.require_hashes,
-                       .constraints = said.constraints};
-    const std::vector<index::Location> usual = settings.indexes().locations;
+    Options options;
+    options.append(said);
+    OwnSources sources{
+        .indexes = options.indexes(), .require_hashes = said.require_hashes, .constraints = said.constraints};
+    const std::vector<index::Location> usual = settings.options.indexes().locations;
     const auto is_usual = [&](const index::Location& it) {
         return it == index::Location::pypi() || base::has(usual, it) ||
                gpu::recognise_index(context.catalogue(), it.url());
     };
     sources.are_only = std::erase_if(sources.indexes.locations, is_usual) == 0;
-    if (settings.wanted.no_index) {
+    if (settings.options.no_index) {
         std::erase_if(sources.indexes.locations, std::not_fn(&index::Location::is_flat));
     }
     return sources;
@@ -37,11 +39,11 @@ void add_build_places(const OwnSources& sources, const std::vector<spec::UserReq
         (it.is_flat() ? places.links : places.indexes).push_back(it.url());
     }
     for (const index::Location& it : sources.indexes.locations) {
-        request.wanted.build_places.emplace(it.url(), places);
+        request.options.build_places.emplace(it.url(), places);
     }
     for (const spec::UserRequirement& line : lines) {
         if (line.source) {
-            request.wanted.build_places.emplace(line.source->url, places);
+            request.options.build_places.emplace(line.source->url, places);
         }
     }
 }
@@ -108,7 +110,7 @@ bool agree(const std::vector<spec::FileHash>& allowed, const std::vector<spec::F
 }
 
 /// What has come from a URL is not fetched again to see whether it has changed.
-void keep_installed_sources(const env::Installed& installed, std::vector<spec::UserRequirement>& lines) {
+void keep_installed_sources(const env::Installed& installed, Demands& lines) {
     for (spec::UserRequirement& line : lines) {
         const env::Distribution* it = line.source ? installed_from(*line.source, installed) : nullptr;
         if (it != nullptr && agree(line.hashes, it->direct_url->hashes) &&
@@ -123,9 +125,10 @@ void keep_installed_sources(const env::Installed& installed, std::vector<spec::U
 Needs Needs::read(const Context& context, const Application& application, const env::Environment& environment,
                   Request settings) {
     Needs needs{std::move(settings)};
-    std::vector<spec::UserRequirement>& own = needs.request.wanted.requirements;
+    Demands& own = needs.request.goal.requirements;
     for (const std::string& package : application.packages) {
-        own.push_back(spec::UserRequirement::parse(package).value());
+        own.emplace_back(spec::UserRequirement::parse(package).value(), Asker::Catalogue,
+                         application.name + " needs it");
     }
     Inputs inputs{.folder = application.folder};
     std::ranges::transform(application.requirements, std::back_inserter(inputs.files), base::to_text);
@@ -153,7 +156,9 @@ void Needs::add_imports(const Context& context, const Application& application, 
     std::ranges::transform(application.plugins, std::back_inserter(programs), &Plugin::program);
     const std::vector<env::ProgramImports> imports = env::read_imports(programs, application.folder, environment);
     for (std::size_t i = 0; i < programs.size(); ++i) {
-        uses.insert(uses.end(), imports[i].uses.begin(), imports[i].uses.end());
+        for (const env::Use& use : imports[i].uses) {
+            uses.emplace_back(use).is_plugins = use.user != application.name;
+        }
         const std::string& name = programs[i].name;
         for (const env::UnreadFile& it : imports[i].unread) {
             findings.push_back(
@@ -170,6 +175,19 @@ void Needs::add_imports(const Context& context, const Application& application, 
             auto& line = optional.emplace_back(spec::UserRequirement::from(provider->requirement).value());
             line.origin = {base::to_text(programs[i].entry)};
             owners.emplace(line.origin.file, use.user);
+        }
+    }
+    std::map<std::string, spec::PackageName, std::less<>> holders;
+    for (const env::Distribution& it :
+         env::Installed::scan(environment, env::Installed::Requirements::Skipped).distributions) {
+        for (const std::string& module :
+             uses.empty() ? std::vector<std::string>() : env::importable_modules(it, env::LooseModules::All)) {
+            holders.emplace(module, it.name());
+        }
+    }
+    for (env::Use& use : uses) {
+        if (const auto holder = holders.find(use.module.substr(0, use.module.find('.'))); holder != holders.end()) {
+            use.distribution = holder->second;
         }
     }
 }
@@ -190,7 +208,7 @@ DoctorFinding Needs::left_out(const spec::UserRequirement& line, const base::Err
 
 env::Names Needs::packages(const env::Installed& installed) const {
     env::Names names = env::used_distributions(installed, uses);
-    for (const auto* lines : {&request.wanted.requirements, &optional}) {
+    for (const auto* lines : {&request.goal.requirements, &optional}) {
         for (const spec::UserRequirement& line : *lines) {
             if (line.name) {
                 names.insert(*line.name);

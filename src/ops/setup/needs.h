@@ -25,7 +25,7 @@ struct Needs {
     /// The settings, with the application's own requirements.
     Request request;
     /// Those of the plug-ins, and what the catalogue knows to supply a module that is imported but not listed.
-    std::vector<spec::UserRequirement> optional;
+    Demands optional;
     /// Of those plug-ins that have any.
     std::vector<OwnSources> own_sources;
     /// The application or plug-in that each file of requirements is of.

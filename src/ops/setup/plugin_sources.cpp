@@ -1,5 +1,6 @@
 #include "ops/setup/plugin_sources.h"
 
+#include "backend/relax.h"
 #include "backend/solve/policy.h"
 #include "base/lists.h"
 #include "base/text/format.h"
@@ -78,7 +79,7 @@ class OwnPackages final : public resolver::Policy {
 public:
     OwnPackages(const LockedEnvironment& place, OwnSources& sources, resolver::Resolution& others, Needs& needs)
         : place_(place), catalogue_(place.context.catalogue()), sources_(sources), others_(others), needs_(needs),
-          target_(needs.request.target_from(place.environment.interpreter.target)),
+          target_(needs.request.options.target_from(place.environment.interpreter.target)),
           builder_(place.context, place.environment.interpreter, needs.request) {
         std::ranges::copy_if(needs.optional, std::back_inserter(lines_), [&](const Line& it) {
             return it.origin.file == sources.file && it.marker.evaluate(target_.markers());
@@ -86,7 +87,7 @@ public:
         shared_ = names_of_others();
         tiers_ = {sources.indexes};
         if (!sources.are_only) {
-            tiers_.push_back(needs.request.indexes());
+            tiers_.push_back(needs.request.options.indexes());
         }
     }
 
@@ -94,28 +95,32 @@ public:
         for (const index::Location& it : sources_.indexes.locations) {
             place_.context.client().add_credentials(it);
         }
-        std::vector<Line> own;
+        Goal own = needs_.request.goal;
+        own.requirements.clear();
+        std::ranges::copy(own_constraints(), std::back_inserter(own.constraints));
         for (const Line& line : lines_) {
             if (line.name && is_shared(*line.name)) {
                 if (const auto error = line.source ? std::nullopt : clash_over(*line.name, true)) {
                     needs_.leave_out(line, *error);
                 }
             } else {
-                own.push_back(line);
+                own.requirements.push_back({line, Asker::User, "", {Rank::Plugin, may_loosen(line), true}});
             }
         }
-        if (try_to_add(own)) {
-            for (const Line& line : own) {
-                // Whether a line may lose its limits is decided, and told, with all the others.
-                Line bare = line;
-                bare.specifier = {};
-                if (const auto error = try_to_add({line}); error && (!may_loosen(line) || try_to_add({bare}))) {
-                    needs_.leave_out(line, *error);
-                }
+        solution_ = backend::relax(
+                        own, [](const spec::PackageName&) { return false; }, std::bind_front(&OwnPackages::solve, this))
+                        .resolution;
+        for (const resolver::Concession& it : solution_.concessions) {
+            if (it.proof.kind() == base::ErrorKind::Deferred) {
+                throw base::Error(it.proof);
+            }
+            // Whether a line may lose its limits is decided, and told, with all the others.
+            if (it.edge.is_users() && !it.is_loosened) {
+                needs_.leave_out(*backend::demand_of(it, own), it.proof);
             }
         }
         std::ranges::for_each(solution_.packages, [&](const resolver::ResolvedPackage& it) { tie(it); });
-        std::ranges::copy(own_constraints(), std::back_inserter(needs_.request.wanted.constraints));
+        std::ranges::copy(own_constraints(), std::back_inserter(needs_.request.goal.constraints));
         std::ranges::move(solution_.packages, std::back_inserter(others_.packages));
         std::ranges::sort(others_.packages, {}, &resolver::ResolvedPackage::name);
     }
@@ -210,7 +215,8 @@ private:
 
     /// Many indexes keep a few releases of what their own packages need.
     [[nodiscard]] bool is_copied(const spec::PackageName& name, const resolver::Lookup& own) const {
-        const resolver::Lookup usual = resolver::look_up(name, {needs_.request.indexes()}, place_.context.client());
+        const resolver::Lookup usual =
+            resolver::look_up(name, {needs_.request.options.indexes()}, place_.context.client());
         const auto is_copy = [&](const index::File* it) {
             return Supplied{it->index, it->filename, spec::find_sha256(it->hashes)}.is_in(usual);
         };
@@ -220,7 +226,7 @@ private:
 
     /// Why the package that others have under this name is not the one that the plug-in means.
     std::optional<base::Error> clash_over(const spec::PackageName& name, bool is_listed) {
-        const bool is_tied = needs_.request.own_indexes.contains(name);
+        const bool is_tied = needs_.request.goal.own_indexes.contains(name);
         const resolver::ResolvedPackage* coming = others_.find(name);
         const bool arrives = coming != nullptr && coming->artifact;
         const auto theirs = arrives ? Supplied::of(*coming->artifact) : Supplied::of(name, place_);
@@ -230,7 +236,7 @@ private:
         if (!theirs && !arrives && !is_tied && !sources_.indexes.locations.empty()) {
             sources_.of_unknown_origin.insert(name);
             // A source archive would have been run before its hash is compared.
-            needs_.request.wanted.formats.only_binary(name.to_string());
+            needs_.request.options.formats.only_binary(name.to_string());
         }
         const bool is_meant = is_listed || is_tied;
         if (!theirs || (!is_meant && is_placed_by_catalogue(catalogue_, name))) {
@@ -260,51 +266,37 @@ private:
         return std::nullopt;
     }
 
-    [[nodiscard]] resolver::Problem problem_with(const std::vector<Line>& lines) const {
-        const Request& request = needs_.request;
-        resolver::Problem problem{static_cast<const resolver::Options&>(request)};
-        for (const auto* each : {&accepted_, &lines}) {
-            for (const Line& line : *each) {
-                problem.requirements.push_back({line});
-            }
-        }
-        for (const Line& line : own_constraints()) {
-            problem.constraints.push_back({line});
-        }
-        for (const Line& line : request.wanted.constraints) {
-            problem.constraints.push_back({line});
-        }
+    Solution solve(const Goal& goal) try {
+        const Options& options = needs_.request.options;
+        resolver::Problem problem{static_cast<const resolver::Goal&>(goal),
+                                  static_cast<const resolver::Options&>(options)};
         for (const env::Distribution& it : place_.installed.distributions) {
             problem.installed.push_back({it.metadata, it.direct_url});
         }
-        problem.overrides = request.overrides;
         problem.protect_installed = false;
         problem.indexes = sources_.indexes;
-        problem.formats = request.wanted.formats;
-        problem.prereleases = request.wanted.prereleases;
+        problem.formats = options.formats;
+        problem.prereleases = options.prereleases;
         problem.require_hashes = sources_.require_hashes;
-        return problem;
-    }
-
-    std::optional<base::Error> try_to_add(const std::vector<Line>& lines) try {
-        resolver::Resolution solution =
-            resolver::resolve(problem_with(lines), target_, place_.context.client(), builder_, *this);
-        for (const resolver::ResolvedPackage& package : solution.packages) {
+        Solution solution{resolver::resolve(problem, target_, place_.context.client(), builder_, *this)};
+        for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
             for (const spec::Requirement& need : package.metadata.requirements) {
                 const bool is_taken = is_shared(need.name) && need.marker.applies(target_.markers(), package.extras);
                 if (auto error = is_taken ? clash_over(need.name, false) : std::nullopt) {
-                    return error;
+                    error->culprits = {package.name().to_string()};
+                    throw base::Error(*error);
                 }
             }
         }
-        solution_ = std::move(solution);
-        accepted_.insert(accepted_.end(), lines.begin(), lines.end());
-        return std::nullopt;
+        return solution;
     } catch (const base::Error& error) {
-        if (error.kind() == base::ErrorKind::Interrupted || error.kind() == base::ErrorKind::Disk) {
+        if (error.kind() != base::ErrorKind::Network) {
             throw;
         }
-        return error;
+        // Only this plug-in goes without its own index.
+        base::Error own = base::not_found(error.message(), error.hint());
+        own.culprits = error.culprits;
+        throw base::Error(own);
     }
 
     /// Nothing if it comes from a URL or from the usual indexes.
@@ -331,14 +323,15 @@ private:
             return;
         }
         Request& request = needs_.request;
-        request.own_indexes.insert_or_assign(name, *index);
+        request.goal.own_indexes.insert_or_assign(name, *index);
         // The version of an extension depends on torch's, which is not known here.
         if (!backend::is_steered(catalogue_, name)) {
-            request.wanted.constraints.push_back(
-                {.name = name, .specifier = spec::SpecifierSet::pin(package.version()), .origin = {sources_.file}});
+            request.goal.constraints.push_back(
+                {{.name = name, .specifier = spec::SpecifierSet::pin(package.version()), .origin = {sources_.file}},
+                 Asker::User});
         }
         if (is_impostor(name)) {
-            request.reinstall.names.insert(name);
+            request.goal.reinstall.names.insert(name);
             needs_.findings.push_back({"unmet-requirement", DoctorFinding::Severity::Fixable,
                                        fmt::format("{} needs {} from {}, and has one from {}", sources_.plugin, name,
                                                    *index, base::redacted(Supplied::of(name, place_)->index)),
@@ -356,9 +349,38 @@ private:
     std::vector<Line> lines_;
     env::Names shared_;
     std::vector<resolver::Indexes> tiers_;
-    std::vector<Line> accepted_;
     resolver::Resolution solution_;
 };
+
+void check_source(const Context& context, const Needs& needs, const resolver::ResolvedPackage& package) {
+    const auto tied = needs.request.goal.own_indexes.find(package.name());
+    if (tied != needs.request.goal.own_indexes.end() && package.index && *package.index != tied->second) {
+        throw base::not_found(fmt::format("beside this torch, {} must come from {} and not from {}", package.name(),
+                                          *package.index, tied->second));
+    }
+    for (const OwnSources& it : needs.own_sources) {
+        const auto file =
+            it.of_unknown_origin.contains(package.name()) ? Supplied::of(*package.artifact) : std::nullopt;
+        const auto own = file ? resolver::look_up(package.name(), {it.indexes}, context.client()) : resolver::Lookup();
+        if ((own.error || !own.releases.empty()) && !file->is_in(own)) {
+            throw base::not_found(fmt::format("others need {} too, so it would come from {}, and {} means its own",
+                                              package.name(), base::redacted(file->index), it.plugin));
+        }
+    }
+    const index::Wanted wanted{*package.artifact->file, package.artifact->allowed_hashes};
+    const auto is_hashed = [&](const spec::UserRequirement& it) {
+        return it.name == package.name() && !it.hashes.empty();
+    };
+    if (wanted.allowed_hashes.empty() || std::ranges::any_of(needs.request.goal.requirements, is_hashed)) {
+        return;
+    }
+    // A mismatch that showed only as the files are fetched would end the whole change.
+    if (index::can_check(wanted, wanted.file.hashes)) {
+        index::check_hashes(wanted, wanted.file.hashes);
+    } else {
+        static_cast<void>(context.client().download({wanted}));
+    }
+}
 
 } // namespace
 
@@ -369,45 +391,19 @@ void follow_own_sources(const LockedEnvironment& place, const resolver::Resoluti
     }
 }
 
-void check_sources(const Context& context, const Needs& needs, const resolver::Resolution& solution) {
-    for (const resolver::ResolvedPackage& package : solution.packages) {
-        if (!package.artifact || !package.artifact->file) {
-            continue;
-        }
-        const auto tied = needs.request.own_indexes.find(package.name());
-        if (tied != needs.request.own_indexes.end() && package.index && *package.index != tied->second) {
-            throw base::not_found(fmt::format("beside this torch, {} must come from {} and not from {}", package.name(),
-                                              *package.index, tied->second));
-        }
-        for (const OwnSources& it : needs.own_sources) {
-            const auto file =
-                it.of_unknown_origin.contains(package.name()) ? Supplied::of(*package.artifact) : std::nullopt;
-            const auto own =
-                file ? resolver::look_up(package.name(), {it.indexes}, context.client()) : resolver::Lookup();
-            if ((own.error || !own.releases.empty()) && !file->is_in(own)) {
-                throw base::not_found(fmt::format("others need {} too, so it would come from {}, and {} means its own",
-                                                  package.name(), base::redacted(file->index), it.plugin));
+decltype(Goal::check_sources) source_check(const Context& context, const Needs& needs) {
+    return [context, own = std::make_shared<const Needs>(needs)](const resolver::Resolution& solution) {
+        for (const resolver::ResolvedPackage& package : solution.packages) {
+            try {
+                if (package.artifact && package.artifact->file) {
+                    check_source(context, *own, package);
+                }
+            } catch (base::Error& error) {
+                error.culprits = {package.name().to_string()};
+                throw;
             }
         }
-        const index::Wanted wanted{*package.artifact->file, package.artifact->allowed_hashes};
-        const auto is_hashed = [&](const spec::UserRequirement& it) {
-            return it.name == package.name() && !it.hashes.empty();
-        };
-        if (wanted.allowed_hashes.empty() || std::ranges::any_of(needs.request.wanted.requirements, is_hashed)) {
-            continue;
-        }
-        // A mismatch that showed only as the files are fetched would end the whole change.
-        if (index::can_check(wanted, wanted.file.hashes)) {
-            index::check_hashes(wanted, wanted.file.hashes);
-        } else {
-            static_cast<void>(context.client().download({wanted}));
-        }
-    }
-}
-
-bool has_other_hash(const spec::UserRequirement& line, const LockedEnvironment& place) {
-    const auto file = line.name && spec::find_sha256(line.hashes) ? Supplied::of(*line.name, place) : std::nullopt;
-    return file && file->sha256 && !base::has(line.hashes, *file->sha256);
+    };
 }
 
 } // namespace rwheel::ops

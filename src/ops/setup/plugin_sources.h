@@ -14,10 +14,7 @@ namespace rwheel::ops {
 /// `others` is the solution for the application and the plug-ins that are not in `needs.own_sources`.
 void follow_own_sources(const LockedEnvironment& place, const resolver::Resolution& others, Needs& needs);
 
-/// Throws unless each file of the solution is from the index that it is tied to, and has the hash that a plug-in gives.
-void check_sources(const Context& context, const Needs& needs, const resolver::Resolution& solution);
-
-/// Whether the wheel that rwheel installed is known to be none that the line's hashes allow.
-bool has_other_hash(const spec::UserRequirement& line, const LockedEnvironment& place);
+/// See `Goal::check_sources`: each file is to be from the index that it is tied to, with the hash that a plug-in gives.
+decltype(Goal::check_sources) source_check(const Context& context, const Needs& needs);
 
 } // namespace rwheel::ops

@@ -1,13 +1,16 @@
 #include "ops/setup/setup.h"
 
+#include "backend/relax.h"
 #include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
-#include "ops/build/source.h"
+#include "env/venv/venv_config.h"
 #include "ops/environment_choice.h"
 #include "ops/project/sync.h"
+#include "ops/pythons/switch.h"
 #include "ops/setup/edits.h"
+#include "ops/setup/goal.h"
 
 #include <algorithm>
 #include <mutex>
@@ -40,28 +43,6 @@ private:
     std::mutex mutex_;
 };
 
-/// What the last setup tried in vain: `{"imports": [TEXT...], "edits": [TEXT...], "packages": {NAME: ERROR}}`. It can
-/// be done without.
-base::Path uncured_file(const env::Environment& environment) {
-    return environment.state_folder() / "uncured.json";
-}
-
-/// A failed build is not kept, as the next run may find the compiler that it lacked.
-void save_uncured(const env::Environment& environment, const Examination& examination, const Failures& failures,
-                  const std::vector<std::string>& not_from_edits) {
-    base::Json packages = base::Json::Object();
-    for (const auto& [name, error] : failures) {
-        if (error.kind() == base::ErrorKind::Verification) {
-            packages.set(name, error.message());
-        }
-    }
-    const base::Json saved =
-        base::Json::Object{{"imports", base::Json::array_of(examination.findings, std::mem_fn(&DoctorFinding::text))},
-                           {"edits", base::Json::array_of(not_from_edits)},
-                           {"packages", packages}};
-    base::try_on_disk([&] { base::write_file_atomically(uncured_file(environment), saved.dump()); });
-}
-
 /// A project is only synced, which does not mend everything.
 void leave_to_doctor(std::vector<DoctorFinding>& findings) {
     for (DoctorFinding& it : findings) {
@@ -72,14 +53,11 @@ void leave_to_doctor(std::vector<DoctorFinding>& findings) {
     }
 }
 
-SyncOptions last_sync_options(const env::Environment& environment) {
-    return {SyncRecord::load(environment).parts};
-}
-
 } // namespace
 
 bool SetupReport::has_work() const {
-    return is_new || !changes.empty() || !unbuilt.empty() || !searches.empty() || changes_mask || clears_debris;
+    return is_new || !moves_to.empty() || !changes.empty() || !unbuilt.empty() || !searches.empty() || changes_mask ||
+           clears_debris;
 }
 
 bool SetupReport::healthy() const {
@@ -94,8 +72,8 @@ Setup::Setup(Context context, Application application, const std::optional<env::
 SetupReport Setup::make_plan(const std::optional<env::Environment>& environment, bool has_consent) {
     std::vector<std::string> unbuilt;
     const Context building = std::exchange(context_, has_consent ? context_ : context_.deferring_builds(unbuilt));
-    if (application_.retargets && !settings_.retarget) {
-        settings_.retarget = true;
+    if (application_.retargets && !settings_.goal.retarget) {
+        settings_.goal.retarget = true;
     }
     const bool is_new = !environment;
     Remarks said(context_.reporter());
@@ -107,10 +85,20 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     const Context quiet = context_.reporting_to(said);
     const std::vector<std::string> about_python = said.notes;
     read_needs(quiet, place, !is_new);
-    not_from_edits_ = base::read_json_or_null(uncured_file(place))["edits"].texts();
+    if (auto move = is_new || application_.pythons.contains(place.interpreter.target.python())
+                        ? std::nullopt
+                        : plan_move(quiet, place)) {
+        context_ = building;
+        return std::move(*move);
+    }
+    failures_ = Failures::from_json(env::State::load(place).failures);
     examination_ = is_new ? examine_machine(quiet) : examine(place, true);
 
     SetupReport plan = plan_install(quiet, place);
+    if (!plan.moves_to.empty()) {
+        context_ = building;
+        return plan;
+    }
     plan.is_new = is_new;
     plan.unbuilt = unbuilt;
     context_ = building;
@@ -143,13 +131,16 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
 }
 
 SetupReport Setup::plan_install(const Context& context, const env::Environment& environment) try {
-    recall_failures(environment);
     return install(context, environment, true);
-} catch (const BuildDeferred&) {
-    return {.environment = environment,
-            .findings = {{"unmet-requirement", Fixable,
-                          fmt::format("{} lacks packages that only a build can name", application_.name)}}};
 } catch (const base::Error& failure) {
+    if (failure.kind() == base::ErrorKind::Deferred) {
+        return {.environment = environment,
+                .findings = {{"unmet-requirement", Fixable,
+                              fmt::format("{} lacks packages that only a build can name", application_.name)}}};
+    }
+    if (auto move = failure.other_python.empty() ? std::nullopt : plan_move(context, environment)) {
+        return std::move(*move);
+    }
     if (failure.kind() != base::ErrorKind::NotFound || context.deferred_builds() == nullptr ||
         context.deferred_builds()->empty()) {
         throw;
@@ -159,19 +150,60 @@ SetupReport Setup::plan_install(const Context& context, const env::Environment& 
                           "unless the builds supply it, there is no solution: " + failure.message()}}};
 }
 
-env::Environment Setup::make_environment(const Context& context, bool dry_run) const {
-    const auto shortfall = [&](const Context& quiet, const env::Interpreter& it) {
+PythonNeeds Setup::python_needs() const {
+    const auto shortfall = [this](const Context& quiet, const env::Interpreter& it) {
         const env::Environment empty = new_venv(quiet, application_.environment, it, true);
         return shortfall_of(quiet, Needs::read(quiet, application_, empty, settings_).request, it.target);
     };
-    const PythonNeeds needs =
-        application_.project
-            ? python_needs_of(*application_.project, {}, settings_, python_version_)
-            : PythonNeeds{python_version_, python_version_.empty() ? application_.pythons : spec::SpecifierSet(),
-                          shortfall, false,
-                          python_version_.empty() ? PythonPin::read(application_.folder, application_.folder)
-                                                  : PythonPin()};
-    return new_venv(context, application_.environment, choose_python(context, needs, dry_run), dry_run);
+    return application_.project
+               ? python_needs_of(*application_.project, {}, settings_, python_version_)
+               : PythonNeeds{python_version_, python_version_.empty() ? application_.pythons : spec::SpecifierSet(),
+                             shortfall, false,
+                             python_version_.empty() ? PythonPin::read(application_.folder, application_.folder)
+                                                     : PythonPin()};
+}
+
+env::Environment Setup::make_environment(const Context& context, bool dry_run) const {
+    return new_venv(context, application_.environment, choose_python(context, python_needs(), dry_run), dry_run);
+}
+
+std::optional<SetupReport> Setup::plan_move(const Context& context, const env::Environment& environment) const {
+    const spec::Target& own = environment.interpreter.target;
+    const env::Installed installed = env::Installed::scan(environment);
+    const auto is_met_now = [&](const Demand& it) { return is_met(it, installed, own); };
+    if (application_.project || !env::VenvConfig::read(environment.root()) ||
+        std::ranges::all_of(needs_.request.goal.requirements, is_met_now)) {
+        return std::nullopt;
+    }
+    PythonNeeds needs = python_needs();
+    needs.shortfall = [&](const Context& quiet, const env::Interpreter& it) {
+        return shortfall_of(quiet, needs_.request, it.target);
+    };
+    base::Reporter silent;
+    const Context quiet = context.reporting_to(silent);
+    const auto shortfall_on = [&](const env::Interpreter& it) -> Shortfall {
+        try {
+            return needs.shortfall(quiet, it);
+        } catch (const resolver::NoSolution& proof) {
+            return {{SIZE_MAX, 0}, proof.message()};
+        }
+    };
+    try {
+        const Shortfall here = shortfall_on(environment.interpreter);
+        const env::Interpreter other =
+            here.size == Shortfall().size ? environment.interpreter : choose_python(quiet, needs, true);
+        const std::string series = other.target.markers().python_version;
+        if (series != own.markers().python_version && shortfall_on(other).size < here.size) {
+            const std::string text = fmt::format("{} needs another Python than {}: {}", application_.name,
+                                                 own.markers().python_version, here.text);
+            return SetupReport{
+                .environment = environment, .moves_to = series, .findings = {{"wrong-python", Fixable, text}}};
+        }
+    } catch (const base::Error& error) {
+        base::throw_if_interrupted();
+        context.reporter().detail("no other Python will do: " + error.message());
+    }
+    return std::nullopt;
 }
 
 void Setup::read_needs(const Context& context, const env::Environment& environment, bool exists) {
@@ -179,18 +211,18 @@ void Setup::read_needs(const Context& context, const env::Environment& environme
     if (exists && options_.verify != VerifyMode::Off) {
         needs_.add_imports(context, application_, environment);
     }
-    options_.uses = needs_.uses;
 }
 
 Examination Setup::examine(const env::Environment& environment, bool may_search) const {
     ChangeOptions options = options_;
     options.repair = options.repair && may_search && !application_.project;
-    const base::Json uncured = base::read_json_or_null(uncured_file(environment));
+    Request settings = settings_;
+    settings.goal.uses = needs_.uses;
     return ops::examine(
-        context_, environment, settings_, options,
+        context_, environment, settings, options,
         {.kept_edits = application_.project ? Restraint::KeptEdits::All : Restraint::KeptEdits::UnlessAtFault,
-         .not_from_edits = not_from_edits_,
-         .searched_in_vain = uncured["imports"].texts()});
+         .not_from_edits = failures_.edits,
+         .searched_in_vain = failures_.imports});
 }
 
 std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
@@ -208,103 +240,57 @@ std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
     return findings;
 }
 
-Compromise Setup::negotiate(const env::Environment& environment) const {
-    Remarks unheard(context_.reporter());
-    const Context quiet = context_.reporting_to(unheard);
-    const ChangeOptions planning{.dry_run = true, .break_system_packages = options_.break_system_packages};
-    LockedEnvironment place(quiet, environment, planning);
-    quiet.reporter().activity("Resolving");
-    return Compromise::find(place, needs_, examination_, failures_);
-}
-
-void Setup::recall_failures(const env::Environment& environment) {
-    const base::Json saved = base::read_json_or_null(uncured_file(environment));
-    for (const auto& [name, message] : saved["packages"].members()) {
-        do_without(name, base::Error(base::ErrorKind::Verification, message.text()), environment);
-    }
-}
-
-bool Setup::do_without(const std::string& name, const base::Error& error, const env::Environment& environment) {
-    const auto lines = [&] { return base::join(negotiate(environment).request.wanted.requirements, "\n"); };
-    const std::string before = lines();
-    if (!failures_.emplace(name, error).second) {
-        return false;
-    }
-    try {
-        if (lines() != before) {
-            return true;
-        }
-    } catch (const base::Error& needed) {
-        base::throw_if_interrupted();
-        context_.reporter().detail(
-            fmt::format("{} cannot do without {}: {}", application_.name, name, needed.message()));
-    }
-    failures_.erase(name);
-    return false;
-}
-
-bool Setup::retreat(const base::Error& error, const env::Environment& environment) {
-    for (const std::string& name : error.culprits) {
-        if (do_without(name, error, environment)) {
-            context_.reporter().warning(fmt::format("going on without {}: {}", name, error.message()));
-            return true;
-        }
-    }
-    // The application's own needs come before a plug-in that they break.
-    return error.kind() == base::ErrorKind::Verification &&
-           std::erase_if(options_.uses, [&](const env::Use& it) { return it.user != application_.name; }) > 0;
-}
-
 bool Setup::spare_edits(const env::Environment& environment) {
     Remarks unheard(context_.reporter());
     const Context quiet = context_.reporting_to(unheard);
     LockedEnvironment place(quiet, environment, options_);
-    const env::Names spared = blameless_edits(place, *compromise_, examination_);
+    const env::Names spared = blameless_edits(place, SetupGoal::of(place, needs_, examination_).request, examination_);
     for (const spec::PackageName& name : spared) {
-        not_from_edits_.push_back(examination_.suspect_edits.at(name));
+        failures_.edits.push_back(examination_.suspect_edits.at(name));
         context_.reporter().note(fmt::format("your edits to {} stay, as they are not why it fails to import", name));
     }
     return !spared.empty();
+}
+
+SetupReport Setup::sync(const Context& context, const env::Environment& environment,
+                        const ChangeOptions& options) const {
+    Request request = settings_;
+    for (const Demand& it : examination_.cure.requirements) {
+        if (it.reinstalls) {
+            request.goal.reinstall.names.insert(*it.name);
+        }
+    }
+    request.goal.uses = needs_.uses;
+    const Workspace& project = *application_.project;
+    const ProjectParts last = LastSync::from_json(env::State::load(environment).project).parts;
+    SyncResult result = sync_project(context, environment, project, {with_installed_extras(last, project, environment)},
+                                     request, options);
+    SetupReport report{.environment = environment, .changes = std::move(result.changes)};
+    if (!result.departures.empty() && !report.changes.empty()) {
+        report.remarks = {fmt::format("the lock's torch cannot use this card, so {} will differ from the lock",
+                                      base::counted(result.departures.size(), "package"))};
+    }
+    return report;
 }
 
 SetupReport Setup::install(const Context& context, const env::Environment& environment, bool dry_run) {
     ChangeOptions options = options_;
     options.dry_run = dry_run;
     if (application_.project) {
-        Request request = settings_;
-        request.reinstall = examination_.cure.reinstall;
-        SyncResult result =
-            sync_project(context, environment, *application_.project, last_sync_options(environment), request, options);
-        SetupReport report{.environment = environment, .changes = std::move(result.changes)};
-        if (!result.departures.empty() && !report.changes.empty()) {
-            report.remarks = {fmt::format("the lock's torch cannot use this card, so {} will differ from the lock",
-                                          base::counted(result.departures.size(), "package"))};
-        }
-        return report;
+        return sync(context, environment, options);
     }
-    compromise_ = negotiate(environment);
-    try {
-        if (!dry_run && !examination_.suspect_edits.empty() && spare_edits(environment)) {
-            examination_ = examine(environment, true);
-            examination_.suspect_edits.clear();
-            compromise_ = negotiate(environment);
-        }
-        const Compromise& compromise = *compromise_;
-        LockedEnvironment place(context, environment, options);
-        SetupReport report{.environment = environment,
-                           .findings = compromise.findings,
-                           .changes = ops::install(place, compromise.request, compromise.cure),
-                           .changes_mask = compromise.cure.changes_mask,
-                           .clears_debris = !place.installed.debris.empty()};
-        std::ranges::transform(compromise.cure.imports, std::back_inserter(report.searches),
-                               &spec::PackageName::to_string);
-        return report;
-    } catch (const base::Error& error) {
-        if (error.kind() == base::ErrorKind::Interrupted || !retreat(error, environment)) {
-            throw;
-        }
-    }
-    return install(context, environment, dry_run);
+    LockedEnvironment place(context, environment, options);
+    const SetupGoal wanted = SetupGoal::of(place, needs_, examination_);
+    const Goal& goal = wanted.request.goal;
+    SetupReport report{.environment = environment,
+                       .changes = reach(place, wanted.request),
+                       .changes_mask = goal.changes_mask,
+                       .clears_debris = !place.installed.debris.empty()};
+    report.findings = wanted.findings(report.changes.concessions, place);
+    std::ranges::transform(backend::after_concessions(goal, report.changes.concessions).broken,
+                           std::back_inserter(report.searches), &spec::PackageName::to_string);
+    failures_.releases = Failures::releases_in(report.changes, goal);
+    return report;
 }
 
 void Setup::add_absent_modules(SetupReport& report) const {
@@ -321,14 +307,13 @@ void Setup::add_absent_modules(SetupReport& report) const {
 }
 
 void Setup::record_requests() {
-    if (!compromise_ || needs_.optional.empty()) {
+    if (application_.project || needs_.optional.empty()) {
         return;
     }
     Remarks unheard(context_.reporter());
     const Context quiet = context_.reporting_to(unheard);
     try {
-        LockedEnvironment place(quiet, plan_.environment, options_);
-        ops::install(place, compromise_->request, compromise_->cure);
+        install(quiet, plan_.environment, false);
     } catch (const base::Error& error) {
         // The application has all that it needs, so an environment that may not be written to is no fault.
         base::throw_if_interrupted();
@@ -337,10 +322,22 @@ void Setup::record_requests() {
 }
 
 SetupReport Setup::apply() {
+    if (!plan_.moves_to.empty()) {
+        const Switched moved = switch_python(context_, plan_.environment.root(), plan_.moves_to, settings_, options_);
+        context_.reporter().note(fmt::format("the venv now has Python {}; what it was is in {}",
+                                             moved.environment.interpreter.target.python(), base::to_text(moved.kept)));
+        application_.pythons = {};
+        Setup next(context_, application_, moved.environment, python_version_, settings_, options_, true);
+        return next.apply();
+    }
     const env::Environment environment = plan_.is_new ? make_environment(context_, false) : plan_.environment;
     Remarks unheard(context_.reporter());
     if (plan_.is_new) {
         read_needs(context_.reporting_to(unheard), environment, true);
+    }
+    if (!application_.project && !examination_.suspect_edits.empty() && spare_edits(environment)) {
+        examination_ = examine(environment, true);
+        examination_.suspect_edits.clear();
     }
     SetupReport done = install(context_, environment, false);
     done.is_new = plan_.is_new;
@@ -357,7 +354,17 @@ SetupReport Setup::apply() {
     std::ranges::copy(worth_telling(after, environment), std::inserter(done.findings, done.findings.begin()));
     add_absent_modules(done);
     if (options_.repair && options_.verify != VerifyMode::Off && !context_.has_met_outage()) {
-        save_uncured(environment, after, failures_, not_from_edits_);
+        failures_.imports.clear();
+        for (const DoctorFinding& it : after.findings) {
+            if (it.kind == "import") {
+                failures_.imports.push_back(it.text);
+            }
+        }
+        base::try_on_disk([&] {
+            LockedEnvironment place(context_, environment, options_);
+            place.state.failures = failures_.to_json();
+            place.state.save(environment);
+        });
     }
     return done;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "ops/setup/compromise.h"
+#include "ops/pythons/choice.h"
+#include "ops/setup/failures.h"
+#include "ops/setup/needs.h"
 
 namespace rwheel::ops {
 
@@ -9,6 +11,8 @@ struct SetupReport {
     /// Of a plan, it does not exist yet if `is_new`.
     env::Environment environment;
     bool is_new = false;
+    /// The series of Python that the venv is moved to; empty if it stays.
+    std::string moves_to;
     std::vector<DoctorFinding> findings;
     Changes changes;
     /// Choices and risks to know of before agreeing.
@@ -47,14 +51,13 @@ private:
     SetupReport plan_install(const Context& context, const env::Environment& environment);
     [[nodiscard]] env::Environment make_environment(const Context& context, bool dry_run) const;
     void read_needs(const Context& context, const env::Environment& environment, bool exists);
-    [[nodiscard]] Compromise negotiate(const env::Environment& environment) const;
-    /// False, with nothing changed, if the application itself needs that package, or if nothing does.
-    bool do_without(const std::string& name, const base::Error& error, const env::Environment& environment);
-    void recall_failures(const env::Environment& environment);
-    /// Whether there is something to do without, so that the rest can be tried again.
-    bool retreat(const base::Error& error, const env::Environment& environment);
+    [[nodiscard]] PythonNeeds python_needs() const;
+    /// Nothing unless the application can have on another Python what it cannot on the venv's.
+    [[nodiscard]] std::optional<SetupReport> plan_move(const Context& context,
+                                                       const env::Environment& environment) const;
     /// Changes nothing. True if it has found suspect edits that are not at fault.
     bool spare_edits(const env::Environment& environment);
+    SetupReport sync(const Context& context, const env::Environment& environment, const ChangeOptions& options) const;
     /// Also gives the findings about what is needed.
     SetupReport install(const Context& context, const env::Environment& environment, bool dry_run);
     [[nodiscard]] Examination examine(const env::Environment& environment, bool may_search) const;
@@ -69,11 +72,8 @@ private:
     ChangeOptions options_;
     Needs needs_;
     Examination examination_;
+    /// The last setup's, until this one has its own.
     Failures failures_;
-    /// See `Restraint`.
-    std::vector<std::string> not_from_edits_;
-    /// The last that `install` found.
-    std::optional<Compromise> compromise_;
     /// Last, as making it fills the others.
     SetupReport plan_;
 };

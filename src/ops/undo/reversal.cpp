@@ -31,6 +31,7 @@ void restore(env::State& now, const env::State& before, const env::Names& names)
     std::erase_if(now.bounds, is_concerned);
     std::ranges::copy_if(before.bounds, std::back_inserter(now.bounds), is_concerned);
     now.backend = names.contains(env::torch_name()) ? before.backend : now.backend;
+    now.project = names.contains(env::torch_name()) && !before.project.is_null() ? before.project : now.project;
     now.mask = names.contains(env::torch_name()) || names.empty() ? before.mask : now.mask;
 }
 
@@ -135,6 +136,7 @@ env::State Reversal::state_after(const LockedEnvironment& place) const {
             state.requested = std::move(before.requested);
             state.bounds = std::move(before.bounds);
             state.mask = std::move(before.mask);
+            state.project = before.project.is_null() ? state.project : before.project;
         }
     }
     if (!leaving.empty()) {

@@ -1,6 +1,6 @@
 #include "ops/why/claims.h"
 
-#include "backend/bounds.h"
+#include "backend/solution.h"
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "ops/install/choice_record.h"

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "base/text/text.h"
 #include "env/verify/modules.h"
 #include "env/verify/verification.h"
 #include "ops/why/chains.h"
@@ -143,7 +144,7 @@ private:
     void answer_how_it_fits(Explanation& result) const {
         const backend::EnvironmentState environment{target_, installed_, state_};
         const auto torch = backend::InstalledTorch::read(catalogue_, environment);
-        const gpu::Situation situation = backend::installed_situation({catalogue_, environment, torch, {}});
+        const gpu::Situation situation = backend::installed_situation({catalogue_, environment, torch, {}, {}});
         const auto record = backend::ExtensionRecord::of(*installed_.find(name_), state_, catalogue_, situation);
         if (record && !record->is_assumed && situation.torch) {
             constexpr std::array verbs{"fits", "is compatible with", "may load with", "does not fit"};
@@ -173,8 +174,9 @@ private:
         std::vector<const Claim*> limits;
         for (const Claim& claim : claims_[name_]) {
             const bool keeps_next_out = nearest && !is_own_fault && !claim.specifier.contains(*nearest);
-            if (claim.kind != Claim::Kind::Dormant && keeps_newer_out(claim.specifier) && !follows_it(claim.from) &&
-                (claim.is_bound || keeps_next_out || !has_record)) {
+            if ((claim.from == nullptr || !followed_.contains(claim.from->name())) &&
+                claim.kind != Claim::Kind::Dormant && keeps_newer_out(claim.specifier) && !follows_it(claim.from) &&
+                fits(claim.specifier, result.version) && (claim.is_bound || keeps_next_out || !has_record)) {
                 limits.push_back(&claim);
             }
         }
@@ -192,10 +194,30 @@ private:
             result.answer.push_back(fmt::format("{} {}.",
                                                 has_record ? "It is not newer because" : "Its tightest limit is that",
                                                 result.held_back_by.front()));
+            follow_to_root(limits.front()->from, result);
         } else if (next != nullptr) {
             result.answer.push_back(
                 fmt::format("When it was chosen, {} was passed over: {}.", next->versions.front(), next->reason));
         }
+    }
+
+    /// The package that holds it back may be held back in its turn.
+    void follow_to_root(const env::Distribution* other, Explanation& result) {
+        followed_.insert(name_);
+        if (other == nullptr || followed_.contains(other->name()) ||
+            state_.provenance_of(other->name(), other->version()) == nullptr) {
+            return;
+        }
+        const spec::PackageName own = std::exchange(name_, other->name());
+        Explanation next{.held = state_.holds.contains(name_)};
+        describe_installed(*other, next);
+        answer_why_not_newer(next);
+        for (std::size_t i = 0; i < next.answer.size(); ++i) {
+            const std::string& it = next.answer[i];
+            result.answer.push_back(
+                i == 0 ? fmt::format("As for {}: {}{}", name_, base::to_lower(it.substr(0, 1)), it.substr(1)) : it);
+        }
+        name_ = own;
     }
 
     std::vector<std::string> optional_importers() {
@@ -256,6 +278,8 @@ private:
     env::State state_;
     why::Claims claims_;
     why::Chains chains_;
+    /// Those whose limits have led here.
+    env::Names followed_;
 };
 
 } // namespace

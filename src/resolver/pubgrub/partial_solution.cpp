@@ -48,6 +48,14 @@ PartialSolution::Satisfier PartialSolution::satisfier_of(const std::vector<Term>
     return {satisfier, previous_level};
 }
 
+std::vector<const PartialSolution::Assignment*> PartialSolution::grounds_of(const Term& term) const {
+    std::vector<const Assignment*> grounds{&assignments_[first_implying(term, nullptr)]};
+    for (Term given = grounds.back()->term; !given.implies(term); given = given.both(grounds.back()->term)) {
+        grounds.push_back(&assignments_[first_implying(term, &given)]);
+    }
+    return grounds;
+}
+
 void PartialSolution::decide(PackageId package, const spec::Version& version) {
     decisions_.emplace_back(package, version);
     assign({package, true, spec::VersionSet::exactly(version)}, std::nullopt);

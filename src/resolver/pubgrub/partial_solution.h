@@ -34,6 +34,8 @@ public:
     [[nodiscard]] Selection selection() const { return {decisions_.begin(), decisions_.end()}; }
     /// `terms` must all hold, and there must be some.
     [[nodiscard]] Satisfier satisfier_of(const std::vector<Term>& terms) const;
+    /// Few assignments from which `term` follows. It must hold.
+    [[nodiscard]] std::vector<const Assignment*> grounds_of(const Term& term) const;
 
     void decide(PackageId package, const spec::Version& version);
     void derive(Term term, IncompatibilityId cause);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <set>
 
 namespace rwheel::resolver::pubgrub {
 namespace {
@@ -37,6 +38,27 @@ std::vector<Term> resolvent(const std::vector<Term>& left, const std::vector<Ter
     return normalized(std::move(terms));
 }
 
+/// The facts that the `open` nodes are derived from, in ascending order.
+std::vector<PremiseId> premises_under(std::vector<IncompatibilityId> open, const std::vector<Incompatibility>& nodes) {
+    std::vector<bool> seen(nodes.size());
+    std::vector<PremiseId> found;
+    while (!open.empty()) {
+        const IncompatibilityId id = open.back();
+        open.pop_back();
+        if (seen[id]) {
+            continue;
+        }
+        seen[id] = true;
+        if (const auto* derived = std::get_if<Incompatibility::Derived>(&nodes[id].origin)) {
+            open.insert(open.end(), {derived->conflict, derived->cause});
+        } else {
+            found.push_back(std::get<PremiseId>(nodes[id].origin));
+        }
+    }
+    std::ranges::sort(found);
+    return found;
+}
+
 class Solver {
 public:
     explicit Solver(Provider& provider) : provider_(provider) {}
@@ -51,7 +73,9 @@ public:
             }
             const auto undecided = solution_.undecided();
             if (undecided.empty()) {
-                return solution_.selection();
+                Selection selection = solution_.selection();
+                provider_.solved(selection, std::bind_front(&Solver::proof_of, this));
+                return selection;
             }
             try_next_version(std::ranges::max(undecided, {}, [&](PackageId id) { return provider_.priority(id); }));
         }
@@ -61,6 +85,24 @@ public:
     }
 
 private:
+    [[nodiscard]] std::vector<PremiseId> proof_of(const Term& term) const {
+        std::set<IncompatibilityId> causes;
+        for (std::vector<const Term*> open{&term}; !open.empty();) {
+            const Term& next = *open.back();
+            open.pop_back();
+            for (const PartialSolution::Assignment* ground : solution_.grounds_of(next)) {
+                if (ground->cause && causes.insert(*ground->cause).second) {
+                    for (const Term& other : incompatibilities_[*ground->cause].terms) {
+                        if (other.package != next.package) {
+                            open.push_back(&other);
+                        }
+                    }
+                }
+            }
+        }
+        return premises_under({causes.begin(), causes.end()}, incompatibilities_);
+    }
+
     void try_next_version(PackageId package) {
         tried_ = package;
         auto choice = provider_.choose(package, solution_.known(package).versions);
@@ -218,23 +260,7 @@ private:
 } // namespace
 
 std::vector<PremiseId> Refutation::premises() const {
-    // Every node comes after those that it is derived from, so one pass backwards finds all ancestors of the last.
-    std::vector<bool> needed(nodes.size());
-    needed.back() = true;
-    std::vector<PremiseId> found;
-    for (std::size_t id = nodes.size(); id-- > 0;) {
-        if (!needed[id]) {
-            continue;
-        }
-        if (const auto* derived = std::get_if<Incompatibility::Derived>(&nodes[id].origin)) {
-            needed[derived->conflict] = true;
-            needed[derived->cause] = true;
-        } else {
-            found.push_back(std::get<PremiseId>(nodes[id].origin));
-        }
-    }
-    std::ranges::sort(found);
-    return found;
+    return premises_under({nodes.size() - 1}, nodes);
 }
 
 std::variant<Selection, Refutation> solve(Provider& provider, std::vector<Fact> requirements) {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 #include <vector>
+#include <functional>
 
 /// The PubGrub algorithm, as described in the documentation of Dart's `pub`. It knows nothing of Python.
 namespace rwheel::resolver::pubgrub {
@@ -67,6 +68,9 @@ public:
     virtual void conflict(PackageId /*tried*/, PackageId /*affected*/, const std::vector<Term>& /*terms*/) {}
     /// Decisions to take back, because priorities have changed. Must come to an end.
     virtual std::vector<PackageId> take_reconsidered() { return {}; }
+    /// For a term that holds in `selection`, `proof_of` gives the facts by which it follows from the decisions before it.
+    virtual void solved(const Selection& /*selection*/,
+                        const std::function<std::vector<PremiseId>(const Term&)>& /*proof_of*/) {}
 };
 
 std::variant<Selection, Refutation> solve(Provider& provider, std::vector<Fact> requirements);

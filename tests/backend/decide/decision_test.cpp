@@ -31,19 +31,19 @@ Request request_of(std::string_view words) {
         const std::string value(word.substr(word.find('=') + 1));
         const std::string index = "https://download.pytorch.org/whl/" + value;
         if (word.starts_with("gpu=") || word.starts_with("saved=")) {
-            request.gpu = value;
-            request.gpu_is_saved = word.starts_with("saved=");
+            request.goal.gpu = value;
+            request.goal.gpu_is_saved = word.starts_with("saved=");
         } else if (word.starts_with("-i=")) {
-            request.wanted.index_url = index;
+            request.options.index_url = index;
         } else if (word.starts_with("-e=") || word.starts_with("-f=")) {
-            request.wanted.extra_index_urls.push_back(index);
-            request.indexes_from_files.resize(word.starts_with("-f=") ? 1 : 0, index);
+            request.options.extra_index_urls.push_back(index);
+            request.options.indexes_from_files.resize(word.starts_with("-f=") ? 1 : 0, index);
         } else if (word == "retarget") {
-            request.retarget = true;
+            request.goal.retarget = true;
         } else if (word == "reinstall") {
-            request.reinstall.all = true;
+            request.goal.reinstall.all = true;
         } else {
-            request.wanted.requirements.push_back(spec::UserRequirement::parse(word).value());
+            request.goal.requirements.emplace_back(spec::UserRequirement::parse(word).value());
         }
     }
     return request;
@@ -88,8 +88,9 @@ Outcome decided(const Case& given, bool drivers_were_asked = true, bool is_to_ch
     const InstalledTorch torch = InstalledTorch::read(catalogue, environment);
     const gpu::Machine machine = machine_with(given.card, target.platform().os);
 
+    const Request request = request_of(given.request);
     const Decision decision =
-        decide({catalogue, environment, torch, request_of(given.request)}, {machine, drivers_were_asked});
+        decide({catalogue, environment, torch, request.options, request.goal}, {machine, drivers_were_asked});
     const Candidate& first = decision.candidates.at(0);
     const std::string place = first.index ? first.index->name : "users";
     return {decision.reason, first.keeps_torch ? "keep" : place, decision.needs_drivers};

@@ -1,11 +1,26 @@
-#include "resolver/resolution.h"
+#include "resolver/edge.h"
 
 #include "base/text/format.h"
 #include "base/text/url_text.h"
 
-#include <algorithm>
-
 namespace rwheel::resolver {
+
+Edge Edge::of(const Demand& demand, const spec::PackageName& name, bool constraint_only) {
+    const std::string url = demand.source && !demand.locked_index ? demand.source->to_string() : "";
+    return {.dependency = {{name, demand.extras, demand.specifier, url, demand.marker},
+                           demand.reason,
+                           constraint_only,
+                           demand.strength},
+            .asker = demand.asker,
+            .origin = demand.origin,
+            .id = demand.id};
+}
+
+Edge Edge::loosened() const {
+    Edge edge = *this;
+    edge.dependency.requirement.specifier = {};
+    return edge;
+}
 
 std::string Edge::subject() const {
     return from_extra ? fmt::format("{}[{}]", *from, *from_extra) : from->to_string();
@@ -25,17 +40,12 @@ std::string Edge::to_string() const {
     }
     spec::Requirement shown = dependency.requirement;
     shown.marker = {};
-    if (!dependency.reason.empty()) {
+    if (!is_users()) {
         return fmt::format("{} is {} ({})", shown, dependency.constraint_only ? "all that is allowed" : "needed",
-                           dependency.reason);
+                           asker == Asker::Earlier ? "an earlier request, from " + dependency.reason : dependency.reason);
     }
     return fmt::format("{} {}{}", dependency.constraint_only ? "your constraints allow only" : "you require", shown,
                        origin.file.empty() ? "" : " (" + origin.to_string() + ")");
-}
-
-const ResolvedPackage* Resolution::find(const spec::PackageName& name) const {
-    const auto found = std::ranges::lower_bound(packages, name, {}, &ResolvedPackage::name);
-    return found != packages.end() && found->name() == name ? &*found : nullptr;
 }
 
 } // namespace rwheel::resolver

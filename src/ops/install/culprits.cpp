@@ -1,0 +1,62 @@
+#include "ops/install/culprits.h"
+
+#include "base/os/interrupt.h"
+#include "base/text/format.h"
+#include "ops/install/installation.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+/// A repair has tried the older releases that were allowed. One beyond the limits, or a later one, may yet work, but
+/// only one is tried.
+spec::SpecifierSet versions_like(const resolver::ResolvedPackage& failed, const Goal& goal) {
+    const auto failures = std::ranges::count(goal.exclusions, failed.name(), &resolver::Exclusion::name);
+    if (failed.artifact->direct || failures > 1) {
+        return {};
+    }
+    auto clauses = spec::SpecifierSet::parse("<=" + failed.version().without_local().to_string())->clauses();
+    for (const resolver::Edge& edge : failures == 0 ? failed.edges : std::vector<resolver::Edge>()) {
+        std::ranges::copy(edge.specifier().clauses(), std::back_inserter(clauses));
+    }
+    return spec::SpecifierSet(std::move(clauses));
+}
+
+std::size_t steps_conceded(const resolver::Resolution& resolution) {
+    const auto& all = resolution.concessions;
+    return all.size() + static_cast<std::size_t>(std::ranges::count(all, false, &resolver::Concession::is_loosened));
+}
+
+} // namespace
+
+bool do_without_culprit(const base::Error& error, const resolver::Resolution& planned, LockedEnvironment& place,
+                        Request& request) {
+    base::Reporter& reporter = place.context.reporter();
+    for (const std::string& culprit : error.culprits) {
+        const auto name = spec::PackageName::parse(culprit);
+        const resolver::ResolvedPackage* failed = name ? planned.find(*name) : nullptr;
+        if (failed == nullptr || !failed->artifact || error.kind() == base::ErrorKind::Interrupted) {
+            continue;
+        }
+        Request without = request;
+        without.goal.exclusions.push_back({*name, versions_like(*failed, request.goal), "has failed", error});
+        try {
+            const resolver::Resolution next = Installation(place, without).solve(place.context).resolution;
+            const bool was_loosened =
+                std::ranges::count(request.goal.exclusions, *name, &resolver::Exclusion::name) > 0;
+            if (was_loosened || steps_conceded(next) > steps_conceded(planned)) {
+                reporter.warning(fmt::format("going on without {} {}: {}", *name, failed->version(), error.message()));
+                request = std::move(without);
+                return true;
+            }
+        } catch (const base::Error& needed) {
+            base::throw_if_interrupted();
+            reporter.detail(fmt::format("there is no doing without {}: {}", *name, needed.message()));
+        }
+    }
+    return error.kind() == base::ErrorKind::Verification &&
+           std::erase_if(request.goal.uses, std::mem_fn(&env::Use::is_plugins)) > 0;
+}
+
+} // namespace rwheel::ops
