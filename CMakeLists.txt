@@ -16,7 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 # Lowest first. A layer may include only itself and those before it.
-set(RWHEEL_LAYERS base spec wheel index gpu resolver env backend ops cli)
+set(RWHEEL_LAYERS base spec wheel index catalogue gpu resolver env backend ops cli)
 
 include(Layers)
 include(Embed)

@@ -1,10 +1,21 @@
-# Fails if a file in FOLDER, which holds LAYER, includes a layer that comes after it in ORDER.
+# Fails if a file in FOLDER, which holds LAYER, includes a layer that comes after it in ORDER, or a folder of its own
+# layer that comes after its own in PARTS.
+string(REPLACE "," ";" parts "${PARTS}")
 string(REPLACE "," ";" layers "${ORDER}")
 list(FIND layers "${LAYER}" own_rank)
 file(GLOB_RECURSE files "${FOLDER}/*.h" "${FOLDER}/*.cpp")
 foreach(file IN LISTS files)
     file(STRINGS "${file}" includes REGEX "^#include \"")
+    file(RELATIVE_PATH path "${FOLDER}" "${file}")
+    string(REGEX REPLACE "/.*" "" own_part "${path}")
+    list(FIND parts "${own_part}" own_place)
     foreach(line IN LISTS includes)
+        if(parts AND line MATCHES "^#include \"${LAYER}/([^/]*)/")
+            list(FIND parts "${CMAKE_MATCH_1}" place)
+            if(place EQUAL -1 OR place GREATER own_place)
+                message(SEND_ERROR "${file}: `${line}` must name its own folder or one before it (${PARTS})")
+            endif()
+        endif()
         string(REGEX REPLACE "^#include \"([^/]*)/.*" "\\1" included "${line}")
         list(FIND layers "${included}" rank)
         if(rank EQUAL -1 OR rank GREATER own_rank)

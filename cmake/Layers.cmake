@@ -30,16 +30,18 @@ endfunction()
 
 # Makes the current folder the library rwheel_<layer>.
 # USES names the layers that it builds on; LINKS names outside libraries, which stay out of its headers.
+# PARTS puts its folders in order: each may include only the layer's own files, and the folders before it.
 function(rwheel_layer layer)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS;PARTS")
     rwheel_sources(sources "${CMAKE_CURRENT_SOURCE_DIR}")
     list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
     file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
 
     list(JOIN RWHEEL_LAYERS "," order)
+    list(JOIN arg_PARTS "," parts)
     add_custom_command(
         OUTPUT includes.checked
-        COMMAND "${CMAKE_COMMAND}" -DLAYER=${layer} -DORDER=${order} "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}"
+        COMMAND "${CMAKE_COMMAND}" -DLAYER=${layer} -DORDER=${order} -DPARTS=${parts} "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}"
                 -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake"
         COMMAND "${CMAKE_COMMAND}" -E touch includes.checked
         DEPENDS ${sources} ${headers}

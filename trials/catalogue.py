@@ -19,7 +19,7 @@ from fixtures.replica import Replica, ecosystem
 
 from .common import Environment, mirrors_but_for_pypi, require
 
-CATALOGUE = Path(__file__).parents[1] / "src" / "gpu" / "catalogue.toml"
+CATALOGUE = Path(__file__).parents[1] / "src" / "catalogue" / "catalogue.toml"
 SYSTEMS = ("linux", "windows")
 PYTHON = "3.12"
 #: The first torch for which the catalogue pairs every companion.

@@ -8,38 +8,38 @@
 namespace rwheel::backend {
 
 std::string label_of(const spec::Version& version) {
-    const auto toolkit = gpu::Toolkit::of(version);
+    const auto toolkit = catalogue::Toolkit::of(version);
     return toolkit ? toolkit->label : "";
 }
 
 bool is_custom_build(const spec::Version& version) {
-    return !version.local().empty() && !gpu::Toolkit::of(version);
+    return !version.local().empty() && !catalogue::Toolkit::of(version);
 }
 
-gpu::Toolkit toolkit_of(const gpu::Catalogue& catalogue, const std::optional<gpu::VendorIndex>& index,
-                        const spec::Version& torch, spec::Os system) {
-    if (index && index->entry->runtime != gpu::Runtime::Cpu && !gpu::Toolkit::of(torch)) {
-        return index->toolkit.value_or(gpu::Toolkit{.runtime = index->entry->runtime});
+catalogue::Toolkit toolkit_of(const catalogue::Catalogue& catalogue, const std::optional<gpu::VendorIndex>& index,
+                              const spec::Version& torch, spec::Os system) {
+    if (index && index->entry->runtime != catalogue::Runtime::Cpu && !catalogue::Toolkit::of(torch)) {
+        return index->toolkit.value_or(catalogue::Toolkit{.runtime = index->entry->runtime});
     }
     return catalogue.toolkit_of(torch, system);
 }
 
-std::vector<gpu::VendorIndex> indexes_with_build(const gpu::Catalogue& catalogue, const spec::Version& build,
+std::vector<gpu::VendorIndex> indexes_with_build(const catalogue::Catalogue& catalogue, const spec::Version& build,
                                                  const std::string& family, spec::Os system) {
-    const auto toolkit = gpu::Toolkit::of(build);
+    const auto toolkit = catalogue::Toolkit::of(build);
     if (!toolkit) {
         return {};
     }
     const bool is_nightly =
         !pytorch::night_of(build).empty() || (toolkit->version && toolkit->version->is_prerelease());
-    const gpu::Channel channel = is_nightly ? gpu::Channel::Nightly : gpu::Channel::Stable;
+    const catalogue::Channel channel = is_nightly ? catalogue::Channel::Nightly : catalogue::Channel::Stable;
 
     const auto folder = gpu::index_for_label(catalogue, toolkit->label, channel);
     if (folder && (!folder->entry->on_request || pytorch::names_folder(*toolkit))) {
         return {*folder};
     }
     std::vector<gpu::VendorIndex> found;
-    for (const gpu::Index& entry : catalogue.indexes) {
+    for (const catalogue::Index& entry : catalogue.indexes) {
         if (entry.runtime != toolkit->runtime || entry.channel != channel ||
             !(entry.systems.empty() || base::has(entry.systems, system))) {
             continue;

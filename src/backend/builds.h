@@ -15,10 +15,10 @@ std::string label_of(const spec::Version& version);
 /// Whether it has a local version that names no toolkit, as a build from source has.
 bool is_custom_build(const spec::Version& version);
 /// The toolkit of a torch from `index`, or else from the default index.
-gpu::Toolkit toolkit_of(const gpu::Catalogue& catalogue, const std::optional<gpu::VendorIndex>& index,
-                        const spec::Version& torch, spec::Os system);
+catalogue::Toolkit toolkit_of(const catalogue::Catalogue& catalogue, const std::optional<gpu::VendorIndex>& index,
+                              const spec::Version& torch, spec::Os system);
 /// The indexes that may hold a build with this local version, likeliest first. Without `family`, none that need one.
-std::vector<gpu::VendorIndex> indexes_with_build(const gpu::Catalogue& catalogue, const spec::Version& build,
+std::vector<gpu::VendorIndex> indexes_with_build(const catalogue::Catalogue& catalogue, const spec::Version& build,
                                                  const std::string& family, spec::Os system);
 index::Location location_of(const gpu::VendorIndex& index);
 

@@ -24,15 +24,15 @@ public:
             check_members();
             check_device_wheels();
             check_extensions();
-            for (const gpu::Substitute* substitute : suggestions(inputs_, situation_, {})) {
+            for (const catalogue::Substitute* substitute : suggestions(inputs_, situation_, {})) {
                 advise("suggestion", substitute->suggestion, fmt::format("rwheel install {}", substitute->by.front()));
             }
         }
-        for (const gpu::VariantGroup& group : inputs_.catalogue.variant_groups) {
+        for (const catalogue::VariantGroup& group : inputs_.catalogue.variant_groups) {
             check_variants(group);
         }
         const bool mends = !mend_.requirements.empty();
-        gpu::Situation build = situation_;
+        catalogue::Situation build = situation_;
         build.targets = hardware_.targets_for(situation_.runtime);
         return {std::move(problems_),
                 mends ? std::optional(mend_) : std::nullopt,
@@ -80,7 +80,7 @@ private:
         const auto chosen =
             gpu::GpuSpec::parse(inputs_.goal.gpu.empty() ? torch.memory.gpu : inputs_.goal.gpu, inputs_.catalogue);
         const bool was_named =
-            torch.runtime() == gpu::Runtime::Cpu && torch.memory.gpu.empty() && !torch.memory.index.empty();
+            torch.runtime() == catalogue::Runtime::Cpu && torch.memory.gpu.empty() && !torch.memory.index.empty();
         if (bridge_) {
             advise("wrong-backend",
                    fmt::format("torch {} reaches {} through {}", torch.version(), hardware_, bridge_->name), "");
@@ -117,7 +117,7 @@ private:
             } else if (broken) {
                 advise("mismatched-set", describe(*broken, situation_, it.metadata), "");
             }
-            for (const gpu::Rule* rule : inputs_.catalogue.rules_for(it.name(), it.version(), situation_)) {
+            for (const catalogue::Rule* rule : inputs_.catalogue.rules_for(it.name(), it.version(), situation_)) {
                 advise("known-fault", fmt::format("{} {}: {}", it.name(), it.version(), rule->reason), "");
             }
         }
@@ -157,9 +157,9 @@ private:
         }
     }
 
-    void check_variants(const gpu::VariantGroup& group) {
+    void check_variants(const catalogue::VariantGroup& group) {
         std::vector<spec::PackageName> rivals;
-        for (const gpu::Variant& member : group.members) {
+        for (const catalogue::Variant& member : group.members) {
             const env::Distribution* installed = inputs_.installed().find(member.name);
             if (installed && !installed->satisfied_by && !installed->inherited) {
                 rivals.push_back(member.name);
@@ -186,9 +186,9 @@ private:
     }
 
     const Inputs& inputs_;
-    gpu::Situation situation_;
+    catalogue::Situation situation_;
     gpu::Hardware hardware_;
-    const gpu::Bridge* bridge_;
+    const catalogue::Bridge* bridge_;
     Goal mend_;
     std::map<spec::PackageName, gpu::Fit> stranded_;
     std::vector<TorchProblem> problems_;
@@ -196,7 +196,7 @@ private:
 
 } // namespace
 
-TorchSetReport examine_torch_set(const gpu::Catalogue& catalogue, const Request& settings,
+TorchSetReport examine_torch_set(const catalogue::Catalogue& catalogue, const Request& settings,
                                  const EnvironmentState& environment, const gpu::Machine& machine) {
     const InstalledTorch torch = InstalledTorch::read(catalogue, environment);
     const Inputs inputs(catalogue, environment, torch, settings.options, settings.goal);
@@ -205,7 +205,8 @@ TorchSetReport examine_torch_set(const gpu::Catalogue& catalogue, const Request&
     if (guard) {
         base::add_each_once(guard->kernels, torch.device_targets);
     }
-    const bool drops_override = guard && torch.runtime() == gpu::Runtime::Rocm && guard->drops_override_on(machine);
+    const bool drops_override =
+        guard && torch.runtime() == catalogue::Runtime::Rocm && guard->drops_override_on(machine);
     gpu::Machine as_programs_see = machine;
     for (gpu::Device& device : as_programs_see.devices) {
         device.acts_as = drops_override ? "" : device.acts_as;

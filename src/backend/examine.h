@@ -20,7 +20,7 @@ struct TorchSetReport {
     /// `settings` with what mends all the problems that are more than advice; nothing if there are none.
     std::optional<Goal> mend;
     /// The installed torch, with the targets here that it should be able to use.
-    gpu::Situation build;
+    catalogue::Situation build;
     /// The bridge to the GPU that is in use, if any. One may replace some of torch's files.
     std::string bridge;
     /// The releases, as `NAME==VERSION`, whose pins on the torch set `--retarget` has set aside.
@@ -30,7 +30,7 @@ struct TorchSetReport {
 };
 
 /// What is wrong with the installed torch, its companions and the variants, for this machine. It asks no index.
-TorchSetReport examine_torch_set(const gpu::Catalogue& catalogue, const Request& settings,
+TorchSetReport examine_torch_set(const catalogue::Catalogue& catalogue, const Request& settings,
                                  const EnvironmentState& environment, const gpu::Machine& machine);
 
 } // namespace rwheel::backend

@@ -42,7 +42,7 @@ struct Goal : resolver::Goal {
     std::string gpu;
     /// Whether `gpu` was saved by `shim install`, which makes it a preference and not an order.
     bool gpu_is_saved = false;
-    std::optional<gpu::Channel> channel;
+    std::optional<catalogue::Channel> channel;
     /// Nothing leaves it to what the environment remembers.
     std::optional<bool> retarget;
     /// The packages, as `NAME` or `NAME==VERSION`, whose pins on the torch set `--retarget` sets aside.
@@ -66,8 +66,8 @@ struct Goal : resolver::Goal {
     /// Whether the environment is to set `mask`, or none, in place of what it sets now.
     bool changes_mask = false;
     std::optional<gpu::Mask> mask;
-    /// Whether it is to make the best of an environment as it is: debris goes, what a packager left out stays out, and a
-    /// package that fails is no reason to leave all the rest undone.
+    /// Whether it is to make the best of an environment as it is: debris goes, what a packager left out stays out, and
+    /// a package that fails is no reason to leave all the rest undone.
     bool mends = false;
     /// See `env::State::project`; null leaves that as it is.
     base::Json project;

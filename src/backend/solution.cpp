@@ -7,13 +7,13 @@
 
 namespace rwheel::backend {
 
-std::vector<resolver::Bound> known_bounds(const gpu::Catalogue& catalogue, const env::State& state) {
+std::vector<resolver::Bound> known_bounds(const catalogue::Catalogue& catalogue, const env::State& state) {
     std::vector<resolver::Bound> bounds;
     bounds.reserve(state.bounds.size() + catalogue.bounds.size());
     for (const env::LearnedBound& it : state.bounds) {
         bounds.push_back({it.of, spec::SpecifierSet::pin(it.version), it.requirement, it.adds, it.reason});
     }
-    for (const gpu::KnownBound& it : catalogue.bounds) {
+    for (const catalogue::KnownBound& it : catalogue.bounds) {
         bounds.push_back({it.package, it.versions, it.with, false, it.reason});
     }
     return bounds;

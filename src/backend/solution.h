@@ -34,7 +34,7 @@ struct EnvironmentState {
 };
 
 /// The catalogue's, and those that the environment has learned.
-std::vector<resolver::Bound> known_bounds(const gpu::Catalogue& catalogue, const env::State& state);
+std::vector<resolver::Bound> known_bounds(const catalogue::Catalogue& catalogue, const env::State& state);
 
 /// A name that another variant satisfies, and that is installed as metadata alone.
 struct Placeholder {
@@ -75,9 +75,9 @@ struct Solution {
     /// The torch that the environment will have, if any.
     std::optional<TorchBuild> torch;
     /// Its targets are those that it is meant for, if they are known.
-    gpu::Situation situation;
+    catalogue::Situation situation;
     /// What extensions that need no torch are for, if there is one to install.
-    std::optional<gpu::Situation> gpu_situation;
+    std::optional<catalogue::Situation> gpu_situation;
     /// Those of the wheels to install that are extensions.
     std::map<spec::PackageName, ExtensionRecord> extensions;
     bool backend_changed = false;

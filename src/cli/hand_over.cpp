@@ -9,9 +9,9 @@
 namespace rwheel::cli {
 namespace {
 
-void refuse_removing_held(const Session& session, const ops::Untouchables& untouchables) {
+void refuse_removing_held(const Session& session, const ops::ProtectedPackages& guarded) {
     for (const std::string& operand : session.arguments().operands) {
-        if (const auto name = spec::PackageName::parse(operand); name && untouchables.held.contains(*name)) {
+        if (const auto name = spec::PackageName::parse(operand); name && guarded.held.contains(*name)) {
             throw base::not_found(fmt::format("{} is held", *name),
                                   fmt::format("release it first with `rwheel unhold {}`", *name));
         }
@@ -27,12 +27,12 @@ std::optional<base::Path> guard(Session& session) {
         return std::nullopt;
     }
     const env::Environment environment = ops::open_environment(session.context(), choice);
-    const auto untouchables = ops::Untouchables::of(session.context(), environment);
+    const auto guarded = ops::ProtectedPackages::of(session.context(), environment);
     if (name == "uninstall") {
-        refuse_removing_held(session, untouchables);
+        refuse_removing_held(session, guarded);
         return std::nullopt;
     }
-    return untouchables.save(environment);
+    return guarded.save(environment);
 }
 
 } // namespace

@@ -15,8 +15,8 @@
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
 #include "env/venv/venv_config.h"
+#include "ops/request.h"
 #include "ops/shim/pip_shim.h"
-#include "ops/solve.h"
 #include "wheel/cache.h"
 
 namespace rwheel::cli {

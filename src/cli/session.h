@@ -6,7 +6,7 @@
 #include "cli/output/console.h"
 #include "cli/settings/settings.h"
 #include "gpu/gpu_spec.h"
-#include "ops/environment_choice.h"
+#include "ops/pythons/environment_choice.h"
 
 namespace rwheel::cli {
 

@@ -10,8 +10,8 @@
 #include "base/text/url_text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/uv_settings.h"
-#include "ops/install/choice_record.h"
 #include "ops/project/sync.h"
+#include "ops/records/choice_record.h"
 
 #include <algorithm>
 

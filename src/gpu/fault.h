@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/toolkit.h"
+#include "catalogue/toolkit.h"
 
 #include <optional>
 #include <string>
@@ -21,7 +21,7 @@ struct Fault {
     std::string kind;
     Weight weight = Weight::Advice;
     /// That of the builds which it concerns; nothing for all.
-    std::optional<Runtime> runtime;
+    std::optional<catalogue::Runtime> runtime;
     std::string text;
     std::string remedy;
 };

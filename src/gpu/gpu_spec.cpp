@@ -8,6 +8,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 /// The number in a card's name, such as the 7900 of "RX 7900 XTX"; empty if `text` has none.
@@ -67,19 +70,6 @@ std::string GpuSpec::to_string() const {
            : kind == Kind::Default ? "default"
            : kind == Kind::Index   ? index
                                    : base::join(targets, ",");
-}
-
-base::Result<Channel> parse_channel(std::string_view text) {
-    for (const Channel channel : {Channel::Stable, Channel::Nightly}) {
-        if (text == channel_key(channel)) {
-            return channel;
-        }
-    }
-    return base::bad_input(fmt::format("`{}` is not a channel", text), "use `stable` or `nightly`");
-}
-
-std::string_view channel_key(Channel channel) {
-    return channel == Channel::Stable ? "stable" : "nightly";
 }
 
 } // namespace rwheel::gpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/catalogue.h"
+#include "catalogue/catalogue.h"
 
 #include <string>
 #include <string_view>
@@ -21,12 +21,9 @@ struct GpuSpec {
     std::vector<std::string> targets;
     std::string index;
 
-    static base::Result<GpuSpec> parse(std::string_view text, const Catalogue& catalogue);
+    static base::Result<GpuSpec> parse(std::string_view text, const catalogue::Catalogue& catalogue);
     [[nodiscard]] std::string to_string() const;
     bool operator==(const GpuSpec&) const = default;
 };
-
-base::Result<Channel> parse_channel(std::string_view text);
-std::string_view channel_key(Channel channel);
 
 } // namespace rwheel::gpu

@@ -8,6 +8,8 @@
 
 namespace rwheel::gpu {
 
+using namespace catalogue;
+
 std::string Hardware::to_string() const {
     if (runtime == Runtime::Cpu) {
         return "the CPU";

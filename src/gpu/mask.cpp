@@ -6,6 +6,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 std::vector<Device> devices_of(const Machine& machine, const Vendor* vendor) {

@@ -22,18 +22,19 @@ struct Mask {
 };
 
 /// Those of a build's targets that programs should get: a small or integrated GPU counts only if there is no other.
-std::vector<std::string> preferred_targets(const Catalogue& catalogue, std::vector<std::string> targets);
+std::vector<std::string> preferred_targets(const catalogue::Catalogue& catalogue, std::vector<std::string> targets);
 
 /// The masks that may bring one of `targets` to the front, likeliest first. `seen` is the runtime's own list; if it
 /// could give none, each of the machine's numbers is tried.
-std::vector<Mask> masks_to_try(const Catalogue& catalogue, const Machine& machine, Runtime runtime,
-                               const std::vector<std::string>& targets, const std::vector<std::string>& seen);
+std::vector<Mask> masks_to_try(const catalogue::Catalogue& catalogue, const Machine& machine,
+                               catalogue::Runtime runtime, const std::vector<std::string>& targets,
+                               const std::vector<std::string>& seen);
 
 /// The mask that the system's order calls for; nothing if that order is unknown, or starts with one of `targets`.
-std::optional<Mask> mask_by_system_order(const Catalogue& catalogue, const Machine& machine, Runtime runtime,
-                                         const std::vector<std::string>& targets);
+std::optional<Mask> mask_by_system_order(const catalogue::Catalogue& catalogue, const Machine& machine,
+                                         catalogue::Runtime runtime, const std::vector<std::string>& targets);
 
 /// Whether a variable of the user's hides or orders that runtime's GPUs.
-bool user_has_mask(const Catalogue& catalogue, const Machine& machine, Runtime runtime);
+bool user_has_mask(const catalogue::Catalogue& catalogue, const Machine& machine, catalogue::Runtime runtime);
 
 } // namespace rwheel::gpu

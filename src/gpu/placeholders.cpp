@@ -8,6 +8,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 /// Of those with the same major version, the newest that is not newer; else the oldest.

@@ -7,6 +7,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 bool allows(const std::vector<spec::Os>& systems, spec::Os system) {

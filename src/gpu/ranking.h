@@ -12,7 +12,7 @@
 namespace rwheel::gpu {
 
 struct OtherRuntime {
-    Runtime built_for;
+    catalogue::Runtime built_for;
 };
 struct NoWheelsFor {
     spec::Os system;
@@ -21,11 +21,11 @@ struct NoKernelsFor {
     std::string target;
 };
 struct DriverTooOld {
-    DriverVersion found;
-    DriverVersion needed;
+    catalogue::DriverVersion found;
+    catalogue::DriverVersion needed;
 };
 struct OtherChannel {
-    Channel channel;
+    catalogue::Channel channel;
 };
 
 /// Why an index was passed over.
@@ -35,11 +35,13 @@ std::string describe(const Rejection& rejection);
 
 /// Why the builds on `index` cannot use the hardware; nothing if they can. Any build can use a CPU.
 /// Without `torch`, one version that can is enough.
-std::optional<Rejection> check_index(const Catalogue& catalogue, const VendorIndex& index, const Hardware& hardware,
-                                     spec::Os system, const std::optional<spec::Version>& torch = {});
+std::optional<Rejection> check_index(const catalogue::Catalogue& catalogue, const VendorIndex& index,
+                                     const Hardware& hardware, spec::Os system,
+                                     const std::optional<spec::Version>& torch = {});
 /// The same for a build of which only the toolkit is known.
-std::optional<Rejection> check_toolkit(const Catalogue& catalogue, const Toolkit& toolkit, const Hardware& hardware,
-                                       spec::Os system, const std::optional<spec::Version>& torch = {});
+std::optional<Rejection> check_toolkit(const catalogue::Catalogue& catalogue, const catalogue::Toolkit& toolkit,
+                                       const Hardware& hardware, spec::Os system,
+                                       const std::optional<spec::Version>& torch = {});
 
 struct PassedOver {
     VendorIndex index;
@@ -54,10 +56,10 @@ struct Ranking {
 };
 
 /// With no `channel`, nightly indexes are ranked only where no stable one serves the hardware.
-Ranking rank_indexes(const Catalogue& catalogue, const Hardware& hardware, spec::Os system,
-                     std::optional<Channel> channel);
+Ranking rank_indexes(const catalogue::Catalogue& catalogue, const Hardware& hardware, spec::Os system,
+                     std::optional<catalogue::Channel> channel);
 
 /// Whether some index has builds for it.
-bool is_served(const Catalogue& catalogue, const Hardware& hardware, spec::Os system);
+bool is_served(const catalogue::Catalogue& catalogue, const Hardware& hardware, spec::Os system);
 
 } // namespace rwheel::gpu

@@ -6,6 +6,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 void select_named(const Catalogue& catalogue, Machine& machine, const std::vector<std::string>& targets) {

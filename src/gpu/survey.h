@@ -21,7 +21,7 @@ struct Survey {
     [[nodiscard]] std::string to_string() const;
 };
 
-Survey survey(const Catalogue& catalogue, Machine machine, const GpuSpec& spec, spec::Os system,
-              std::optional<Channel> channel);
+Survey survey(const catalogue::Catalogue& catalogue, Machine machine, const GpuSpec& spec, spec::Os system,
+              std::optional<catalogue::Channel> channel);
 
 } // namespace rwheel::gpu

@@ -6,10 +6,12 @@ namespace rwheel::gpu {
 
 /// All on the machine that is in the way of a build, heaviest first: its own `faults`, a driver that is too old, system
 /// libraries, and Windows's settings. A build of unknown toolkit counts as the newest.
-std::vector<Fault> faults_for(const Catalogue& catalogue, const Machine& machine, Situation build);
+std::vector<Fault> faults_for(const catalogue::Catalogue& catalogue, const Machine& machine,
+                              catalogue::Situation build);
 
 /// How to install on this machine the system libraries that an error's text names; empty if it names none that the
 /// catalogue knows.
-std::string remedy_for_libraries(const Catalogue& catalogue, const Machine& machine, std::string_view error_text);
+std::string remedy_for_libraries(const catalogue::Catalogue& catalogue, const Machine& machine,
+                                 std::string_view error_text);
 
 } // namespace rwheel::gpu

@@ -8,6 +8,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 /// A URL of the catalogue, cut at its placeholder.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/catalogue.h"
+#include "catalogue/catalogue.h"
 
 #include <optional>
 #include <string>
@@ -10,14 +10,14 @@ namespace rwheel::gpu {
 
 /// An index of the catalogue with the placeholders of its URL filled.
 struct VendorIndex {
-    const Index* entry = nullptr;
+    const catalogue::Index* entry = nullptr;
     /// It ends in `/`, unless it names a page.
     std::string url;
     /// Such as "rocm7.2" or "amd-family/gfx110X-all".
     std::string name;
     std::string family;
     /// Where the whole index is for one toolkit.
-    std::optional<Toolkit> toolkit;
+    std::optional<catalogue::Toolkit> toolkit;
     /// Where it is asked in the place of `url`, if anywhere; it may hold credentials.
     std::string mirror;
     bool is_flat = false;
@@ -30,12 +30,13 @@ struct VendorIndex {
 /// Ignores the suffix, since a family's folder has been renamed over time, as from `gfx110X-dgpu` to `gfx110X-all`.
 bool same_family(std::string_view left, std::string_view right);
 /// The entry's first URL, with `value` for its placeholder.
-VendorIndex instantiate(const Index& entry, std::string_view value);
+VendorIndex instantiate(const catalogue::Index& entry, std::string_view value);
 /// The index that `url` names, or that holds the page or file at `url`.
-std::optional<VendorIndex> recognise_index(const Catalogue& catalogue, std::string_view url);
+std::optional<VendorIndex> recognise_index(const catalogue::Catalogue& catalogue, std::string_view url);
 /// Whether some index of the catalogue has the same host, which is therefore public.
-bool is_on_vendor_host(const Catalogue& catalogue, std::string_view url);
+bool is_on_vendor_host(const catalogue::Catalogue& catalogue, std::string_view url);
 /// PyTorch's index for a label such as "cu126", whether or not the catalogue ranks it.
-std::optional<VendorIndex> index_for_label(const Catalogue& catalogue, std::string_view label, Channel channel);
+std::optional<VendorIndex> index_for_label(const catalogue::Catalogue& catalogue, std::string_view label,
+                                           catalogue::Channel channel);
 
 } // namespace rwheel::gpu

@@ -22,7 +22,7 @@ std::string page_key(const Location& location, const spec::PackageName& project)
 } // namespace
 
 struct Client::State {
-    State(Options options, base::Reporter& reporter) : services(std::move(options), reporter) {}
+    State(Options options, base::Reporter& reporter) : parts(std::move(options), reporter) {}
 
     void count_arrival() {
         const std::scoped_lock guard(mutex);
@@ -44,9 +44,9 @@ struct Client::State {
         return progress == Progress::Done;
     }
 
-    Services services;
-    PageReader page_reader{services};
-    Fetcher fetcher{services};
+    ClientParts parts;
+    PageReader page_reader{parts};
+    Fetcher fetcher{parts};
     std::mutex mutex;
     std::condition_variable_any arrived;
     std::uint64_t arrivals = 0;
@@ -64,15 +64,15 @@ Client::Client(Options options, base::Reporter& reporter)
     : state_(std::make_unique<State>(std::move(options), reporter)) {}
 
 Client::~Client() {
-    state_->services.stop.request_stop();
+    state_->parts.stop.request_stop();
 }
 
 const wheel::Cache& Client::cache() const noexcept {
-    return state_->services.cache;
+    return state_->parts.cache;
 }
 
 const wheel::Store& Client::store() const noexcept {
-    return state_->services.store;
+    return state_->parts.store;
 }
 
 void Client::add_named_index(std::string_view name, std::string_view url) {
@@ -82,19 +82,19 @@ void Client::add_named_index(std::string_view name, std::string_view url) {
     });
     Login login{base::variable(prefix + "_USERNAME").value_or(""), base::variable(prefix + "_PASSWORD").value_or("")};
     if (const auto address = Url::parse(url); address && !(login.user.empty() && login.password.empty())) {
-        state_->services.http.credentials().remember(address->as_folder(), std::move(login),
-                                                     Credentials::Source::Variables);
+        state_->parts.http.credentials().remember(address->as_folder(), std::move(login),
+                                                  Credentials::Source::Variables);
     }
 }
 
 void Client::add_stored_login(std::string_view url, Login login) {
     if (const auto address = Url::parse(url)) {
-        state_->services.http.credentials().remember(*address, std::move(login), Credentials::Source::Store);
+        state_->parts.http.credentials().remember(*address, std::move(login), Credentials::Source::Store);
     }
 }
 
 void Client::add_credentials(const Location& location) {
-    state_->services.http.credentials().remember(location.address());
+    state_->parts.http.credentials().remember(location.address());
 }
 
 bool Client::prefetch_page(const Location& location, const spec::PackageName& project) {
@@ -110,11 +110,11 @@ const Listing& Client::page(const Location& location, const spec::PackageName& p
 
 bool Client::prefetch_metadata(const File& wheel) {
     return state_->prefetch(state_->metadata, wheel.url,
-                            [&] { return std::bind_front(read_metadata, std::ref(state_->services), wheel); });
+                            [&] { return std::bind_front(read_metadata, std::ref(state_->parts), wheel); });
 }
 
 const base::Result<spec::CoreMetadata>& Client::metadata(const File& wheel) {
-    return state_->metadata.get(wheel.url, [&] { return read_metadata(state_->services, wheel, Reach::Network); });
+    return state_->metadata.get(wheel.url, [&] { return read_metadata(state_->parts, wheel, Reach::Network); });
 }
 
 std::uint64_t Client::arrivals() const {
@@ -125,7 +125,7 @@ std::uint64_t Client::arrivals() const {
 std::uint64_t Client::wait_for_arrival(std::uint64_t seen) {
     state_->cache_readers.help();
     std::unique_lock lock(state_->mutex);
-    wait_until(state_->arrived, lock, state_->services.stop.get_token(), [&] { return state_->arrivals > seen; });
+    wait_until(state_->arrived, lock, state_->parts.stop.get_token(), [&] { return state_->arrivals > seen; });
     return state_->arrivals;
 }
 
@@ -142,8 +142,8 @@ std::vector<Downloaded> Client::download(const std::vector<Wanted>& files) {
 }
 
 std::string Client::text(std::string_view url) {
-    auto& services = state_->services;
-    if (const auto path = services.http.local_path(url)) {
+    auto& parts = state_->parts;
+    if (const auto path = parts.http.local_path(url)) {
         return base::read_text_file(*path);
     }
     const auto digest = [&](const Response& response) -> Digested {
@@ -154,8 +154,8 @@ std::string Client::text(std::string_view url) {
         const bool has_credentials = base::without_credentials(text) != text;
         return {std::move(text), !has_credentials};
     };
-    return *services.responses.get(
-        {.request = {.url = std::string(url), .stop = services.stop.get_token()}, .variant = "text", .digest = digest},
+    return *parts.responses.get(
+        {.request = {.url = std::string(url), .stop = parts.stop.get_token()}, .variant = "text", .digest = digest},
         Reach::Network);
 }
 

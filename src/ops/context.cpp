@@ -1,7 +1,7 @@
 #include "ops/context.h"
 
 #include "base/text/url_text.h"
-#include "ops/inputs/toml_file.h"
+#include "ops/toml_file.h"
 
 #include <atomic>
 #include <mutex>
@@ -15,7 +15,7 @@ struct Context::Shared {
     ContextOptions options;
     index::Client client;
     std::recursive_mutex mutex;
-    std::optional<gpu::Catalogue> catalogue;
+    std::optional<catalogue::Catalogue> catalogue;
     std::optional<gpu::Machine> machine;
     std::optional<gpu::Machine> glance;
     std::atomic<bool> has_met_outage = false;
@@ -44,16 +44,16 @@ index::Client& Context::client() const {
     return shared_->client;
 }
 
-const gpu::Catalogue& Context::catalogue() const {
+const catalogue::Catalogue& Context::catalogue() const {
     const std::string& source = options().catalogue;
     if (source.empty()) {
-        return gpu::Catalogue::builtin();
+        return catalogue::Catalogue::builtin();
     }
     const std::scoped_lock lock(shared_->mutex);
     if (!shared_->catalogue) {
         const std::string text =
             base::looks_like_url(source) ? client().text(source) : read_toml_text(base::to_path(source));
-        shared_->catalogue = gpu::Catalogue::parse(text, base::without_credentials(source)).value();
+        shared_->catalogue = catalogue::Catalogue::parse(text, base::without_credentials(source)).value();
     }
     return *shared_->catalogue;
 }

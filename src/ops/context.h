@@ -1,10 +1,13 @@
 #pragma once
 
+#include "backend/request.h"
 #include "base/reporter.h"
-#include "gpu/catalogue.h"
+#include "catalogue/catalogue.h"
 #include "gpu/detect/machine.h"
 #include "index/client.h"
+#include "ops/changes.h"
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,6 +24,8 @@ struct PythonDownloadOptions {
     std::string list;
 };
 
+class Context;
+
 struct ContextOptions {
     index::Options network;
     gpu::DetectOptions detect;
@@ -29,6 +34,9 @@ struct ContextOptions {
     std::string catalogue;
     /// As history shows it: "install torch --gpu auto".
     std::string command_line;
+    /// `ops::install`, for the environments of builds. A build needs an install, and an install may need a build.
+    std::function<Changes(const Context&, const env::Environment&, const backend::Request&, const ChangeOptions&)>
+        install;
 };
 
 /// The outside world as every command sees it. Each part is made on first use, and copies share them.
@@ -47,7 +55,7 @@ public:
     [[nodiscard]] base::Reporter& reporter() const { return *reporter_; }
     [[nodiscard]] index::Client& client() const;
     [[nodiscard]] const wheel::Cache& cache() const { return client().cache(); }
-    [[nodiscard]] const gpu::Catalogue& catalogue() const;
+    [[nodiscard]] const catalogue::Catalogue& catalogue() const;
     /// This machine's GPUs. The first call may ask their drivers.
     [[nodiscard]] const gpu::Machine& machine() const;
     /// The same as files alone describe them, which is quick.

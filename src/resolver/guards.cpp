@@ -26,11 +26,12 @@ public:
     }
 
     [[nodiscard]] Guard examine(const InstalledPackage& package) const {
-        Guard guard{.kind = Guard::Kind::Package,
-                    .name = package.metadata.name,
-                    .strength = {package.stays ? Rank::Overruled : Rank::Installed, !package.source && !package.stays, true},
-                    .version = package.metadata.version,
-                    .extras = package.extras};
+        Guard guard{
+            .kind = Guard::Kind::Package,
+            .name = package.metadata.name,
+            .strength = {package.stays ? Rank::Overruled : Rank::Installed, !package.source && !package.stays, true},
+            .version = package.metadata.version,
+            .extras = package.extras};
         // An older version would mostly just lack the limit, so it is an option only where the other side goes back.
         bool may_go_back = false;
         for (Edge& edge : edges_of(package.metadata, package.extras)) {
@@ -58,7 +59,7 @@ public:
         }
         if (guard.strength.may_loosen) {
             guard.replacements = may_go_back ? VersionSet::exactly(guard.version).complement()
-                                                 : VersionSet::between(VersionSet::Cut::above(guard.version), {});
+                                             : VersionSet::between(VersionSet::Cut::above(guard.version), {});
         }
         return guard;
     }
@@ -98,7 +99,8 @@ public:
         const spec::Version oldest = std::min(guard.version, next.version()).without_local();
         const spec::Requirement whole{next.name(), left_out,
                                       spec::SpecifierSet::parse(">=" + oldest.to_string()).value()};
-        guard.needs = {Edge{.dependency = {whole, "it is installed with that extra", false, guard.strength}, .asker = Asker::Catalogue}};
+        guard.needs = {Edge{.dependency = {whole, "it is installed with that extra", false, guard.strength},
+                            .asker = Asker::Catalogue}};
         return guard;
     }
 
@@ -123,7 +125,7 @@ public:
 private:
     [[nodiscard]] std::vector<Edge> edges_of(const spec::CoreMetadata& metadata,
                                              const std::vector<spec::PackageName>& extras = {}) const {
-        const Context& context = projects_.context();
+        const ResolveContext& context = projects_.context();
         auto release = Release::from(metadata, std::nullopt, context.problem, context.policy);
         if (std::holds_alternative<Obstacle>(release)) {
             release = Release::from(metadata, std::nullopt, context.problem, Policy());
@@ -163,7 +165,7 @@ std::vector<Guard> find_broken(const Resolution& resolution, Projects& projects)
     return broken;
 }
 
-std::set<spec::PackageName> find_orphans(const Resolution& resolution, const Context& context) {
+std::set<spec::PackageName> find_orphans(const Resolution& resolution, const ResolveContext& context) {
     using Needs = std::map<spec::PackageName, std::vector<spec::PackageName>>;
     const auto needs_of = [&](const InstalledPackage& package) {
         std::vector<spec::PackageName> names;
@@ -211,7 +213,8 @@ std::set<spec::PackageName> find_orphans(const Resolution& resolution, const Con
         roots.push_back(package.name());
         if (package.artifact) {
             // What an installed extra has brought is guarded as that extra's.
-            const auto before = std::ranges::find(installed, package.name(), [](const auto& it) { return it.metadata.name; });
+            const auto before =
+                std::ranges::find(installed, package.name(), [](const auto& it) { return it.metadata.name; });
             InstalledPackage next{.metadata = package.metadata, .extras = package.extras};
             base::add_each_once(next.extras, before != installed.end() ? before->extras : package.extras);
             needs[package.name()] = needs_of(next);

@@ -44,6 +44,6 @@ struct Guard {
 /// The guards of the installed packages and earlier requests that `resolution` breaks.
 std::vector<Guard> find_broken(const Resolution& resolution, Projects& projects);
 /// See `Resolution::orphans`.
-std::set<spec::PackageName> find_orphans(const Resolution& resolution, const Context& context);
+std::set<spec::PackageName> find_orphans(const Resolution& resolution, const ResolveContext& context);
 
 } // namespace rwheel::resolver

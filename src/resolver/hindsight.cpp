@@ -90,7 +90,7 @@ private:
 
     /// Why nothing newer came to be tried.
     [[nodiscard]] PassedOver order_reason(const spec::Version& version) const {
-        const Context& context = projects_.context();
+        const ResolveContext& context = projects_.context();
         const Problem& problem = context.problem;
         if (const auto demotion = context.policy.demotion(project_.name(), version)) {
             return {.reason = "it " + *demotion};
@@ -132,7 +132,8 @@ private:
 
     /// Follows what a version requires to a demand, to a release that cannot be used or, failing those, to the limit of
     /// another package. The reason follows a name and version.
-    std::optional<PassedOver> trace(Project& project, const spec::Version& version, std::vector<spec::PackageName> path) {
+    std::optional<PassedOver> trace(Project& project, const spec::Version& version,
+                                    std::vector<spec::PackageName> path) {
         constexpr std::size_t deepest = 3;
         const Release* release = project.examined(version);
         path.push_back(project.name());
@@ -154,7 +155,8 @@ private:
                 return because(std::move(*why));
             }
             const auto is_others = [&](const Edge& it) { return it.from != project.name(); };
-            if (const Edge* rival = nearest || path.size() > 1 ? nullptr : limit_against(need.name(), wanted, is_others)) {
+            if (const Edge* rival =
+                    nearest || path.size() > 1 ? nullptr : limit_against(need.name(), wanted, is_others)) {
                 nearest = because(limited_by(*rival));
             }
         }
@@ -172,7 +174,8 @@ private:
             const Lookup* lookup = project.lookup();
             return lookup == nullptr || lookup->searched.empty()
                        ? std::nullopt
-                       : std::optional(PassedOver{.reason = "there is none in " + base::join(lookup->searched, " or ")});
+                       : std::optional(
+                             PassedOver{.reason = "there is none in " + base::join(lookup->searched, " or ")});
         }
         const auto obstacle = project.obstacle(*newest);
         auto why = obstacle ? PassedOver{.reason = obstacle->text} : trace(project, *newest, path);

@@ -40,7 +40,7 @@ void Prefetcher::add(const spec::Requirement& requirement, bool only_if_new) {
 }
 
 bool Prefetcher::advance(Guess& guess) {
-    const Context& context = projects_.context();
+    const ResolveContext& context = projects_.context();
     if (guess.wheel == nullptr) {
         if (!guess.project->ready_to_choose(guess.allowed)) {
             return false;

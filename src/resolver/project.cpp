@@ -37,7 +37,7 @@ std::variant<Release, Obstacle> Release::from(spec::CoreMetadata metadata, std::
     return release;
 }
 
-Project::Project(spec::PackageName name, ProjectRules rules, const Context& context)
+Project::Project(spec::PackageName name, ProjectRules rules, const ResolveContext& context)
     : name_(std::move(name)), rules_(std::move(rules)), context_(context) {
     if (rules_.installed != nullptr && !context_.problem.reinstall.contains(name_)) {
         consider_installed();
@@ -143,9 +143,8 @@ void Project::list_candidates() {
     }
     if (installed_) {
         const Version& version = installed_->metadata.version;
-        std::erase_if(candidates_, [&](const Candidate& candidate) { return candidate.version == version; });
-        candidates_.insert(std::ranges::lower_bound(candidates_, version, std::greater{}, &Candidate::version),
-                           {version});
+        std::erase_if(candidates_, [&](const Listed& candidate) { return candidate.version == version; });
+        candidates_.insert(std::ranges::lower_bound(candidates_, version, std::greater{}, &Listed::version), {version});
     }
 }
 
@@ -156,7 +155,7 @@ void Project::rank_candidates() {
         problem.prereleases.of(name_) == spec::Prereleases::Allowed || context_.policy.welcomes_prereleases(name_);
     const auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
     const bool prefers_wheels = context_.policy.prefers_wheels(name_);
-    const auto rank_of = [&](const Candidate& candidate) -> std::size_t {
+    const auto rank_of = [&](const Listed& candidate) -> std::size_t {
         if (candidate.listed != nullptr || !prefers_wheels) {
             return candidate.listed != nullptr ? candidate.listed->rank : 1;
         }
@@ -164,8 +163,8 @@ void Project::rank_candidates() {
         const auto same = std::ranges::find(lookup_->releases, candidate.version, &ListedRelease::version);
         return same != lookup_->releases.end() ? same->rank : SIZE_MAX;
     };
-    std::map<std::tuple<bool, bool, bool, bool, bool, std::size_t, int>, std::vector<Candidate*>> by_lateness;
-    for (Candidate& candidate : candidates_) {
+    std::map<std::tuple<bool, bool, bool, bool, bool, std::size_t, int>, std::vector<Listed*>> by_lateness;
+    for (Listed& candidate : candidates_) {
         const bool listed = candidate.listed != nullptr;
         const int distance = context_.policy.distance(name_, candidate.version);
         by_lateness[{preferred == problem.preferences.end() || preferred->second != candidate.version,
@@ -177,19 +176,19 @@ void Project::rank_candidates() {
     }
     for (auto& [lateness, group] : by_lateness) {
         if (rules_.oldest_first) {
-            std::ranges::for_each(group.rbegin(), group.rend(), [&](Candidate* it) { ranking_.push_back({it}); });
+            std::ranges::for_each(group.rbegin(), group.rend(), [&](Listed* it) { ranking_.push_back({it}); });
         } else {
             ranking_.push_back(std::move(group));
         }
     }
 }
 
-Project::Candidate* Project::find(const Version& version) {
-    const auto found = std::ranges::lower_bound(candidates_, version, std::greater{}, &Candidate::version);
+Project::Listed* Project::find(const Version& version) {
+    const auto found = std::ranges::lower_bound(candidates_, version, std::greater{}, &Listed::version);
     return found != candidates_.end() && found->version == version && !rules_.source ? &*found : nullptr;
 }
 
-const std::variant<const index::File*, Obstacle>& Project::file_of(Candidate& candidate) {
+const std::variant<const index::File*, Obstacle>& Project::file_of(Listed& candidate) {
     if (candidate.file) {
         return *candidate.file;
     }
@@ -209,15 +208,15 @@ const std::variant<const index::File*, Obstacle>& Project::file_of(Candidate& ca
 }
 
 /// Backtracking asks once for each of thousands of releases, so only the part of a group within bounds is walked.
-std::vector<Project::Candidate*> Project::open_candidates(const VersionSet& allowed, std::size_t count) {
+std::vector<Project::Listed*> Project::open_candidates(const VersionSet& allowed, std::size_t count) {
     const VersionSet not_too_new = allowed.up_to_highest();
     const VersionSet not_too_old = allowed.from_lowest();
-    const auto is_too_new = [&](const Candidate* candidate) { return !not_too_new.contains(candidate->version); };
-    const auto is_open = [&](Candidate& candidate) {
+    const auto is_too_new = [&](const Listed* candidate) { return !not_too_new.contains(candidate->version); };
+    const auto is_open = [&](Listed& candidate) {
         return allowed.contains(candidate.version) && !std::holds_alternative<Obstacle>(file_of(candidate)) &&
                !candidate.has_unusable_metadata;
     };
-    std::vector<Candidate*> open;
+    std::vector<Listed*> open;
     for (const auto& group : ranking_) {
         for (auto each = std::ranges::partition_point(group, is_too_new);
              each != group.end() && open.size() < count && not_too_old.contains((*each)->version); ++each) {
@@ -254,7 +253,7 @@ std::vector<const index::File*> Project::likely_wheels(const VersionSet& allowed
     if (rules_.source || installed_suffices(allowed)) {
         return wheels;
     }
-    for (Candidate* candidate : open_candidates(allowed, count)) {
+    for (Listed* candidate : open_candidates(allowed, count)) {
         if (const index::File* wheel = wheel_of(*candidate)) {
             wheels.push_back(wheel);
         }
@@ -263,11 +262,11 @@ std::vector<const index::File*> Project::likely_wheels(const VersionSet& allowed
 }
 
 const index::File* Project::wheel_of(const Version& version) {
-    Candidate* candidate = find(version);
+    Listed* candidate = find(version);
     return candidate != nullptr ? wheel_of(*candidate) : nullptr;
 }
 
-const index::File* Project::wheel_of(Candidate& candidate) {
+const index::File* Project::wheel_of(Listed& candidate) {
     const auto* file = std::get_if<const index::File*>(&file_of(candidate));
     return file != nullptr && *file != nullptr && spec::is_wheel_name((*file)->filename) ? *file : nullptr;
 }
@@ -363,7 +362,7 @@ const Release* Project::examine(const Version& version) {
         if (installed_ && installed_->metadata.version == version) {
             examine_installed();
         } else {
-            Candidate& candidate = *find(version);
+            Listed& candidate = *find(version);
             auto outcome = read(*std::get<const index::File*>(file_of(candidate)), version);
             candidate.has_unusable_metadata = std::holds_alternative<Obstacle>(outcome);
             examined_.emplace(version, std::move(outcome));
@@ -381,7 +380,7 @@ VersionSet Project::span(const Version& version) const {
     if (rules_.source || (installed_ && installed_->metadata.version == version)) {
         return VersionSet::exactly(version);
     }
-    const auto own = std::ranges::lower_bound(candidates_, version, std::greater{}, &Candidate::version);
+    const auto own = std::ranges::lower_bound(candidates_, version, std::greater{}, &Listed::version);
     const auto older = std::next(own);
     return VersionSet::between(
         older == candidates_.end() ? std::nullopt : std::optional(VersionSet::Cut::above(older->version)),
@@ -391,7 +390,7 @@ VersionSet Project::span(const Version& version) const {
 std::vector<Version> Project::versions() const {
     std::vector<Version> versions;
     if (index_used_) {
-        std::ranges::transform(candidates_, std::back_inserter(versions), &Candidate::version);
+        std::ranges::transform(candidates_, std::back_inserter(versions), &Listed::version);
     } else if (!examined_.empty()) {
         versions.push_back(examined_.begin()->first);
     }
@@ -402,7 +401,7 @@ std::optional<Obstacle> Project::obstacle(const Version& version) {
     const Obstacle* found = nullptr;
     if (const auto seen = examined_.find(version); seen != examined_.end()) {
         found = std::get_if<Obstacle>(&seen->second);
-    } else if (Candidate* candidate = find(version)) {
+    } else if (Listed* candidate = find(version)) {
         found = std::get_if<Obstacle>(&file_of(*candidate));
     }
     return found != nullptr ? std::optional(*found) : std::nullopt;

@@ -11,7 +11,7 @@
 namespace rwheel::resolver {
 
 /// The arguments of `resolve`.
-struct Context {
+struct ResolveContext {
     const Problem& problem;
     const spec::Target& target;
     index::Client& client;
@@ -56,7 +56,7 @@ struct ProjectRules {
 /// The candidates for one name, from wherever they come, in the order in which to try them.
 class Project {
 public:
-    Project(spec::PackageName name, ProjectRules rules, const Context& context);
+    Project(spec::PackageName name, ProjectRules rules, const ResolveContext& context);
 
     [[nodiscard]] const spec::PackageName& name() const noexcept { return name_; }
     [[nodiscard]] const ProjectRules& rules() const noexcept { return rules_; }
@@ -98,7 +98,7 @@ public:
     [[nodiscard]] const std::optional<Obstacle>& installed_obstacle() const noexcept { return installed_obstacle_; }
 
 private:
-    struct Candidate {
+    struct Listed {
         spec::Version version;
         /// Null for the installed copy, and for what is named by URL.
         const ListedRelease* listed = nullptr;
@@ -117,11 +117,11 @@ private:
     const spec::Version& read_source();
     void list_candidates();
     void rank_candidates();
-    Candidate* find(const spec::Version& version);
-    const std::variant<const index::File*, Obstacle>& file_of(Candidate& candidate);
-    const index::File* wheel_of(Candidate& candidate);
+    Listed* find(const spec::Version& version);
+    const std::variant<const index::File*, Obstacle>& file_of(Listed& candidate);
+    const index::File* wheel_of(Listed& candidate);
     /// The best that are allowed and have no known obstacle, best first.
-    std::vector<Candidate*> open_candidates(const spec::VersionSet& allowed, std::size_t count);
+    std::vector<Listed*> open_candidates(const spec::VersionSet& allowed, std::size_t count);
     const spec::Version& examine_installed();
     [[nodiscard]] Artifact completed(Artifact artifact) const;
     [[nodiscard]] std::variant<Release, Obstacle> accept(spec::CoreMetadata metadata, Artifact artifact) const;
@@ -129,7 +129,7 @@ private:
 
     spec::PackageName name_;
     ProjectRules rules_;
-    const Context& context_;
+    const ResolveContext& context_;
 
     /// Its dependencies move to `examined_`.
     std::optional<Release> installed_;
@@ -137,9 +137,9 @@ private:
     std::optional<Lookup> lookup_;
     std::optional<index::Location> added_home_;
     /// Newest first.
-    std::vector<Candidate> candidates_;
+    std::vector<Listed> candidates_;
     /// The same in groups, in the order to try, each of them newest first.
-    std::vector<std::vector<Candidate*>> ranking_;
+    std::vector<std::vector<Listed*>> ranking_;
     std::map<spec::Version, std::variant<Release, Obstacle>> examined_;
     bool chosen_from_ = false;
     bool index_used_ = false;

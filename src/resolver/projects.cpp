@@ -10,7 +10,7 @@ namespace rwheel::resolver {
 
 using spec::PackageName;
 
-Projects::Projects(const Context& context, LearnedSources& learned, const std::set<PackageName>* buildable)
+Projects::Projects(const ResolveContext& context, LearnedSources& learned, const std::set<PackageName>* buildable)
     : context_(context), learned_(learned), buildable_(buildable) {
     const Problem& problem = context.problem;
     const auto applies = [&](const spec::UserRequirement& r) { return r.marker.evaluate(context.target.markers()); };

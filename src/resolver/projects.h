@@ -26,9 +26,9 @@ class Projects {
 public:
     /// Reads the sources that have no name yet. `buildable`, if given, names the only packages that may come from an
     /// index's source archive.
-    Projects(const Context& context, LearnedSources& learned, const std::set<spec::PackageName>* buildable);
+    Projects(const ResolveContext& context, LearnedSources& learned, const std::set<spec::PackageName>* buildable);
 
-    [[nodiscard]] const Context& context() const noexcept { return context_; }
+    [[nodiscard]] const ResolveContext& context() const noexcept { return context_; }
     Project& get(const spec::PackageName& name);
     /// Before the first `get` of that name.
     void make_best_effort(const spec::PackageName& name) { rules_[name].best_effort = true; }
@@ -54,7 +54,7 @@ private:
     Edge register_demand(const Demand& wanted, const spec::PackageName& name, bool constraint_only);
     void append_with_overrides(Edge edge, std::vector<Edge>& edges) const;
 
-    const Context& context_;
+    const ResolveContext& context_;
     LearnedSources& learned_;
     const std::set<spec::PackageName>* buildable_;
     std::map<spec::PackageName, ProjectRules> rules_;

@@ -34,8 +34,9 @@ std::set<spec::PackageName> tell_costs(const std::vector<Guard>& guards, const s
             continue;
         }
         told.insert(package.name());
-        const std::string cost = fmt::format("chose {} {} and not {}, to keep what is installed working: {}",
-                                             package.name(), package.version(), free->version(), base::join(spared, "; "));
+        const std::string cost =
+            fmt::format("chose {} {} and not {}, to keep what is installed working: {}", package.name(),
+                        package.version(), free->version(), base::join(spared, "; "));
         // The upgrade may be for a security fix, so `--quiet` must not hide its loss.
         if (is_upgraded(package, problem)) {
             resolution.warnings.push_back(
@@ -67,22 +68,24 @@ std::string describe_loss(const Demand& earlier, const ResolvedPackage& package)
     const spec::VersionSet asked = earlier.specifier.to_set();
     const auto rival = std::ranges::find_if(
         package.edges, [&](const Edge& edge) { return edge.specifier().to_set().is_disjoint_from(asked); });
-    return fmt::format("the earlier request `{}`, from {}, no longer holds: {} will be {}{}", earlier, earlier.reason, package.name(),
-                       package.version(), rival == package.edges.end() ? "" : fmt::format(", as {}", *rival));
+    return fmt::format("the earlier request `{}`, from {}, no longer holds: {} will be {}{}", earlier, earlier.reason,
+                       package.name(), package.version(),
+                       rival == package.edges.end() ? "" : fmt::format(", as {}", *rival));
 }
 
 void tell_broken(const Guard& guard, const Problem& problem, Resolution& resolution) {
     const bool is_orphan = guard.request == nullptr && resolution.orphans.contains(guard.name);
     for (const Edge& clash : guard.clashes) {
         const ResolvedPackage* changed = resolution.find(clash.name());
-        const auto staying =
-            std::ranges::find(problem.installed, clash.name(), [](const InstalledPackage& it) { return it.metadata.name; });
+        const auto staying = std::ranges::find(problem.installed, clash.name(),
+                                               [](const InstalledPackage& it) { return it.metadata.name; });
         resolution.warnings.push_back(
             guard.request != nullptr
                 ? describe_loss(*guard.request, *changed)
                 : fmt::format("{}, but {} will be {}{}", clash, clash.name(),
                               changed != nullptr ? changed->version() : staying->metadata.version,
-                              is_orphan ? fmt::format("; nothing needs {0} now, and `rwheel uninstall {0}` removes it", guard.name)
+                              is_orphan ? fmt::format("; nothing needs {0} now, and `rwheel uninstall {0}` removes it",
+                                                      guard.name)
                                         : ""));
         if (!is_orphan) {
             resolution.unmet.push_back(clash);
@@ -91,7 +94,7 @@ void tell_broken(const Guard& guard, const Problem& problem, Resolution& resolut
 }
 
 /// A requirement that the installed version fails already has no guard.
-void tell_needs_left_unmet(const Context& context, Resolution& resolution) {
+void tell_needs_left_unmet(const ResolveContext& context, Resolution& resolution) {
     const std::vector<InstalledPackage>& installed = context.problem.installed;
     for (const InstalledPackage& package : installed) {
         const spec::CoreMetadata& dependent = package.metadata;
@@ -115,7 +118,7 @@ void tell_needs_left_unmet(const Context& context, Resolution& resolution) {
 } // namespace
 
 void report(const std::vector<Guard>& guards, const std::vector<Guard>& broken, const Resolution& unguarded,
-            const Context& context, Resolution& resolution) {
+            const ResolveContext& context, Resolution& resolution) {
     const std::set<spec::PackageName> told = tell_costs(guards, broken, unguarded, context.problem, resolution);
     for (const ResolvedPackage& package : resolution.packages) {
         if (!told.contains(package.name())) {

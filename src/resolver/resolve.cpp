@@ -20,7 +20,7 @@ struct Outcome {
 /// Solves as often as it takes to agree on the URLs that dependencies name; nearly always once.
 class Attempts {
 public:
-    Attempts(const Context& context, const std::vector<Guard>& guarded, const std::set<PackageName>* buildable)
+    Attempts(const ResolveContext& context, const std::vector<Guard>& guarded, const std::set<PackageName>* buildable)
         : context_(context), guarded_(guarded), buildable_(buildable) {}
 
     Outcome run() && {
@@ -77,7 +77,7 @@ private:
         return true;
     }
 
-    const Context& context_;
+    const ResolveContext& context_;
     const std::vector<Guard>& guarded_;
     const std::set<PackageName>* buildable_;
     LearnedSources learned_;
@@ -97,14 +97,15 @@ std::set<PackageName> built_from_source(const Resolution& resolution) {
 /// Solves again until all that has a part in a conflict, and may give way, has had its guard.
 class Guarding {
 public:
-    explicit Guarding(const Context& context) : context_(context), problem_(context.problem) {}
+    explicit Guarding(const ResolveContext& context) : context_(context), problem_(context.problem) {}
 
     Resolution run() && {
         while (true) {
             try {
                 Outcome outcome = Attempts(context_, guards_, unguarded_ ? &buildable_ : nullptr).run();
                 if (!guard_what_is_in_the_way(outcome)) {
-                    report(guards_, outcome.broken, unguarded_ ? *unguarded_ : Resolution(), context_, outcome.resolution);
+                    report(guards_, outcome.broken, unguarded_ ? *unguarded_ : Resolution(), context_,
+                           outcome.resolution);
                     return std::move(outcome.resolution);
                 }
             } catch (const NoSolution& proof) {
@@ -121,7 +122,8 @@ private:
         const std::size_t before = guards_.size();
         for (const Edge& edge : edges) {
             if (edge.from && edge.rank() < rank) {
-                base::add_once(guards_, {Guard::Kind::Dependency, edge.name(), edge.dependency.strength, {edge}, edge.from});
+                base::add_once(guards_,
+                               {Guard::Kind::Dependency, edge.name(), edge.dependency.strength, {edge}, edge.from});
             }
         }
         return guards_.size() > before;
@@ -134,7 +136,8 @@ private:
             guard_dependencies(concession.proof.edges(), concession.edge.rank());
         }
         // The user has taken charge of the versions, by a flag or by a lock.
-        const bool is_fixed = problem_.no_dependencies || std::ranges::all_of(problem_.requirements, &Demand::is_locked);
+        const bool is_fixed =
+            problem_.no_dependencies || std::ranges::all_of(problem_.requirements, &Demand::is_locked);
         if (guards_.size() > before || is_fixed) {
             return guards_.size() > before;
         }
@@ -165,7 +168,7 @@ private:
                resolution.find(broken.name)->version() <= broken.version;
     }
 
-    const Context& context_;
+    const ResolveContext& context_;
     const Problem& problem_;
     std::vector<Guard> guards_;
     /// What it would have been with no care for what is installed.
@@ -190,8 +193,9 @@ void insist_on_hashes(const Resolution& resolution) {
         }
     }
     if (!unhashed.empty()) {
-        base::Error error = base::bad_input(fmt::format("hashes are required, but none is given for {}", base::join(unhashed, ", ")),
-                              "pin every package with --hash; `rwheel lock -o FILE.txt` writes such a file");
+        base::Error error =
+            base::bad_input(fmt::format("hashes are required, but none is given for {}", base::join(unhashed, ", ")),
+                            "pin every package with --hash; `rwheel lock -o FILE.txt` writes such a file");
         error.culprits = std::move(culprits);
         throw error;
     }
@@ -201,7 +205,7 @@ void insist_on_hashes(const Resolution& resolution) {
 
 Resolution resolve(const Problem& problem, const spec::Target& target, index::Client& client, SourceReader& sources,
                    const Policy& policy) {
-    const Context context{problem, target, client, sources, policy};
+    const ResolveContext context{problem, target, client, sources, policy};
     // A file named by a lock or a URL may lie behind an index's password, though no page of that index is read.
     for (const index::Location& location : problem.indexes.locations) {
         if (location.address().login()) {

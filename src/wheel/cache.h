@@ -24,8 +24,6 @@ enum class Bucket {
     Builds,
     Repacked,
     Hints,
-    /// Only release 0.1 wrote this one.
-    Verdicts,
 };
 
 struct BucketLayout {
@@ -48,7 +46,6 @@ inline constexpr auto bucket_layouts = std::to_array<BucketLayout>({
     {Bucket::Builds, "builds-v1", 32},
     {Bucket::Repacked, "repacked-v1", 64},
     {Bucket::Hints, "hints-v1", 64},
-    {Bucket::Verdicts, "verdicts-v1", 64},
 });
 
 /// The cache folder, which any number of processes share. Making one touches no disk.

@@ -138,8 +138,7 @@ CacheUsage prune_cache(const base::Path& root, base::Reporter& reporter) {
     // This slow part runs beside installs. An entry that one of them repairs meanwhile is only fetched once more.
     const std::vector<base::Path> damaged = damaged_wheels(root);
     return remove_entries(root, reporter, [&](const CacheEntry& entry) {
-        return entry.bucket == Bucket::Temp || entry.bucket == Bucket::Partial || entry.bucket == Bucket::Verdicts ||
-               base::has(damaged, entry.path);
+        return entry.bucket == Bucket::Temp || entry.bucket == Bucket::Partial || base::has(damaged, entry.path);
     });
 }
 

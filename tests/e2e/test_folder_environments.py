@@ -10,7 +10,7 @@ from fixtures.replica import Wheel
 
 PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["demo"]\noptional-dependencies = {more = ["other"]}'
 PREFIX = ("run", "python", "-c", "import sys; print(sys.prefix)")
-APPLICATIONS = tomllib.loads((ROOT / "src/ops/setup/applications.toml").read_text())["application"]
+APPLICATIONS = tomllib.loads((ROOT / "src/ops/workspace/applications.toml").read_text())["application"]
 
 
 @pytest.fixture(autouse=True)

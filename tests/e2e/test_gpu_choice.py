@@ -275,7 +275,7 @@ def test_a_new_card_is_one_edit_of_the_catalogue(rwheel, vendors):
     next(rwheel.folder.glob("machines/rx-6800-no-driver/sys/bus/pci/devices/*/device")).write_text("0x7fff\n")
     assert "1002:7fff" in rwheel.plan("torch", "--gpu", "auto", code=1).err
 
-    builtin = (ROOT / "src" / "gpu" / "catalogue.toml").read_text()
+    builtin = (ROOT / "src" / "catalogue" / "catalogue.toml").read_text()
     card = '[[target]]\nname = "gfx1300"\nvendor = "amd"\nproducts = "Radeon"\npci = ["7fff"]\n'
     url = vendors.serve("https://example.com/catalogue.toml", builtin + card)
     assert "amd-torch-device-gfx1300" in rwheel.plan("torch", "--gpu", "auto", "--catalog", url).installs

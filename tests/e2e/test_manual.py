@@ -86,5 +86,5 @@ def test_the_example_of_settings_is_read(rwheel):
 
 def test_the_example_of_a_new_card_is_served(rwheel):
     (example,) = blocks(ROOT / "docs/gpus.md", "toml")
-    catalogue = rwheel.write("mine.toml", (ROOT / "src/gpu/catalogue.toml").read_text() + example)
+    catalogue = rwheel.write("mine.toml", (ROOT / "src/catalogue/catalogue.toml").read_text() + example)
     assert "amd-stable" in rwheel("gpu", "--gpu", "gfx1300", "--catalog", catalogue).out

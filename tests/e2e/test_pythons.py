@@ -70,7 +70,7 @@ def test_with_no_python_an_install_ends_in_a_working_venv(bare, pypi, managed):
 
 
 def test_the_catalogues_hosts_are_tried_in_order_or_the_mirror_alone(bare, replica, archive, managed):
-    text = (ROOT / "src/gpu/catalogue.toml").read_text()
+    text = (ROOT / "src/catalogue/catalogue.toml").read_text()
     row = f'version = "{VERSION}"\ntag = "{pythons.TAG}"\nlinux = "{hashlib.sha256(archive).hexdigest()}"'
     catalogue = bare.write("own.toml", re.sub(rf'version = "{SERIES}\.\d+"\ntag = .*\nlinux = .*', row, text))
     bare.env.update(UV_PYTHON_DOWNLOADS_JSON_URL=None, RWHEEL_CATALOG=catalogue)

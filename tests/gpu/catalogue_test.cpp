@@ -1,4 +1,4 @@
-#include "gpu/catalogue.h"
+#include "catalogue/catalogue.h"
 
 #include "base/fs/files.h"
 #include "base/text/format.h"
@@ -10,6 +10,7 @@
 #include <algorithm>
 
 using namespace rwheel;
+using namespace rwheel::catalogue;
 using namespace rwheel::gpu;
 using test::contains;
 
@@ -56,7 +57,7 @@ TEST_CASE("the support table in the manual is the catalogue's") {
 }
 
 TEST_CASE("a faulty catalogue is refused with the line at fault") {
-    const std::string builtin = base::read_file(test::source_path("src/gpu/catalogue.toml"));
+    const std::string builtin = base::read_file(test::source_path("src/catalogue/catalogue.toml"));
     const auto last_line = std::ranges::count(builtin, '\n');
     const std::string target = "[[target]]\nvendor = 'amd'\nproducts = 'x'\n";
     const std::tuple<std::string, int, std::string> rows[] = {

@@ -3,6 +3,7 @@
 #include "support/catch.h"
 
 using namespace rwheel;
+using namespace rwheel::catalogue;
 using namespace rwheel::gpu;
 
 namespace {

@@ -4,6 +4,7 @@
 #include "support/catch.h"
 
 using namespace rwheel;
+using namespace rwheel::catalogue;
 using namespace rwheel::gpu;
 using spec::Os;
 

@@ -51,11 +51,11 @@ TEST_CASE("pruning removes only what is of no use") {
     const auto damaged = store.add(store.make_wheel({{"a.py", ""}}, "damaged"));
     base::remove_file(damaged.root / "a.py");
     const std::string name(64, 'a');
-    for (const auto* bucket : {"temp-v1", "partial-v1", "verdicts-v1", "responses-v1"}) {
+    for (const auto* bucket : {"temp-v1", "partial-v1", "responses-v1"}) {
         base::write_file(store.root / bucket / name, "");
     }
 
-    CHECK(wheel::prune_cache(store.root, reporter).files == 7);
+    CHECK(wheel::prune_cache(store.root, reporter).files == 6);
     CHECK(store.holds(whole));
     CHECK_FALSE(base::exists(damaged.root));
     CHECK(base::exists(store.root / "responses-v1" / name));

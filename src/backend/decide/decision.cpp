@@ -13,7 +13,7 @@ namespace {
 using Kind = gpu::GpuSpec::Kind;
 using VendorIndexes = std::vector<gpu::VendorIndex>;
 
-gpu::Hardware with_targets(const gpu::Catalogue& catalogue, const std::vector<std::string>& targets,
+gpu::Hardware with_targets(const catalogue::Catalogue& catalogue, const std::vector<std::string>& targets,
                            const gpu::Machine& machine) {
     // This machine's driver counts only if the cards are this machine's too.
     const bool has_driver = machine.driver_is_given || gpu::hardware_of(catalogue, machine).targets == targets;
@@ -34,8 +34,8 @@ Goal sparing_torch_set(const Inputs& inputs) {
 class Decider {
 public:
     Decider(const Inputs& inputs, const Gpus& gpus)
-        : inputs_(inputs), catalogue_(inputs.catalogue), goal_(inputs.goal), asked_(inputs.asked),
-          torch_(inputs.torch), gpus_(gpus), decision_{inputs} {}
+        : inputs_(inputs), catalogue_(inputs.catalogue), goal_(inputs.goal), asked_(inputs.asked), torch_(inputs.torch),
+          gpus_(gpus), decision_{inputs} {}
 
     Decision decide() && {
         const Kind kind = inputs_.gpu.kind;
@@ -68,9 +68,8 @@ public:
     }
 
     Decision decide_by_hardware() && {
-        inputs_.gpu.kind == Kind::Index
-            ? by_index_option()
-            : by_gpus(goal_.gpu.empty() ? Reason::Retarget : Reason::GpuOption, hardware());
+        inputs_.gpu.kind == Kind::Index ? by_index_option()
+                                        : by_gpus(goal_.gpu.empty() ? Reason::Retarget : Reason::GpuOption, hardware());
         std::erase_if(decision_.candidates, [](const Candidate& candidate) { return candidate.keeps_torch; });
         return finish();
     }
@@ -109,7 +108,7 @@ private:
     }
 
     /// The GPUs that a build for `runtime` is to serve, where something other than `--gpu` has chosen that runtime.
-    gpu::Hardware hardware_on(gpu::Runtime runtime) {
+    gpu::Hardware hardware_on(catalogue::Runtime runtime) {
         for (const auto* targets : {&asked_.device_targets, &torch_.memory.targets, &torch_.device_targets}) {
             if (gpu::Hardware named = with_targets(catalogue_, *targets, gpus_.machine); named.runtime == runtime) {
                 return named;
@@ -153,7 +152,7 @@ private:
     }
 
     [[nodiscard]] bool asks_for_bridge() const {
-        return std::ranges::any_of(catalogue_.bridges, [&](const gpu::Bridge& bridge) {
+        return std::ranges::any_of(catalogue_.bridges, [&](const catalogue::Bridge& bridge) {
             return bridge.package && asked_.about(*bridge.package).required;
         });
     }
@@ -173,8 +172,9 @@ private:
 
     /// With no GPU in sight the default index's torch stands, since images are built that way.
     bool machine_needs_backend() {
-        if (!(inputs_.environment.is_to_change || inputs_.options.follows_machine) || inputs_.gpu.kind == Kind::Default ||
-            inputs_.options.no_index || asked_.names_other_file || !preference_holds()) {
+        if (!(inputs_.environment.is_to_change || inputs_.options.follows_machine) ||
+            inputs_.gpu.kind == Kind::Default || inputs_.options.no_index || asked_.names_other_file ||
+            !preference_holds()) {
             return false;
         }
         // The default index gives its newest torch, unless that is pinned.
@@ -249,7 +249,7 @@ private:
                                   ? fmt::format("has no builds for {}", hardware)
                                   : gpu::describe(*rejection);
             if (const auto& systems = index.entry->systems; systems.size() == 1 && systems.front() != inputs_.system) {
-                why = fmt::format("is {}-only, and {}", gpu::system_title(systems.front()), why);
+                why = fmt::format("is {}-only, and {}", catalogue::system_title(systems.front()), why);
             }
             decision_.refused.push_back({index, std::move(why)});
         }
@@ -267,13 +267,13 @@ private:
 
     void by_index_option() {
         const std::string& label = inputs_.gpu.index;
-        const auto index = gpu::index_for_label(catalogue_, label, goal_.channel.value_or(gpu::Channel::Stable));
+        const auto index = gpu::index_for_label(catalogue_, label, goal_.channel.value_or(catalogue::Channel::Stable));
         if (!index) {
             throw base::not_found(fmt::format("the catalogue has no `{}` index on that channel", label));
         }
         decision_.reason = Reason::GpuOption;
         decision_.hardware = hardware_on(index->entry->runtime);
-        decision_.only_toolkit = index->entry->runtime == gpu::Runtime::Cpu ? "" : label;
+        decision_.only_toolkit = index->entry->runtime == catalogue::Runtime::Cpu ? "" : label;
         decision_.gpu = label;
         decision_.gpu_is_new = users_are_fallback_ = true;
         const bool is_same_toolkit =
@@ -300,16 +300,16 @@ private:
         decision_.gpu = inputs_.gpu.kind == Kind::Default ? gpu::GpuSpec().to_string() : inputs_.gpu.to_string();
         decision_.gpu_is_new = true;
         vendors_check_ = users_check_ = HardwareCheck::Kernels;
-        users_are_fallback_ = hardware.runtime != gpu::Runtime::Mps;
-        const bool suits =
-            installed_suits(hardware) &&
-            (!channel || (torch_.origins.empty() ? gpu::Channel::Stable : torch_.origins[0].entry->channel) == channel);
+        users_are_fallback_ = hardware.runtime != catalogue::Runtime::Mps;
+        const bool suits = installed_suits(hardware) &&
+                           (!channel || (torch_.origins.empty() ? catalogue::Channel::Stable
+                                                                : torch_.origins[0].entry->channel) == channel);
 
         VendorIndexes requested = sift(requested_indexes(hardware), hardware);
         // With no GPU to use, a GPU index could serve, but `auto` does not take it on its own.
         std::erase_if(requested, [&](const gpu::VendorIndex& index) {
-            const bool is_needless =
-                hardware.runtime == gpu::Runtime::Cpu && index.entry->runtime != gpu::Runtime::Cpu && !asked_.build_pin;
+            const bool is_needless = hardware.runtime == catalogue::Runtime::Cpu &&
+                                     index.entry->runtime != catalogue::Runtime::Cpu && !asked_.build_pin;
             if (is_needless) {
                 decision_.refused.push_back({index, "is for a GPU that this machine cannot use"});
             }
@@ -327,7 +327,7 @@ private:
         if (suits && !inputs_.upgrades_torch()) {
             add_each(torch_.origins);
         }
-        if (!hardware.targets.empty() || hardware.runtime != gpu::Runtime::Rocm) {
+        if (!hardware.targets.empty() || hardware.runtime != catalogue::Runtime::Rocm) {
             add_each(at_known_mirrors(gpu::rank_indexes(catalogue_, hardware, inputs_.system, channel).ranked));
         }
         decision_.is_unserved =
@@ -353,7 +353,7 @@ private:
         const bool falls_through = pytorch::is_served_by_default_index(inputs_.system);
         decision_.reason = Reason::Request;
         decision_.hardware =
-            hardware_on(pin ? gpu::Toolkit::of(*pin->pin)->runtime : asked_.named.front().entry->runtime);
+            hardware_on(pin ? catalogue::Toolkit::of(*pin->pin)->runtime : asked_.named.front().entry->runtime);
         decision_.gpu = "";
         users_check_ = falls_through ? HardwareCheck::TrustUser : HardwareCheck::Toolkit;
         users_are_fallback_ = !asked_.named.empty() && !falls_through;
@@ -388,7 +388,7 @@ private:
         decision_.reason = is_asked_for ? Reason::GpuOption : Reason::Nothing;
         decision_.hardware = implied_hardware();
         decision_.prefers_hardware =
-            !is_asked_for && inputs_.options.no_index && decision_.hardware.runtime != gpu::Runtime::Cpu;
+            !is_asked_for && inputs_.options.no_index && decision_.hardware.runtime != catalogue::Runtime::Cpu;
         decision_.gpu = is_asked_for || torch_.memory.gpu == default_gpu ? default_gpu : "";
         if (may_keep && !inputs_.upgrades_torch()) {
             add_installed();
@@ -447,7 +447,7 @@ private:
     }
 
     const Inputs& inputs_;
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     const Goal& goal_;
     const TorchRequest& asked_;
     const InstalledTorch& torch_;
@@ -494,13 +494,13 @@ gpu::Hardware hardware_of(const Inputs& inputs, const gpu::Machine& machine) {
                                             : gpu::hardware_of(inputs.catalogue, machine);
 }
 
-const gpu::Bridge* bridge_in_use(const Inputs& inputs, const gpu::Hardware& hardware) {
+const catalogue::Bridge* bridge_in_use(const Inputs& inputs, const gpu::Hardware& hardware) {
     const TorchRequest& asked = inputs.asked;
-    std::vector<std::optional<gpu::Toolkit>> toolkits{
-        inputs.torch.toolkit, asked.build_pin ? gpu::Toolkit::of(*asked.build_pin->pin) : std::nullopt};
+    std::vector<std::optional<catalogue::Toolkit>> toolkits{
+        inputs.torch.toolkit, asked.build_pin ? catalogue::Toolkit::of(*asked.build_pin->pin) : std::nullopt};
     std::ranges::transform(asked.named, std::back_inserter(toolkits), &gpu::VendorIndex::toolkit);
-    for (const gpu::Bridge& bridge : inputs.catalogue.bridges) {
-        const auto is_for_it = [&](const std::optional<gpu::Toolkit>& toolkit) {
+    for (const catalogue::Bridge& bridge : inputs.catalogue.bridges) {
+        const auto is_for_it = [&](const std::optional<catalogue::Toolkit>& toolkit) {
             return toolkit && bridge.when.holds({.runtime = toolkit->runtime,
                                                  .toolkit = toolkit->version,
                                                  .system = inputs.system,

@@ -84,6 +84,6 @@ Decision decide_as_before(const Inputs& inputs, const Gpus& gpus);
 /// What `--gpu` means, or else `auto`.
 gpu::Hardware hardware_of(const Inputs& inputs, const gpu::Machine& machine);
 /// The bridge that the request asks for or that the environment has; null if there is none.
-const gpu::Bridge* bridge_in_use(const Inputs& inputs, const gpu::Hardware& hardware);
+const catalogue::Bridge* bridge_in_use(const Inputs& inputs, const gpu::Hardware& hardware);
 
 } // namespace rwheel::backend

@@ -10,10 +10,10 @@ namespace rwheel::backend {
 namespace {
 
 /// A library may be named for a toolkit's major version, and then holds the same files as its namesake for another.
-bool is_for_other_toolkit(const spec::PackageName& library, const gpu::Toolkit& toolkit) {
+bool is_for_other_toolkit(const spec::PackageName& library, const catalogue::Toolkit& toolkit) {
     const std::string& name = library.to_string();
     const std::string ending = name.substr(name.rfind('-') + 1);
-    const auto own = gpu::Toolkit::parse(ending);
+    const auto own = catalogue::Toolkit::parse(ending);
     return own && own->version && !toolkit.label.starts_with(ending);
 }
 
@@ -36,7 +36,7 @@ Message kept_as_held(const env::Distribution& held, bool loses_upgrade = false) 
 
 } // namespace
 
-Inputs::Inputs(const gpu::Catalogue& catalogue, const EnvironmentState& environment, const InstalledTorch& torch,
+Inputs::Inputs(const catalogue::Catalogue& catalogue, const EnvironmentState& environment, const InstalledTorch& torch,
                const Options& options, Goal given, std::vector<gpu::VendorIndex> mirrors)
     : catalogue(catalogue), environment(environment), torch(torch), system(environment.target.platform().os),
       options(options), goal(std::move(given)), mirrors(std::move(mirrors)), asked(TorchRequest::read(*this)) {
@@ -144,12 +144,12 @@ Goal under_holds(const Inputs& inputs, std::vector<Message>& messages) {
     return goal;
 }
 
-bool follows_torch(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
-    const auto names_it = [&](const gpu::Substitute& it) { return it.package == name || base::has(it.by, name); };
+bool follows_torch(const catalogue::Catalogue& catalogue, const spec::PackageName& name) {
+    const auto names_it = [&](const catalogue::Substitute& it) { return it.package == name || base::has(it.by, name); };
     return catalogue.is_exclusive(name) || std::ranges::any_of(catalogue.substitutes, names_it);
 }
 
-Goal with_torchs_dependencies(const gpu::Catalogue& catalogue, Goal goal) {
+Goal with_torchs_dependencies(const catalogue::Catalogue& catalogue, Goal goal) {
     auto& lines = goal.requirements;
     if (!goal.no_dependencies || goal.exact || std::ranges::count(lines, torch_name(), name_of) == 0) {
         return goal;
@@ -168,13 +168,15 @@ Goal with_torchs_dependencies(const gpu::Catalogue& catalogue, Goal goal) {
     return goal;
 }
 
-Goal without_torchs_libraries(const Inputs& inputs, std::optional<gpu::Runtime> keeps, std::vector<Message>& messages) {
+Goal without_torchs_libraries(const Inputs& inputs, std::optional<catalogue::Runtime> keeps,
+                              std::vector<Message>& messages) {
     Goal goal = inputs.goal;
     std::vector<std::string> left_out;
     std::erase_if(goal.requirements, [&](const Demand& it) {
         // A pure one only shares the vendor's prefix, and a program imports it.
-        const auto has_it = [&](const gpu::VendorPackage& entry) {
-            return entry.runtime != keeps && !entry.unless_pure && gpu::matches_any(entry.names, it.name->to_string());
+        const auto has_it = [&](const catalogue::VendorPackage& entry) {
+            return entry.runtime != keeps && !entry.unless_pure &&
+                   catalogue::matches_any(entry.names, it.name->to_string());
         };
         const bool goes = it.name && it.is_users() && it.specifier.pinned_version() &&
                           inputs.catalogue.is_support(*it.name) && !inputs.catalogue.is_exclusive(*it.name) &&
@@ -198,7 +200,7 @@ Goal retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch)
         const auto name = name_of(line);
         const auto pin = line.specifier.pinned_version();
         return name && (follows_torch(inputs.catalogue, *name) ||
-                        (pin && inputs.catalogue.is_companion(*name) && gpu::Toolkit::of(*pin)));
+                        (pin && inputs.catalogue.is_companion(*name) && catalogue::Toolkit::of(*pin)));
     };
     std::erase_if(goal.constraints, is_tied);
     std::erase_if(goal.overrides, is_tied);

@@ -9,10 +9,10 @@ namespace rwheel::backend {
 
 /// A request and an environment, read for all that they say about the backend. Nothing here can fetch, probe or print.
 struct Inputs {
-    Inputs(const gpu::Catalogue& catalogue, const EnvironmentState& environment, const InstalledTorch& torch,
+    Inputs(const catalogue::Catalogue& catalogue, const EnvironmentState& environment, const InstalledTorch& torch,
            const Options& options, Goal given, std::vector<gpu::VendorIndex> mirrors = {});
 
-    const gpu::Catalogue& catalogue;
+    const catalogue::Catalogue& catalogue;
     const EnvironmentState& environment;
     const InstalledTorch& torch;
     spec::Os system;
@@ -24,7 +24,9 @@ struct Inputs {
     /// `--gpu`; else the targets that the environment remembers from an earlier one; else `auto`.
     gpu::GpuSpec gpu;
 
-    [[nodiscard]] Inputs with(Goal edited) const { return {catalogue, environment, torch, options, std::move(edited), mirrors}; }
+    [[nodiscard]] Inputs with(Goal edited) const {
+        return {catalogue, environment, torch, options, std::move(edited), mirrors};
+    }
     /// Takes the place of `goal`.
     void pursue(Goal edited);
     /// False for the plan of a lock, which needs no server.
@@ -49,14 +51,15 @@ Goal sparing(const Inputs& inputs, const std::function<bool(const spec::PackageN
 Goal under_holds(const Inputs& inputs, std::vector<Message>& messages);
 /// With `--no-deps` only for what is not of the torch set. A torch that rwheel picks in place of the one that was named
 /// needs its own runtime, and partners that fit.
-Goal with_torchs_dependencies(const gpu::Catalogue& catalogue, Goal goal);
-/// Without the pins on the libraries that torch brings for itself, of which `messages` tell. With `keeps`, those for that
-/// runtime stay.
-Goal without_torchs_libraries(const Inputs& inputs, std::optional<gpu::Runtime> keeps, std::vector<Message>& messages);
+Goal with_torchs_dependencies(const catalogue::Catalogue& catalogue, Goal goal);
+/// Without the pins on the libraries that torch brings for itself, of which `messages` tell. With `keeps`, those for
+/// that runtime stay.
+Goal without_torchs_libraries(const Inputs& inputs, std::optional<catalogue::Runtime> keeps,
+                              std::vector<Message>& messages);
 /// Without the pins that were written for another torch; with `torch`, held to that one instead.
 Goal retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch);
 
 /// Whether a pin on the package was written for one torch, and means nothing beside another.
-bool follows_torch(const gpu::Catalogue& catalogue, const spec::PackageName& name);
+bool follows_torch(const catalogue::Catalogue& catalogue, const spec::PackageName& name);
 
 } // namespace rwheel::backend

@@ -10,7 +10,7 @@
 namespace rwheel::backend {
 namespace {
 
-std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, const EnvironmentState& environment,
+std::vector<gpu::VendorIndex> guess_origins(const catalogue::Catalogue& catalogue, const EnvironmentState& environment,
                                             const env::Distribution& torch) {
     if (const auto index = torch.direct_url ? gpu::recognise_index(catalogue, torch.direct_url->url) : std::nullopt) {
         return {*index};
@@ -29,7 +29,7 @@ std::vector<gpu::VendorIndex> guess_origins(const gpu::Catalogue& catalogue, con
 }
 
 /// A mirror may lag, so its original follows it.
-std::vector<gpu::VendorIndex> remembered_origins(const gpu::Catalogue& catalogue, const Memory& memory) {
+std::vector<gpu::VendorIndex> remembered_origins(const catalogue::Catalogue& catalogue, const Memory& memory) {
     const auto index = gpu::recognise_index(catalogue, memory.index);
     std::vector<gpu::VendorIndex> origins;
     if (index && !memory.mirror.empty()) {
@@ -64,7 +64,7 @@ base::Json Memory::to_json() const {
                               {"unpinned", base::Json::array_of(unpinned)}};
 }
 
-InstalledTorch InstalledTorch::read(const gpu::Catalogue& catalogue, const EnvironmentState& environment) {
+InstalledTorch InstalledTorch::read(const catalogue::Catalogue& catalogue, const EnvironmentState& environment) {
     InstalledTorch torch{environment.installed.find(torch_name()), Memory::from_json(environment.state.backend)};
     if (torch.distribution && torch.memory.torch != torch.version().to_string()) {
         torch.memory = {.retarget = torch.memory.retarget};
@@ -96,8 +96,8 @@ std::optional<gpu::VendorIndex> InstalledTorch::origin() const {
     return origins.empty() ? std::nullopt : std::optional(origins.front());
 }
 
-gpu::Runtime InstalledTorch::runtime() const {
-    return toolkit ? toolkit->runtime : origins.empty() ? gpu::Runtime::Cpu : origins.front().entry->runtime;
+catalogue::Runtime InstalledTorch::runtime() const {
+    return toolkit ? toolkit->runtime : origins.empty() ? catalogue::Runtime::Cpu : origins.front().entry->runtime;
 }
 
 std::optional<TorchBuild> InstalledTorch::build() const {
@@ -105,19 +105,20 @@ std::optional<TorchBuild> InstalledTorch::build() const {
                         : std::nullopt;
 }
 
-std::optional<gpu::Rejection> InstalledTorch::check(const gpu::Catalogue& catalogue, const gpu::Hardware& hardware,
-                                                    spec::Os system) const {
+std::optional<gpu::Rejection> InstalledTorch::check(const catalogue::Catalogue& catalogue,
+                                                    const gpu::Hardware& hardware, spec::Os system) const {
     const auto rejection = gpu::check_toolkit(catalogue, *toolkit, hardware, system, version());
     return rejection || origins.empty() ? rejection
                                         : gpu::check_index(catalogue, origins.front(), hardware, system, version());
 }
 
-bool InstalledTorch::shares_toolkit(const gpu::Catalogue& catalogue, const spec::Version& member,
+bool InstalledTorch::shares_toolkit(const catalogue::Catalogue& catalogue, const spec::Version& member,
                                     spec::Os system) const {
     if (label_of(member) == label_of(version())) {
         return true;
     }
-    const gpu::Toolkit own = gpu::Toolkit::of(member).value_or(catalogue.toolkit_of(version().without_local(), system));
+    const catalogue::Toolkit own =
+        catalogue::Toolkit::of(member).value_or(catalogue.toolkit_of(version().without_local(), system));
     return is_custom_build(version()) ? own.runtime == runtime() : own == toolkit;
 }
 

@@ -40,24 +40,24 @@ struct InstalledTorch {
     std::vector<gpu::VendorIndex> origins;
     /// For a vendor's build that came from the user's own indexes, where the rest of its set is.
     std::vector<gpu::VendorIndex> twins;
-    std::optional<gpu::Toolkit> toolkit;
+    std::optional<catalogue::Toolkit> toolkit;
     /// Those that have device wheels installed.
     std::vector<std::string> device_targets;
 
     /// It reads no file but torch's `version.py`.
-    static InstalledTorch read(const gpu::Catalogue& catalogue, const EnvironmentState& environment);
+    static InstalledTorch read(const catalogue::Catalogue& catalogue, const EnvironmentState& environment);
 
     [[nodiscard]] bool exists() const { return distribution || !origins.empty(); }
     [[nodiscard]] const spec::Version& version() const { return distribution->version(); }
     /// The likeliest of `origins`.
     [[nodiscard]] std::optional<gpu::VendorIndex> origin() const;
-    [[nodiscard]] gpu::Runtime runtime() const;
+    [[nodiscard]] catalogue::Runtime runtime() const;
     [[nodiscard]] std::optional<TorchBuild> build() const;
     /// Why it cannot use the hardware.
-    [[nodiscard]] std::optional<gpu::Rejection> check(const gpu::Catalogue& catalogue, const gpu::Hardware& hardware,
-                                                      spec::Os system) const;
+    [[nodiscard]] std::optional<gpu::Rejection> check(const catalogue::Catalogue& catalogue,
+                                                      const gpu::Hardware& hardware, spec::Os system) const;
     /// Whether an installed `member` of the set was built with its toolkit.
-    [[nodiscard]] bool shares_toolkit(const gpu::Catalogue& catalogue, const spec::Version& member,
+    [[nodiscard]] bool shares_toolkit(const catalogue::Catalogue& catalogue, const spec::Version& member,
                                       spec::Os system) const;
 };
 

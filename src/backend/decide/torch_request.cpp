@@ -24,8 +24,8 @@ std::optional<std::pair<spec::PackageName, spec::Version>> release_at(const spec
     return std::nullopt;
 }
 
-std::optional<gpu::VendorIndex> vendor_at(const gpu::Catalogue& catalogue, const std::vector<gpu::VendorIndex>& mirrors,
-                                          const std::string& url) {
+std::optional<gpu::VendorIndex> vendor_at(const catalogue::Catalogue& catalogue,
+                                          const std::vector<gpu::VendorIndex>& mirrors, const std::string& url) {
     auto folder = mirrors.empty() ? std::nullopt : pytorch::possible_original(catalogue, url);
     for (const gpu::VendorIndex& known : mirrors) {
         if (folder && base::concealed(folder->mirror) == base::concealed(known.mirror)) {
@@ -36,7 +36,7 @@ std::optional<gpu::VendorIndex> vendor_at(const gpu::Catalogue& catalogue, const
     return gpu::recognise_index(catalogue, url);
 }
 
-void read_indexes(const gpu::Catalogue& catalogue, const std::vector<gpu::VendorIndex>& mirrors, Options options,
+void read_indexes(const catalogue::Catalogue& catalogue, const std::vector<gpu::VendorIndex>& mirrors, Options options,
                   TorchRequest& asked) {
     const auto take_vendor = [&](const std::string& url) {
         auto index = vendor_at(catalogue, mirrors, url);
@@ -88,7 +88,7 @@ void read_line(const spec::UserRequirement& line, PackageRequest& wanted) {
 }
 
 void read_requirement(const Inputs& inputs, const spec::UserRequirement& line, TorchRequest& asked) {
-    const gpu::Catalogue& catalogue = inputs.catalogue;
+    const catalogue::Catalogue& catalogue = inputs.catalogue;
     const auto name = name_of(line);
     const bool in_set = name && catalogue.is_exclusive(*name);
     asked.requires_torch_set = asked.requires_torch_set || in_set;
@@ -111,7 +111,7 @@ void read_requirement(const Inputs& inputs, const spec::UserRequirement& line, T
 } // namespace
 
 TorchRequest TorchRequest::read(const Inputs& inputs) {
-    const gpu::Catalogue& catalogue = inputs.catalogue;
+    const catalogue::Catalogue& catalogue = inputs.catalogue;
     const Goal& goal = inputs.goal;
     TorchRequest asked;
     read_indexes(catalogue, inputs.mirrors, inputs.options, asked);
@@ -137,14 +137,14 @@ TorchRequest TorchRequest::read(const Inputs& inputs) {
     }
     for (const spec::PackageName& member : catalogue.torch_set.built_together) {
         const PackageRequest& wanted = asked.about(member);
-        if (!asked.build_pin && wanted.pin && gpu::Toolkit::of(*wanted.pin)) {
+        if (!asked.build_pin && wanted.pin && catalogue::Toolkit::of(*wanted.pin)) {
             asked.build_pin = wanted;
         }
     }
     return asked;
 }
 
-resolver::Indexes users_indexes(const gpu::Catalogue& catalogue, const Options& options) {
+resolver::Indexes users_indexes(const catalogue::Catalogue& catalogue, const Options& options) {
     TorchRequest asked;
     read_indexes(catalogue, {}, options, asked);
     return asked.users;
@@ -158,7 +158,7 @@ const PackageRequest& TorchRequest::about(const spec::PackageName& name) const {
 
 bool TorchRequest::names_unlabelled_file() const {
     const auto& pin = about(env::torch_name()).pin;
-    return names_other_file && pin && !gpu::Toolkit::of(*pin);
+    return names_other_file && pin && !catalogue::Toolkit::of(*pin);
 }
 
 std::optional<spec::PackageName> name_of(const spec::UserRequirement& requirement) {

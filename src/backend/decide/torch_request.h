@@ -50,7 +50,7 @@ struct TorchRequest {
 };
 
 /// See `TorchRequest::users`.
-resolver::Indexes users_indexes(const gpu::Catalogue& catalogue, const Options& options);
+resolver::Indexes users_indexes(const catalogue::Catalogue& catalogue, const Options& options);
 
 /// Its own name, or the one in the name of the archive that it points to.
 std::optional<spec::PackageName> name_of(const spec::UserRequirement& requirement);

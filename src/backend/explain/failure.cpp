@@ -30,7 +30,7 @@ std::string nearest_hint(const Decision& decision, const Nearest& nearest) {
     const Decision& other = *nearest.attempt.decision;
     const auto& index = nearest.attempt.backend->index;
     const bool loses_gpu =
-        other.hardware.runtime == gpu::Runtime::Cpu && decision.hardware.runtime != gpu::Runtime::Cpu;
+        other.hardware.runtime == catalogue::Runtime::Cpu && decision.hardware.runtime != catalogue::Runtime::Cpu;
     const std::vector<std::string>& unpinned = other.inputs.goal.unpinned;
     return hint_lines(
         {fmt::format("the nearest build for {} is torch {}{}", other.hardware, nearest.torch,
@@ -45,8 +45,8 @@ std::string nearest_hint(const Decision& decision, const Nearest& nearest) {
 }
 
 base::Error unserved_error(const Inputs& inputs, const gpu::Hardware& hardware, const gpu::Machine& machine) {
-    const std::string_view system = gpu::system_title(inputs.system);
-    if (hardware.targets.empty() && hardware.runtime == gpu::Runtime::Rocm) {
+    const std::string_view system = catalogue::system_title(inputs.system);
+    if (hardware.targets.empty() && hardware.runtime == catalogue::Runtime::Rocm) {
         return base::not_found(fmt::format("the catalogue does not know {}", base::join(machine.selected(), ", ")),
                                hint_lines({target_hint, cpu_hint}));
     }
@@ -66,9 +66,9 @@ base::Error unserved_error(const Inputs& inputs, const gpu::Hardware& hardware, 
 
 } // namespace
 
-void throw_failure(const Inputs& inputs, const Decision& decision, const Setbacks& setbacks,
+void throw_failure(const Inputs& inputs, const Decision& decision, const FailedAttempts& failures,
                    const gpu::Machine& machine, const std::optional<Nearest>& nearest) {
-    const bool has_gpu = decision.hardware.runtime != gpu::Runtime::Cpu;
+    const bool has_gpu = decision.hardware.runtime != catalogue::Runtime::Cpu;
     const bool has_vendor = std::ranges::any_of(
         decision.candidates, [](const Candidate& it) { return it.index && it.only_if == Candidate::Condition::None; });
     const std::string without_gpu = has_gpu ? way_without_gpu(decision) : "";
@@ -85,8 +85,8 @@ void throw_failure(const Inputs& inputs, const Decision& decision, const Setback
             throw resolver::NoSolution(error, {set.begin(), set.end()});
         }
     }
-    if (!setbacks.outages.empty() && setbacks.tried.empty()) {
-        const auto& [index, error] = setbacks.outages.front();
+    if (!failures.outages.empty() && failures.tried.empty()) {
+        const auto& [index, error] = failures.outages.front();
         throw base::network_error(
             fmt::format("{} cannot be reached, and your other indexes have no builds for {} that meet the request: {}",
                         index.place(), decision.hardware, error.message()),
@@ -96,20 +96,21 @@ void throw_failure(const Inputs& inputs, const Decision& decision, const Setback
         throw unserved_error(inputs, decision.hardware, machine);
     }
 
-    const auto& [name, proof, merit] = *std::ranges::max_element(setbacks.conflicts, {}, &Setbacks::Conflict::merit);
+    const auto& [name, proof, merit] =
+        *std::ranges::max_element(failures.conflicts, {}, &FailedAttempts::Conflict::merit);
     if (!has_vendor && (!has_gpu || decision.candidates.back().check == HardwareCheck::TrustUser)) {
         throw proof.told_as(proof.with_hint(hint_lines({proof.hint(), other_build})));
     }
     std::string message =
         fmt::format("no build of torch for {} meets the request. On {}: {}", decision.hardware, name, proof.message());
-    if (setbacks.tried.size() > 1) {
-        message += "\nThese backends were tried: " + base::join(setbacks.tried, ", ");
+    if (failures.tried.size() > 1) {
+        message += "\nThese backends were tried: " + base::join(failures.tried, ", ");
     }
     const bool is_narrow = has_gpu && (decision.reason == Reason::Request || decision.reason == Reason::Environment);
     const std::string widen =
         is_narrow ? "only this backend was tried; with `--gpu auto`, this command may move to another" : "";
     throw proof.told_as(base::not_found(message, nearest ? hint_lines({other_build, without_gpu})
-                                                                : hint_lines({proof.hint(), widen, without_gpu})));
+                                                         : hint_lines({proof.hint(), widen, without_gpu})));
 }
 
 } // namespace rwheel::backend

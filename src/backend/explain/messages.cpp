@@ -14,10 +14,10 @@ namespace {
 class ChoiceTeller {
 public:
     ChoiceTeller(const Inputs& inputs, const Attempt& attempt, const gpu::Machine& machine, Solution& solution)
-        : inputs_(inputs), decision_(*attempt.decision), backend_(*attempt.backend),
-          machine_(machine), solution_(solution), torch_(solution.new_torch()) {}
+        : inputs_(inputs), decision_(*attempt.decision), backend_(*attempt.backend), machine_(machine),
+          solution_(solution), torch_(solution.new_torch()) {}
 
-    void tell(const Setbacks& setbacks) {
+    void tell(const FailedAttempts& failures) {
         std::ranges::copy(decision_.messages, std::back_inserter(solution_.messages));
         if (!decision_.replaced.empty()) {
             warn(fmt::format("`{}` cannot serve this machine, so torch {} takes its place, as `--retarget` allows",
@@ -26,16 +26,17 @@ public:
         if (torch_ && backend_.check == HardwareCheck::Kernels && decision_.gpu == gpu::GpuSpec().to_string()) {
             tell_devices();
         }
-        for (const auto& [index, error] : setbacks.outages) {
+        for (const auto& [index, error] : failures.outages) {
             warn(fmt::format("{} cannot be reached, so rwheel falls back to {}: {}", index.place(), backend_.name(),
                              error.message()));
         }
-        for (const resolver::Exclusion& withheld : setbacks.withheld) {
-            warn(fmt::format("passing over {} {}, which {}", withheld.name, *withheld.versions.pinned_version(), withheld.reason));
+        for (const resolver::Exclusion& withheld : failures.withheld) {
+            warn(fmt::format("passing over {} {}, which {}", withheld.name, *withheld.versions.pinned_version(),
+                             withheld.reason));
         }
         tell_overruled();
         if (torch_) {
-            tell_source(setbacks);
+            tell_source(failures);
             tell_change();
             tell_fit();
         } else if (inputs_.torch.distribution && inputs_.asked.requires_torch_set) {
@@ -48,7 +49,7 @@ private:
     void warn(std::string text) { solution_.messages.push_back({std::move(text), true}); }
 
     void tell_devices() {
-        if (machine_.devices.empty() && decision_.hardware.runtime == gpu::Runtime::Cpu) {
+        if (machine_.devices.empty() && decision_.hardware.runtime == catalogue::Runtime::Cpu) {
             note("found no GPU, so torch will run on the CPU");
         }
         for (const gpu::Device& device : machine_.devices) {
@@ -112,7 +113,7 @@ private:
         }
     }
 
-    void tell_source(const Setbacks& setbacks) {
+    void tell_source(const FailedAttempts& failures) {
         if (const auto& passed = solution_.passed_backends; !passed.empty()) {
             note(fmt::format(
                 "passed over {}, which cannot meet the request; -v tells why, and so will `rwheel why torch`",
@@ -124,7 +125,7 @@ private:
             const bool is_for_it = solution_.situation.runtime == decision_.hardware.runtime;
             note(fmt::format("using torch {}{}, from {}", torch_->version(),
                              is_for_it ? fmt::format(" for {}", decision_.hardware) : "", backend_.index->place()));
-        } else if (backend_.is_fallback && setbacks.outages.empty()) {
+        } else if (backend_.is_fallback && failures.outages.empty()) {
             warn(fmt::format("no vendor's index can meet the request, so torch {} comes from your own indexes",
                              torch_->version()));
         }
@@ -141,8 +142,8 @@ private:
                     !need.url.empty() ||
                     (!need.specifier.empty() && !(installed && need.specifier.contains(installed->version())));
                 // The limit that ties torch to its extensions only follows from the others.
-                if (is_unmet && edge.asker != Asker::Catalogue && !(edge.from && inputs_.catalogue.is_exclusive(*edge.from)) &&
-                    decision_.replaced.empty()) {
+                if (is_unmet && edge.asker != Asker::Catalogue &&
+                    !(edge.from && inputs_.catalogue.is_exclusive(*edge.from)) && decision_.replaced.empty()) {
                     return edge.to_string();
                 }
             }
@@ -180,12 +181,12 @@ private:
 
     /// Warns of a new torch that will leave a GPU idle, or compute wrongly on it.
     void tell_fit() {
-        const gpu::Catalogue& catalogue = inputs_.catalogue;
+        const catalogue::Catalogue& catalogue = inputs_.catalogue;
         const spec::Version& version = torch_->version();
-        const gpu::Toolkit toolkit = backend_.toolkit_of(decision_, version);
+        const catalogue::Toolkit toolkit = backend_.toolkit_of(decision_, version);
         for (const std::string& target : backend_.targets) {
-            const gpu::Architecture* known = catalogue.architecture(target);
-            if (known && !known->unusable.empty() && toolkit.runtime != gpu::Runtime::Cpu) {
+            const catalogue::Architecture* known = catalogue.architecture(target);
+            if (known && !known->unusable.empty() && toolkit.runtime != catalogue::Runtime::Cpu) {
                 warn(fmt::format("{} is used as you asked, but {}", target, known->unusable));
             }
         }
@@ -197,8 +198,8 @@ private:
         }
         const gpu::Hardware here = gpu::hardware_of(catalogue, machine_);
         // A CPU build that was asked for by name needs no hint.
-        const bool is_deliberate =
-            decision_.reason != Reason::Nothing && toolkit.runtime == gpu::Runtime::Cpu && !label_of(version).empty();
+        const bool is_deliberate = decision_.reason != Reason::Nothing && toolkit.runtime == catalogue::Runtime::Cpu &&
+                                   !label_of(version).empty();
         if (is_deliberate || backend_.check == HardwareCheck::Kernels || bridge_in_use(inputs_, here)) {
             return;
         }
@@ -243,7 +244,7 @@ private:
 
 } // namespace
 
-std::vector<PassedBackend> Setbacks::passed_over_for(const Backend& chosen) const {
+std::vector<PassedBackend> FailedAttempts::passed_over_for(const Backend& chosen) const {
     std::vector<PassedBackend> passed;
     for (const std::string& name : tried) {
         const auto merit_here = [&](const Conflict& it) { return std::pair(it.backend == name, it.merit); };
@@ -254,15 +255,15 @@ std::vector<PassedBackend> Setbacks::passed_over_for(const Backend& chosen) cons
     return passed;
 }
 
-void tell_choice(const Inputs& inputs, const Attempt& attempt, const Setbacks& setbacks, const gpu::Machine& machine,
-                 Solution& solution) {
-    ChoiceTeller(inputs, attempt, machine, solution).tell(setbacks);
+void tell_choice(const Inputs& inputs, const Attempt& attempt, const FailedAttempts& failures,
+                 const gpu::Machine& machine, Solution& solution) {
+    ChoiceTeller(inputs, attempt, machine, solution).tell(failures);
 }
 
-void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution& solution) {
+void tell_faults(const Inputs& inputs, const catalogue::Situation& situation, Solution& solution) {
     const resolver::Resolution& resolution = solution.resolution;
     const auto tell = [&](const spec::CoreMetadata& package) {
-        for (const gpu::Rule* rule : inputs.catalogue.rules_for(package.name, package.version, situation)) {
+        for (const catalogue::Rule* rule : inputs.catalogue.rules_for(package.name, package.version, situation)) {
             solution.messages.push_back({fmt::format("{} {}: {}", package.name, package.version, rule->reason), true});
         }
         if (const auto broken = broken_pairing(inputs.catalogue, situation, package)) {
@@ -273,10 +274,13 @@ void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution
         const resolver::ResolvedPackage* other = it.edge.from ? resolution.find(it.edge.name()) : nullptr;
         const resolver::ResolvedPackage* needy = other != nullptr ? resolution.find(*it.edge.from) : nullptr;
         // A broken pairing has words of its own.
-        if (needy != nullptr && (needy->artifact || other->artifact) && !broken_pairing(inputs.catalogue, situation, other->metadata)) {
-            solution.messages.push_back({fmt::format("{}, but {} will be {}{}", it.edge, other->name(), other->version(),
-                                                     inputs.catalogue.is_exclusive(needy->name()) && !needy->artifact ? "; torch stays as it is" : ""),
-                                         true});
+        if (needy != nullptr && (needy->artifact || other->artifact) &&
+            !broken_pairing(inputs.catalogue, situation, other->metadata)) {
+            solution.messages.push_back(
+                {fmt::format("{}, but {} will be {}{}", it.edge, other->name(), other->version(),
+                             inputs.catalogue.is_exclusive(needy->name()) && !needy->artifact ? "; torch stays as it is"
+                                                                                              : ""),
+                 true});
         }
     }
     const bool has_new_torch = solution.new_torch() != nullptr;
@@ -294,16 +298,17 @@ void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution
             tell(it.metadata);
         }
     }
-    for (const gpu::Substitute* substitute : suggestions(inputs, situation, resolution)) {
+    for (const catalogue::Substitute* substitute : suggestions(inputs, situation, resolution)) {
         solution.messages.push_back(
             {fmt::format("{}; add it with `rwheel install {}`", substitute->suggestion, substitute->by.front())});
     }
 }
 
-std::optional<gpu::Partner> broken_pairing(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
-                                           const spec::CoreMetadata& package) {
-    for (gpu::Partner& partner :
-         catalogue.is_paired(package.name) ? catalogue.partners(situation) : std::vector<gpu::Partner>()) {
+std::optional<catalogue::Partner> broken_pairing(const catalogue::Catalogue& catalogue,
+                                                 const catalogue::Situation& situation,
+                                                 const spec::CoreMetadata& package) {
+    for (catalogue::Partner& partner :
+         catalogue.is_paired(package.name) ? catalogue.partners(situation) : std::vector<catalogue::Partner>()) {
         if (partner.requirement.name == package.name && !partner.requirement.specifier.contains(package.version)) {
             return std::move(partner);
         }
@@ -311,25 +316,26 @@ std::optional<gpu::Partner> broken_pairing(const gpu::Catalogue& catalogue, cons
     return std::nullopt;
 }
 
-std::string describe(const gpu::Partner& broken, const gpu::Situation& situation, const spec::CoreMetadata& package) {
+std::string describe(const catalogue::Partner& broken, const catalogue::Situation& situation,
+                     const spec::CoreMetadata& package) {
     return broken.is_binding ? fmt::format("{} {} does not go with torch {}, which needs {}", package.name,
                                            package.version, *situation.torch, broken.requirement)
                              : fmt::format("{} {} may not work with torch {}; upgrade it once there is a {}",
                                            package.name, package.version, *situation.torch, broken.requirement);
 }
 
-std::vector<const gpu::Substitute*> suggestions(const Inputs& inputs, const gpu::Situation& situation,
-                                                const resolver::Resolution& resolution) {
-    std::vector<const gpu::Substitute*> found;
-    for (const gpu::Substitute& substitute : inputs.catalogue.substitutes) {
-        const gpu::VariantGroup* group = inputs.catalogue.group_of(substitute.package);
+std::vector<const catalogue::Substitute*> suggestions(const Inputs& inputs, const catalogue::Situation& situation,
+                                                      const resolver::Resolution& resolution) {
+    std::vector<const catalogue::Substitute*> found;
+    for (const catalogue::Substitute& substitute : inputs.catalogue.substitutes) {
+        const catalogue::VariantGroup* group = inputs.catalogue.group_of(substitute.package);
         if (substitute.suggestion.empty() || !group || !substitute.when.holds(situation)) {
             continue;
         }
-        const auto is_present = [&](const gpu::Variant& member) {
+        const auto is_present = [&](const catalogue::Variant& member) {
             return resolution.find(member.name) || inputs.installed().find(member.name);
         };
-        const auto offered = std::ranges::find(group->members, substitute.by.front(), &gpu::Variant::name);
+        const auto offered = std::ranges::find(group->members, substitute.by.front(), &catalogue::Variant::name);
         if (offered != group->members.end() && base::has(offered->runtimes, situation.runtime) &&
             std::ranges::none_of(group->members, is_present)) {
             found.push_back(&substitute);

@@ -7,7 +7,7 @@
 namespace rwheel::backend {
 
 /// What came of the attempts that failed.
-struct Setbacks {
+struct FailedAttempts {
     struct Conflict {
         std::string backend;
         resolver::NoSolution proof;
@@ -39,20 +39,22 @@ struct Nearest {
 };
 
 /// Says which backend the solution is on, and why. `inputs` have the request as it was before the decision.
-void tell_choice(const Inputs& inputs, const Attempt& attempt, const Setbacks& setbacks, const gpu::Machine& machine,
-                 Solution& solution);
+void tell_choice(const Inputs& inputs, const Attempt& attempt, const FailedAttempts& failures,
+                 const gpu::Machine& machine, Solution& solution);
 /// Warns of the known faults of what the solution brings together.
-void tell_faults(const Inputs& inputs, const gpu::Situation& situation, Solution& solution);
+void tell_faults(const Inputs& inputs, const catalogue::Situation& situation, Solution& solution);
 /// The one error for a decision none of whose candidates has a solution.
-[[noreturn]] void throw_failure(const Inputs& inputs, const Decision& decision, const Setbacks& setbacks,
+[[noreturn]] void throw_failure(const Inputs& inputs, const Decision& decision, const FailedAttempts& failures,
                                 const gpu::Machine& machine, const std::optional<Nearest>& nearest);
 
 /// The pairing that this version of a package breaks, if any.
-std::optional<gpu::Partner> broken_pairing(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
-                                           const spec::CoreMetadata& package);
-std::string describe(const gpu::Partner& broken, const gpu::Situation& situation, const spec::CoreMetadata& package);
+std::optional<catalogue::Partner> broken_pairing(const catalogue::Catalogue& catalogue,
+                                                 const catalogue::Situation& situation,
+                                                 const spec::CoreMetadata& package);
+std::string describe(const catalogue::Partner& broken, const catalogue::Situation& situation,
+                     const spec::CoreMetadata& package);
 /// The substitutes that would be of use and are absent.
-std::vector<const gpu::Substitute*> suggestions(const Inputs& inputs, const gpu::Situation& situation,
-                                                const resolver::Resolution& resolution);
+std::vector<const catalogue::Substitute*> suggestions(const Inputs& inputs, const catalogue::Situation& situation,
+                                                      const resolver::Resolution& resolution);
 
 } // namespace rwheel::backend

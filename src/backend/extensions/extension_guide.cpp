@@ -16,13 +16,13 @@
 namespace rwheel::backend {
 
 using Grade = gpu::Fit::Grade;
-using Tie = gpu::Extension::Tie;
+using Tie = catalogue::Extension::Tie;
 
-ExtensionGuide::ExtensionGuide(const Inputs& inputs, gpu::Situation torch, HardwareSource hardware,
+ExtensionGuide::ExtensionGuide(const Inputs& inputs, catalogue::Situation torch, HardwareSource hardware,
                                std::set<spec::PackageName> stranded)
     : inputs_(inputs), catalogue_(inputs.catalogue), torch_(std::move(torch)), hardware_(std::move(hardware)),
       stranded_(std::move(stranded)) {
-    const gpu::Situation before = installed_situation(inputs);
+    const catalogue::Situation before = installed_situation(inputs);
     for (const env::Distribution& it : inputs.installed().distributions) {
         if (auto record = ExtensionRecord::of(it, inputs.environment.state, catalogue_, before)) {
             installed_.emplace(it.name(), std::move(*record));
@@ -30,8 +30,8 @@ ExtensionGuide::ExtensionGuide(const Inputs& inputs, gpu::Situation torch, Hardw
     }
 }
 
-const gpu::Situation& ExtensionGuide::situation_for(const spec::PackageName& name) const {
-    const gpu::Extension* known = catalogue_.extension(name);
+const catalogue::Situation& ExtensionGuide::situation_for(const spec::PackageName& name) const {
+    const catalogue::Extension* known = catalogue_.extension(name);
     if (known == nullptr || known->tie != Tie::Gpu) {
         return torch_;
     }
@@ -40,9 +40,9 @@ const gpu::Situation& ExtensionGuide::situation_for(const spec::PackageName& nam
         const gpu::Ranking ranking = gpu::rank_indexes(catalogue_, hardware, inputs_.system, std::nullopt);
         // torch's own libraries serve it where there is a torch; else the driver decides.
         const auto newest = ranking.ranked.empty() ? std::nullopt : ranking.ranked.front().toolkit;
-        const auto toolkit = torch_.torch && torch_.runtime == hardware.runtime ? torch_.toolkit
-                             : newest && hardware.runtime == gpu::Runtime::Cuda ? newest->version
-                                                                                : std::nullopt;
+        const auto toolkit = torch_.torch && torch_.runtime == hardware.runtime       ? torch_.toolkit
+                             : newest && hardware.runtime == catalogue::Runtime::Cuda ? newest->version
+                                                                                      : std::nullopt;
         gpu_ = {hardware.runtime, toolkit, std::nullopt, inputs_.system, "", hardware.targets};
     }
     return *gpu_;
@@ -53,7 +53,7 @@ std::optional<Grade> ExtensionGuide::grade(const spec::PackageName& name, const 
     if (!fit) {
         return std::nullopt;
     }
-    const gpu::Situation& situation = situation_for(name);
+    const catalogue::Situation& situation = situation_for(name);
     const Grade result =
         &situation == &torch_ && !torch_.torch ? Grade::Exact : grade_of(catalogue_, name, *fit, situation);
     std::vector<std::string>& passed_over = labels_[name];
@@ -63,7 +63,7 @@ std::optional<Grade> ExtensionGuide::grade(const spec::PackageName& name, const 
     return result;
 }
 
-bool ExtensionGuide::wants_own_build(const gpu::Extension& extension) const {
+bool ExtensionGuide::wants_own_build(const catalogue::Extension& extension) const {
     const auto given = inputs_.options.build.extra_variables.find(extension.name);
     return std::ranges::any_of(extension.own_build_variables, [&](const std::string& name) {
         const auto sets_it = [&](const std::string& it) { return it.starts_with(name + "="); };
@@ -73,7 +73,7 @@ bool ExtensionGuide::wants_own_build(const gpu::Extension& extension) const {
 }
 
 bool ExtensionGuide::is_namesake(const spec::PackageName& name, const spec::Version& version) const {
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     return known != nullptr && !known->namesake.empty() && version.local().empty();
 }
 
@@ -93,7 +93,7 @@ bool ExtensionGuide::is_left_behind(const spec::PackageName& name) const {
 
 std::vector<resolver::Indexes> ExtensionGuide::with_sources(const spec::PackageName& name,
                                                             std::vector<resolver::Indexes> tiers) const {
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     if (tiers.empty() || inputs_.goal.own_indexes.contains(name)) {
         return tiers;
     }
@@ -108,7 +108,7 @@ std::vector<resolver::Indexes> ExtensionGuide::with_sources(const spec::PackageN
             return {{.locations = {*earlier->second.index}, .reason = reason, .optional = true}};
         }
         // The catalogue's own sources are for one torch or toolkit each.
-        const auto is_its_server = [&](const gpu::ExtensionSource& it) {
+        const auto is_its_server = [&](const catalogue::ExtensionSource& it) {
             return base::url_server(it.url) == base::url_server(earlier->second.index->url());
         };
         if (!gpu::is_on_vendor_host(catalogue_, earlier->second.index->url()) &&
@@ -116,12 +116,11 @@ std::vector<resolver::Indexes> ExtensionGuide::with_sources(const spec::PackageN
             tiers.front().supplements.push_back({*earlier->second.index, "", reason});
         }
     }
-    if (known == nullptr || !may_fetch || wants_own_build(*known) ||
-        !inputs_.options.formats.allows_wheel(name)) {
+    if (known == nullptr || !may_fetch || wants_own_build(*known) || !inputs_.options.formats.allows_wheel(name)) {
         return tiers;
     }
     labels_.try_emplace(name);
-    for (const gpu::ExtensionSource& source : known->sources) {
+    for (const catalogue::ExtensionSource& source : known->sources) {
         const auto urls = gpu::urls_of(source, *known, situation_for(name), inputs_.environment.target,
                                        inputs_.asked.about(name).pin);
         for (const std::string& url : urls) {
@@ -147,7 +146,7 @@ std::optional<std::string> ExtensionGuide::objection(const spec::PackageName& na
     if (const auto found = grade(name, version)) {
         return found == Grade::Unfit ? std::optional("is not built for " + describe_situation(name)) : std::nullopt;
     }
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     if (known == nullptr || known->tie == Tie::Nothing) {
         return std::nullopt;
     }
@@ -159,11 +158,11 @@ std::optional<std::string> ExtensionGuide::objection(const spec::PackageName& na
         return is_of_main_index && means_extension ? std::optional("is " + known->namesake) : std::nullopt;
     }
     if (spec::is_wheel_name(file->filename)) {
-        const bool is_foreign = is_of_main_index && gpu::any_holds(known->foreign_wheels, situation_for(name));
+        const bool is_foreign = is_of_main_index && catalogue::any_holds(known->foreign_wheels, situation_for(name));
         return is_foreign ? std::optional("is built for another vendor's GPU") : std::nullopt;
     }
     const bool is_insisted_on = wants_own_build(*known) || !inputs_.options.formats.allows_wheel(name);
-    return !is_insisted_on && gpu::any_holds(known->unbuildable, situation_for(name))
+    return !is_insisted_on && catalogue::any_holds(known->unbuildable, situation_for(name))
                ? std::optional("cannot be built for " + describe_situation(name))
                : std::nullopt;
 }
@@ -179,7 +178,7 @@ std::optional<resolver::Obstacle> ExtensionGuide::refusal(const spec::PackageNam
         return std::nullopt;
     }
     // A build for the CPU loads beside any build of its torch.
-    if (fit->runtime == gpu::Runtime::Cpu && gpu::Fit{.torch = fit->torch}.grade(torch_) != Grade::Unfit) {
+    if (fit->runtime == catalogue::Runtime::Cpu && gpu::Fit{.torch = fit->torch}.grade(torch_) != Grade::Unfit) {
         return std::nullopt;
     }
     return resolver::Obstacle{
@@ -193,14 +192,14 @@ int ExtensionGuide::distance(const spec::PackageName& name, const spec::Version&
 }
 
 bool ExtensionGuide::prefers_wheels(const spec::PackageName& name) const {
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     return known != nullptr && known->tie != Tie::Nothing && !wants_own_build(*known);
 }
 
 /// AMD publishes its builds of these as development versions.
 bool ExtensionGuide::welcomes_prereleases(const spec::PackageName& name) const {
-    const gpu::Extension* known = catalogue_.extension(name);
-    return known != nullptr && gpu::any_holds(known->foreign_wheels, torch_);
+    const catalogue::Extension* known = catalogue_.extension(name);
+    return known != nullptr && catalogue::any_holds(known->foreign_wheels, torch_);
 }
 
 std::vector<resolver::Dependency> ExtensionGuide::needs_of(const spec::PackageName& name,
@@ -221,7 +220,7 @@ std::vector<resolver::Dependency> ExtensionGuide::needs_of(const spec::PackageNa
     if (is_known || (fit && fit->torch)) {
         needs.push_back({{.name = torch_name()}, "it is an extension of torch"});
     }
-    if (is_known && torch_.runtime != gpu::Runtime::Cpu) {
+    if (is_known && torch_.runtime != catalogue::Runtime::Cpu) {
         for (const spec::PackageName& added : catalogue_.extension(name)->adds) {
             needs.push_back({{.name = added}, "its kernels need that"});
         }
@@ -230,7 +229,7 @@ std::vector<resolver::Dependency> ExtensionGuide::needs_of(const spec::PackageNa
 }
 
 void ExtensionGuide::carry_installed(resolver::Problem& problem) const {
-    const gpu::Situation before = installed_situation(inputs_);
+    const catalogue::Situation before = installed_situation(inputs_);
     for (resolver::InstalledPackage& package : problem.installed) {
         const spec::PackageName& name = package.metadata.name;
         const auto record = installed_.find(name);
@@ -268,17 +267,18 @@ void ExtensionGuide::carry_installed(resolver::Problem& problem) const {
 }
 
 std::string ExtensionGuide::describe_situation(const spec::PackageName& name) const {
-    const gpu::Situation& situation = situation_for(name);
+    const catalogue::Situation& situation = situation_for(name);
     const std::string card = situation.targets.empty() ? "" : base::join(situation.targets, ", ") + " on ";
     return fmt::format(
         "{} ({}{})", situation.torch ? fmt::format("torch {}", *situation.torch) : gpu::Fit::of(situation).to_string(),
-        card, gpu::system_title(inputs_.system));
+        card, catalogue::system_title(inputs_.system));
 }
 
 std::string ExtensionGuide::hints_for(const spec::PackageName& name) const {
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     std::vector<std::string> lines;
-    for (const gpu::ExtensionHint& hint : known != nullptr ? known->hints : std::vector<gpu::ExtensionHint>()) {
+    for (const catalogue::ExtensionHint& hint :
+         known != nullptr ? known->hints : std::vector<catalogue::ExtensionHint>()) {
         if (hint.when.holds(situation_for(name))) {
             lines.push_back(gpu::fill_in(hint.text, situation_for(name)));
         }
@@ -289,7 +289,7 @@ std::string ExtensionGuide::hints_for(const spec::PackageName& name) const {
 resolver::NoSolution ExtensionGuide::no_build_of(const spec::PackageName& name,
                                                  const resolver::NoSolution& proof) const {
     constexpr std::size_t most_labels = 6;
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     std::vector<std::string> others = labels_[name];
     others.resize(std::min(others.size(), most_labels));
     std::vector<std::string> hints;
@@ -303,14 +303,15 @@ resolver::NoSolution ExtensionGuide::no_build_of(const spec::PackageName& name,
     }
     hints.push_back(proof.hint());
     std::erase(hints, "");
-    return proof.told_as(base::not_found(fmt::format("no build of {} fits {}: {}", name, describe_situation(name), proof.message()),
-                            base::join(hints, "\n")));
+    return proof.told_as(
+        base::not_found(fmt::format("no build of {} fits {}: {}", name, describe_situation(name), proof.message()),
+                        base::join(hints, "\n")));
 }
 
 void ExtensionGuide::tell_of(const resolver::ResolvedPackage& package, Solution& solution) const {
     const spec::PackageName& name = package.name();
     const resolver::Artifact& artifact = *package.artifact;
-    const gpu::Extension* known = catalogue_.extension(name);
+    const catalogue::Extension* known = catalogue_.extension(name);
     const spec::Version version =
         (artifact.is_wheel() ? resolver::version_in(artifact.file->filename, name) : std::nullopt)
             .value_or(package.version());

@@ -14,7 +14,7 @@ class ExtensionGuide : public resolver::Policy {
 public:
     /// `torch` is the one that the solution is expected to have, if any. The installed copies in `stranded` may stay
     /// though they do not fit it.
-    ExtensionGuide(const Inputs& inputs, gpu::Situation torch, HardwareSource hardware,
+    ExtensionGuide(const Inputs& inputs, catalogue::Situation torch, HardwareSource hardware,
                    std::set<spec::PackageName> stranded = {});
 
     /// `tiers`, with the places that the catalogue or the environment knows for it.
@@ -49,22 +49,22 @@ public:
 
 private:
     /// What builds of this package must fit.
-    [[nodiscard]] const gpu::Situation& situation_for(const spec::PackageName& name) const;
+    [[nodiscard]] const catalogue::Situation& situation_for(const spec::PackageName& name) const;
     [[nodiscard]] std::optional<gpu::Fit::Grade> grade(const spec::PackageName& name,
                                                        const spec::Version& version) const;
-    [[nodiscard]] bool wants_own_build(const gpu::Extension& extension) const;
+    [[nodiscard]] bool wants_own_build(const catalogue::Extension& extension) const;
     [[nodiscard]] bool is_namesake(const spec::PackageName& name, const spec::Version& version) const;
     [[nodiscard]] std::string describe_situation(const spec::PackageName& name) const;
     [[nodiscard]] std::string hints_for(const spec::PackageName& name) const;
     void tell_of(const resolver::ResolvedPackage& package, Solution& solution) const;
 
     const Inputs& inputs_;
-    const gpu::Catalogue& catalogue_;
-    gpu::Situation torch_;
+    const catalogue::Catalogue& catalogue_;
+    catalogue::Situation torch_;
     HardwareSource hardware_;
     std::set<spec::PackageName> stranded_;
     std::map<spec::PackageName, ExtensionRecord> installed_;
-    mutable std::optional<gpu::Situation> gpu_;
+    mutable std::optional<catalogue::Situation> gpu_;
     /// By extension, the labels of the builds that were passed over.
     mutable std::map<spec::PackageName, std::vector<std::string>> labels_;
 };

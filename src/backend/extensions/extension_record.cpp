@@ -21,7 +21,8 @@ bool is_pure_python(const env::Distribution& distribution) {
 } // namespace
 
 std::optional<ExtensionRecord> ExtensionRecord::of(const env::Distribution& distribution, const env::State& state,
-                                                   const gpu::Catalogue& catalogue, const gpu::Situation& torch) {
+                                                   const catalogue::Catalogue& catalogue,
+                                                   const catalogue::Situation& torch) {
     const spec::PackageName& name = distribution.name();
     const env::Provenance* known = state.provenance_of(name, distribution.version());
     if (known != nullptr && !known->extension.is_null() && distribution.installer() == env::installer_name) {
@@ -50,7 +51,7 @@ base::Json ExtensionRecord::to_json() const {
                               {"index_is_flat", index && index->is_flat()}};
 }
 
-std::optional<gpu::Fit> fit_in_label(const gpu::Catalogue& catalogue, const spec::PackageName& name,
+std::optional<gpu::Fit> fit_in_label(const catalogue::Catalogue& catalogue, const spec::PackageName& name,
                                      const spec::Version& version) {
     if (version.local().empty() || catalogue.is_exclusive(name)) {
         return std::nullopt;
@@ -60,19 +61,19 @@ std::optional<gpu::Fit> fit_in_label(const gpu::Catalogue& catalogue, const spec
     return counts ? std::optional(fit) : std::nullopt;
 }
 
-gpu::Fit::Grade grade_of(const gpu::Catalogue& catalogue, const spec::PackageName& name, const gpu::Fit& fit,
-                         const gpu::Situation& situation) {
-    const gpu::Extension* known = catalogue.extension(name);
+gpu::Fit::Grade grade_of(const catalogue::Catalogue& catalogue, const spec::PackageName& name, const gpu::Fit& fit,
+                         const catalogue::Situation& situation) {
+    const catalogue::Extension* known = catalogue.extension(name);
     return fit.grade(situation, known != nullptr ? known->stable_from : std::nullopt);
 }
 
-bool is_torch_extension(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
-    const gpu::Extension* known = catalogue.extension(name);
-    return known != nullptr && known->tie >= gpu::Extension::Tie::Toolkit;
+bool is_torch_extension(const catalogue::Catalogue& catalogue, const spec::PackageName& name) {
+    const catalogue::Extension* known = catalogue.extension(name);
+    return known != nullptr && known->tie >= catalogue::Extension::Tie::Toolkit;
 }
 
-gpu::Fit implied_fit(const gpu::Extension& extension, gpu::Situation situation) {
-    situation.torch = extension.tie == gpu::Extension::Tie::Torch ? situation.torch : std::nullopt;
+gpu::Fit implied_fit(const catalogue::Extension& extension, catalogue::Situation situation) {
+    situation.torch = extension.tie == catalogue::Extension::Tie::Torch ? situation.torch : std::nullopt;
     return gpu::Fit::of(situation);
 }
 

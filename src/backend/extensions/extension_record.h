@@ -19,22 +19,22 @@ struct ExtensionRecord {
 
     /// Nothing if the distribution is no extension, whoever installed it. `torch` is the installed one.
     static std::optional<ExtensionRecord> of(const env::Distribution& distribution, const env::State& state,
-                                             const gpu::Catalogue& catalogue, const gpu::Situation& torch);
+                                             const catalogue::Catalogue& catalogue, const catalogue::Situation& torch);
     [[nodiscard]] base::Json to_json() const;
 };
 
 /// What a version says of its fit; nothing unless it is an extension's label. Others build against a toolkit alone, and
 /// label that in their own way.
-std::optional<gpu::Fit> fit_in_label(const gpu::Catalogue& catalogue, const spec::PackageName& name,
+std::optional<gpu::Fit> fit_in_label(const catalogue::Catalogue& catalogue, const spec::PackageName& name,
                                      const spec::Version& version);
 
-gpu::Fit::Grade grade_of(const gpu::Catalogue& catalogue, const spec::PackageName& name, const gpu::Fit& fit,
-                         const gpu::Situation& situation);
+gpu::Fit::Grade grade_of(const catalogue::Catalogue& catalogue, const spec::PackageName& name, const gpu::Fit& fit,
+                         const catalogue::Situation& situation);
 
 /// Whether the catalogue knows it as one that needs torch.
-bool is_torch_extension(const gpu::Catalogue& catalogue, const spec::PackageName& name);
+bool is_torch_extension(const catalogue::Catalogue& catalogue, const spec::PackageName& name);
 
 /// The fit of a build without a label that was made for this situation.
-gpu::Fit implied_fit(const gpu::Extension& extension, gpu::Situation situation);
+gpu::Fit implied_fit(const catalogue::Extension& extension, catalogue::Situation situation);
 
 } // namespace rwheel::backend

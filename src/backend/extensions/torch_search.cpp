@@ -22,8 +22,8 @@ void TorchSearch::add_series_of(const Backend& backend) {
         if (std::exchange(last, series) != series &&
             !(must_not_go_back && torch.base_version() < inputs.torch.version().base_version())) {
             Attempt& attempt = waiting_.emplace_back(Attempt{decision_, backend});
-            attempt.lessons.torch = torch;
-            attempt.lessons.torch_limit = spec::SpecifierSet::parse(fmt::format("=={}.*", series)).value();
+            attempt.adjustments.torch = torch;
+            attempt.adjustments.torch_limit = spec::SpecifierSet::parse(fmt::format("=={}.*", series)).value();
         }
     }
 }
@@ -87,10 +87,11 @@ std::optional<Attempt> TorchSearch::next(const Services& services, const Lister&
 std::set<spec::PackageName> requested_extensions(const Inputs& inputs) {
     std::set<spec::PackageName> names;
     for (const auto& [name, asked] : inputs.asked.packages) {
-        const gpu::Extension* known = inputs.catalogue.extension(name);
-        const bool needs_one = asked.pin && !asked.pin->local().empty()
-                                   ? fit_in_label(inputs.catalogue, name, *asked.pin).has_value()
-                                   : !asked.by_url && known != nullptr && known->tie == gpu::Extension::Tie::Torch;
+        const catalogue::Extension* known = inputs.catalogue.extension(name);
+        const bool needs_one =
+            asked.pin && !asked.pin->local().empty()
+                ? fit_in_label(inputs.catalogue, name, *asked.pin).has_value()
+                : !asked.by_url && known != nullptr && known->tie == catalogue::Extension::Tie::Torch;
         if (asked.required && needs_one && inputs.options.formats.allows_wheel(name)) {
             names.insert(name);
         }

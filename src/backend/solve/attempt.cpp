@@ -20,7 +20,7 @@ bool is_void_placeholder(const Inputs& inputs, const env::Distribution& distribu
 
 void drop_trimmed_needs(const Inputs& inputs, spec::CoreMetadata& metadata) {
     const auto is_trimmed = [&](const spec::Requirement& it) {
-        return gpu::matches_any(inputs.catalogue.trimmings.packages, it.name.to_string()) &&
+        return catalogue::matches_any(inputs.catalogue.trimmings.packages, it.name.to_string()) &&
                inputs.installed().find(it.name) == nullptr;
     };
     if (std::ranges::any_of(metadata.requirements, is_trimmed)) {
@@ -39,8 +39,9 @@ void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
             }
         } else if (!is_void_placeholder(inputs, each)) {
             problem.installed.push_back({each.metadata, each.direct_url, is_of_torch});
-            problem.installed.back().is_requested =
-                each.is_requested() || inputs.environment.state.requested.contains(each.name()) || inputs.is_held(each.name());
+            problem.installed.back().is_requested = each.is_requested() ||
+                                                    inputs.environment.state.requested.contains(each.name()) ||
+                                                    inputs.is_held(each.name());
             if (inputs.goal.mends) {
                 drop_trimmed_needs(inputs, problem.installed.back().metadata);
             }
@@ -53,17 +54,20 @@ void add_installed_packages(const Inputs& inputs, resolver::Problem& problem) {
             // What is not required would go, with all that it needs.
             auto& demands = inputs.goal.exact && !each.satisfied_by ? problem.requirements : problem.constraints;
             demands.push_back({{.name = each.name(), .specifier = spec::SpecifierSet::pin(each.version())},
-                               Asker::Hold, "it is held; `rwheel unhold` releases it"});
+                               Asker::Hold,
+                               "it is held; `rwheel unhold` releases it"});
         }
     }
 }
 
-resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
+resolver::Problem problem_of(const Inputs& inputs, const Adjustments& adjustments) {
     const Options& options = inputs.options;
     const EnvironmentState& environment = inputs.environment;
-    resolver::Problem problem{static_cast<const resolver::Goal&>(inputs.goal), static_cast<const resolver::Options&>(options)};
-    problem.constraints.insert(problem.constraints.begin(), environment.constraints.begin(), environment.constraints.end());
-    std::ranges::copy(lessons.withheld, std::back_inserter(problem.exclusions));
+    resolver::Problem problem{static_cast<const resolver::Goal&>(inputs.goal),
+                              static_cast<const resolver::Options&>(options)};
+    problem.constraints.insert(problem.constraints.begin(), environment.constraints.begin(),
+                               environment.constraints.end());
+    std::ranges::copy(adjustments.withheld, std::back_inserter(problem.exclusions));
     problem.bounds = known_bounds(inputs.catalogue, environment.state);
     problem.earlier_requests = environment.earlier_requests;
     for (const auto& [name, version] : environment.preferences) {
@@ -78,17 +82,18 @@ resolver::Problem problem_of(const Inputs& inputs, const Lessons& lessons) {
     add_installed_packages(inputs, problem);
 
     std::ranges::copy(environment.requirements, std::back_inserter(problem.requirements));
-    std::ranges::copy(lessons.variant_limits, std::back_inserter(problem.requirements));
-    for (const spec::PackageName& variant : lessons.overwritten) {
+    std::ranges::copy(adjustments.variant_limits, std::back_inserter(problem.requirements));
+    for (const spec::PackageName& variant : adjustments.overwritten) {
         problem.reinstall.names.insert(variant);
         problem.preferences.insert_or_assign(variant, inputs.installed().find(variant)->version());
-        problem.requirements.push_back({{.name = variant}, Asker::Catalogue, "another package has overwritten its files"});
+        problem.requirements.push_back(
+            {{.name = variant}, Asker::Catalogue, "another package has overwritten its files"});
     }
     return problem;
 }
 
-Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, const ScoutPolicy& policy,
-                      const Services& services) {
+Attempt::Result solve_without_backend(const Inputs& inputs, const resolver::Problem& problem,
+                                      const NoBackendPolicy& policy, const Services& services) {
     const auto is_left_out = [&](const Demand& line) {
         return line.name && !line.source &&
                (policy.leaves_out(*line.name, line.specifier) ||
@@ -97,7 +102,7 @@ Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, co
     if (std::ranges::any_of(problem.requirements, is_left_out)) {
         return {.needs_backend = true};
     }
-    const gpu::Situation situation = installed_situation(inputs);
+    const catalogue::Situation situation = installed_situation(inputs);
     Solution solution{
         .resolution = resolver::resolve(problem, inputs.environment.target, services.client, services.sources, policy),
         .backend = inputs.environment.state.backend,
@@ -105,10 +110,11 @@ Attempt::Result scout(const Inputs& inputs, const resolver::Problem& problem, co
         .situation = situation};
     policy.conclude(solution);
     const auto is_for_backend = [&](const resolver::Concession& it) {
-        return std::ranges::any_of(it.proof.packages(), [&](const auto& name) { return is_steered(inputs.catalogue, name); });
+        return std::ranges::any_of(it.proof.packages(),
+                                   [&](const auto& name) { return is_steered(inputs.catalogue, name); });
     };
-    const bool needs_backend =
-        policy.needs_backend(solution.resolution) || std::ranges::any_of(solution.resolution.concessions, is_for_backend);
+    const bool needs_backend = policy.needs_backend(solution.resolution) ||
+                               std::ranges::any_of(solution.resolution.concessions, is_for_backend);
     return {std::move(solution), situation, needs_backend};
 }
 
@@ -128,8 +134,9 @@ void carry_installed_set(const Inputs& inputs, const Backend& backend, resolver:
         }
     }
     if (backend.keeps_torch && !inputs.is_held(torch_name())) {
-        problem.constraints.push_back(
-            {{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend.torch)}, Asker::Catalogue, "it is installed"});
+        problem.constraints.push_back({{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend.torch)},
+                                       Asker::Catalogue,
+                                       "it is installed"});
     }
     if (backend.is_installed) {
         return;
@@ -170,8 +177,7 @@ void walk(const env::Installed& installed, std::vector<const env::Distribution*>
 std::set<spec::PackageName> leftovers(const Inputs& inputs, const resolver::Resolution& resolution,
                                       bool backend_changed) {
     const resolver::ResolvedPackage* torch = resolution.find(torch_name());
-    if (!inputs.installed().find(torch_name()) || !torch || !torch->artifact ||
-        !inputs.goal.follows_dependencies()) {
+    if (!inputs.installed().find(torch_name()) || !torch || !torch->artifact || !inputs.goal.follows_dependencies()) {
         return {};
     }
     const env::Installed& installed = inputs.installed();
@@ -211,7 +217,9 @@ std::optional<spec::Version> expected_torch(const Attempt& attempt) {
     const Inputs& inputs = attempt.decision->inputs;
     const bool may_stay = attempt.backend->is_installed && !inputs.upgrades_torch() &&
                           inputs.asked.about(torch_name()).specifier.contains(inputs.torch.version());
-    return attempt.lessons.torch ? attempt.lessons.torch : may_stay ? inputs.torch.version() : attempt.backend->torch;
+    return attempt.adjustments.torch ? attempt.adjustments.torch
+           : may_stay                ? inputs.torch.version()
+                                     : attempt.backend->torch;
 }
 
 std::optional<TorchBuild> expected_build(const Attempt& attempt) {
@@ -232,7 +240,7 @@ gpu::Hardware hardware_for_extensions(const Inputs& inputs, const Services& serv
     const bool looks_here =
         inputs.environment.is_to_change || inputs.options.follows_machine || !inputs.goal.gpu.empty();
     const gpu::Hardware hardware = looks_here ? hardware_of(inputs, services.machine(true)) : gpu::Hardware();
-    const auto named = inputs.gpu.kind == Kind::Index ? gpu::Toolkit::parse(inputs.gpu.index) : std::nullopt;
+    const auto named = inputs.gpu.kind == Kind::Index ? catalogue::Toolkit::parse(inputs.gpu.index) : std::nullopt;
     return named && named->runtime != hardware.runtime ? gpu::Hardware{named->runtime} : hardware;
 }
 
@@ -256,15 +264,14 @@ Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem
     const Decision* decision = attempt.decision.get();
     const std::optional<Backend>& backend = attempt.backend;
     const Inputs& inputs = decision->inputs;
-    amd::RocmReader reader(
-        inputs.catalogue, services.client,
-        {backend->targets, backend->index ? backend->index->family : "", inputs.options.formats},
-        services.sources);
+    amd::RocmReader reader(inputs.catalogue, services.client,
+                           {backend->targets, backend->index ? backend->index->family : "", inputs.options.formats},
+                           services.sources);
 
     Solution solution{.resolution =
                           resolver::resolve(problem, inputs.environment.target, services.client, reader, policy)};
     const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
-    const gpu::Situation situation =
+    const catalogue::Situation situation =
         backend->situation(*decision, torch ? std::optional(torch->version()) : std::nullopt);
     solution.situation = torch ? situation : installed_situation(inputs);
     const gpu::Hardware& hardware = decision->hardware;
@@ -300,17 +307,18 @@ Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem
 
 ExtensionGuide Attempt::guide(const Services& services) const {
     const Inputs& inputs = decision->inputs;
-    gpu::Situation torch = backend ? backend->situation(*decision, expected_torch(*this)) : installed_situation(inputs);
+    catalogue::Situation torch =
+        backend ? backend->situation(*decision, expected_torch(*this)) : installed_situation(inputs);
     if (backend) {
         torch.targets = decision->hardware.targets_for(torch.runtime);
     }
     return {inputs, std::move(torch), [&inputs, &services] { return hardware_for_extensions(inputs, services); },
-            lessons.stranded};
+            adjustments.stranded};
 }
 
 std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& services, const Demands& wishes) const {
     const Inputs& inputs = decision->inputs;
-    resolver::Problem problem = problem_of(inputs, lessons);
+    resolver::Problem problem = problem_of(inputs, adjustments);
     std::ranges::copy(wishes, std::back_inserter(problem.constraints));
     services.expect_torch(expected_build(*this));
     const auto with = [&](const auto& policy, const auto& solve) -> std::variant<Result, Failure> {
@@ -322,14 +330,16 @@ std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& ser
         }
     };
     if (!backend) {
-        return with(ScoutPolicy(inputs, problem, guide(services)),
-                    [&](const ScoutPolicy& policy) { return scout(inputs, problem, policy, services); });
+        return with(NoBackendPolicy(inputs, problem, guide(services)), [&](const NoBackendPolicy& policy) {
+            return solve_without_backend(inputs, problem, policy, services);
+        });
     }
     carry_installed_set(inputs, *backend, problem);
     substitute_demands(inputs.catalogue, backend->situation(*decision), problem);
-    if (!lessons.torch_limit.empty()) {
-        problem.constraints.push_back(
-            {{.name = torch_name(), .specifier = lessons.torch_limit}, Asker::Catalogue, "the extensions are chosen for it"});
+    if (!adjustments.torch_limit.empty()) {
+        problem.constraints.push_back({{.name = torch_name(), .specifier = adjustments.torch_limit},
+                                       Asker::Catalogue,
+                                       "the extensions are chosen for it"});
     }
     return with(BackendPolicy(*decision, *backend, guide(services)),
                 [&](const BackendPolicy& policy) { return solve_on_backend(*this, problem, policy, services); });
@@ -346,8 +356,7 @@ Demands url_dependencies(const Inputs& inputs, const resolver::Resolution& resol
             if (!is_torch_url(inputs.catalogue, requirement) ||
                 !requirement.marker.applies(inputs.environment.target.markers(), package.extras) ||
                 (!package.artifact && inputs.installed().find(requirement.name)) ||
-                !inputs.goal.follows_dependencies() ||
-                std::ranges::any_of(inputs.goal.requirements, has_own) ||
+                !inputs.goal.follows_dependencies() || std::ranges::any_of(inputs.goal.requirements, has_own) ||
                 std::ranges::any_of(lines, has_own)) {
                 continue;
             }

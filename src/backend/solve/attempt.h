@@ -9,7 +9,7 @@
 namespace rwheel::backend {
 
 /// What earlier attempts on the same backend have shown.
-struct Lessons {
+struct Adjustments {
     /// Releases that the index lists but does not hand out.
     std::vector<resolver::Exclusion> withheld;
     /// See `VariantChanges`.
@@ -26,15 +26,15 @@ struct Lessons {
 /// One run of the resolver.
 struct Attempt {
     std::shared_ptr<const Decision> decision;
-    /// Nothing for the scout, which finds out whether one is needed.
+    /// Nothing for the first, which finds out whether one is needed.
     std::optional<Backend> backend;
-    Lessons lessons;
+    Adjustments adjustments;
     /// If there are any, this torch is tried because they have wheels for it, and its failure explains nothing.
     std::vector<spec::PackageName> is_for;
 
     struct Result {
         Solution solution;
-        gpu::Situation situation;
+        catalogue::Situation situation;
         bool needs_backend = false;
         /// The extensions were chosen for another torch than the solution has.
         bool has_other_torch = false;

@@ -12,11 +12,11 @@
 namespace rwheel::backend {
 namespace {
 
-gpu::Situation situation_of(const Inputs& inputs, std::optional<gpu::VendorIndex> index,
-                            const std::optional<spec::Version>& torch, const gpu::Toolkit& toolkit,
-                            std::vector<std::string> targets) {
+catalogue::Situation situation_of(const Inputs& inputs, std::optional<gpu::VendorIndex> index,
+                                  const std::optional<spec::Version>& torch, const catalogue::Toolkit& toolkit,
+                                  std::vector<std::string> targets) {
     if (targets.empty() && index && !index->family.empty()) {
-        for (const gpu::Architecture& architecture : inputs.catalogue.architectures) {
+        for (const catalogue::Architecture& architecture : inputs.catalogue.architectures) {
             if (gpu::same_family(architecture.family, index->family)) {
                 targets.push_back(architecture.name);
             }
@@ -94,7 +94,7 @@ private:
     /// The members beside torch that the set is likely to need.
     [[nodiscard]] std::vector<spec::PackageName> wanted_members() const {
         std::vector<spec::PackageName> members;
-        const gpu::TorchSet& set = inputs_.catalogue.torch_set;
+        const catalogue::TorchSet& set = inputs_.catalogue.torch_set;
         for (const spec::PackageName& member : set.built_together) {
             const bool is_wanted =
                 inputs_.asked.about(member).required || inputs_.installed().find(member) ||
@@ -130,11 +130,11 @@ private:
         backend.is_installed = has_installed_torch(backend);
         backend.targets = hardware.targets;
         base::add_each_once(backend.targets, hardware.spare_targets);
-        if (hardware.runtime == gpu::Runtime::Rocm &&
+        if (hardware.runtime == catalogue::Runtime::Rocm &&
             (!backend.index || base::has(installed_.origins, *backend.index))) {
             base::add_each_once(backend.targets, installed_.device_targets);
         }
-        for (const gpu::Pairing& pairing : inputs_.catalogue.pairings) {
+        for (const catalogue::Pairing& pairing : inputs_.catalogue.pairings) {
             for (const spec::PackageName& name : pairing.adds) {
                 const bool is_had = backend.keeps_torch ? inputs_.environment.installed.find(name) != nullptr
                                                         : !pairing.when.holds(backend.situation(decision_)) ||
@@ -182,26 +182,26 @@ private:
 
 } // namespace
 
-gpu::Toolkit Backend::toolkit_of(const Decision& decision, const spec::Version& version) const {
+catalogue::Toolkit Backend::toolkit_of(const Decision& decision, const spec::Version& version) const {
     const Inputs& inputs = decision.inputs;
     if (is_installed && version == inputs.torch.version()) {
         return *inputs.torch.toolkit;
     }
-    return !index && is_custom_build(version) ? gpu::Toolkit{.runtime = decision.hardware.runtime}
+    return !index && is_custom_build(version) ? catalogue::Toolkit{.runtime = decision.hardware.runtime}
                                               : backend::toolkit_of(inputs.catalogue, index, version, inputs.system);
 }
 
-gpu::Situation Backend::situation(const Decision& decision, const std::optional<spec::Version>& version) const {
+catalogue::Situation Backend::situation(const Decision& decision, const std::optional<spec::Version>& version) const {
     const auto& chosen = version ? version : torch;
-    return situation_of(decision.inputs, index, chosen, chosen ? toolkit_of(decision, *chosen) : gpu::Toolkit(),
+    return situation_of(decision.inputs, index, chosen, chosen ? toolkit_of(decision, *chosen) : catalogue::Toolkit(),
                         targets);
 }
 
-gpu::Situation installed_situation(const Inputs& inputs) {
+catalogue::Situation installed_situation(const Inputs& inputs) {
     const InstalledTorch& torch = inputs.torch;
     return torch.distribution
                ? situation_of(inputs, torch.origin(), torch.version(), *torch.toolkit, torch.memory.targets)
-               : gpu::Situation{.system = inputs.system};
+               : catalogue::Situation{.system = inputs.system};
 }
 
 std::vector<Backend> list_backends(const Decision& decision, Candidate candidate, index::Client& client) {

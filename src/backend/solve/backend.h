@@ -28,10 +28,10 @@ struct Backend : Candidate {
     std::vector<std::string> targets;
 
     /// Of a torch from here. One whose version does not tell is taken to be for the hardware; verification will show.
-    [[nodiscard]] gpu::Toolkit toolkit_of(const Decision& decision, const spec::Version& version) const;
+    [[nodiscard]] catalogue::Toolkit toolkit_of(const Decision& decision, const spec::Version& version) const;
     /// For `version` of torch, or else the expected one.
-    [[nodiscard]] gpu::Situation situation(const Decision& decision,
-                                           const std::optional<spec::Version>& version = {}) const;
+    [[nodiscard]] catalogue::Situation situation(const Decision& decision,
+                                                 const std::optional<spec::Version>& version = {}) const;
     /// "amd-stable", or "your indexes".
     [[nodiscard]] std::string name() const { return index ? index->name : "your indexes"; }
 };
@@ -41,6 +41,6 @@ struct Backend : Candidate {
 std::vector<Backend> list_backends(const Decision& decision, Candidate candidate, index::Client& client);
 
 /// That of the installed torch, if there is one.
-gpu::Situation installed_situation(const Inputs& inputs);
+catalogue::Situation installed_situation(const Inputs& inputs);
 
 } // namespace rwheel::backend

@@ -34,7 +34,7 @@ std::vector<resolver::Indexes> ordinary_indexes(const Inputs& inputs, const spec
     std::vector<gpu::VendorIndex> vendors = own ? std::vector{*own} : std::vector<gpu::VendorIndex>();
     base::add_each_once(vendors, inputs.asked.named);
     resolver::Indexes users = inputs.asked.users;
-    if (const auto& pin = inputs.asked.about(name).pin; !vendors.empty() && pin && gpu::Toolkit::of(*pin)) {
+    if (const auto& pin = inputs.asked.about(name).pin; !vendors.empty() && pin && catalogue::Toolkit::of(*pin)) {
         return {vendors_first(vendors, users, "you pinned it to a vendor's build")};
     }
     // An index that nobody named is asked only about what the user's lack, and about torch's own libraries.
@@ -74,23 +74,23 @@ void loosen_torch_set(const Inputs& inputs, const spec::CoreMetadata& metadata,
 
 } // namespace
 
-bool is_steered(const gpu::Catalogue& catalogue, const spec::PackageName& name) {
-    const auto steers = [&](const gpu::Rule& rule) {
-        return rule.effect != gpu::Effect::Advise && gpu::matches(rule.package, name.to_string());
+bool is_steered(const catalogue::Catalogue& catalogue, const spec::PackageName& name) {
+    const auto steers = [&](const catalogue::Rule& rule) {
+        return rule.effect != catalogue::Effect::Advise && catalogue::matches(rule.package, name.to_string());
     };
-    const auto replaces = [&](const gpu::Substitute& substitute) { return substitute.package == name; };
+    const auto replaces = [&](const catalogue::Substitute& substitute) { return substitute.package == name; };
     return catalogue.is_exclusive(name) || catalogue.is_companion(name) || catalogue.is_paired(name) ||
            is_torch_extension(catalogue, name) || std::ranges::any_of(catalogue.rules, steers) ||
            std::ranges::any_of(catalogue.substitutes, replaces);
 }
 
-bool is_torch_url(const gpu::Catalogue& catalogue, const spec::Requirement& requirement) {
+bool is_torch_url(const catalogue::Catalogue& catalogue, const spec::Requirement& requirement) {
     return requirement.url.starts_with("http") &&
            (catalogue.is_exclusive(requirement.name) || catalogue.is_companion(requirement.name));
 }
 
-std::vector<resolver::Indexes> ScoutPolicy::indexes_for(const spec::PackageName& name,
-                                                        const resolver::Indexes& /*users*/) const {
+std::vector<resolver::Indexes> NoBackendPolicy::indexes_for(const spec::PackageName& name,
+                                                            const resolver::Indexes& /*users*/) const {
     if (is_steered(inputs_.catalogue, name)) {
         was_asked_for_steered_ = true;
         return {};
@@ -101,8 +101,8 @@ std::vector<resolver::Indexes> ScoutPolicy::indexes_for(const spec::PackageName&
     return with_sources(name, ordinary_indexes(inputs_, name, own, toolkit ? toolkit->label : ""));
 }
 
-std::optional<std::string> ScoutPolicy::amend(const spec::CoreMetadata& metadata,
-                                              std::vector<resolver::Dependency>& dependencies) const {
+std::optional<std::string> NoBackendPolicy::amend(const spec::CoreMetadata& metadata,
+                                                  std::vector<resolver::Dependency>& dependencies) const {
     loosen_torch_set(inputs_, metadata, dependencies);
     std::erase_if(dependencies, [&](const resolver::Dependency& it) {
         const bool is_left_out = leaves_out(it.requirement.name, it.requirement.specifier);
@@ -115,7 +115,7 @@ std::optional<std::string> ScoutPolicy::amend(const spec::CoreMetadata& metadata
     return std::nullopt;
 }
 
-bool ScoutPolicy::leaves_out(const spec::PackageName& name, const spec::SpecifierSet& specifier) const {
+bool NoBackendPolicy::leaves_out(const spec::PackageName& name, const spec::SpecifierSet& specifier) const {
     const auto meets_it = [&](const resolver::InstalledPackage& package) {
         return package.metadata.name == name && specifier.contains(package.metadata.version);
     };
@@ -124,7 +124,7 @@ bool ScoutPolicy::leaves_out(const spec::PackageName& name, const spec::Specifie
             std::ranges::none_of(problem_.installed, meets_it));
 }
 
-bool ScoutPolicy::needs_backend(const resolver::Resolution& resolution) const {
+bool NoBackendPolicy::needs_backend(const resolver::Resolution& resolution) const {
     return was_asked_for_steered_ ||
            std::ranges::any_of(resolution.packages, [&](const resolver::ResolvedPackage& package) {
                const auto is_missed = [&](const spec::Requirement& it) {
@@ -139,8 +139,7 @@ bool ScoutPolicy::needs_backend(const resolver::Resolution& resolution) const {
            });
 }
 
-BackendPolicy::BackendPolicy(const Decision& decision, const Backend& backend,
-                             const ExtensionGuide& guide)
+BackendPolicy::BackendPolicy(const Decision& decision, const Backend& backend, const ExtensionGuide& guide)
     : ExtensionGuide(guide), decision_(decision), inputs_(decision.inputs), backend_(backend),
       situation_(backend.situation(decision)) {}
 
@@ -151,7 +150,7 @@ std::vector<resolver::Indexes> BackendPolicy::indexes_for(const spec::PackageNam
 
 std::vector<resolver::Indexes> BackendPolicy::usual_indexes(const spec::PackageName& name,
                                                             const resolver::Indexes& users) const {
-    const gpu::Catalogue& catalogue = inputs_.catalogue;
+    const catalogue::Catalogue& catalogue = inputs_.catalogue;
     const auto& index = backend_.index;
     const std::string reason = index ? fmt::format("{} is the backend for {}", index->name, decision_.hardware) : "";
     if (catalogue.is_exclusive(name)) {
@@ -159,7 +158,7 @@ std::vector<resolver::Indexes> BackendPolicy::usual_indexes(const spec::PackageN
     }
     std::vector<gpu::VendorIndex> first =
         index && catalogue.is_companion(name) ? std::vector{*index} : std::vector<gpu::VendorIndex>();
-    if (const auto sound = gpu::index_for_label(catalogue, sound_build_of(name), gpu::Channel::Stable);
+    if (const auto sound = gpu::index_for_label(catalogue, sound_build_of(name), catalogue::Channel::Stable);
         sound && !inputs_.options.no_index) {
         const auto named = std::ranges::find(inputs_.asked.named, *sound);
         first.push_back(named != inputs_.asked.named.end() ? *named : *sound);
@@ -173,8 +172,9 @@ std::vector<resolver::Indexes> BackendPolicy::usual_indexes(const spec::PackageN
 }
 
 std::string BackendPolicy::sound_build_of(const spec::PackageName& name) const {
-    for (const gpu::Rule& rule : inputs_.catalogue.rules) {
-        if (!rule.sound_build.empty() && gpu::matches(rule.package, name.to_string()) && rule.when.holds(situation_)) {
+    for (const catalogue::Rule& rule : inputs_.catalogue.rules) {
+        if (!rule.sound_build.empty() && catalogue::matches(rule.package, name.to_string()) &&
+            rule.when.holds(situation_)) {
             return rule.sound_build;
         }
     }
@@ -201,12 +201,12 @@ std::optional<std::string> BackendPolicy::objection(const spec::PackageName& nam
     if (auto reason = name == torch_name() ? cannot_serve(version) : std::nullopt) {
         return reason;
     }
-    const auto fault = first_rule(gpu::Effect::Refuse, name, version);
+    const auto fault = first_rule(catalogue::Effect::Refuse, name, version);
     return fault && !inputs_.asked.about(name).is_exact() ? std::optional("is ruled out: " + *fault) : std::nullopt;
 }
 
 std::optional<std::string> BackendPolicy::demotion(const spec::PackageName& name, const spec::Version& version) const {
-    const auto fault = first_rule(gpu::Effect::Avoid, name, version);
+    const auto fault = first_rule(catalogue::Effect::Avoid, name, version);
     return fault ? std::optional("has a known fault: " + *fault) : ExtensionGuide::demotion(name, version);
 }
 
@@ -247,7 +247,7 @@ std::optional<std::string> BackendPolicy::amend(const spec::CoreMetadata& metada
 }
 
 std::optional<std::string> BackendPolicy::cannot_serve(const spec::Version& torch) const {
-    const gpu::Toolkit toolkit = backend_.toolkit_of(decision_, torch);
+    const catalogue::Toolkit toolkit = backend_.toolkit_of(decision_, torch);
     if (!decision_.only_toolkit.empty() && toolkit.label != decision_.only_toolkit) {
         return fmt::format("is built for {}, not {}", toolkit.label, decision_.only_toolkit);
     }
@@ -286,10 +286,10 @@ std::optional<std::string> BackendPolicy::other_toolkit(const spec::PackageName&
     return fmt::format("is not built for {}", *backend_.label);
 }
 
-std::optional<std::string> BackendPolicy::first_rule(gpu::Effect effect, const spec::PackageName& name,
+std::optional<std::string> BackendPolicy::first_rule(catalogue::Effect effect, const spec::PackageName& name,
                                                      const spec::Version& version) const {
-    const gpu::Situation situation = name == torch_name() ? backend_.situation(decision_, version) : situation_;
-    for (const gpu::Rule* rule : inputs_.catalogue.rules_for(name, version, situation)) {
+    const catalogue::Situation situation = name == torch_name() ? backend_.situation(decision_, version) : situation_;
+    for (const catalogue::Rule* rule : inputs_.catalogue.rules_for(name, version, situation)) {
         if (rule->effect == effect) {
             return rule->reason;
         }
@@ -298,7 +298,7 @@ std::optional<std::string> BackendPolicy::first_rule(gpu::Effect effect, const s
 }
 
 void BackendPolicy::add_pairings(const spec::Version& torch, Dependencies& dependencies) const {
-    const gpu::Situation situation = backend_.situation(decision_, torch);
+    const catalogue::Situation situation = backend_.situation(decision_, torch);
     const bool torch_is_fixed = inputs_.asked.about(torch_name()).is_exact() || inputs_.is_held(torch_name());
     for (const auto& [partner, reason, is_binding] : inputs_.catalogue.partners(situation)) {
         // A user who has fixed both sides gets what is written, and a warning.
@@ -310,7 +310,7 @@ void BackendPolicy::add_pairings(const spec::Version& torch, Dependencies& depen
             dependencies.push_back({partner, reason, true, {is_overruled ? Rank::Overruled : Rank::Must, true}});
         }
     }
-    for (const gpu::Pairing& pairing : inputs_.catalogue.pairings) {
+    for (const catalogue::Pairing& pairing : inputs_.catalogue.pairings) {
         for (const spec::PackageName& addition : pairing.adds) {
             if (pairing.when.holds(situation) && !backend_.lacks.contains(addition)) {
                 dependencies.push_back(
@@ -325,7 +325,7 @@ std::optional<std::string> BackendPolicy::add_kernels(const spec::CoreMetadata& 
     if (!amd::has_device_extras(metadata)) {
         // Only a device extra can vouch for a target that the catalogue has never heard of.
         const bool must_vouch = metadata.name == torch_name() && backend_.check == HardwareCheck::Kernels &&
-                                decision_.hardware.runtime == gpu::Runtime::Rocm;
+                                decision_.hardware.runtime == catalogue::Runtime::Rocm;
         for (const std::string& target : decision_.hardware.targets) {
             if (must_vouch && !inputs_.catalogue.architecture(target)) {
                 return "is not known to have kernels for " + target;
@@ -368,7 +368,7 @@ std::optional<std::string> BackendPolicy::add_night(const spec::CoreMetadata& me
 
 void BackendPolicy::add_devices(const spec::CoreMetadata& metadata, Dependencies& dependencies) const {
     std::vector<std::string> targets =
-        decision_.hardware.runtime == gpu::Runtime::Rocm ? backend_.targets : std::vector<std::string>();
+        decision_.hardware.runtime == catalogue::Runtime::Rocm ? backend_.targets : std::vector<std::string>();
     amd::narrow_devices(targets, dependencies);
     base::add_each_once(targets, inputs_.asked.device_targets);
     amd::add_missing_devices(metadata, targets, dependencies);

@@ -7,15 +7,15 @@
 namespace rwheel::backend {
 
 /// Whether the backend has a say in which version of the package is installed.
-bool is_steered(const gpu::Catalogue& catalogue, const spec::PackageName& name);
+bool is_steered(const catalogue::Catalogue& catalogue, const spec::PackageName& name);
 /// Whether it takes a member of the torch set, or a companion, from a server.
-bool is_torch_url(const gpu::Catalogue& catalogue, const spec::Requirement& requirement);
+bool is_torch_url(const catalogue::Catalogue& catalogue, const spec::Requirement& requirement);
 
 /// For a first resolution without a backend, since most requests need none and listing one takes a vendor's index.
 /// It leaves out each requirement that the backend has a say in, unless what is installed meets it.
-class ScoutPolicy : public ExtensionGuide {
+class NoBackendPolicy : public ExtensionGuide {
 public:
-    ScoutPolicy(const Inputs& inputs, const resolver::Problem& problem, const ExtensionGuide& guide)
+    NoBackendPolicy(const Inputs& inputs, const resolver::Problem& problem, const ExtensionGuide& guide)
         : ExtensionGuide(guide), inputs_(inputs), problem_(problem) {}
 
     [[nodiscard]] std::vector<resolver::Indexes> indexes_for(const spec::PackageName& name,
@@ -56,7 +56,7 @@ private:
     [[nodiscard]] std::optional<std::string> cannot_serve(const spec::Version& torch) const;
     [[nodiscard]] std::optional<std::string> other_toolkit(const spec::PackageName& name,
                                                            const spec::Version& version) const;
-    [[nodiscard]] std::optional<std::string> first_rule(gpu::Effect effect, const spec::PackageName& name,
+    [[nodiscard]] std::optional<std::string> first_rule(catalogue::Effect effect, const spec::PackageName& name,
                                                         const spec::Version& version) const;
     void add_pairings(const spec::Version& torch, Dependencies& dependencies) const;
     std::optional<std::string> add_kernels(const spec::CoreMetadata& metadata, Dependencies& dependencies) const;
@@ -69,7 +69,7 @@ private:
     const Decision& decision_;
     const Inputs& inputs_;
     const Backend& backend_;
-    gpu::Situation situation_;
+    catalogue::Situation situation_;
 };
 
 } // namespace rwheel::backend

@@ -30,8 +30,8 @@ using SharedDecision = std::shared_ptr<const Decision>;
 /// Reads the request afresh.
 struct Start {};
 struct Decide {
-    /// The scout's solution, which stands if the installed torch does.
-    std::optional<Solution> scouted;
+    /// The first attempt's solution, which stands if the installed torch does.
+    std::optional<Solution> without_backend;
 };
 /// Asks a candidate's index which backends it has.
 struct List {
@@ -147,8 +147,8 @@ private:
 
     /// A frozen environment lists the libraries that its torch brought.
     void leave_out_libraries() {
-        const gpu::Runtime runtime = hardware_of(*inputs_, services_.machine(false)).runtime;
-        if (lacks_library_ || runtime != gpu::Runtime::Cpu) {
+        const catalogue::Runtime runtime = hardware_of(*inputs_, services_.machine(false)).runtime;
+        if (lacks_library_ || runtime != catalogue::Runtime::Cpu) {
             inputs_->pursue(
                 without_torchs_libraries(*inputs_, lacks_library_ ? std::nullopt : std::optional(runtime), messages_));
         }
@@ -175,11 +175,11 @@ private:
         return true;
     }
 
-    void choose_backend(std::optional<Solution> scouted) {
+    void choose_backend(std::optional<Solution> without_backend) {
         if (!find_mirrors()) {
             inputs_->pursue(with_named_builds(*inputs_, services_.client));
             plan(decided(decide_as_before, *inputs_));
-            agenda_.emplace_back(Decide{std::move(scouted)});
+            agenda_.emplace_back(Decide{std::move(without_backend)});
         }
     }
 
@@ -215,11 +215,11 @@ private:
 
     void take(Decide step) {
         const SharedDecision decision = decided(decide, *inputs_);
-        if (step.scouted && decision->candidates.front().keeps_torch) {
-            finish(std::move(*step.scouted), installed_situation(*inputs_));
+        if (step.without_backend && decision->candidates.front().keeps_torch) {
+            finish(std::move(*step.without_backend), installed_situation(*inputs_));
             return;
         }
-        setbacks_ = {};
+        failures_ = {};
         best_.reset();
         wanted_extensions_.merge(requested_extensions(decision->inputs));
         if (!wanted_extensions_.empty() && !decision->candidates.empty() && !decision->candidates.front().keeps_torch) {
@@ -256,7 +256,7 @@ private:
         if (failure.left_behind) {
             if (!attempt.decision->inputs.upgrades_torch() || !searches_for({*failure.left_behind}, attempt)) {
                 Attempt next = attempt;
-                next.lessons.stranded.insert(*failure.left_behind);
+                next.adjustments.stranded.insert(*failure.left_behind);
                 agenda_.emplace_front(std::move(next));
             }
             return true;
@@ -277,7 +277,7 @@ private:
         if (best_ && (step.candidate.is_fallback || step.candidate.only_if != Candidate::Condition::None)) {
             return;
         }
-        const bool vendor_answered = !setbacks_.tried.empty() && setbacks_.outages.empty();
+        const bool vendor_answered = !failures_.tried.empty() && failures_.outages.empty();
         if (step.candidate.only_if != Candidate::Condition::VendorsAreDown || !vendor_answered) {
             std::vector<Backend> backends = backends_of(*step.decision, step.candidate);
             for (Backend& backend : std::views::reverse(backends)) {
@@ -301,18 +301,18 @@ private:
                 if (best_) {
                     return;
                 }
-                const bool is_for_scout =
+                const bool is_before_backend =
                     !attempt.backend && failure->left_behind && is_steered(catalogue_, *failure->left_behind);
-                if (is_for_scout || !after_lack_of_build(attempt, *failure)) {
+                if (is_before_backend || !after_lack_of_build(attempt, *failure)) {
                     after_conflict(std::move(attempt), failure->proof);
                 }
                 return;
             }
             auto& result = std::get<Attempt::Result>(outcome);
             if (result.has_other_torch) {
-                attempt.lessons.torch = result.situation.torch;
-                attempt.lessons.torch_limit = spec::SpecifierSet::pin(*result.situation.torch);
-                attempt.lessons.stranded.clear();
+                attempt.adjustments.torch = result.situation.torch;
+                attempt.adjustments.torch_limit = spec::SpecifierSet::pin(*result.situation.torch);
+                attempt.adjustments.stranded.clear();
                 agenda_.emplace_front(std::move(attempt));
                 return;
             }
@@ -355,14 +355,14 @@ private:
         const auto here = [&] { return hardware_of(inputs, services_.machine(true)).runtime; };
         VariantChanges changes = pick_variants(inputs, result.situation, here, result.solution);
         Attempt next = attempt;
-        if (!changes.overwritten.empty() && attempt.lessons.overwritten.empty()) {
-            next.lessons.overwritten = std::move(changes.overwritten);
+        if (!changes.overwritten.empty() && attempt.adjustments.overwritten.empty()) {
+            next.adjustments.overwritten = std::move(changes.overwritten);
             agenda_.emplace_front(std::move(next));
             return;
         }
         agenda_.emplace_front(Accept{std::move(attempt), std::move(result)});
-        if (!changes.limits.empty() && next.lessons.variant_limits.empty()) {
-            next.lessons.variant_limits = std::move(changes.limits);
+        if (!changes.limits.empty() && next.adjustments.variant_limits.empty()) {
+            next.adjustments.variant_limits = std::move(changes.limits);
             agenda_.emplace_front(std::move(next));
         }
     }
@@ -377,7 +377,7 @@ private:
 
     void after_conflict(Attempt attempt, const resolver::NoSolution& proof) {
         // The solution without the variants' limits is next on the agenda.
-        if (!attempt.lessons.variant_limits.empty() || after_lack_of_library(proof)) {
+        if (!attempt.adjustments.variant_limits.empty() || after_lack_of_library(proof)) {
             return;
         }
         if (std::ranges::none_of(proof.packages(), [&](const auto& name) { return is_steered(catalogue_, name); })) {
@@ -393,15 +393,15 @@ private:
         const Backend& backend = *attempt.backend;
         services_.reporter.detail(
             fmt::format("no solution on {} {}: {}", backend.name(), backend.label.value_or(""), proof.message()));
-        setbacks_.conflicts.push_back(
+        failures_.conflicts.push_back(
             {backend.name(), proof, {backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value()}});
         if (backend.index) {
-            base::add_once(setbacks_.tried, backend.index->name);
+            base::add_once(failures_.tried, backend.index->name);
         }
     }
 
     [[nodiscard]] bool is_down(const gpu::VendorIndex& index) const {
-        return std::ranges::any_of(setbacks_.outages, [&](const Setbacks::Outage& it) {
+        return std::ranges::any_of(failures_.outages, [&](const FailedAttempts::Outage& it) {
             return base::url_server(it.index.place()) == base::url_server(index.place());
         });
     }
@@ -409,7 +409,7 @@ private:
     bool note_outage(const gpu::VendorIndex& index) {
         const auto& error = services_.client.page(location_of(index), torch_name()).error;
         if (error && !is_down(index)) {
-            setbacks_.outages.push_back({index, *error});
+            failures_.outages.push_back({index, *error});
         }
         return error.has_value();
     }
@@ -424,14 +424,14 @@ private:
                                &index::File::filename) == 0) {
             return false;
         }
-        if (attempt.lessons.withheld.size() == most_withheld) {
-            setbacks_.outages.push_back({index, error});
+        if (attempt.adjustments.withheld.size() == most_withheld) {
+            failures_.outages.push_back({index, error});
             return true;
         }
-        attempt.lessons.withheld.push_back(
+        attempt.adjustments.withheld.push_back(
             {*name, spec::SpecifierSet::pin(*resolver::version_in(filename, *name)),
              fmt::format("is listed on {}, but the server does not hand it out", index.place())});
-        setbacks_.withheld.push_back(attempt.lessons.withheld.back());
+        failures_.withheld.push_back(attempt.adjustments.withheld.back());
         agenda_.emplace_front(std::move(attempt));
         return true;
     }
@@ -453,7 +453,7 @@ private:
             const auto count = solution.resolution.concessions.size() +
                                static_cast<std::size_t>(std::ranges::count_if(
                                    *wishes, [](const Demand& it) { return it.strength.yields(); }));
-            best_.emplace(Best{*wishes, count, solution.resolution, setbacks_, step});
+            best_.emplace(Best{*wishes, count, solution.resolution, failures_, step});
         }
         if (best_->concessions == 0) {
             accept_best();
@@ -461,7 +461,7 @@ private:
     }
 
     void accept_best() {
-        setbacks_ = best_->setbacks;
+        failures_ = best_->failures;
         tell_trade(best_->first, best_->step.result.solution);
         accept(std::move(best_->step));
     }
@@ -478,12 +478,12 @@ private:
         if (failed_ && !inputs_->may_retarget()) {
             fail(Nearest{attempt, *attempt.backend->torch});
         }
-        solution.passed_backends = setbacks_.passed_over_for(*attempt.backend);
+        solution.passed_backends = failures_.passed_over_for(*attempt.backend);
         const base::Json memory = next_memory(*inputs_, attempt, solution).to_json();
         solution.backend = memory.dump() == installed_.memory.to_json().dump() ? environment_.state.backend : memory;
         const std::vector<Message> of_attempt = std::exchange(solution.messages, {});
         tell_choice(
-            *inputs_, attempt, setbacks_,
+            *inputs_, attempt, failures_,
             services_.machine(solution.new_torch() && attempt.decision->inputs.gpu.kind != gpu::GpuSpec::Kind::Targets),
             solution);
         if (solution.torch && !attempt.is_for.empty() && solution.torch->version < attempt.backend->listed.front()) {
@@ -494,7 +494,7 @@ private:
         finish(std::move(solution), result.situation);
     }
 
-    void finish(Solution solution, const gpu::Situation& situation) {
+    void finish(Solution solution, const catalogue::Situation& situation) {
         solution.messages.insert(solution.messages.begin(), messages_.begin(), messages_.end());
         for (const std::string& note : solution.resolution.notes) {
             solution.messages.push_back({note});
@@ -509,7 +509,7 @@ private:
     /// The limits on the torch set that packages had a part in the conflicts with.
     [[nodiscard]] std::vector<resolver::Edge> packages_pins() const {
         std::vector<resolver::Edge> pins;
-        for (const Setbacks::Conflict& conflict : setbacks_.conflicts) {
+        for (const FailedAttempts::Conflict& conflict : failures_.conflicts) {
             std::ranges::copy_if(conflict.proof.edges(), std::back_inserter(pins), [&](const resolver::Edge& edge) {
                 const spec::Requirement& need = edge.dependency.requirement;
                 return edge.from && !catalogue_.is_exclusive(*edge.from) && catalogue_.is_built_with_torch(need.name) &&
@@ -536,8 +536,8 @@ private:
                 wanted = need.name == torch_name() ? need.specifier.clauses().front().version() : std::nullopt;
             }
         }
-        const bool is_outage = !setbacks_.outages.empty() && failed.refused.empty();
-        failed_.emplace(step.failed, std::exchange(setbacks_, {}));
+        const bool is_outage = !failures_.outages.empty() && failed.refused.empty();
+        failed_.emplace(step.failed, std::exchange(failures_, {}));
         if ((replaced.empty() && failed.refused.empty()) || is_outage || inputs_->is_held(torch_name())) {
             return;
         }
@@ -566,7 +566,7 @@ private:
                     backend.torch = torch;
                     const auto rules = catalogue_.rules_for(torch_name(), torch, backend.situation(decision));
                     if ((backend.index || is_last_resort) &&
-                        std::ranges::count(rules, gpu::Effect::Refuse, &gpu::Rule::effect) == 0 &&
+                        std::ranges::count(rules, catalogue::Effect::Refuse, &catalogue::Rule::effect) == 0 &&
                         (backend.index || !gpu::check_toolkit(catalogue_, backend.toolkit_of(decision, torch),
                                                               decision.hardware, inputs_->system, torch))) {
                         offers.push_back(backend);
@@ -595,7 +595,7 @@ private:
     const Options& options_;
     const EnvironmentState& environment_;
     const Services& services_;
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     const InstalledTorch installed_;
     /// The index options that have been looked at as possible mirrors.
     std::set<std::string> examined_;
@@ -612,15 +612,15 @@ private:
     std::optional<Inputs> inputs_;
     std::vector<Message> messages_;
     std::list<Step> agenda_;
-    Setbacks setbacks_;
+    FailedAttempts failures_;
     /// The decision whose candidates have all failed, and how. From then on, attempts are for the nearest torch.
-    std::optional<std::pair<SharedDecision, Setbacks>> failed_;
+    std::optional<std::pair<SharedDecision, FailedAttempts>> failed_;
     /// Set while the other backends are tried for what the first solution has passed over.
     struct Best {
         Demands wishes;
         std::size_t concessions;
         resolver::Resolution first;
-        Setbacks setbacks;
+        FailedAttempts failures;
         Accept step;
     };
     std::optional<Best> best_;

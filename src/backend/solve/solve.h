@@ -11,7 +11,7 @@ namespace rwheel::backend {
 
 /// The outside world, as far as solving needs it.
 struct Services {
-    const gpu::Catalogue& catalogue;
+    const catalogue::Catalogue& catalogue;
     index::Client& client;
     resolver::SourceReader& sources;
     /// The machine's GPUs; as files alone describe them, unless drivers are to be asked.
@@ -22,8 +22,8 @@ struct Services {
     std::function<void(const std::optional<TorchBuild>&)> expect_torch;
 };
 
-/// Chooses the backend and resolves as much of the goal on it as can be had. A goal that the installed packages already meet asks
-/// neither an index nor a driver.
+/// Chooses the backend and resolves as much of the goal on it as can be had. A goal that the installed packages already
+/// meet asks neither an index nor a driver.
 Solution solve(const Goal& goal, const Options& options, const EnvironmentState& environment, const Services& services);
 
 } // namespace rwheel::backend

@@ -9,9 +9,9 @@ namespace rwheel::backend {
 namespace {
 
 /// What serves in the place of `name` here; null if the package itself does.
-const gpu::Substitute* substitute_for(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
-                                      const spec::PackageName& name) {
-    const auto found = std::ranges::find_if(catalogue.substitutes, [&](const gpu::Substitute& substitute) {
+const catalogue::Substitute* substitute_for(const catalogue::Catalogue& catalogue,
+                                            const catalogue::Situation& situation, const spec::PackageName& name) {
+    const auto found = std::ranges::find_if(catalogue.substitutes, [&](const catalogue::Substitute& substitute) {
         return substitute.package == name && substitute.when.holds(situation);
     });
     return found == catalogue.substitutes.end() ? nullptr : &*found;
@@ -23,8 +23,8 @@ spec::SpecifierSet loosened(const spec::SpecifierSet& specifier) {
     return pin ? *spec::SpecifierSet::parse(fmt::format("=={}.*", pin->series())) : specifier;
 }
 
-std::vector<resolver::Dependency> replacements(const gpu::Substitute& substitute, const spec::SpecifierSet& specifier,
-                                               const spec::Marker& marker) {
+std::vector<resolver::Dependency> replacements(const catalogue::Substitute& substitute,
+                                               const spec::SpecifierSet& specifier, const spec::Marker& marker) {
     const std::string reason = fmt::format("it substitutes for {}: {}", substitute.package, substitute.reason);
     if (!substitute.comes_with_torch) {
         return {{{.name = substitute.by.front(), .specifier = loosened(specifier), .marker = marker}, reason}};
@@ -110,13 +110,14 @@ spec::Version placeholder_version(const std::vector<spec::SpecifierSet>& asked, 
 
 class VariantPicker {
 public:
-    VariantPicker(const Inputs& inputs, const gpu::Situation& situation, const RuntimeHere& here, Solution& solution)
+    VariantPicker(const Inputs& inputs, const catalogue::Situation& situation, const RuntimeHere& here,
+                  Solution& solution)
         : inputs_(inputs), situation_(situation), here_(here), solution_(solution), outlook_(inputs, solution) {}
 
-    void pick(const gpu::VariantGroup& group) {
+    void pick(const catalogue::VariantGroup& group) {
         std::vector<spec::PackageName> rivals;
         bool has_new = false;
-        for (const gpu::Variant& member : group.members) {
+        for (const catalogue::Variant& member : group.members) {
             if (outlook_.real(member.name)) {
                 rivals.push_back(member.name);
                 has_new = has_new || outlook_.is_new(member.name);
@@ -131,7 +132,7 @@ public:
                                              ? rivals.front()
                                              : best_variant(inputs_, group, rivals, torch, situation_.runtime, here_);
         const spec::Version version = outlook_.real(chosen)->version;
-        for (const gpu::Variant& member : group.members) {
+        for (const catalogue::Variant& member : group.members) {
             if (member.name != chosen) {
                 displace(group, member.name, chosen, version);
             }
@@ -141,11 +142,11 @@ public:
     VariantChanges changes;
 
 private:
-    void displace(const gpu::VariantGroup& group, const spec::PackageName& name, const spec::PackageName& chosen,
+    void displace(const catalogue::VariantGroup& group, const spec::PackageName& name, const spec::PackageName& chosen,
                   const spec::Version& chosen_version) {
         const env::Distribution* installed = inputs_.installed().find(name);
         const resolver::ResolvedPackage* resolved = solution_.resolution.find(name);
-        const gpu::Substitute* substitute = substitute_for(inputs_.catalogue, situation_, name);
+        const catalogue::Substitute* substitute = substitute_for(inputs_.catalogue, situation_, name);
         const auto asked = outlook_.asked_of(name);
         const bool stays = installed && !inputs_.goal.exact && !solution_.remove.contains(name);
         if (!resolved && !stays && asked.empty()) {
@@ -180,14 +181,15 @@ private:
                 solution_.messages.push_back(
                     {fmt::format("`{}{}` is asked for, but {} {} substitutes for it", name, specifier, chosen, version),
                      true});
-                changes.limits.push_back(
-                    {{.name = chosen, .specifier = loosened(specifier)}, Asker::Catalogue, fmt::format("it substitutes for {}", name)});
+                changes.limits.push_back({{.name = chosen, .specifier = loosened(specifier)},
+                                          Asker::Catalogue,
+                                          fmt::format("it substitutes for {}", name)});
             }
         }
     }
 
     const Inputs& inputs_;
-    const gpu::Situation& situation_;
+    const catalogue::Situation& situation_;
     const RuntimeHere& here_;
     Solution& solution_;
     Outlook outlook_;
@@ -195,7 +197,7 @@ private:
 
 } // namespace
 
-void substitute_dependencies(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
+void substitute_dependencies(const catalogue::Catalogue& catalogue, const catalogue::Situation& situation,
                              std::vector<resolver::Dependency>& dependencies) {
     for (resolver::Dependency& dependency : std::exchange(dependencies, {})) {
         const spec::Requirement& asked = dependency.requirement;
@@ -208,7 +210,8 @@ void substitute_dependencies(const gpu::Catalogue& catalogue, const gpu::Situati
     }
 }
 
-void substitute_demands(const gpu::Catalogue& catalogue, const gpu::Situation& situation, resolver::Problem& problem) {
+void substitute_demands(const catalogue::Catalogue& catalogue, const catalogue::Situation& situation,
+                        resolver::Problem& problem) {
     for (Demand& asked : std::exchange(problem.requirements, {})) {
         const auto* substitute = asked.source ? nullptr : substitute_for(catalogue, situation, *asked.name);
         if (!substitute) {
@@ -229,11 +232,13 @@ void substitute_demands(const gpu::Catalogue& catalogue, const gpu::Situation& s
     }
 }
 
-VariantChanges pick_variants(const Inputs& inputs, const gpu::Situation& situation, const RuntimeHere& here,
+VariantChanges pick_variants(const Inputs& inputs, const catalogue::Situation& situation, const RuntimeHere& here,
                              Solution& solution) {
     VariantPicker picker(inputs, situation, here, solution);
-    for (const gpu::VariantGroup& group : inputs.catalogue.variant_groups) {
-        const auto is_resolved = [&](const gpu::Variant& member) { return solution.resolution.find(member.name); };
+    for (const catalogue::VariantGroup& group : inputs.catalogue.variant_groups) {
+        const auto is_resolved = [&](const catalogue::Variant& member) {
+            return solution.resolution.find(member.name);
+        };
         if (std::ranges::any_of(group.members, is_resolved)) {
             picker.pick(group);
         }
@@ -241,21 +246,21 @@ VariantChanges pick_variants(const Inputs& inputs, const gpu::Situation& situati
     return std::move(picker.changes);
 }
 
-spec::PackageName best_variant(const Inputs& inputs, const gpu::VariantGroup& group,
+spec::PackageName best_variant(const Inputs& inputs, const catalogue::VariantGroup& group,
                                const std::vector<spec::PackageName>& rivals, const spec::CoreMetadata* torch,
-                               gpu::Runtime runtime, const RuntimeHere& here) {
-    if (!torch || runtime == gpu::Runtime::Cpu) {
+                               catalogue::Runtime runtime, const RuntimeHere& here) {
+    if (!torch || runtime == catalogue::Runtime::Cpu) {
         runtime = here();
     }
     const auto merit = [&](const spec::PackageName& name) {
-        const auto member = std::ranges::find(group.members, name, &gpu::Variant::name);
+        const auto member = std::ranges::find(group.members, name, &catalogue::Variant::name);
         const bool torch_needs_it =
             torch && std::ranges::any_of(torch->requirements, [&](const spec::Requirement& it) {
                 return it.name == name && it.marker.evaluate(inputs.environment.target.markers());
             });
         // With no GPU in sight, as in an image build, a GPU variant still does all that the plain one does.
         const bool is_for_other_gpu =
-            runtime != gpu::Runtime::Cpu && !member->runtimes.empty() && !base::has(member->runtimes, runtime);
+            runtime != catalogue::Runtime::Cpu && !member->runtimes.empty() && !base::has(member->runtimes, runtime);
         const bool is_held = inputs.is_held(name) || inputs.environment.state.holds.contains(name);
         return std::tuple(is_held, torch_needs_it, !is_for_other_gpu, group.members.end() - member);
     };

@@ -12,9 +12,10 @@ namespace rwheel::backend {
 // and a placeholder for each other that is asked for. A substitute is a variant that is taken before solving.
 
 /// Each of these turns requirements on a package that has a substitute into requirements on the substitute.
-void substitute_dependencies(const gpu::Catalogue& catalogue, const gpu::Situation& situation,
+void substitute_dependencies(const catalogue::Catalogue& catalogue, const catalogue::Situation& situation,
                              std::vector<resolver::Dependency>& dependencies);
-void substitute_demands(const gpu::Catalogue& catalogue, const gpu::Situation& situation, resolver::Problem& problem);
+void substitute_demands(const catalogue::Catalogue& catalogue, const catalogue::Situation& situation,
+                        resolver::Problem& problem);
 
 /// What another resolution would do better.
 struct VariantChanges {
@@ -25,14 +26,14 @@ struct VariantChanges {
 };
 
 /// The machine's GPUs, which are asked about only if a choice depends on them.
-using RuntimeHere = std::function<gpu::Runtime()>;
+using RuntimeHere = std::function<catalogue::Runtime()>;
 
 /// Leaves one variant of each group in the solution.
-VariantChanges pick_variants(const Inputs& inputs, const gpu::Situation& situation, const RuntimeHere& here,
+VariantChanges pick_variants(const Inputs& inputs, const catalogue::Situation& situation, const RuntimeHere& here,
                              Solution& solution);
 /// `runtime` is that of `torch`, which may be null.
-spec::PackageName best_variant(const Inputs& inputs, const gpu::VariantGroup& group,
+spec::PackageName best_variant(const Inputs& inputs, const catalogue::VariantGroup& group,
                                const std::vector<spec::PackageName>& rivals, const spec::CoreMetadata* torch,
-                               gpu::Runtime runtime, const RuntimeHere& here);
+                               catalogue::Runtime runtime, const RuntimeHere& here);
 
 } // namespace rwheel::backend

@@ -6,7 +6,7 @@
 
 namespace rwheel::backend {
 
-std::optional<Demands> wishes_beyond(const gpu::Catalogue& catalogue, const resolver::Resolution& resolution) {
+std::optional<Demands> wishes_beyond(const catalogue::Catalogue& catalogue, const resolver::Resolution& resolution) {
     const auto has_torch = [&](const std::set<spec::PackageName>& names) {
         return std::ranges::any_of(names, [&](const auto& name) { return catalogue.is_built_with_torch(name); });
     };
@@ -21,8 +21,12 @@ std::optional<Demands> wishes_beyond(const gpu::Catalogue& catalogue, const reso
             continue;
         }
         const auto wish = [&](std::string_view relation, const spec::Version& version, Rank rank) {
-            const auto limit = spec::SpecifierSet::parse(fmt::format("{}{}", relation, version.without_local())).value();
-            wishes.push_back({{.name = package.name(), .specifier = limit}, Asker::Wish, "torch is chosen for it", {rank, false, true}});
+            const auto limit =
+                spec::SpecifierSet::parse(fmt::format("{}{}", relation, version.without_local())).value();
+            wishes.push_back({{.name = package.name(), .specifier = limit},
+                              Asker::Wish,
+                              "torch is chosen for it",
+                              {rank, false, true}});
         };
         wish(">=", package.version(), Rank::Must);
         if (const resolver::PassedOver* missed = package.missed(); missed != nullptr && has_torch(missed->packages)) {
@@ -42,12 +46,13 @@ void tell_trade(const resolver::Resolution& first, Solution& solution) {
         std::erase_if(package.edges, [](const resolver::Edge& it) { return it.asker == Asker::Wish; });
         if (const resolver::ResolvedPackage* was = first.find(package.name());
             package.requested && was != nullptr && was->version().without_local() < package.version().without_local()) {
-            losses.push_back(fmt::format("{} would be {} and not {}", package.name(), was->version(), package.version()));
+            losses.push_back(
+                fmt::format("{} would be {} and not {}", package.name(), was->version(), package.version()));
         }
     }
     if (!losses.empty()) {
-        solution.messages.push_back({fmt::format("passed over torch {}, beside which {}", first.find(torch_name())->version(),
-                                                 base::join(losses, ", and "))});
+        solution.messages.push_back({fmt::format("passed over torch {}, beside which {}",
+                                                 first.find(torch_name())->version(), base::join(losses, ", and "))});
     }
 }
 

@@ -19,7 +19,7 @@ const std::vector<std::string_view>& shells() {
     return names;
 }
 
-Choices choices(const gpu::Catalogue& catalogue) {
+Choices choices(const catalogue::Catalogue& catalogue) {
     Choices all;
     for (const Command::Home place : {Command::Home::Native, Command::Home::Pip}) {
         all[full_name("", place)] = base::join(next_words(place, ""), " ");
@@ -41,7 +41,7 @@ Choices choices(const gpu::Catalogue& catalogue) {
     }
     all["rwheel completions"] = base::join(shells(), " ");
     std::string& gpus = all[std::string(flags::gpu.long_name())] = "auto cpu";
-    for (const gpu::Architecture& architecture : catalogue.architectures) {
+    for (const catalogue::Architecture& architecture : catalogue.architectures) {
         gpus += " " + architecture.name;
     }
     return all;
@@ -124,7 +124,7 @@ int completions_command(Session& session) {
     const Value shell{session.arguments().operands.front(), "the shell"};
     const Script script = std::array{bash, zsh, fish, powershell}.at(shell.one_of(shells()));
     std::string text(script.before);
-    for (const auto& [key, words] : choices(gpu::Catalogue::builtin())) {
+    for (const auto& [key, words] : choices(catalogue::Catalogue::builtin())) {
         text += base::replace_all(base::replace_all(script.row, "@KEY@", key), "@WORDS@", words);
     }
     session.console().print(text.append(script.after));

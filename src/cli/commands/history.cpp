@@ -1,4 +1,4 @@
-#include "ops/history.h"
+#include "ops/undo/history.h"
 
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -6,8 +6,8 @@
 #include "cli/options/flags.h"
 #include "cli/output/changes_report.h"
 #include "cli/settings/translate.h"
-#include "ops/foreign_changes.h"
-#include "ops/holds.h"
+#include "ops/install/holds.h"
+#include "ops/records/foreign_changes.h"
 #include "ops/undo/undo.h"
 
 #include <span>

@@ -11,9 +11,9 @@
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "env/transaction/environment_lock.h"
-#include "ops/history.h"
 #include "ops/install/uninstall.h"
 #include "ops/shim/pip_shim.h"
+#include "ops/undo/history.h"
 
 namespace rwheel::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include "cli/output/pip_lines.h"
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
+#include "ops/change/proportion.h"
 #include "ops/lock/download.h"
-#include "ops/repair/proportion.h"
 
 namespace rwheel::cli {
 namespace {

@@ -79,18 +79,19 @@ private:
         [[nodiscard]] bool has_work() const { return shim || setup.plan().has_work(); }
     };
 
-    [[nodiscard]] ops::FolderContents recognised(const gpu::Toolkit& toolkit) const {
+    [[nodiscard]] ops::FolderContents recognised(const catalogue::Toolkit& toolkit) const {
         const std::vector<std::string>& operands = session_.arguments().operands;
         return ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), toolkit);
     }
 
-    [[nodiscard]] gpu::Toolkit best_toolkit() const {
-        if (const auto named = gpu::Toolkit::parse(session_.gpu_spec().index)) {
+    [[nodiscard]] catalogue::Toolkit best_toolkit() const {
+        if (const auto named = catalogue::Toolkit::parse(session_.gpu_spec().index)) {
             return *named;
         }
         const std::vector<gpu::VendorIndex> indexes =
             gpu::rank_indexes(context_.catalogue(), hardware_, context_.options().detect.system, std::nullopt).ranked;
-        return (indexes.empty() ? std::nullopt : indexes.front().toolkit).value_or(gpu::Toolkit{hardware_.runtime});
+        return (indexes.empty() ? std::nullopt : indexes.front().toolkit)
+            .value_or(catalogue::Toolkit{hardware_.runtime});
     }
 
     [[nodiscard]] std::string how_to_start() const {
@@ -103,10 +104,10 @@ private:
         const env::Environment& environment = jobs_.front().report.environment;
         const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
         const env::Distribution* torch = installed.find(env::torch_name());
-        const gpu::Toolkit toolkit =
+        const catalogue::Toolkit toolkit =
             torch != nullptr ? context_.catalogue().toolkit_of(torch->version(), context_.options().detect.system)
                              : best_toolkit();
-        const ops::FolderContents now = toolkit.runtime == gpu::Runtime::Cpu ? recognised(toolkit) : contents_;
+        const ops::FolderContents now = toolkit.runtime == catalogue::Runtime::Cpu ? recognised(toolkit) : contents_;
         return start_text(name, ops::start_command(context_, now.applications.front(), environment));
     }
 
@@ -127,7 +128,7 @@ private:
 
     /// With no card in sight nothing is saved, as images are built that way.
     base::Json shim_settings(base::Json saved, bool retargets) {
-        if (hardware_.runtime != gpu::Runtime::Cpu && saved[flags::gpu.key].is_null()) {
+        if (hardware_.runtime != catalogue::Runtime::Cpu && saved[flags::gpu.key].is_null()) {
             saved.set(flags::gpu.key, "auto");
         }
         if (retargets && saved[flags::retarget.key].is_null()) {

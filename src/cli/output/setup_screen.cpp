@@ -47,7 +47,7 @@ std::string for_environment(std::string remedy, const ops::Application& applicat
 Texts problem_lines(const ops::Application& application, const ops::SetupReport& report, bool is_whole) {
     const std::vector<ops::DoctorFinding>& findings = report.findings;
     Texts lines;
-    Texts casualties;
+    Texts dependents;
     const bool replaces_torch = std::ranges::any_of(findings, [](const ops::DoctorFinding& it) {
         return it.kind == "wrong-backend" && it.severity == Severity::Fixable;
     });
@@ -56,7 +56,7 @@ Texts problem_lines(const ops::Application& application, const ops::SetupReport&
             continue;
         }
         if (!is_whole && it.kind == "import" && it.severity == Severity::Fixable) {
-            base::add_once(casualties, it.subject);
+            base::add_once(dependents, it.subject);
             continue;
         }
         const bool is_for_user = it.severity == Severity::Manual || it.severity == Severity::Advice;
@@ -70,8 +70,8 @@ Texts problem_lines(const ops::Application& application, const ops::SetupReport&
         lines.resize(most_problems);
         lines.push_back(fmt::format("{} more, which `rwheel setup -v` shows", rest));
     }
-    if (!casualties.empty()) {
-        lines.push_back("as a result, these do not load: " + base::some_of(casualties, most_names));
+    if (!dependents.empty()) {
+        lines.push_back("as a result, these do not load: " + base::some_of(dependents, most_names));
     }
     return lines;
 }

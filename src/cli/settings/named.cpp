@@ -37,9 +37,9 @@ spec::UserRequirement requirement_in(const std::string& operand) {
     return std::move(requirement).value();
 }
 
-ops::Inputs inputs_of(const Settings& settings, const std::vector<Value>& files) {
+ops::InputFiles inputs_of(const Settings& settings, const std::vector<Value>& files) {
     const std::set<spec::PackageName> extras = names_of(settings, flags::extra);
-    ops::Inputs inputs{.extras = {extras.begin(), extras.end()}, .all_extras = settings.is_on(flags::all_extras)};
+    ops::InputFiles inputs{.extras = {extras.begin(), extras.end()}, .all_extras = settings.is_on(flags::all_extras)};
     for (const Value& file : files) {
         if (file.text == "-") {
             inputs.standard_input = base::read_standard_input();

@@ -11,7 +11,7 @@ enum class Operands { Requirements, Files };
 /// What the command line names: operands, `-r`, `-e` and `--group`.
 struct Named {
     std::vector<spec::UserRequirement> requirements;
-    ops::Inputs inputs;
+    ops::InputFiles inputs;
 
     /// Whether the command line names nothing.
     static bool is_nothing(const Session& session);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/session.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 /// The settings that say which of a package's releases and files may be chosen, and in what order.
 namespace rwheel::cli {

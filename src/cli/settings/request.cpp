@@ -10,7 +10,7 @@
 #include "cli/settings/releases.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/value.h"
-#include "ops/project/workspace.h"
+#include "ops/workspace/workspace.h"
 
 #include <algorithm>
 #include <array>

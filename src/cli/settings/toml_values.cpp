@@ -2,7 +2,7 @@
 
 #include "base/text/format.h"
 #include "base/text/text.h"
-#include "ops/inputs/toml_file.h"
+#include "ops/toml_file.h"
 #include "spec/toml.h"
 
 namespace rwheel::cli {

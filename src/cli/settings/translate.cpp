@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "cli/options/flags.h"
 #include "gpu/gpu_spec.h"
+#include "ops/install/install.h"
 
 #include <algorithm>
 #include <array>
@@ -114,7 +115,7 @@ ConsoleOptions console_options(const Settings& settings) {
 }
 
 ops::ContextOptions context_options(const Settings& settings, Dialect tool) {
-    ops::ContextOptions options{.network = network_options(settings, tool)};
+    ops::ContextOptions options{.network = network_options(settings, tool), .install = ops::install};
     if (const std::string sysroot = base::variable("RWHEEL_SYSROOT").value_or(""); !sysroot.empty()) {
         options.detect.sysroot = base::absolute_path(base::to_path(sysroot));
     }
@@ -126,7 +127,7 @@ ops::ContextOptions context_options(const Settings& settings, Dialect tool) {
     const auto platform = platform_of(settings);
     options.detect.system = platform ? platform->os : on_windows ? spec::Os::Windows : spec::Os::Linux;
     if (const auto driver = settings.find(flags::nvidia_driver)) {
-        options.detect.nvidia_driver = driver->checked(gpu::DriverVersion::parse(driver->text));
+        options.detect.nvidia_driver = driver->checked(catalogue::DriverVersion::parse(driver->text));
     }
     options.pythons = python_options(settings);
     if (const auto catalogue = settings.find(flags::catalog)) {
@@ -168,9 +169,9 @@ std::set<spec::PackageName> names_of(const Settings& settings, const Option& opt
     return names;
 }
 
-std::optional<gpu::Channel> channel_of(const Settings& settings) {
+std::optional<catalogue::Channel> channel_of(const Settings& settings) {
     const auto value = settings.find(flags::channel);
-    return value ? std::optional(value->checked(gpu::parse_channel(value->text))) : std::nullopt;
+    return value ? std::optional(value->checked(catalogue::parse_channel(value->text))) : std::nullopt;
 }
 
 std::optional<spec::Platform> platform_of(const Settings& settings) {

@@ -22,7 +22,7 @@ ops::ContextOptions context_options(const Settings& settings, Dialect tool);
 ops::ChangeOptions change_options(const Settings& settings);
 
 std::set<spec::PackageName> names_of(const Settings& settings, const Option& option);
-std::optional<gpu::Channel> channel_of(const Settings& settings);
+std::optional<catalogue::Channel> channel_of(const Settings& settings);
 /// Takes uv's names and pip's platform tags.
 std::optional<spec::Platform> platform_of(const Settings& settings);
 /// Takes `3.12` and pip's `312`.

@@ -7,7 +7,7 @@
 #include "base/text/text.h"
 #include "cli/options/flags.h"
 #include "cli/settings/toml_values.h"
-#include "ops/inputs/toml_file.h"
+#include "ops/toml_file.h"
 #include "spec/toml.h"
 
 namespace rwheel::cli {

@@ -35,11 +35,11 @@ struct AuditedFile {
 };
 
 /// Scripts and manuals lie outside site-packages, and a copy of that folder has none. So do some vendors' libraries.
-bool is_trimming(const std::string& path, const gpu::Trimmings& trimmings) {
+bool is_trimming(const std::string& path, const catalogue::Trimmings& trimmings) {
     if (path.starts_with("../")) {
         return !path.ends_with(".dll") && !path.ends_with(".so") && !base::contains(path, ".so.");
     }
-    return gpu::matches_any(trimmings.files, path) ||
+    return catalogue::matches_any(trimmings.files, path) ||
            std::ranges::any_of(trimmings.folders,
                                [&](const std::string& it) { return base::contains(path, '/' + it + '/'); });
 }
@@ -108,7 +108,7 @@ private:
 } // namespace
 
 std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store,
-                                    const gpu::Trimmings& trimmings) {
+                                    const catalogue::Trimmings& trimmings) {
     std::vector<AuditedFile> files;
     for (const Distribution& distribution : installed.distributions) {
         for (wheel::RecordEntry& row :

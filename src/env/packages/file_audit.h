@@ -1,8 +1,8 @@
 #pragma once
 
+#include "catalogue/catalogue.h"
 #include "env/packages/installed.h"
 #include "env/state.h"
-#include "gpu/catalogue.h"
 #include "wheel/store.h"
 
 #include <string>
@@ -25,6 +25,6 @@ struct FileDamage {
 /// so is a file that another distribution has overwritten with its own.
 /// Some wheels carry a stale hash; `state` and `store` tell whether such a file is still as its wheel had it.
 std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store,
-                                    const gpu::Trimmings& trimmings);
+                                    const catalogue::Trimmings& trimmings);
 
 } // namespace rwheel::env

@@ -15,11 +15,13 @@ std::string_view package_of(std::string_view module) {
     return module.substr(0, dot == std::string_view::npos ? 0 : dot);
 }
 
-/// Whether the block that this line opens is usually passed over as its module loads.
-bool opens_dormant_block(std::string_view line) {
-    return line.starts_with("def ") || line.starts_with("async ") || line.starts_with("class ") ||
-           line.starts_with("except") || line.starts_with("if __name__") ||
-           (line.starts_with("if ") && base::contains(line, "TYPE_CHECKING") && !base::contains(line, "not "));
+/// Whether the block that this line opens is below that depth.
+bool opens_deeper_block(std::string_view line, ImportDepth depth) {
+    const bool is_unlikely =
+        line.starts_with("except") || line.starts_with("if __name__") ||
+        (line.starts_with("if ") && base::contains(line, "TYPE_CHECKING") && !base::contains(line, "not "));
+    const bool defines = line.starts_with("def ") || line.starts_with("async ") || line.starts_with("class ");
+    return depth == ImportDepth::Likely ? defines || is_unlikely : defines && depth == ImportDepth::OnLoad;
 }
 
 bool toggles_long_string(std::string_view line) {
@@ -71,9 +73,9 @@ std::string top_level_of(std::string_view module) {
     return std::string(module.substr(0, module.find('.')));
 }
 
-std::vector<std::string> imports_on_load(std::string_view source, std::string_view package) {
+bool any_line(std::string_view source, ImportDepth depth,
+              const std::function<bool(std::string_view, std::string_view&)>& test) {
     constexpr std::size_t none = std::string_view::npos;
-    std::vector<std::string> modules;
     std::size_t dormant_indent = none;
     bool in_string = false;
     while (!source.empty()) {
@@ -84,17 +86,35 @@ std::vector<std::string> imports_on_load(std::string_view source, std::string_vi
             continue;
         }
         line.remove_prefix(indent);
-        if (in_string || toggles_long_string(line)) {
+        // Quotes can be miscounted, so only a guess may rely on them.
+        if (depth == ImportDepth::Likely && (in_string || toggles_long_string(line))) {
             in_string = in_string != toggles_long_string(line);
             continue;
         }
-        dormant_indent = opens_dormant_block(line) ? indent : none;
+        dormant_indent =
+            opens_deeper_block(line, depth) && (indent == 0 || depth == ImportDepth::Likely) ? indent : none;
+        if (test(line, source)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::vector<std::string> imports_in(std::string_view source, std::string_view package, ImportDepth depth) {
+    std::vector<std::string> modules;
+    any_line(source, depth, [&](std::string_view line, std::string_view& rest) {
+        line = base::trim(line.substr(line.starts_with("try:") || line.starts_with("else:") ? line.find(':') + 1 : 0));
         if (line.starts_with("import ")) {
             add_listed(line.substr(7), "", modules);
         } else if (line.starts_with("from ")) {
-            add_from_import(line.substr(5), source, package, modules);
+            add_from_import(line.substr(5), rest, package, modules);
+        } else if (depth != ImportDepth::Likely &&
+                   (base::contains(line, "import") || base::contains(line, "find_spec"))) {
+            line.remove_prefix(std::min({line.find("(\""), line.find("('"), line.size() - 2}) + 2);
+            modules.emplace_back(line.substr(0, line.find_first_of("\"'")));
         }
-    }
+        return false;
+    });
     return modules;
 }
 
@@ -129,7 +149,7 @@ std::vector<std::string> ImportForecast::read(const std::string& module) {
     sources_.push_back(folder + (file.empty() ? "__init__.py" : file));
     std::string source;
     base::try_on_disk([&] { source = base::read_file(site_ / base::to_path(sources_.back())); });
-    return imports_on_load(source, file.empty() ? module : package_of(module));
+    return imports_in(source, file.empty() ? module : package_of(module));
 }
 
 void ImportForecast::follow(const std::vector<std::string>& modules) {

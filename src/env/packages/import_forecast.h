@@ -2,6 +2,7 @@
 
 #include "base/fs/path.h"
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -14,9 +15,23 @@ namespace rwheel::env {
 /// "torch" for "torch.nn".
 std::string top_level_of(std::string_view module);
 
-/// What Python `source` names in the import statements that run as it loads. `from a import b` gives `a` and `a.b`,
-/// though that may be no module. `package` is what a relative import starts from.
-std::vector<std::string> imports_on_load(std::string_view source, std::string_view package);
+/// Which statements of a source count.
+enum class ImportDepth {
+    /// Those that run as it is imported, unless something has failed.
+    Likely,
+    /// All outside functions and classes.
+    OnLoad,
+    Anywhere,
+};
+
+/// Whether `test` holds for a line at that depth, less its indent. It may take further lines from the rest.
+bool any_line(std::string_view source, ImportDepth depth,
+              const std::function<bool(std::string_view, std::string_view&)>& test);
+/// What Python `source` names in its import statements, and beyond the likely ones in calls such as `find_spec`.
+/// `from a import b` gives `a` and `a.b`, though that may be no module. `package` is what a relative import starts
+/// from.
+std::vector<std::string> imports_in(std::string_view source, std::string_view package,
+                                    ImportDepth depth = ImportDepth::Likely);
 
 /// What importing will probably load, told from the sources and without running them. It serves only to plan work,
 /// so a wrong guess costs nothing but time.

@@ -16,7 +16,7 @@ namespace {
 std::vector<std::string> imports_of(const Check& check) {
     std::vector<std::string> modules = check.modules;
     for (const std::string& statement : check.statements) {
-        base::add_each_once(modules, imports_on_load(statement, ""));
+        base::add_each_once(modules, imports_in(statement, ""));
     }
     base::add_each_once(modules, check.script_modules);
     return modules;

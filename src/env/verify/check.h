@@ -43,7 +43,7 @@ struct Check {
     std::string device;
     std::vector<std::string> targets;
     bool targets_are_present = false;
-    /// If there are any, `modules` are only the seekers of these distributions' checks; see `ImportRecords`.
+    /// If there are any, `modules` are only the probers of these distributions' checks; see `ImportRecords`.
     std::set<spec::PackageName> stands_for;
     /// By its metadata or its last trace.
     bool loads_torch = false;
@@ -95,7 +95,7 @@ struct CheckResult {
     std::vector<std::string> preloaded;
     /// For words of the trace that are no loaded module, the modules that looked for them as they loaded, and those
     /// that led to these from torch. "" is among them if one was loaded in another way.
-    std::map<std::string, std::vector<std::string>> seekers;
+    std::map<std::string, std::vector<std::string>> probers;
     /// The targets of the GPUs that torch lists, in its order.
     std::vector<std::string> devices;
     /// Which of the check's uses failed, counting from 1.

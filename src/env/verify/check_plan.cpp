@@ -19,7 +19,7 @@ bool CheckPlanner::uses_any(const Distribution& distribution, const Names& names
     const auto is_needed = [&](const spec::Requirement& requirement) {
         return is_named(requirement.name) && requirement.marker.evaluate(target_.markers());
     };
-    const gpu::ImportProbe* probe = catalogue_.probe_for(distribution.name());
+    const catalogue::ImportProbe* probe = catalogue_.probe_for(distribution.name());
     return std::ranges::any_of(distribution.metadata.requirements, is_needed) ||
            (distribution.satisfied_by && is_named(*distribution.satisfied_by)) ||
            (probe != nullptr && std::ranges::any_of(probe->imports_when_present, is_named));
@@ -66,7 +66,7 @@ void CheckPlanner::add_scripts(const Distribution& distribution, Check& check) c
         }
     }
     check.lacks_extra = !of_extras.empty();
-    for (const gpu::Provider& provider : catalogue_.providers) {
+    for (const catalogue::Provider& provider : catalogue_.providers) {
         if (!check.script_modules.empty() && !of_extras.contains(provider.requirement.name)) {
             check.expected_modules.push_back(provider.module);
         }
@@ -85,7 +85,7 @@ std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
         Check check{.distribution = name,
                     .modules = importable_modules(distribution),
                     .loads_torch = with_torch.contains(name)};
-        const gpu::ImportProbe* probe = catalogue_.probe_for(name);
+        const catalogue::ImportProbe* probe = catalogue_.probe_for(name);
         if (probe != nullptr) {
             check.awaited = probe->needs;
             check.statements = std::ranges::all_of(probe->needs, is_installed) ? probe->statements : check.statements;
@@ -101,12 +101,13 @@ std::vector<Check> CheckPlanner::import_checks(const Names& names) const {
 }
 
 std::vector<Check> CheckPlanner::gpu_checks(const GpuTarget& gpu, Check::Kind last) const {
-    const gpu::Runtime runtime = gpu.build.runtime;
-    if (runtime == gpu::Runtime::Cpu || installed_.find(torch_name()) == nullptr) {
+    const catalogue::Runtime runtime = gpu.build.runtime;
+    if (runtime == catalogue::Runtime::Cpu || installed_.find(torch_name()) == nullptr) {
         return {};
     }
     // torch reaches AMD's GPUs under the name `cuda` too.
-    const std::string device(gpu::runtime_key(runtime == gpu::Runtime::Rocm ? gpu::Runtime::Cuda : runtime));
+    const std::string device(
+        catalogue::runtime_key(runtime == catalogue::Runtime::Rocm ? catalogue::Runtime::Cuda : runtime));
     std::vector<Check> checks;
     using enum Check::Kind;
     for (const Check::Kind kind : {Devices, Kernels, Convolution, Attention, BatchNorm}) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "catalogue/catalogue.h"
 #include "env/verify/check_runner.h"
 #include "env/verify/importers.h"
-#include "gpu/catalogue.h"
 
 #include <set>
 
@@ -13,7 +13,7 @@ using Names = std::set<spec::PackageName>;
 /// The GPU that a torch is meant to use.
 struct GpuTarget {
     /// That torch. With no targets, any GPU will do.
-    gpu::Situation build;
+    catalogue::Situation build;
     /// Whether detection found them here, so that a torch which sees only other GPUs is at fault.
     bool is_present = false;
 };
@@ -21,7 +21,7 @@ struct GpuTarget {
 /// Decides what to try in an environment as it stands.
 class CheckPlanner {
 public:
-    CheckPlanner(const Installed& installed, const spec::Target& target, const gpu::Catalogue& catalogue)
+    CheckPlanner(const Installed& installed, const spec::Target& target, const catalogue::Catalogue& catalogue)
         : installed_(installed), target_(target), catalogue_(catalogue) {}
 
     /// `names`, and all that need one of them or are known to import one when it is present, however indirectly.
@@ -40,7 +40,7 @@ private:
 
     const Installed& installed_;
     const spec::Target& target_;
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
 };
 
 const spec::PackageName& torch_name();

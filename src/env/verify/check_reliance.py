@@ -117,7 +117,7 @@ class Reliance:
         for name, module in list(sys.modules.items()):
             parent, _, child = name.rpartition(".")
             # Compiled code makes its submodules itself, and no finder is asked for those.
-            is_late = name not in self.given and name in self.graph.seekers and name not in self.imports.get(parent, ())
+            is_late = name not in self.given and name in self.graph.probers and name not in self.imports.get(parent, ())
             if is_late and child in self.known_names.get(parent, ()):  # noqa: SIM102
                 if getattr(sys.modules.get(parent), "__dict__", {}).get(child) is module:
                     self.providers.setdefault(parent, {})[child] = name

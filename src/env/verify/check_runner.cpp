@@ -64,9 +64,9 @@ CheckResult result_from(const Json& json) {
         clues.push_back({each["frames"].texts(), each["missing"].text(), each["holder"].text(), each["module"].text(),
                          each["named"].texts()});
     }
-    std::map<std::string, std::vector<std::string>> seekers;
-    for (const auto& [word, modules] : json["seekers"].members()) {
-        seekers[word] = modules.texts();
+    std::map<std::string, std::vector<std::string>> probers;
+    for (const auto& [word, modules] : json["probers"].members()) {
+        probers[word] = modules.texts();
     }
     return {status == "passed"    ? Status::Passed
             : status == "skipped" ? Status::Skipped
@@ -82,7 +82,7 @@ CheckResult result_from(const Json& json) {
             json["trace"].texts(),
             json["loaded"].texts(),
             json["preloaded"].texts(),
-            std::move(seekers),
+            std::move(probers),
             json["devices"].texts(),
             static_cast<std::size_t>(json["use"].integer())};
 }

@@ -91,10 +91,10 @@ std::vector<std::string_view> errors_of_circumstance(const CheckResult& result) 
     return errors;
 }
 
-std::optional<Diagnosis> from_symptoms(const std::string& text, const gpu::Catalogue& catalogue) {
+std::optional<Diagnosis> from_symptoms(const std::string& text, const catalogue::Catalogue& catalogue) {
     const std::string lower = base::to_lower(text);
     const auto appears = [&](std::string_view part) { return base::contains(lower, part); };
-    const auto is_missed = [&](const gpu::Vendor& vendor) {
+    const auto is_missed = [&](const catalogue::Vendor& vendor) {
         return std::ranges::any_of(vendor.absence_texts, appears);
     };
     for (const Symptom& symptom : symptoms()) {
@@ -107,13 +107,13 @@ std::optional<Diagnosis> from_symptoms(const std::string& text, const gpu::Catal
     return std::nullopt;
 }
 
-Kind kind_of(gpu::FailureClass failure) {
+Kind kind_of(catalogue::FailureClass failure) {
     switch (failure) {
-    case gpu::FailureClass::Abi:
+    case catalogue::FailureClass::Abi:
         return Kind::Abi;
-    case gpu::FailureClass::SystemLibrary:
+    case catalogue::FailureClass::SystemLibrary:
         return Kind::Lacking;
-    case gpu::FailureClass::GpuAbsent:
+    case catalogue::FailureClass::GpuAbsent:
         return Kind::NoGpu;
     default:
         return Kind::Other;
@@ -140,15 +140,15 @@ bool lacks_variable(const CheckResult& result) {
     });
 }
 
-std::optional<Diagnosis> from_catalogue(const std::string& text, const gpu::Catalogue& catalogue) {
-    const gpu::Signature* known = catalogue.diagnose(text);
+std::optional<Diagnosis> from_catalogue(const std::string& text, const catalogue::Catalogue& catalogue) {
+    const catalogue::Signature* known = catalogue.diagnose(text);
     return known != nullptr
                ? std::optional<Diagnosis>({kind_of(known->kind), "", known->cause, known->remedy, known->culprit})
                : std::nullopt;
 }
 
 /// Nothing that it printed first excuses it, though that may tell which package was built for another torch.
-Diagnosis explain_crash(const CheckResult& result, const gpu::Catalogue& catalogue) {
+Diagnosis explain_crash(const CheckResult& result, const catalogue::Catalogue& catalogue) {
     auto known = from_catalogue(result.traceback, catalogue);
     if (known && (known->kind == Kind::Abi || known->kind == Kind::Other)) {
         known->kind = known->kind == Kind::Abi ? Kind::Abi : Kind::Crash;
@@ -157,7 +157,7 @@ Diagnosis explain_crash(const CheckResult& result, const gpu::Catalogue& catalog
     return {.kind = Kind::Crash};
 }
 
-Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
+Diagnosis explain(Check::Kind check, const CheckResult& result, const catalogue::Catalogue& catalogue) {
     using Status = CheckResult::Status;
     const bool on_gpu = check != Check::Kind::Import;
     if (result.status == Status::TimedOut) {
@@ -198,7 +198,7 @@ Diagnosis explain(Check::Kind check, const CheckResult& result, const gpu::Catal
 
 } // namespace
 
-Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue) {
+Diagnosis diagnose(Check::Kind check, const CheckResult& result, const catalogue::Catalogue& catalogue) {
     constexpr std::size_t longest_error = 400;
     Diagnosis diagnosis = explain(check, result, catalogue);
     if (!result.other_target.empty() && diagnosis.kind != Kind::NoGpu) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "catalogue/catalogue.h"
 #include "env/verify/check_runner.h"
-#include "gpu/catalogue.h"
 
 #include <optional>
 #include <string>
@@ -35,6 +35,6 @@ struct Diagnosis {
 
 /// Judges first by how the process ended, and then by the whole chain of exceptions, since packages raise again under
 /// other types.
-Diagnosis diagnose(Check::Kind check, const CheckResult& result, const gpu::Catalogue& catalogue);
+Diagnosis diagnose(Check::Kind check, const CheckResult& result, const catalogue::Catalogue& catalogue);
 
 } // namespace rwheel::env

@@ -23,7 +23,7 @@ struct CheckRun {
 /// Finds out why a GPU fails its checks, and which mask cures that.
 class GpuExaminer {
 public:
-    GpuExaminer(const Environment& environment, const gpu::Catalogue& catalogue, const CheckSettings& settings,
+    GpuExaminer(const Environment& environment, const catalogue::Catalogue& catalogue, const CheckSettings& settings,
                 const MachineSource& machine, GpuTarget gpu)
         : environment_(environment), catalogue_(catalogue), settings_(settings), machine_(machine),
           gpu_(std::move(gpu)) {}
@@ -43,7 +43,7 @@ public:
 
 private:
     const Environment& environment_;
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     const CheckSettings& settings_;
     const MachineSource& machine_;
     GpuTarget gpu_;

@@ -40,7 +40,7 @@ class ImportGraph:
         self.asked_in_check: set[str] = set()
         self.loaded_at_start = set(sys.modules)
         #: For each name that a finder was asked for, the modules that were loading; "" if none was.
-        self.seekers: dict[str, set[str]] = {}
+        self.probers: dict[str, set[str]] = {}
 
     def note(self, frame: FrameType | None, names: Iterable[str]) -> str:
         """Counts them for the module that is loading, which it returns, and for those whose functions ask, which may
@@ -60,30 +60,30 @@ class ImportGraph:
         return loading
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        self.seekers.setdefault(name, set()).add(self.note(sys._getframe(1), [name]))
+        self.probers.setdefault(name, set()).add(self.note(sys._getframe(1), [name]))
 
     def find_distributions(self, context: Any = None) -> Iterator[object]:
         name = getattr(context, "name", None)
         words = (
             ["distribution:" + re.sub(r"[-_.]+", "-", name).lower()] if name else words_for_listing(sys._getframe(1))
         )
-        seeker = self.note(sys._getframe(1), words)
+        prober = self.note(sys._getframe(1), words)
         for word in words:
-            self.seekers.setdefault(word, set()).add(seeker)
+            self.probers.setdefault(word, set()).add(prober)
         return iter(())
 
-    def seekers_of(self, word: str, reached: set[str]) -> list[str]:
+    def probers_of(self, word: str, reached: set[str]) -> list[str]:
         """With the modules that loaded them, up to one of torch's; or up to "", the check itself."""
         found: set[str] = set()
-        fresh = self.seekers[word] & reached
+        fresh = self.probers[word] & reached
         while fresh:
             found |= fresh
             others = (name for name in fresh if name.partition(".")[0] not in ("", "torch"))
-            fresh = {it for name in others for it in self.seekers.get(name, [""])} - found
+            fresh = {it for name in others for it in self.probers.get(name, [""])} - found
         return sorted(found)
 
     def take_trace(self, modules: list[str]) -> dict[str, Any]:
-        """Of the check that has just ended, with the seekers of what is not loaded, and what it has loaded of the
+        """Of the check that has just ended, with the probers of what is not loaded, and what it has loaded of the
         packages of `modules`."""
         reached: set[str] = set()
         fresh, self.asked_in_check = {*self.asked_in_check, *self.loaded_at_start}, set()
@@ -96,9 +96,9 @@ class ImportGraph:
         if "pkg_resources" in words and "pkg_resources" in sys.modules:
             words.add("*")
         trace = sorted(word for word in words if word and not (word in STANDARD and word in sys.modules))
-        sought = (word for word in trace if word not in sys.modules and word in self.seekers)
+        sought = (word for word in trace if word not in sys.modules and word in self.probers)
         reached.add("")
-        seekers = {word: self.seekers_of(word, reached) for word in sought}
+        probers = {word: self.probers_of(word, reached) for word in sought}
         own = {name.partition(".")[0] for name in modules}
         loaded = [name for name in reached if name.partition(".")[0] in own and name in sys.modules]
-        return {"trace": trace, "seekers": seekers, "loaded": loaded}
+        return {"trace": trace, "probers": probers, "loaded": loaded}

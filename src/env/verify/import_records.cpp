@@ -77,11 +77,11 @@ Hints hints_of(const std::set<std::string>& helpers) {
     return hints;
 }
 
-void add_hints(const std::string& arrival, const std::set<std::string>& seekers, Hints& hints) {
+void add_hints(const std::string& arrival, const std::set<std::string>& probers, Hints& hints) {
     hints.arrivals.insert(base::to_lower(base::replace_all(arrival.substr(arrival.find(':') + 1), "-", "_")));
-    for (const std::string& seeker : seekers) {
-        const std::string name = base::to_lower(seeker);
-        if (const std::size_t dot = name.rfind('.'); is_of_torch(seeker) && dot != std::string::npos) {
+    for (const std::string& prober : probers) {
+        const std::string name = base::to_lower(prober);
+        if (const std::size_t dot = name.rfind('.'); is_of_torch(prober) && dot != std::string::npos) {
             hints.texts.insert({name, fmt::format("{} import {}", name.substr(0, dot), name.substr(dot + 1))});
         }
     }
@@ -144,7 +144,7 @@ ImportRecords ImportRecords::load(const Environment& environment) {
             entry = {it["stamp"].text(), words_in(it["offers"]), words_in(it["trace"]), it["failure"].text()};
             entry.loaded = words_in(it["loaded"]);
             for (const auto& [word, modules] : it["seekers"].members()) {
-                entry.seekers[word] = words_in(modules);
+                entry.probers[word] = words_in(modules);
             }
         }
     }
@@ -154,16 +154,16 @@ ImportRecords ImportRecords::load(const Environment& environment) {
 void ImportRecords::save(const Environment& environment) const {
     base::Json::Object distributions;
     for (const auto& [name, entry] : entries_) {
-        base::Json::Object seekers;
-        for (const auto& [word, modules] : entry.seekers) {
-            seekers.emplace_back(word, base::join(modules, " "));
+        base::Json::Object probers;
+        for (const auto& [word, modules] : entry.probers) {
+            probers.emplace_back(word, base::join(modules, " "));
         }
         distributions.emplace_back(name.to_string(), base::Json::Object{{"stamp", entry.stamp},
                                                                         {"offers", base::join(entry.offers, " ")},
                                                                         {"trace", base::join(entry.trace, " ")},
                                                                         {"failure", entry.failure},
                                                                         {"loaded", base::join(entry.loaded, " ")},
-                                                                        {"seekers", std::move(seekers)}});
+                                                                        {"seekers", std::move(probers)}});
     }
     const base::Json json = base::Json::Object{
         {"version", records_version}, {"interpreter", interpreter_}, {"distributions", std::move(distributions)}};
@@ -226,18 +226,18 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
         }
         Hints hints;
         for (const std::string& word : shared_words(entry.trace, by_change)) {
-            const auto seekers = entry.seekers.find(word);
-            if (seekers == entry.seekers.end() || gone.contains(word) || entry.trace.contains(and_more)) {
+            const auto probers = entry.probers.find(word);
+            if (probers == entry.probers.end() || gone.contains(word) || entry.trace.contains(and_more)) {
                 touched.checks.insert(name);
             } else {
-                for (const std::string& it : seekers->second) {
+                for (const std::string& it : probers->second) {
                     if (is_of_torch(it)) {
-                        touched.seekers[name].insert(it);
+                        touched.probers[name].insert(it);
                     } else {
                         helpers[name].insert(top_level_of(it));
                     }
                 }
-                add_hints(word, seekers->second, hints);
+                add_hints(word, probers->second, hints);
             }
         }
         const auto mentions = [&, &known = entry, &it = name](const Hints& wanted) {
@@ -293,13 +293,13 @@ void ImportRecords::record(const Distribution& distribution, const Check& check,
     Entry& entry = entries_[distribution.name()];
     entry.failure = std::move(failure);
     entry.trace.clear();
-    entry.seekers.clear();
+    entry.probers.clear();
     extend(distribution.name(), result);
     const bool needs_loaded = entry.trace.contains("torch") && distribution.name() != torch_name();
     entry.loaded = needs_loaded ? Words(result.loaded.begin(), result.loaded.end()) : Words();
     for (const spec::PackageName& name : check.awaited) {
         entry.trace.insert(word_for(name));
-        entry.seekers.erase(word_for(name));
+        entry.probers.erase(word_for(name));
     }
     Words unseen;
     for (const spec::Requirement& requirement : distribution.metadata.requirements) {
@@ -322,15 +322,15 @@ void ImportRecords::extend(const spec::PackageName& name, const CheckResult& res
     Entry& entry = entries_[name];
     const Words earlier = entry.trace;
     entry.trace.insert(result.trace.begin(), result.trace.end());
-    if (!entry.trace.contains("torch") || result.seekers.contains("torch")) {
+    if (!entry.trace.contains("torch") || result.probers.contains("torch")) {
         return;
     }
-    for (const auto& [word, modules] : result.seekers) {
+    for (const auto& [word, modules] : result.probers) {
         // What a package of the check's own choosing has found, it may pass on under any name.
         if (base::has(modules, "") || std::ranges::none_of(modules, is_of_torch)) {
-            entry.seekers.erase(word);
-        } else if (entry.seekers.contains(word) || !earlier.contains(word)) {
-            entry.seekers[word].insert(modules.begin(), modules.end());
+            entry.probers.erase(word);
+        } else if (entry.probers.contains(word) || !earlier.contains(word)) {
+            entry.probers[word].insert(modules.begin(), modules.end());
         }
     }
 }

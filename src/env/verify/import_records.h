@@ -23,9 +23,9 @@ namespace rwheel::env {
 /// A `.pth` file that runs code touches every check.
 ///
 /// torch looks for dozens of packages, and each check that loads it takes seconds. So such a check also keeps its
-/// seekers: the modules of torch that did the looking, or had a helper do it, which is a package that they loaded. If
-/// it is touched only by an arrival that only those looked for, and the modules that it loaded of its own do not ask
-/// what they found, importing the seekers stands in for it.
+/// probers, stored as `seekers`: the modules of torch that did the looking, or had a helper do it, which is a package
+/// that they loaded. If it is touched only by an arrival that only those looked for, and the modules that it loaded of
+/// its own do not ask what they found, importing the probers stands in for it.
 ///
 /// `.rwheel/imports.json` holds the traces, and the distributions that they were taken among. So a change that was not
 /// verified, by any tool or by an edit, shows; and without the file there is only more to check.
@@ -37,8 +37,8 @@ public:
 
     struct Touched {
         Names checks;
-        /// Those that their seekers may stand in for.
-        std::map<spec::PackageName, std::set<std::string>> seekers;
+        /// Those that their probers may stand in for.
+        std::map<spec::PackageName, std::set<std::string>> probers;
         /// Those of the change that can be used with no import, as a shared library or a data file is.
         Names untraceable;
     };
@@ -54,7 +54,7 @@ public:
     [[nodiscard]] std::string failure_of(const spec::PackageName& name) const;
     /// `failure` is empty if it passed.
     void record(const Distribution& distribution, const Check& check, const CheckResult& result, std::string failure);
-    /// For one whose seekers have passed in its stead.
+    /// For one whose probers have passed in its stead.
     void extend(const spec::PackageName& name, const CheckResult& result);
 
 private:
@@ -66,7 +66,7 @@ private:
         /// Empty if it has not been checked.
         Words trace;
         std::string failure;
-        std::map<std::string, Words> seekers;
+        std::map<std::string, Words> probers;
         /// Its own modules, if they led to torch.
         Words loaded;
     };

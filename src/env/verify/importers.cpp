@@ -15,52 +15,6 @@
 namespace rwheel::env {
 namespace {
 
-/// Whether `name`, which other text may follow, is one of the modules or lies in one.
-bool names_one(std::string_view name, const std::set<std::string>& modules) {
-    name = name.substr(0, name.find_first_of(" \t\r;#\"')"));
-    for (auto dot = name.find('.');; dot = name.find('.', dot + 1)) {
-        if (modules.contains(std::string(name.substr(0, dot)))) {
-            return true;
-        }
-        if (dot == std::string_view::npos) {
-            return false;
-        }
-    }
-}
-
-bool line_imports(std::string_view line, const std::set<std::string>& modules) {
-    for (const std::string_view lead : {"try:", "else:"}) {
-        line = base::trim(line.substr(line.starts_with(lead) ? lead.size() : 0));
-    }
-    if (line.starts_with("import ")) {
-        return std::ranges::any_of(base::split(line.substr(7), ','),
-                                   [&](std::string_view name) { return names_one(base::trim(name), modules); });
-    }
-    if (line.starts_with("from ")) {
-        return names_one(line.substr(5), modules);
-    }
-    if (line.starts_with('#') || (!base::contains(line, "import") && !base::contains(line, "find_spec"))) {
-        return false;
-    }
-    const auto quote = std::min(line.find("(\""), line.find("('"));
-    return quote != std::string_view::npos && names_one(line.substr(quote + 2), modules);
-}
-
-template <typename Test>
-bool any_line(std::string_view source, ImportDepth depth, const Test& test) {
-    bool in_definition = false;
-    while (!source.empty()) {
-        const std::string_view line = base::take_line(source);
-        if (!line.empty() && line.front() >= 'A') {
-            in_definition = line.starts_with("def ") || line.starts_with("class ") || line.starts_with("async ");
-        }
-        if ((depth == ImportDepth::Anywhere || !in_definition) && test(base::trim(line))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 struct SourceFile {
     /// The folder that it is imported from.
     std::shared_ptr<const base::Path> root;
@@ -131,13 +85,19 @@ bool takes_from_torch(std::string_view line, std::string_view word) {
 } // namespace
 
 bool imports_any(std::string_view source, const std::set<std::string>& modules, ImportDepth depth) {
-    return any_line(source, depth, [&](std::string_view line) { return line_imports(line, modules); });
+    const auto is_in_source = [&](const std::string& it) { return base::contains(source, top_level_of(it)); };
+    return std::ranges::any_of(modules, is_in_source) &&
+           std::ranges::any_of(imports_in(source, "", depth), [&](std::string name) {
+               for (; !modules.contains(name) && base::contains(name, "."); name.resize(name.rfind('.'))) {
+               }
+               return modules.contains(name);
+           });
 }
 
 bool mentions_any(const Distribution& distribution, const std::set<std::string>& modules, const Hints& hints) {
     const auto has_hint = [&](std::string_view line) {
         return !line.starts_with('#') && !line.starts_with(">>>") &&
-               (line_imports(line, hints.arrivals) ||
+               (imports_any(line, hints.arrivals, ImportDepth::Anywhere) ||
                 std::ranges::any_of(hints.texts, [&](const std::string& it) { return base::contains(line, it); }) ||
                 std::ranges::any_of(hints.arrivals, [&](const std::string& it) { return takes_from_torch(line, it); }));
     };
@@ -146,7 +106,8 @@ bool mentions_any(const Distribution& distribution, const std::set<std::string>&
     return any_source_of(distribution, ImportDepth::OnLoad, is_loaded, [&](std::string_view text, ImportDepth depth) {
         const std::string lower = base::to_lower(text);
         // A statement may take several lines.
-        return any_line(lower, depth, has_hint) || std::ranges::any_of(imports_on_load(lower, ""), imports_hint);
+        return any_line(lower, depth, [&](std::string_view line, std::string_view&) { return has_hint(line); }) ||
+               std::ranges::any_of(imports_in(lower, ""), imports_hint);
     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "env/packages/import_forecast.h"
 #include "env/packages/installed.h"
 
 #include <set>
@@ -8,17 +9,11 @@
 
 namespace rwheel::env {
 
-enum class ImportDepth {
-    /// Statements that run as their file is imported, and any in a package's first file.
-    OnLoad,
-    /// Those inside functions too.
-    Anywhere,
-};
-
 /// Whether Python `source` imports one of `modules` or something in it, or names one in a call such as `find_spec`.
 bool imports_any(std::string_view source, const std::set<std::string>& modules, ImportDepth depth);
 
 /// Those of `candidates` whose source files import one of `modules`. Metadata does not tell of optional imports.
+/// In a package's first file, every statement counts.
 std::vector<const Distribution*> importers_of(const std::set<std::string>& modules,
                                               const std::vector<const Distribution*>& candidates, ImportDepth depth);
 

@@ -20,7 +20,7 @@ namespace {
 using Before = Circumstances::Before;
 
 /// Applications supply the Python names that the torch set has dropped, before they import what needs them.
-void excuse_dropped_name(Finding& finding, const gpu::Catalogue& catalogue) {
+void excuse_dropped_name(Finding& finding, const catalogue::Catalogue& catalogue) {
     const std::vector<Suspect>& suspects = finding.blame.suspects;
     if (finding.diagnosis.kind != Diagnosis::Kind::Other || suspects.empty() || suspects[0].missing.empty() ||
         !catalogue.is_exclusive(suspects[0].name) || catalogue.is_exclusive(suspects[0].needed_by)) {
@@ -35,7 +35,7 @@ void excuse_dropped_name(Finding& finding, const gpu::Catalogue& catalogue) {
 }
 
 Finding finding_for(const Check& check, const CheckResult& result, const Installed& installed,
-                    const gpu::Catalogue& catalogue, Investigator& investigator) {
+                    const catalogue::Catalogue& catalogue, Investigator& investigator) {
     const Diagnosis diagnosis = result.failed() ? diagnose(check.kind, result, catalogue)
                                                 : Diagnosis{.kind = Diagnosis::Kind::NoGpu,
                                                             .error = base::without_variables(result.errors.at(0))};
@@ -60,7 +60,7 @@ bool is_loss_of_gpu(const Finding& finding) {
 }
 
 /// A change that leaves torch alone is answerable only for a GPU that worked before it.
-void rule_on_all(const ChangeFacts& facts, const gpu::Catalogue& catalogue, Verdict& verdict) {
+void rule_on_all(const ChangeFacts& facts, const catalogue::Catalogue& catalogue, Verdict& verdict) {
     std::erase_if(verdict.findings,
                   [&](const Finding& it) { return is_loss_of_gpu(it) && !it.gpu_worked && !facts.shapes_torch; });
     for (Finding& finding : verdict.findings) {
@@ -99,10 +99,10 @@ Names without(Names names, const Names& others) {
 }
 
 /// One check for all that are not `affected` anyway, if there are any.
-std::vector<Check> check_of_seekers(const std::map<spec::PackageName, std::set<std::string>>& seekers,
+std::vector<Check> check_of_probers(const std::map<spec::PackageName, std::set<std::string>>& probers,
                                     const Names& affected) {
     Check check{.distribution = torch_name()};
-    for (const auto& [name, modules] : seekers) {
+    for (const auto& [name, modules] : probers) {
         if (!affected.contains(name)) {
             check.stands_for.insert(name);
             base::add_each_once(check.modules, modules);
@@ -272,13 +272,13 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     affected.merge(used_distributions(after, settings_.uses));
     // Metadata and sources tell who may be affected where there is no whole trace, and whether torch itself is.
     Names traced = verdict.records.value().traced();
-    if (touched.seekers.contains(torch_name())) {
+    if (touched.probers.contains(torch_name())) {
         traced.erase(torch_name());
     }
     const auto modules = joined(modules_of(facts.changed, after), facts.former_modules);
     affected.merge(without(planner.with_dependents(facts.changed), traced));
     affected.merge(planner.importers(modules, joined(affected, traced), ImportDepth::OnLoad));
-    auto imports = joined(planner.import_checks(affected), check_of_seekers(touched.seekers, affected));
+    auto imports = joined(planner.import_checks(affected), check_of_probers(touched.probers, affected));
     for (Check& check : imports) {
         check.loads_torch = check.loads_torch || verdict.records.value().has_used_torch(check.distribution);
     }

@@ -31,7 +31,7 @@ struct ChangeFacts {
 /// Tries packages in an environment's own interpreter, and weighs what fails.
 class Verifier {
 public:
-    Verifier(const Environment& environment, const gpu::Catalogue& catalogue, CheckSettings settings,
+    Verifier(const Environment& environment, const catalogue::Catalogue& catalogue, CheckSettings settings,
              MachineSource machine)
         : environment_(environment), catalogue_(catalogue), settings_(std::move(settings)),
           machine_(std::move(machine)) {}
@@ -55,13 +55,13 @@ private:
     [[nodiscard]] CheckRun run(std::vector<Check> checks, const CheckSettings& settings,
                                const std::set<std::string>& former_modules = {}) const;
     [[nodiscard]] GpuExaminer examiner_of(const GpuTarget& gpu) const;
-    /// Adds the findings. Returns those whose seekers have failed.
+    /// Adds the findings. Returns those whose probers have failed.
     Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;
     void compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
                       Verdict& verdict) const;
 
     const Environment& environment_;
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     CheckSettings settings_;
     MachineSource machine_;
 };

@@ -9,6 +9,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 using Weight = Fault::Weight;

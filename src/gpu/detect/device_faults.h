@@ -5,6 +5,6 @@
 namespace rwheel::gpu {
 
 /// What keeps every build from the selected devices: their drivers, their device files, and variables.
-std::vector<Fault> device_faults(const Catalogue& catalogue, const Machine& machine, spec::Os system);
+std::vector<Fault> device_faults(const catalogue::Catalogue& catalogue, const Machine& machine, spec::Os system);
 
 } // namespace rwheel::gpu

@@ -11,6 +11,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 void probe(const Catalogue& catalogue, Machine& machine, bool ask_drivers) {

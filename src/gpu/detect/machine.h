@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/fs/path.h"
-#include "gpu/catalogue.h"
+#include "catalogue/catalogue.h"
 #include "gpu/detect/readings.h"
 #include "gpu/fault.h"
 
@@ -31,7 +31,7 @@ struct Device {
     /// It runs on Windows's own display driver, and not on its maker's.
     bool has_basic_driver = false;
     /// The version of AMD's driver for Windows.
-    std::optional<DriverVersion> adrenalin;
+    std::optional<catalogue::DriverVersion> adrenalin;
     /// The target that a variable makes its runtime take it for; empty if there is none.
     std::string acts_as;
     /// The variable that hides it from programs, such as "HIP_VISIBLE_DEVICES".
@@ -42,7 +42,7 @@ struct Device {
     std::string reason;
 
     /// One of which only the target is known, named after the products that have it.
-    static Device of(const Catalogue& catalogue, const std::string& vendor, const std::string& target);
+    static Device of(const catalogue::Catalogue& catalogue, const std::string& vendor, const std::string& target);
 
     /// The target whose kernels it runs.
     [[nodiscard]] const std::string& effective_target() const { return acts_as.empty() ? target : acts_as; }
@@ -52,7 +52,7 @@ struct Device {
 
 struct Machine {
     std::vector<Device> devices;
-    std::optional<DriverVersion> nvidia_driver;
+    std::optional<catalogue::DriverVersion> nvidia_driver;
     /// Whether that is the user's word, which also holds for cards that are elsewhere.
     bool driver_is_given = false;
     /// What is in a GPU's way whatever is installed.
@@ -71,7 +71,7 @@ struct DetectOptions {
     std::optional<base::Path> sysroot;
     /// Read this, and nothing of the machine itself.
     std::optional<ReportedMachine> report;
-    std::optional<DriverVersion> nvidia_driver;
+    std::optional<catalogue::DriverVersion> nvidia_driver;
     /// The system that the devices will be used under, which decides what their variables mean.
     spec::Os system = spec::Os::Linux;
     /// Whether drivers may be asked, which takes far longer than reading files.
@@ -80,7 +80,7 @@ struct DetectOptions {
 
 /// This machine's GPUs, with the ones that `auto` would use selected. A driver is only ever called in a child
 /// process with a time limit, so that its crash or hang costs no more than its answer.
-Machine detect_machine(const Catalogue& catalogue, const DetectOptions& options);
+Machine detect_machine(const catalogue::Catalogue& catalogue, const DetectOptions& options);
 /// What that would read from.
 std::shared_ptr<Readings> readings_for(const DetectOptions& options);
 

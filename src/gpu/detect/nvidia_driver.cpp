@@ -7,6 +7,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 /// False if no line reads "NAME, UUID, COMPUTE CAPABILITY, DRIVER".

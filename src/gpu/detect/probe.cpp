@@ -7,6 +7,8 @@
 
 namespace rwheel::gpu {
 
+using namespace catalogue;
+
 std::optional<Device> device_from_pci(const Catalogue& catalogue, std::uint16_t vendor, std::uint16_t device) {
     const auto maker = std::ranges::find(catalogue.vendors, std::optional(vendor), &Vendor::pci);
     if (maker == catalogue.vendors.end()) {

@@ -12,6 +12,9 @@
 #include <memory>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 constexpr GUID display_class{0x4d36e968, 0xe325, 0x11ce, {0xbf, 0xc1, 0x08, 0x00, 0x2b, 0xe1, 0x03, 0x18}};

@@ -8,6 +8,9 @@
 #include <algorithm>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 /// A mask lists positions or the starts of UUIDs. As in the runtimes, it ends at the first entry that is neither.

@@ -17,6 +17,7 @@ std::string target_of_override(std::string_view value);
 bool can_act_as(std::string_view target, std::string_view other);
 
 /// Marks the devices that variables hide, selects those that `auto` uses, and gives each its reason.
-void select_devices(const Catalogue& catalogue, Machine& machine, spec::Os system, const VariableLookup& variable);
+void select_devices(const catalogue::Catalogue& catalogue, Machine& machine, spec::Os system,
+                    const VariableLookup& variable);
 
 } // namespace rwheel::gpu

@@ -7,6 +7,9 @@
 #include <map>
 
 namespace rwheel::gpu {
+
+using namespace catalogue;
+
 namespace {
 
 std::uint64_t read_hex(Readings& readings, const std::string& path) {

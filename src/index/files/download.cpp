@@ -26,8 +26,8 @@ RangeRefused::RangeRefused(const File& file)
           fmt::format("{} changed while it was fetched", base::without_credentials(file.url)),
           "the server may be in the middle of an update; wait some minutes, or use another with --mirror")) {}
 
-Request range_request(const File& file, const wheel::Origin& origin, ByteRange range) {
-    Request request{.url = file.url, .headers = {range_header(range.begin, range.end)}};
+HttpRequest range_request(const File& file, const wheel::Origin& origin, ByteRange range) {
+    HttpRequest request{.url = file.url, .headers = {range_header(range.begin, range.end)}};
     if (origin.validator.starts_with('"')) {
         request.headers.push_back("If-Range: " + origin.validator);
     }
@@ -42,8 +42,8 @@ Request range_request(const File& file, const wheel::Origin& origin, ByteRange r
     return request;
 }
 
-void report_waiting(const Services& services, const File& file) {
-    services.reporter.note(fmt::format("Waiting for another rwheel that is fetching {}", file.filename));
+void report_waiting(const ClientParts& parts, const File& file) {
+    parts.reporter.note(fmt::format("Waiting for another rwheel that is fetching {}", file.filename));
 }
 
 /// Takes one response's body into the spool. libcurl hands over 16 KiB at a time, which is too little for a write.
@@ -57,11 +57,11 @@ public:
     }
 
     /// Keeps what arrived even if the transfer fails.
-    Response receive(Request request) {
+    Response receive(HttpRequest request) {
         request.stop = download_.stop_.token();
         request.on_body = [this](std::string_view bytes) { take(bytes); };
         try {
-            auto response = download_.services_.http.try_once(request);
+            auto response = download_.parts_.http.try_once(request);
             flush();
             return response;
         } catch (const base::Error&) {
@@ -101,8 +101,8 @@ private:
     void show_progress() const {
         const auto size = download_.spool_.size();
         download_.shown_ = true;
-        download_.services_.reporter.download_advanced(download_.file_.filename, download_.spool_.received(),
-                                                       size > 0 ? std::optional(size) : std::nullopt);
+        download_.parts_.reporter.download_advanced(download_.file_.filename, download_.spool_.received(),
+                                                    size > 0 ? std::optional(size) : std::nullopt);
     }
 
     Download& download_;
@@ -110,15 +110,15 @@ private:
     std::string buffer_;
 };
 
-Download::Download(Services& services, const File& file, Spool& spool, bool has_hash, const std::stop_token& stop)
-    : services_(services), file_(file), spool_(spool), has_hash_(has_hash), kept_(spool.received()),
+Download::Download(ClientParts& parts, const File& file, Spool& spool, bool has_hash, const std::stop_token& stop)
+    : parts_(parts), file_(file), spool_(spool), has_hash_(has_hash), kept_(spool.received()),
       origin_{.validator = spool.validator(), .size = spool.size()}, stop_(stop) {}
 
 Download::~Download() {
     stop_.request();
     workers_.clear();
     if (shown_) {
-        services_.reporter.download_ended(file_.filename);
+        parts_.reporter.download_ended(file_.filename);
     }
 }
 
@@ -131,7 +131,7 @@ void Download::begin(std::optional<std::uint64_t> length) {
         while (!try_begin(length)) {
         }
     };
-    services_.http.retrying(stop_.token(), attempt, [&] { return spool_.received(); });
+    parts_.http.retrying(stop_.token(), attempt, [&] { return spool_.received(); });
 }
 
 /// False if it must be asked again in another way; each such answer rules something out, so that soon ends.
@@ -142,7 +142,7 @@ bool Download::try_begin(std::optional<std::uint64_t> length) {
     wanted.end = length ? std::min(wanted.end, wanted.begin + *length) : wanted.end;
 
     Writer writer(*this);
-    Request request{.url = file_.url, .lane = length || !ranges_allowed_ ? Lane::Shared : Lane::Own};
+    HttpRequest request{.url = file_.url, .lane = length || !ranges_allowed_ ? Lane::Shared : Lane::Own};
     if (ranges_allowed_ && wanted.end != UINT64_MAX) {
         request.headers.push_back(range_header(wanted.begin, wanted.end));
     }
@@ -212,7 +212,7 @@ bool Download::accept_first(const Response& response, std::uint64_t offset) {
 void Download::restart(const Response& response) {
     const auto size = response.file_size();
     if (response.status != 206 && size) {
-        base::require_space(services_.cache.root(), *size, "downloading " + file_.filename);
+        base::require_space(parts_.cache.root(), *size, "downloading " + file_.filename);
     }
     if (size > max_file_bytes) {
         throw base::bad_input(
@@ -224,14 +224,14 @@ void Download::restart(const Response& response) {
 
 void Download::continue_in_background() {
     if (kept_ > Spool::block_size && kept_ < spool_.size()) {
-        services_.reporter.note(fmt::format("Resuming {} at {} of {}", file_.filename, base::format_bytes(kept_),
-                                            base::format_bytes(spool_.size())));
+        parts_.reporter.note(fmt::format("Resuming {} at {} of {}", file_.filename, base::format_bytes(kept_),
+                                         base::format_bytes(spool_.size())));
     }
     const auto missing = spool_.size() - spool_.received();
     if (missing == 0) {
         return;
     }
-    base::require_space(services_.cache.root(), missing, "downloading " + file_.filename);
+    base::require_space(parts_.cache.root(), missing, "downloading " + file_.filename);
     const auto connections =
         static_cast<unsigned>(std::clamp<std::uint64_t>(missing / (large_size / 2), 1, max_ranges_per_file));
     plan_ranges(connections);
@@ -305,7 +305,7 @@ void Download::fetch_range(ByteRange range) {
     };
     // A connection may break just after its last byte.
     const auto attempt_if_needed = [&] { writer.rest().begin < range.end ? attempt() : void(); };
-    services_.http.retrying(stop_.token(), attempt_if_needed, [&] { return writer.rest().begin; });
+    parts_.http.retrying(stop_.token(), attempt_if_needed, [&] { return writer.rest().begin; });
 }
 
 } // namespace rwheel::index

@@ -2,7 +2,7 @@
 
 #include "index/files/spool.h"
 #include "index/pages/page.h"
-#include "index/services.h"
+#include "index/parts.h"
 #include "index/waiting.h"
 
 #include <atomic>
@@ -18,9 +18,9 @@ public:
 };
 
 /// Asks for a part of the file that has this validator and size, and throws RangeRefused on getting anything else.
-Request range_request(const File& file, const wheel::Origin& origin, ByteRange range);
+HttpRequest range_request(const File& file, const wheel::Origin& origin, ByteRange range);
 
-void report_waiting(const Services& services, const File& file);
+void report_waiting(const ClientParts& parts, const File& file);
 
 /// Fills a spool from a server, keeping what the spool has if the file is still the same.
 class Download {
@@ -29,7 +29,7 @@ public:
     static constexpr std::uint64_t large_size = 8 * mib;
 
     /// `has_hash` says that a mixture of two files would be noticed, even if the server gives no validator.
-    Download(Services& services, const File& file, Spool& spool, bool has_hash, const std::stop_token& stop);
+    Download(ClientParts& parts, const File& file, Spool& spool, bool has_hash, const std::stop_token& stop);
     /// Stops whatever is still coming.
     ~Download();
 
@@ -54,7 +54,7 @@ private:
     void fetch_ranges() noexcept;
     void fetch_range(ByteRange range);
 
-    Services& services_;
+    ClientParts& parts_;
     const File& file_;
     Spool& spool_;
     bool has_hash_;

@@ -27,7 +27,7 @@ Hashes published_hashes(const Wanted& wanted) {
 
 /// Looks each file up by its published hash, then fetches the rest, largest first, until one fails.
 template <typename Result, typename Find, typename Fetch>
-std::vector<Result> find_or_fetch(Services& services, const std::vector<Wanted>& wanted, const Find& find,
+std::vector<Result> find_or_fetch(ClientParts& parts, const std::vector<Wanted>& wanted, const Find& find,
                                   const Fetch& fetch) {
     std::vector<Result> results(wanted.size());
     base::parallel_for(wanted.size(), [&](std::size_t index) {
@@ -38,7 +38,7 @@ std::vector<Result> find_or_fetch(Services& services, const std::vector<Wanted>&
     std::erase_if(missing, [&](std::size_t index) { return !results[index].sha256.empty(); });
     std::ranges::stable_sort(missing, std::greater(), [&](std::size_t index) { return wanted[index].file.size; });
 
-    ChildStop stop(services.stop.get_token());
+    ChildStop stop(parts.stop.get_token());
     std::exception_ptr first_failure;
     const auto fetch_one = [&](std::size_t position) {
         try {
@@ -61,7 +61,7 @@ std::vector<Result> find_or_fetch(Services& services, const std::vector<Wanted>&
 } // namespace
 
 // One more than the processors, as some of the time goes to waiting for bytes.
-Fetcher::Fetcher(Services& services) : services_(services), large_files_(std::min(base::processor_count() + 1, 4U)) {}
+Fetcher::Fetcher(ClientParts& parts) : parts_(parts), large_files_(std::min(base::processor_count() + 1, 4U)) {}
 
 std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival) {
     std::atomic<unsigned> under_way = 0;
@@ -73,44 +73,43 @@ std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>&
         }
         return stored;
     };
-    return find_or_fetch<wheel::StoredWheel>(services_, wheels, std::bind_front(&Fetcher::find_wheel, this), fetch);
+    return find_or_fetch<wheel::StoredWheel>(parts_, wheels, std::bind_front(&Fetcher::find_wheel, this), fetch);
 }
 
 std::vector<Downloaded> Fetcher::download(const std::vector<Wanted>& files) {
-    return find_or_fetch<Downloaded>(services_, files, std::bind_front(&Fetcher::find_file, this),
+    return find_or_fetch<Downloaded>(parts_, files, std::bind_front(&Fetcher::find_file, this),
                                      std::bind_front(&Fetcher::fetch_file, this));
 }
 
 FileSize Fetcher::size_of(const File& file, bool may_ask) {
-    if (const auto path = services_.http.local_path(file.url)) {
+    if (const auto path = parts_.http.local_path(file.url)) {
         return {base::file_info(*path).value_or(base::FileInfo()).size, true};
     }
-    const std::string key = services_.origins.key(file);
+    const std::string key = parts_.origins.key(file);
     const auto published = spec::find_sha256(file.hashes);
-    const auto origin = file.size && published ? std::nullopt : wheel::Origin::load(services_.cache, key);
+    const auto origin = file.size && published ? std::nullopt : wheel::Origin::load(parts_.cache, key);
     const auto sha256 = published ? published : origin ? spec::find_sha256(origin->hashes) : std::nullopt;
     const wheel::Bucket bucket = spec::is_wheel_name(file.filename) ? wheel::Bucket::Wheels : wheel::Bucket::Files;
     FileSize size{origin && origin->size > 0 ? origin->size : file.size,
-                  sha256 && base::exists(services_.cache.bucket(bucket) / sha256->hex)};
-    if (size.bytes || size.is_at_hand || !may_ask || services_.http.options().offline) {
+                  sha256 && base::exists(parts_.cache.bucket(bucket) / sha256->hex)};
+    if (size.bytes || size.is_at_hand || !may_ask || parts_.http.options().offline) {
         return size;
     }
-    const Response response = services_.http.get(first_byte_request(file, services_.stop.get_token()));
+    const Response response = parts_.http.get(first_byte_request(file, parts_.stop.get_token()));
     if (!response.succeeded()) {
         throw status_error(file.url, response.status);
     }
     size.bytes = response.file_size();
     if (size.bytes && !origin) {
-        wheel::Origin{std::string(response.validator()), *size.bytes}.save(services_.cache, key);
+        wheel::Origin{std::string(response.validator()), *size.bytes}.save(parts_.cache, key);
     }
     return size;
 }
 
 std::optional<wheel::StoredWheel> Fetcher::find_wheel(const Wanted& wanted, const Hashes& known) const {
-    auto stored = passes_check(wanted, known) ? services_.store.find(known.front().hex) : std::nullopt;
+    auto stored = passes_check(wanted, known) ? parts_.store.find(known.front().hex) : std::nullopt;
     // If it is some other wheel, fetching this one will show whether the hash or the name is wrong.
-    return stored && wheel::names_release(wanted.file.filename, stored->name, stored->version,
-                                          services_.store.agreement())
+    return stored && wheel::names_release(wanted.file.filename, stored->name, stored->version, parts_.store.agreement())
                ? std::move(stored)
                : std::nullopt;
 }
@@ -130,16 +129,16 @@ base::Path Fetcher::file_path(const Wanted& wanted, std::string_view sha256) con
     const auto& name = wanted.file.filename;
     const bool usable =
         name.find_first_not_of('.') != std::string::npos && name.find_first_of("/\\:") == std::string::npos;
-    return services_.cache.bucket(wheel::Bucket::Files) / sha256 / base::to_path(usable ? name : "download");
+    return parts_.cache.bucket(wheel::Bucket::Files) / sha256 / base::to_path(usable ? name : "download");
 }
 
 Hashes Fetcher::remembered_hashes(const Wanted& wanted, const std::stop_token& stop) {
-    const auto origin = services_.origins.current(wanted.file, stop);
+    const auto origin = parts_.origins.current(wanted.file, stop);
     return origin ? origin->hashes : Hashes();
 }
 
 wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_token& stop) {
-    if (const auto path = services_.http.local_path(wanted.file.url)) {
+    if (const auto path = parts_.http.local_path(wanted.file.url)) {
         return add_local_wheel(wanted, *path);
     }
     std::optional<wheel::StoredWheel> stored;
@@ -147,7 +146,7 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
     receive(wanted, stop, found, [&](Spool& spool, const auto& verify) {
         std::optional<wheel::StagedWheel> staged;
         try {
-            staged.emplace(services_.store.stage(spool, wanted.file.filename));
+            staged.emplace(parts_.store.stage(spool, wanted.file.filename));
         } catch (const base::Error& error) {
             if (error.kind() != base::ErrorKind::BadInput && error.kind() != base::ErrorKind::Disk) {
                 throw;
@@ -158,17 +157,17 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
             }
             throw error.within(base::without_credentials(wanted.file.url));
         }
-        stored = services_.store.publish(std::move(*staged), verify());
+        stored = parts_.store.publish(std::move(*staged), verify());
         spool.discard();
     });
     return std::move(*stored);
 }
 
 wheel::StoredWheel Fetcher::add_local_wheel(const Wanted& wanted, const base::Path& path) {
-    const auto size = wheel::Origin::of_local_file(services_.cache, path).size;
+    const auto size = wheel::Origin::of_local_file(parts_.cache, path).size;
     const Turns::Turn turn(large_files_, size);
     try {
-        auto stored = services_.store.add_file(path, wanted.file.filename);
+        auto stored = parts_.store.add_file(path, wanted.file.filename);
         if (!passes_check(wanted, {{"sha256", stored.sha256}})) {
             check_local_file(wanted, path);
         }
@@ -183,7 +182,7 @@ wheel::StoredWheel Fetcher::add_local_wheel(const Wanted& wanted, const base::Pa
 }
 
 Downloaded Fetcher::fetch_file(const Wanted& wanted, const std::stop_token& stop) {
-    if (const auto path = services_.http.local_path(wanted.file.url)) {
+    if (const auto path = parts_.http.local_path(wanted.file.url)) {
         return check_local_file(wanted, *path);
     }
     std::optional<Downloaded> file;
@@ -197,11 +196,11 @@ Downloaded Fetcher::fetch_file(const Wanted& wanted, const std::stop_token& stop
 }
 
 Downloaded Fetcher::check_local_file(const Wanted& wanted, const base::Path& path) const {
-    auto origin = wheel::Origin::of_local_file(services_.cache, path);
+    auto origin = wheel::Origin::of_local_file(parts_.cache, path);
     if (!can_check(wanted, origin.hashes)) {
         wheel::FileSource source(path);
         origin.hashes = compute_hashes(wanted, source);
-        origin.save(services_.cache, base::file_url(path));
+        origin.save(parts_.cache, base::file_url(path));
     }
     check_hashes(wanted, origin.hashes);
     check_size(wanted, origin.size);
@@ -214,19 +213,18 @@ void Fetcher::receive(const Wanted& wanted, const std::stop_token& stop, const s
     if (found()) {
         return;
     }
-    Spool spool(services_.cache, services_.origins.key(file), has_hash(wanted),
-                [&] { report_waiting(services_, file); });
+    Spool spool(parts_.cache, parts_.origins.key(file), has_hash(wanted), [&] { report_waiting(parts_, file); });
     if (found()) {
         return;
     }
-    const auto known = services_.origins.current(file, stop);
+    const auto known = parts_.origins.current(file, stop);
     const bool kept_from_resolving =
         spool.is_complete() && known && known->validator == spool.validator() && known->size == spool.size();
 
     for (bool first_try = true;; first_try = false) {
         bool doubtful = false;
         try {
-            Download download(services_, file, spool, has_hash(wanted), stop);
+            Download download(parts_, file, spool, has_hash(wanted), stop);
             if (!first_try || !kept_from_resolving) {
                 download.begin(first_try ? std::optional(Spool::block_size) : std::nullopt);
             }
@@ -244,8 +242,7 @@ void Fetcher::receive(const Wanted& wanted, const std::stop_token& stop, const s
             if (!first_try || !(changed || doubtful)) {
                 throw;
             }
-            services_.reporter.detail(
-                fmt::format("Fetching {} afresh, in one piece: {}", file.filename, error.message()));
+            parts_.reporter.detail(fmt::format("Fetching {} afresh, in one piece: {}", file.filename, error.message()));
         }
     }
 }
@@ -258,7 +255,7 @@ void Fetcher::read_download(const Wanted& wanted, Download& download, Spool& spo
         origin.hashes = hashing.get();
         check_hashes(wanted, origin.hashes);
         check_size(wanted, spool.size());
-        services_.origins.remember(wanted.file, origin);
+        parts_.origins.remember(wanted.file, origin);
         return origin.hashes.front().hex;
     };
     try {

@@ -9,7 +9,7 @@ namespace rwheel::index {
 /// Brings files into the cache, checked against their hashes: wheels unpacked, or any file as it is.
 class Fetcher {
 public:
-    explicit Fetcher(Services& services);
+    explicit Fetcher(ClientParts& parts);
 
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival);
     std::vector<Downloaded> download(const std::vector<Wanted>& files);
@@ -34,7 +34,7 @@ private:
                  const Reader& reader);
     void read_download(const Wanted& wanted, Download& download, Spool& spool, const Reader& reader);
 
-    Services& services_;
+    ClientParts& parts_;
     Turns large_files_;
 };
 

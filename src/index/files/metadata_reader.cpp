@@ -32,18 +32,18 @@ std::string from_archive(wheel::ByteSource& source, const File& wheel) {
     }
 }
 
-std::string from_local_file(Services& services, const File& wheel, const base::Path& path) {
-    auto origin = wheel::Origin::of_local_file(services.cache, path);
+std::string from_local_file(ClientParts& parts, const File& wheel, const base::Path& path) {
+    auto origin = wheel::Origin::of_local_file(parts.cache, path);
     if (origin.metadata.empty()) {
         wheel::FileSource source(path);
         origin.metadata = from_archive(source, wheel);
-        origin.save(services.cache, base::file_url(path));
+        origin.save(parts.cache, base::file_url(path));
     }
     return std::move(origin.metadata);
 }
 
 /// Empty if the index does not have the file after all, as with mirrors that copy pages but not these.
-std::optional<std::string> from_metadata_file(Services& services, const File& wheel, Reach reach) {
+std::optional<std::string> from_metadata_file(ClientParts& parts, const File& wheel, Reach reach) {
     auto url = wheel.url;
     url.insert(std::min(url.find('?'), url.size()), ".metadata");
     const auto digest = [&](const Response& response) -> Digested {
@@ -66,46 +66,46 @@ std::optional<std::string> from_metadata_file(Services& services, const File& wh
     };
     const auto pin = wheel.metadata_hash || wheel.hashes.empty() ? wheel.metadata_hash : wheel.hashes.front();
     try {
-        return services.responses.get(
-            {.request = {.url = url, .max_body = wheel::max_metadata_bytes, .stop = services.stop.get_token()},
+        return parts.responses.get(
+            {.request = {.url = url, .max_body = wheel::max_metadata_bytes, .stop = parts.stop.get_token()},
              .variant = "metadata " + (pin ? pin->to_string() : ""),
              .immutable = pin.has_value(),
              .digest = digest},
             reach);
     } catch (const base::Error&) {
         // The wheel itself may be in the cache.
-        if (services.options.offline) {
+        if (parts.options.offline) {
             return "";
         }
         throw;
     }
 }
 
-std::string from_store(const Services& services, const Hashes& hashes) {
+std::string from_store(const ClientParts& parts, const Hashes& hashes) {
     const auto sha256 = spec::find_sha256(hashes);
-    const auto stored = sha256 ? services.store.find(sha256->hex) : std::nullopt;
+    const auto stored = sha256 ? parts.store.find(sha256->hex) : std::nullopt;
     return stored ? wheel::metadata_fields(*stored) : "";
 }
 
-wheel::Origin begin_download(Services& services, const File& wheel, Spool& spool, std::optional<std::uint64_t> length) {
-    Download download(services, wheel, spool, !wheel.hashes.empty(), services.stop.get_token());
+wheel::Origin begin_download(ClientParts& parts, const File& wheel, Spool& spool, std::optional<std::uint64_t> length) {
+    Download download(parts, wheel, spool, !wheel.hashes.empty(), parts.stop.get_token());
     download.begin(length);
     return download.origin();
 }
 
 /// What arrives stays in the spool for the install, unless it is only the first few bytes.
-wheel::Origin from_server(Services& services, const File& wheel) {
-    Spool spool(services.cache, services.origins.key(wheel), true, [&] { report_waiting(services, wheel); });
-    auto origin = begin_download(services, wheel, spool, first_request_size);
+wheel::Origin from_server(ClientParts& parts, const File& wheel) {
+    Spool spool(parts.cache, parts.origins.key(wheel), true, [&] { report_waiting(parts, wheel); });
+    auto origin = begin_download(parts, wheel, spool, first_request_size);
     if (!spool.is_complete()) {
         if (spool.received() <= first_request_size) {
             spool.discard();
         }
         try {
-            origin.metadata = read_metadata_by_range(services, wheel, origin);
+            origin.metadata = read_metadata_by_range(parts, wheel, origin);
             return origin;
         } catch (const RangeRefused&) {
-            origin = begin_download(services, wheel, spool, std::nullopt);
+            origin = begin_download(parts, wheel, spool, std::nullopt);
         } catch (const base::Error& error) {
             throw about_file(error, wheel);
         }
@@ -123,47 +123,47 @@ wheel::Origin from_server(Services& services, const File& wheel) {
     return origin;
 }
 
-std::optional<std::string> find_fields(Services& services, const File& wheel, Reach reach) {
-    if (const auto path = services.http.local_path(wheel.url)) {
+std::optional<std::string> find_fields(ClientParts& parts, const File& wheel, Reach reach) {
+    if (const auto path = parts.http.local_path(wheel.url)) {
         const auto copy =
             wheel.has_metadata_file ? base::read_file_if_present(base::Path(*path) += ".metadata") : std::nullopt;
-        return copy ? spec::Headers::without_body(*copy) : from_local_file(services, wheel, *path);
+        return copy ? spec::Headers::without_body(*copy) : from_local_file(parts, wheel, *path);
     }
     if (wheel.has_metadata_file) {
-        if (auto fields = from_metadata_file(services, wheel, reach); fields != "") {
+        if (auto fields = from_metadata_file(parts, wheel, reach); fields != "") {
             return fields;
         }
     }
-    if (reach == Reach::Cache && !services.origins.holds_without_asking(wheel)) {
+    if (reach == Reach::Cache && !parts.origins.holds_without_asking(wheel)) {
         return std::nullopt;
     }
-    auto origin = services.origins.current(wheel, services.stop.get_token());
+    auto origin = parts.origins.current(wheel, parts.stop.get_token());
     if (origin && !origin->metadata.empty()) {
         return std::move(origin->metadata);
     }
     if (reach == Reach::Cache) {
         return std::nullopt;
     }
-    if (auto fields = from_store(services, origin && !origin->hashes.empty() ? origin->hashes : wheel.hashes);
+    if (auto fields = from_store(parts, origin && !origin->hashes.empty() ? origin->hashes : wheel.hashes);
         !fields.empty()) {
         return fields;
     }
-    origin = from_server(services, wheel);
-    services.origins.remember(wheel, *origin);
+    origin = from_server(parts, wheel);
+    parts.origins.remember(wheel, *origin);
     return std::move(origin->metadata);
 }
 
 } // namespace
 
-std::optional<base::Result<spec::CoreMetadata>> read_metadata(Services& services, const File& wheel, Reach reach) {
-    const auto fields = find_fields(services, wheel, reach);
+std::optional<base::Result<spec::CoreMetadata>> read_metadata(ClientParts& parts, const File& wheel, Reach reach) {
+    const auto fields = find_fields(parts, wheel, reach);
     if (!fields) {
         return std::nullopt;
     }
     try {
         auto metadata = spec::CoreMetadata::parse(*fields).value();
         wheel::check_identity(wheel.filename, metadata.name.to_string(), metadata.version.to_string(),
-                              services.store.agreement());
+                              parts.store.agreement());
         return metadata;
     } catch (const base::Error& error) {
         return error.within(wheel.filename);

@@ -4,7 +4,7 @@
 
 namespace rwheel::index {
 
-Request first_byte_request(const File& file, const std::stop_token& stop) {
+HttpRequest first_byte_request(const File& file, const std::stop_token& stop) {
     return {.url = file.url,
             .headers = {range_header(0, 1)},
             .on_head = [](const Response& response) { return response.status == 206; },
@@ -50,7 +50,7 @@ bool Origins::is_unchanged(const File& file, const wheel::Origin& origin, const 
     if (origin.validator.empty()) {
         return false;
     }
-    Request request = first_byte_request(file, stop);
+    HttpRequest request = first_byte_request(file, stop);
     // A date says only "not newer", and a file may be replaced by an older one.
     if (is_etag(origin.validator)) {
         request.headers.push_back(unless_unchanged_header(origin.validator));

@@ -9,7 +9,7 @@
 namespace rwheel::index {
 
 /// It stands for a HEAD request, which some servers refuse and which breaks signed redirects on others.
-Request first_byte_request(const File& file, const std::stop_token& stop);
+HttpRequest first_byte_request(const File& file, const std::stop_token& stop);
 
 /// What the cache knows of remote files, as far as it still holds. A file with a hash cannot change; about any other
 /// the server is asked, once a run.

@@ -12,8 +12,8 @@ namespace {
 /// Fetches on demand, and holds what it fetched in memory.
 class RangeSource final : public wheel::ByteSource {
 public:
-    RangeSource(Services& services, const File& file, const wheel::Origin& origin)
-        : services_(services), file_(file), origin_(origin) {}
+    RangeSource(ClientParts& parts, const File& file, const wheel::Origin& origin)
+        : parts_(parts), file_(file), origin_(origin) {}
 
     /// How far to fetch ahead of a byte that is missing, unless fetched bytes come sooner.
     void set_reach(std::uint64_t bytes) { reach_ = bytes; }
@@ -33,8 +33,8 @@ public:
 private:
     std::string fetch(ByteRange range) {
         auto request = range_request(file_, origin_, range);
-        request.stop = services_.stop.get_token();
-        auto response = services_.http.get(request);
+        request.stop = parts_.stop.get_token();
+        auto response = parts_.http.get(request);
         held_ += response.body.size();
         if (response.body.empty() || held_ > wheel::max_directory_bytes) {
             throw RangeRefused(file_);
@@ -42,7 +42,7 @@ private:
         return std::move(response.body);
     }
 
-    Services& services_;
+    ClientParts& parts_;
     const File& file_;
     const wheel::Origin& origin_;
     /// The central directory is read from its start and ends where the bytes at hand begin, so it takes one request.
@@ -53,8 +53,8 @@ private:
 
 } // namespace
 
-std::string read_metadata_by_range(Services& services, const File& wheel, const wheel::Origin& origin) {
-    RangeSource source(services, wheel, origin);
+std::string read_metadata_by_range(ClientParts& parts, const File& wheel, const wheel::Origin& origin) {
+    RangeSource source(parts, wheel, origin);
     wheel::ZipReader reader(source);
     const auto member = wheel::metadata_member(reader.members());
     constexpr auto room_for_local_header = 2 * kib;

@@ -33,8 +33,8 @@ bool is_range_header(std::string_view header) {
     return header.starts_with("Range:") || header.starts_with("If-Range:");
 }
 
-[[noreturn]] void throw_failure(const Request& request, const Transfer& transfer, CURLcode code, const Options& options,
-                                HostGate& gate) {
+[[noreturn]] void throw_failure(const HttpRequest& request, const Transfer& transfer, CURLcode code,
+                                const Options& options, HostGate& gate) {
     const auto error = [&](std::string hint) {
         base::Error told = fetch_error(request.url, transfer.describe(code), std::move(hint));
         told.is_of_certificate = is_distrust(code) || code == CURLE_SSL_CERTPROBLEM;
@@ -89,7 +89,7 @@ Http::Http(const Options& options, base::Reporter& reporter)
 
 Http::~Http() = default;
 
-Response Http::get(const Request& request) {
+Response Http::get(const HttpRequest& request) {
     Response response;
     retrying(request.stop, [&] { response = try_once(request); });
     return response;
@@ -118,7 +118,7 @@ void Http::retrying(const std::stop_token& stop, const std::function<void()>& at
     }
 }
 
-Response Http::try_once(const Request& request) {
+Response Http::try_once(const HttpRequest& request) {
     if (options_.offline) {
         throw fetch_error(request.url, "it is not in the cache, and rwheel is offline", "run again without --offline");
     }
@@ -152,7 +152,7 @@ std::optional<base::Path> Http::local_path(std::string_view url) const {
     return base::file_url_path(mirrors_.address_of(url).requested);
 }
 
-Response Http::exchange(const Request& request, const Address& address, const std::optional<Login>& login) {
+Response Http::exchange(const HttpRequest& request, const Address& address, const std::optional<Login>& login) {
     if (std::ranges::none_of(request.headers, is_range_header)) {
         return transfer(request, address, login);
     }
@@ -162,7 +162,7 @@ Response Http::exchange(const Request& request, const Address& address, const st
             return std::move(*response);
         }
     }
-    Request whole = request;
+    HttpRequest whole = request;
     std::erase_if(whole.headers, is_range_header);
     Response response = transfer(whole, address, login);
     if (response.status < 400) {
@@ -171,7 +171,7 @@ Response Http::exchange(const Request& request, const Address& address, const st
     return response;
 }
 
-std::optional<Response> Http::transfer_range(const Request& request, const Address& address,
+std::optional<Response> Http::transfer_range(const HttpRequest& request, const Address& address,
                                              const std::optional<Login>& login) {
     // A failure that passes must not cost a download its parallel ranges, or what it has to resume from.
     const auto was_last_try = [&] {
@@ -179,7 +179,7 @@ std::optional<Response> Http::transfer_range(const Request& request, const Addre
         return ++range_failures_[request.url + base::join(request.headers, "\n")] > options_.retries;
     };
     bool has_body = false;
-    Request watched = request;
+    HttpRequest watched = request;
     if (request.on_body) {
         watched.on_body = [&](std::string_view bytes) {
             has_body = true;
@@ -209,7 +209,7 @@ std::string_view Http::folder_authorities() {
     return *folder_authorities_;
 }
 
-Response Http::transfer(const Request& request, const Address& address, const std::optional<Login>& login) {
+Response Http::transfer(const HttpRequest& request, const Address& address, const std::optional<Login>& login) {
     auto& host = gate(address.requested);
     auto& transfers = loop(request.lane);
     const HostGate::Pass pass(host, request.lane, request.stop);

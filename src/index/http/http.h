@@ -20,9 +20,9 @@ public:
     ~Http();
 
     /// Retries what may pass, and returns any other status.
-    Response get(const Request& request);
+    Response get(const HttpRequest& request);
     /// Throws a TransientError where `get` would retry.
-    Response try_once(const Request& request);
+    Response try_once(const HttpRequest& request);
     /// Calls `attempt` until it throws no TransientError or the retries are spent, waiting longer each time.
     /// They start afresh whenever `progress` has reached a new height.
     void retrying(const std::stop_token& stop, const std::function<void()>& attempt,
@@ -36,11 +36,11 @@ public:
 
 private:
     /// Asks for the whole file if the server turns down a request for a part.
-    Response exchange(const Request& request, const Address& address, const std::optional<Login>& login);
+    Response exchange(const HttpRequest& request, const Address& address, const std::optional<Login>& login);
     /// Nothing if the server turns it down, or has failed at it on every try that is allowed.
-    std::optional<Response> transfer_range(const Request& request, const Address& address,
+    std::optional<Response> transfer_range(const HttpRequest& request, const Address& address,
                                            const std::optional<Login>& login);
-    Response transfer(const Request& request, const Address& address, const std::optional<Login>& login);
+    Response transfer(const HttpRequest& request, const Address& address, const std::optional<Login>& login);
     /// Read when a server first needs them.
     std::string_view folder_authorities();
     TransferLoop& loop(Lane lane);

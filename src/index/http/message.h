@@ -52,7 +52,7 @@ struct Response {
     [[nodiscard]] std::optional<std::int64_t> retry_after(std::int64_t now) const;
 };
 
-struct Request {
+struct HttpRequest {
     /// It may have credentials.
     std::string url;
     /// Each as `Name: value`.

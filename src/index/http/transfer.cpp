@@ -30,8 +30,8 @@ std::optional<std::string> choose_proxy(const Options& options, const Server& se
 
 } // namespace
 
-Transfer::Transfer(const Request& request, Address address, const Options& options, const std::optional<Login>& login,
-                   std::string_view authorities)
+Transfer::Transfer(const HttpRequest& request, Address address, const Options& options,
+                   const std::optional<Login>& login, std::string_view authorities)
     : request_(request), response_{.address = std::move(address)} {
     if (!handle_) {
         throw std::bad_alloc();

@@ -15,7 +15,7 @@ namespace rwheel::index {
 class Transfer {
 public:
     /// `authorities`, unless empty, are certificates to trust in place of all others, and must outlive it.
-    Transfer(const Request& request, Address address, const Options& options, const std::optional<Login>& login,
+    Transfer(const HttpRequest& request, Address address, const Options& options, const std::optional<Login>& login,
              std::string_view authorities);
     Transfer(const Transfer&) = delete;
     Transfer& operator=(const Transfer&) = delete;
@@ -44,7 +44,7 @@ private:
     bool take_body(std::string_view bytes);
     bool announce();
 
-    const Request& request_;
+    const HttpRequest& request_;
     Response response_;
     bool announced_ = false;
     bool declined_ = false;

@@ -50,7 +50,7 @@ std::optional<Listing> PageReader::read(const Location& location, const spec::Pa
         return std::nullopt;
     }
     try {
-        services_.http.credentials().remember(location.address());
+        parts_.http.credentials().remember(location.address());
         auto packed = location.is_flat() ? pack_page(pick_from_flat_page(location, project))
                                          : read_project_page(location, project, reach);
         return packed ? std::optional(Listing(std::move(*packed), location.url())) : std::nullopt;
@@ -71,14 +71,14 @@ Page PageReader::pick_from_flat_page(const Location& location, const spec::Packa
 std::optional<std::string> PageReader::read_project_page(const Location& location, const spec::PackageName& project,
                                                          Reach reach) {
     const auto url = fmt::format("{}{}/", location.url(), project);
-    const auto folder = services_.http.local_path(url);
+    const auto folder = parts_.http.local_path(url);
     if (!folder) {
         return read_remote(url, location, reach);
     }
     if (const auto page = *folder / "index.html"; base::is_file(page)) {
         return pack_page(read_local_html(url, page));
     }
-    if (const auto root = services_.http.local_path(location.url()); root && !base::is_directory(*root)) {
+    if (const auto root = parts_.http.local_path(location.url()); root && !base::is_directory(*root)) {
         throw base::bad_input(fmt::format("the index `{}` is not a folder", base::to_text(*root)), "check its path");
     }
     return pack_page(read_local(url, *folder));
@@ -91,14 +91,14 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
         page.files = is_published(url) ? std::vector{File::at(url)} : std::vector<File>();
     } else if (spec::is_distribution_name(base::url_filename(url))) {
         page.files.push_back(File::at(url));
-    } else if (const auto path = services_.http.local_path(url)) {
+    } else if (const auto path = parts_.http.local_path(url)) {
         page = read_local(url, *path);
     } else {
         const Listing listing(*read_remote(url, location, Reach::Network), url);
         page = {listing.status, listing.files()};
     }
     if (page.status == PageStatus::Absent && !location.forbidden_means_absent()) {
-        services_.reporter.warning(fmt::format("the find-links location {} does not exist, and is ignored", url));
+        parts_.reporter.warning(fmt::format("the find-links location {} does not exist, and is ignored", url));
     }
     FilesByProject projects;
     for (auto& file : page.files) {
@@ -110,7 +110,7 @@ PageReader::FilesByProject PageReader::read_flat_page(const Location& location) 
 }
 
 bool PageReader::is_published(const std::string& url) {
-    if (const auto path = services_.http.local_path(url)) {
+    if (const auto path = parts_.http.local_path(url)) {
         return base::is_file(*path);
     }
     const auto digest = [&](const Response& response) -> Digested {
@@ -119,12 +119,12 @@ bool PageReader::is_published(const std::string& url) {
         }
         return {response.succeeded() ? "yes" : "no"};
     };
-    Request request{.url = url,
-                    .headers = {range_header(0, 1)},
-                    .on_head = [](const Response& head) { return head.range().has_value(); },
-                    .stop = services_.stop.get_token()};
-    return services_.responses.get({.request = std::move(request), .variant = "presence", .digest = digest},
-                                   Reach::Network) == "yes";
+    HttpRequest request{.url = url,
+                        .headers = {range_header(0, 1)},
+                        .on_head = [](const Response& head) { return head.range().has_value(); },
+                        .stop = parts_.stop.get_token()};
+    return parts_.responses.get({.request = std::move(request), .variant = "presence", .digest = digest},
+                                Reach::Network) == "yes";
 }
 
 std::optional<std::string> PageReader::read_remote(const std::string& url, const Location& location, Reach reach) {
@@ -138,7 +138,7 @@ std::optional<std::string> PageReader::read_remote(const std::string& url, const
         if (!response.succeeded()) {
             throw status_error(url, response.status);
         }
-        auto page = parse_page(response, services_.http.mirrors());
+        auto page = parse_page(response, parts_.http.mirrors());
         if (page.files.empty()) {
             require_true_page(url, location, response);
         }
@@ -148,11 +148,11 @@ std::optional<std::string> PageReader::read_remote(const std::string& url, const
         }
         return {pack_page(page), !had_credentials};
     };
-    Request request{.url = url, .headers = {std::string(accept_header)}, .stop = services_.stop.get_token()};
-    return services_.responses.get({.request = std::move(request),
-                                    .variant = std::string(page_packing) + (has_token ? concealed : ""),
-                                    .digest = digest},
-                                   reach);
+    HttpRequest request{.url = url, .headers = {std::string(accept_header)}, .stop = parts_.stop.get_token()};
+    return parts_.responses.get({.request = std::move(request),
+                                 .variant = std::string(page_packing) + (has_token ? concealed : ""),
+                                 .digest = digest},
+                                reach);
 }
 
 /// A folder lists its files and those of any pages in it, as it does for pip.
@@ -174,7 +174,7 @@ Page PageReader::read_local(const std::string& url, const base::Path& path) {
 }
 
 Page PageReader::read_local_html(const std::string& url, const base::Path& path) {
-    const auto& mirrors = services_.http.mirrors();
+    const auto& mirrors = parts_.http.mirrors();
     auto page = parse_html_page(base::read_text_file(path), mirrors.address_of(url), mirrors);
     take_credentials(page);
     return page;
@@ -185,7 +185,7 @@ bool PageReader::take_credentials(Page& page) {
     bool found = false;
     for (auto& file : page.files) {
         if (base::contains(file.url, "@")) {
-            services_.http.credentials().remember(file.url);
+            parts_.http.credentials().remember(file.url);
             const auto full = std::exchange(file.url, base::without_credentials(file.url));
             found = found || full != file.url;
         }

@@ -3,7 +3,7 @@
 #include "index/location.h"
 #include "index/once_map.h"
 #include "index/pages/listing.h"
-#include "index/services.h"
+#include "index/parts.h"
 #include "spec/name.h"
 
 namespace rwheel::index {
@@ -11,7 +11,7 @@ namespace rwheel::index {
 /// Finds what a location has of a project, on a server or on disk.
 class PageReader {
 public:
-    explicit PageReader(Services& services) : services_(services) {}
+    explicit PageReader(ClientParts& parts) : parts_(parts) {}
 
     /// Throws only when interrupted.
     std::optional<Listing> read(const Location& location, const spec::PackageName& project, Reach reach);
@@ -30,7 +30,7 @@ private:
     Page read_local_html(const std::string& url, const base::Path& path);
     bool take_credentials(Page& page);
 
-    Services& services_;
+    ClientParts& parts_;
     OnceMap<FilesByProject> flat_pages_;
 };
 

@@ -15,7 +15,7 @@ struct Digested {
 };
 
 struct CachedRequest {
-    Request request;
+    HttpRequest request;
     /// Tells apart different digests of one URL.
     std::string variant;
     /// Set where a hash pins the content, which therefore never goes stale.

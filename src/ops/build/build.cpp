@@ -14,7 +14,6 @@
 #include "ops/build/build_progress.h"
 #include "ops/build/build_request.h"
 #include "ops/build/toolchain.h"
-#include "ops/install/install.h"
 
 #include <algorithm>
 
@@ -119,7 +118,7 @@ void Build::isolate() {
 
     // One that only tries to import torch builds its kernels if it can, and so is of no use beside a torch otherwise.
     uses_torch_ = setup_imports_torch(job_.folder) || !recipe.isolated ||
-                  (recipe.extension != nullptr && recipe.extension->tie >= gpu::Extension::Tie::Toolkit);
+                  (recipe.extension != nullptr && recipe.extension->tie >= catalogue::Extension::Tie::Toolkit);
     if ((uses_torch_ && setting_.torch) || (recipe.has_rocm_wheels && recipe.extension != nullptr)) {
         base::add_once(requirements, "torch");
     }
@@ -186,9 +185,9 @@ void Build::provide(const std::vector<std::string>& requirements) {
         Request request = build_request(setting_.request, has_borrowed_torch_ ? std::nullopt : setting_.torch,
                                         provided_, job_.folder, has_borrowed_torch_);
         ask_first(job_.places, setting_.context.client(), request);
-        const Changes changes =
-            install(setting_.context.reporting_to(silent), *venv_, request,
-                    {.verify = VerifyMode::Off, .link_mode = env::LinkMode::HardLink, .gpu_mask = false});
+        const Changes changes = setting_.context.options().install(
+            setting_.context.reporting_to(silent), *venv_, request,
+            {.verify = VerifyMode::Off, .link_mode = env::LinkMode::HardLink, .gpu_mask = false});
         uses_torch_ =
             uses_torch_ || has_borrowed_torch_ || std::ranges::any_of(changes.install, [](const Addition& added) {
                 return env::torch_name().is(added.release.name);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/solve.h"
+#include "ops/request.h"
 
 #include <optional>
 #include <string>

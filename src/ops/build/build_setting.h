@@ -2,16 +2,16 @@
 
 #include "env/python/interpreter.h"
 #include "ops/context.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 namespace rwheel::ops {
 
 /// What the solution means for builds.
 struct BuildTarget {
     /// The torch that the environment will have, and the GPUs that it is for.
-    gpu::Situation torch;
+    catalogue::Situation torch;
     /// The same for what needs a GPU and no torch.
-    gpu::Situation gpu;
+    catalogue::Situation gpu;
     /// Of the solution's packages.
     std::map<spec::PackageName, spec::Version> versions;
 };

@@ -22,10 +22,10 @@ std::string lines_of(const Variables& variables) {
 }
 
 /// A project's own switches mostly start with its name.
-Variables steering_variables(const gpu::Catalogue& catalogue, const std::optional<spec::PackageName>& name) {
+Variables steering_variables(const catalogue::Catalogue& catalogue, const std::optional<spec::PackageName>& name) {
     Variables found;
     for (const std::string& variable : base::variable_names()) {
-        if (gpu::matches_any(catalogue.builds.steering, variable) ||
+        if (catalogue::matches_any(catalogue.builds.steering, variable) ||
             (name && base::to_lower(variable).starts_with(name->escaped() + "_"))) {
             found[variable] = base::variable(variable).value_or("");
         }
@@ -33,9 +33,9 @@ Variables steering_variables(const gpu::Catalogue& catalogue, const std::optiona
     return found;
 }
 
-void add_known_variables(const gpu::Catalogue& catalogue, const std::optional<spec::PackageName>& name,
+void add_known_variables(const catalogue::Catalogue& catalogue, const std::optional<spec::PackageName>& name,
                          Recipe& recipe) {
-    for (const gpu::BuildVariables& entry : catalogue.build_variables) {
+    for (const catalogue::BuildVariables& entry : catalogue.build_variables) {
         if (!entry.when.holds(recipe.situation) ||
             !(entry.packages.empty() || (name && base::has(entry.packages, *name)))) {
             continue;
@@ -67,11 +67,11 @@ std::vector<std::string> extra_requirements_of(const BuildSetting& setting, cons
 } // namespace
 
 Recipe Recipe::of(const BuildSetting& setting, const std::optional<spec::PackageName>& name) {
-    const gpu::Catalogue& catalogue = setting.context.catalogue();
+    const catalogue::Catalogue& catalogue = setting.context.catalogue();
     const backend::BuildOptions& options = setting.request.options.build;
     Recipe recipe{.isolated = options.isolated && !(name && options.not_isolated.contains(*name))};
     if (name) {
-        const gpu::Extension* known = catalogue.extension(*name);
+        const catalogue::Extension* known = catalogue.extension(*name);
         recipe.extension = known != nullptr && known->namesake.empty() ? known : nullptr;
         recipe.extra_requirements = extra_requirements_of(setting, *name);
         for (const std::string& text :
@@ -80,10 +80,10 @@ Recipe Recipe::of(const BuildSetting& setting, const std::optional<spec::Package
         }
     }
     if (setting.target) {
-        const bool is_for_gpu = recipe.extension != nullptr && recipe.extension->tie == gpu::Extension::Tie::Gpu;
+        const bool is_for_gpu = recipe.extension != nullptr && recipe.extension->tie == catalogue::Extension::Tie::Gpu;
         recipe.situation = is_for_gpu ? setting.target->gpu : setting.target->torch;
         recipe.situation.targets = gpu::preferred_targets(catalogue, recipe.situation.targets);
-        recipe.has_rocm_wheels = recipe.situation.runtime == gpu::Runtime::Rocm && setting.torch &&
+        recipe.has_rocm_wheels = recipe.situation.runtime == catalogue::Runtime::Rocm && setting.torch &&
                                  setting.target->versions.contains(spec::PackageName::parse("rocm").value());
         const auto is_set = [&](const std::string& it) { return base::variable(it) || recipe.variables.contains(it); };
         const bool is_users_own =

@@ -9,9 +9,9 @@ using Variables = std::map<std::string, std::string>;
 /// How one package is built, beyond what its own files say.
 struct Recipe {
     /// Null unless the catalogue knows it.
-    const gpu::Extension* extension = nullptr;
+    const catalogue::Extension* extension = nullptr;
     /// What its kernels are compiled for.
-    gpu::Situation situation;
+    catalogue::Situation situation;
     bool isolated = true;
     std::vector<std::string> extra_requirements;
     /// None of these is one that the user's shell has set. The second are for a build that uses torch.

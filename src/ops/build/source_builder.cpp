@@ -4,7 +4,7 @@
 #include "base/text/format.h"
 #include "ops/build/build_request.h"
 #include "ops/build/source.h"
-#include "ops/inputs/project_sources.h"
+#include "ops/workspace/project_sources.h"
 #include "spec/filename.h"
 
 #include <algorithm>
@@ -140,7 +140,7 @@ void SourceBuilder::expect_torch(const std::optional<backend::TorchBuild>& torch
 }
 
 void SourceBuilder::use_solution(const Solution& solution) {
-    BuildTarget target{solution.situation, solution.gpu_situation.value_or(gpu::Situation())};
+    BuildTarget target{solution.situation, solution.gpu_situation.value_or(catalogue::Situation())};
     const auto is_built = [](const resolver::ResolvedPackage& it) { return it.artifact && !it.artifact->is_wheel(); };
     if (std::ranges::any_of(solution.resolution.packages, is_built)) {
         const env::Installed installed = env::Installed::scan(env::Environment::of(state_->setting.interpreter));
@@ -159,7 +159,7 @@ void SourceBuilder::use_solution(const Solution& solution) {
 std::optional<gpu::Fit> SourceBuilder::fit_of(const resolver::Artifact& source) {
     const BuildSetting& setting = state_->setting;
     const Recipe recipe = Recipe::of(setting, source.name);
-    const bool needs_no_torch = recipe.extension != nullptr && recipe.extension->tie == gpu::Extension::Tie::Gpu;
+    const bool needs_no_torch = recipe.extension != nullptr && recipe.extension->tie == catalogue::Extension::Tie::Gpu;
     Source& found = state_->source_of(source);
     if (!found.uses_torch() || !setting.torch || needs_no_torch) {
         return std::nullopt;

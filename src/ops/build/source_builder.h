@@ -3,7 +3,7 @@
 #include "env/python/interpreter.h"
 #include "env/transaction/transaction.h"
 #include "ops/context.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 #include "resolver/artifact.h"
 #include "wheel/stored_wheel.h"
 

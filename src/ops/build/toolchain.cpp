@@ -43,12 +43,12 @@ bool has_cxx_compiler(const Variables& variables) {
 
 } // namespace
 
-std::string missing_gpu_compiler(gpu::Runtime runtime, const Variables& variables) {
-    if (runtime == gpu::Runtime::Cuda &&
+std::string missing_gpu_compiler(catalogue::Runtime runtime, const Variables& variables) {
+    if (runtime == catalogue::Runtime::Cuda &&
         !has_compiler("nvcc", {"CUDA_HOME", "CUDA_PATH"}, "/usr/local/cuda", variables)) {
         return "nvcc, from NVIDIA's CUDA toolkit";
     }
-    if (runtime == gpu::Runtime::Rocm &&
+    if (runtime == catalogue::Runtime::Rocm &&
         !has_compiler("hipcc", {"ROCM_HOME", "ROCM_PATH", "HIP_PATH"}, "/opt/rocm", variables)) {
         return "hipcc, from AMD's ROCm";
     }
@@ -69,9 +69,9 @@ void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporte
         return;
     }
     const auto& toolkit = recipe.situation.toolkit;
-    const std::string remedy = fmt::format("install it{}, and let {} name its folder",
-                                           toolkit ? fmt::format(" in version {}", toolkit->series()) : "",
-                                           recipe.situation.runtime == gpu::Runtime::Cuda ? "CUDA_HOME" : "ROCM_HOME");
+    const std::string remedy = fmt::format(
+        "install it{}, and let {} name its folder", toolkit ? fmt::format(" in version {}", toolkit->series()) : "",
+        recipe.situation.runtime == catalogue::Runtime::Cuda ? "CUDA_HOME" : "ROCM_HOME");
     if (!recipe.extension->builds_without_toolkit) {
         throw base::bad_input(fmt::format("cannot build {}: there is no {}", title, recipe.missing_toolkit), remedy);
     }

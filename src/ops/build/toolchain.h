@@ -7,7 +7,7 @@ namespace rwheel::ops {
 
 /// What to install, if the runtime's compiler is not on this machine; else empty. `variables` come before the
 /// process's.
-std::string missing_gpu_compiler(gpu::Runtime runtime, const Variables& variables);
+std::string missing_gpu_compiler(catalogue::Runtime runtime, const Variables& variables);
 
 /// Throws if a known extension cannot be built here, and warns if it can only for the CPU.
 void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporter& reporter);

@@ -109,7 +109,7 @@ std::string_view blank_for(std::string_view word, std::string_view before, std::
 
 } // namespace
 
-Anonymiser::Anonymiser(const gpu::Catalogue& catalogue, const base::Path& environment)
+Anonymiser::Anonymiser(const catalogue::Catalogue& catalogue, const base::Path& environment)
     : catalogue_(catalogue), environment_(environment.has_relative_path() ? base::to_text(environment) : "") {
     const auto add = [&](const std::string& word, const char* replacement) {
         for (const std::string& form :
@@ -143,7 +143,7 @@ std::string Anonymiser::without_private_urls(std::string_view text) const {
     const auto is_public = [&](std::string_view url) {
         return gpu::is_on_vendor_host(catalogue_, url) ||
                std::ranges::any_of(public_places, [&](const char* it) { return url.starts_with(it); }) ||
-               std::ranges::count(catalogue_.vendors, url, &gpu::Vendor::driver_page) > 0;
+               std::ranges::count(catalogue_.vendors, url, &catalogue::Vendor::driver_page) > 0;
     };
     std::string result;
     for (std::size_t mark = 0; (mark = text.find("://")) != std::string_view::npos;) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/fs/path.h"
-#include "gpu/catalogue.h"
+#include "catalogue/catalogue.h"
 
 #include <set>
 
@@ -11,7 +11,7 @@ namespace rwheel::ops {
 class Anonymiser {
 public:
     /// `environment` may be empty.
-    Anonymiser(const gpu::Catalogue& catalogue, const base::Path& environment);
+    Anonymiser(const catalogue::Catalogue& catalogue, const base::Path& environment);
 
     std::string operator()(std::string_view text) const;
     /// For text that a package's code may have written, of which nothing is known. It also takes out the values of
@@ -22,7 +22,7 @@ public:
 private:
     [[nodiscard]] std::string without_private_urls(std::string_view text) const;
 
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     std::string environment_;
     /// In lower case, each with what takes its place.
     std::vector<std::pair<std::string, std::string>> words_;

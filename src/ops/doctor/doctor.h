@@ -30,7 +30,7 @@ struct DoctorFinding {
 };
 
 /// What an examination is not to call fixable.
-struct Restraint {
+struct Exemptions {
     enum class KeptEdits { None, UnlessAtFault, All };
 
     /// Edits may be at fault only where their package does not import.
@@ -70,7 +70,7 @@ struct Examination {
 
 /// Works on any environment, whoever built it, and uses no network. `settings` are the indexes and options for a cure.
 Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
-                    const ChangeOptions& options, const Restraint& restraint = {});
+                    const ChangeOptions& options, const Exemptions& exemptions = {});
 
 /// Adds what `cure` demands beyond the settings that both were made from.
 void add_cure(const Goal& cure, Goal& goal);

@@ -12,16 +12,16 @@
 #include "env/packages/installed.h"
 #include "env/venv/venv_config.h"
 #include "env/verify/verification.h"
+#include "ops/change/commit.h"
+#include "ops/change/start_check.h"
 #include "ops/doctor/gpu_findings.h"
-#include "ops/foreign_changes.h"
-#include "ops/install/choice_record.h"
-#include "ops/install/commit.h"
-#include "ops/install/extras.h"
-#include "ops/install/known_code.h"
-#include "ops/install/requests.h"
 #include "ops/pythons/switch.h"
+#include "ops/records/choice_record.h"
+#include "ops/records/extras.h"
+#include "ops/records/foreign_changes.h"
+#include "ops/records/known_code.h"
+#include "ops/records/requests.h"
 #include "ops/repair/search.h"
-#include "ops/setup/start_check.h"
 
 #include <algorithm>
 #include <span>
@@ -121,7 +121,7 @@ public:
         verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
     }
 
-    void check_files(const Restraint& restraint) {
+    void check_files(const Exemptions& exemptions) {
         context_.reporter().activity("Checking files");
         for (const env::FileDamage& damage : damaged_files()) {
             const env::Distribution& it = *damage.distribution;
@@ -132,9 +132,9 @@ public:
                      "");
                 continue;
             }
-            const bool keeps = !damage.edited.empty() && keeps_edits(it.name(), restraint);
+            const bool keeps = !damage.edited.empty() && keeps_edits(it.name(), exemptions);
             const bool may_lack_code = !damage.missing.empty() && !damage.edited.empty() && fails_itself(it.name()) &&
-                                       restraint.kept_edits == Restraint::KeptEdits::UnlessAtFault;
+                                       exemptions.kept_edits == Exemptions::KeptEdits::UnlessAtFault;
             for (const std::string& path : may_lack_code ? damage.edited : std::vector<std::string>()) {
                 (keeps ? result_.cure.kept_edits : result_.edits_beside_gaps)[it.name()].push_back(
                     environment_.relative(base::absolute_path(it.site() / base::to_path(path))));
@@ -177,7 +177,7 @@ public:
                 continue;
             }
             if (!unmet.found &&
-                gpu::matches_any(context_.catalogue().trimmings.packages, unmet.requirement.name.to_string())) {
+                catalogue::matches_any(context_.catalogue().trimmings.packages, unmet.requirement.name.to_string())) {
                 note("trimmed", Severity::Advice, unmet.to_string() + "; it works without", "");
                 continue;
             }
@@ -350,13 +350,13 @@ private:
     }
 
     /// Also records the answer.
-    bool keeps_edits(const spec::PackageName& name, const Restraint& restraint) {
-        if (restraint.kept_edits == Restraint::KeptEdits::None) {
+    bool keeps_edits(const spec::PackageName& name, const Exemptions& exemptions) {
+        if (exemptions.kept_edits == Exemptions::KeptEdits::None) {
             return false;
         }
         const env::Finding* failure = verdict_.failure_of(name);
-        if (restraint.kept_edits == Restraint::KeptEdits::All || !fails_itself(name) ||
-            base::has(restraint.not_from_edits, failure->to_string())) {
+        if (exemptions.kept_edits == Exemptions::KeptEdits::All || !fails_itself(name) ||
+            base::has(exemptions.not_from_edits, failure->to_string())) {
             result_.edited.insert(name);
             return true;
         }
@@ -409,13 +409,13 @@ private:
 
     /// What a repair would try; empty if there is nothing.
     [[nodiscard]] std::string search_for(const env::Finding& finding) const {
-        const gpu::Catalogue& catalogue = context_.catalogue();
+        const catalogue::Catalogue& catalogue = context_.catalogue();
         const auto may_change = [&](const spec::PackageName& name) {
             const env::Distribution* it = installed_.find(name);
             return it != nullptr && has_other_versions(*it, catalogue) && !catalogue.is_exclusive(name) &&
                    !state_.holds.contains(name) && !result_.edited.contains(name);
         };
-        if (const gpu::Provider* provider = catalogue.provider_of(finding.diagnosis.absent)) {
+        if (const catalogue::Provider* provider = catalogue.provider_of(finding.diagnosis.absent)) {
             return fmt::format("`rwheel doctor --fix` tries {}", provider->requirement);
         }
         if (!is_of_versions(finding)) {
@@ -452,7 +452,7 @@ private:
 } // namespace
 
 Examination examine(const Context& context, const env::Environment& environment, const Request& settings,
-                    const ChangeOptions& options, const Restraint& restraint) {
+                    const ChangeOptions& options, const Exemptions& exemptions) {
     Doctor doctor(context, environment, settings);
     const env::GpuTarget gpu = doctor.check_torch_set();
     doctor.check_python();
@@ -460,10 +460,10 @@ Examination examine(const Context& context, const env::Environment& environment,
     if (options.verify != VerifyMode::Off) {
         doctor.run_checks(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
     }
-    doctor.check_files(restraint);
+    doctor.check_files(exemptions);
     doctor.check_requirements();
     doctor.check_requests();
-    doctor.check_imports(options, restraint.searched_in_vain);
+    doctor.check_imports(options, exemptions.searched_in_vain);
     doctor.check_extensions();
     doctor.check_gpu(gpu, options);
     doctor.check_other_tools();

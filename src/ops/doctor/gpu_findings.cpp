@@ -131,7 +131,7 @@ private:
         const bool has_torch = torch_.installed.find(env::torch_name()) != nullptr;
         const env::Finding* failure = verdict_.failure_of(env::torch_name());
         const bool imports = base::has(verdict_.imported, env::torch_name()) && (failure == nullptr || failure->use);
-        const bool is_for_gpu = build_.runtime != gpu::Runtime::Cpu;
+        const bool is_for_gpu = build_.runtime != catalogue::Runtime::Cpu;
         const bool works = is_for_gpu ? verdict_.gpu_passed && !uses_small_gpu() : imports;
         const bool fails = !works && std::ranges::any_of(examination_.findings, [](const DoctorFinding& it) {
             return it.kind == "gpu" && it.severity == Severity::Manual;
@@ -150,7 +150,7 @@ private:
         }
     }
 
-    [[nodiscard]] bool has_library_for(const gpu::Tuning& tuning) const {
+    [[nodiscard]] bool has_library_for(const catalogue::Tuning& tuning) const {
         const base::Path folder = torch_.installed.find(env::torch_name())->site() / "torch" / "lib";
         return std::ranges::any_of(base::list_directory(folder), [&](const base::DirectoryEntry& entry) {
             const auto version = spec::Version::parse(
@@ -160,7 +160,7 @@ private:
     }
 
     void advise_tunings() {
-        for (const gpu::Tuning& tuning : catalogue_.tunings) {
+        for (const catalogue::Tuning& tuning : catalogue_.tunings) {
             if (build_.torch && tuning.when.holds(build_) && !machine_.readings->variable(tuning.variable) &&
                 (!tuning.package || torch_.installed.find(*tuning.package) != nullptr) &&
                 (tuning.library.empty() || has_library_for(tuning))) {
@@ -171,11 +171,11 @@ private:
         }
     }
 
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     const gpu::Machine& machine_;
     const TorchHealth& torch_;
     const env::Verdict& verdict_;
-    const gpu::Situation& build_;
+    const catalogue::Situation& build_;
     Examination& examination_;
     std::vector<gpu::Fault> faults_;
     /// The causes that the checks' findings have named.
@@ -189,7 +189,7 @@ void examine_gpu(const Context& context, const TorchHealth& torch, Examination& 
 }
 
 Examination examine_machine(const Context& context) {
-    const gpu::Catalogue& catalogue = context.catalogue();
+    const catalogue::Catalogue& catalogue = context.catalogue();
     const gpu::Machine& machine = context.machine();
     const gpu::Hardware hardware = gpu::hardware_of(catalogue, machine);
     Examination examination;

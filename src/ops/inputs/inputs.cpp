@@ -8,9 +8,9 @@
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
-#include "ops/inputs/extras.h"
-#include "ops/inputs/project_sources.h"
-#include "ops/inputs/toml_file.h"
+#include "ops/toml_file.h"
+#include "ops/workspace/extras.h"
+#include "ops/workspace/project_sources.h"
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
 
@@ -46,7 +46,7 @@ spec::RequirementsFile read_with(const Context& context, const std::string& loca
 
 class InputReader {
 public:
-    InputReader(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request)
+    InputReader(const Context& context, const InputFiles& inputs, const env::Interpreter& interpreter, Request& request)
         : context_(context), inputs_(inputs), interpreter_(interpreter), request_(request) {}
 
     void read_all() {
@@ -178,7 +178,7 @@ private:
     }
 
     const Context& context_;
-    const Inputs& inputs_;
+    const InputFiles& inputs_;
     const env::Interpreter& interpreter_;
     Request& request_;
     std::set<PackageName> known_extras_;
@@ -188,7 +188,8 @@ private:
 
 } // namespace
 
-void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request) {
+void add_inputs(const Context& context, const InputFiles& inputs, const env::Interpreter& interpreter,
+                Request& request) {
     InputReader(context, inputs, interpreter, request).read_all();
 }
 

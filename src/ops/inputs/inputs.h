@@ -2,7 +2,7 @@
 
 #include "env/python/interpreter.h"
 #include "ops/context.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 #include "spec/pylock.h"
 
 #include <string>
@@ -11,7 +11,7 @@
 namespace rwheel::ops {
 
 /// The files that say what to install.
-struct Inputs {
+struct InputFiles {
     /// Paths or URLs, and `-` for the text in `standard_input`. A `pyproject.toml`, `setup.py` or `setup.cfg` gives its
     /// project's dependencies, any other `.toml` is a pylock file, and the rest are told apart by `is_pylock`.
     std::vector<std::string> files;
@@ -26,7 +26,8 @@ struct Inputs {
 };
 
 /// Adds all that `inputs` say to `request`, whose other fields must be set by now.
-void add_inputs(const Context& context, const Inputs& inputs, const env::Interpreter& interpreter, Request& request);
+void add_inputs(const Context& context, const InputFiles& inputs, const env::Interpreter& interpreter,
+                Request& request);
 
 /// What the lock at `location` has for `target`, under the options of `request`. Throws if it is for another target.
 std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const std::string& location,

@@ -1,7 +1,7 @@
 #include "ops/inspect/versions.h"
 
 #include "base/text/format.h"
-#include "ops/install/index_pins.h"
+#include "ops/records/index_pins.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
 #include "spec/filename.h"

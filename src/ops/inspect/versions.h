@@ -2,7 +2,7 @@
 
 #include "ops/context.h"
 #include "ops/inspect/listing.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 namespace rwheel::ops {
 

@@ -2,7 +2,7 @@
 
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
-#include "ops/install/installation.h"
+#include "ops/change/installation.h"
 
 #include <algorithm>
 

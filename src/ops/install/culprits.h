@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/locked_environment.h"
-#include "ops/solve.h"
+#include "ops/change/locked_environment.h"
+#include "ops/request.h"
 
 namespace rwheel::ops {
 

@@ -5,13 +5,14 @@
 #include "base/text/format.h"
 #include "env/transaction/journal.h"
 #include "env/venv/venv_config.h"
-#include "ops/inputs/project_sources.h"
+#include "ops/change/solve.h"
 #include "ops/install/culprits.h"
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
-#include "ops/project/workspace.h"
 #include "ops/repair/repair.h"
 #include "ops/repair/review.h"
+#include "ops/workspace/project_sources.h"
+#include "ops/workspace/workspace.h"
 
 #include <algorithm>
 #include <future>

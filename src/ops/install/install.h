@@ -1,9 +1,9 @@
 #pragma once
 
 #include "env/environment.h"
+#include "ops/change/locked_environment.h"
 #include "ops/changes.h"
-#include "ops/locked_environment.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 namespace rwheel::ops {
 

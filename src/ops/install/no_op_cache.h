@@ -3,7 +3,7 @@
 #include "env/environment.h"
 #include "ops/changes.h"
 #include "ops/context.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 #include <optional>
 

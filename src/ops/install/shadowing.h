@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/install/plan.h"
-#include "ops/locked_environment.h"
+#include "ops/change/locked_environment.h"
+#include "ops/change/plan.h"
 
 /// A copy earlier on Python's path would hide the one that is being installed.
 namespace rwheel::ops {

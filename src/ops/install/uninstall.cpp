@@ -2,7 +2,7 @@
 
 #include "base/text/format.h"
 #include "env/transaction/erasure.h"
-#include "ops/install/prepare.h"
+#include "ops/change/prepare.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "env/python/interpreter.h"
 #include "ops/context.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 #include <vector>
 

@@ -2,8 +2,8 @@
 
 #include "base/text/json.h"
 #include "env/python/interpreter.h"
+#include "ops/change/solve.h"
 #include "ops/context.h"
-#include "ops/solve.h"
 #include "resolver/resolution.h"
 
 #include <map>

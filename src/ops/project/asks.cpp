@@ -3,8 +3,8 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
-#include "ops/inputs/extras.h"
-#include "ops/inputs/project_sources.h"
+#include "ops/workspace/extras.h"
+#include "ops/workspace/project_sources.h"
 #include "spec/marker_samples.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "base/lists.h"
 #include "base/text/url_text.h"
-#include "ops/inputs/project_sources.h"
+#include "ops/workspace/project_sources.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/project/workspace.h"
-#include "ops/solve.h"
+#include "ops/request.h"
+#include "ops/workspace/workspace.h"
 #include "spec/uv_sources.h"
 
 /// What a workspace's pyproject.toml files ask for.

@@ -1,9 +1,9 @@
 #include "ops/project/lock_edges.h"
 
 #include "base/lists.h"
-#include "ops/inputs/extras.h"
-#include "ops/inputs/project_sources.h"
 #include "ops/project/asks.h"
+#include "ops/workspace/extras.h"
+#include "ops/workspace/project_sources.h"
 
 #include <algorithm>
 

@@ -4,9 +4,9 @@
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "ops/inputs/inputs.h"
-#include "ops/inputs/project_sources.h"
-#include "ops/inputs/toml_file.h"
 #include "ops/project/asks.h"
+#include "ops/toml_file.h"
+#include "ops/workspace/project_sources.h"
 
 #include <algorithm>
 
@@ -47,7 +47,7 @@ bool ProjectPylock::has(const spec::PackageName& name) const {
     return std::ranges::count(locked_, name, &UserRequirement::name) > 0;
 }
 
-void ProjectPylock::merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is, bool may_leave) {
+void ProjectPylock::merge_into(Request& request, const catalogue::Catalogue& catalogue, bool as_it_is, bool may_leave) {
     Demands& lines = request.goal.requirements;
     std::set<spec::PackageName> released = request.goal.upgrade.names;
     const auto is_overridden = [&](const UserRequirement& line) {

@@ -2,8 +2,8 @@
 
 #include "env/packages/installed.h"
 #include "ops/changes.h"
-#include "ops/project/workspace.h"
-#include "ops/solve.h"
+#include "ops/request.h"
+#include "ops/workspace/workspace.h"
 #include "resolver/resolve.h"
 
 namespace rwheel::ops {
@@ -18,7 +18,7 @@ public:
 
     /// `request` has the project's requirements, and gets the lock's files. `as_it_is` drops those that the lock does
     /// not meet. With `may_leave`, a file gives way where what is resolved needs another version.
-    void merge_into(Request& request, const gpu::Catalogue& catalogue, bool as_it_is, bool may_leave);
+    void merge_into(Request& request, const catalogue::Catalogue& catalogue, bool as_it_is, bool may_leave);
 
     [[nodiscard]] bool has(const spec::PackageName& name) const;
     /// What the project needs and the lock does not give; empty if there is nothing.

@@ -8,10 +8,10 @@
 #include "base/text/format.h"
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
-#include "ops/inputs/project_sources.h"
-#include "ops/inputs/toml_file.h"
 #include "ops/project/declared.h"
 #include "ops/project/stale_lock.h"
+#include "ops/toml_file.h"
+#include "ops/workspace/project_sources.h"
 
 #include <algorithm>
 
@@ -60,8 +60,8 @@ bool is_pure(const Locked& package) {
                                [](const spec::Pylock::File& it) { return it.name.ends_with("-any.whl"); });
 }
 
-std::string reason_of(const gpu::VendorPackage& entry) {
-    return fmt::format("it serves only {} GPUs{}", gpu::runtime_title(entry.runtime),
+std::string reason_of(const catalogue::VendorPackage& entry) {
+    return fmt::format("it serves only {} GPUs{}", catalogue::runtime_title(entry.runtime),
                        entry.instead ? fmt::format("; in its place is {}", *entry.instead) : "");
 }
 
@@ -218,7 +218,7 @@ void ProjectRequest::choose_for_card() {
     if (request_.goal.retarget == true) {
         leave_out_other_vendors();
     }
-    if (request_.goal.gpu.empty() && hardware_.runtime != gpu::Runtime::Cpu) {
+    if (request_.goal.gpu.empty() && hardware_.runtime != catalogue::Runtime::Cpu) {
         request_.goal.gpu = gpu::GpuSpec().to_string();
     }
 }
@@ -257,8 +257,8 @@ std::string ProjectRequest::why_unusable(const std::vector<const Locked*>& packa
         return "";
     }
     const spec::Version& version = *(*torch)->files.version;
-    const gpu::Toolkit toolkit = context_.catalogue().toolkit_of(version, system);
-    const auto named = gpu::Toolkit::parse(request_.goal.gpu);
+    const catalogue::Toolkit toolkit = context_.catalogue().toolkit_of(version, system);
+    const auto named = catalogue::Toolkit::parse(request_.goal.gpu);
     if (named && (is_open || request_.goal.retarget == true) && *named != toolkit) {
         return fmt::format("torch {} is not the build that `--gpu {}` names", version, request_.goal.gpu);
     }
@@ -328,14 +328,14 @@ void ProjectRequest::follow_lock(const spec::UvLock& lock, const SyncOptions& op
 
 void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& options, const spec::Target& target,
                               const std::string& why) {
-    const gpu::Catalogue& catalogue = context_.catalogue();
+    const catalogue::Catalogue& catalogue = context_.catalogue();
     const auto foreign = [&](const Locked& it) { return other_vendors(it.files.name, is_pure(it)); };
     const auto is_refitted = [&](const Locked& it) {
         const spec::PackageName& name = it.files.name;
         return backend::follows_torch(catalogue, name) || catalogue.is_paired(name) ||
                (backend::is_torch_extension(catalogue, name) && !is_pure(it)) ||
                (it.files.version && (backend::fit_in_label(catalogue, name, *it.files.version) ||
-                                     (catalogue.is_companion(name) && gpu::Toolkit::of(*it.files.version))));
+                                     (catalogue.is_companion(name) && catalogue::Toolkit::of(*it.files.version))));
     };
     const auto choices = workspace_.choose(options.parts);
     const auto groups = workspace_.root_groups(options.parts);
@@ -360,7 +360,7 @@ void ProjectRequest::retarget(const spec::UvLock& lock, const SyncOptions& optio
         }
         if (!base::has(kept, package)) {
             depart("only what is replaced or left out needed it");
-        } else if (const gpu::VendorPackage* entry = foreign(*package)) {
+        } else if (const catalogue::VendorPackage* entry = foreign(*package)) {
             depart(reason_of(*entry));
             if (entry->instead && package->files.version) {
                 ask(*entry->instead);
@@ -386,8 +386,8 @@ void ProjectRequest::leave_out_other_vendors() {
     Demands& lines = request_.goal.requirements;
     for (Demand& line : std::exchange(lines, {})) {
         // Whether it is pure is not known yet, so it gets the benefit of the doubt.
-        const gpu::VendorPackage* entry =
-            hardware_.runtime == gpu::Runtime::Cpu ? nullptr : other_vendors(*line.name, true);
+        const catalogue::VendorPackage* entry =
+            hardware_.runtime == catalogue::Runtime::Cpu ? nullptr : other_vendors(*line.name, true);
         if (entry == nullptr) {
             lines.push_back(std::move(line));
             continue;
@@ -400,11 +400,12 @@ void ProjectRequest::leave_out_other_vendors() {
     }
 }
 
-const gpu::VendorPackage* ProjectRequest::other_vendors(const spec::PackageName& name, bool is_pure) const {
-    const auto runtime = gpu::Toolkit::parse(request_.goal.gpu).value_or(gpu::Toolkit{hardware_.runtime}).runtime;
+const catalogue::VendorPackage* ProjectRequest::other_vendors(const spec::PackageName& name, bool is_pure) const {
+    const auto runtime =
+        catalogue::Toolkit::parse(request_.goal.gpu).value_or(catalogue::Toolkit{hardware_.runtime}).runtime;
     const auto& entries = context_.catalogue().vendor_packages;
-    const auto found = std::ranges::find_if(entries, [&](const gpu::VendorPackage& entry) {
-        return entry.runtime != runtime && gpu::matches_any(entry.names, name.to_string()) &&
+    const auto found = std::ranges::find_if(entries, [&](const catalogue::VendorPackage& entry) {
+        return entry.runtime != runtime && catalogue::matches_any(entry.names, name.to_string()) &&
                !(entry.unless_pure && is_pure);
     });
     return found == entries.end() ? nullptr : &*found;

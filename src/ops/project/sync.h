@@ -3,9 +3,9 @@
 #include "gpu/hardware.h"
 #include "ops/changes.h"
 #include "ops/project/project_pylock.h"
-#include "ops/project/workspace.h"
 #include "ops/pythons/choice.h"
-#include "ops/solve.h"
+#include "ops/request.h"
+#include "ops/workspace/workspace.h"
 
 namespace rwheel::ops {
 
@@ -69,7 +69,7 @@ private:
                   const std::string& why);
     void leave_out_other_vendors();
     /// Null unless it serves only another vendor's GPUs.
-    [[nodiscard]] const gpu::VendorPackage* other_vendors(const spec::PackageName& name, bool is_pure) const;
+    [[nodiscard]] const catalogue::VendorPackage* other_vendors(const spec::PackageName& name, bool is_pure) const;
     void add_locked(const spec::UvLock::Package& package, const SyncOptions& options, const spec::Target& target,
                     resolver::Strength strength = {});
     /// With `is_open`, torch is still to be chosen, so `--gpu` counts even without `--retarget`.

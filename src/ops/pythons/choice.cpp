@@ -7,6 +7,7 @@
 #include "base/text/text.h"
 #include "env/python/discovery.h"
 #include "env/python/request.h"
+#include "ops/change/solve.h"
 #include "ops/pythons/downloads.h"
 #include "spec/filename.h"
 
@@ -77,10 +78,10 @@ public:
             search(series);
         }
         if (needs_.version_may_yield && !candidates_.empty() &&
-            std::ranges::all_of(candidates_, [](const Candidate& it) { return it.failure.has_value(); })) {
+            std::ranges::all_of(candidates_, [](const Contender& it) { return it.failure.has_value(); })) {
             search("");
         }
-        const Candidate& chosen = best();
+        const Contender& chosen = best();
         if (!series.empty()) {
             context_.reporter().note(
                 fmt::format("{} names Python {}, which is neither here nor to be downloaded; taking {}",
@@ -93,7 +94,7 @@ public:
         try {
             return install_python(context_, *chosen.download);
         } catch (const base::Error& error) {
-            const Candidate& first = candidates_.front();
+            const Contender& first = candidates_.front();
             if (error.kind() == base::ErrorKind::Interrupted || first.download || first.failure) {
                 throw;
             }
@@ -104,7 +105,7 @@ public:
     }
 
 private:
-    struct Candidate {
+    struct Contender {
         env::Interpreter interpreter;
         std::optional<PythonDownload> download;
         Shortfall shortfall;
@@ -155,14 +156,14 @@ private:
     bool consider(const env::Interpreter& interpreter, const std::optional<PythonDownload>& download) {
         const spec::Version& version = interpreter.target.python();
         // A package may rule out one patch release and not the next.
-        const auto stands_for_it = [&](const Candidate& it) {
+        const auto stands_for_it = [&](const Contender& it) {
             const spec::Version& tried = it.interpreter.target.python();
             return it.failure ? tried == version : tried.release_at(1) == version.release_at(1);
         };
         if (!needs_.allowed.contains(version) || std::ranges::any_of(candidates_, stands_for_it)) {
             return false;
         }
-        Candidate& candidate = candidates_.emplace_back(Candidate{interpreter, download});
+        Contender& candidate = candidates_.emplace_back(Contender{interpreter, download});
         try {
             candidate.shortfall =
                 needs_.shortfall ? needs_.shortfall(context_.reporting_to(silence_), interpreter) : Shortfall();
@@ -182,7 +183,7 @@ private:
         }
     }
 
-    [[nodiscard]] const Candidate& best() const {
+    [[nodiscard]] const Contender& best() const {
         if (candidates_.empty()) {
             const bool is_off = context_.options().pythons.when != PythonDownloadOptions::When::Needed;
             // Launchers take the word `python-downloads` as their cue to install one.
@@ -194,8 +195,8 @@ private:
                 is_off ? "python-downloads are switched off; install one, or give its path with --python"
                        : "`rwheel python list` shows the python-downloads; or give a Python's path with --python");
         }
-        const Candidate& least =
-            *std::ranges::min_element(candidates_, {}, [](const Candidate& it) { return it.shortfall.size; });
+        const Contender& least =
+            *std::ranges::min_element(candidates_, {}, [](const Contender& it) { return it.shortfall.size; });
         if (least.failure && least.download) {
             // The newest and the oldest often lack wheels for reasons of their own.
             throw base::Error(*candidates_[candidates_.size() / 2].failure);
@@ -203,11 +204,11 @@ private:
         return least;
     }
 
-    void tell(const Candidate& chosen, bool dry_run) const {
+    void tell(const Contender& chosen, bool dry_run) const {
         if (&chosen == &candidates_.front() && !chosen.download) {
             return;
         }
-        const Candidate& passed =
+        const Contender& passed =
             candidates_.front().download && &chosen != &candidates_.front() ? *std::prev(&chosen) : candidates_.front();
         const spec::Target& other = passed.interpreter.target;
         const bool is_of_series = other.python().release_at(1) == chosen.interpreter.target.python().release_at(1);
@@ -227,7 +228,7 @@ private:
     const PythonNeeds& needs_;
     std::string wanted_;
     base::Reporter silence_;
-    std::vector<Candidate> candidates_;
+    std::vector<Contender> candidates_;
 };
 
 } // namespace

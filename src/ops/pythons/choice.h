@@ -2,7 +2,7 @@
 
 #include "env/python/interpreter.h"
 #include "ops/pythons/pin.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 #include <functional>
 

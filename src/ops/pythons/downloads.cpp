@@ -28,7 +28,7 @@ std::string mirrored(const Context& context, const std::string& url) {
 
 std::vector<PythonDownload> downloads_in_catalogue(const Context& context) {
     std::vector<PythonDownload> all;
-    for (const gpu::PythonBuild& build : context.catalogue().pythons) {
+    for (const catalogue::PythonBuild& build : context.catalogue().pythons) {
         PythonDownload download{
             build.version, build.tag, {}, base::host_is_windows() ? build.windows_sha256 : build.linux_sha256};
         for (const std::string& host : context.catalogue().python_hosts) {

@@ -10,14 +10,14 @@
 #include "env/venv/venv.h"
 #include "env/venv/venv_config.h"
 #include "env/venv/venv_contents.h"
+#include "ops/change/as_before.h"
+#include "ops/change/locked_environment.h"
+#include "ops/install/holds.h"
 #include "ops/install/install.h"
-#include "ops/locked_environment.h"
-#include "ops/pythons/as_before.h"
 #include "ops/pythons/choice.h"
-#include "ops/pythons/former_venv.h"
 #include "ops/pythons/users_files.h"
+#include "ops/records/former_venv.h"
 #include "ops/shim/pip_shim.h"
-#include "ops/undo/reversal.h"
 
 #include <algorithm>
 
@@ -177,9 +177,12 @@ private:
 
     [[nodiscard]] Changes fill(const env::Environment& environment, const Request& request) const {
         const env::State& old = former_->state;
-        LockedEnvironment place(
-            context_, environment, options_,
-            {.backend = old.backend, .holds = variants_, .bounds = old.bounds, .mask_is_off = old.mask_is_off, .project = old.project});
+        LockedEnvironment place(context_, environment, options_,
+                                {.backend = old.backend,
+                                 .holds = variants_,
+                                 .bounds = old.bounds,
+                                 .mask_is_off = old.mask_is_off,
+                                 .project = old.project});
         if (!options_.dry_run) {
             place.state.save(environment);
         }

@@ -2,7 +2,7 @@
 
 #include "env/environment.h"
 #include "ops/changes.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 namespace rwheel::ops {
 

@@ -7,13 +7,13 @@
 namespace rwheel::ops {
 namespace {
 
-bool has_bound_on(const Position& position, const spec::PackageName& name) {
-    return std::ranges::any_of(position.bounds,
-                               [&](const env::LearnedBound& it) { return it.requirement.name == name; });
+bool has_bound_on(const TrialResult& result, const spec::PackageName& name) {
+    return std::ranges::any_of(result.bounds, [&](const env::LearnedBound& it) { return it.requirement.name == name; });
 }
 
 /// Those that no bound accounts for.
-std::vector<std::string> other_moves(const Installation& installation, const Position& first, const Position& cure) {
+std::vector<std::string> other_moves(const Installation& installation, const TrialResult& first,
+                                     const TrialResult& cure) {
     std::vector<std::string> moves;
     for (const resolver::ResolvedPackage& package : cure.solution.resolution.packages) {
         const spec::CoreMetadata* planned = installation.metadata(first.solution, package.name());
@@ -38,7 +38,7 @@ std::vector<std::string> other_moves(const Installation& installation, const Pos
 }
 
 /// Those that were there before, and declare or import it. The ones that the repair is for are left out.
-std::vector<std::string> other_users(const Installation& installation, const Position& cure,
+std::vector<std::string> other_users(const Installation& installation, const TrialResult& cure,
                                      const spec::PackageName& used) {
     const env::Installed now = env::Installed::scan(installation.place.environment);
     const env::Names importers = env::CheckPlanner(now, installation.target, installation.place.context.catalogue())
@@ -61,7 +61,7 @@ std::vector<std::string> other_users(const Installation& installation, const Pos
 
 } // namespace
 
-void tell_repair(const Installation& installation, const Position& first, const Position& cure) {
+void tell_repair(const Installation& installation, const TrialResult& first, const TrialResult& cure) {
     base::Reporter& reporter = installation.place.context.reporter();
     for (const backend::Message& message : cure.solution.messages) {
         if (message.is_warning &&

@@ -75,14 +75,14 @@ std::vector<env::Finding> take_failures(const Trial& trial, const spec::PackageN
 
 class UseComparison {
 public:
-    UseComparison(const Installation& installation, Workbench& bench, const Position& position)
-        : place_(installation.place), bench_(bench), position_(position) {}
+    UseComparison(const Installation& installation, TrialRunner& runner, const TrialResult& result)
+        : place_(installation.place), runner_(runner), result_(result) {}
 
     /// `baseline` is null for the environment as it was.
     std::optional<LostUse> lost_among(std::vector<env::Use> uses, const spec::PackageName& used,
-                                      const Position* baseline) {
+                                      const TrialResult* baseline) {
         while (!uses.empty()) {
-            for (env::Finding& failure : take_failures(bench_.return_to(position_), used, uses)) {
+            for (env::Finding& failure : take_failures(runner_.return_to(result_), used, uses)) {
                 if (auto version = version_that_serves(*failure.use, used, baseline)) {
                     return LostUse{std::move(failure), std::move(*version)};
                 }
@@ -93,8 +93,8 @@ public:
 
 private:
     std::optional<spec::Version> version_that_serves(const env::Use& use, const spec::PackageName& used,
-                                                     const Position* baseline) {
-        const env::Verifier verifier = baseline != nullptr ? bench_.return_to(*baseline).verifier({use}) : before(use);
+                                                     const TrialResult* baseline) {
+        const env::Verifier verifier = baseline != nullptr ? runner_.return_to(*baseline).verifier({use}) : before(use);
         const env::Installed installed = env::Installed::scan(place_.environment);
         const Distribution* there = installed.find(used);
         const bool is_tried = there != nullptr && !env::uses_of(env::importable_modules(*there), {use}).empty();
@@ -102,7 +102,7 @@ private:
     }
 
     env::Verifier before(const env::Use& use) {
-        bench_.clear();
+        runner_.clear();
         ChangeOptions options = place_.options;
         options.forbids_bytecode = true;
         return verifier_for(place_.context, place_.environment, place_.state, options, {use},
@@ -110,27 +110,27 @@ private:
     }
 
     const LockedEnvironment& place_;
-    Workbench& bench_;
-    const Position& position_;
+    TrialRunner& runner_;
+    const TrialResult& result_;
 };
 
 } // namespace
 
-std::optional<LostUse> find_lost_use(const Installation& installation, Workbench& bench, const Position& position,
+std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunner& runner, const TrialResult& result,
                                      const env::Verdict& first) {
     const LockedEnvironment& place = installation.place;
     const auto was_installed = [&](const Distribution& it) {
         const Distribution* before = place.installed.find(it.name());
         return before != nullptr && before->version() == it.version();
     };
-    bench.return_to(position);
+    runner.return_to(result);
     const env::Installed now = env::Installed::scan(place.environment);
     Users moved;
     Users staying;
     Users named;
     for (const Distribution& it : now.distributions) {
-        const spec::CoreMetadata* planned = bench.metadata(bench.first(), it.name());
-        const resolver::ResolvedPackage* resolved = bench.first().solution.resolution.find(it.name());
+        const spec::CoreMetadata* planned = runner.metadata(runner.first(), it.name());
+        const resolver::ResolvedPackage* resolved = runner.first().solution.resolution.find(it.name());
         const env::Finding* failure = first.failure_of(it.name());
         const bool works =
             failure == nullptr || failure->in_script || failure->before == env::Circumstances::Before::Worked;
@@ -145,13 +145,13 @@ std::optional<LostUse> find_lost_use(const Installation& installation, Workbench
         }
     }
 
-    UseComparison comparison(installation, bench, position);
+    UseComparison comparison(installation, runner, result);
     for (const Distribution* used : moved) {
-        for (const Position* baseline : {static_cast<const Position*>(nullptr), &bench.first()}) {
+        for (const TrialResult* baseline : {static_cast<const TrialResult*>(nullptr), &runner.first()}) {
             if (baseline == nullptr && (was_installed(*used) || place.installed.find(used->name()) == nullptr)) {
                 continue;
             }
-            bench.return_to(position);
+            runner.return_to(result);
             auto uses = read_deep_uses(*used, baseline == nullptr ? staying : named, place.environment);
             if (auto lost = comparison.lost_among(std::move(uses), used->name(), baseline)) {
                 return lost;

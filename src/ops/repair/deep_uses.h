@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/repair/workbench.h"
+#include "ops/repair/trial_runner.h"
 
 // A check imports only the top of a package. Before a repair moves one, it also tries what the deeper modules of its
 // other users import from it.
@@ -13,9 +13,9 @@ struct LostUse {
     spec::Version worked_with;
 };
 
-/// One that fails at `position`, though it worked before the change; or, for a package that the user has just named,
-/// in the request's own solution. `first` is the verdict on that. It may leave another position in place, or none.
-std::optional<LostUse> find_lost_use(const Installation& installation, Workbench& bench, const Position& position,
+/// One that fails at `result`, though it worked before the change; or, for a package that the user has just named,
+/// in the request's own solution. `first` is the verdict on that. It may leave another result in place, or none.
+std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunner& runner, const TrialResult& result,
                                      const env::Verdict& first);
 
 } // namespace rwheel::ops

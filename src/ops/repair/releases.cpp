@@ -2,7 +2,7 @@
 
 #include "backend/decide/torch_request.h"
 #include "base/lists.h"
-#include "ops/install/index_pins.h"
+#include "ops/records/index_pins.h"
 #include "resolver/file_choice.h"
 #include "resolver/lookup.h"
 #include "spec/filename.h"

@@ -15,11 +15,11 @@ namespace {
 using env::Finding;
 using env::Ruling;
 
-/// A position with the verdict on all of it.
+/// A result with the verdict on all of it.
 struct Verified {
-    Position position;
+    TrialResult result;
     env::Verdict verdict;
-    /// The workbench's count when the verdict was given.
+    /// The runner's count when the verdict was given.
     int placements = 0;
 };
 
@@ -27,17 +27,17 @@ class Repairer {
 public:
     Repairer(Installation& installation, std::unique_ptr<Trial> first, const env::Verdict& verdict)
         : installation_(installation), reporter_(installation.place.context.reporter()), entry_(first->history_entry()),
-          first_verdict_(verdict), bench_(installation, std::move(first)), search_(installation, bench_) {}
+          first_verdict_(verdict), runner_(installation, std::move(first)), search_(installation, runner_) {}
 
     Changes run() {
-        Verified best{bench_.first(), first_verdict_};
+        Verified best{runner_.first(), first_verdict_};
         env::Names tried;
         while (const Finding* failure = next_failure(best.verdict, tried)) {
             tried.insert(failure->distribution);
             if (auto better = mend_if_reachable(best, *failure)) {
                 best = std::move(*better);
-                bench_.record.obstacles.clear();
-                bench_.record.remedy.clear();
+                runner_.record.obstacles.clear();
+                runner_.record.remedy.clear();
             } else if (failure->ruling == Ruling::RollBack) {
                 break;
             } else {
@@ -45,8 +45,8 @@ public:
             }
         }
         if (best.verdict.must_roll_back()) {
-            bench_.clear();
-            refuse(installation_.place, entry_, best.verdict, bench_.record);
+            runner_.clear();
+            refuse(installation_.place, entry_, best.verdict, runner_.record);
         }
         return commit(best);
     }
@@ -54,7 +54,7 @@ public:
 private:
     /// Whether the user is waiting for this very import.
     [[nodiscard]] bool is_wanted(const spec::PackageName& name) const {
-        const resolver::ResolvedPackage* package = bench_.first().solution.resolution.find(name);
+        const resolver::ResolvedPackage* package = runner_.first().solution.resolution.find(name);
         const Goal& goal = installation_.request.goal;
         return goal.broken.contains(name) || goal.broken_by_others.contains(name) ||
                (package != nullptr && package->artifact && package->requested);
@@ -71,7 +71,7 @@ private:
             }
             const bool is_new = it.before != env::Circumstances::Before::WasBroken &&
                                 (it.ruling != Ruling::OfferDoctor || installation_.request.goal.mends) &&
-                                (it.use || !bench_.first().solution.resolution.orphans.contains(it.distribution));
+                                (it.use || !runner_.first().solution.resolution.orphans.contains(it.distribution));
             if (installation_.may_repair() && (is_of_versions(it) || it.ruling == Ruling::RollBack) &&
                 (is_new || is_wanted(it.distribution)) && !tried.contains(it.distribution) &&
                 (next == nullptr || (it.ruling == Ruling::RollBack && next->ruling != Ruling::RollBack) ||
@@ -91,35 +91,35 @@ private:
         }
     }
 
-    std::optional<Position> get_past(const Position& from, const Finding& failure, bool is_thorough) {
-        bench_.scope = scope_of(failure, installation_, bench_.first().solution);
-        std::optional<Position> position = search_.by_provider(from, failure);
+    std::optional<TrialResult> get_past(const TrialResult& from, const Finding& failure, bool is_thorough) {
+        runner_.scope = scope_of(failure, installation_, runner_.first().solution);
+        std::optional<TrialResult> result = search_.by_provider(from, failure);
         for (const env::Suspect& suspect : failure.blame.suspects) {
-            if (!position && (suspect.is_certain || is_thorough)) {
-                position = search_.by_version(from, failure, suspect);
+            if (!result && (suspect.is_certain || is_thorough)) {
+                result = search_.by_version(from, failure, suspect);
             }
         }
-        position = position || !is_thorough ? position : search_.by_date(from, failure);
+        result = result || !is_thorough ? result : search_.by_date(from, failure);
         const spec::PackageName& own = failure.distribution;
-        if (position || !installation_.request.goal.broken.contains(own) || !fails_by_itself(failure)) {
-            return position;
+        if (result || !installation_.request.goal.broken.contains(own) || !fails_by_itself(failure)) {
+            return result;
         }
         // Programs that use it count on all its modules.
         for (const std::string& module :
              env::importable_modules(*installation_.place.installed.find(own), env::LooseModules::All)) {
-            bench_.insist_on({.user = own.to_string(), .module = module, .distribution = own});
+            runner_.insist_on({.user = own.to_string(), .module = module, .distribution = own});
         }
         return search_.by_version(from, failure, {own, own, "", true});
     }
 
-    Verified verified(const Position& position) {
-        env::Verdict verdict = bench_.return_to(position).verify();
-        return {position, std::move(verdict), bench_.placements()};
+    Verified verified(const TrialResult& result) {
+        env::Verdict verdict = runner_.return_to(result).verify();
+        return {result, std::move(verdict), runner_.placements()};
     }
 
     /// A cure is believed only if the failure repeats without it. If it does not, `from` itself is past it.
-    Position confirmed(Position cure, Position from, const Finding& failure) {
-        from.failure = bench_.try_again(from, failure);
+    TrialResult confirmed(TrialResult cure, TrialResult from, const Finding& failure) {
+        from.failure = runner_.try_again(from, failure);
         if (from.failure && (failure.in_script || !from.failure->in_script)) {
             return cure;
         }
@@ -131,48 +131,48 @@ private:
     /// Goes from culprit to culprit until the import passes, and nothing else has been broken for it.
     std::optional<Verified> mend(const Verified& start, const Finding& first) {
         const bool is_thorough = first.ruling == Ruling::RollBack || is_wanted(first.distribution);
-        Position position = start.position;
+        TrialResult result = start.result;
         Finding failure = first;
         // Where the package itself imported, in case its script has no cure.
-        std::optional<Position> but_for_script;
+        std::optional<TrialResult> but_for_script;
         while (is_of_versions(failure) || failure.ruling == Ruling::RollBack) {
-            auto next = get_past(position, failure, is_thorough);
+            auto next = get_past(result, failure, is_thorough);
             if (!next) {
                 break;
             }
-            position = confirmed(std::move(*next), position, failure);
-            if (position.failure) {
-                position.failure->before = failure.before;
-                if (is_of_script(*position.failure) && failure.before == env::Circumstances::Before::Worked) {
-                    position.failure->ruling = failure.ruling;
+            result = confirmed(std::move(*next), result, failure);
+            if (result.failure) {
+                result.failure->before = failure.before;
+                if (is_of_script(*result.failure) && failure.before == env::Circumstances::Before::Worked) {
+                    result.failure->ruling = failure.ruling;
                 }
-                failure = *position.failure;
+                failure = *result.failure;
                 if (!but_for_script && !first.in_script && failure.in_script &&
                     failure.distribution == first.distribution) {
-                    but_for_script = position;
+                    but_for_script = result;
                 }
                 continue;
             }
-            Verified cure = verified(position);
+            Verified cure = verified(result);
             const Finding* harm = harm_in(cure.verdict, start.verdict);
             harm = harm != nullptr ? harm : cure.verdict.failure_of(first.distribution);
             if (harm != nullptr) {
                 failure = *harm;
                 continue;
             }
-            const auto lost = find_lost_use(installation_, bench_, position, first_verdict_);
+            const auto lost = find_lost_use(installation_, runner_, result, first_verdict_);
             if (!lost) {
                 return cure;
             }
             failure = lost->finding;
             // A package that went back is as new as the cure allows. One that went forward may have gone too far.
-            if (bench_.metadata(position, failure.distribution)->version < lost->worked_with) {
+            if (runner_.metadata(result, failure.distribution)->version < lost->worked_with) {
                 break;
             }
-            bench_.insist_on(*failure.use);
+            runner_.insist_on(*failure.use);
         }
-        auto settled = settle_for(start, first, position, failure);
-        if (!settled && but_for_script && but_for_script->trial != position.trial) {
+        auto settled = settle_for(start, first, result, failure);
+        if (!settled && but_for_script && but_for_script->trial != result.trial) {
             return settle_for(start, first, *but_for_script, *but_for_script->failure);
         }
         return settled;
@@ -190,13 +190,13 @@ private:
     }
 
     /// A search that has stalled is still a cure if all that is left is for the machine or a script to supply.
-    std::optional<Verified> settle_for(const Verified& start, const Finding& first, const Position& position,
+    std::optional<Verified> settle_for(const Verified& start, const Finding& first, const TrialResult& result,
                                        const Finding& left) {
-        if (position.trial == start.position.trial || position.bounds.empty()) {
+        if (result.trial == start.result.trial || result.bounds.empty()) {
             return std::nullopt;
         }
-        if (left.distribution != first.distribution || (left.use && !position.failure)) {
-            return give_up_for(left, first, position);
+        if (left.distribution != first.distribution || (left.use && !result.failure)) {
+            return give_up_for(left, first, result);
         }
         const bool only_lacks_more =
             left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
@@ -205,23 +205,23 @@ private:
         if (!only_lacks_more && !only_script_fails) {
             return std::nullopt;
         }
-        Verified cure = verified(position);
+        Verified cure = verified(result);
         const Finding* own = cure.verdict.failure_of(first.distribution);
         if (harm_in(cure.verdict, start.verdict) != nullptr || (own != nullptr && own->ruling == Ruling::RollBack)) {
             return std::nullopt;
         }
-        if (const auto lost = find_lost_use(installation_, bench_, position, first_verdict_)) {
-            return give_up_for(lost->finding, first, position);
+        if (const auto lost = find_lost_use(installation_, runner_, result, first_verdict_)) {
+            return give_up_for(lost->finding, first, result);
         }
         return cure;
     }
 
-    std::nullopt_t give_up_for(const Finding& harm, const Finding& first, const Position& position) {
+    std::nullopt_t give_up_for(const Finding& harm, const Finding& first, const TrialResult& result) {
         const auto sufferer = [](const Finding& it) { return it.use ? it.use->user : it.distribution.to_string(); };
-        bench_.record.obstacles = {
-            fmt::format("{} cures that, but with it {}", position.bounds.back().requirement, harm)};
-        bench_.record.remedy = fmt::format("{} and {} cannot share an environment; use another version of either",
-                                           sufferer(first), sufferer(harm));
+        runner_.record.obstacles = {
+            fmt::format("{} cures that, but with it {}", result.bounds.back().requirement, harm)};
+        runner_.record.remedy = fmt::format("{} and {} cannot share an environment; use another version of either",
+                                            sufferer(first), sufferer(harm));
         return std::nullopt;
     }
 
@@ -233,33 +233,33 @@ private:
                 throw;
             }
             installation_.place.context.note_outage();
-            bench_.record.obstacles = {"other versions could not be tried: " + error.message()};
-            bench_.record.remedy = "check the connection to the index, and leave out `--offline`";
+            runner_.record.obstacles = {"other versions could not be tried: " + error.message()};
+            runner_.record.remedy = "check the connection to the index, and leave out `--offline`";
             return std::nullopt;
         }
     }
 
     Changes commit(const Verified& best) {
-        const Position& position = best.position;
-        Trial& trial = bench_.return_to(position);
-        const bool is_in_place = bench_.placements() == best.placements;
+        const TrialResult& result = best.result;
+        Trial& trial = runner_.return_to(result);
+        const bool is_in_place = runner_.placements() == best.placements;
         // What is reported as verified is what is committed, and not an earlier copy of it.
         const env::Verdict verdict = is_in_place ? best.verdict : trial.verify();
         if (verdict.must_roll_back()) {
-            bench_.clear();
-            refuse(installation_.place, entry_, verdict, bench_.record);
+            runner_.clear();
+            refuse(installation_.place, entry_, verdict, runner_.record);
         }
-        tell_repair(installation_, bench_.first(), position);
-        for (const env::LearnedBound& bound : position.bounds) {
-            const spec::CoreMetadata* failed = bench_.metadata(bench_.first(), bound.requirement.name);
+        tell_repair(installation_, runner_.first(), result);
+        for (const env::LearnedBound& bound : result.bounds) {
+            const spec::CoreMetadata* failed = runner_.metadata(runner_.first(), bound.requirement.name);
             keep_hint(installation_.place.context.cache(), bound,
                       failed != nullptr ? std::optional(failed->version) : std::nullopt);
         }
-        for (const std::string& obstacle : bench_.record.obstacles) {
+        for (const std::string& obstacle : runner_.record.obstacles) {
             reporter_.note(obstacle);
         }
-        Changes changes = trial.commit(verdict, position.bounds);
-        changes.trials = bench_.record.trials;
+        Changes changes = trial.commit(verdict, result.bounds);
+        changes.trials = runner_.record.trials;
         return changes;
     }
 
@@ -268,7 +268,7 @@ private:
     /// Of the request's own solution.
     env::HistoryEntry entry_;
     const env::Verdict& first_verdict_;
-    Workbench bench_;
+    TrialRunner runner_;
     CureSearch search_;
 };
 

@@ -1,8 +1,8 @@
 #include "ops/repair/review.h"
 
 #include "base/text/format.h"
+#include "ops/change/proportion.h"
 #include "ops/repair/hints.h"
-#include "ops/repair/proportion.h"
 
 #include <algorithm>
 #include <utility>

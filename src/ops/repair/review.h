@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/install/trial.h"
+#include "ops/change/trial.h"
 
 namespace rwheel::ops {
 

@@ -25,12 +25,12 @@ spec::Requirement limit_on(const PackageName& name, const std::string& specifier
     return {.name = name, .specifier = spec::SpecifierSet::parse(specifier).value()};
 }
 
-void learn(Position& position, const Finding& failure, env::LearnedBound bound) {
+void learn(TrialResult& result, const Finding& failure, env::LearnedBound bound) {
     if (is_of_script(failure)) {
         mark_as_for_script(bound);
     }
-    std::erase_if(position.bounds, [&](const env::LearnedBound& it) { return bound.replaces(it); });
-    position.bounds.push_back(std::move(bound));
+    std::erase_if(result.bounds, [&](const env::LearnedBound& it) { return bound.replaces(it); });
+    result.bounds.push_back(std::move(bound));
 }
 
 /// The release that a cure is for the sake of. A script's cure goes with the script, whoever's code has failed.
@@ -84,22 +84,22 @@ bool fails_by_itself(const Finding& failure) {
            failure.diagnosis.kind == env::Diagnosis::Kind::Other;
 }
 
-bool is_of_torch_set(const gpu::Catalogue& catalogue, const Finding& failure) {
+bool is_of_torch_set(const catalogue::Catalogue& catalogue, const Finding& failure) {
     return std::ranges::any_of(failure.blame.suspects, [&](const env::Suspect& it) {
         return it.is_certain && (catalogue.is_exclusive(it.name) || catalogue.is_exclusive(it.needed_by));
     });
 }
 
-bool has_other_versions(const env::Distribution& installed, const gpu::Catalogue& catalogue) {
+bool has_other_versions(const env::Distribution& installed, const catalogue::Catalogue& catalogue) {
     // An extension's file was chosen, or built, for this torch and card.
     return !installed.direct_url || (installed.has_lost_archive() && catalogue.extension(installed.name()) == nullptr);
 }
 
-CureSearch::CureSearch(const Installation& installation, Workbench& bench)
-    : installation_(installation), catalogue_(installation.place.context.catalogue()), bench_(bench),
+CureSearch::CureSearch(const Installation& installation, TrialRunner& runner)
+    : installation_(installation), catalogue_(installation.place.context.catalogue()), runner_(runner),
       releases_(installation) {}
 
-bool CureSearch::is_fixed(const Position& from, const PackageName& name) const {
+bool CureSearch::is_fixed(const TrialResult& from, const PackageName& name) const {
     const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
     const env::Distribution* installed = installation_.place.installed.find(name);
     const bool is_direct =
@@ -109,18 +109,18 @@ bool CureSearch::is_fixed(const Position& from, const PackageName& name) const {
     return is_direct || catalogue_.is_exclusive(name);
 }
 
-std::optional<std::int64_t> CureSearch::date_of(const Position& from, const PackageName& name) {
+std::optional<std::int64_t> CureSearch::date_of(const TrialResult& from, const PackageName& name) {
     return is_fixed(from, name) ? std::nullopt
-                                : releases_.date_of(name, bench_.metadata(from, name)->version, from.solution);
+                                : releases_.date_of(name, runner_.metadata(from, name)->version, from.solution);
 }
 
-std::vector<DatedRelease> CureSearch::candidates(const Position& from, const PackageName& name, const env::Names& users,
-                                                 bool may_compile) {
+std::vector<DatedRelease> CureSearch::candidates(const TrialResult& from, const PackageName& name,
+                                                 const env::Names& users, bool may_compile) {
     spec::VersionSet allowed = spec::VersionSet::all();
     if (const resolver::ResolvedPackage* package = from.solution.resolution.find(name)) {
         for (const resolver::Edge& edge : package->edges) {
             if (edge.is_users() ||
-                (edge.from && (users.contains(*edge.from) || bench_.scope.spared.contains(*edge.from)))) {
+                (edge.from && (users.contains(*edge.from) || runner_.scope.spared.contains(*edge.from)))) {
                 allowed = allowed.intersection(edge.dependency.requirement.specifier.to_set());
             }
         }
@@ -131,7 +131,7 @@ std::vector<DatedRelease> CureSearch::candidates(const Position& from, const Pac
         }
     }
     std::vector<DatedRelease> found;
-    const spec::Version own = bench_.metadata(from, name)->version.without_local();
+    const spec::Version own = runner_.metadata(from, name)->version.without_local();
     std::ranges::copy_if(releases_.of(name, from.solution), std::back_inserter(found), [&](const DatedRelease& it) {
         return it.version == own ||
                (it.is_usable && (may_compile || !it.may_need_compiler) && allowed.contains(it.version));
@@ -142,8 +142,8 @@ std::vector<DatedRelease> CureSearch::candidates(const Position& from, const Pac
     return found;
 }
 
-bool CureSearch::is_past(const Finding& earlier, const Position& position, const PackageName& culprit) const {
-    const std::optional<Finding>& now = position.failure;
+bool CureSearch::is_past(const Finding& earlier, const TrialResult& result, const PackageName& culprit) const {
+    const std::optional<Finding>& now = result.failure;
     // A release of the package itself that has lost a module is no cure for it.
     if (!now || (now->in_script && !earlier.in_script)) {
         return !now || !now->use || culprit != earlier.distribution;
@@ -162,44 +162,45 @@ bool CureSearch::is_past(const Finding& earlier, const Position& position, const
     return next.name != culprit && !is_the_same;
 }
 
-void CureSearch::note_pin(const Position& from, const PackageName& name) {
+void CureSearch::note_pin(const TrialResult& from, const PackageName& name) {
     const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
     for (const resolver::Edge& edge : package != nullptr ? package->edges : std::vector<resolver::Edge>()) {
-        if (edge.is_users() && !edge.dependency.requirement.specifier.empty() && bench_.record.obstacles.empty()) {
-            bench_.record.obstacles.push_back(fmt::format("another version of {} might cure that, but {}", name, edge));
-            bench_.record.remedy = fmt::format("leave the version of {} open, and rwheel will look for one", name);
+        if (edge.is_users() && !edge.dependency.requirement.specifier.empty() && runner_.record.obstacles.empty()) {
+            runner_.record.obstacles.push_back(
+                fmt::format("another version of {} might cure that, but {}", name, edge));
+            runner_.record.remedy = fmt::format("leave the version of {} open, and rwheel will look for one", name);
         }
     }
 }
 
-std::optional<Position> CureSearch::by_provider(const Position& from, const Finding& failure) {
-    const gpu::Provider* provider = catalogue_.provider_of(failure.diagnosis.absent);
-    if (provider == nullptr || bench_.is_spent()) {
+std::optional<TrialResult> CureSearch::by_provider(const TrialResult& from, const Finding& failure) {
+    const catalogue::Provider* provider = catalogue_.provider_of(failure.diagnosis.absent);
+    if (provider == nullptr || runner_.is_spent()) {
         return std::nullopt;
     }
-    const spec::CoreMetadata& needy = *bench_.metadata(from, beneficiary(failure, failure.blame.origin));
+    const spec::CoreMetadata& needy = *runner_.metadata(from, beneficiary(failure, failure.blame.origin));
     const spec::Requirement& wanted = provider->requirement;
-    auto position = bench_.attempt(from, {wanted}, failure.distribution, {needy.name});
-    if (!position || (position->failure && position->failure->diagnosis.absent == failure.diagnosis.absent)) {
+    auto result = runner_.attempt(from, {wanted}, failure.distribution, {needy.name});
+    if (!result || (result->failure && result->failure->diagnosis.absent == failure.diagnosis.absent)) {
         note_pin(from, wanted.name);
         return std::nullopt;
     }
-    const spec::CoreMetadata* present = bench_.metadata(from, wanted.name);
-    learn(*position, failure,
+    const spec::CoreMetadata* present = runner_.metadata(from, wanted.name);
+    learn(*result, failure,
           {needy.name, needy.version, wanted, true,
            present != nullptr
                ? fmt::format("needs {}, which {} {} lacks", provider->module, present->name, present->version)
                : fmt::format("imports {} without declaring it", provider->module)});
-    return position;
+    return result;
 }
 
-Bisection::Leads CureSearch::leads_for(const Position& from, const Finding& failure, const env::Suspect& suspect,
+Bisection::Leads CureSearch::leads_for(const TrialResult& from, const Finding& failure, const env::Suspect& suspect,
                                        const std::vector<DatedRelease>& releases) {
     const PackageName& culprit = suspect.name;
-    const spec::CoreMetadata& needy = *bench_.metadata(from, suspect.needed_by);
-    Bisection::Leads leads{.current = *place_of(releases, bench_.metadata(from, culprit)->version),
+    const spec::CoreMetadata& needy = *runner_.metadata(from, suspect.needed_by);
+    Bisection::Leads leads{.current = *place_of(releases, runner_.metadata(from, culprit)->version),
                            .trusts_start = suspect.is_certain};
-    const spec::CoreMetadata& served = *bench_.metadata(from, beneficiary(failure, needy.name));
+    const spec::CoreMetadata& served = *runner_.metadata(from, beneficiary(failure, needy.name));
     if (const auto hint = hint_for(installation_.place.context.cache(), served.name, served.version, culprit)) {
         leads.hint = newest_within(releases, hint->versions);
         leads.doubts_hint = !hint->knows_of(releases.back().version);
@@ -217,13 +218,13 @@ Bisection::Leads CureSearch::leads_for(const Position& from, const Finding& fail
     return leads;
 }
 
-std::optional<Position> CureSearch::by_version(const Position& from, const Finding& failure,
-                                               const env::Suspect& suspect) {
+std::optional<TrialResult> CureSearch::by_version(const TrialResult& from, const Finding& failure,
+                                                  const env::Suspect& suspect) {
     const PackageName& culprit = suspect.name;
-    if (is_fixed(from, culprit) || bench_.scope.spared.contains(culprit)) {
+    if (is_fixed(from, culprit) || runner_.scope.spared.contains(culprit)) {
         return std::nullopt;
     }
-    const spec::CoreMetadata& needy = *bench_.metadata(from, suspect.needed_by);
+    const spec::CoreMetadata& needy = *runner_.metadata(from, suspect.needed_by);
     const std::vector<DatedRelease> releases =
         candidates(from, culprit, {needy.name, failure.distribution}, !suspect.missing.empty());
     const Bisection::Leads leads = leads_for(from, failure, suspect, releases);
@@ -231,21 +232,20 @@ std::optional<Position> CureSearch::by_version(const Position& from, const Findi
     std::ranges::transform(releases, std::back_inserter(versions), &DatedRelease::version);
     Bisection bisection(versions, leads);
     std::map<std::size_t, Finding> failures{{leads.current, failure}};
-    std::optional<Position> best;
-    for (auto place = bisection.next(); place && !bench_.is_spent(); place = bisection.next()) {
-        auto position =
-            bench_.attempt(from, {{.name = culprit, .specifier = spec::SpecifierSet::pin(versions[*place])}},
-                           failure.distribution, {needy.name});
+    std::optional<TrialResult> best;
+    for (auto place = bisection.next(); place && !runner_.is_spent(); place = bisection.next()) {
+        auto result = runner_.attempt(from, {{.name = culprit, .specifier = spec::SpecifierSet::pin(versions[*place])}},
+                                      failure.distribution, {needy.name});
         // Another failure may only come first, and hide this one.
-        const bool works = position && is_past(failure, *position, culprit) &&
-                           !(position->failure && bench_.return_to(*position).verifier().lacks(suspect));
-        bisection.record(*place, works ? Outcome::Works : position ? Outcome::Fails : Outcome::Unavailable);
+        const bool works = result && is_past(failure, *result, culprit) &&
+                           !(result->failure && runner_.return_to(*result).verifier().lacks(suspect));
+        bisection.record(*place, works ? Outcome::Works : result ? Outcome::Fails : Outcome::Unavailable);
         if (works) {
-            best = std::move(position);
-        } else if (position) {
+            best = std::move(result);
+        } else if (result) {
             const bool is_its_own =
-                !position->failure->blame.suspects.empty() && position->failure->blame.suspects.front().name == culprit;
-            failures.emplace(*place, is_its_own ? *position->failure : failure);
+                !result->failure->blame.suspects.empty() && result->failure->blame.suspects.front().name == culprit;
+            failures.emplace(*place, is_its_own ? *result->failure : failure);
         }
     }
     if (!best) {
@@ -267,7 +267,7 @@ std::optional<Position> CureSearch::by_version(const Position& from, const Findi
     };
     const bool is_first = found < failing && (failing == found + 1 || found == leads.hint) &&
                           std::ranges::none_of(releases_.of(culprit, from.solution), is_skipped);
-    const spec::CoreMetadata& served = *bench_.metadata(from, beneficiary(failure, needy.name));
+    const spec::CoreMetadata& served = *runner_.metadata(from, beneficiary(failure, needy.name));
     learn(*best, failure,
           {served.name, served.version, limit_on(culprit, specifier), false,
            reason_from(fails_by_itself(failure) ? failure : finding, culprit, versions[is_first ? found + 1 : failing],
@@ -275,28 +275,28 @@ std::optional<Position> CureSearch::by_version(const Position& from, const Findi
     return best;
 }
 
-env::Names CureSearch::dependencies_of(const Position& from, const PackageName& name) const {
+env::Names CureSearch::dependencies_of(const TrialResult& from, const PackageName& name) const {
     env::Names found{name};
     for (std::vector<PackageName> waiting{name}; !waiting.empty();) {
         const PackageName next = waiting.back();
         waiting.pop_back();
         const resolver::ResolvedPackage* package = from.solution.resolution.find(next);
-        for (const spec::Requirement& need : bench_.metadata(from, next)->requirements) {
+        for (const spec::Requirement& need : runner_.metadata(from, next)->requirements) {
             const bool applies = need.marker.applies(installation_.target.markers(),
                                                      package != nullptr ? package->extras : std::vector<PackageName>());
-            if (applies && bench_.metadata(from, need.name) != nullptr && !catalogue_.is_exclusive(need.name) &&
+            if (applies && runner_.metadata(from, need.name) != nullptr && !catalogue_.is_exclusive(need.name) &&
                 found.insert(need.name).second) {
                 waiting.push_back(need.name);
             }
         }
     }
     std::erase_if(found, [&](const PackageName& it) {
-        return it == name || is_fixed(from, it) || bench_.scope.spared.contains(it);
+        return it == name || is_fixed(from, it) || runner_.scope.spared.contains(it);
     });
     return found;
 }
 
-std::vector<spec::Requirement> CureSearch::steps_back(const Position& from, const Finding& failure) {
+std::vector<spec::Requirement> CureSearch::steps_back(const TrialResult& from, const Finding& failure) {
     const env::Installed& installed = installation_.place.installed;
     const resolver::ResolvedPackage* own = from.solution.resolution.find(failure.distribution);
     const bool worked = failure.before == env::Circumstances::Before::Worked && (own == nullptr || !own->artifact);
@@ -309,7 +309,7 @@ std::vector<spec::Requirement> CureSearch::steps_back(const Position& from, cons
     std::vector<const spec::CoreMetadata*> staying;
     for (const env::Distribution& it : installed.distributions) {
         if (!names.contains(it.name())) {
-            staying.push_back(bench_.metadata(from, it.name()));
+            staying.push_back(runner_.metadata(from, it.name()));
         }
     }
     for (const resolver::ResolvedPackage& it : from.solution.resolution.packages) {
@@ -322,7 +322,7 @@ std::vector<spec::Requirement> CureSearch::steps_back(const Position& from, cons
     std::vector<spec::Requirement> limits;
     for (const PackageName& name : names) {
         std::vector<DatedRelease> releases = candidates(from, name, {failure.distribution}, false);
-        const spec::Version now = bench_.metadata(from, name)->version.without_local();
+        const spec::Version now = runner_.metadata(from, name)->version.without_local();
         for (const spec::CoreMetadata* release : staying) {
             for (const spec::Requirement& need : release->requirements) {
                 if (need.name == name && need.specifier.contains(now) &&
@@ -342,51 +342,50 @@ std::vector<spec::Requirement> CureSearch::steps_back(const Position& from, cons
     return limits;
 }
 
-Position CureSearch::loosened(const Position& from, Position best, std::vector<spec::Requirement> limits,
-                              const PackageName& target) {
+TrialResult CureSearch::loosened(const TrialResult& from, TrialResult best, std::vector<spec::Requirement> limits,
+                                 const PackageName& target) {
     constexpr std::size_t most_loosened = 4;
     // A newer dependent may no longer need its own dependency held back.
     const std::vector<spec::Requirement> all = limits;
     std::ranges::stable_partition(limits, [&](const spec::Requirement& limit) {
         return std::ranges::none_of(all, [&](const spec::Requirement& other) {
-            return std::ranges::count(bench_.metadata(from, other.name)->requirements, limit.name,
+            return std::ranges::count(runner_.metadata(from, other.name)->requirements, limit.name,
                                       &spec::Requirement::name) > 0;
         });
     });
     limits.erase(limits.begin() + static_cast<std::ptrdiff_t>(std::min(limits.size(), most_loosened)), limits.end());
     for (const spec::Requirement& limit : limits) {
-        Position freed = best;
+        TrialResult freed = best;
         std::erase_if(freed.bounds, [&](const env::LearnedBound& it) { return it.requirement == limit; });
         const spec::Requirement newest =
-            limit_on(limit.name, "<=" + bench_.metadata(from, limit.name)->version.without_local().to_string());
-        auto position = bench_.is_spent() ? std::nullopt : bench_.attempt(freed, {newest}, target, {});
-        if (position && position->failure) {
-            position = by_version(*position, *position->failure, {limit.name, target, "", true});
+            limit_on(limit.name, "<=" + runner_.metadata(from, limit.name)->version.without_local().to_string());
+        auto result = runner_.is_spent() ? std::nullopt : runner_.attempt(freed, {newest}, target, {});
+        if (result && result->failure) {
+            result = by_version(*result, *result->failure, {limit.name, target, "", true});
         }
-        if (position && !position->failure) {
-            best = std::move(*position);
+        if (result && !result->failure) {
+            best = std::move(*result);
         }
     }
     return best;
 }
 
-std::optional<Position> CureSearch::by_date(const Position& from, const Finding& failure) {
+std::optional<TrialResult> CureSearch::by_date(const TrialResult& from, const Finding& failure) {
     const PackageName& target = failure.distribution;
     // A module that nothing has can only have come with a dependency that has since been dropped.
     const bool must_add = !failure.diagnosis.absent.empty() && failure.blame.origin == target;
     const auto attempt = [&](const std::vector<spec::Requirement>& limits) {
-        auto position =
-            limits.empty() || bench_.is_spent() ? std::nullopt : bench_.attempt(from, limits, target, {}, must_add);
-        const bool is_other = position && position->failure && !position->failure->blame.suspects.empty() &&
-                              position->failure->blame.suspects.front().is_certain &&
-                              is_past(failure, *position, target);
-        return position && (!position->failure || is_other) ? position : std::nullopt;
+        auto result =
+            limits.empty() || runner_.is_spent() ? std::nullopt : runner_.attempt(from, limits, target, {}, must_add);
+        const bool is_other = result && result->failure && !result->failure->blame.suspects.empty() &&
+                              result->failure->blame.suspects.front().is_certain && is_past(failure, *result, target);
+        return result && (!result->failure || is_other) ? result : std::nullopt;
     };
     if (is_of_torch_set(catalogue_, failure)) {
         return std::nullopt;
     }
     std::vector<spec::Requirement> limits = steps_back(from, failure);
-    std::optional<Position> best = attempt(limits);
+    std::optional<TrialResult> best = attempt(limits);
     if (!best) {
         return std::nullopt;
     }
@@ -396,8 +395,8 @@ std::optional<Position> CureSearch::by_date(const Position& from, const Finding&
             std::vector<spec::Requirement> fewer = limits;
             fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(at),
                         fewer.begin() + static_cast<std::ptrdiff_t>(std::min(at + run, limits.size())));
-            if (auto position = attempt(fewer); position && (!position->failure || best->failure)) {
-                best = std::move(position);
+            if (auto result = attempt(fewer); result && (!result->failure || best->failure)) {
+                best = std::move(result);
                 limits = std::move(fewer);
                 run = std::min(run, (limits.size() + 1) / 2);
             } else {
@@ -411,8 +410,8 @@ std::optional<Position> CureSearch::by_date(const Position& from, const Finding&
     }
     for (const spec::Requirement& limit : limits) {
         learn(*best, failure,
-              {target, bench_.metadata(from, target)->version, limit, false,
-               reason_from(failure, limit.name, bench_.metadata(from, limit.name)->version, false)});
+              {target, runner_.metadata(from, target)->version, limit, false,
+               reason_from(failure, limit.name, runner_.metadata(from, limit.name)->version, false)});
     }
     return best->failure || limits.size() == 1 ? best : loosened(from, std::move(*best), limits, target);
 }

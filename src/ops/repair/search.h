@@ -2,7 +2,7 @@
 
 #include "ops/repair/bisection.h"
 #include "ops/repair/releases.h"
-#include "ops/repair/workbench.h"
+#include "ops/repair/trial_runner.h"
 
 namespace rwheel::ops {
 
@@ -11,44 +11,45 @@ bool is_of_versions(const env::Finding& failure);
 /// Whether nothing but the package's own code has a part in it, as when that is too old for the Python.
 bool fails_by_itself(const env::Finding& failure);
 /// Whether it is between a package and the torch set, so that older dependencies cannot help.
-bool is_of_torch_set(const gpu::Catalogue& catalogue, const env::Finding& failure);
+bool is_of_torch_set(const catalogue::Catalogue& catalogue, const env::Finding& failure);
 /// Whether the indexes may be asked for them, as it came from one, or from a file that is gone and that one may list.
-bool has_other_versions(const env::Distribution& installed, const gpu::Catalogue& catalogue);
+bool has_other_versions(const env::Distribution& installed, const catalogue::Catalogue& catalogue);
 
-/// The ways to get past one failed import. Each gives a position where that failure is gone, though the import may
+/// The ways to get past one failed import. Each gives a result where that failure is gone, though the import may
 /// now fail for another culprit; or nothing.
 class CureSearch {
 public:
-    CureSearch(const Installation& installation, Workbench& bench);
+    CureSearch(const Installation& installation, TrialRunner& runner);
 
     /// Adds the catalogue's distribution for the missing module.
-    std::optional<Position> by_provider(const Position& from, const env::Finding& failure);
+    std::optional<TrialResult> by_provider(const TrialResult& from, const env::Finding& failure);
     /// Finds the suspect's newest version without the failure.
-    std::optional<Position> by_version(const Position& from, const env::Finding& failure, const env::Suspect& suspect);
+    std::optional<TrialResult> by_version(const TrialResult& from, const env::Finding& failure,
+                                          const env::Suspect& suspect);
     /// Takes the failing package's dependencies as they were when it last worked, or else when it was released, and
     /// then as few of those as will do.
-    std::optional<Position> by_date(const Position& from, const env::Finding& failure);
+    std::optional<TrialResult> by_date(const TrialResult& from, const env::Finding& failure);
 
 private:
-    /// The usable releases that the user, the bounds and `users` allow, with the position's own.
-    std::vector<DatedRelease> candidates(const Position& from, const spec::PackageName& name, const env::Names& users,
-                                         bool may_compile);
-    Bisection::Leads leads_for(const Position& from, const env::Finding& failure, const env::Suspect& suspect,
+    /// The usable releases that the user, the bounds and `users` allow, with the result's own.
+    std::vector<DatedRelease> candidates(const TrialResult& from, const spec::PackageName& name,
+                                         const env::Names& users, bool may_compile);
+    Bisection::Leads leads_for(const TrialResult& from, const env::Finding& failure, const env::Suspect& suspect,
                                const std::vector<DatedRelease>& releases);
-    std::optional<std::int64_t> date_of(const Position& from, const spec::PackageName& name);
-    [[nodiscard]] bool is_fixed(const Position& from, const spec::PackageName& name) const;
-    [[nodiscard]] env::Names dependencies_of(const Position& from, const spec::PackageName& name) const;
-    std::vector<spec::Requirement> steps_back(const Position& from, const env::Finding& failure);
+    std::optional<std::int64_t> date_of(const TrialResult& from, const spec::PackageName& name);
+    [[nodiscard]] bool is_fixed(const TrialResult& from, const spec::PackageName& name) const;
+    [[nodiscard]] env::Names dependencies_of(const TrialResult& from, const spec::PackageName& name) const;
+    std::vector<spec::Requirement> steps_back(const TrialResult& from, const env::Finding& failure);
     /// Takes each of the few packages that `best` holds back as far forward again as it can go.
-    Position loosened(const Position& from, Position best, std::vector<spec::Requirement> limits,
-                      const spec::PackageName& target);
-    [[nodiscard]] bool is_past(const env::Finding& earlier, const Position& position,
+    TrialResult loosened(const TrialResult& from, TrialResult best, std::vector<spec::Requirement> limits,
+                         const spec::PackageName& target);
+    [[nodiscard]] bool is_past(const env::Finding& earlier, const TrialResult& result,
                                const spec::PackageName& culprit) const;
-    void note_pin(const Position& from, const spec::PackageName& name);
+    void note_pin(const TrialResult& from, const spec::PackageName& name);
 
     const Installation& installation_;
-    const gpu::Catalogue& catalogue_;
-    Workbench& bench_;
+    const catalogue::Catalogue& catalogue_;
+    TrialRunner& runner_;
     ReleaseLists releases_;
 };
 

@@ -1,6 +1,6 @@
 #include "ops/setup/edits.h"
 
-#include "ops/install/trial.h"
+#include "ops/change/trial.h"
 #include "ops/repair/search.h"
 
 namespace rwheel::ops {
@@ -37,7 +37,8 @@ env::Names blameless_edits(LockedEnvironment& place, const Request& request, con
     }
     Request keeping = request;
     for (Demand& it : keeping.goal.requirements) {
-        if (it.asker == Asker::Doctor && blameless.contains(*it.name) && !examination.edits_beside_gaps.contains(*it.name)) {
+        if (it.asker == Asker::Doctor && blameless.contains(*it.name) &&
+            !examination.edits_beside_gaps.contains(*it.name)) {
             it = {{.name = it.name}, it.asker, it.reason, it.strength};
         }
     }

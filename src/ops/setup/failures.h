@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/changes.h"
-#include "ops/solve.h"
+#include "ops/request.h"
 
 namespace rwheel::ops {
 

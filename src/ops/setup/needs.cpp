@@ -130,7 +130,7 @@ Needs Needs::read(const Context& context, const Application& application, const 
         own.emplace_back(spec::UserRequirement::parse(package).value(), Asker::Catalogue,
                          application.name + " needs it");
     }
-    Inputs inputs{.folder = application.folder};
+    InputFiles inputs{.folder = application.folder};
     std::ranges::transform(application.requirements, std::back_inserter(inputs.files), base::to_text);
     add_inputs(context, inputs, environment.interpreter, needs.request);
     refuse_conda_paths(own);
@@ -167,7 +167,7 @@ void Needs::add_imports(const Context& context, const Application& application, 
                  fmt::format("correct that file, or update {}", name), name});
         }
         for (const env::Use& use : imports[i].absent) {
-            const gpu::Provider* provider = context.catalogue().provider_of(use.module);
+            const catalogue::Provider* provider = context.catalogue().provider_of(use.module);
             if (provider == nullptr) {
                 absent.push_back(use);
                 continue;

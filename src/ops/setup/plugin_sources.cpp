@@ -8,8 +8,8 @@
 #include "base/text/url_text.h"
 #include "index/files/hash_check.h"
 #include "ops/build/source_builder.h"
-#include "ops/install/choice_record.h"
-#include "ops/install/index_pins.h"
+#include "ops/records/choice_record.h"
+#include "ops/records/index_pins.h"
 #include "resolver/lookup.h"
 #include "resolver/resolve.h"
 #include "spec/filename.h"
@@ -340,7 +340,7 @@ private:
     }
 
     const LockedEnvironment& place_;
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     OwnSources& sources_;
     resolver::Resolution& others_;
     Needs& needs_;

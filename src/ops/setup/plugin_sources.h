@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/locked_environment.h"
+#include "ops/change/locked_environment.h"
 #include "ops/setup/needs.h"
 
 namespace rwheel::ops {

@@ -6,11 +6,11 @@
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
 #include "env/venv/venv_config.h"
-#include "ops/environment_choice.h"
 #include "ops/project/sync.h"
+#include "ops/pythons/environment_choice.h"
 #include "ops/pythons/switch.h"
 #include "ops/setup/edits.h"
-#include "ops/setup/goal.h"
+#include "ops/setup/setup_goal.h"
 
 #include <algorithm>
 #include <mutex>
@@ -220,7 +220,7 @@ Examination Setup::examine(const env::Environment& environment, bool may_search)
     settings.goal.uses = needs_.uses;
     return ops::examine(
         context_, environment, settings, options,
-        {.kept_edits = application_.project ? Restraint::KeptEdits::All : Restraint::KeptEdits::UnlessAtFault,
+        {.kept_edits = application_.project ? Exemptions::KeptEdits::All : Exemptions::KeptEdits::UnlessAtFault,
          .not_from_edits = failures_.edits,
          .searched_in_vain = failures_.imports});
 }
@@ -233,9 +233,9 @@ std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
     std::erase_if(findings, [&](const DoctorFinding& it) {
         // Such as one that wants a sound library. If anything loads it, that fails too, and is told.
         const auto name = spec::PackageName::parse(it.subject);
-        const bool is_bystander = name && !named.empty() && !named.contains(*name) && !needs_.is_user(it.subject);
+        const bool is_unused = name && !named.empty() && !named.contains(*name) && !needs_.is_user(it.subject);
         return it.severity == Advice ? it.kind != "wrong-backend" && it.kind != "missing-files"
-                                     : it.severity == Manual && is_bystander;
+                                     : it.severity == Manual && is_unused;
     });
     return findings;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/context.h"
-#include "ops/setup/applications.h"
+#include "ops/workspace/applications.h"
 
 namespace rwheel::ops {
 

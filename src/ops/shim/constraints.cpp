@@ -6,9 +6,9 @@
 
 namespace rwheel::ops {
 
-Untouchables Untouchables::of(const Context& context, const env::Environment& environment) {
+ProtectedPackages ProtectedPackages::of(const Context& context, const env::Environment& environment) {
     const env::State state = env::State::load(environment);
-    Untouchables result;
+    ProtectedPackages result;
     for (const env::Distribution& it : env::Installed::scan(environment).distributions) {
         if (state.holds.contains(it.name())) {
             result.held.insert(it.name());
@@ -20,7 +20,7 @@ Untouchables Untouchables::of(const Context& context, const env::Environment& en
     return result;
 }
 
-std::optional<base::Path> Untouchables::save(const env::Environment& environment) const {
+std::optional<base::Path> ProtectedPackages::save(const env::Environment& environment) const {
     if (pins.empty()) {
         return std::nullopt;
     }

@@ -11,12 +11,12 @@ namespace rwheel::ops {
 
 /// What the real pip or uv must leave alone when it changes an environment in a shim's place: the held packages, and
 /// the installed torch with its set.
-struct Untouchables {
+struct ProtectedPackages {
     /// As requirements.
     std::map<spec::PackageName, std::string> pins;
     std::set<spec::PackageName> held;
 
-    static Untouchables of(const Context& context, const env::Environment& environment);
+    static ProtectedPackages of(const Context& context, const env::Environment& environment);
     /// Writes them as a constraints file, which stays in the state folder. Nothing if there are none.
     [[nodiscard]] std::optional<base::Path> save(const env::Environment& environment) const;
 };

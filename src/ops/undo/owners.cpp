@@ -3,7 +3,7 @@
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
-#include "ops/install/requests.h"
+#include "ops/records/requests.h"
 
 #include <algorithm>
 

@@ -2,8 +2,9 @@
 
 #include "base/text/format.h"
 #include "env/transaction/earlier_files.h"
-#include "ops/install/commit.h"
-#include "ops/install/plan.h"
+#include "ops/change/commit.h"
+#include "ops/change/plan.h"
+#include "ops/install/holds.h"
 
 #include <algorithm>
 #include <ranges>
@@ -69,13 +70,6 @@ void move_back(const std::vector<MovedCheckout>& moves, env::Transaction& transa
 }
 
 } // namespace
-
-void require_not_held(const spec::PackageName& name, const env::State& state, std::string_view command) {
-    if (state.holds.contains(name)) {
-        throw base::not_found(fmt::format("cannot undo {}: {} is held", command, name),
-                              fmt::format("release it first with `rwheel unhold {}`", name));
-    }
-}
 
 env::Names Reversal::names() const {
     env::Names all = leaving;

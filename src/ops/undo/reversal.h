@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/locked_environment.h"
+#include "ops/change/locked_environment.h"
 
 namespace rwheel::ops {
 
@@ -21,8 +21,5 @@ struct Reversal {
 private:
     [[nodiscard]] env::Names names() const;
 };
-
-/// Throws if it is held.
-void require_not_held(const spec::PackageName& name, const env::State& state, std::string_view command);
 
 } // namespace rwheel::ops

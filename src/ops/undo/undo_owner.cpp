@@ -1,6 +1,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
-#include "ops/install/requests.h"
+#include "ops/install/holds.h"
+#include "ops/records/requests.h"
 #include "ops/undo/owners.h"
 #include "ops/undo/reversal.h"
 #include "ops/undo/undo.h"

@@ -3,8 +3,8 @@
 #include "backend/solution.h"
 #include "base/lists.h"
 #include "base/text/format.h"
-#include "ops/install/choice_record.h"
-#include "ops/install/extras.h"
+#include "ops/records/choice_record.h"
+#include "ops/records/extras.h"
 
 namespace rwheel::ops::why {
 namespace {
@@ -54,7 +54,7 @@ std::string Claim::to_string() const {
 }
 
 Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target,
-                      const gpu::Catalogue& catalogue) {
+                      const catalogue::Catalogue& catalogue) {
     Claims claims;
     for (const resolver::Bound& bound : backend::known_bounds(catalogue, state)) {
         const Distribution* from = installed.find(bound.of);

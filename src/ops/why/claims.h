@@ -1,8 +1,8 @@
 #pragma once
 
+#include "catalogue/catalogue.h"
 #include "env/packages/installed.h"
 #include "env/state.h"
-#include "gpu/catalogue.h"
 
 #include <map>
 #include <string>
@@ -38,6 +38,6 @@ using Claims = std::map<spec::PackageName, std::vector<Claim>>;
 
 /// From installed metadata, and from what rwheel remembers where it did the installing.
 Claims collect_claims(const env::Installed& installed, const env::State& state, const spec::Target& target,
-                      const gpu::Catalogue& catalogue);
+                      const catalogue::Catalogue& catalogue);
 
 } // namespace rwheel::ops::why

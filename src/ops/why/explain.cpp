@@ -144,7 +144,7 @@ private:
     void answer_how_it_fits(Explanation& result) const {
         const backend::EnvironmentState environment{target_, installed_, state_};
         const auto torch = backend::InstalledTorch::read(catalogue_, environment);
-        const gpu::Situation situation = backend::installed_situation({catalogue_, environment, torch, {}, {}});
+        const catalogue::Situation situation = backend::installed_situation({catalogue_, environment, torch, {}, {}});
         const auto record = backend::ExtensionRecord::of(*installed_.find(name_), state_, catalogue_, situation);
         if (record && !record->is_assumed && situation.torch) {
             constexpr std::array verbs{"fits", "is compatible with", "may load with", "does not fit"};
@@ -262,16 +262,16 @@ private:
             return {};
         }
         const spec::Os system = target_.platform().os;
-        const gpu::Toolkit toolkit = catalogue_.toolkit_of(torch->version(), system);
+        const catalogue::Toolkit toolkit = catalogue_.toolkit_of(torch->version(), system);
         std::vector<std::string> faults;
-        for (const gpu::Rule* rule :
+        for (const catalogue::Rule* rule :
              catalogue_.rules_for(name_, *version, {toolkit.runtime, toolkit.version, torch->version(), system})) {
             faults.push_back("it has a known fault with this torch: " + rule->reason);
         }
         return faults;
     }
 
-    const gpu::Catalogue& catalogue_;
+    const catalogue::Catalogue& catalogue_;
     const spec::Target& target_;
     spec::PackageName name_;
     env::Installed installed_;

@@ -3,7 +3,7 @@
 #include "env/environment.h"
 #include "env/state.h"
 #include "ops/context.h"
-#include "ops/install/choice_record.h"
+#include "ops/records/choice_record.h"
 #include "spec/requirement.h"
 
 #include <string>

@@ -50,8 +50,8 @@ Request request_of(std::string_view words) {
 }
 
 gpu::Machine machine_with(const std::string& card, spec::Os system) {
-    const gpu::Catalogue& catalogue = gpu::Catalogue::builtin();
-    gpu::Machine machine{.nvidia_driver = *gpu::DriverVersion::parse("590.48")};
+    const catalogue::Catalogue& catalogue = catalogue::Catalogue::builtin();
+    gpu::Machine machine{.nvidia_driver = *catalogue::DriverVersion::parse("590.48")};
     if (!card.empty()) {
         machine.devices.push_back(gpu::Device::of(catalogue, catalogue.architecture(card)->vendor, card));
     }
@@ -83,7 +83,7 @@ Outcome decided(const Case& given, bool drivers_were_asked = true, bool is_to_ch
             installed.distributions.push_back({spec::CoreMetadata::parse(metadata).value(), "nowhere/torch.dist-info"});
         }
     }
-    const gpu::Catalogue& catalogue = gpu::Catalogue::builtin();
+    const catalogue::Catalogue& catalogue = catalogue::Catalogue::builtin();
     const EnvironmentState environment{target, installed, state, is_to_change};
     const InstalledTorch torch = InstalledTorch::read(catalogue, environment);
     const gpu::Machine machine = machine_with(given.card, target.platform().os);

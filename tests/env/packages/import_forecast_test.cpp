@@ -10,7 +10,7 @@ using namespace rwheel;
 namespace {
 
 std::string imported_by(std::string_view source) {
-    return base::join(env::imports_on_load(source, "a.b"), " ");
+    return base::join(env::imports_in(source, "a.b"), " ");
 }
 
 } // namespace

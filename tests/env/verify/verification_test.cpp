@@ -14,7 +14,7 @@ std::string modules_in(const char* name, const std::vector<std::string>& paths) 
 
 env::Diagnosis::Kind kind_of(std::vector<std::string> errors) {
     return env::diagnose(env::Check::Kind::Import, {env::CheckResult::Status::Raised, std::move(errors)},
-                         gpu::Catalogue::builtin())
+                         catalogue::Catalogue::builtin())
         .kind;
 }
 

@@ -10,6 +10,7 @@
 #include <map>
 
 using namespace rwheel;
+using namespace rwheel::catalogue;
 using namespace rwheel::gpu;
 using test::contains;
 

@@ -8,6 +8,7 @@
 #include <map>
 
 using namespace rwheel;
+using namespace rwheel::catalogue;
 using namespace rwheel::gpu;
 
 namespace {

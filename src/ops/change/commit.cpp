@@ -1,0 +1,257 @@
+#include "ops/change/commit.h"
+
+#include "backend/decide/installed_torch.h"
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/os/interrupt.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "env/mask/mask_hook.h"
+#include "env/packages/bytecode.h"
+#include "ops/change/kernels.h"
+#include "ops/change/refusal.h"
+#include "ops/change/start_check.h"
+#include "ops/change/users_modules.h"
+#include "ops/records/requests.h"
+#include "ops/shim/pip_shim.h"
+#include "ops/stopwatch.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+using env::Finding;
+using env::Ruling;
+
+void report(const env::Verdict& verdict, bool gpu_works, const std::string& time, base::Reporter& reporter) {
+    for (const Finding& finding : verdict.findings) {
+        const std::string remedy = finding.ruling == Ruling::OfferDoctor
+                                       ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
+                                       : finding.diagnosis.remedy;
+        const std::string text = finding.to_string() + (remedy.empty() ? "" : "\n  remedy: " + remedy);
+        const bool is_old = finding.is_repeat && finding.before == env::Circumstances::Before::WasBroken;
+        is_old ? reporter.detail(text) : reporter.warning(text);
+    }
+    if (!verdict.imported.empty() || verdict.gpu_passed) {
+        const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
+        reporter.step(fmt::format("Verified {}{} in {}",
+                                  base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
+                                  gpu_works ? " and the GPU" : "", time));
+    }
+}
+
+/// This waits for the start hook, and so for the commit, which no failure here takes back.
+bool application_gets_gpu(const LockedEnvironment& place, const env::State& state, const env::GpuTarget& gpu) try {
+    const auto fault = check_start(place.context, place.environment, state, gpu, place.options);
+    if (fault) {
+        place.context.reporter().warning(fmt::format("{}\n  remedy: {}", fault->text, fault->remedy));
+    }
+    return !fault;
+} catch (const base::Error& error) {
+    place.context.reporter().warning("the GPU was not tried as the application will use it: " + error.message());
+    return false;
+}
+
+void remember(const env::Verdict& verdict, env::State& state) {
+    for (const spec::PackageName& name : verdict.imported) {
+        if (const auto known = state.packages.find(name); known != state.packages.end()) {
+            known->second.verification =
+                name == env::torch_name() && verdict.gpu_passed ? "imports, and computes on the GPU" : "imports";
+            known->second.verified_at = base::unix_time();
+            for (const Finding& finding : verdict.findings) {
+                if (finding.distribution == name) {
+                    known->second.verification = finding.kind == env::Check::Kind::Import
+                                                     ? finding.to_string()
+                                                     : known->second.verification + "; " + finding.to_string();
+                }
+            }
+        }
+    }
+}
+
+/// Whether the torch that is now in place can use the cards that the mask is for.
+bool serves_masked_cards(const LockedEnvironment& place, const env::State& state, catalogue::Runtime runtime) {
+    const catalogue::Catalogue& catalogue = place.context.catalogue();
+    const spec::Target& target = place.environment.interpreter.target;
+    const env::Installed installed = env::Installed::scan(place.environment);
+    const auto torch = backend::InstalledTorch::read(catalogue, {target, installed, state});
+    gpu::Hardware hardware = gpu::hardware_of(catalogue, place.context.machine_at_a_glance());
+    hardware.runtime = runtime;
+    hardware.targets = state.mask->targets;
+    return std::ranges::all_of(hardware.targets,
+                               [&](const std::string& it) {
+                                   return gpu::runtime_of_target(catalogue, it) == runtime &&
+                                          (torch.device_targets.empty() || base::has(torch.device_targets, it));
+                               }) &&
+           !torch.check(catalogue, hardware, target.platform().os);
+}
+
+/// The checks have the first word and the system's order the next. Failing both, the earlier mask is tried anew when
+/// torch next loads. Returns whether the mask is known to suit the hardware.
+bool choose_mask(const LockedEnvironment& place, const env::ChangeFacts& facts, const env::Verdict& verdict,
+                 env::State& state) {
+    const Context& context = place.context;
+    const catalogue::Situation& build = facts.gpu.build;
+    if (verdict.found_mask || build.runtime == catalogue::Runtime::Cpu) {
+        state.mask = verdict.mask;
+        return true;
+    }
+    // What the user's variable leaves of the machine says nothing of the programs that start without it.
+    if (state.mask && gpu::user_has_mask(context.catalogue(), context.machine_at_a_glance(), build.runtime) &&
+        serves_masked_cards(place, state, build.runtime)) {
+        return false;
+    }
+    const std::vector<std::string> targets = gpu::preferred_targets(context.catalogue(), build.targets);
+    if (auto mask = mask_by_system_order(context.catalogue(), context.machine_at_a_glance(), build.runtime, targets)) {
+        state.mask = std::move(mask);
+        return true;
+    }
+    if (state.mask && state.mask->targets != targets) {
+        state.mask.reset();
+    }
+    return false;
+}
+
+void tell_mask(const env::Environment& environment, const env::State& state, base::Reporter& reporter) {
+    if (state.mask && env::mask_in_force(environment, state)) {
+        reporter.note(fmt::format("programs get {} only with {}, so this environment sets that as torch loads",
+                                  base::join(state.mask->targets, ", "), *state.mask));
+    } else if (state.mask) {
+        reporter.warning(fmt::format("programs get {} only with {}; set that where you start them",
+                                     base::join(state.mask->targets, ", "), *state.mask));
+    }
+}
+
+std::string summary_of(const PreparedChange& change, bool moves_files) {
+    const Changes& changes = change.summary;
+    if (changes.empty() && change.undoes != 0) {
+        return "Took back the change";
+    }
+    if (changes.empty()) {
+        return moves_files ? "Cleared what an unfinished install left" : "Changed the GPU mask";
+    }
+    return changes.install.empty() ? "Uninstalled " + base::counted(changes.remove.size(), "package")
+                                   : "Installed " + base::counted(changes.install.size(), "package");
+}
+
+} // namespace
+
+env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedChange& change) {
+    env::HistoryEntry entry{.command = place.context.options().command_line,
+                            .owner = change.owner.empty() ? base::to_text(base::current_directory()) : change.owner,
+                            .removed = change.summary.remove,
+                            .undoes = change.undoes};
+    std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
+    return entry;
+}
+
+env::Verifier verifier_for(const Context& context, const env::Environment& environment, const env::State& state,
+                           const ChangeOptions& options, std::vector<env::Use> uses, const base::Path& scratch) {
+    std::vector<base::Path> folders{base::current_directory(), environment.root().parent_path()};
+    base::add_each_once(folders, folders_of_owners(state.requested));
+    return {environment,
+            context.catalogue(),
+            {options.verify_timeout,
+             env::bytecode_is_wanted() && !options.forbids_bytecode,
+             scratch,
+             std::move(folders),
+             &context.reporter(),
+             {},
+             std::move(uses)},
+            [context]() -> const gpu::Machine& { return context.machine(); }};
+}
+
+AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& transaction, PreparedChange change,
+                             VerifyMode mode)
+    : place_(place), transaction_(transaction), change_(std::move(change)), mode_(mode) {
+    const Stopwatch switching;
+    if (place.options.keeps_users_modules) {
+        spare_users_modules(place, change_.files);
+    }
+    if (mode != VerifyMode::Off) {
+        change_.facts.changed = history_entry(place, change_).names();
+        env::note_former_files(change_.facts, place.installed);
+    }
+    change_.facts.may_use_gpu = mode != VerifyMode::Imports;
+    place.context.reporter().activity("Installing");
+    const bool moves_files = !change_.files.removed.empty();
+    transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
+    change_.early_bytecode.reset();
+    transaction.apply();
+    done_ = fmt::format("{} in {}", summary_of(change_, moves_files), switching);
+    guard_ = override_guard_after(place, history_entry(place, change_).names());
+}
+
+env::Verdict AppliedChange::verify() {
+    if (mode_ == VerifyMode::Off) {
+        return {};
+    }
+    const Stopwatch checking;
+    base::Reporter& reporter = place_.context.reporter();
+    reporter.activity("Checking imports");
+    const env::GuardOnTrial guarded(place_.environment, place_.state, guard_);
+    env::Verdict verdict = verifier_for(place_.context, place_.environment, change_.state, place_.options, change_.uses,
+                                        transaction_.work_folder())
+                               .verify(change_.facts, place_.installed, transaction_);
+    for (const Finding& finding : verdict.findings) {
+        if (!finding.traceback.empty()) {
+            reporter.detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
+        }
+    }
+    checking_time_ = checking.to_string();
+    return verdict;
+}
+
+void AppliedChange::keep_bytecode() const {
+    for (const wheel::StoredWheel& wheel : change_.wheels) {
+        env::keep_bytecode(wheel, place_.environment);
+    }
+}
+
+void AppliedChange::commit(const env::Verdict& verdict) {
+    base::Reporter& reporter = place_.context.reporter();
+    env::State& state = change_.state;
+    state.mask_is_off = !place_.options.gpu_mask.value_or(!state.mask_is_off);
+    const bool mask_is_fresh =
+        change_.facts.shapes_torch ? choose_mask(place_, change_.facts, verdict, state) : change_.mask_is_fresh;
+    if (change_.facts.shapes_torch || state.mask != place_.state.mask) {
+        tell_mask(place_.environment, state, reporter);
+    }
+    if (mode_ != VerifyMode::Off) {
+        remember(verdict, state);
+        keep_bytecode();
+    }
+    if (place_.options.compile_bytecode) {
+        reporter.activity("Compiling bytecode");
+        env::compile_bytecode(change_.wheels, place_.environment);
+    }
+    base::throw_if_interrupted();
+    transaction_.commit(state, history_entry(place_, change_));
+    base::try_on_disk([&] { env::update_mask_hook(place_.environment, state, guard_, mask_is_fresh); });
+    if (verdict.records) {
+        verdict.records->save(place_.environment);
+    }
+    if (!change_.summary.remove.empty()) {
+        base::try_on_disk([&] { restore_pip_scripts(place_.environment); });
+    }
+    if (mode_ != VerifyMode::Off) {
+        const bool lacks_mask = verdict.mask && !env::mask_in_force(place_.environment, state);
+        const bool works = verdict.gpu_passed && !lacks_mask &&
+                           (!change_.facts.shapes_torch || application_gets_gpu(place_, state, change_.facts.gpu));
+        report(verdict, works, checking_time_, reporter);
+    }
+    reporter.step(done_);
+}
+
+void commit(LockedEnvironment& place, env::Transaction& transaction, PreparedChange change, VerifyMode mode) {
+    AppliedChange applied(place, transaction, std::move(change), mode);
+    const env::Verdict verdict = applied.verify();
+    if (verdict.must_roll_back() && mode != VerifyMode::Warn) {
+        transaction.roll_back();
+        refuse(place, history_entry(place, applied.change()), verdict);
+    }
+    applied.commit(verdict);
+}
+
+} // namespace rwheel::ops

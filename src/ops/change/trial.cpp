@@ -1,0 +1,171 @@
+#include "ops/change/trial.h"
+
+#include "base/fs/files.h"
+#include "base/lists.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
+#include "env/mask/mask_hook.h"
+#include "ops/change/as_before.h"
+#include "ops/change/kernels.h"
+#include "ops/change/proportion.h"
+#include "ops/records/choice_record.h"
+#include "ops/records/known_code.h"
+#include "ops/records/requests.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+/// What a repair only demanded while it searched is from now on explained by what it learned.
+void credit_bounds(const std::vector<env::LearnedBound>& learned, resolver::Resolution& resolution) {
+    for (resolver::ResolvedPackage& package : resolution.packages) {
+        const auto bound =
+            std::ranges::find(learned, package.name(), [](const env::LearnedBound& it) { return it.requirement.name; });
+        for (resolver::PassedOver& passed : package.passed_over) {
+            if (passed.limit && passed.limit->asker == Asker::Repair) {
+                passed.reason = bound == learned.end()
+                                    ? "a repair kept this version"
+                                    : fmt::format("{} {} {}", bound->of, bound->version, bound->reason);
+            }
+        }
+    }
+}
+
+/// What an extra brought in stays when its package is upgraded without it, and so do its limits.
+void keep_extras(const Extras& extras, resolver::Resolution& resolution) {
+    for (resolver::ResolvedPackage& package : resolution.packages) {
+        if (const auto earlier = extras.find(package.name()); earlier != extras.end()) {
+            base::add_each_once(package.extras, earlier->second);
+        }
+    }
+}
+
+/// Another tool leaves no record of the index that a file ties its package to. One with no version serves only for
+/// that.
+void remember_homes(const Request& request, const Solution& solution, env::State& state) {
+    for (const auto& [name, index] : request.goal.own_indexes) {
+        if (const resolver::ResolvedPackage* it = solution.resolution.find(name); it != nullptr && !it->artifact) {
+            const ChoiceRecord choice{.url = index.url(), .index = index.url(), .index_is_flat = index.is_flat()};
+            state.packages.try_emplace(name, env::Provenance{.choice = choice.to_json()});
+        }
+    }
+}
+
+env::Payload edits_to_keep(const Goal& goal, const Solution& solution, const LockedEnvironment& place) {
+    env::Payload edits{.owner = "your edits", .folder = place.environment.root(), .is_environments_own = true};
+    for (const auto& [name, paths] : goal.kept_edits) {
+        const resolver::ResolvedPackage* next = solution.resolution.find(name);
+        if (next != nullptr && next->artifact && next->version() == place.installed.find(name)->version()) {
+            for (const std::string& path : paths) {
+                edits.files.push_back({.path = path, .source = path});
+            }
+        }
+    }
+    return edits;
+}
+
+} // namespace
+
+Trial::Trial(Installation& installation, Solution solution, const Context& context)
+    : installation_(installation), solution_(std::move(solution)), plan_(installation.plan_for(solution_)) {
+    const LockedEnvironment& place = installation.place;
+    const Request& request = installation.request;
+    const Goal& goal = request.goal;
+    state_ = state_after(solution_, plan_, installation.state(), requests_after(installation.earlier, goal, solution_));
+    remember_homes(request, solution_, state_);
+    state_.mask = goal.changes_mask ? goal.mask : state_.mask;
+    state_.project = goal.project.is_null() ? state_.project : goal.project;
+    if (plan_.empty() && !goal.changes_mask) {
+        return;
+    }
+    installation.sources.use_solution(solution_);
+    transaction_.emplace(place.environment, place.state, place.context.reporter());
+    PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_,
+                                    installation.verification);
+    for (const wheel::StoredWheel& wheel : change.wheels) {
+        if (const resolver::ResolvedPackage* it = solution_.resolution.find(*spec::PackageName::parse(wheel.name))) {
+            require_known_code(context, request, it->artifact.value(), wheel);
+        }
+    }
+    change.facts.lenient = request.goal.no_dependencies && !request.goal.exact;
+    if (goal.mends) {
+        change.facts.requested.clear();
+    }
+    if (!goal.kept_edits.empty()) {
+        // It comes last, and so wins over the wheels' own files.
+        change.files.added.push_back(edits_to_keep(goal, solution_, place));
+    }
+    change.facts.to_mend = goal.broken;
+    change.facts.to_mend.insert(goal.broken_by_others.begin(), goal.broken_by_others.end());
+    change.uses = goal.uses;
+    change.owner = owner_of(goal);
+    change.mask_is_fresh = goal.changes_mask;
+    if (is_foreign(installation.target, place.environment.interpreter.target)) {
+        change.facts.gpu = {};
+    }
+    applied_.emplace(place, *transaction_, std::move(change), installation.verification);
+}
+
+env::HistoryEntry Trial::history_entry() {
+    return applied_ ? ops::history_entry(installation_.place, applied_->change()) : env::HistoryEntry();
+}
+
+env::Verdict Trial::verify() {
+    if (applied_) {
+        env::Verdict verdict = applied_->verify();
+        excuse_mended_scripts(installation_.place.state, verdict);
+        excuse_broken_before_switch(installation_.place, verdict);
+        return verdict;
+    }
+    env::Verdict verdict;
+    for (const spec::PackageName& name : installation_.request.goal.broken) {
+        if (auto finding = verifier().try_import(name)) {
+            finding->before = env::Circumstances::Before::WasBroken;
+            verdict.findings.push_back(std::move(*finding));
+        }
+    }
+    return verdict;
+}
+
+env::Verifier Trial::verifier(std::vector<env::Use> uses) const {
+    const LockedEnvironment& place = installation_.place;
+    return verifier_for(place.context, place.environment, state_, place.options, std::move(uses),
+                        transaction_ ? transaction_->work_folder() : base::system_temp_directory());
+}
+
+void Trial::roll_back() {
+    if (applied_) {
+        applied_->keep_bytecode();
+        transaction_->roll_back();
+    }
+}
+
+Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned) {
+    env::State& state = applied_ ? applied_->change().state : state_;
+    for (const env::LearnedBound& bound : learned) {
+        std::erase_if(state.bounds, [&](const env::LearnedBound& it) { return bound.replaces(it); });
+        if (bound.of != bound.requirement.name) {
+            state.bounds.push_back(bound);
+        }
+    }
+    credit_bounds(learned, solution_.resolution);
+    keep_extras(installation_.extras, solution_.resolution);
+    record_choices(solution_, state);
+
+    const LockedEnvironment& place = installation_.place;
+    if (applied_) {
+        applied_->commit(verdict);
+    } else {
+        state.mask_is_off = !place.options.gpu_mask.value_or(!state.mask_is_off);
+        if (state.to_json().dump() != place.state.to_json().dump()) {
+            state.save(place.environment);
+        }
+        base::try_on_disk([&] { env::update_mask_hook(place.environment, state, override_guard_after(place, {})); });
+    }
+    Changes changes = installation_.changes_for(plan_, solution_);
+    changes.repairs = learned;
+    return changes;
+}
+
+} // namespace rwheel::ops

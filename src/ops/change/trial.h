@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ops/change/installation.h"
+#include "ops/change/prepare.h"
+
+namespace rwheel::ops {
+
+/// A solution that is in place, and is taken out again unless it is committed. One exists at a time.
+class Trial {
+public:
+    /// Fetching and building report to `context`.
+    Trial(Installation& installation, Solution solution, const Context& context);
+
+    [[nodiscard]] const Solution& solution() const { return solution_; }
+    [[nodiscard]] env::HistoryEntry history_entry();
+
+    [[nodiscard]] env::Verdict verify();
+    /// For single checks, with `uses` in place of the application's.
+    [[nodiscard]] env::Verifier verifier(std::vector<env::Use> uses) const;
+    [[nodiscard]] env::Verifier verifier() const { return verifier(installation_.request.goal.uses); }
+    void roll_back();
+    /// `learned` are the bounds that this solution was found under.
+    Changes commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned = {});
+
+private:
+    Installation& installation_;
+    Solution solution_;
+    Plan plan_;
+    env::State state_;
+    std::optional<env::Transaction> transaction_;
+    std::optional<AppliedChange> applied_;
+};
+
+} // namespace rwheel::ops
