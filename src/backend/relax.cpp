@@ -48,6 +48,11 @@ Goal conceding(Goal goal, const Concessions& concessions) {
     return goal;
 }
 
+/// A lock gives way only to a conflict. A file of it that is damaged, or has another hash, ends the command.
+bool forgives(const Demand& demand) {
+    return demand.strength.yields() && demand.strength.rank > Rank::Extension;
+}
+
 class Relaxation {
 public:
     Relaxation(const Goal& goal, const std::function<bool(const spec::PackageName&)>& is_decided_outside,
@@ -57,9 +62,9 @@ public:
         for (Demands* demands : {&goal_.requirements, &goal_.constraints}) {
             for (Demand& it : *demands) {
                 it.id = ++id;
-                yields_ = yields_ || it.strength.yields();
-                if (it.strength.yields() &&
-                    (it.source || !it.hashes.empty() || it.reinstalls || it.is_locked || is_decided_outside(*it.name))) {
+                forgives_ = forgives_ || forgives(it);
+                if (it.strength.yields() && (it.source || !it.hashes.empty() || it.reinstalls || it.is_locked ||
+                                             is_decided_outside(*it.name))) {
                     firm_.push_back({it, demands == &goal_.constraints});
                     it.strength = {};
                 }
@@ -126,7 +131,8 @@ private:
             const Demand& it = firm.demand;
             const bool is_named = std::ranges::count(proof.edges(), it.id, &resolver::Edge::id) > 0;
             const bool says_more = it.source || !it.specifier.empty() || it.reinstalls;
-            const bool is_involved = it.name && proof.packages().contains(*it.name) && (says_more || proof.edges().empty());
+            const bool is_involved =
+                it.name && proof.packages().contains(*it.name) && (says_more || proof.edges().empty());
             // Of equals, the later line gives way.
             const std::pair weight(it.strength.rank, (says_more ? 0 : 2) + (is_named ? 0 : 1));
             if ((is_named || is_involved) && weight.first < rank && may_yield(it) && (!weakest || weight <= *weakest)) {
@@ -147,7 +153,8 @@ private:
         for (const std::string& culprit : error.culprits) {
             const auto is_it = [&](const Firm& firm) {
                 const Demand& it = firm.demand;
-                return ((it.name && it.name->is(culprit)) || (it.source && it.source->url == culprit)) && may_yield(it) &&
+                return ((it.name && it.name->is(culprit)) || (it.source && it.source->url == culprit)) &&
+                       may_yield(it) && forgives(it) &&
                        (it.source ? is_of_release || error.kind() == Network
                                   : is_of_release && (!it.specifier.empty() || it.reinstalls));
             };
@@ -157,7 +164,7 @@ private:
             }
             const auto name = spec::PackageName::parse(culprit);
             const auto is_its = [&](const resolver::Exclusion& it) { return it.name == *name && it.versions.empty(); };
-            if (yields_ && is_of_release && name && std::ranges::none_of(goal_.exclusions, is_its)) {
+            if (forgives_ && is_of_release && name && std::ranges::none_of(goal_.exclusions, is_its)) {
                 goal_.exclusions.push_back({*name, {}, "cannot be had", error});
                 return true;
             }
@@ -191,7 +198,8 @@ private:
     /// The last to give way was in the way of all that was left. One before it may have been so only beside that one.
     void take_back(Solution& solution) {
         Concessions earlier = conceded_;
-        std::erase_if(earlier, [&](const Concession& it) { return it.proof.message() == conceded_.back().proof.message(); });
+        std::erase_if(earlier,
+                      [&](const Concession& it) { return it.proof.message() == conceded_.back().proof.message(); });
         std::ranges::stable_sort(earlier, [](const Concession& left, const Concession& right) {
             return std::pair(right.edge.rank(), left.edge.id) < std::pair(left.edge.rank(), right.edge.id);
         });
@@ -219,7 +227,7 @@ private:
     Goal goal_;
     const std::function<Solution(const Goal&)>& solve_;
     std::vector<Firm> firm_;
-    bool yields_ = false;
+    bool forgives_ = false;
     Concessions conceded_;
 };
 

@@ -1,10 +1,11 @@
 #include "cli/hand_over.h"
 
 #include "base/lists.h"
-#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
-#include "ops/shim/constraints.h"
+#include "base/text/url_text.h"
+#include "cli/options/flags.h"
+#include "ops/records/protected_packages.h"
 
 namespace rwheel::cli {
 namespace {
@@ -27,7 +28,7 @@ std::optional<base::Path> guard(Session& session) {
         return std::nullopt;
     }
     const env::Environment environment = ops::open_environment(session.context(), choice);
-    const auto guarded = ops::ProtectedPackages::of(session.context(), environment);
+    const auto guarded = ops::ProtectedPackages::of(session.context(), environment, sources_named(session));
     if (name == "uninstall") {
         refuse_removing_held(session, guarded);
         return std::nullopt;
@@ -36,6 +37,16 @@ std::optional<base::Path> guard(Session& session) {
 }
 
 } // namespace
+
+std::vector<std::string> sources_named(const Session& session) {
+    std::vector<std::string> texts = session.invocation().words;
+    for (const Option* option : std::initializer_list<const Option*>{
+             &flags::index_url, &flags::index, &flags::extra_index_url, &flags::find_links, &flags::named_indexes}) {
+        std::ranges::transform(session.settings().all(*option), std::back_inserter(texts),
+                               [](const Value& it) { return base::without_credentials(it.text); });
+    }
+    return texts;
+}
 
 void hand_over(Session& session, const base::Error& error) {
     const Invocation& invocation = session.invocation();

@@ -116,15 +116,14 @@ int dispatch(const Invocation& invocation, Console& console) {
         return 0;
     }
     if (invocation.tool == Dialect::Uv && route.place == Home::Native && edits_project(route)) {
-        if (const int status = edit_with_real_uv(invocation); status != 0) {
-            return status;
-        }
-        Invocation sync = invocation;
-        sync.words = sync_after_edit(route);
-        return carry_out_route(sync, Route::find(sync.words, sync.tool), console);
+        return edit_project(invocation, route, console, [&] {
+            Invocation sync = invocation;
+            sync.words = sync_after_edit(route);
+            return carry_out_route(sync, Route::find(sync.words, sync.tool), console);
+        });
     }
     if (belongs_to_real_tool(invocation, route)) {
-        invocation.pass_on();
+        pass_on_other_command(invocation, route, console);
     }
     if (route.command != nullptr) {
         return carry_out_route(invocation, route, console);

@@ -8,10 +8,11 @@
 #include "base/text/secrets.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
+#include "cli/hand_over.h"
 #include "cli/options/flags.h"
 #include "cli/settings/uv_settings.h"
-#include "ops/project/sync.h"
-#include "ops/records/choice_record.h"
+#include "ops/project/lock_objections.h"
+#include "ops/records/private_sources.h"
 
 #include <algorithm>
 
@@ -31,7 +32,8 @@ constexpr std::string_view flags_of_uv_lock =
 
 /// The origin of a setting of rwheel's own that says where packages come from, or the install that has brought one from
 /// an index which no setting names. Without it, uv might take a private name from PyPI.
-std::string source_unknown_to_uv(Session& session, const env::State& state) {
+std::string source_unknown_to_uv(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
+                                 const env::State& state) {
     const Settings& settings = session.settings();
     std::vector<std::string> indexes;
     if (!settings.find(flags::index_url)) {
@@ -53,27 +55,56 @@ std::string source_unknown_to_uv(Session& session, const env::State& state) {
             return mirror.origin;
         }
     }
-    for (const auto& [name, known] : state.packages) {
-        const std::string home = base::without_credentials(ops::ChoiceRecord::from_json(known.choice).index);
-        const auto is_home = [&](std::string_view it) {
-            return base::contains(it, std::string_view(home).substr(0, home.find_last_not_of('/') + 1));
-        };
-        if (base::looks_like_url(home) && home != index::Location::pypi().url() &&
-            !gpu::is_on_vendor_host(session.context().catalogue(), home) && std::ranges::none_of(indexes, is_home)) {
-            return fmt::format("the install of {}", name);
+    for (const ops::Project& project : workspace.projects) {
+        indexes.push_back(base::read_file(project.folder / "pyproject.toml"));
+    }
+    // What the lock has from a place of its own, uv has put there itself.
+    indexes.push_back(base::read_file_if_present(workspace.root / "uv.lock").value_or(""));
+    const auto sources =
+        ops::private_sources(session.context().catalogue(), env::Installed::scan(environment), state, indexes);
+    return sources.empty() ? "" : fmt::format("the install of {}", sources.begin()->first);
+}
+
+/// The value of the last such flag, in a command that rwheel does not parse.
+std::optional<base::Path> path_at(const Route& route, std::string_view flag) {
+    std::optional<base::Path> path;
+    for (std::size_t i = 0; i < route.rest.size() && route.rest[i] != "--"; ++i) {
+        const auto joined = base::split_once(route.rest[i], '=');
+        if (joined ? joined->first == flag : route.rest[i] == flag && i + 1 < route.rest.size()) {
+            path = base::to_path(joined ? joined->second : route.rest[i + 1]);
         }
     }
-    return "";
+    return path;
+}
+
+std::optional<ops::Workspace> workspace_of(const Route& route) {
+    const auto named = [&](const Option& option, std::string_view flag) {
+        const std::vector<Value> values = uv_variables(Dialect::Uv)(option);
+        return path_at(route, flag).value_or(values.empty() ? base::Path() : values.back().path());
+    };
+    return ops::Workspace::find(base::absolute_path(base::current_directory() / named(flags::directory, "--directory") /
+                                                    named(flags::project, "--project")));
+}
+
+ops::OwnChoices choices_in(const std::optional<ops::Workspace>& workspace, const Invocation& invocation,
+                           Console& console) {
+    if (!workspace) {
+        return {};
+    }
+    const Arguments none;
+    Session session(invocation, Dialect::Uv, *find_command("sync", Command::Home::Native), none, console);
+    session.enter_workspace(workspace->root);
+    return ops::OwnChoices::of(session.context(), *workspace, sources_named(session));
 }
 
 } // namespace
 
-bool lock_with_real_uv(Session& session, const env::Environment& environment) {
+bool lock_with_real_uv(Session& session, const ops::Workspace& workspace, const env::Environment& environment) {
     if (!session.invocation().has_real_tool()) {
         return false;
     }
     const env::State state = env::State::load(environment);
-    if (const std::string origin = source_unknown_to_uv(session, state); !origin.empty()) {
+    if (const std::string origin = source_unknown_to_uv(session, workspace, environment, state); !origin.empty()) {
         session.console().note(fmt::format("uv.lock is not written, as uv does not know the index from {}", origin));
         return false;
     }
@@ -111,8 +142,40 @@ bool edits_project(const Route& route) {
            !base::variable("UV_FROZEN");
 }
 
-int edit_with_real_uv(const Invocation& invocation) {
-    return run_real_tool({invocation.real_uv(), invocation.words, {{"UV_NO_SYNC", "1"}}});
+int edit_project(const Invocation& invocation, const Route& route, Console& console, const std::function<int()>& sync) {
+    const auto workspace = workspace_of(route);
+    std::map<base::Path, std::optional<std::string>> before;
+    for (const base::Path& file : workspace ? workspace->files() : std::vector<base::Path>()) {
+        if (file.filename() == "pyproject.toml" || file.filename() == "uv.lock") {
+            before[file] = base::read_file_if_present(file);
+        }
+    }
+    base::Command edit{invocation.real_uv(), invocation.words, {{"UV_NO_SYNC", "1"}}};
+    if (const ops::OwnChoices own = choices_in(workspace, invocation, console);
+        own.has_private_package || own.has_unlocked_torch) {
+        // Then it does not lock either.
+        edit.variables = {{"UV_FROZEN", "1"}};
+    }
+    if (const int status = run_real_tool(edit); status != 0) {
+        return status;
+    }
+    try {
+        return sync();
+    } catch (const base::Error&) {
+        for (const auto& [file, text] : before) {
+            if (base::read_file_if_present(file) != text) {
+                text ? base::write_through(file, *text) : void(base::remove_file(file));
+            }
+        }
+        throw;
+    }
+}
+
+void pass_on_other_command(const Invocation& invocation, const Route& route, Console& console) {
+    const bool may_sync = invocation.tool == Dialect::Uv &&
+                          base::has(base::split_words("version check"),
+                                    route.command != nullptr ? route.command->name : route.unknown_word);
+    invocation.pass_on(may_sync && choices_in(workspace_of(route), invocation, console).any());
 }
 
 std::vector<std::string> sync_after_edit(const Route& route) {
@@ -137,13 +200,13 @@ void pass_on_project_command(const Invocation& invocation, const Route& route, c
     std::vector<Value> named = flag_source(arguments)(flags::project);
     named = named.empty() ? uv_variables(Dialect::Uv)(flags::project) : named;
     const auto workspace = ops::Workspace::find(named.empty() ? base::current_directory() : named.back().path());
-    const bool has_own_torch = workspace && ops::has_own_torch(*workspace);
-    if (has_own_torch && route.command->name == "sync") {
+    const bool has_choices = choices_in(workspace, invocation, console).any();
+    if (has_choices && route.command->name == "sync") {
         return;
     }
     console.note(
-        fmt::format("{}, so the real uv takes this command{}", reason, has_own_torch ? ", without its sync" : ""));
-    invocation.pass_on(has_own_torch);
+        fmt::format("{}, so the real uv takes this command{}", reason, has_choices ? ", without its sync" : ""));
+    invocation.pass_on(has_choices);
 }
 
 } // namespace rwheel::cli

@@ -1,6 +1,5 @@
 #include "gpu/mask.h"
 
-#include "base/lists.h"
 #include "base/text/format.h"
 
 #include <algorithm>

@@ -90,7 +90,8 @@ bool GitRepository::can_fetch() const {
 }
 
 std::string GitRepository::fetch() const {
-    return with_repair([&](bool /*repairing*/) { return update(source_.revision); });
+    return with_repair(
+        [&](bool /*repairing*/) { return update(source_.commit.empty() ? source_.revision : source_.commit); });
 }
 
 std::optional<std::string> GitRepository::read_file(const std::string& commit, const std::string& path) const {

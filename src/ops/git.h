@@ -17,8 +17,8 @@ class GitRepository {
 public:
     GitRepository(const Context& context, const spec::DirectUrl& source);
 
-    /// The commit that the source's revision names now. A commit already in the cache needs no request, and offline
-    /// a name means what it meant last time.
+    /// The source's commit, or else the one that its revision names now. A commit already in the cache needs no
+    /// request, and offline a name means what it meant last time.
     [[nodiscard]] std::string fetch() const;
     /// The text of a file at a commit that has been fetched; nothing if it has none.
     [[nodiscard]] std::optional<std::string> read_file(const std::string& commit, const std::string& path) const;

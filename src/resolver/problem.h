@@ -1,11 +1,11 @@
 #pragma once
 
 #include "index/location.h"
+#include "resolver/demand.h"
 #include "resolver/index_pin.h"
 #include "spec/format_control.h"
 #include "spec/metadata.h"
 #include "spec/scoped_overrides.h"
-#include "resolver/demand.h"
 
 #include <cstdint>
 #include <functional>
@@ -117,6 +117,8 @@ struct Goal {
     bool no_dependencies = false;
     /// Versions to try first, such as those of an earlier lock.
     std::map<spec::PackageName, spec::Version> preferences;
+    /// Whether they are from another Python, so that one with wheels only for others gives way to a later wheel.
+    bool preferences_are_moved = false;
     /// May be empty. It is asked only about the packages that are looked up, each with the added home that a dependent
     /// came from, if any.
     std::function<std::optional<IndexPin>(const spec::PackageName&, const std::optional<index::Location>&)> index_pin;

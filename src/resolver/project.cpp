@@ -148,12 +148,24 @@ void Project::list_candidates() {
     }
 }
 
+bool Project::lost_its_wheel(const spec::Version& version) {
+    const auto own = std::ranges::find(candidates_, version, &Listed::version);
+    const auto is_wheel = [](const index::File* it) { return spec::is_wheel_name(it->filename); };
+    return own != candidates_.end() && own->listed != nullptr && wheel_of(*own) == nullptr &&
+           std::ranges::any_of(own->listed->files(), is_wheel) && std::ranges::any_of(candidates_, [&](Listed& it) {
+               return it.version > version && it.listed != nullptr && wheel_of(it) != nullptr;
+           });
+}
+
 /// Pre-releases are an order and not a filter, so the set of candidates never changes and what was learned stays true.
 void Project::rank_candidates() {
     const Problem& problem = context_.problem;
     const bool any_phase =
         problem.prereleases.of(name_) == spec::Prereleases::Allowed || context_.policy.welcomes_prereleases(name_);
-    const auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
+    auto preferred = rules_.upgrade ? problem.preferences.end() : problem.preferences.find(name_);
+    if (problem.preferences_are_moved && preferred != problem.preferences.end() && lost_its_wheel(preferred->second)) {
+        preferred = problem.preferences.end();
+    }
     const bool prefers_wheels = context_.policy.prefers_wheels(name_);
     const auto rank_of = [&](const Listed& candidate) -> std::size_t {
         if (candidate.listed != nullptr || !prefers_wheels) {

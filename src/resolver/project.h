@@ -120,6 +120,8 @@ private:
     Listed* find(const spec::Version& version);
     const std::variant<const index::File*, Obstacle>& file_of(Listed& candidate);
     const index::File* wheel_of(Listed& candidate);
+    /// Whether that release has wheels but none for the target, and a later one has.
+    bool lost_its_wheel(const spec::Version& version);
     /// The best that are allowed and have no known obstacle, best first.
     std::vector<Listed*> open_candidates(const spec::VersionSet& allowed, std::size_t count);
     const spec::Version& examine_installed();

@@ -198,7 +198,7 @@ private:
 
 base::Result<UvLock> UvLock::parse(std::string_view text, const base::Path& file) {
     const std::string shown = base::to_text(file);
-    const std::string otherwise = "write it again with `uv lock`, or add `--upgrade` to resolve without it";
+    const std::string otherwise = "delete it and run `uv lock`, or add `--upgrade` to resolve without it";
     const auto root = parse_toml(text, shown);
     if (!root) {
         return root.error().with_hint(otherwise);

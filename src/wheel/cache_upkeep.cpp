@@ -3,7 +3,6 @@
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/text/characters.h"
-#include "base/text/format.h"
 #include "spec/filename.h"
 #include "wheel/manifest.h"
 #include "wheel/store.h"

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/os/system.h"
-#include "base/text/format.h"
 #include "base/text/url_text.h"
 #include "wheel/dist_info.h"
 #include "wheel/integrity.h"

@@ -84,7 +84,7 @@ def test_an_earlier_request_that_cannot_hold_is_named_with_its_owner(rwheel, lib
     assert re.search(r"earlier request `transformers>=5.3.0`, from .*custom_nodes/first, no longer holds", told)
     assert "tts 1.0 requires transformers==4.57.3" in told
     assert rwheel.venv.installed()["transformers"] == "4.57.3"
-    assert ">=5.3.0" not in rwheel("why", "transformers").out.partition("History")[0]
+    assert "custom_nodes/first; it is not met" in rwheel("why", "transformers").out
 
 
 @pytest.mark.parametrize("node", ["first", "second"])

@@ -192,3 +192,22 @@ for name, text in (('/models/mine.ckpt', b'model'), ('/log', b' later')):
 def test_a_value_is_blanked_as_repr_writes_it_too(rwheel, pypi):
     pypi.add(package("picky", "1", "import os; raise ValueError(repr(os.environ['MY_LICENSE']))"))
     assert "S3cr3t" not in rwheel("install", "picky", env={"MY_LICENSE": "ab\\cd-S3cr3t"}, code=None).err
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        "os.rename(old + '/a.cfg', new)",
+        "shutil.move(old, new)",
+        "shutil.move(old + '/a.cfg', os.path.expanduser('~'))",
+        "shutil.copy(old + '/a.cfg', new); os.remove(old + '/a.cfg')",
+        "shutil.copytree(old, new); shutil.rmtree(old)",
+        "os.symlink(old, new + '.link'); os.rename(new + '.link/a.cfg', new)",
+    ],
+)
+def test_a_file_that_an_import_moves_to_the_home_folder_stays_where_it_was(rwheel, pypi, move):
+    mine = rwheel.write("old/a.cfg", "mine")
+    start = f"import os, shutil; old, new = {str(mine.parent)!r}, os.path.expanduser('~/new')"
+    pypi.add(package("mover", "1", f"{start}; {move}"))
+    rwheel("install", "mover")
+    assert mine.read_text() == "mine"

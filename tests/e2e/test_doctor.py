@@ -109,7 +109,7 @@ def test_a_build_for_another_abi_is_replaced_and_other_faults_are_left_to_the_us
     pypi.add(alien, Wheel("fast", "1.0"), Wheel("buggy", files={"buggy.py": "1 / 0"}))
     rwheel("install", "fast", "buggy", "--verify", "off")
     found = rwheel("doctor", "--json", code=1).json["problems"]
-    assert [(problem["fixable"], problem["searchable"]) for problem in found] == [(False, False), (False, True)]
+    assert [(problem["fixable"], problem["searchable"]) for problem in found] == [(False, True), (False, True)]
     rwheel("doctor", "--fix", code=1)
     assert rwheel.venv.installed() == {"fast": "1.0", "buggy": "1.0"}
 

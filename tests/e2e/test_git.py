@@ -1,6 +1,7 @@
 """Requirements that are git repositories."""
 
 import pytest
+from harness import SERIES
 from projects import commit_all, git, project, serve_repository
 
 from fixtures.replica import Wheel
@@ -101,3 +102,12 @@ def test_offline_no_submodule_is_fetched_but_what_was_built_with_one_is_reused(r
     assert rwheel(*install, "--offline", "--json").installs["demo"] == "3.0"
     assert rwheel.python("import demo; print(demo.built_with)") == "from the submodule"
     assert replica.log == []
+
+
+@pytest.mark.parametrize("command", [("python", "switch", SERIES), ("doctor", "--fix")], ids=" ".join)
+def test_a_package_that_is_installed_again_keeps_its_commit(rwheel, repository, command):
+    rwheel("install", f"git+{repository.as_uri()}#subdirectory=py")
+    commit_demo(rwheel, "3.0")
+    next(rwheel.venv.site.glob("demo*/__init__.py"), rwheel.venv.site / "demo.py").unlink()
+    rwheel(*command)
+    assert rwheel.venv.installed()["demo"] == "2.0"

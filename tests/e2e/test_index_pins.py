@@ -284,3 +284,13 @@ def test_a_typed_mirror_replaces_nothing(rwheel, replica, pypi, private):
     mirror = replica.index("https://mirror.example/simple").add(*pypi.files("acme"))
     rwheel("install", "acme==1.0")
     assert rwheel.plan("acme==1.0", "--index-url", mirror.url).installs == {}
+
+
+@pytest.mark.parametrize("command", ["doctor --fix", "setup --yes"])
+def test_mending_takes_no_stranger_for_a_dependency_that_another_tool_installed(rwheel, pypi, private, command):
+    private.add(acme("0.5", "us"))
+    rwheel.pip_install(private, "acme==0.5")
+    rwheel.pip_install(pypi, "needy==1.0")
+    rwheel.write("requirements.txt", "needy\n")
+    rwheel(*command.split(), "--python", rwheel.venv.path, code=None)
+    assert author(rwheel) == "us"

@@ -100,3 +100,9 @@ def test_pinokios_own_environment_comes_before_a_stray_one(rwheel, pypi):
         Venv(home / "api/tool.git/app" / name).create()
     (application,) = rwheel("setup", "--json").json["applications"]
     assert application["name"] == "tool.git" and application["environment"].endswith("app/env")
+
+
+def test_later_commands_in_comfy_desktops_folder_find_its_environment(rwheel, desktop):
+    set_up(rwheel, ".")
+    rwheel("install", "lib", env={"VIRTUAL_ENV": None})
+    assert "lib" in desktop.installed()

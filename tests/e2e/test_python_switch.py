@@ -10,7 +10,7 @@ from harness import SERIES, wait_until
 from test_formats import unpack
 from test_transactions import disturbed, saved
 
-from fixtures.replica import Wheel
+from fixtures.replica import Sdist, Wheel
 
 SWITCH = ("python", "switch", SERIES)
 
@@ -261,4 +261,42 @@ def test_a_package_that_only_the_switch_breaks_stops_it(rwheel, pypi):
     rwheel("install", "app", "helper", "--verify=off")
     (rwheel.venv.site / "helper.py").unlink()
     (rwheel.venv.site / "helper.py").write_text("name = 1")
-    assert "app 1.0 does not import" in rwheel(*SWITCH, "--no-repair", code=3).err
+    assert "app 1.0 no longer imports" in rwheel(*SWITCH, "--no-repair", code=3).err
+
+
+@pytest.mark.parametrize("command", [["undo"], ["venv", "--clear"]], ids=" ".join)
+def test_an_edit_to_the_activation_script_is_never_lost(rwheel, lived_in, command):
+    rwheel(*SWITCH)
+    script = lived_in.path / "bin/activate"
+    script.write_text("export MINE=1")
+    os.utime(script, (time.time() + 60,) * 2)
+    rwheel(*command, *([lived_in.path] if "venv" in command else []))
+    assert lived_in.holds("export MINE=1")
+
+
+def test_a_release_that_would_have_to_be_built_gives_way_to_a_later_wheel(rwheel, pypi):
+    rwheel("install", "lib", "--find-links", Wheel("lib", "1.0").write(rwheel.folder / "wheels").parent, "--no-index")
+    state = rwheel.venv.path / ".rwheel/state.json"
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"packages": {}}))
+    pypi.add(Wheel("lib", "1.0", tag="cp37-none-any"), Sdist("lib", "1.0"), Wheel("lib", "2.0"))
+    rwheel(*SWITCH)
+    assert rwheel.venv.installed() == {"lib": "2.0"}
+
+
+def test_a_dependency_that_imported_before_must_import_after(rwheel, pypi):
+    mark = rwheel.folder / "switching"
+    source = f"import os\nif os.path.exists({str(mark)!r}) and '.rwheel-switching' not in __file__: import gone"
+    pypi.add(Wheel("app", requires=["dep"]), Wheel("dep", files={"dep.py": source}))
+    rwheel("install", "app")
+    mark.touch()
+    before = rwheel.venv.snapshot()
+    rwheel(*SWITCH, code=3)
+    assert rwheel.venv.snapshot() == before
+
+
+def test_a_torch_from_a_file_that_is_gone_keeps_its_backend(rwheel, vendors):
+    rwheel("download", "torch", "--gpu", "cpu", "-d", "wheels")
+    rwheel("install", wheel := next(rwheel.cwd.glob("wheels/torch-*")), "-f", "wheels")
+    wheel.unlink()
+    rwheel(*SWITCH)
+    assert rwheel.venv.installed()["torch"].endswith("+cpu")

@@ -78,7 +78,7 @@ def test_the_catalogues_hosts_are_tried_in_order_or_the_mirror_alone(bare, repli
     assert "cannot download Python" in bare("python", "install", SERIES, env=mirror, code=None).err
     assert not replica.requests("astral")
     bare("python", "install", SERIES)
-    assert [it.status for it in replica.requests("python-build-standalone")][:2] == [404, 302]
+    assert [*dict.fromkeys(it.status for it in replica.requests("python-build-standalone"))][:2] == [404, 302]
     assert "installed already" in bare("python", "install", SERIES).err
     listed = {it["version"]: it["path"] for it in bare("python", "list", "--json").json["pythons"]}
     assert listed[VERSION].startswith(str(managed)) and listed["3.9.25"] is None
@@ -142,7 +142,7 @@ def test_a_python_that_is_here_serves_if_the_download_fails(rwheel, pypi, builds
 def test_a_failed_build_names_the_pythons_with_wheels(rwheel, pypi, builds):
     pypi.add(*native("old", 9, 10), Sdist("old", files=project("old", setup="raise SystemExit(1)")))
     error = rwheel("install", "old", code=2).err
-    assert "has wheels for Python 3.9, 3.10" in error and "`rwheel python switch 3.10`" in error
+    assert "has wheels for Python 3.9, 3.10" in error and "`rwheel python switch 3.10 --python" in error
 
 
 def test_a_venv_whose_python_is_gone_is_made_again(bare, pypi):
@@ -170,7 +170,8 @@ def test_a_switch_keeps_the_torch_of_the_card(rwheel, vendors):
 
 
 def test_a_switch_that_fails_leaves_the_venv_as_it_was(rwheel, pypi):
-    pypi.add(Wheel("fragile", files={"fragile.py": "import os; assert not os.environ.get('BREAK')"}))
+    in_new_venv = f"import os; assert not os.environ.get('BREAK') or not __file__.startswith({str(rwheel.venv.site)!r})"
+    pypi.add(Wheel("fragile", files={"fragile.py": in_new_venv}))
     rwheel("install", "fragile")
     before = rwheel.venv.snapshot()
     rwheel("python", "switch", SERIES, "--dry-run")

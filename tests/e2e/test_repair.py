@@ -272,7 +272,7 @@ def test_such_a_rule_gives_way_where_pip_would_have_installed(rwheel, gradio, ri
     if rival == "installed":
         rwheel("install", "node")
     told = rwheel("install", "gradio==4.44.1", *{"pinned": ["pydantic==2.12.0"], "requested": ["node"]}.get(rival, []))
-    assert "warning: gradio 4.44.1 cannot read the schemas" in told.err
+    assert "warning: gradio 4.44.1 works only with pydantic<2.11 (it cannot read the schemas" in told.err
     assert (rwheel.venv.installed()["pydantic"], rwheel.venv.installed()["starlette"]) == ("2.12.0", "0.46.2")
 
 

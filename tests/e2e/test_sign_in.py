@@ -24,8 +24,8 @@ def answer(replica, match, body):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_an_upgrade_behind_a_sign_in_fails_and_nothing_of_it_is_cached(rwheel, replica, pypi, page):
-    pypi.add(Wheel("demo"))
-    rwheel("install", Wheel("demo", "0.1").write(rwheel.cwd))
+    pypi.add(Wheel("demo"), Wheel("demo", "0.1"))
+    rwheel("install", "demo==0.1")
     portal = answer(replica, "simple/demo", PAGES[page])
     assert rwheel("install", "-U", "demo", "--json", code=2).json["error"]["kind"] == "network"
     portal.lift()

@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from comfyui import set_up
+from comfyui import set_up, write_comfyui
 from harness import Venv
 from start_commands import FORGE, write_files
 
@@ -66,3 +66,13 @@ def test_setup_gives_the_hook_to_an_environment_that_lacks_it(rwheel, applicatio
     shutil.rmtree(rwheel.venv.site / "_rwheel_gpu_mask")
     assert "is ready" in set_up(rwheel)
     rwheel.python("import torch; torch.tensor([], device='cuda')", env={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
+
+
+def test_a_variable_that_names_an_absent_card_is_told_and_gets_no_other_torch(rwheel, vendors):
+    rwheel.use_machine("rx-7900-xtx", "gfx1100")
+    write_comfyui(rwheel.cwd, "torch\n")
+    venv = Venv(rwheel.cwd / "venv").create()
+    told = rwheel("setup", "--yes", env={"HIP_VISIBLE_DEVICES": "1"}, code=1).out
+    assert "HIP_VISIBLE_DEVICES=1" in told and "ready" not in told
+    assert "rocm" in venv.installed()["torch"]
+    assert "nothing for setup to do" in rwheel("setup", "--yes").out

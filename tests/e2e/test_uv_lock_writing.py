@@ -93,3 +93,57 @@ def test_uv_is_not_asked_about_a_package_that_came_from_a_typed_index(rwheel, re
     app.write(["a", "b"])
     assert "from the install of a" in uv("sync").err
     assert app.venv.installed() == {"a": "0.5", "b": "2.0"}
+
+
+@pytest.mark.parametrize("source", ["index", "wheel"])
+@pytest.mark.parametrize(
+    "command", ["add c", "remove b", "lock", "tree", "version --bump patch", "run --with c python -V"]
+)
+def test_no_command_of_uv_brings_a_stranger_for_a_private_package(rwheel, replica, app, uv, source, command):
+    app.write(["b"])
+    uv("sync")
+    ours = Wheel("a", "0.5", files={"a.py": "by = 'us'"})
+    private = replica.index("https://private.example/simple").add(ours)
+    words = ["a", "--index-url", private.url] if source == "index" else [ours.write(rwheel.folder / "wheels")]
+    rwheel("install", *words, "--python", app.venv.path)
+    app.write(["a", "b"])
+    uv(*command.split())
+    uv("sync")
+    assert app.venv.installed()["a"] == "0.5"
+    uv("sync", "--frozen", "--inexact", code=None)
+    assert app.venv.installed()["a"] == "0.5"
+
+
+def test_the_real_uv_upgrades_no_package_from_a_source_that_it_is_not_given(rwheel, replica, app, uv):
+    private = replica.index("https://private.example/simple").add(Wheel("a", "0.5"))
+    rwheel("install", "a", "--index-url", private.url)
+    assert "the real uv takes" in uv("pip", "install", "-U", "a", "-i", app.url, "--show-settings").err
+    assert "a==0.5" in (rwheel.venv.path / ".rwheel/constraints.txt").read_text()
+
+
+@pytest.mark.parametrize("command", ["version --bump patch", "run --with c python -V"])
+def test_a_hold_outlasts_what_only_uv_can_do(rwheel, app, uv, command):
+    app.write(["a"])
+    uv("sync")
+    rwheel("hold", "a", "--python", app.venv.path)
+    app.write(["a<2"])
+    uv(*command.split())
+    assert app.venv.installed() == {"a": "2.0"}
+
+
+def test_a_lock_that_nobody_has_seen_does_not_stop_a_repair(app, uv):
+    app.index.add(Wheel("lib", "1.0", files={"lib.py": "old = 1"}), Wheel("lib", "2.0", files={"lib.py": ""}))
+    app.index.add(Wheel("user", requires=["lib"], files={"user.py": "from lib import old"}))
+    for needs in (["user"], ["user", "a"]):
+        app.write(needs)
+        assert "uv.lock is not written" in uv("sync").err
+        uv("run", "python", "-c", "import user")
+
+
+def test_an_add_that_fails_leaves_the_project_as_it_was(app, uv):
+    app.index.add(Wheel("broken", files={"broken.py": "raise RuntimeError"}))
+    app.write(["a"])
+    uv("sync")
+    before = app.files()
+    uv("add", "broken", code=3)
+    assert app.files() == before

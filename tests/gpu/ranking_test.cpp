@@ -10,16 +10,16 @@ using spec::Os;
 
 namespace {
 
-const Catalogue& catalogue() {
+const Catalogue& builtin() {
     return Catalogue::builtin();
 }
 
 std::vector<std::string> ranked(std::string_view gpus, Os system, const char* driver = nullptr,
                                 std::optional<Channel> channel = {}) {
     const auto version = driver ? std::optional(*DriverVersion::parse(driver)) : std::nullopt;
-    const Hardware hardware = hardware_of(catalogue(), GpuSpec::parse(gpus, catalogue())->targets, version);
+    const Hardware hardware = hardware_of(builtin(), GpuSpec::parse(gpus, builtin())->targets, version);
     std::vector<std::string> names;
-    for (const VendorIndex& index : rank_indexes(catalogue(), hardware, system, channel).ranked) {
+    for (const VendorIndex& index : rank_indexes(builtin(), hardware, system, channel).ranked) {
         names.push_back(index.name);
     }
     return names;
@@ -67,22 +67,22 @@ TEST_CASE("a vendor's index is recognised from any URL in it") {
     };
     for (const auto& [url, name] : rows) {
         CAPTURE(url);
-        const auto index = recognise_index(catalogue(), url);
+        const auto index = recognise_index(builtin(), url);
         CHECK((index ? index->name : "") == name);
     }
 }
 
 TEST_CASE("values of --gpu") {
     for (const auto* good : {"auto", "cpu", "xpu", "gfx1100,gfx1201", "sm_61", "cu126", "rocm7.2", "gfx1301"}) {
-        CHECK(GpuSpec::parse(good, catalogue())->to_string() == good);
+        CHECK(GpuSpec::parse(good, builtin())->to_string() == good);
     }
-    CHECK(GpuSpec::parse(" GFX90A:sramecc+:xnack-", catalogue())->to_string() == "gfx90a");
+    CHECK(GpuSpec::parse(" GFX90A:sramecc+:xnack-", builtin())->to_string() == "gfx90a");
     for (const auto* bad : {"", "rocm", "cuda", "7.2", "gfx9999", "gfx110", "gfx11000", "gfx1100,", "gfx1100,sm_86",
                             "cpu,gfx1100", "cu"}) {
         CAPTURE(bad);
-        CHECK_FALSE(GpuSpec::parse(bad, catalogue()));
+        CHECK_FALSE(GpuSpec::parse(bad, builtin()));
     }
-    CHECK(test::contains(GpuSpec::parse("gfx120X-all", catalogue()).error().hint(), "gfx1200, gfx1201"));
+    CHECK(test::contains(GpuSpec::parse("gfx120X-all", builtin()).error().hint(), "gfx1200, gfx1201"));
 }
 
 TEST_CASE("every member of a set has the same toolkit, and toolkits order by version") {

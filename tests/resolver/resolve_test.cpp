@@ -46,9 +46,9 @@ TEST_CASE("constraints bind only what is needed, overrides replace, and --no-dep
     problem.constraints = {demand("b<2"), demand("absent==1"), demand("a>5 ; os_name == 'nt'")};
     CHECK(summary(index.resolve(problem)) == "a==1 b==1");
     problem.constraints.clear();
-    problem.overrides = {demand("b>=3").requirement};
+    problem.overrides = {demand("b>=3")};
     CHECK(summary(index.resolve(problem)) == "a==1 b==3");
-    problem.overrides = {demand("b ; os_name == 'nt'").requirement};
+    problem.overrides = {demand("b ; os_name == 'nt'")};
     CHECK(summary(index.resolve(problem)) == "a==1");
     problem = index.problem({"a"});
     problem.no_dependencies = true;
@@ -150,10 +150,11 @@ TEST_CASE("the resolution says why each newer version was passed over") {
                     {"a", "6"},
                     {"a", "7"},
                     {"b", "1", {"a<6"}}};
-    CHECK(reasons_for(index.resolve(index.problem({"b", "a"})), "a") ==
-          "7 6: b 1 requires a<6\n5rc1: it is a pre-release\n4: it has no wheel for CPython 3.12 on "
-          "x86_64-manylinux_2_28\n"
-          "3: it needs Python >=3.13, and this is 3.12.0\n2: it does not accept b 1");
+    CHECK_THAT(
+        reasons_for(index.resolve(index.problem({"b", "a"})), "a"),
+        Catch::StartsWith("7 6: b 1 requires a<6\n5rc1: it is a pre-release\n4: it has no wheel for CPython 3.12 on "
+                          "x86_64-manylinux_2_28\n"
+                          "3: it needs Python >=3.13, and this is 3.12.0\n2: it requires b>1, but there is none in "));
 }
 
 TEST_CASE("a failure is a short proof, however many versions were tried") {

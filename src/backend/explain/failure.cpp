@@ -1,6 +1,5 @@
 #include "backend/builds.h"
 #include "backend/explain/messages.h"
-#include "base/lists.h"
 #include "base/text/format.h"
 
 #include <algorithm>

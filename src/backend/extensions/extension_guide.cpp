@@ -54,8 +54,14 @@ std::optional<Grade> ExtensionGuide::grade(const spec::PackageName& name, const 
         return std::nullopt;
     }
     const catalogue::Situation& situation = situation_for(name);
+    // A build on an index with a torch of its own says itself which torch it needs.
+    const auto is_named_build = [&](const Demand& it) {
+        return it.asker == Asker::Catalogue && it.name == name && it.specifier.pinned_version() == version;
+    };
+    const bool is_unknown =
+        !torch_.torch || (torch_.index.empty() && std::ranges::any_of(inputs_.goal.constraints, is_named_build));
     const Grade result =
-        &situation == &torch_ && !torch_.torch ? Grade::Exact : grade_of(catalogue_, name, *fit, situation);
+        &situation == &torch_ && is_unknown ? Grade::Exact : grade_of(catalogue_, name, *fit, situation);
     std::vector<std::string>& passed_over = labels_[name];
     if (result == Grade::Unfit) {
         base::add_once(passed_over, fit->label());

@@ -4,7 +4,6 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "resolver/lookup.h"
-#include "spec/filename.h"
 
 #include <algorithm>
 
@@ -105,13 +104,22 @@ Goal with_named_builds(const Inputs& inputs, index::Client& client) {
         return version && is_custom_build(*version);
     };
     Goal goal = inputs.goal;
-    for (const spec::PackageName& name : requested_extensions(inputs)) {
-        for (const std::string& url : inputs.options.named_indexes) {
-            const auto index = index::Location::simple(url);
-            if (index && base::has(inputs.asked.users.locations, *index) &&
-                !client.page(*index, name).files().empty() &&
-                std::ranges::any_of(client.page(*index, torch_name()).files(), is_own_make)) {
-                goal.own_indexes.emplace(name, *index);
+    for (const std::string& url : inputs.options.named_indexes) {
+        const auto index = index::Location::simple(url);
+        for (const auto& [name, asked] : inputs.asked.packages) {
+            if (!asked.required || asked.is_exact() || inputs.catalogue.is_exclusive(name) ||
+                !is_steered(inputs.catalogue, name) || !index || !base::has(inputs.asked.users.locations, *index)) {
+                continue;
+            }
+            std::optional<spec::Version> newest;
+            for (const index::File& file : client.page(*index, name).files()) {
+                const auto version = resolver::version_in(file.filename, name);
+                newest = version && asked.specifier.contains(*version) ? std::max(newest, version) : newest;
+            }
+            if (newest && std::ranges::any_of(client.page(*index, torch_name()).files(), is_own_make)) {
+                goal.constraints.push_back({{.name = name, .specifier = spec::SpecifierSet::pin(*newest)},
+                                            Asker::Catalogue,
+                                            "it is the build on the index that you named"});
             }
         }
     }

@@ -3,7 +3,6 @@
 #include "backend/builds.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
-#include "base/text/format.h"
 #include "spec/filename.h"
 
 #include <algorithm>

@@ -265,7 +265,11 @@ private:
             return true;
         }
         // Only a requirement on torch moves one that is there, and the search has tried all others.
-        if (failure.extension && !failed_ && !failure.proof.packages().contains(torch_name()) &&
+        // A build on an index that the user named may have its own torch there.
+        const bool may_bring_torch = std::ranges::any_of(failure.proof.edges(), [&](const resolver::Edge& it) {
+            return it.asker == Asker::Catalogue && failure.extension && it.name() == failure.extension->first;
+        });
+        if (failure.extension && !failed_ && !may_bring_torch && !failure.proof.packages().contains(torch_name()) &&
             (attempt.backend ? attempt.backend->torch.has_value()
                              : !is_steered(catalogue_, failure.extension->first))) {
             throw resolver::NoSolution(failure.extension->second);

@@ -1,6 +1,5 @@
 #include "base/fs/files.h"
 
-#include "base/error.h"
 #include "base/fs/file.h"
 #include "base/os/support_posix.h"
 #include "base/text/format.h"

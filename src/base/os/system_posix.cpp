@@ -1,6 +1,5 @@
 #include "base/os/system.h"
 
-#include "base/error.h"
 #include "base/os/support_posix.h"
 #include "base/text/text.h"
 

@@ -1,7 +1,6 @@
 #include "ops/install/install.h"
 
 #include "base/fs/files.h"
-#include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"

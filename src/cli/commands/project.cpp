@@ -15,6 +15,7 @@
 #include "env/python/discovery.h"
 #include "env/venv/venv_config.h"
 #include "ops/project/sync.h"
+#include "ops/pythons/switch.h"
 
 #include <algorithm>
 
@@ -134,6 +135,18 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
         const base::Path root = names_environment ? *named->venv : folder;
         const env::Environment environment = session.use_environment(ops::open_environment(
             context, {.python = base::to_text(env::python_in(root).value_or(root / "bin" / "python"))}));
+        const spec::Target& own = environment.interpreter.target;
+        // uv would make it anew. A switch does as much, and keeps the old one.
+        if (session.dialect() == Dialect::Uv && active.empty() && !choice.dry_run && !settings.is_on(flags::no_sync) &&
+            !(env::fits_version_request(own, asked) && workspace.requires_python().contains(own.python()))) {
+            const ops::SyncOptions options = sync_options(session, workspace);
+            const ops::Request request = settings_request(session);
+            const env::Interpreter next =
+                ops::choose_python(context, ops::python_needs_of(workspace, options, request, asked), false);
+            return session.use_environment(
+                ops::switch_python(context, root, next.target.python().to_string(), request, change_options(settings))
+                    .environment);
+        }
         require_fitting_python(session, workspace, environment, asked);
         return environment;
     }
@@ -168,7 +181,7 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
         uv->adopt(environment, session.console());
     }
     if (session.invocation().tool == Dialect::Uv) {
-        options.write_lock = [&] { return lock_with_real_uv(session, environment); };
+        options.write_lock = [&] { return lock_with_real_uv(session, workspace, environment); };
     }
     ops::Request request = settings_request(session);
     // An application's environment also holds what its other files and its plug-ins ask for.

@@ -2,7 +2,6 @@
 
 #include "backend/decide/installed_torch.h"
 #include "base/os/console.h"
-#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/commands/commands.h"

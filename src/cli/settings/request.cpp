@@ -2,7 +2,6 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
-#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"

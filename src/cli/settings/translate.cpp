@@ -4,10 +4,8 @@
 #include "base/lists.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
-#include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/options/flags.h"
-#include "gpu/gpu_spec.h"
 #include "ops/install/install.h"
 
 #include <algorithm>

@@ -7,8 +7,6 @@
 #include "spec/entry_point.h"
 #include "spec/name.h"
 
-#include <algorithm>
-
 namespace rwheel::env {
 
 using base::Path;

@@ -3,7 +3,6 @@
 #include "base/fs/file.h"
 #include "base/lists.h"
 #include "base/text/format.h"
-#include "base/text/json.h"
 #include "base/text/text.h"
 #include "env/packages/installed.h"
 #include "env/packages/launcher.h"

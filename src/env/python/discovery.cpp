@@ -4,7 +4,6 @@
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
-#include "base/text/text.h"
 #include "env/python/managed.h"
 #include "env/python/request.h"
 #include "env/venv/venv_config.h"

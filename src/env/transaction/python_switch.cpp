@@ -1,7 +1,6 @@
 #include "env/transaction/python_switch.h"
 
 #include "base/fs/files.h"
-#include "base/fs/temp_directory.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/text/format.h"

@@ -6,6 +6,7 @@
 #include "env/packages/installed.h"
 #include "env/packages/paths.h"
 #include "env/transaction/journal.h"
+#include "env/transaction/python_switch.h"
 #include "env/transaction/set_aside.h"
 
 namespace rwheel::env {
@@ -80,6 +81,12 @@ void set_users_files_aside(const Environment& environment, base::Reporter& repor
     SetAside aside(environment, reporter);
     for (const base::DirectoryEntry& entry : base::list_directory(work_root(environment))) {
         aside.take_from(work_root(environment) / base::to_path(entry.name) / "old");
+    }
+    for (const Path& script : venv_scripts(environment)) {
+        if (is_activation_script(base::to_text(script.filename())) &&
+            python_switch::is_edited_since_made(script, environment.root())) {
+            aside.take(script, environment.relative(script));
+        }
     }
     for (const Path& site : venv_sites(environment.root())) {
         const std::string prefix = prefix_of(environment, site);

@@ -219,7 +219,7 @@ def main() -> None:
     shares_standard = hasattr(os, "fork") and is_worth_it(len(imports))
     if shares_standard:
         sys.meta_path.insert(0, StandardModules())  # type: ignore[arg-type]
-    checker = Checker(log, Guard(plan["guard"]), Scratch(plan["scratch"]))
+    checker = Checker(log, Guard(plan["guard"], plan["scratch"]["folders"]), Scratch(plan["scratch"]))
     watch_files(checker.guard, plan["site_folders"], checker.graph.note)
     # Importing makes millions of objects and little garbage; looking for it takes a fifth of the time.
     gc.set_threshold(1_000_000)

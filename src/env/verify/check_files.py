@@ -9,6 +9,7 @@ import _thread
 import os
 import re
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ RENAMES = {
 }
 #: Those that move their first argument to their second.
 MOVES = {"os.rename", "shutil.move"}
+REMOVES = {"os.remove", "shutil.rmtree"}
 #: The place of the command.
 STARTS = {"subprocess.Popen": 1, "os.system": 0, "os.exec": 1, "os.posix_spawn": 1, "os.spawn": 2}
 READS = {"open", "os.listdir", "os.scandir", "ctypes.dlopen"}
@@ -46,6 +48,12 @@ def text_of(path: object) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return os.path.normcase(path + os.sep).startswith(os.path.normcase(os.path.join(folder, "")))
+
+
+def entry_at(path: str) -> str:
+    """With all links followed but a last one."""
+    folder, name = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(folder), name)
 
 
 class Scratch:
@@ -81,15 +89,18 @@ class Scratch:
         return [it for folder in self.folders for it in self.entries(folder) if it not in self.given]
 
     def sweep(self) -> None:
-        for path, time in self.leftovers():
+        for path, modified in self.leftovers():
             try:  # noqa: SIM105
-                (os.rmdir if time == -1 else os.remove)(path)
+                (os.rmdir if modified == -1 else os.remove)(path)
             except OSError:
                 pass
 
 
 class Guard:
-    def __init__(self, plan: dict[str, Any]) -> None:
+    def __init__(self, plan: dict[str, Any], scratch: list[str]) -> None:
+        self.scratch, self.started = list(map(os.path.realpath, scratch)), time.time()
+        #: What checks have read, and so may have copied into a scratch folder.
+        self.read: set[str] = set()
         self.root, self.folder, self.spared = plan["root"], plan["folder"], plan["spared"]
         self.watched, self.packages = plan["watched"], plan["packages"]
         #: Where files from outside have been moved to. They may be the user's only copies.
@@ -114,12 +125,13 @@ class Guard:
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
         os.replace(draft, target)
 
-    def keep(self, path: str, largest_copy: int = -1) -> None:
-        kept = self.kept_at(path)
+    def keep(self, path: str, largest_copy: int = -1, outside: str = "") -> None:
+        kept = outside or self.kept_at(path)
         if os.path.isdir(path) and not os.path.islink(path):
             os.makedirs(kept, exist_ok=True)
-            for entry in filter(self.guards, (os.path.join(path, name) for name in os.listdir(path))):
-                self.keep(entry, largest_copy)
+            for name in os.listdir(path):
+                if outside or self.guards(os.path.join(path, name)):
+                    self.keep(os.path.join(path, name), largest_copy, outside and os.path.join(outside, name))
         elif not os.path.lexists(kept):
             os.makedirs(os.path.dirname(kept), exist_ok=True)
             try:
@@ -134,6 +146,15 @@ class Guard:
             except OSError:
                 self.copy(path, kept)
 
+    def borrow(self, path: str) -> None:
+        """An import may move its old files to the home folder, which is not the user's own here."""
+        is_users = not any(is_within(path, it) for it in self.watched + self.spared + self.scratch)
+        if is_users and os.path.lexists(path) and os.lstat(path).st_mtime < self.started:
+            place = os.path.join(self.folder, "borrowed", os.urandom(8).hex())
+            self.keep(path, outside=os.path.join(place, "content"))
+            with open(os.path.join(place, "path"), "wb") as file:
+                file.write(path.encode(errors="replace"))
+
     def note_created(self, path: str) -> None:
         os.makedirs(self.folder, exist_ok=True)
         with open(os.path.join(self.folder, "created"), "ab") as file:
@@ -142,6 +163,8 @@ class Guard:
     def before_move(self, source: str, target: str, may_go_inside: bool) -> None:
         if may_go_inside and os.path.isdir(target):
             target = os.path.join(target, os.path.basename(os.path.normpath(source)))
+        if any(is_within(os.path.realpath(target), it) for it in self.scratch):
+            self.borrow(entry_at(source))
         source, target = os.path.realpath(source), os.path.realpath(target)
         if not any(is_within(source, it) for it in self.watched + self.spared):
             self.moved_in.append(target)
@@ -151,8 +174,7 @@ class Guard:
                     self.note_created(os.path.join(target, os.path.relpath(os.path.join(folder, name), source)))
 
     def before_change(self, path: str, in_place: bool, only_creates: bool = False) -> None:
-        folder, name = os.path.split(os.path.abspath(path))
-        path = os.path.realpath(path) if in_place else os.path.join(os.path.realpath(folder), name)
+        path = os.path.realpath(path) if in_place else entry_at(path)
         if not self.guards(path):
             return
         self.has_written = self.has_written or not (only_creates and os.path.lexists(path))
@@ -190,6 +212,7 @@ def watch_files(guard: Guard, sites: list[str], note: Callable[[FrameType, list[
 
     def note_reading(path: str) -> None:
         path = os.path.normpath(path)
+        guard.read.add(path)
         for prefix in prefixes:
             first = path[len(prefix) :].partition(os.sep)[0] if path.startswith(prefix) else ""
             if first and not first.endswith("-info"):
@@ -209,6 +232,8 @@ def watch_files(guard: Guard, sites: list[str], note: Callable[[FrameType, list[
             else:
                 if event in MOVES:
                     guard.before_move(text_of(arguments[0]), text_of(arguments[1]), event == "shutil.move")
+                elif event in REMOVES and os.path.normpath(text_of(arguments[0])) in guard.read:
+                    guard.borrow(entry_at(text_of(arguments[0])))
                 places = RENAMES.get(event, () if event in MOVES else (0,))
                 for path in filter(None, (text_of(arguments[place]) for place in places)):
                     guard.before_change(path, in_place=event in REWRITES, only_creates=event == "os.mkdir")

@@ -2,13 +2,10 @@
 
 #include "base/error.h"
 #include "base/fs/files.h"
-#include "base/lists.h"
 #include "base/os/system.h"
-#include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
 
-#include <algorithm>
 #include <array>
 
 namespace rwheel::env {

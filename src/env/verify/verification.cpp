@@ -223,20 +223,28 @@ void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, c
             suspects.insert(it.name());
         }
     }
-    const CheckPlanner planner(before, environment_.interpreter.target, catalogue_);
-    std::vector<Check> checks = planner.import_checks(suspects);
     // A build for another machine's GPU is what the user has asked for.
     const bool is_for_here = facts.gpu.is_present || !facts.backend_changed;
-    if (is_for_here && std::ranges::any_of(verdict.findings, is_loss_of_gpu)) {
-        checks = joined(checks, planner.gpu_checks(facts.gpu, Check::Kind::Kernels));
-    }
-    if (checks.empty()) {
+    const bool has_lost_gpu = is_for_here && std::ranges::any_of(verdict.findings, is_loss_of_gpu);
+    if (suspects.empty() && !has_lost_gpu) {
         return;
     }
+    // Only then can the records of what was replaced be read.
     transaction.revert();
+    const CheckPlanner planner(before, environment_.interpreter.target, catalogue_);
+    const std::vector<Check> checks =
+        joined(planner.import_checks(suspects),
+               has_lost_gpu ? planner.gpu_checks(facts.gpu, Check::Kind::Kernels) : std::vector<Check>());
     // Bytecode written now would be taken for the new sources' once they are back.
     CheckSettings settings = settings_;
     settings.write_bytecode = false;
+    // A check stops at its first failure, so another use that failed then would hide these.
+    settings.uses.clear();
+    for (const Finding& finding : verdict.findings) {
+        if (finding.use) {
+            settings.uses.push_back(*finding.use);
+        }
+    }
     const CheckRun old = run(checks, settings);
     transaction.apply();
 
@@ -244,20 +252,14 @@ void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, c
         const auto earlier = std::ranges::find(checks, finding.distribution, &Check::distribution);
         finding.gpu_worked = is_loss_of_gpu(finding) && old.has_passed(Check::Kind::Kernels);
         if (finding.kind == Check::Kind::Import && earlier != checks.end() && earlier->kind == Check::Kind::Import) {
-            const auto place = static_cast<std::size_t>(earlier - checks.begin());
-            const CheckResult& result = old.results[place];
-            // A check stops at its first failure, so the uses before that have passed.
-            const std::span<const Use> uses = old.checks[place].uses;
-            const auto is_its_use = [&](const Use& it) {
-                return it.module == finding.use->module && it.name == finding.use->name;
-            };
-            const bool has_passed =
-                finding.use
-                    ? result.in_script &&
-                          std::ranges::any_of(uses.first(result.failed_use > 0 ? result.failed_use - 1 : uses.size()),
-                                              is_its_use)
-                    : result.in_script && !finding.in_script;
-            finding.before = result.failed() && !has_passed ? Before::WasBroken : Before::Worked;
+            const CheckResult& result = old.results[static_cast<std::size_t>(earlier - checks.begin())];
+            const bool has_passed = result.in_script && (finding.use ? result.failed_use == 0 : !finding.in_script);
+            // That an earlier release failed is no excuse for the one that the user asks for.
+            const bool is_asked_anew =
+                facts.requested.contains(finding.distribution) && facts.changed.contains(finding.distribution);
+            finding.before = !result.failed() || has_passed ? Before::Worked
+                             : is_asked_anew                ? Before::Absent
+                                                            : Before::WasBroken;
         }
     }
 }

@@ -29,6 +29,17 @@ bool is_all_created(const base::Path& path, const Created& created) {
                                       std::ranges::all_of(base::list_directory(path), is_too));
 }
 
+void return_borrowed(const base::Path& borrowed) {
+    for (const base::DirectoryEntry& entry : base::list_directory(borrowed)) {
+        const base::Path place = borrowed / base::to_path(entry.name);
+        const base::Path path = base::to_path(base::read_file_if_present(place / "path").value_or(""));
+        if (!path.empty() && !base::entry_info(path)) {
+            base::create_directories(path.parent_path());
+            base::move_tree(place / "content", path);
+        }
+    }
+}
+
 } // namespace
 
 WriteGuard::WriteGuard(const Environment& environment, const base::Path& scratch, base::Reporter* reporter)
@@ -110,6 +121,7 @@ bool WriteGuard::restore() const {
         return false;
     }
     const base::DeferredInterrupts deferred;
+    return_borrowed(folder_ / "borrowed");
     bool has_changed = false;
     // `doctor` holds no lock, and must not take back another command's install.
     if (transaction_stamp() == stamp_) {

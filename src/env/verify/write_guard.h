@@ -13,6 +13,7 @@ namespace rwheel::env {
 ///
 ///     kept/PATH   each file or folder as it was, laid out as the environment is
 ///     created     the paths that were absent, one on each line
+///     borrowed/N  the `path` and `content` of a file from outside that may have gone into a scratch folder
 ///     whole       present if all the packages' folders are kept, so that whatever else is in them is new
 ///
 /// In that last case it is not known who made a change, and it may have been the user. So what is new is set aside.

@@ -1,6 +1,5 @@
 #include "gpu/detect/device_faults.h"
 
-#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "gpu/detect/selection.h"

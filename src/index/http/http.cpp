@@ -191,7 +191,7 @@ std::optional<Response> Http::transfer_range(const HttpRequest& request, const A
         const int status = response.status;
         const bool is_refused = base::has(passing_statuses, status)
                                     ? status >= 500 && was_last_try()
-                                    : status >= 500 || base::has(std::array{400, 403, 404, 405, 406, 412}, status);
+                                    : status >= 500 || base::has(std::array{400, 403, 404, 405, 406, 412, 413}, status);
         return is_refused ? std::nullopt : std::optional(std::move(response));
     } catch (const TransientError&) {
         if (has_body || !was_last_try()) {

@@ -6,8 +6,6 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 
-#include <algorithm>
-
 namespace rwheel::ops {
 namespace {
 

@@ -7,7 +7,6 @@
 #include "base/text/format.h"
 #include "env/python/discovery.h"
 #include "env/transaction/python_switch.h"
-#include "env/venv/venv.h"
 #include "ops/change/commit.h"
 
 #include <algorithm>
@@ -120,9 +119,13 @@ void excuse_broken_before_switch(const LockedEnvironment& place, env::Verdict& v
         const env::Provenance* last = former->state.provenance_of(old->name(), old->version());
         const bool had_failed =
             last != nullptr && last->verification.starts_with(fmt::format("{} {} ", old->name(), old->version()));
-        if (fails_in(*former, place, finding).value_or(had_failed)) {
+        const auto failed = fails_in(*former, place, finding);
+        if (failed.value_or(had_failed)) {
             finding.before = env::Circumstances::Before::WasBroken;
             finding.ruling = env::Ruling::Warn;
+        } else if (failed && !finding.in_script) {
+            finding.before = env::Circumstances::Before::Worked;
+            finding.ruling = env::Ruling::RollBack;
         }
     }
 }

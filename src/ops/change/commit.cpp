@@ -1,7 +1,6 @@
 #include "ops/change/commit.h"
 
 #include "backend/decide/installed_torch.h"
-#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/os/system.h"

@@ -2,7 +2,6 @@
 
 #include "backend/decide/installed_torch.h"
 #include "base/os/thread_pool.h"
-#include "base/text/secrets.h"
 #include "base/text/url_text.h"
 #include "env/packages/bytecode.h"
 #include "env/packages/wheel_layout.h"

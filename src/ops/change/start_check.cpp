@@ -1,6 +1,5 @@
 #include "ops/change/start_check.h"
 
-#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/os/system.h"

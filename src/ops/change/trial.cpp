@@ -1,6 +1,5 @@
 #include "ops/change/trial.h"
 
-#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/format.h"

@@ -5,7 +5,6 @@
 #include "base/text/characters.h"
 #include "base/text/secrets.h"
 #include "base/text/text.h"
-#include "base/text/url_text.h"
 #include "gpu/vendor_index.h"
 
 #include <algorithm>

@@ -2,7 +2,6 @@
 
 #include "base/text/format.h"
 #include "base/text/secrets.h"
-#include "base/text/text.h"
 
 #include <algorithm>
 

@@ -7,7 +7,6 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/mask/mask_hook.h"
-#include "env/packages/bytecode.h"
 #include "env/packages/file_audit.h"
 #include "env/packages/installed.h"
 #include "env/venv/venv_config.h"

@@ -9,6 +9,7 @@
 #include "ops/install/culprits.h"
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
+#include "ops/records/known_code.h"
 #include "ops/repair/repair.h"
 #include "ops/repair/review.h"
 #include "ops/workspace/project_sources.h"
@@ -98,6 +99,25 @@ Changes reach_goal(LockedEnvironment& place, Request request, const NoOpCache* n
     return reach_goal(place, std::move(request), no_op);
 }
 
+/// Nobody has asked to move what only other packages need, so another version must be shown to be the same project.
+Request doubting_dependencies(const LockedEnvironment& place, Request request) {
+    if (!request.goal.mends) {
+        return request;
+    }
+    env::Names named;
+    for (const Demand& line : request.goal.requirements) {
+        if (line.name && line.is_users()) {
+            named.insert(*line.name);
+        }
+    }
+    for (const env::Distribution& it : place.installed.distributions) {
+        if (!named.contains(it.name()) && !request.goal.known_code.contains(it.name())) {
+            doubt_source(it, place.context.catalogue(), request.goal, true);
+        }
+    }
+    return request;
+}
+
 /// Whether `folder` is what is installed, and has not changed what it declares since. uv asks no more than that.
 bool is_current(const spec::DirectUrl& source, const base::Path& folder, const env::Distribution& installed) {
     const auto time_of = [](const base::Path& file) {
@@ -129,7 +149,7 @@ Changes confirm_met(const Context& context, const env::Environment& environment,
 } // namespace
 
 Changes reach(LockedEnvironment& place, const Request& request) {
-    return reach_goal(place, request, nullptr);
+    return reach_goal(place, doubting_dependencies(place, request), nullptr);
 }
 
 Changes install(const Context& context, const env::Environment& environment, const Request& request,

@@ -17,8 +17,6 @@
 #include "resolver/lookup.h"
 #include "spec/pylock.h"
 
-#include <algorithm>
-
 namespace rwheel::ops {
 namespace {
 

@@ -9,6 +9,7 @@
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
 #include "ops/project/declared.h"
+#include "ops/project/lock_objections.h"
 #include "ops/project/stale_lock.h"
 #include "ops/toml_file.h"
 #include "ops/workspace/project_sources.h"
@@ -80,8 +81,9 @@ base::Json Departure::to_json() const {
 }
 
 ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspace, const SyncOptions& options,
-                               Request settings, const spec::Target& target, const env::Interpreter* builder)
-    : context_(context), workspace_(workspace), request_(std::move(settings)) {
+                               Request settings, const spec::Target& target, const env::Environment* environment,
+                               bool is_to_change)
+    : context_(context), workspace_(workspace), environment_(environment), request_(std::move(settings)) {
     if (options.adds_limits && options.lock != SyncOptions::Lock::IfFresh) {
         throw base::bad_input("`-c`, `--override` and `--excludes` cannot apply to a lock that must stay as it is",
                               "leave them out, or leave out `--locked` and `--frozen`");
@@ -93,7 +95,7 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
     const bool asks_for_cpu = options.parts.extras.contains(*spec::PackageName::parse("cpu"));
     hardware_ = hardware_for(context, request_.goal.gpu, target.platform().os, !asks_for_cpu);
     if (!follow_pylock(options, target)) {
-        follow_uv_lock_if_fresh(options, target, builder);
+        follow_uv_lock_if_fresh(options, target, is_to_change ? &environment->interpreter : nullptr);
     }
     std::erase_if(request_.goal.requirements,
                   [&](const spec::UserRequirement& it) { return options.parts.not_installed.contains(*it.name); });
@@ -146,7 +148,7 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
                    ? built_needs(context_, *builder, request_, package)
                    : std::nullopt;
     };
-    const std::string stale =
+    std::string stale =
         !lock ? "there is none"
         : options.lock == SyncOptions::Lock::AsItIs
             ? ""
@@ -154,6 +156,16 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
     if (!stale.empty() && options.lock != SyncOptions::Lock::IfFresh) {
         throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
                               "run `uv lock`, or leave out `--locked` and `--frozen`");
+    }
+    if (stale.empty() && environment_ != nullptr) {
+        stale = stranger_among(
+            context_,
+            lock->reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers()),
+            workspace_, *environment_, request_.options);
+        if (!stale.empty() && options.lock != SyncOptions::Lock::IfFresh) {
+            throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
+                                  "name its source in `[tool.uv.sources]`, or uninstall it to take the lock's");
+        }
     }
     const std::vector<Locked> none;
     if (lock) {
@@ -194,8 +206,9 @@ void ProjectRequest::note_folders(const spec::UvLock& lock) {
 
 bool ProjectRequest::follow_new_lock(const SyncOptions& options, const spec::Target& target) {
     const base::Path file = workspace_.root / "uv.lock";
-    const auto before = base::read_file_if_present(file);
-    const auto lock = options.write_lock() ? read_uv_lock(file) : std::nullopt;
+    former_lock_ = base::read_file_if_present(file);
+    has_written_lock_ = options.write_lock();
+    const auto lock = has_written_lock_ ? read_uv_lock(file) : std::nullopt;
     if (!lock) {
         return false;
     }
@@ -203,15 +216,28 @@ bool ProjectRequest::follow_new_lock(const SyncOptions& options, const spec::Tar
         lock->reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
     if (const std::string why = why_unusable(packages, target.platform().os, true);
         !why.empty() && request_.goal.retarget != true) {
-        before ? base::write_through(file, *before) : void(base::remove_file(file));
+        has_written_lock_ = !take_back_lock();
         context_.reporter().note(
             fmt::format("uv.lock is not written, as uv's {}; with `--retarget` or RWHEEL_RETARGET=1 it is", why));
+        return false;
+    }
+    if (const std::string fault = known_fault_among(context_, packages, *environment_); !fault.empty()) {
+        has_written_lock_ = !take_back_lock();
+        context_.reporter().note(fmt::format("uv.lock is not written, as uv does not know that {}", fault));
         return false;
     }
     note_folders(*lock);
     request_.goal.upgrade = {};
     follow_lock(*lock, options, target);
     return true;
+}
+
+bool ProjectRequest::take_back_lock() const {
+    if (has_written_lock_) {
+        const base::Path file = workspace_.root / "uv.lock";
+        former_lock_ ? base::write_through(file, *former_lock_) : void(base::remove_file(file));
+    }
+    return has_written_lock_;
 }
 
 void ProjectRequest::choose_for_card() {

@@ -1,7 +1,6 @@
 #include "ops/project/stale_lock.h"
 
 #include "base/fs/files.h"
-#include "base/lists.h"
 #include "base/text/format.h"
 #include "index/pages/page.h"
 #include "ops/project/asks.h"

@@ -1,6 +1,5 @@
 #include "ops/project/sync.h"
 
-#include "backend/decide/installed_torch.h"
 #include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
@@ -8,8 +7,6 @@
 #include "ops/install/install.h"
 #include "ops/install/no_op_cache.h"
 #include "ops/project/stale_lock.h"
-
-#include <algorithm>
 
 namespace rwheel::ops {
 namespace {
@@ -87,14 +84,6 @@ base::Json LastSync::to_json() const {
                               {"resolution", resolution_name(preference)}};
 }
 
-bool has_own_torch(const Workspace& workspace) {
-    const env::State state = env::State::of_venv(workspace.environment_folder());
-    // With no lock, uv would write one for PyPI's torch.
-    const bool is_for_card =
-        !backend::Memory::from_json(state.backend).targets.empty() && !base::exists(workspace.root / "uv.lock");
-    return LastSync::from_json(state.project).retargets || state.holds.contains(env::torch_name()) || is_for_card;
-}
-
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,
                             const std::string& asked) {
     return {env::PythonRequest::parse(asked) ? asked : "", workspace.requires_python(),
@@ -116,11 +105,22 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     if (!asks_for_more(options, settings.goal) && no_op(settings.goal.exact).replay()) {
         return {};
     }
-    const ProjectRequest project(context, workspace, options, settings, target,
-                                 change.dry_run ? nullptr : &environment.interpreter);
+    const ProjectRequest project(context, workspace, options, settings, target, &environment, !change.dry_run);
     const env::Installed before = env::Installed::scan(environment);
     const Request request{keeping_current_folders(project.request().goal, before), project.request().options};
-    const Changes changes = install(context, environment, request, change);
+    Changes changes;
+    try {
+        changes = install(context, environment, request, change);
+    } catch (const base::Error& error) {
+        if (!project.take_back_lock() || error.kind() != base::ErrorKind::Verification) {
+            throw;
+        }
+        // Nobody has chosen the versions in a lock that was written just now, so a repair may move them.
+        context.reporter().note("uv.lock is not written, as uv's versions do not work together");
+        SyncOptions unlocked = options;
+        unlocked.write_lock = nullptr;
+        return sync_project(context, environment, workspace, unlocked, std::move(settings), change);
+    }
 
     NoOpCache::Entry done{.files = project.local_files()};
     if (!change.dry_run) {

@@ -43,9 +43,11 @@ struct Departure {
 class ProjectRequest {
 public:
     /// `settings` are the options and indexes. Throws if the lock's torch cannot use the card, unless they retarget.
-    /// With a `builder`, folders whose needs are not stated are built to see whether the lock still has those.
+    /// A lock is not followed where it would harm `environment`. If that `is_to_change`, a lock may be written, and
+    /// folders whose needs are not stated are built to see whether the lock still has those.
     ProjectRequest(const Context& context, const Workspace& workspace, const SyncOptions& options, Request settings,
-                   const spec::Target& target, const env::Interpreter* builder = nullptr);
+                   const spec::Target& target, const env::Environment* environment = nullptr,
+                   bool is_to_change = false);
 
     [[nodiscard]] const Request& request() const { return request_; }
     /// Those that it has made, and those that reaching its goal has. `before` is what was installed.
@@ -54,6 +56,8 @@ public:
     [[nodiscard]] const ProjectPylock* pylock() const { return pylock_ ? &*pylock_ : nullptr; }
     /// The files of path dependencies that have had a say.
     [[nodiscard]] std::vector<base::Path> local_files() const;
+    /// Puts uv.lock back as it was. False if it has not been written.
+    bool take_back_lock() const; // NOLINT(*-use-nodiscard)
 
 private:
     /// False if there is none, or it is for another target.
@@ -79,12 +83,15 @@ private:
 
     const Context& context_;
     const Workspace& workspace_;
+    const env::Environment* environment_;
     Request request_;
     gpu::Hardware hardware_;
     std::vector<Departure> departures_;
     std::optional<ProjectPylock> pylock_;
     /// Those that the lock names.
     std::set<base::Path> folders_;
+    bool has_written_lock_ = false;
+    std::optional<std::string> former_lock_;
 };
 
 struct SyncResult {
@@ -108,10 +115,6 @@ struct LastSync {
 
 /// `parts`, with those of the lock's extras that the installed packages show to be in use.
 ProjectParts with_installed_extras(ProjectParts parts, const Workspace& workspace, const env::Environment& environment);
-
-/// Whether its environment has a torch that is retargeted, held or chosen for the card, which a sync by uv would
-/// replace.
-bool has_own_torch(const Workspace& workspace);
 
 /// For a new environment of `workspace`, which must outlive the result. `asked` is the user's version, or empty.
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,

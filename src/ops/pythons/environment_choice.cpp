@@ -22,7 +22,8 @@ using env::Interpreter;
 
 /// Where applications.toml has environments other than `.venv`. Looking for these first spares most commands that file.
 constexpr std::array application_environments{
-    "venv", "env", "conda_env", "python_embeded", "system/python", "installer_files/env", "portable_env"};
+    "venv",         "env",          "conda_env",     "python_embeded", "system/python", "installer_files/env",
+    "portable_env", "envs/default", "ComfyUI/.venv", "app/env",        "app/venv"};
 
 /// What `setup` in `folder` finds, if that has an environment which rwheel has worked on.
 std::optional<Application> application_at(const base::Path& folder) {
@@ -35,9 +36,7 @@ std::optional<Application> application_at(const base::Path& folder) {
     }
     try {
         FolderContents contents = recognise(folder, {});
-        const bool is_one = contents.launcher.empty() ||
-                            (contents.applications.size() == 1 && contents.applications.front().folder == folder);
-        Application* found = is_one ? &contents.applications.front() : nullptr;
+        Application* found = contents.applications.size() == 1 ? &contents.applications.front() : nullptr;
         return found != nullptr && found->has_environment && is_known(found->environment)
                    ? std::optional(std::move(*found))
                    : std::nullopt;

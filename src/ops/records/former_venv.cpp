@@ -3,7 +3,6 @@
 #include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
-#include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "env/python/discovery.h"
 #include "env/venv/venv.h"
@@ -217,6 +216,7 @@ void FormerVenv::add_inherited(const wheel::Cache& cache) try {
 Request FormerVenv::request_again(const Context& context, Request settings, const spec::Target& target) const {
     Request request = std::move(settings);
     const catalogue::Catalogue& catalogue = context.catalogue();
+    request.goal.preferences_are_moved = true;
     Reach reach(installed, target);
     env::Names needed;
     for (const env::Distribution& it : installed.distributions) {
@@ -234,6 +234,11 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
                                 series_of(it) != target.markers().python_version;
         if (!source && !it.satisfied_by) {
             doubt_source(it, catalogue, request.goal);
+        }
+        // Only its label says which build a torch from a file was.
+        if (const auto toolkit = catalogue::Toolkit::of(it.version());
+            toolkit && name == env::torch_name() && it.direct_url && !source && request.goal.gpu.empty()) {
+            request.goal.gpu = toolkit->label;
         }
         if (is_renewed) {
             lines.push_back(newest_with_modules_of(it, catalogue));

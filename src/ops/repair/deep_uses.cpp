@@ -1,6 +1,5 @@
 #include "ops/repair/deep_uses.h"
 
-#include "base/fs/files.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"

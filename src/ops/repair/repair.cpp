@@ -107,7 +107,7 @@ private:
         // Programs that use it count on all its modules.
         for (const std::string& module :
              env::importable_modules(*installation_.place.installed.find(own), env::LooseModules::All)) {
-            runner_.insist_on({.user = own.to_string(), .module = module, .distribution = own});
+            runner_.insist_on({.user = "whatever uses it", .module = module, .distribution = own});
         }
         return search_.by_version(from, failure, {own, own, "", true});
     }

@@ -43,6 +43,9 @@ std::string reason_from(const Finding& failure, const PackageName& culprit, cons
                         bool is_first) {
     constexpr std::size_t longest_error = 160;
     const auto suspect = std::ranges::find(failure.blame.suspects, culprit, &env::Suspect::name);
+    if (failure.use && fails_by_itself(failure)) {
+        return fmt::format("lacks {}, which {} needs", failure.use->module, failure.use->user);
+    }
     if (suspect == failure.blame.suspects.end() || suspect->missing.empty()) {
         const std::string& error = failure.diagnosis.error;
         const std::size_t cut = error.size() > longest_error ? error.rfind(' ', longest_error) : std::string::npos;
@@ -80,8 +83,9 @@ bool is_of_versions(const Finding& failure) {
 }
 
 bool fails_by_itself(const Finding& failure) {
-    return is_of_versions(failure) && failure.blame.suspects.empty() && !failure.in_script &&
-           failure.diagnosis.kind == env::Diagnosis::Kind::Other;
+    return is_of_versions(failure) && failure.blame.suspects.empty() &&
+           (failure.use ? failure.use->module.starts_with(failure.diagnosis.absent)
+                        : !failure.in_script && failure.diagnosis.kind == env::Diagnosis::Kind::Other);
 }
 
 bool is_of_torch_set(const catalogue::Catalogue& catalogue, const Finding& failure) {
@@ -144,9 +148,8 @@ std::vector<DatedRelease> CureSearch::candidates(const TrialResult& from, const 
 
 bool CureSearch::is_past(const Finding& earlier, const TrialResult& result, const PackageName& culprit) const {
     const std::optional<Finding>& now = result.failure;
-    // A release of the package itself that has lost a module is no cure for it.
     if (!now || (now->in_script && !earlier.in_script)) {
-        return !now || !now->use || culprit != earlier.distribution;
+        return true;
     }
     if (now->diagnosis.error == earlier.diagnosis.error) {
         return false;

@@ -8,7 +8,8 @@ namespace rwheel::ops {
 
 /// Whether it is a failed import that other packages could be the cause of, and not the machine.
 bool is_of_versions(const env::Finding& failure);
-/// Whether nothing but the package's own code has a part in it, as when that is too old for the Python.
+/// Whether nothing but the package's own code has a part in it, as when that is too old for the Python, or has
+/// lost a module that a program uses.
 bool fails_by_itself(const env::Finding& failure);
 /// Whether it is between a package and the torch set, so that older dependencies cannot help.
 bool is_of_torch_set(const catalogue::Catalogue& catalogue, const env::Finding& failure);

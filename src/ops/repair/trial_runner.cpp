@@ -1,6 +1,5 @@
 #include "ops/repair/trial_runner.h"
 
-#include "base/lists.h"
 #include "base/text/format.h"
 #include "ops/change/solve.h"
 #include "ops/records/known_code.h"

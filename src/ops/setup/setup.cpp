@@ -6,6 +6,7 @@
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
 #include "env/venv/venv_config.h"
+#include "gpu/ranking.h"
 #include "ops/project/sync.h"
 #include "ops/pythons/environment_choice.h"
 #include "ops/pythons/switch.h"
@@ -53,6 +54,20 @@ void leave_to_doctor(std::vector<DoctorFinding>& findings) {
     }
 }
 
+/// As `--gpu`, the cards that a variable hides by naming one that is not there. That is a slip, which the checks will
+/// name, and no wish for the processor as an empty value or -1 is.
+std::string cards_hidden_by_slip(const Context& context) {
+    const gpu::Machine& machine = context.machine_at_a_glance();
+    std::vector<std::string> targets;
+    for (const gpu::Device& it : machine.selected().empty() ? machine.devices : std::vector<gpu::Device>()) {
+        const std::string mask = it.hidden_by.empty() ? "" : machine.readings->variable(it.hidden_by).value_or("");
+        if (!mask.empty() && !mask.starts_with('-') && !it.target.empty()) {
+            base::add_once(targets, it.effective_target());
+        }
+    }
+    return base::join(gpu::preferred_targets(context.catalogue(), std::move(targets)), ",");
+}
+
 } // namespace
 
 bool SetupReport::has_work() const {
@@ -74,6 +89,10 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     const Context building = std::exchange(context_, has_consent ? context_ : context_.deferring_builds(unbuilt));
     if (application_.retargets && !settings_.goal.retarget) {
         settings_.goal.retarget = true;
+    }
+    if (settings_.goal.gpu.empty() || settings_.goal.gpu == gpu::GpuSpec().to_string()) {
+        const std::string hidden = cards_hidden_by_slip(context_);
+        settings_.goal.gpu = hidden.empty() ? settings_.goal.gpu : hidden;
     }
     const bool is_new = !environment;
     Remarks said(context_.reporter());

@@ -2,7 +2,6 @@
 
 #include "base/fs/files.h"
 #include "base/text/format.h"
-#include "base/text/text.h"
 #include "ops/records/requests.h"
 
 #include <algorithm>

@@ -1,7 +1,6 @@
 #include "ops/why/claims.h"
 
 #include "backend/solution.h"
-#include "base/lists.h"
 #include "base/text/format.h"
 #include "ops/records/choice_record.h"
 #include "ops/records/extras.h"
@@ -20,8 +19,10 @@ void add_remembered(const Distribution& distribution, const env::Installed& inst
                     std::vector<Claim>& claims) {
     if (const auto asked = state.requested.find(distribution.name()); asked != state.requested.end()) {
         for (const env::UserRequest& request : asked->second) {
-            claims.push_back({Claim::Kind::Request, nullptr, request.requirement, specifier_in(request.requirement),
-                              request.source()});
+            const spec::SpecifierSet specifier = specifier_in(request.requirement);
+            claims.push_back(
+                {Claim::Kind::Request, nullptr, request.requirement, specifier,
+                 request.source() + (specifier.contains(distribution.version()) ? "" : "; it is not met")});
         }
     } else if (distribution.is_requested()) {
         claims.push_back(
