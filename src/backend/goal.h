@@ -57,6 +57,8 @@ struct Goal : resolver::Goal {
 
     /// The programs' imports, which are checked with the packages that they are of.
     std::vector<env::Use> uses;
+    /// Whether a failure of the application's own is a proof against the plug-ins' lines that have led to it.
+    bool application_comes_first = false;
     /// The distributions that do not import, for which other versions are to be tried.
     std::set<spec::PackageName> broken;
     /// Those that should import once the rest is done. Other versions are tried for any that has a second fault.

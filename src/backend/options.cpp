@@ -22,8 +22,7 @@ resolver::Indexes Options::indexes() const {
     for (const std::string& url : extra_index_urls) {
         indexes.locations.push_back(index::Location::simple(url).value());
     }
-    indexes.locations.push_back(index_url ? index::Location::simple(*index_url).value()
-                                                 : index::Location::pypi());
+    indexes.locations.push_back(index_url ? index::Location::simple(*index_url).value() : index::Location::pypi());
     for (const std::string& folder : wheelhouses) {
         indexes.wheelhouses.push_back(index::Location::simple(folder).value());
     }

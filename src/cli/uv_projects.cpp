@@ -186,8 +186,8 @@ std::vector<std::string> sync_after_edit(const Route& route) {
         const std::string flag(joined ? joined->first : route.rest[i]);
         if (flag == "--active" || flag == "--quiet" || flag == "-q" || flag == "--offline") {
             words.push_back(flag);
-        } else if ((adds && (flag == "--optional" || flag == "--group")) || flag == "--package" ||
-                   flag == "--project" || flag == "--directory") {
+        } else if ((adds && (flag == "--optional" || flag == "--group")) || flag == "--package" || flag == "--python" ||
+                   flag == "-p" || flag == "--project" || flag == "--directory") {
             words.push_back(flag == "--optional" ? "--extra" : flag);
             words.emplace_back(joined ? joined->second : route.rest.at(++i));
         }

@@ -55,8 +55,8 @@ Resolution assemble(const PythonProvider& provider, const pubgrub::Selection& se
     for (const Chosen& choice : chosen) {
         const Release& release = *choice.project->examined(choice.version);
 
-        ResolvedPackage& package = resolution.packages.emplace_back(ResolvedPackage{
-            release.metadata, release.artifact, choice.extras});
+        ResolvedPackage& package =
+            resolution.packages.emplace_back(ResolvedPackage{release.metadata, release.artifact, choice.extras});
         if (const Lookup* lookup = choice.project->lookup(); lookup != nullptr && release.artifact) {
             const auto own = lookup->reasons_by_index.find(release.artifact->file->index);
             package.index_reason = own != lookup->reasons_by_index.end() ? own->second : lookup->reason;
@@ -75,10 +75,14 @@ Resolution assemble(const PythonProvider& provider, const pubgrub::Selection& se
     for (Edge& edge : edges) {
         const auto target = std::ranges::lower_bound(resolution.packages, edge.name(), {}, &ResolvedPackage::name);
         const bool is_there = target != resolution.packages.end() && target->name() == edge.name();
-        const auto is_its_own = [&](const Concession& it) { return it.edge.from == edge.from && it.edge.name() == edge.name(); };
-        if (edge.from && edge.dependency.strength.yields() && is_there && !edge.specifier().contains(target->version())) {
+        const auto is_its_own = [&](const Concession& it) {
+            return it.edge.from == edge.from && it.edge.name() == edge.name();
+        };
+        if (edge.from && edge.dependency.strength.yields() && is_there &&
+            !edge.specifier().contains(target->version())) {
             // Its guard was made for whichever release a proof had named.
-            if (const auto own = std::ranges::find_if(resolution.concessions, is_its_own); own != resolution.concessions.end()) {
+            if (const auto own = std::ranges::find_if(resolution.concessions, is_its_own);
+                own != resolution.concessions.end()) {
                 own->edge = edge;
             }
             edge = edge.loosened();

@@ -9,7 +9,10 @@ using pubgrub::PackageId;
 
 void DecisionOrder::raise(PackageId package, Tier tier) {
     standings_.resize(std::max(standings_.size(), package + 1));
-    standings_[package].tier = std::max(standings_[package].tier, tier);
+    if (tier > standings_[package].tier) {
+        standings_[package].tier = tier;
+        raised_.push_back(package);
+    }
 }
 
 std::int64_t DecisionOrder::priority(PackageId package) const {

@@ -3,6 +3,7 @@
 #include "resolver/pubgrub/term.h"
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace rwheel::resolver {
@@ -19,6 +20,7 @@ public:
     /// Packages are numbered by first sight. A tier never falls.
     void raise(pubgrub::PackageId package, Tier tier);
     [[nodiscard]] std::int64_t priority(pubgrub::PackageId package) const;
+    std::vector<pubgrub::PackageId> take_raised() { return std::exchange(raised_, {}); }
 
     void conflict(pubgrub::PackageId tried, const std::vector<pubgrub::PackageId>& culprits);
     /// The culprits whose decisions should now wait; each is given once at most.
@@ -32,6 +34,7 @@ private:
     };
 
     std::vector<Standing> standings_;
+    std::vector<pubgrub::PackageId> raised_;
     std::vector<pubgrub::PackageId> new_culprits_;
 };
 

@@ -42,7 +42,8 @@ std::string Edge::to_string() const {
     shown.marker = {};
     if (!is_users()) {
         return fmt::format("{} is {} ({})", shown, dependency.constraint_only ? "all that is allowed" : "needed",
-                           asker == Asker::Earlier ? "an earlier request, from " + dependency.reason : dependency.reason);
+                           asker == Asker::Earlier ? "an earlier request, from " + dependency.reason
+                                                   : dependency.reason);
     }
     return fmt::format("{} {}{}", dependency.constraint_only ? "your constraints allow only" : "you require", shown,
                        origin.file.empty() ? "" : " (" + origin.to_string() + ")");

@@ -2,7 +2,6 @@
 
 #include "resolver/premise.h"
 #include "resolver/projects.h"
-#include "resolver/projects.h"
 
 #include <vector>
 

@@ -209,6 +209,9 @@ std::set<spec::PackageName> find_orphans(const Resolution& resolution, const Res
             roots.push_back(package.metadata.name);
         }
     }
+    for (const Demand& earlier : context.problem.earlier_requests) {
+        roots.push_back(*earlier.name);
+    }
     for (const ResolvedPackage& package : resolution.packages) {
         roots.push_back(package.name());
         if (package.artifact) {

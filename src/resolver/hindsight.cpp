@@ -107,7 +107,7 @@ private:
         }
         if (const auto it = problem.preferences.find(project_.name());
             it != problem.preferences.end() && it->second == package_.version()) {
-            return expected("the version locked before still fits");
+            return expected("the version chosen before still fits");
         }
         if (problem.prefer_binary && project_.wheel_of(version) == nullptr) {
             return expected("it has no wheel, and wheels are preferred");

@@ -29,7 +29,7 @@ std::string IndexPin::refusal(const spec::PackageName& name, const index::Locati
     return fmt::format("the {0} at {1} is not taken, as it may be a stranger's: {2}; if you trust it, run `rwheel "
                        "install --reinstall-package {0} {0} {3} {1}`",
                        name, location,
-                       version        ? fmt::format("the installed release, {}, is not among its files", *version)
+                       version ? fmt::format("it lacks the installed release, {}, or has other code for it", *version)
                        : has_its_code ? "the installed one came from a file, and none there is like it"
                        : home         ? fmt::format("the installed one came from {}", *home)
                                       : "the installed one came from elsewhere",

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "index/pages/page.h"
+#include "resolver/edge.h"
 #include "resolver/file_choice.h"
 #include "resolver/problem.h"
-#include "resolver/edge.h"
 
 #include <optional>
 #include <string>

@@ -57,7 +57,8 @@ std::vector<Fact> PythonProvider::requirements() {
     for (const Guard& guard : guards_) {
         if (guard.kind == Guard::Kind::Package && guard.strength.may_loosen) {
             add_guard(guard);
-            new_facts_.push_back(fact({has_fate(*works++, Fate::Kept), has_fate(nodes_.size() - 1, Fate::Dropped)}, {}));
+            new_facts_.push_back(
+                fact({has_fate(*works++, Fate::Kept), has_fate(nodes_.size() - 1, Fate::Dropped)}, {}));
         }
     }
     for (const Edge& edge : projects_.demands()) {

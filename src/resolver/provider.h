@@ -1,7 +1,7 @@
 #pragma once
 
-#include "resolver/guards.h"
 #include "resolver/decision_order.h"
+#include "resolver/guards.h"
 #include "resolver/prefetcher.h"
 #include "resolver/premise.h"
 #include "resolver/pubgrub/solver.h"
@@ -40,6 +40,7 @@ public:
     std::vector<pubgrub::Fact> examine(pubgrub::PackageId package, const spec::Version& version) override;
     void conflict(pubgrub::PackageId tried, pubgrub::PackageId affected,
                   const std::vector<pubgrub::Term>& terms) override;
+    std::vector<pubgrub::PackageId> take_promoted() override { return order_.take_raised(); }
     std::vector<pubgrub::PackageId> take_reconsidered() override { return order_.take_postponed(); }
     void solved(const pubgrub::Selection& selection,
                 const std::function<std::vector<pubgrub::PremiseId>(const pubgrub::Term&)>& proof_of) override;
@@ -63,7 +64,8 @@ private:
     pubgrub::PackageId node_of(const spec::PackageName& name, const std::optional<spec::PackageName>& extra = {});
     pubgrub::PackageId add_node(Node node, DecisionOrder::Tier tier);
     pubgrub::Fact fact(std::vector<pubgrub::Term> terms, Premise premise);
-    std::variant<spec::Version, pubgrub::Fact> choose_release(pubgrub::PackageId package, const spec::VersionSet& allowed);
+    std::variant<spec::Version, pubgrub::Fact> choose_release(pubgrub::PackageId package,
+                                                              const spec::VersionSet& allowed);
     void add_guard(const Guard& guard);
     void rule_out_absent(const Edge& need);
     const Release* read_release(Project& project, const spec::Version& version) const;

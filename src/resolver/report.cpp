@@ -4,6 +4,7 @@
 #include "base/text/format.h"
 
 #include <algorithm>
+#include <span>
 
 namespace rwheel::resolver {
 namespace {
@@ -12,16 +13,30 @@ bool is_upgraded(const ResolvedPackage& package, const Problem& problem) {
     return (problem.upgrade_requested && package.requested) || problem.upgrade.contains(package.name());
 }
 
+/// Whether `above` is `name`, or needs it through any packages.
+bool leads_to(const spec::PackageName& above, const spec::PackageName& name, const Resolution& resolution) {
+    std::vector<spec::PackageName> found{name};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        const ResolvedPackage* package = resolution.find(found[i]);
+        for (const Edge& edge : package != nullptr ? std::span(package->edges) : std::span<const Edge>()) {
+            if (edge.from) {
+                base::add_once(found, *edge.from);
+            }
+        }
+    }
+    return base::has(found, above);
+}
+
 /// Returns the packages whose versions it has accounted for.
 std::set<spec::PackageName> tell_costs(const std::vector<Guard>& guards, const std::vector<Guard>& broken,
                                        const Resolution& unguarded, const Problem& problem, Resolution& resolution) {
-    std::vector<std::string> spared;
+    std::vector<const Edge*> spared;
     for (const Guard& guard : guards) {
         if (const ResolvedPackage* replaced = resolution.find(guard.name);
             replaced != nullptr && replaced->artifact && guard.kind == Guard::Kind::Package) {
             resolution.notes.push_back(fmt::format("{} changes too, as {}", guard.name, guard.clashes.front()));
         } else if (!guard.clashes.empty() && !base::has(broken, guard)) {
-            spared.push_back(guard.clashes.front().to_string());
+            spared.push_back(&guard.clashes.front());
         }
     }
     std::set<spec::PackageName> told;
@@ -30,13 +45,24 @@ std::set<spec::PackageName> tell_costs(const std::vector<Guard>& guards, const s
         const bool was_asked_for = package.requested || std::ranges::any_of(guards, [&](const Guard& it) {
                                        return it.request != nullptr && it.name == package.name();
                                    });
-        if (spared.empty() || !was_asked_for || free == nullptr || free->version() == package.version()) {
+        if (!was_asked_for || free == nullptr || free->version() <= package.version()) {
+            continue;
+        }
+        std::vector<std::string> reasons;
+        const bool is_limited_itself = std::ranges::count(spared, package.name(), &Edge::name) > 0;
+        for (const Edge* clash : spared) {
+            if (is_limited_itself ? clash->name() == package.name()
+                                  : leads_to(package.name(), clash->name(), unguarded)) {
+                reasons.push_back(clash->to_string());
+            }
+        }
+        if (reasons.empty()) {
             continue;
         }
         told.insert(package.name());
         const std::string cost =
             fmt::format("chose {} {} and not {}, to keep what is installed working: {}", package.name(),
-                        package.version(), free->version(), base::join(spared, "; "));
+                        package.version(), free->version(), base::join(reasons, "; "));
         // The upgrade may be for a security fix, so `--quiet` must not hide its loss.
         if (is_upgraded(package, problem)) {
             resolution.warnings.push_back(

@@ -301,3 +301,52 @@ def test_a_switch_keeps_it(rwheel, retargeted):
     rwheel("python", "switch", SERIES, "--python", ".venv")
     rwheel("run", "python", "-V")
     assert "rocm" in retargeted.venv.installed()["torch"]
+
+
+@pytest.fixture
+def hub(rwheel, comfy, pypi):
+    pypi.add(module("hub", "1.0", "old = 1"), module("hub", "2.0", "New = 1"), module("wrap", "1", "", ["hub<2"]))
+    rwheel.write("requirements.txt", "hub\n")
+    rwheel.write("main.py", "from hub import New\n")
+
+
+@pytest.mark.parametrize("line", ["hub<2", "wrap"])
+@pytest.mark.parametrize("before", [[], ["hub==1.0"], ["hub==2.0"]], ids=["empty", "broken", "sound"])
+def test_a_line_that_breaks_the_application_gives_way(rwheel, comfy, pypi, hub, line, before):
+    if before:
+        rwheel.pip_install(pypi, *before)
+    comfy("Old", line)
+    assert "Old" in rwheel("setup", "--yes", code=None).out
+    rwheel.run(rwheel.venv.python, "main.py")
+    assert "nothing for setup to do" in rwheel("setup", "--yes", code=None).out
+
+
+def test_a_hold_that_keeps_the_application_broken_is_named(rwheel, hub):
+    rwheel("install", "hub==1.0", "--python", rwheel.venv.path)
+    rwheel("hold", "hub", "--python", rwheel.venv.path)
+    assert "`rwheel unhold hub`" in rwheel("setup", "--yes", code=1).out
+
+
+def test_a_search_in_vain_is_made_again_when_the_lines_change(rwheel, hub):
+    rwheel.write("requirements.txt", "hub<2\n")
+    rwheel("setup", "--yes", code=1)
+    rwheel.write("requirements.txt", "hub\n")
+    set_up(rwheel)
+    rwheel.run(rwheel.venv.python, "main.py")
+
+
+def test_what_nothing_needs_does_not_take_a_request_back(rwheel, pypi):
+    pypi.add(module("ui", "3", ""), module("ui", "6", "new = 1", ["addon"]))
+    pypi.add(module("addon", "1", "from ui import new", ["ui>=6"]))
+    rwheel("install", "ui")
+    rwheel("install", "ui<4")
+    assert "`rwheel uninstall addon`" in rwheel("doctor", "--fix").out
+    assert rwheel.venv.installed()["ui"] == "3"
+
+
+def test_each_release_that_is_passed_over_is_given_its_own_reason(rwheel, pypi):
+    pypi.add(*(Wheel(name, version) for name in "ab" for version in "12"))
+    pypi.add(Wheel("other", requires=["b<2"]), Wheel("one", requires=["a<2"]))
+    rwheel("install", "one", "other")
+    told = [line for line in rwheel("install", "-U", "a", "b").err.splitlines() if "chose" in line]
+    assert [("one 1.0" in line, "other 1.0" in line) for line in told] == [(True, False), (False, True)]

@@ -294,3 +294,19 @@ def test_mending_takes_no_stranger_for_a_dependency_that_another_tool_installed(
     rwheel.write("requirements.txt", "needy\n")
     rwheel(*command.split(), "--python", rwheel.venv.path, code=None)
     assert author(rwheel) == "us"
+
+
+@pytest.mark.parametrize("command", [SWITCH, ("doctor", "--fix")], ids=" ".join)
+def test_what_another_tool_built_is_known_by_its_sdist_beside_other_wheels(rwheel, pypi, builds, command):
+    files = project("demo", "1.0")
+    code = {path: text for path, text in files.items() if path.startswith("demo")}
+    rwheel.pip("install", Wheel("demo", "1.0", files=code).write(rwheel.folder / "built"))
+    (rwheel.venv.site / "demo-1.0.dist-info/direct_url.json").unlink()
+    old = Wheel("demo", "1.0", files={"demo.py": "print 'for Python 2'"}, tag="cp27-cp27m-win32")
+    pypi.add(old, Sdist("demo", "1.0", files=files), Wheel("demo", "2.0"), Wheel("user", requires=["demo>=2"]))
+    if "doctor" in command:
+        record = rwheel.venv.site / "demo-1.0.dist-info/RECORD"
+        record.write_text("".join(it for it in record.read_text().splitlines(True) if "direct_url" not in it))
+        rwheel.pip_install(pypi, "user==1.0")
+    rwheel(*command)
+    assert rwheel.venv.installed()["demo"] == "2.0"

@@ -17,4 +17,7 @@ def test_a_record_of_format_1_gives_its_extras_and_its_gpu(rwheel, pypi):
     rwheel("run", "python", "-V")
     assert venv.installed() == {"demo": "1.0", "other": "1.0"}
     assert not record.exists()
-    assert json.loads(record.with_name("state.json").read_text())["project"].items() >= {"retargets": True, "gpu": "cpu"}.items()
+    assert (
+        json.loads(record.with_name("state.json").read_text())["project"].items()
+        >= {"retargets": True, "gpu": "cpu"}.items()
+    )

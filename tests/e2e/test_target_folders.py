@@ -1,5 +1,7 @@
 """The pip shim leaves the user's own modules in a `--target` folder, as pip does."""
 
+import zipfile
+
 import pytest
 
 from fixtures.replica import Wheel
@@ -50,3 +52,15 @@ def test_uvs_uninstall_leaves_nothing_of_rwheels(rwheel, target, pip):
     rwheel.run(*uv, "install", "--target", "new", "lib")
     rwheel.run(*uv, "uninstall", "--target", "new", "lib")
     assert [path.name for path in (rwheel.cwd / "new").rglob("*") if path.name != "bin"] == []
+
+
+@pytest.mark.parametrize("command", ["install --target site native", "doctor --fix"])
+def test_a_wheel_for_another_python_is_replaced(rwheel, pypi, command):
+    shared = {f"native/{name}.py": f"name = {name!r}" for name in "abc"}
+    pypi.add(Wheel("native", files=shared | {"native/__init__.py": ""}))
+    site = rwheel.cwd / "site" if "target" in command else rwheel.venv.site
+    old = Wheel("native", files=shared | {"native/__init__.py": "import _gone"}, tag="cp37-none-any")
+    with zipfile.ZipFile(old.write(rwheel.folder / "old")) as archive:
+        archive.extractall(site)
+    rwheel(*command.split())
+    assert (site / "native/__init__.py").read_text() == ""

@@ -147,3 +147,13 @@ def test_an_add_that_fails_leaves_the_project_as_it_was(app, uv):
     before = app.files()
     uv("add", "broken", code=3)
     assert app.files() == before
+
+
+@pytest.mark.parametrize("commands", [["add user"], ["add user", "add a", "lock", "sync"]], ids=", ".join)
+def test_a_repair_outranks_the_lock_that_uv_writes(app, uv, commands):
+    app.index.add(Wheel("lib", "1.0", files={"lib.py": "old = 1"}), Wheel("lib", "2.0", files={"lib.py": ""}))
+    app.index.add(Wheel("user", requires=["lib"], files={"user.py": "from lib import old"}))
+    app.write([])
+    for command in commands:
+        uv(*command.split())
+    uv("run", "python", "-c", "import user")

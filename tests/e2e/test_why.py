@@ -109,7 +109,7 @@ def test_a_limit_that_keeps_nothing_out_is_not_blamed(rwheel, pypi):
     )
     pypi.add(Wheel("scipy", "1.0", ["numpy<2.7"]))
     rwheel("install", "scipy")
-    assert "It is not newer because 2.5 needs Python >=4" in rwheel("why", "numpy").out
+    assert "2.5 was passed over: it needs Python >=4" in rwheel("why", "numpy").out
     assert rwheel("why", "numpy", "--json").json["held_back_by"] == []
 
 

@@ -35,6 +35,7 @@ Problem problem_with(const test::TestIndex& index, std::string_view lines) {
 
 std::string conceded(const Resolution& resolution) {
     std::vector<std::string> lines;
+    lines.reserve(resolution.concessions.size());
     for (const Concession& it : resolution.concessions) {
         lines.push_back(fmt::format("{} {}", it.is_loosened ? "loosened" : "dropped", it.edge.dependency.requirement));
     }
@@ -125,6 +126,7 @@ TEST_CASE("one run keeps just the lines that adding them one by one would") {
         std::ranges::for_each(problem.requirements, [](Demand& it) { it.strength.may_loosen = false; });
         std::vector<std::size_t> dropped;
         const Resolution resolution = index.resolve(problem);
+        dropped.reserve(resolution.concessions.size());
         for (const Concession& it : resolution.concessions) {
             dropped.push_back(it.edge.id);
         }

@@ -76,6 +76,15 @@ ops::SyncOptions sync_options(const Session& session, const ops::Workspace& work
             base::to_lower(settings.text(flags::prerelease))};
 }
 
+/// A project that is retargeted may have needed another Python than its pin names.
+bool has_wanted_python(const ops::Context& context, const ops::Workspace& workspace,
+                       const env::Environment& environment, const std::string& asked) {
+    const env::Interpreter& own = environment.interpreter;
+    return workspace.requires_python().contains(own.target.python()) && env::fits_version_request(own.target, asked) &&
+           (!asked.empty() || ops::PythonPin::read(workspace.current, workspace.root).is_met_by(context, own) ||
+            ops::LastSync::from_json(env::State::load(environment).project).retargets);
+}
+
 void require_fitting_python(Session& session, const ops::Workspace& workspace, const env::Environment& environment,
                             const std::string& asked) {
     if (session.settings().find(flags::python_version)) {
@@ -99,8 +108,7 @@ void require_fitting_python(Session& session, const ops::Workspace& workspace, c
                                           is_as_asked ? workspace.requires_python().to_string() : asked),
                               advice());
     }
-    if (asked.empty() && !pin.is_met_by(context, environment.interpreter) &&
-        !ops::LastSync::from_json(env::State::load(environment).project).retargets) {
+    if (!has_wanted_python(context, workspace, environment, asked)) {
         session.console().warning(fmt::format("the environment has Python {}, and .python-version says {}; {}", python,
                                               pin.wanted, advice()));
     }
@@ -133,19 +141,21 @@ env::Environment project_environment(Session& session, const ops::Workspace& wor
         named && named->venv && session.dialect() == Dialect::Native && python && python->rank == Rank::Flag;
     if (names_environment || env::python_in(folder) || env::VenvConfig::read(folder)) {
         const base::Path root = names_environment ? *named->venv : folder;
-        const env::Environment environment = session.use_environment(ops::open_environment(
+        env::Environment environment = session.use_environment(ops::open_environment(
             context, {.python = base::to_text(env::python_in(root).value_or(root / "bin" / "python"))}));
-        const spec::Target& own = environment.interpreter.target;
         // uv would make it anew. A switch does as much, and keeps the old one.
         if (session.dialect() == Dialect::Uv && active.empty() && !choice.dry_run && !settings.is_on(flags::no_sync) &&
-            !(env::fits_version_request(own, asked) && workspace.requires_python().contains(own.python()))) {
+            !has_wanted_python(context, workspace, environment, asked)) {
             const ops::SyncOptions options = sync_options(session, workspace);
-            const ops::Request request = settings_request(session);
+            ops::Request request = settings_request(session);
             const env::Interpreter next =
                 ops::choose_python(context, ops::python_needs_of(workspace, options, request, asked), false);
-            return session.use_environment(
-                ops::switch_python(context, root, next.target.python().to_string(), request, change_options(settings))
-                    .environment);
+            request.goal.mends = true;
+            if (next.target.python() != environment.interpreter.target.python()) {
+                return session.use_environment(ops::switch_python(context, root, next.target.python().to_string(),
+                                                                  request, change_options(settings))
+                                                   .environment);
+            }
         }
         require_fitting_python(session, workspace, environment, asked);
         return environment;
@@ -181,6 +191,7 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
         uv->adopt(environment, session.console());
     }
     if (session.invocation().tool == Dialect::Uv) {
+        options.lock_is_new = settings.is_on(flags::same_parts);
         options.write_lock = [&] { return lock_with_real_uv(session, workspace, environment); };
     }
     ops::Request request = settings_request(session);

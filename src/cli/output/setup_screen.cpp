@@ -187,8 +187,10 @@ std::string outcome_text(const ops::Application& application, const ops::SetupRe
     const Texts left = problem_lines(application, outcome, is_whole);
     std::string text = outcome.healthy() ? fmt::format("\n{} is ready.\n", application.name) : "";
     text += section(outcome.healthy() ? "Good to know" : "What is still wrong in " + application.name, left);
-    if (!outcome.changes.empty()) {
-        text += fmt::format("{}To take the change back: rwheel undo --python {}\n", left.empty() ? "" : "\n",
+    if (!outcome.changes.empty() || !outcome.moves_to.empty()) {
+        const bool takes_two = !outcome.changes.empty() && !outcome.moves_to.empty();
+        text += fmt::format("{}To take the change back{}: rwheel undo --python {}\n", left.empty() ? "" : "\n",
+                            takes_two ? ", run this twice" : "",
                             typed_argument(base::current_directory(), outcome.environment.root()));
     }
     return text;

@@ -11,6 +11,7 @@
 #include "env/packages/paths.h"
 #include "env/packages/sites.h"
 #include "env/packages/stashes.h"
+#include "spec/metadata.h"
 
 #include <algorithm>
 #include <span>
@@ -195,6 +196,15 @@ RecordName RecordName::of(std::string_view path) {
     const auto package = spec::PackageName::parse(parts->first);
     const auto version = spec::Version::parse(parts->second);
     return {package ? std::optional(*package) : std::nullopt, version ? std::optional(*version) : std::nullopt};
+}
+
+bool Distribution::is_for_another(const spec::Target& target) const {
+    const auto fields = spec::Headers::parse(base::read_file_if_present(folder / "WHEEL").value_or(""));
+    const std::vector<std::string_view> listed = fields.all("Tag");
+    return !listed.empty() && std::ranges::all_of(listed, [&](std::string_view text) {
+        const auto tags = spec::Tag::parse(text);
+        return tags && !target.tags().rank(*tags);
+    });
 }
 
 std::string Distribution::installer() const {

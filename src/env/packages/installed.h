@@ -51,6 +51,8 @@ struct Distribution {
     [[nodiscard]] bool is_editable() const { return direct_url && direct_url->editable; }
     /// Whether it came from a local wheel or sdist that is not here, such as one on a packager's machine.
     [[nodiscard]] bool has_lost_archive() const;
+    /// Whether its wheel was for another Python or platform than `target`.
+    [[nodiscard]] bool is_for_another(const spec::Target& target) const;
     /// Whether it has a REQUESTED file.
     [[nodiscard]] bool is_requested() const;
     /// "torch==2.13.0+cpu".

@@ -134,9 +134,18 @@ void discard_new_venv(const Path& venv, const Path& parked) {
 
 bool is_edited_since_made(const Path& script, const Path& venv) {
     constexpr std::int64_t time_to_make_ns = 2'000'000'000;
-    const auto made = base::file_info(venv / VenvConfig::filename);
     const auto edited = base::entry_info(script);
-    return made && edited && edited->modified_ns > made->modified_ns + time_to_make_ns;
+    // `python -m venv` writes them all together, but only once it has installed pip.
+    std::int64_t oldest = INT64_MAX;
+    for (const base::DirectoryEntry& entry : base::list_directory(script.parent_path())) {
+        if (const Path other = script.parent_path() / base::to_path(entry.name);
+            is_activation_script(entry.name) && other != script) {
+            oldest = std::min(oldest, base::entry_info(other).value_or(base::FileInfo()).modified_ns);
+        }
+    }
+    const auto made = base::file_info(venv / VenvConfig::filename);
+    return made && edited &&
+           edited->modified_ns > std::max(made->modified_ns, oldest == INT64_MAX ? 0 : oldest) + time_to_make_ns;
 }
 
 Path parked_folder(const Path& venv) {

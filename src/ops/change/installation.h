@@ -34,6 +34,8 @@ struct Installation {
     env::Requests earlier;
     Extras extras;
     SourceBuilder sources;
+    /// Those that the application must be able to use, since a plug-in holds them back.
+    env::Names held_back_by_plugins;
     std::optional<env::State> amended_state;
 };
 

@@ -111,17 +111,20 @@ env::HistoryEntry Trial::history_entry() {
 }
 
 env::Verdict Trial::verify() {
+    env::Verdict verdict = applied_ ? applied_->verify() : env::Verdict();
     if (applied_) {
-        env::Verdict verdict = applied_->verify();
         excuse_mended_scripts(installation_.place.state, verdict);
         excuse_broken_before_switch(installation_.place, verdict);
-        return verdict;
     }
-    env::Verdict verdict;
-    for (const spec::PackageName& name : installation_.request.goal.broken) {
-        if (auto finding = verifier().try_import(name)) {
+    for (const spec::PackageName& name : applied_ ? env::Names() : installation_.request.goal.broken) {
+        if (auto finding = verifier(installation_.request.goal.uses).try_import(name)) {
             finding->before = env::Circumstances::Before::WasBroken;
             verdict.findings.push_back(std::move(*finding));
+        }
+    }
+    for (env::Finding& it : verdict.findings) {
+        if (it.use && !it.use->is_plugins && installation_.held_back_by_plugins.contains(it.distribution)) {
+            it.ruling = env::Ruling::RollBack;
         }
     }
     return verdict;

@@ -10,6 +10,7 @@
 #include "env/packages/file_audit.h"
 #include "env/packages/installed.h"
 #include "env/venv/venv_config.h"
+#include "env/verify/uses.h"
 #include "env/verify/verification.h"
 #include "ops/change/commit.h"
 #include "ops/change/start_check.h"
@@ -39,6 +40,10 @@ bool is_hidden_by_user(const gpu::Mask& mask, const gpu::Machine& machine) {
     return std::ranges::any_of(machine.devices, [&](const gpu::Device& it) {
         return base::has(mask.rivals, it.hidden_by) && base::has(mask.targets, it.effective_target());
     });
+}
+
+std::string advice_on_orphan(const spec::PackageName& name) {
+    return fmt::format("nothing needs {0}, and `rwheel uninstall {0}` removes it", name);
 }
 
 class Doctor {
@@ -120,6 +125,17 @@ public:
         verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
     }
 
+    /// Only of those that fail, since some wheels that work have careless tags.
+    void check_tags() {
+        for (const env::Distribution& it : installed_.distributions) {
+            if (fails_itself(it.name()) && !it.direct_url && it.is_for_another(environment_.interpreter.target)) {
+                note("wrong-wheel", Severity::Fixable,
+                     fmt::format("{} {} is built for another Python or system", it.name(), it.version()), "");
+                reinstall({.name = it.name(), .specifier = spec::SpecifierSet::pin(it.version())});
+            }
+        }
+    }
+
     void check_files(const Exemptions& exemptions) {
         context_.reporter().activity("Checking files");
         for (const env::FileDamage& damage : damaged_files()) {
@@ -180,6 +196,12 @@ public:
                 note("trimmed", Severity::Advice, unmet.to_string() + "; it works without", "");
                 continue;
             }
+            if (unmet.found != nullptr && !is_needed(unmet.dependent->name())) {
+                note("unmet-requirement", Severity::Advice, unmet.to_string(),
+                     advice_on_orphan(unmet.dependent->name()));
+                orphans_.insert(unmet.dependent->name());
+                continue;
+            }
             note("unmet-requirement", Severity::Fixable, unmet.to_string(), "");
             // Asking for the dependent lets the solver choose between supplying its need and replacing it.
             want({.name = unmet.dependent->name()});
@@ -207,6 +229,10 @@ public:
             if (finding.kind != env::Check::Kind::Import || is_stranded(*installed_.find(finding.distribution))) {
                 continue;
             }
+            if (orphans_.contains(finding.distribution)) {
+                note("import", Severity::Advice, finding.to_string(), advice_on_orphan(finding.distribution));
+                continue;
+            }
             // The package imports, and most scripts are never run.
             if (finding.in_script && !finding.use) {
                 note("import", Severity::Advice, finding.to_string(), "");
@@ -225,9 +251,11 @@ public:
                 want({.name = finding.distribution});
             } else {
                 note("import", Severity::Manual, finding.to_string(),
-                     finding.use ? fmt::format("update {}, which was written for another {}", finding.use->user,
-                                               finding.distribution)
-                                 : finding.diagnosis.remedy);
+                     state_.holds.contains(finding.distribution)
+                         ? fmt::format("after `rwheel unhold {}`, other versions are tried", finding.distribution)
+                     : finding.use ? fmt::format("update {}, which was written for another {}", finding.use->user,
+                                                 finding.distribution)
+                                   : finding.diagnosis.remedy);
             }
             if (!finding.use && result_.edited.contains(finding.distribution) &&
                 result_.findings.back().remedy.empty()) {
@@ -302,6 +330,31 @@ public:
 private:
     void note(std::string kind, Severity severity, std::string text, std::string remedy) {
         result_.findings.push_back({std::move(kind), severity, std::move(text), std::move(remedy)});
+    }
+
+    /// Only of what rwheel has installed is it known that nobody has asked.
+    bool is_needed(const spec::PackageName& name) {
+        if (!needed_) {
+            needed_ = env::used_distributions(installed_, settings_.goal.uses);
+            for (const env::Distribution& it : installed_.distributions) {
+                if (it.is_requested() || it.installer() != env::installer_name ||
+                    state_.requested.contains(it.name()) || state_.holds.contains(it.name())) {
+                    needed_->insert(it.name());
+                }
+            }
+            Extras extras = active_extras(installed_, state_, environment_.interpreter.target);
+            for (std::vector open(needed_->begin(), needed_->end()); !open.empty();) {
+                const env::Distribution& next = *installed_.find(open.back());
+                open.pop_back();
+                for (const spec::Requirement& need : next.metadata.requirements) {
+                    if (need.marker.applies(environment_.interpreter.target.markers(), extras[next.name()]) &&
+                        installed_.find(need.name) != nullptr && needed_->insert(need.name).second) {
+                        open.push_back(need.name);
+                    }
+                }
+            }
+        }
+        return needed_->contains(name);
     }
 
     /// Only their limits count. What an extra brought may have been removed on purpose.
@@ -442,6 +495,9 @@ private:
     env::Installed installed_;
     env::State state_;
     Examination result_;
+    std::optional<env::Names> needed_;
+    /// Those that nothing needs, and whose requirements a later request has overruled.
+    env::Names orphans_;
     env::Verdict verdict_;
     std::map<spec::PackageName, gpu::Fit> stranded_;
     std::string bridge_;
@@ -460,6 +516,7 @@ Examination examine(const Context& context, const env::Environment& environment,
         doctor.run_checks(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
     }
     doctor.check_files(exemptions);
+    doctor.check_tags();
     doctor.check_requirements();
     doctor.check_requests();
     doctor.check_imports(options, exemptions.searched_in_vain);

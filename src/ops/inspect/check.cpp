@@ -7,15 +7,6 @@
 namespace rwheel::ops {
 namespace {
 
-bool is_for_another_platform(const env::Distribution& distribution, const spec::Target& target) {
-    const auto fields = spec::Headers::parse(base::read_file_if_present(distribution.folder / "WHEEL").value_or(""));
-    const std::vector<std::string_view> listed = fields.all("Tag");
-    return !listed.empty() && std::ranges::all_of(listed, [&](std::string_view text) {
-        const auto tags = spec::Tag::parse(text);
-        return tags && !target.tags().rank(*tags);
-    });
-}
-
 std::string as_pip_tells(const env::UnmetRequirement& unmet) {
     spec::Requirement plain = unmet.requirement;
     plain.marker = {};
@@ -47,7 +38,7 @@ CheckReport check(const env::Installed& installed, const spec::Target& target, b
             report.problems.push_back(fmt::format("{} {} requires Python {}, but this is {}", distribution.name(),
                                                   distribution.version(), needed, target.python()));
         }
-        if (is_for_another_platform(distribution, target)) {
+        if (distribution.is_for_another(target)) {
             report.problems.push_back(
                 fmt::format("{} {} is not supported on this platform", distribution.name(), distribution.version()));
         }

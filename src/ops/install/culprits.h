@@ -10,4 +10,8 @@ namespace rwheel::ops {
 bool do_without_culprit(const base::Error& error, const resolver::Resolution& planned, LockedEnvironment& place,
                         Request& request);
 
+/// The packages that a plug-in's line limits, or a package that such a line names. None unless the application comes
+/// first.
+env::Names held_back_by_plugins(const Goal& goal, const resolver::Resolution& planned);
+
 } // namespace rwheel::ops

@@ -73,6 +73,7 @@ Changes reach_goal(LockedEnvironment& place, Request request, const NoOpCache* n
         Solution solution = solve_as_step(place.context, request, installation.environment(), installation.sources);
         std::vector<resolver::Concession> concessions = solution.resolution.concessions;
         planned = request.goal.mends ? solution.resolution : resolver::Resolution();
+        installation.held_back_by_plugins = held_back_by_plugins(request.goal, planned);
         installation.request.goal = backend::after_concessions(request.goal, concessions);
         NoOpCache::Entry said{solution.messages, solution.resolution.packages.size()};
         const bool is_met = installation.plan_for(solution).empty();
@@ -113,6 +114,19 @@ Request doubting_dependencies(const LockedEnvironment& place, Request request) {
     for (const env::Distribution& it : place.installed.distributions) {
         if (!named.contains(it.name()) && !request.goal.known_code.contains(it.name())) {
             doubt_source(it, place.context.catalogue(), request.goal, true);
+        }
+    }
+    return request;
+}
+
+/// A `--target` folder outlasts the Python that filled it.
+Request replacing_others_wheels(const LockedEnvironment& place, Request request) {
+    if (place.environment.kind == env::Environment::Kind::Target) {
+        const spec::Target target = request.options.target_from(place.environment.interpreter.target);
+        for (const env::Distribution& it : place.installed.distributions) {
+            if (!it.inherited && it.is_for_another(target)) {
+                request.goal.reinstall.names.insert(it.name());
+            }
         }
     }
     return request;
@@ -169,7 +183,7 @@ Changes install(const Context& context, const env::Environment& environment, con
     if (const auto denial = base::try_on_disk([&] { place.emplace(context, environment, options); })) {
         return confirm_met(context, environment, request, options, *denial);
     }
-    Changes changes = reach_goal(*place, request, &no_op);
+    Changes changes = reach_goal(*place, replacing_others_wheels(*place, request), &no_op);
     remove_shadowing_copies(*place, changes);
     return changes;
 }

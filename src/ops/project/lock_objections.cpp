@@ -46,13 +46,12 @@ std::string stranger_among(const Context& context, const LockedPackages& package
     return "";
 }
 
-std::string known_fault_among(const Context& context, const LockedPackages& packages,
-                              const env::Environment& environment) {
+std::string known_fault_among(const LockedPackages& packages, const std::vector<resolver::Bound>& bounds) {
     const auto version_of = [&](const spec::PackageName& name) {
         const auto found = std::ranges::find(packages, name, [](const auto* it) { return it->files.name; });
         return found != packages.end() ? (*found)->files.version : std::nullopt;
     };
-    for (const resolver::Bound& bound : backend::known_bounds(context.catalogue(), env::State::load(environment))) {
+    for (const resolver::Bound& bound : bounds) {
         const auto own = version_of(bound.of);
         const auto other = version_of(bound.requirement.name);
         if (own && bound.versions.contains(*own) &&

@@ -17,8 +17,7 @@ using LockedPackages = std::vector<const spec::UvLock::Package*>;
 std::string stranger_among(const Context& context, const LockedPackages& packages, const Workspace& workspace,
                            const env::Environment& environment, const Options& options);
 /// Which two of them are known not to work together; else empty.
-std::string known_fault_among(const Context& context, const LockedPackages& packages,
-                              const env::Environment& environment);
+std::string known_fault_among(const LockedPackages& packages, const std::vector<resolver::Bound>& bounds);
 
 /// What an environment has that a sync by uv would lose.
 struct OwnChoices {

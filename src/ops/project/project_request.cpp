@@ -157,16 +157,7 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
         throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
                               "run `uv lock`, or leave out `--locked` and `--frozen`");
     }
-    if (stale.empty() && environment_ != nullptr) {
-        stale = stranger_among(
-            context_,
-            lock->reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers()),
-            workspace_, *environment_, request_.options);
-        if (!stale.empty() && options.lock != SyncOptions::Lock::IfFresh) {
-            throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
-                                  "name its source in `[tool.uv.sources]`, or uninstall it to take the lock's");
-        }
-    }
+    stale = stale.empty() && environment_ != nullptr ? objection_to(*lock, options, target) : stale;
     const std::vector<Locked> none;
     if (lock) {
         note_folders(*lock);
@@ -196,6 +187,24 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
     choose_for_card();
 }
 
+std::string ProjectRequest::objection_to(const spec::UvLock& lock, const SyncOptions& options,
+                                         const spec::Target& target) const {
+    const auto packages =
+        lock.reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
+    const std::string stranger = stranger_among(context_, packages, workspace_, *environment_, request_.options);
+    if (options.lock != SyncOptions::Lock::IfFresh && !stranger.empty()) {
+        throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stranger),
+                              "name its source in `[tool.uv.sources]`, or uninstall it to take the lock's");
+    }
+    if (options.lock != SyncOptions::Lock::IfFresh || !stranger.empty()) {
+        return stranger;
+    }
+    // Only what has failed here outranks a lock that somebody may have tested.
+    return options.objection.empty()
+               ? known_fault_among(packages, backend::known_bounds({}, env::State::load(*environment_)))
+               : options.objection;
+}
+
 void ProjectRequest::note_folders(const spec::UvLock& lock) {
     for (const Locked& package : lock.packages) {
         if (!package.folder.empty()) {
@@ -221,7 +230,9 @@ bool ProjectRequest::follow_new_lock(const SyncOptions& options, const spec::Tar
             fmt::format("uv.lock is not written, as uv's {}; with `--retarget` or RWHEEL_RETARGET=1 it is", why));
         return false;
     }
-    if (const std::string fault = known_fault_among(context_, packages, *environment_); !fault.empty()) {
+    if (const std::string fault =
+            known_fault_among(packages, backend::known_bounds(context_.catalogue(), env::State::load(*environment_)));
+        !fault.empty()) {
         has_written_lock_ = !take_back_lock();
         context_.reporter().note(fmt::format("uv.lock is not written, as uv does not know that {}", fault));
         return false;

@@ -112,13 +112,17 @@ SyncResult sync_project(const Context& context, const env::Environment& environm
     try {
         changes = install(context, environment, request, change);
     } catch (const base::Error& error) {
-        if (!project.take_back_lock() || error.kind() != base::ErrorKind::Verification) {
+        if (!(project.take_back_lock() || options.lock_is_new) || error.kind() != base::ErrorKind::Verification) {
             throw;
         }
         // Nobody has chosen the versions in a lock that was written just now, so a repair may move them.
-        context.reporter().note("uv.lock is not written, as uv's versions do not work together");
+        if (!options.lock_is_new) {
+            context.reporter().note("uv.lock is not written, as uv's versions do not work together");
+        }
         SyncOptions unlocked = options;
         unlocked.write_lock = nullptr;
+        unlocked.lock_is_new = false;
+        unlocked.objection = options.lock_is_new ? "its versions do not work together" : "";
         return sync_project(context, environment, workspace, unlocked, std::move(settings), change);
     }
 

@@ -25,6 +25,10 @@ struct SyncOptions {
     std::optional<std::string> prerelease;
     /// If set, it is called where uv would write uv.lock, and says whether that is now up to date.
     std::function<bool()> write_lock;
+    /// Whether uv has written it for this very command, as for `uv add`.
+    bool lock_is_new = false;
+    /// Why it is not to be followed; most often empty.
+    std::string objection;
 };
 
 /// A package that is not as the lock has it.
@@ -64,6 +68,9 @@ private:
     bool follow_pylock(const SyncOptions& options, const spec::Target& target);
     void follow_uv_lock_if_fresh(const SyncOptions& options, const spec::Target& target,
                                  const env::Interpreter* builder);
+    /// Why a lock that is up to date would harm the environment; else empty.
+    [[nodiscard]] std::string objection_to(const spec::UvLock& lock, const SyncOptions& options,
+                                           const spec::Target& target) const;
     void note_folders(const spec::UvLock& lock);
     /// Has uv.lock written, and follows it. False if that fails, or would take the torch that is wanted away.
     bool follow_new_lock(const SyncOptions& options, const spec::Target& target);

@@ -278,6 +278,14 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
     for (const env::Distribution& it : installed.distributions) {
         pins->emplace(it.name(), request.goal.index_pin(it.name(), std::nullopt));
     }
+    // A sync follows, which may not want them. But to do without a private one would leave its name to a stranger.
+    for (Demand& line : request.goal.requirements) {
+        const auto pin = pins->find(*line.name);
+        if (request.goal.mends && !line.source && !catalogue.is_exclusive(*line.name) &&
+            !state.holds.contains(*line.name) && (pin == pins->end() || !pin->second || !pin->second->home)) {
+            line.strength = {Rank::Plugin, false, true};
+        }
+    }
     request.goal.index_pin = [pins, others = std::move(request.goal.index_pin)](
                                  const spec::PackageName& name, const std::optional<index::Location>& home) {
         return pins->contains(name) ? pins->at(name) : others(name, home);

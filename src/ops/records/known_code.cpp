@@ -96,10 +96,24 @@ std::vector<index::File> files_of(const index::Listing& page, const spec::Packag
     return files;
 }
 
-std::optional<index::File> likest_among(const std::vector<index::File>& files, const KnownCode& known) {
-    const auto likest =
-        std::ranges::max_element(files, {}, [&](const index::File& it) { return likeness_of(it, known); });
-    return likest == files.end() ? std::nullopt : std::optional(*likest);
+/// The wheel with its tags. Without one it was built from the sdist, or is a private build of what a wheel has.
+std::vector<index::File> likest_among(const std::vector<index::File>& files, const KnownCode& known) {
+    std::map<Likeness, index::File> last;
+    for (const index::File& file : files) {
+        last.insert_or_assign(likeness_of(file, known), file);
+    }
+    std::vector<index::File> likest;
+    for (const auto& [likeness, file] : last) {
+        if (likeness == Likeness::SameTag || !last.contains(Likeness::SameTag)) {
+            likest.push_back(file);
+        }
+    }
+    return likest;
+}
+
+bool any_has_code(const Context& context, const std::vector<index::File>& files, const KnownCode& known) {
+    return std::ranges::any_of(files,
+                               [&](const index::File& it) { return has_known_code(known, hashes_in(context, it)); });
 }
 
 bool has_archive(const std::vector<index::File>& files, const std::vector<spec::FileHash>& archive) {
@@ -108,9 +122,9 @@ bool has_archive(const std::vector<index::File>& files, const std::vector<spec::
     });
 }
 
-/// The file of the installed version that is most like the installed one, at the place that lists `artifact`.
-std::optional<index::File> likest_file(const Context& context, const Request& request, const KnownCode& known,
-                                       const resolver::Artifact& artifact) {
+/// The files of the installed version that are most like the installed one, at the place that lists `artifact`.
+std::vector<index::File> likest_files(const Context& context, const Request& request, const KnownCode& known,
+                                      const resolver::Artifact& artifact) {
     const std::vector<index::Location> given = backend::all_locations(request.options.indexes());
     const auto place = std::ranges::find(given, artifact.file->index, &index::Location::url);
     const spec::PackageName& name = artifact.name.value();
@@ -130,13 +144,13 @@ void require_proof(const Context& context, const Request& request, const resolve
     if (known.hashes.empty() || has_known_code(known, content())) {
         return;
     }
-    const auto likest = likest_file(context, request, known, artifact);
-    if (likest && has_known_code(known, hashes_in(context, *likest))) {
+    const auto likest = likest_files(context, request, known, artifact);
+    if (any_has_code(context, likest, known)) {
         return;
     }
     base::Error error = base::not_found(
         fmt::format("{} lacks the code of the installed {} {}, so it may be a stranger's",
-                    base::redacted(likest ? likest->url : artifact.url()), found->first, known.version),
+                    base::redacted(likest.empty() ? artifact.url() : likest.front().url), found->first, known.version),
         fmt::format("name the place that {0} came from with --extra-index-url or --find-links, or first run `rwheel "
                     "uninstall {0}`",
                     found->first));
@@ -184,9 +198,8 @@ std::function<bool(const index::Listing&)> proof_of_project(const Context& conte
     return [context, name = installed.name(), archive = installed.direct_url.value_or(spec::DirectUrl()).hashes,
             known = code_of(installed, is_module_file)](const index::Listing& page) {
         const std::vector<index::File> files = files_of(page, name, known.version);
-        const auto likest = likest_among(files, known);
-        return likest && (known.hashes.empty() || has_archive(files, archive) ||
-                          has_known_code(known, hashes_in(context, *likest)));
+        return !files.empty() && (known.hashes.empty() || has_archive(files, archive) ||
+                                  any_has_code(context, likest_among(files, known), known));
     };
 }
 

@@ -10,11 +10,16 @@
 namespace rwheel::ops {
 namespace {
 
+/// A line that must be met is another than the same that may give way.
+std::string text_of(const Demand& line) {
+    return (line.strength.yields() ? "" : "!") + base::redacted(line.to_string());
+}
+
 std::vector<std::string> lines_naming(const spec::PackageName& name, const Goal& goal) {
     std::vector<std::string> lines;
     for (const Demand& it : goal.requirements) {
         if (it.name == name && it.is_users()) {
-            base::add_once(lines, base::redacted(it.to_string()));
+            base::add_once(lines, text_of(it));
         }
     }
     return lines;
@@ -23,7 +28,7 @@ std::vector<std::string> lines_naming(const spec::PackageName& name, const Goal&
 } // namespace
 
 Failures Failures::from_json(const base::Json& json) {
-    Failures failures{json["imports"].texts(), json["edits"].texts()};
+    Failures failures{json["imports"].texts(), json["edits"].texts(), json["limits"].text()};
     for (const base::Json& it : json["releases"].items()) {
         const auto name = spec::PackageName::parse(it["name"].text());
         const auto versions = spec::SpecifierSet::parse(it["versions"].text());
@@ -38,7 +43,9 @@ Failures Failures::from_json(const base::Json& json) {
         const std::vector<std::string_view> words = base::split_words(error.text());
         const auto versions = spec::SpecifierSet::parse(words.size() > 1 ? "<=" + std::string(words[1]) : "none");
         if (name && versions) {
-            failures.releases.push_back({{*name, *versions, "has failed before", base::Error(base::ErrorKind::Verification, error.text())}, {text}});
+            failures.releases.push_back(
+                {{*name, *versions, "has failed before", base::Error(base::ErrorKind::Verification, error.text())},
+                 {text}});
         }
     }
     return failures;
@@ -53,6 +60,7 @@ base::Json Failures::to_json() const {
     };
     return base::Json::Object{{"imports", base::Json::array_of(imports)},
                               {"edits", base::Json::array_of(edits)},
+                              {"limits", limits},
                               {"releases", base::Json::array_of(releases, release_to_json)}};
 }
 
@@ -76,15 +84,10 @@ std::vector<Failures::Release> Failures::releases_in(const Changes& changes, con
 void Failures::apply_to(Goal& goal) const {
     for (const Release& release : releases) {
         const auto is_still_there = [&](const std::string& line) {
-            return std::ranges::any_of(goal.requirements, [&](const Demand& it) {
-                return it.strength.yields() && base::redacted(it.to_string()) == line;
-            });
+            return std::ranges::any_of(goal.requirements, [&](const Demand& it) { return text_of(it) == line; });
         };
         const auto was_there = [&](const std::string& line) { return base::has(release.lines, line); };
-        const auto is_firm = [&](const Demand& it) {
-            return it.name == release.exclusion.name && !it.strength.yields();
-        };
-        if (std::ranges::all_of(release.lines, is_still_there) && std::ranges::none_of(goal.requirements, is_firm) &&
+        if (std::ranges::all_of(release.lines, is_still_there) &&
             std::ranges::all_of(lines_naming(release.exclusion.name, goal), was_there)) {
             goal.exclusions.push_back(release.exclusion);
         }

@@ -16,6 +16,8 @@ struct Failures {
     /// The texts of failed imports that no other versions cure, and of those that a package's original files do not.
     std::vector<std::string> imports;
     std::vector<std::string> edits;
+    /// A hash of the lines and holds that limited the search for those versions.
+    std::string limits;
     std::vector<Release> releases;
 
     static Failures from_json(const base::Json& json);

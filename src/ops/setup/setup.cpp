@@ -2,6 +2,7 @@
 
 #include "backend/relax.h"
 #include "base/fs/files.h"
+#include "base/hash.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
@@ -52,6 +53,14 @@ void leave_to_doctor(std::vector<DoctorFinding>& findings) {
             it.remedy = "`rwheel doctor --fix` in the project's folder mends this";
         }
     }
+}
+
+std::string limits_in(const Needs& needs, const env::State& state) {
+    std::set<std::string> lines;
+    for (const Demands* each : {&needs.request.goal.requirements, &needs.optional}) {
+        std::ranges::transform(*each, std::inserter(lines, lines.end()), &Demand::to_string);
+    }
+    return base::sha256(base::join(lines, "\n") + base::join(state.holds, " ")).hex();
 }
 
 /// As `--gpu`, the cards that a variable hides by naming one that is not there. That is a slip, which the checks will
@@ -110,7 +119,12 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
         context_ = building;
         return std::move(*move);
     }
-    failures_ = Failures::from_json(env::State::load(place).failures);
+    const env::State state = env::State::load(place);
+    failures_ = Failures::from_json(state.failures);
+    const std::string limits = limits_in(needs_, state);
+    if (const std::string before = std::exchange(failures_.limits, limits); !before.empty() && before != limits) {
+        failures_.imports.clear();
+    }
     examination_ = is_new ? examine_machine(quiet) : examine(place, true);
 
     SetupReport plan = plan_install(quiet, place);
@@ -347,7 +361,9 @@ SetupReport Setup::apply() {
                                              moved.environment.interpreter.target.python(), base::to_text(moved.kept)));
         application_.pythons = {};
         Setup next(context_, application_, moved.environment, python_version_, settings_, options_, true);
-        return next.apply();
+        SetupReport done = next.apply();
+        done.moves_to = plan_.moves_to;
+        return done;
     }
     const env::Environment environment = plan_.is_new ? make_environment(context_, false) : plan_.environment;
     Remarks unheard(context_.reporter());

@@ -38,6 +38,7 @@ Request request_of(const LockedEnvironment& place, const Needs& needs, const Exa
         added.reinstalls = has_other_file(line, place.installed, place.state);
     }
     goal.uses = needs.uses;
+    goal.application_comes_first = true;
     goal.check_sources = source_check(place.context, needs);
     Failures::from_json(place.state.failures).apply_to(goal);
     return request;

@@ -5,6 +5,8 @@
 #include "ops/records/choice_record.h"
 #include "ops/records/extras.h"
 
+#include <algorithm>
+
 namespace rwheel::ops::why {
 namespace {
 
@@ -85,6 +87,14 @@ Claims collect_claims(const env::Installed& installed, const env::State& state, 
                                                           distribution.satisfied_by->to_string(),
                                                           {},
                                                           "which serves in its place"});
+        }
+    }
+    // rwheel records each request. A bare REQUESTED file it has only carried over, and uv gives one to every package.
+    for (const Distribution& it : installed.distributions) {
+        std::vector<Claim>& own = claims[it.name()];
+        if (it.installer() == env::installer_name && !state.requested.contains(it.name()) &&
+            std::ranges::count(own, Claim::Kind::Requirement, &Claim::kind) > 0) {
+            std::erase_if(own, [](const Claim& claim) { return claim.kind == Claim::Kind::Request; });
         }
     }
     return claims;

@@ -189,7 +189,8 @@ private:
         if (result.held) {
             result.answer.emplace_back("It is held at this version.");
         } else if (is_own_fault) {
-            result.answer.push_back(fmt::format("It is not newer because {}{}.", *nearest, next->reason.substr(2)));
+            // What stood in its way may have gone since.
+            result.answer.push_back(fmt::format("When it was chosen, {} was passed over: {}.", *nearest, next->reason));
         } else if (!limits.empty()) {
             result.answer.push_back(fmt::format("{} {}.",
                                                 has_record ? "It is not newer because" : "Its tightest limit is that",

@@ -11,16 +11,6 @@ const Term& PartialSolution::known(PackageId package) const {
     return assignments_[packages_[package].assignments.back()].accumulated;
 }
 
-std::vector<PackageId> PartialSolution::undecided() const {
-    std::vector<PackageId> packages;
-    for (PackageId package = 0; package < packages_.size(); ++package) {
-        if (!packages_[package].decision_level && known(package).positive) {
-            packages.push_back(package);
-        }
-    }
-    return packages;
-}
-
 std::optional<std::size_t> PartialSolution::decision_level(PackageId package) const {
     return package < packages_.size() ? packages_[package].decision_level : std::nullopt;
 }
@@ -68,6 +58,9 @@ void PartialSolution::derive(Term term, IncompatibilityId cause) {
 
 void PartialSolution::assign(Term term, std::optional<IncompatibilityId> cause) {
     Term accumulated = term.both(known(term.package));
+    if (accumulated.positive && !known(term.package).positive) {
+        opened_.push_back(term.package);
+    }
     packages_.resize(std::max(packages_.size(), term.package + 1));
     packages_[term.package].assignments.push_back(assignments_.size());
     assignments_.push_back({std::move(term), std::move(accumulated), level(), cause});
@@ -79,6 +72,7 @@ void PartialSolution::backtrack(std::size_t level) {
         history.assignments.pop_back();
         if (!assignments_.back().cause) {
             history.decision_level.reset();
+            opened_.push_back(decisions_.back().first);
             decisions_.pop_back();
         }
         assignments_.pop_back();

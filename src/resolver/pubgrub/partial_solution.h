@@ -3,6 +3,7 @@
 #include "resolver/pubgrub/solver.h"
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace rwheel::resolver::pubgrub {
@@ -28,8 +29,12 @@ public:
 
     [[nodiscard]] std::size_t level() const noexcept { return decisions_.size(); }
     [[nodiscard]] const Term& known(PackageId package) const;
-    /// The packages that must be selected and have no version yet.
-    [[nodiscard]] std::vector<PackageId> undecided() const;
+    /// Whether it must be selected and has no version yet.
+    [[nodiscard]] bool is_undecided(PackageId package) const {
+        return !decision_level(package) && known(package).positive;
+    }
+    /// The packages that may have become so since the last call.
+    std::vector<PackageId> take_opened() { return std::exchange(opened_, {}); }
     [[nodiscard]] std::optional<std::size_t> decision_level(PackageId package) const;
     [[nodiscard]] Selection selection() const { return {decisions_.begin(), decisions_.end()}; }
     /// `terms` must all hold, and there must be some.
@@ -55,6 +60,7 @@ private:
     std::vector<Assignment> assignments_;
     std::vector<History> packages_;
     std::vector<std::pair<PackageId, spec::Version>> decisions_;
+    std::vector<PackageId> opened_;
     Term nothing_known_;
 };
 

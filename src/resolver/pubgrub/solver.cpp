@@ -3,8 +3,9 @@
 #include "resolver/pubgrub/partial_solution.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <queue>
 #include <set>
+#include <unordered_map>
 
 namespace rwheel::resolver::pubgrub {
 namespace {
@@ -71,13 +72,13 @@ public:
                     backtrack(*level - 1);
                 }
             }
-            const auto undecided = solution_.undecided();
-            if (undecided.empty()) {
+            const auto next = next_package();
+            if (!next) {
                 Selection selection = solution_.selection();
                 provider_.solved(selection, std::bind_front(&Solver::proof_of, this));
                 return selection;
             }
-            try_next_version(std::ranges::max(undecided, {}, [&](PackageId id) { return provider_.priority(id); }));
+            try_next_version(*next);
         }
         // The empty incompatibility may be a fact from the middle of the list.
         incompatibilities_.resize(*refuted_ + 1);
@@ -85,6 +86,19 @@ public:
     }
 
 private:
+    /// A priority never falls, so an entry that is out of date lies below its package's current one.
+    std::optional<PackageId> next_package() {
+        for (const auto& packages : {solution_.take_opened(), provider_.take_promoted()}) {
+            for (const PackageId package : packages) {
+                waiting_.emplace(provider_.priority(package), package);
+            }
+        }
+        while (!waiting_.empty() && !solution_.is_undecided(waiting_.top().second)) {
+            waiting_.pop();
+        }
+        return waiting_.empty() ? std::nullopt : std::optional(waiting_.top().second);
+    }
+
     [[nodiscard]] std::vector<PremiseId> proof_of(const Term& term) const {
         std::set<IncompatibilityId> causes;
         for (std::vector<const Term*> open{&term}; !open.empty();) {
@@ -245,6 +259,7 @@ private:
 
     Provider& provider_;
     PartialSolution solution_;
+    std::priority_queue<std::pair<std::int64_t, PackageId>> waiting_;
     std::vector<Incompatibility> incompatibilities_;
     std::unordered_map<PremiseId, IncompatibilityId> by_premise_;
     /// By package, the incompatibilities that have a term of it.

@@ -4,12 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
-#include <functional>
 
 /// The PubGrub algorithm, as described in the documentation of Dart's `pub`. It knows nothing of Python.
 namespace rwheel::resolver::pubgrub {
@@ -66,9 +66,12 @@ public:
 
     /// Tells that trying a version of `tried` ran into `terms`, which then limited `affected`.
     virtual void conflict(PackageId /*tried*/, PackageId /*affected*/, const std::vector<Term>& /*terms*/) {}
+    /// The packages whose priorities have risen since the last call. None may fall.
+    virtual std::vector<PackageId> take_promoted() { return {}; }
     /// Decisions to take back, because priorities have changed. Must come to an end.
     virtual std::vector<PackageId> take_reconsidered() { return {}; }
-    /// For a term that holds in `selection`, `proof_of` gives the facts by which it follows from the decisions before it.
+    /// For a term that holds in `selection`, `proof_of` gives the facts by which it follows from the decisions before
+    /// it.
     virtual void solved(const Selection& /*selection*/,
                         const std::function<std::vector<PremiseId>(const Term&)>& /*proof_of*/) {}
 };
