@@ -175,6 +175,7 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
         text += section("Good to know", plan.remarks);
         text += fmt::format("\nDownload:     {}{}{}\n",
                             !plan.changes.download.empty() ? plan.changes.download
+                            : !plan.moves_to.empty()       ? "the packages for that Python"
                             : plan.changes.empty()         ? "nothing"
                                                            : "nothing that is known of",
                             plan.unbuilt.empty() ? "" : ", and what the builds need",

@@ -282,7 +282,8 @@ Request FormerVenv::request_again(const Context& context, Request settings, cons
     for (Demand& line : request.goal.requirements) {
         const auto pin = pins->find(*line.name);
         if (request.goal.mends && !line.source && !catalogue.is_exclusive(*line.name) &&
-            !state.holds.contains(*line.name) && (pin == pins->end() || !pin->second || !pin->second->home)) {
+            !state.holds.contains(*line.name) &&
+            (pin == pins->end() || !pin->second || !(pin->second->adds_home || pin->second->error))) {
             line.strength = {Rank::Plugin, false, true};
         }
     }

@@ -119,12 +119,7 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
         context_ = building;
         return std::move(*move);
     }
-    const env::State state = env::State::load(place);
-    failures_ = Failures::from_json(state.failures);
-    const std::string limits = limits_in(needs_, state);
-    if (const std::string before = std::exchange(failures_.limits, limits); !before.empty() && before != limits) {
-        failures_.imports.clear();
-    }
+    recall_failures(place);
     examination_ = is_new ? examine_machine(quiet) : examine(place, true);
 
     SetupReport plan = plan_install(quiet, place);
@@ -135,6 +130,22 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     plan.is_new = is_new;
     plan.unbuilt = unbuilt;
     context_ = building;
+    add_findings(plan);
+    base::add_each_once(plan.remarks, about_python);
+    base::add_each_once(plan.remarks, said.warnings);
+    return plan;
+}
+
+void Setup::recall_failures(const env::Environment& environment) {
+    const env::State state = env::State::load(environment);
+    failures_ = Failures::from_json(state.failures);
+    const std::string limits = limits_in(needs_, state);
+    if (const std::string before = std::exchange(failures_.limits, limits); !before.empty() && before != limits) {
+        failures_.imports.clear();
+    }
+}
+
+void Setup::add_findings(SetupReport& plan) {
     const bool installs = !plan.changes.empty() || !plan.unbuilt.empty();
     if (application_.project && !installs) {
         leave_to_doctor(examination_.findings);
@@ -149,18 +160,16 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
                                                it.name, it.version));
         }
     }
-    base::add_each_once(plan.remarks, about_python);
-    base::add_each_once(plan.remarks, said.warnings);
     // With nothing to install, a line that looks unmet is one that retargeting has set aside.
-    if (is_new || !plan.has_work()) {
+    if (plan.is_new || !plan.has_work()) {
         std::erase_if(plan.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
     }
-    std::ranges::copy(worth_telling(examination_, place), std::inserter(plan.findings, plan.findings.begin()));
+    std::ranges::copy(worth_telling(examination_, plan.environment),
+                      std::inserter(plan.findings, plan.findings.begin()));
     // What is about to be installed may supply them.
     if (!installs) {
         add_absent_modules(plan);
     }
-    return plan;
 }
 
 SetupReport Setup::plan_install(const Context& context, const env::Environment& environment) try {
@@ -378,6 +387,13 @@ SetupReport Setup::apply() {
     done.is_new = plan_.is_new;
     std::erase_if(done.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
 
+    review(done);
+    return done;
+}
+
+void Setup::review(SetupReport& done) {
+    const env::Environment& environment = done.environment;
+    Remarks unheard(context_.reporter());
     read_needs(context_.reporting_to(unheard), environment, true);
     Examination after = examine(environment, false);
     application_.project ? leave_to_doctor(after.findings) : after.give_up();
@@ -401,7 +417,6 @@ SetupReport Setup::apply() {
             place.state.save(environment);
         });
     }
-    return done;
 }
 
 } // namespace rwheel::ops

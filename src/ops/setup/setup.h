@@ -47,6 +47,11 @@ public:
 
 private:
     SetupReport make_plan(const std::optional<env::Environment>& environment, bool has_consent);
+    void recall_failures(const env::Environment& environment);
+    /// Those of the examination, as far as the plan's changes leave them worth telling.
+    void add_findings(SetupReport& plan);
+    /// Examines the outcome, and remembers what has had no cure.
+    void review(SetupReport& done);
     /// Empty if it cannot be told without builds that are deferred.
     SetupReport plan_install(const Context& context, const env::Environment& environment);
     [[nodiscard]] env::Environment make_environment(const Context& context, bool dry_run) const;

@@ -131,6 +131,10 @@ env::State Reversal::state_after(const LockedEnvironment& place) const {
             state.bounds = std::move(before.bounds);
             state.mask = std::move(before.mask);
             state.project = before.project.is_null() ? state.project : before.project;
+            // Where no sync was on record, neither was the consent that brought this torch.
+            if (before.project.is_null() && !state.project.is_null() && entry.names().contains(env::torch_name())) {
+                state.project.set("retargets", false);
+            }
         }
     }
     if (!leaving.empty()) {
