@@ -350,3 +350,19 @@ def test_each_release_that_is_passed_over_is_given_its_own_reason(rwheel, pypi):
     rwheel("install", "one", "other")
     told = [line for line in rwheel("install", "-U", "a", "b").err.splitlines() if "chose" in line]
     assert [("one 1.0" in line, "other 1.0" in line) for line in told] == [(True, False), (False, True)]
+
+
+def test_a_fault_behind_a_missing_requirement_is_searched_in_the_same_run(rwheel, pypi):
+    pypi.add(module("lib", "1", ""), module("lib", "2", "import dep, pkgutil; pkgutil.Gone", ["dep"]), Wheel("dep"))
+    rwheel.pip_install(pypi, "lib==2")
+    rwheel("doctor", "--fix")
+    assert rwheel.venv.installed()["lib"] == "1"
+
+
+def test_a_damaged_package_gives_way_to_a_node_as_a_whole_one_does(rwheel, comfy, pypi):
+    pypi.add(module("base", "1", "x = 1"), module("base", "2", "x = 2"), module("user", "1", "", ["base<2"]))
+    rwheel.pip_install(pypi, "base==2")
+    (rwheel.venv.site / "base/__init__.py").unlink()
+    comfy("Node", "user")
+    set_up(rwheel)
+    assert rwheel.venv.installed()["base"] == "1"

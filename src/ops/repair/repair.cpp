@@ -101,7 +101,9 @@ private:
         }
         result = result || !is_thorough ? result : search_.by_date(from, failure);
         const spec::PackageName& own = failure.distribution;
-        if (result || !installation_.request.goal.broken.contains(own) || !fails_by_itself(failure)) {
+        const Goal& goal = installation_.request.goal;
+        if (result || !(goal.broken.contains(own) || goal.broken_by_others.contains(own)) ||
+            !fails_by_itself(failure)) {
             return result;
         }
         // Programs that use it count on all its modules.

@@ -24,6 +24,16 @@ Request request_of(const LockedEnvironment& place, const Needs& needs, const Exa
     Request request = needs.request;
     Goal& goal = request.goal;
     add_cure(examination.revealed_cure(), goal);
+    // That a package is damaged gives its version no more weight against a plug-in than it would have whole.
+    for (Demand& it : goal.requirements) {
+        if (it.asker == Asker::Doctor && it.reinstalls && !it.specifier.empty() && it.hashes.empty() &&
+            !place.context.catalogue().is_exclusive(*it.name)) {
+            goal.constraints.push_back({{.name = it.name, .specifier = std::exchange(it.specifier, {})},
+                                        Asker::Doctor,
+                                        "it is installed",
+                                        {Rank::Earlier, false, true}});
+        }
+    }
     for (const spec::PackageName& name : examination.edited) {
         goal.constraints.push_back(
             {{.name = name, .specifier = spec::SpecifierSet::pin(place.installed.find(name)->version())},
