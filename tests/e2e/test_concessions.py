@@ -353,10 +353,11 @@ def test_each_release_that_is_passed_over_is_given_its_own_reason(rwheel, pypi):
 
 
 def test_a_fault_behind_a_missing_requirement_is_searched_in_the_same_run(rwheel, pypi):
-    pypi.add(module("lib", "1", ""), module("lib", "2", "import dep, pkgutil; pkgutil.Gone", ["dep"]), Wheel("dep"))
-    rwheel.pip_install(pypi, "lib==2")
+    source = "import importlib\nimport dep\nimportlib.gone"
+    pypi.add(module("lib", "1.0", ""), module("lib", "2.0", source, ["dep"]), Wheel("dep"))
+    rwheel.pip_install(pypi, "lib==2.0")
     rwheel("doctor", "--fix")
-    assert rwheel.venv.installed()["lib"] == "1"
+    assert rwheel.venv.installed()["lib"] == "1.0"
 
 
 def test_a_damaged_package_gives_way_to_a_node_as_a_whole_one_does(rwheel, comfy, pypi):

@@ -310,3 +310,14 @@ def test_what_another_tool_built_is_known_by_its_sdist_beside_other_wheels(rwhee
         rwheel.pip_install(pypi, "user==1.0")
     rwheel(*command)
     assert rwheel.venv.installed()["demo"] == "2.0"
+
+
+def test_pypi_is_known_in_a_lock_without_its_last_slash(rwheel, replica, pypi):
+    pypi.add(Wheel("lib"))
+    rwheel("lock", "-r", rwheel.write("requirements.txt", "lib"), "-o", "pylock.toml")
+    lock = rwheel.cwd / "pylock.toml"
+    lock.write_text(lock.read_text().replace('/simple/"', '/simple"'))
+    rwheel("sync", lock)
+    other = replica.index("https://mirror.example/simple").add(Wheel("lib", "2.0"))
+    rwheel("install", "-U", "lib", env={"RWHEEL_INDEX_URL": other.url})
+    assert rwheel.venv.installed() == {"lib": "2.0"}

@@ -58,6 +58,10 @@ ChoiceRecord ChoiceRecord::with_passed_over(const resolver::ResolvedPackage& pac
 ChoiceRecord ChoiceRecord::from_json(const Json& json) {
     ChoiceRecord record{json["url"].text(), json["index"].text(), json["index_reason"].text(), json["extras"].texts()};
     record.index_is_flat = json["index_is_flat"].boolean();
+    // A lock spells an index as its author did, and uv writes PyPI's without the last slash.
+    if (!record.index_is_flat && record.index.ends_with("/simple")) {
+        record.index += '/';
+    }
     for (const std::string& text : json["hashes"].texts()) {
         if (const auto hash = spec::FileHash::parse(text)) {
             record.hashes.push_back(*hash);
