@@ -32,6 +32,7 @@ Goal conceding(Goal goal, const Concessions& concessions) {
                 continue;
             }
             if (fate != is_loosened.end()) {
+                demand.given_up = demand.strength.rank == Rank::Lock ? spec::SpecifierSet() : demand.specifier;
                 static_cast<spec::UserRequirement&>(demand) = {
                     .name = demand.name, .extras = demand.extras, .marker = demand.marker, .origin = demand.origin};
             }
@@ -55,7 +56,7 @@ bool forgives(const Demand& demand) {
 
 class Relaxation {
 public:
-    Relaxation(const Goal& goal, const std::function<bool(const spec::PackageName&)>& is_decided_outside,
+    Relaxation(const Goal& goal, const std::function<bool(const Demand&)>& is_decided_outside,
                const std::function<Solution(const Goal&)>& solve)
         : goal_(goal), solve_(solve) {
         std::size_t id = 0;
@@ -63,8 +64,8 @@ public:
             for (Demand& it : *demands) {
                 it.id = ++id;
                 forgives_ = forgives_ || forgives(it);
-                if (it.strength.yields() && (it.source || !it.hashes.empty() || it.reinstalls || it.is_locked ||
-                                             is_decided_outside(*it.name))) {
+                if (it.strength.yields() &&
+                    (it.source || !it.hashes.empty() || it.reinstalls || it.is_locked || is_decided_outside(it))) {
                     firm_.push_back({it, demands == &goal_.constraints});
                     it.strength = {};
                 }
@@ -233,7 +234,7 @@ private:
 
 } // namespace
 
-Solution relax(const Goal& goal, const std::function<bool(const spec::PackageName&)>& is_decided_outside,
+Solution relax(const Goal& goal, const std::function<bool(const Demand&)>& is_decided_outside,
                const std::function<Solution(const Goal&)>& solve) {
     return Relaxation(goal, is_decided_outside, solve).run();
 }

@@ -10,10 +10,10 @@ namespace rwheel::backend {
 /// Solves for as much of `goal` as can be had, and gives the solution all that has had to give way.
 ///
 /// The resolver weighs most demands that yield within one run. It cannot weigh one that says where a package comes
-/// from, nor one on a package that `is_decided_outside` it, such as by the choice of a backend. Those count as firm,
+/// from, nor one that `is_decided_outside` it, such as by the choice of a backend. Those count as firm,
 /// and the weakest that a proof names is given up. At the end each is taken back, if it can be. A release that cannot
 /// be read is a proof too, and is ruled out.
-Solution relax(const Goal& goal, const std::function<bool(const spec::PackageName&)>& is_decided_outside,
+Solution relax(const Goal& goal, const std::function<bool(const Demand&)>& is_decided_outside,
                const std::function<Solution(const Goal&)>& solve);
 
 /// The demand of `goal` that has given way; null if it is a package's dependency.

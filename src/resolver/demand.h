@@ -77,6 +77,8 @@ struct Demand : spec::UserRequirement {
     Strength strength;
     /// Whether the installed copy will not do.
     bool reinstalls = false;
+    /// The versions that it asked for, if it has been loosened. A lock asks for none.
+    spec::SpecifierSet given_up;
     /// What takes its place if it is dropped.
     std::vector<spec::UserRequirement> instead;
     /// Tells it from the others in a proof; 0 if nobody needs to.

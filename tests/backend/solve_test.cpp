@@ -74,7 +74,7 @@ TEST_CASE("what the resolver cannot weigh gives way to a proof, and is taken bac
     const auto left_of = [&](std::string_view lines) {
         const Goal goal = goal_of(lines);
         const Solution solution = relax(
-            goal, [](const spec::PackageName&) { return true; },
+            goal, [](const resolver::Demand&) { return true; },
             [&](const Goal& left) {
                 resolver::Problem problem = index.problem({});
                 static_cast<resolver::Goal&>(problem) = static_cast<const resolver::Goal&>(left);

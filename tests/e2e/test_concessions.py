@@ -367,3 +367,27 @@ def test_a_damaged_package_gives_way_to_a_node_as_a_whole_one_does(rwheel, comfy
     comfy("Node", "user")
     set_up(rwheel)
     assert rwheel.venv.installed()["base"] == "1"
+
+
+def test_a_held_packages_unmet_need_is_not_moved_to_another(rwheel, pypi):
+    pypi.add(Wheel("lib", "1"), Wheel("lib", "2"), Wheel("a", "1", ["lib<2"]), Wheel("b", "1", ["lib>=2"]))
+    rwheel.pip_install(pypi, "a==1", "b==1", "lib==2")
+    rwheel("hold", "a")
+    assert "cannot mend a" in rwheel("doctor", "--fix", code=1).err
+    assert rwheel.venv.installed()["lib"] == "2"
+
+
+@pytest.mark.parametrize("line", ["lib>=2", "wrap"])
+def test_an_installed_package_that_keeps_a_node_out_is_named(rwheel, comfy, pypi, line):
+    pypi.add(Wheel("addon", "1", ["lib<2"]), Wheel("wrap", "1", ["lib>=2"]))
+    rwheel("install", "addon", "--python", "venv")
+    comfy("New", line)
+    assert "conflicts with the installed addon 1 (`lib<2`)" in rwheel("setup", code=1).out
+
+
+def test_a_line_that_has_lost_is_remembered_as_it_was_written(rwheel, comfy):
+    comfy("A", "lib==1.0")
+    comfy("B", "lib>=2")
+    set_up(rwheel)
+    assert "you asked for lib>=2" in rwheel("why", "lib", "--python", "venv").out
+    assert "`lib>=2`, from" in rwheel("doctor", "--python", "venv").out

@@ -37,6 +37,8 @@ def refuse_ranges(replica, monkeypatch):
         (400, False, 0),
         (406, False, 0),
         (412, False, 0),
+        (418, False, 0),
+        (429, False, 0),
         *product([403, 404, 500, "hang-up", "no-body"], [False, True], [0, 1]),
     ],
 )

@@ -81,6 +81,16 @@ def test_what_conda_has_rewritten_is_no_edit_and_its_build_folder_no_source(rwhe
     assert rwheel("freeze").out == "lib==1.0\n"
 
 
+def test_nor_is_it_one_where_conda_has_not_signed_its_work(rwheel, pypi):
+    pypi.add(Wheel("lib"))
+    rwheel.pip_install(pypi, "lib==1.0")
+    record = next(rwheel.venv.site.glob("lib-*.dist-info"))
+    (record / "INSTALLER").write_text("")
+    rwheel("doctor", code=1)
+    (rwheel.venv.path / "conda-meta").mkdir()
+    rwheel("doctor")
+
+
 def test_the_shims_scripts_are_no_edits_of_pip(rwheel, pypi):
     pypi.add(Wheel("pip", "25.0", scripts={"pip": "pip:main"}))
     rwheel.pip_install(pypi, "pip==25.0")

@@ -145,8 +145,9 @@ def test_an_add_that_fails_leaves_the_project_as_it_was(app, uv):
     app.write(["a"])
     uv("sync")
     before = app.files()
-    uv("add", "broken", code=3)
+    assert "set RWHEEL_VERIFY to `warn`" in uv("add", "broken", code=3).err
     assert app.files() == before
+    uv("add", "broken", env={"RWHEEL_VERIFY": "warn"})
 
 
 @pytest.mark.parametrize("commands", [["add user"], ["add user", "add a", "lock", "sync"]], ids=", ".join)

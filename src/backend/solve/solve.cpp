@@ -635,8 +635,9 @@ private:
 
 Solution solve(const Goal& goal, const Options& options, const EnvironmentState& environment,
                const Services& services) {
-    const auto is_decided_here = [&](const spec::PackageName& name) {
-        return is_steered(services.catalogue, name) || environment.state.holds.contains(name);
+    const auto is_decided_here = [&](const Demand& it) {
+        return is_steered(services.catalogue, *it.name) ||
+               (!it.specifier.empty() && environment.state.holds.contains(*it.name));
     };
     return relax(goal, is_decided_here, [&](const Goal& left) {
         Solution solution = Solver(left, options, environment, services).run();

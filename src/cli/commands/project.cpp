@@ -186,11 +186,12 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
         last.only_groups = false;
         options.parts = std::move(last);
     }
-    const ops::ChangeOptions change = change_options(settings);
+    ops::ChangeOptions change = change_options(settings);
     if (const auto& uv = session.invocation().uv; uv && !change.dry_run) {
         uv->adopt(environment, session.console());
     }
     if (session.invocation().tool == Dialect::Uv) {
+        change.command_to_insist = "set RWHEEL_VERIFY to `warn`, and run the command again";
         options.lock_is_new = settings.is_on(flags::same_parts);
         options.write_lock = [&] { return lock_with_real_uv(session, workspace, environment); };
     }

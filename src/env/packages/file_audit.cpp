@@ -12,6 +12,7 @@
 #include <chrono>
 #include <cstring>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace rwheel::env {
@@ -59,6 +60,15 @@ bool may_be_stripped(const AuditedFile& file) {
            field(0x28, 8) + (field(0x3a, 2) * field(0x3c, 2)) == file.info->size;
 }
 
+/// Some of its recipes write no INSTALLER, which pip and uv always do.
+bool is_condas(const Distribution& distribution) {
+    const std::string installer = distribution.installer();
+    const auto is_prefix = [](const base::Path& folder) { return base::is_directory(folder / "conda-meta"); };
+    return installer == "conda" ||
+           (installer.empty() &&
+            std::ranges::any_of(base::folders_up_from(distribution.site()) | std::views::take(4), is_prefix));
+}
+
 /// Tells a file whose hash was stale in its wheel, or that a packager has stripped, from one that has changed since.
 class Deliveries {
 public:
@@ -68,7 +78,7 @@ public:
     bool is_as_delivered(const AuditedFile& file) {
         const bool has_its_size = file.info->size == file.row.size;
         // It writes its own paths into scripts and libraries, and leaves RECORD as the build made it.
-        if (file.owner->installer() == "conda") {
+        if (is_condas(*file.owner)) {
             return true;
         }
         if (file.owner->installer() != installer_name) {

@@ -189,9 +189,8 @@ std::optional<Response> Http::transfer_range(const HttpRequest& request, const A
     try {
         Response response = transfer(watched, address, login);
         const int status = response.status;
-        const bool is_refused = base::has(passing_statuses, status)
-                                    ? status >= 500 && was_last_try()
-                                    : status >= 500 || base::has(std::array{400, 403, 404, 405, 406, 412, 413}, status);
+        const bool is_refused =
+            base::has(passing_statuses, status) ? was_last_try() : status >= 400 && status != 401 && status != 416;
         return is_refused ? std::nullopt : std::optional(std::move(response));
     } catch (const TransientError&) {
         if (has_body || !was_last_try()) {

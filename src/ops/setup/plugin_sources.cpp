@@ -108,7 +108,7 @@ public:
             }
         }
         solution_ = backend::relax(
-                        own, [](const spec::PackageName&) { return false; }, std::bind_front(&OwnPackages::solve, this))
+                        own, [](const Demand&) { return false; }, std::bind_front(&OwnPackages::solve, this))
                         .resolution;
         for (const resolver::Concession& it : solution_.concessions) {
             if (it.proof.kind() == base::ErrorKind::Deferred) {

@@ -110,6 +110,10 @@ std::string rivals_of(const Demand& line, const resolver::Concession& concession
     }
     std::vector<std::string> rivals;
     for (const resolver::Edge& edge : concession.proof.edges()) {
+        if (edge.from && edge.dependency.constraint_only && edge.dependency.reason.empty()) {
+            base::add_once(rivals, fmt::format("the installed {} {} (`{}`)", *edge.from, edge.from_version,
+                                               spec::Requirement{edge.name(), {}, edge.specifier()}));
+        }
         if (edge.from || (edge.origin.file == line.origin.file && edge.origin.line == line.origin.line)) {
             continue;
         }

@@ -278,7 +278,7 @@ private:
             if (goes && moved != shared.end() && !moved->second.was.empty() &&
                 !need.requirement.specifier.contains(*spec::Version::parse(moved->second.was)) &&
                 need_against(moved->first, moved->second.was, changes) == nullptr) {
-                throw files_are_gone(moved->first, moved->second, "in one change with what others needed");
+                throw files_are_gone(moved->first, moved->second, "as part of a change to the whole application");
             }
         }
     }
