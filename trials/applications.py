@@ -21,7 +21,7 @@ from pathlib import Path
 from fixtures.hardware import report_of
 from fixtures.replica import Replica, pythons
 
-from .common import BINARY, mirrors_but_for_pypi, require
+from .common import BINARY, clone_from, mirrors_but_for_pypi, require
 from .pythons import conda_python
 
 APPLICATIONS = {"Forge": "lllyasviel/stable-diffusion-webui-forge", "OneTrainer": "Nerogar/OneTrainer"}
@@ -30,11 +30,7 @@ CLIP = ("openai/CLIP", "d50d76daa670286dd6cacf3bcd80b5e4823fc8e1")
 
 
 def stand_in_for_github(clones: Path, replica: Replica, home: Path) -> None:
-    rules = (
-        f'[url "{clone}"]\ninsteadOf = https://github.com/{clone.relative_to(clones)}.git\n'
-        for clone in clones.glob("*/*")
-    )
-    (home / ".gitconfig").write_text("".join(rules))
+    clone_from(clones, home)
     name, commit = CLIP
     archive = ["git", "-C", str(clones / name), "archive", "--format=zip", f"--prefix=CLIP-{commit}/", commit]
     replica.serve(f"https://github.com/{name}/archive/{commit}.zip", subprocess.check_output(archive))

@@ -50,6 +50,12 @@ def mirrors_but_for_pypi(replica: Replica) -> str:
     return " ".join(it for it in replica.mirrors.split() if "pypi.org" not in it and "pythonhosted" not in it)
 
 
+def clone_from(clones: Path, home: Path) -> None:
+    """Has the git of that home take GitHub's repositories from `clones`, where each is at OWNER/NAME."""
+    rule = '[url "{}"]\ninsteadOf = https://github.com/{}.git\n'
+    (home / ".gitconfig").write_text("".join(rule.format(it, it.relative_to(clones)) for it in clones.glob("*/*")))
+
+
 def require(condition: object, failure: str) -> None:
     if not condition:
         raise SystemExit(f"FAILED: {failure}")

@@ -32,7 +32,9 @@ Goal conceding(Goal goal, const Concessions& concessions) {
                 continue;
             }
             if (fate != is_loosened.end()) {
-                demand.given_up = demand.strength.rank == Rank::Lock ? spec::SpecifierSet() : demand.specifier;
+                if (demand.strength.rank != Rank::Lock && !demand.specifier.empty()) {
+                    demand.given_up = demand.specifier;
+                }
                 static_cast<spec::UserRequirement&>(demand) = {
                     .name = demand.name, .extras = demand.extras, .marker = demand.marker, .origin = demand.origin};
             }
@@ -248,7 +250,10 @@ const Demand* demand_of(const Concession& concession, const Goal& goal) {
 Goal after_concessions(const Goal& goal, const Concessions& concessions) {
     Goal left = conceding(goal, concessions);
     for (Demands* demands : {&left.requirements, &left.constraints}) {
-        std::ranges::for_each(*demands, [](Demand& it) { it.strength = {}; });
+        for (Demand& it : *demands) {
+            const bool is_repositorys = it.strength.rank == Rank::Application || it.strength.rank == Rank::Lock;
+            it.strength = goal.adaptation && is_repositorys ? it.strength : resolver::Strength();
+        }
     }
     return left;
 }

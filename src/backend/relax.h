@@ -18,7 +18,7 @@ Solution relax(const Goal& goal, const std::function<bool(const Demand&)>& is_de
 
 /// The demand of `goal` that has given way; null if it is a package's dependency.
 const Demand* demand_of(const resolver::Concession& concession, const Goal& goal);
-/// What is left of `goal`, none of which yields any more.
+/// What is left of `goal`, none of which yields any more, but for the lines of an adapted repository.
 Goal after_concessions(const Goal& goal, const std::vector<resolver::Concession>& concessions);
 
 } // namespace rwheel::backend

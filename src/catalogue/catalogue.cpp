@@ -219,6 +219,43 @@ const Provider* Catalogue::provider_of(std::string_view module) const {
     return first_where(providers, [&](const Provider& provider) { return provider.module == top; });
 }
 
+const Alias* Catalogue::alias_for(std::string_view module, std::string_view name) const {
+    return first_where(aliases, [&](const Alias& it) {
+        const auto is_it = [&](const std::string& entry) { return entry.starts_with(fmt::format("{}=", name)); };
+        return base::has(it.modules, module) && (name.empty() || !it.like.empty() || std::ranges::any_of(it.names, is_it) ||
+                                                 (name == "model_urls" && !it.model_urls.empty()));
+    });
+}
+
+spec::Requirement Alias::requirement() const {
+    return {.name = name, .specifier = *spec::SpecifierSet::parse("==1+rwheel")};
+}
+
+std::vector<spec::Requirement> RepositoryFacts::suppliers_of(std::string_view module) const {
+    std::vector<std::string_view> best;
+    for (const std::string& entry : modules) {
+        const std::string_view key = std::string_view(entry).substr(0, entry.find(' '));
+        if (module.starts_with(key) && (module.size() == key.size() || module[key.size()] == '.') &&
+            (best.empty() || key.size() > best.front().size())) {
+            best = base::split_words(entry);
+        }
+    }
+    std::vector<spec::Requirement> suppliers;
+    for (std::size_t i = best.size() > 1 ? 1 : 0; i < best.size(); ++i) {
+        suppliers.push_back(*spec::Requirement::parse(best[i]));
+    }
+    return suppliers;
+}
+
+std::string RepositoryFacts::pypi_name_of(const std::string& conda_name) const {
+    for (const std::string& entry : conda_names) {
+        if (const auto words = base::split_once(entry, ' '); words && words->first == conda_name) {
+            return std::string(words->second);
+        }
+    }
+    return matches_any(conda_only, conda_name) && !base::has(modules, conda_name) ? "" : conda_name;
+}
+
 base::Result<Channel> parse_channel(std::string_view text) {
     for (const Channel channel : {Channel::Stable, Channel::Nightly}) {
         if (text == channel_key(channel)) {

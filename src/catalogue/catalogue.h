@@ -271,6 +271,39 @@ struct Provider {
     spec::Requirement requirement;
 };
 
+/// Supplies names that the torch set has only moved or renamed.
+struct Alias {
+    /// Of the distribution that rwheel makes for it.
+    spec::PackageName name;
+    std::vector<std::string> modules;
+    /// The module whose names they are to have, or empty.
+    std::string like;
+    /// Each is `NAME=MODULE` or `NAME=MODULE:ATTRIBUTE`; several after `=`, with commas, make a tuple.
+    std::vector<std::string> names;
+    /// If set, they get torchvision's `model_urls`, from the weights of this name.
+    std::string model_urls;
+
+    /// Its version has a local part, which PyPI refuses, so no stranger's package can meet it.
+    [[nodiscard]] spec::Requirement requirement() const;
+};
+
+/// What it takes to read repositories. In each list of words, the first is the key.
+struct RepositoryFacts {
+    /// A module, the distribution that has it unless that is of the same name, and others that have it too.
+    std::vector<std::string> modules;
+    /// conda's name and PyPI's.
+    std::vector<std::string> conda_names;
+    /// Patterns of conda's packages that are not for Python.
+    std::vector<std::string> conda_only;
+    /// These hold data that goes stale, so a repository's date does not apply to them.
+    std::vector<std::string> always_current;
+
+    /// The distributions that have `module` or a package above it, the usual one first.
+    [[nodiscard]] std::vector<spec::Requirement> suppliers_of(std::string_view module) const;
+    /// Empty if it is not for Python.
+    [[nodiscard]] std::string pypi_name_of(const std::string& conda_name) const;
+};
+
 /// The oldest system software that some builds are known to work with.
 struct DriverFloor {
     Condition when;
@@ -433,6 +466,8 @@ struct Catalogue {
     std::vector<ImportProbe> probes;
     std::vector<KnownBound> bounds;
     std::vector<Provider> providers;
+    std::vector<Alias> aliases;
+    RepositoryFacts repositories;
     std::vector<DriverFloor> driver_floors;
     std::vector<LinuxFamily> linux_families;
     std::vector<SystemLibrary> system_libraries;
@@ -460,6 +495,8 @@ struct Catalogue {
     [[nodiscard]] const ImportProbe* probe_for(const spec::PackageName& name) const;
     /// Of the top-level module that `module` lies in.
     [[nodiscard]] const Provider* provider_of(std::string_view module) const;
+    /// For a module, or with `name` for that name in it.
+    [[nodiscard]] const Alias* alias_for(std::string_view module, std::string_view name = {}) const;
     [[nodiscard]] const Extension* extension(const spec::PackageName& name) const;
     /// The first signature that `error_text` contains.
     [[nodiscard]] const Signature* diagnose(std::string_view error_text) const;

@@ -340,6 +340,18 @@ void read_provider(TableReader& table, Catalogue& catalogue) {
         {table.required_text("module"), required(table, "requirement", spec::Requirement::parse)});
 }
 
+void read_alias(TableReader& table, Catalogue& catalogue) {
+    catalogue.aliases.push_back({required(table, "name", spec::PackageName::parse),
+                                 table.texts("modules").value_or(Texts{}), table.text("like").value_or(""),
+                                 table.texts("names").value_or(Texts{}), table.text("model_urls").value_or("")});
+}
+
+void read_repository_facts(TableReader& table, Catalogue& catalogue) {
+    catalogue.repositories = {table.texts("modules").value_or(Texts{}), table.texts("conda_names").value_or(Texts{}),
+                              table.texts("conda_only").value_or(Texts{}),
+                              table.texts("always_current").value_or(Texts{})};
+}
+
 void read_driver_floor(TableReader& table, Catalogue& catalogue) {
     DriverFloor floor{.when = read_condition(table, catalogue)};
     read_value(table, "adrenalin", floor.adrenalin, DriverVersion::parse);
@@ -474,6 +486,8 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"probe", read_probe},
         {"bound", read_bound},
         {"provider", read_provider},
+        {"alias", read_alias},
+        {"repositories", read_repository_facts},
         {"driver", read_driver_floor},
         {"linux", read_linux_family},
         {"library", read_system_library},

@@ -137,7 +137,9 @@ std::optional<Rejection> check_toolkit(const Catalogue& catalogue, const Toolkit
         return OtherRuntime{toolkit.runtime};
     }
     const auto index = index_for_label(catalogue, toolkit.label, Channel::Stable);
-    return index && !index->entry->on_request ? check_index(catalogue, *index, hardware, system, torch) : std::nullopt;
+    // An entry for all other folders says nothing of their kernels.
+    const bool is_known = index && !(index->entry->on_request && index->entry->toolkits.empty());
+    return is_known ? check_index(catalogue, *index, hardware, system, torch) : std::nullopt;
 }
 
 Ranking rank_indexes(const Catalogue& catalogue, const Hardware& hardware, spec::Os system,

@@ -1,9 +1,21 @@
 #include "ops/changes.h"
+#include "base/text/format.h"
 
 #include <algorithm>
 #include <functional>
 
 namespace rwheel::ops {
+
+std::string MovedLine::to_string() const {
+    return fmt::format("`{}` {}: {}", line, version.empty() ? "is left out" : "becomes " + version, reason);
+}
+
+base::Json MovedLine::to_json() const {
+    return base::Json::Object{{"name", line.name.to_string()},
+                              {"wanted", line.specifier.to_string()},
+                              {"version", base::Json::text_or_null(version)},
+                              {"reason", reason}};
+}
 
 Changes Changes::with_sizes(const backend::Solution& solution) && {
     for (Addition& addition : install) {

@@ -62,6 +62,17 @@ struct Kept {
     std::string dependent;
 };
 
+/// A repository's line that has given way.
+struct MovedLine {
+    spec::Requirement line;
+    /// Empty if the package is left out.
+    std::string version;
+    std::string reason;
+
+    [[nodiscard]] std::string to_string() const;
+    [[nodiscard]] base::Json to_json() const;
+};
+
 /// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.
 struct Changes {
     std::vector<Addition> install;
@@ -74,6 +85,7 @@ struct Changes {
     /// What of the goal has given way, and the releases that were ruled out on the way.
     std::vector<resolver::Concession> concessions;
     std::vector<resolver::Exclusion> ruled_out;
+    std::vector<MovedLine> moved;
     /// By name, how each package that comes or goes spells it itself.
     std::map<std::string, std::string> spellings;
     std::vector<Kept> kept;

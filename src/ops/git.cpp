@@ -207,16 +207,22 @@ void GitRepository::clone(const std::string& commit, const base::Path& folder) c
     }
     git(folder, {"checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit});
     if (base::exists(folder / ".gitmodules")) {
-        const base::Outcome outcome =
-            try_git(folder, with_network(context_.options().network, source_.url,
-                                         {"submodule", "update", "--quiet", "--init", "--recursive"}));
-        if (!outcome.succeeded()) {
-            throw base::network_error(
-                fmt::format("cannot fetch the submodules of {}: {}", source_, git_complaint(outcome)),
-                context_.options().network.offline
-                    ? "submodules are not cached, so leave out --offline"
-                    : "check that `git clone --recursive` of it works here without a prompt");
-        }
+        fetch_submodules(context_, folder, source_.url);
+    }
+}
+
+void fetch_submodules(const Context& context, const base::Path& folder, const std::string& url,
+                      const std::vector<std::string>& paths) {
+    const index::Options& network = context.options().network;
+    std::vector<std::string> words{"submodule", "update", "--quiet", "--init", "--recursive", "--"};
+    words.insert(words.end(), paths.begin(), paths.end());
+    const base::Outcome outcome = try_git(folder, with_network(network, url, words));
+    if (!outcome.succeeded()) {
+        throw base::network_error(fmt::format("cannot fetch the submodules of {}: {}",
+                                              url.empty() ? base::to_text(folder) : base::without_credentials(url),
+                                              git_complaint(outcome)),
+                                  network.offline ? "submodules are not cached, so leave out --offline"
+                                                  : "check that `git clone --recursive` of it works here without a prompt");
     }
 }
 

@@ -49,4 +49,8 @@ private:
     base::Path copy_;
 };
 
+/// Those at `paths`, or all, of the clone in `folder`. It came from `url`, if that is known.
+void fetch_submodules(const Context& context, const base::Path& folder, const std::string& url,
+                      const std::vector<std::string>& paths = {});
+
 } // namespace rwheel::ops

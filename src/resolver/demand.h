@@ -27,6 +27,8 @@ enum class Asker {
 
 /// What gives way first, comes first.
 enum class Rank {
+    /// The torch of a repository's date.
+    Date,
     /// The newest release of what the user names, and one newer than the best backend allows.
     Newest,
     Newer,
@@ -51,6 +53,8 @@ enum class Rank {
     Cure,
     /// That the installed torch stays.
     Torch,
+    /// A repository's own line, while that is adapted.
+    Application,
     Must,
 };
 

@@ -10,7 +10,8 @@ Edge Edge::of(const Demand& demand, const spec::PackageName& name, bool constrai
     return {.dependency = {{name, demand.extras, demand.specifier, url, demand.marker},
                            demand.reason,
                            constraint_only,
-                           demand.strength},
+                           demand.strength,
+                           demand.given_up},
             .asker = demand.asker,
             .origin = demand.origin,
             .id = demand.id};
@@ -18,6 +19,9 @@ Edge Edge::of(const Demand& demand, const spec::PackageName& name, bool constrai
 
 Edge Edge::loosened() const {
     Edge edge = *this;
+    if (!specifier().empty() && rank() != Rank::Lock) {
+        edge.dependency.given_up = specifier();
+    }
     edge.dependency.requirement.specifier = {};
     return edge;
 }

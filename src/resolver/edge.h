@@ -16,6 +16,8 @@ struct Dependency {
     /// Binds the package only if something else needs it or it is installed.
     bool constraint_only = false;
     Strength strength;
+    /// See `Demand`.
+    spec::SpecifierSet given_up;
 };
 
 /// One reason for a package to be present, or one limit on its version.

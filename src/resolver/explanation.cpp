@@ -122,7 +122,12 @@ public:
         }
         base::Error error(damaged_ ? base::ErrorKind::BadInput : base::ErrorKind::NotFound, text, hint_);
         error.other_python = clash.empty() ? other_python_ : "";
-        return {std::move(error), std::move(visited_), std::move(edges)};
+        NoSolution proof(std::move(error), std::move(visited_), std::move(edges));
+        for (const std::string& line : lines_) {
+            const auto is_its = [&](const Claim& it) { return it.dependent == nullptr && it.edge().to_string() == line; };
+            proof.crux = proof.crux.empty() || std::ranges::none_of(claims_, is_its) ? line : proof.crux;
+        }
+        return proof;
     }
 
 private:

@@ -71,6 +71,9 @@ private:
         if (const Edge* own = limit_against(package_.name(), just, std::mem_fn(&Edge::is_users))) {
             return limited_by(*own);
         }
+        if (project_.anchor() && version > *project_.anchor()) {
+            return expected("it is later than what the repository was written for");
+        }
         // These come before the limits of dependents, which may only follow from the version that was chosen.
         if (const auto obstacle = project_.obstacle(version)) {
             using enum Obstacle::Kind;

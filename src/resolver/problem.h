@@ -6,6 +6,7 @@
 #include "spec/format_control.h"
 #include "spec/metadata.h"
 #include "spec/scoped_overrides.h"
+#include "resolver/adaptation.h"
 
 #include <cstdint>
 #include <functional>
@@ -119,6 +120,7 @@ struct Goal {
     std::map<spec::PackageName, spec::Version> preferences;
     /// Whether they are from another Python, so that one with wheels only for others gives way to a later wheel.
     bool preferences_are_moved = false;
+    std::optional<Adaptation> adaptation;
     /// May be empty. It is asked only about the packages that are looked up, each with the added home that a dependent
     /// came from, if any.
     std::function<std::optional<IndexPin>(const spec::PackageName&, const std::optional<index::Location>&)> index_pin;

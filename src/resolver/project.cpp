@@ -134,6 +134,13 @@ bool Project::ready_to_choose(const VersionSet& allowed) {
         list_candidates();
         rank_candidates();
     }
+    if (const auto start = context_.starts.find(name_);
+        lookup_ && start != context_.starts.end() &&
+        anchored_to_ != std::pair(start->second.limit, start->second.date())) {
+        anchored_to_ = {start->second.limit, start->second.date()};
+        anchor_ = find_anchor();
+        rank_candidates();
+    }
     return true;
 }
 
@@ -155,6 +162,43 @@ bool Project::lost_its_wheel(const spec::Version& version) {
            std::ranges::any_of(own->listed->files(), is_wheel) && std::ranges::any_of(candidates_, [&](Listed& it) {
                return it.version > version && it.listed != nullptr && wheel_of(it) != nullptr;
            });
+}
+
+std::optional<Version> Project::find_anchor() const {
+    const Problem& problem = context_.problem;
+    const auto& [limit, date] = anchored_to_;
+    if (const auto preferred = problem.preferences.find(name_); preferred != problem.preferences.end()) {
+        return preferred->second;
+    }
+    const bool is_dated = date && !problem.adaptation->always_current.contains(name_);
+    std::optional<Version> oldest;
+    for (const Listed& it : candidates_) {
+        if (it.listed == nullptr || !limit.contains(it.version) || (it.version.is_prerelease() && !limit.pinned_version())) {
+            continue;
+        }
+        if (!is_dated || std::ranges::any_of(it.listed->files(), [&](const auto* file) { return file->upload_time <= date; })) {
+            return it.version;
+        }
+        oldest = it.version;
+    }
+    return oldest;
+}
+
+bool Project::is_stale(const Listed& candidate) {
+    const auto is_compiled = [](const index::File* it) {
+        return spec::is_wheel_name(it->filename) && !it->filename.ends_with("-any.whl");
+    };
+    for (auto place = static_cast<std::size_t>(&candidate - candidates_.data()); place > 0; --place) {
+        Listed& later = candidates_[place - 1];
+        if (const index::File* wheel = later.version.is_prerelease() ? nullptr : wheel_of(later)) {
+            return is_compiled(wheel) || std::ranges::any_of(candidate.listed->files(), is_compiled);
+        }
+    }
+    return false;
+}
+
+bool Project::has_none_within(const spec::SpecifierSet& limit) const {
+    return lookup_ && std::ranges::none_of(candidates_, [&](const Listed& it) { return limit.contains(it.version); });
 }
 
 /// Pre-releases are an order and not a filter, so the set of candidates never changes and what was learned stays true.
@@ -186,12 +230,14 @@ void Project::rank_candidates() {
                      distance > 0, rank_of(candidate), distance}]
             .push_back(&candidate);
     }
+    ranking_.clear();
     for (auto& [lateness, group] : by_lateness) {
-        if (rules_.oldest_first) {
-            std::ranges::for_each(group.rbegin(), group.rend(), [&](Listed* it) { ranking_.push_back({it}); });
-        } else {
-            ranking_.push_back(std::move(group));
-        }
+        const auto older = std::ranges::partition_point(group, [&](const Listed* it) {
+            return rules_.oldest_first || (anchor_ && !rules_.upgrade && it->version >= *anchor_);
+        });
+        std::for_each(std::reverse_iterator(older), group.rend(), [&](Listed* it) { ranking_.push_back({it}); });
+        group.erase(group.begin(), older);
+        ranking_.push_back(std::move(group));
     }
 }
 
@@ -214,6 +260,9 @@ const std::variant<const index::File*, Obstacle>& Project::file_of(Listed& candi
     if (const auto* file = std::get_if<const index::File*>(&*candidate.file)) {
         if (auto objection = context_.policy.objection(name_, candidate.version, *file)) {
             candidate.file = Obstacle{.text = std::move(*objection)};
+        } else if (context_.problem.adaptation && !spec::is_wheel_name((*file)->filename) &&
+                   is_stale(candidate)) {
+            candidate.file = Obstacle{Obstacle::Kind::Platform, fmt::format("has no wheel for {}", context_.target)};
         }
     }
     return *candidate.file;
@@ -355,7 +404,7 @@ std::variant<Release, Obstacle> Project::accept(spec::CoreMetadata metadata, Art
     return Release::from(std::move(metadata), std::move(artifact), context_.problem, context_.policy);
 }
 
-std::variant<Release, Obstacle> Project::read(const index::File& file, const Version& version) const {
+std::variant<Release, Obstacle> Project::read(const index::File& file, const Version& version) try {
     Artifact artifact = completed({.file = file});
     const base::Result<spec::CoreMetadata> metadata =
         artifact.is_wheel() ? context_.client.metadata(file) : context_.sources.metadata(artifact);
@@ -367,6 +416,14 @@ std::variant<Release, Obstacle> Project::read(const index::File& file, const Ver
                         fmt::format("is unusable: {} holds {} {}", file.filename, metadata->name, metadata->version)};
     }
     return accept(*metadata, std::move(artifact));
+} catch (const base::Error& error) {
+    // More failures than these have a cause that no release mends.
+    constexpr int most_failed_builds = 3;
+    if (!context_.problem.adaptation || spec::is_wheel_name(file.filename) ||
+        error.kind() != base::ErrorKind::BadInput || ++failed_builds_ > most_failed_builds) {
+        throw;
+    }
+    return Obstacle{.text = "fails to build", .hint = error.hint()};
 }
 
 const Release* Project::examine(const Version& version) {

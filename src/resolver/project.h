@@ -19,6 +19,8 @@ struct ResolveContext {
     const Policy& policy;
     /// For each name, the home that an `IndexPin` has added for a package that needs it.
     mutable std::map<spec::PackageName, index::Location> dependents_homes;
+    /// Empty unless the goal is adapted.
+    mutable std::map<spec::PackageName, StartingPoint> starts;
 };
 
 /// A version whose metadata has been read.
@@ -94,6 +96,10 @@ public:
     [[nodiscard]] std::vector<spec::Version> versions() const;
     /// As far as is known without reading more metadata.
     std::optional<Obstacle> obstacle(const spec::Version& version);
+    /// The version that an adapted goal starts from, if it has one.
+    [[nodiscard]] const std::optional<spec::Version>& anchor() const noexcept { return anchor_; }
+    /// Whether the index has been asked, and has no release within `limit`.
+    [[nodiscard]] bool has_none_within(const spec::SpecifierSet& limit) const;
     /// Why the installed copy cannot stay, if it would otherwise have been a candidate.
     [[nodiscard]] const std::optional<Obstacle>& installed_obstacle() const noexcept { return installed_obstacle_; }
 
@@ -117,6 +123,9 @@ private:
     const spec::Version& read_source();
     void list_candidates();
     void rank_candidates();
+    [[nodiscard]] std::optional<spec::Version> find_anchor() const;
+    /// Whether it has only a source, which would have to be compiled, and a later release has a wheel.
+    bool is_stale(const Listed& candidate);
     Listed* find(const spec::Version& version);
     const std::variant<const index::File*, Obstacle>& file_of(Listed& candidate);
     const index::File* wheel_of(Listed& candidate);
@@ -127,7 +136,7 @@ private:
     const spec::Version& examine_installed();
     [[nodiscard]] Artifact completed(Artifact artifact) const;
     [[nodiscard]] std::variant<Release, Obstacle> accept(spec::CoreMetadata metadata, Artifact artifact) const;
-    [[nodiscard]] std::variant<Release, Obstacle> read(const index::File& file, const spec::Version& version) const;
+    [[nodiscard]] std::variant<Release, Obstacle> read(const index::File& file, const spec::Version& version);
 
     spec::PackageName name_;
     ProjectRules rules_;
@@ -143,6 +152,10 @@ private:
     /// The same in groups, in the order to try, each of them newest first.
     std::vector<std::vector<Listed*>> ranking_;
     std::map<spec::Version, std::variant<Release, Obstacle>> examined_;
+    std::optional<spec::Version> anchor_;
+    /// What that was found for.
+    std::pair<spec::SpecifierSet, std::optional<std::int64_t>> anchored_to_;
+    int failed_builds_ = 0;
     bool chosen_from_ = false;
     bool index_used_ = false;
 };

@@ -101,7 +101,47 @@ Edge Projects::register_demand(const Demand& wanted, const PackageName& name, bo
             "a file must match every line, so give them the same hashes");
     }
     std::ranges::copy(wanted.config_settings, std::back_inserter(rules.config_settings));
-    return Edge::of(wanted, name, constraint_only);
+    Edge edge = Edge::of(wanted, name, constraint_only);
+    note_start(edge, nullptr);
+    return edge;
+}
+
+void Projects::note_start(const Edge& edge, const Release* dependent) {
+    const auto& adaptation = context_.problem.adaptation;
+    if (!adaptation || edge.from == edge.name()) {
+        return;
+    }
+    StartingPoint& start = context_.starts[edge.name()];
+    if (const spec::SpecifierSet& limit = edge.dependency.given_up.empty() ? edge.specifier() : edge.dependency.given_up;
+        !limit.empty() && (edge.is_users() || edge.rank() == Rank::Application)) {
+        start.limit = limit;
+    }
+    if (!adaptation->date || edge.dependency.constraint_only) {
+        return;
+    }
+    std::int64_t date = std::max(*adaptation->date, date_of_wheels_for(context_.target.python()));
+    if (dependent != nullptr) {
+        const auto& artifact = dependent->artifact;
+        const bool is_listed = artifact && artifact->file && !artifact->direct;
+        date = std::max(context_.starts[*edge.from].date().value_or(date),
+                        is_listed ? artifact->file->upload_time.value_or(INT64_MAX) : 0);
+    }
+    start.dates.insert_or_assign(edge.from.value_or(edge.name()), date);
+}
+
+Edge Projects::adapted(Edge edge) const {
+    const auto& adaptation = context_.problem.adaptation;
+    const auto own = adaptation ? rules_.find(*edge.from) : rules_.end();
+    if (own == rules_.end() || !edge.dependency.reason.empty() || adaptation->is_firm(edge.name())) {
+        return edge;
+    }
+    const ProjectRules& rules = own->second;
+    const auto& source = rules.source || rules.installed == nullptr ? rules.source : rules.installed->source;
+    if (!source || source->kind != spec::DirectUrl::Kind::Directory || !edge.dependency.requirement.url.empty()) {
+        return edge;
+    }
+    edge.dependency.strength = {Rank::Application, true, true};
+    return adaptation->given_up.contains(Adaptation::text_of(edge.name(), edge.specifier())) ? edge.loosened() : edge;
 }
 
 Project& Projects::get(const PackageName& name) {
@@ -157,7 +197,7 @@ std::vector<Edge> Projects::edges(const Release& release, const std::optional<Pa
             if (overruled_.contains(edge.name()) && !dependency.strength.yields()) {
                 edge.dependency.strength = {Rank::Overruled, true};
             }
-            append_with_overrides(std::move(edge), edges);
+            append_with_overrides(adapted(std::move(edge)), edges);
         }
     }
     if (const auto dependent = projects_.find(release.metadata.name); dependent != projects_.end()) {

@@ -47,8 +47,11 @@ public:
     /// Makes a dependency's URL its package's source. False if another URL is, or it was refused.
     /// May throw `StartOver`.
     bool adopt_source(const Edge& edge, const Release& dependent);
+    /// For an adapted goal, has the search for its package start where `edge` says. `dependent` is null for a demand.
+    void note_start(const Edge& edge, const Release* dependent);
 
 private:
+    [[nodiscard]] Edge adapted(Edge edge) const;
     spec::PackageName name_of(const spec::UserRequirement& requirement);
     /// Notes the requirement's source, pins and hashes.
     Edge register_demand(const Demand& wanted, const spec::PackageName& name, bool constraint_only);

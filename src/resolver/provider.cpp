@@ -122,7 +122,8 @@ Fact PythonProvider::fact(std::vector<Term> terms, Premise premise) {
 }
 
 std::vector<Term> PythonProvider::violations(const Edge& edge) {
-    const auto& [requirement, reason, constraint_only, strength] = edge.dependency;
+    const spec::Requirement& requirement = edge.dependency.requirement;
+    const bool constraint_only = edge.dependency.constraint_only;
     const PackageId package = node_of(requirement.name);
     VersionSet allowed = requirement.specifier.to_set();
     if (nodes_[package].project->rules().source) {
@@ -272,6 +273,7 @@ void PythonProvider::add_dependencies(PackageId package, const Version& version,
         conditions.push_back({*extra, true, VersionSet::all()});
     }
     for (Edge& edge : projects_.edges(release, extra ? nodes_[*extra].extra : std::nullopt)) {
+        projects_.note_start(edge, &release);
         const bool refused = !projects_.adopt_source(edge, release);
         Premise premise{&project, conditions.front().versions, std::move(edge), refused};
         const Strength& strength = premise.edge->dependency.strength;
@@ -282,8 +284,11 @@ void PythonProvider::add_dependencies(PackageId package, const Version& version,
         } else if (guard == dependency_guards_.end()) {
             require(conditions, premise);
         } else {
-            if (!strength.may_drop) {
-                require(conditions, {&project, premise.versions, premise.edge->loosened()});
+            if (std::vector<Term> while_loose = conditions; strength.may_loosen || !strength.may_drop) {
+                if (strength.may_drop) {
+                    while_loose.push_back(has_fate(guard->second, Fate::Loosened));
+                }
+                require(while_loose, {&project, premise.versions, premise.edge->loosened()});
             }
             std::vector<Term> while_kept = conditions;
             while_kept.push_back(has_fate(guard->second, Fate::Kept));
@@ -295,6 +300,12 @@ void PythonProvider::add_dependencies(PackageId package, const Version& version,
 void PythonProvider::examine_guard(PackageId node, const Version& choice) {
     const Guard* guard = nodes_[node].guard;
     const Term condition{node, true, VersionSet::exactly(choice)};
+    // An index that has never had the release may have another project of that name.
+    if (guard != nullptr && guard->strength.rank == Rank::Application && choice == guard_version(Fate::Loosened) &&
+        projects_.get(guard->name).has_none_within(guard->needs.front().specifier())) {
+        new_facts_.push_back(fact({condition}, {}));
+        return;
+    }
     if (guard == nullptr || guard->dependent || choice == guard_version(Fate::Dropped)) {
         return;
     }

@@ -25,8 +25,13 @@ public:
     /// The same proof in other words.
     [[nodiscard]] NoSolution told_as(base::Error error) const {
         error.other_python = other_python;
-        return {std::move(error), packages_, edges_};
+        NoSolution told(std::move(error), packages_, edges_);
+        told.crux = crux;
+        return told;
     }
+
+    /// The last of its facts that is no demand, as a clause: "numpy 1.17.0 has no wheel for ...". It may be empty.
+    std::string crux;
 
 private:
     std::set<spec::PackageName> packages_;

@@ -18,6 +18,9 @@ inline constexpr std::size_t max_tags = 1024;
 /// Of any TOML file. Parsing takes up to 400 bytes for each key or item, however short its text is.
 inline constexpr std::size_t max_toml_bytes = std::size_t{32} << 20;
 inline constexpr std::size_t max_toml_items = 1'000'000;
+/// Of a conda file. libyaml takes time in the square of the depth of its brackets.
+inline constexpr std::size_t max_yaml_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t max_yaml_brackets = 1000;
 inline constexpr std::size_t max_uv_lock_packages = 20'000;
 
 } // namespace rwheel::spec

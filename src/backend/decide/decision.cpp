@@ -389,6 +389,8 @@ private:
         decision_.hardware = implied_hardware();
         decision_.prefers_hardware =
             !is_asked_for && inputs_.options.no_index && decision_.hardware.runtime != catalogue::Runtime::Cpu;
+        // The newest there suits the card, but a repository's date may lead to an older one.
+        users_check_ = goal_.adaptation && !is_asked_for && !asks_for_bridge() ? HardwareCheck::Kernels : users_check_;
         decision_.gpu = is_asked_for || torch_.memory.gpu == default_gpu ? default_gpu : "";
         if (may_keep && !inputs_.upgrades_torch()) {
             add_installed();

@@ -79,7 +79,15 @@ bool Inputs::is_unpinned(const spec::CoreMetadata& release) const {
 
 std::string Inputs::replaceable() const {
     const PackageRequest& wanted = asked.about(torch_name());
-    return base::redacted(wanted.is_exact() ? wanted.text : asked.build_pin ? asked.build_pin->text : "");
+    if (wanted.is_exact() || asked.build_pin) {
+        return base::redacted(wanted.is_exact() ? wanted.text : asked.build_pin->text);
+    }
+    for (const spec::PackageName& member : catalogue.torch_set.built_together) {
+        if (goal.adaptation && !asked.about(member).specifier.contains(spec::Version::from_release({UINT16_MAX}))) {
+            return fmt::format("{}{}", member, asked.about(member).specifier);
+        }
+    }
+    return "";
 }
 
 Goal sparing(const Inputs& inputs, const std::function<bool(const spec::PackageName&)>& is_kept) {

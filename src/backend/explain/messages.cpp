@@ -19,7 +19,7 @@ public:
 
     void tell(const FailedAttempts& failures) {
         std::ranges::copy(decision_.messages, std::back_inserter(solution_.messages));
-        if (!decision_.replaced.empty()) {
+        if (!decision_.replaced.empty() && !inputs_.goal.adaptation) {
             warn(fmt::format("`{}` cannot serve this machine, so torch {} takes its place, as `--retarget` allows",
                              decision_.replaced, solution_.torch->version));
         }
@@ -274,7 +274,7 @@ void tell_faults(const Inputs& inputs, const catalogue::Situation& situation, So
         const resolver::ResolvedPackage* other = it.edge.from ? resolution.find(it.edge.name()) : nullptr;
         const resolver::ResolvedPackage* needy = other != nullptr ? resolution.find(*it.edge.from) : nullptr;
         // A broken pairing has words of its own.
-        if (needy != nullptr && (needy->artifact || other->artifact) &&
+        if (needy != nullptr && (needy->artifact || other->artifact) && it.edge.rank() != Rank::Application &&
             !broken_pairing(inputs.catalogue, situation, other->metadata)) {
             solution.messages.push_back(
                 {fmt::format("{}, but {} will be {}{}", it.edge, other->name(), other->version(),

@@ -270,6 +270,7 @@ Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem
 
     Solution solution{.resolution =
                           resolver::resolve(problem, inputs.environment.target, services.client, reader, policy)};
+    std::erase_if(solution.resolution.concessions, [](const auto& it) { return it.edge.rank() == Rank::Date; });
     const resolver::ResolvedPackage* torch = solution.resolution.find(torch_name());
     const catalogue::Situation situation =
         backend->situation(*decision, torch ? std::optional(torch->version()) : std::nullopt);
@@ -340,6 +341,12 @@ std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& ser
         problem.constraints.push_back({{.name = torch_name(), .specifier = adjustments.torch_limit},
                                        Asker::Catalogue,
                                        "the extensions are chosen for it"});
+    } else if (backend->torch && *backend->torch != backend->listed.front() && inputs.goal.adaptation &&
+               !inputs.asked.about(torch_name()).is_exact()) {
+        problem.constraints.push_back({{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*backend->torch)},
+                                       Asker::Catalogue,
+                                       "it is the nearest to the repository's date that can use the card",
+                                       {Rank::Date, false, true}});
     }
     return with(BackendPolicy(*decision, *backend, guide(services)),
                 [&](const BackendPolicy& policy) { return solve_on_backend(*this, problem, policy, services); });

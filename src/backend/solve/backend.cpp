@@ -4,6 +4,8 @@
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
 #include "spec/filename.h"
+#include "resolver/lookup.h"
+#include "gpu/ranking.h"
 
 #include <algorithm>
 #include <span>
@@ -57,6 +59,9 @@ public:
             backends.push_back(make(label, {versions.begin(), versions.end()}));
         }
         index ? order_on_vendors_index(backends) : order_on_users_indexes(backends);
+        if (inputs_.goal.adaptation && inputs_.goal.adaptation->date && !inputs_.upgrades_torch()) {
+            aim_at(torch_of_repository(inputs_, client_), backends);
+        }
         if (!inputs_.upgrades_torch()) {
             std::ranges::stable_partition(backends, &Backend::is_installed);
         }
@@ -88,6 +93,22 @@ private:
             }
         }
         return builds;
+    }
+
+    /// Each backend takes its first sound torch that is not older than `wanted`.
+    void aim_at(const std::optional<spec::Version>& wanted, std::vector<Backend>& backends) const {
+        const catalogue::Catalogue& catalogue = inputs_.catalogue;
+        for (Backend& backend : backends) {
+            for (const spec::Version& torch : backend.listed) {
+                const auto rules = catalogue.rules_for(torch_name(), torch, backend.situation(decision_, torch));
+                if (wanted && torch >= *wanted && !torch.is_prerelease() && !backend.is_installed &&
+                    std::ranges::all_of(rules, [](const auto* it) { return it->effect == catalogue::Effect::Advise; }) &&
+                    !gpu::check_toolkit(catalogue, backend.toolkit_of(decision_, torch), decision_.hardware,
+                                        inputs_.system, torch)) {
+                    backend.torch = torch;
+                }
+            }
+        }
     }
 
     /// The members beside torch that the set is likely to need.
@@ -201,6 +222,21 @@ catalogue::Situation installed_situation(const Inputs& inputs) {
     return torch.distribution
                ? situation_of(inputs, torch.origin(), torch.version(), *torch.toolkit, torch.memory.targets)
                : catalogue::Situation{.system = inputs.system};
+}
+
+std::optional<spec::Version> torch_of_repository(const Inputs& inputs, index::Client& client) {
+    std::optional<spec::Version> newest;
+    const std::int64_t date = inputs.goal.adaptation.value().date.value_or(INT64_MAX);
+    for (const index::Location& location : all_locations(inputs.asked.users)) {
+        for (const index::File& file : client.page(location, torch_name()).files()) {
+            const auto version = resolver::version_in(file.filename, torch_name());
+            if (version && !version->is_prerelease() && file.upload_time.value_or(INT64_MAX) <= date &&
+                inputs.asked.about(torch_name()).specifier.contains(*version)) {
+                newest = std::max(newest, std::optional(version->without_local()));
+            }
+        }
+    }
+    return newest;
 }
 
 std::vector<Backend> list_backends(const Decision& decision, Candidate candidate, index::Client& client) {

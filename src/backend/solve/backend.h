@@ -42,5 +42,7 @@ std::vector<Backend> list_backends(const Decision& decision, Candidate candidate
 
 /// That of the installed torch, if there is one.
 catalogue::Situation installed_situation(const Inputs& inputs);
+/// The newest that an adapted repository allows and could have had at its date, as the user's indexes tell.
+std::optional<spec::Version> torch_of_repository(const Inputs& inputs, index::Client& client);
 
 } // namespace rwheel::backend

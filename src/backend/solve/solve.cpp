@@ -532,6 +532,9 @@ private:
         Goal open = inputs_->goal;
         std::string replaced = inputs_->replaceable();
         std::optional<spec::Version> wanted = inputs_->asked.about(torch_name()).pin;
+        if (!wanted && open.adaptation) {
+            wanted = torch_of_repository(*inputs_, services_.client);
+        }
         for (const resolver::Edge& pin : replaced.empty() ? packages_pins() : std::vector<resolver::Edge>()) {
             const spec::Requirement& need = pin.dependency.requirement;
             base::add_once(open.unpinned, pin.from->to_string());
@@ -540,7 +543,8 @@ private:
                 wanted = need.name == torch_name() ? need.specifier.clauses().front().version() : std::nullopt;
             }
         }
-        const bool is_outage = !failures_.outages.empty() && failed.refused.empty();
+        // A repository's plan shows the move, and the outage too.
+        const bool is_outage = !failures_.outages.empty() && failed.refused.empty() && !open.adaptation;
         failed_.emplace(step.failed, std::exchange(failures_, {}));
         if ((replaced.empty() && failed.refused.empty()) || is_outage || inputs_->is_held(torch_name())) {
             return;
@@ -591,6 +595,10 @@ private:
     }
 
     [[noreturn]] void fail(const std::optional<Nearest>& nearest) const {
+        // The repository's torch is out of the question, so it is what keeps the nearest one out that has to give way.
+        if (goal_.adaptation && !failures_.conflicts.empty()) {
+            throw resolver::NoSolution(failures_.conflicts.front().proof);
+        }
         throw_failure(*inputs_, *failed_->first, failed_->second, services_.machine(failed_->first->is_unserved),
                       nearest);
     }

@@ -55,6 +55,18 @@ Outcome try_run(const Command& command);
 /// Hands this process's streams to the command, and exits as it does.
 [[noreturn]] void run_in_place(const Command& command);
 
+/// How a command in the foreground has ended.
+struct Ending {
+    int exit_code = 0;
+    /// Zero unless it was one that ended it.
+    int signal = 0;
+};
+
+/// Lends this process's streams to the command, and passes signals on to it, until it ends.
+Ending run_in_foreground(const Command& command);
+/// Ends this process in the same way.
+[[noreturn]] void end_like(Ending ending);
+
 /// Each match on PATH, in order.
 std::vector<Path> find_programs(std::string_view name);
 std::optional<Path> find_program(std::string_view name);

@@ -19,6 +19,7 @@
 #include <csignal>
 #include <cstring>
 #include <sched.h>
+#include <atomic>
 
 namespace rwheel::base {
 namespace {
@@ -212,6 +213,18 @@ void record_exit(int status, Outcome& outcome) {
     outcome.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+std::atomic<pid_t> foreground_child;
+
+void pass_signal_on(int number, siginfo_t* info, void* /*context*/) {
+    // A terminal signals the whole group, but when it closes, only the leader of its session.
+    const bool is_only_here = info->si_code <= 0 || (number == SIGHUP && ::getsid(0) == ::getpid());
+    if (const pid_t child = foreground_child; child > 0 && is_only_here) {
+        const int cause = errno;
+        ::kill(child, number);
+        errno = cause;
+    }
+}
+
 } // namespace
 
 Outcome run(const Command& command) {
@@ -260,6 +273,67 @@ Outcome run(const Command& command) {
 void run_in_place(const Command& command) {
     become(command, arguments_of(command), variables_of(command));
     posix::fail("run", command.program.native());
+}
+
+Ending run_in_foreground(const Command& command) {
+    constexpr std::array passed{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+    const StringTable arguments = arguments_of(command);
+    const StringTable variables = variables_of(command);
+    // None may come between the fork and the handlers.
+    sigset_t all{};
+    sigset_t usual{};
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &usual);
+    Pipe start_error;
+    const pid_t child = ::fork();
+    if (child == 0) {
+        for (const int number : passed) {
+            if (std::signal(number, SIG_DFL) == SIG_IGN) {
+                std::signal(number, SIG_IGN);
+            }
+        }
+        ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+        ::sigprocmask(SIG_SETMASK, &usual, nullptr);
+        become(command, arguments, variables);
+        [[maybe_unused]] const auto ignored = ::write(descriptor(start_error.writer), &errno, sizeof errno);
+        ::_exit(127);
+    }
+    int cause = errno;
+    start_error.writer = {};
+    const bool has_started = child > 0 && ::read(descriptor(start_error.reader), &cause, sizeof cause) <= 0;
+    foreground_child = child;
+    struct sigaction action {};
+    action.sa_sigaction = pass_signal_on;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    std::array<struct sigaction, passed.size()> before{};
+    for (std::size_t i = 0; i < passed.size(); ++i) {
+        ::sigaction(passed.at(i), &action, &before.at(i));
+    }
+    std::signal(SIGCHLD, SIG_DFL);
+    ::pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+    int status = 0;
+    if (child > 0) {
+        ::waitpid(child, &status, 0);
+    }
+    foreground_child = 0;
+    for (std::size_t i = 0; i < passed.size(); ++i) {
+        ::sigaction(passed.at(i), &before.at(i), nullptr);
+    }
+    if (!has_started) {
+        errno = cause;
+        posix::fail("run", command.program.native());
+    }
+    return WIFSIGNALED(status) ? Ending{128 + WTERMSIG(status), WTERMSIG(status)} : Ending{WEXITSTATUS(status)};
+}
+
+void end_like(Ending ending) {
+    if (ending.signal != 0) {
+        // A core of this process would take the place of the program's.
+        ::prctl(PR_SET_DUMPABLE, 0);
+        std::signal(ending.signal, SIG_DFL);
+        std::raise(ending.signal);
+    }
+    ::_exit(ending.exit_code);
 }
 
 std::vector<Path> find_programs(std::string_view name) {

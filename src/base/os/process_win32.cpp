@@ -120,12 +120,23 @@ Outcome run(const Command& command) {
 }
 
 void run_in_place(const Command& command) {
+    end_like(run_in_foreground(command));
+}
+
+void end_like(Ending ending) {
+    ExitProcess(static_cast<UINT>(ending.exit_code));
+}
+
+Ending run_in_foreground(const Command& command) {
     // Ctrl-C reaches the child too, and is its to answer.
-    SetConsoleCtrlHandler([](DWORD /*event*/) { return TRUE; }, TRUE);
+    const PHANDLER_ROUTINE ignore = [](DWORD /*event*/) { return TRUE; };
+    SetConsoleCtrlHandler(ignore, TRUE);
     Child child(command,
                 {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE), GetStdHandle(STD_ERROR_HANDLE)},
                 Child::Place::Foreground);
-    ExitProcess(child.wait(INFINITE).value_or(1));
+    const auto exit_code = child.wait(INFINITE).value_or(1);
+    SetConsoleCtrlHandler(ignore, FALSE);
+    return {static_cast<int>(exit_code)};
 }
 
 std::vector<Path> find_programs(std::string_view name) {

@@ -6,6 +6,9 @@
 namespace rwheel::cli {
 
 int setup_command(Session& session);
+/// The same for a program that is Python with `arguments`. Nothing unless the user has agreed.
+std::optional<env::Environment> set_up_to_run(Session& session, const base::Path& folder,
+                                              const std::vector<std::string>& arguments);
 int install_command(Session& session);
 int sync_command(Session& session);
 int pip_sync_command(Session& session);

@@ -16,6 +16,7 @@
 #include "env/venv/venv_config.h"
 #include "ops/project/sync.h"
 #include "ops/pythons/switch.h"
+#include "cli/program_run.h"
 
 #include <algorithm>
 
@@ -204,6 +205,9 @@ ops::SyncResult bring_up_to_date(Session& session, const ops::Workspace& workspa
     for (const ops::Departure& departure : result.changes.empty() ? std::vector<ops::Departure>() : result.departures) {
         session.console().note(departure.to_string());
     }
+    for (const ops::MovedLine& it : result.changes.empty() ? std::vector<ops::MovedLine>() : result.changes.moved) {
+        session.console().note(it.to_string());
+    }
     return result;
 }
 
@@ -323,8 +327,16 @@ int run_command(Session& session) {
         session.invocation().pass_on();
     }
     const bool needs_uv = is_started_by_uv(session);
-    const env::Environment environment =
-        workspace ? project_environment(session, *workspace) : session.open_environment(Otherwise::UseFirstPython);
+    const bool is_native = session.invocation().tool == Dialect::Native && session.dialect() == Dialect::Native;
+    ProgramRun program(session, workspace ? std::optional(workspace->current) : std::nullopt);
+    const bool may_set_up = is_native && has_project && !session.settings().is_on(flags::no_sync);
+    const auto own = may_set_up ? program.set_up() : std::nullopt;
+    if (program.has_shown_plan()) {
+        return 0;
+    }
+    const env::Environment environment = workspace ? project_environment(session, *workspace)
+                                         : own     ? *own
+                                                   : session.open_environment(Otherwise::UseFirstPython);
     if (workspace && !session.settings().is_on(flags::no_sync)) {
         tell_changes(session.console(), bring_up_to_date(session, *workspace, environment, true).changes);
     }
@@ -336,6 +348,9 @@ int run_command(Session& session) {
         session.invocation().pass_on(true);
     }
     const base::Command command = command_in(environment, words, session.settings().is_on(flags::as_module));
+    if (is_native) {
+        program.run(environment, command);
+    }
     session.finish();
     base::run_in_place(command);
 }

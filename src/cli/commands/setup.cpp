@@ -1,7 +1,6 @@
 #include "ops/setup/setup.h"
 
 #include "backend/decide/installed_torch.h"
-#include "base/os/console.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/commands/commands.h"
@@ -14,31 +13,33 @@
 #include "env/transaction/environment_lock.h"
 #include "gpu/ranking.h"
 #include "ops/shim/pip_shim.h"
+#include "cli/consent.h"
 
 #include <algorithm>
 
 namespace rwheel::cli {
 namespace {
 
-/// Enter alone is no answer: it may have been pressed while the plan was being made.
-bool agrees(Console& console) {
-    for (console.print("\n");;) {
-        console.print("Go ahead? [y/n] ");
-        const auto line = base::read_answer();
-        const std::string answer = base::to_lower(base::trim(line.value_or("n")));
-        if (answer == "y" || answer == "yes" || answer == "n" || answer == "no") {
-            console.print("\n");
-            return answer.starts_with('y');
-        }
-    }
-}
-
 class SetupCommand {
 public:
-    explicit SetupCommand(Session& session)
-        : session_(session), context_(session.context()),
+    /// With `arguments`, it is for `run`, which goes on to give those to Python.
+    SetupCommand(Session& session, base::Path folder, std::optional<std::vector<std::string>> arguments = {})
+        : session_(session), context_(session.context()), folder_(std::move(folder)), is_for_run_(arguments),
           hardware_(ops::hardware_for(context_, session.gpu_spec().to_string(), context_.options().detect.system)) {
         contents_ = recognised(best_toolkit());
+        for (ops::Application& it : contents_.applications) {
+            if (it.repository && arguments) {
+                it.aim_at(*arguments, base::current_directory());
+            }
+            if (!it.entry) {
+                it.aim_at_main_script();
+            }
+        }
+    }
+
+    /// Of the one application, if it is set up.
+    [[nodiscard]] std::optional<env::Environment> environment() const {
+        return is_applied_ ? std::optional(jobs_.at(0).report.environment) : std::nullopt;
     }
 
     int run() {
@@ -61,6 +62,10 @@ public:
                                  shim_settings(uv_shim ? uv_shim->settings : base::Json(), contents_.uv_retargets));
         }
         std::ranges::for_each(jobs_, [&](Job& job) { apply(job, has_work || has_consent_already()); });
+        is_applied_ = true;
+        if (is_for_run_) {
+            return status();
+        }
         show(has_work || status_ != 0 ? "" : "\nThere is nothing for setup to do.\n");
         show(how_to_start());
         tell_json(has_work);
@@ -79,8 +84,7 @@ private:
     };
 
     [[nodiscard]] ops::FolderContents recognised(const catalogue::Toolkit& toolkit) const {
-        const std::vector<std::string>& operands = session_.arguments().operands;
-        return ops::recognise(base::to_path(operands.empty() ? "." : operands.front()), toolkit);
+        return ops::recognise(folder_, toolkit);
     }
 
     [[nodiscard]] catalogue::Toolkit best_toolkit() const {
@@ -106,7 +110,9 @@ private:
         const catalogue::Toolkit toolkit =
             torch != nullptr ? context_.catalogue().toolkit_of(torch->version(), context_.options().detect.system)
                              : best_toolkit();
-        const ops::FolderContents now = toolkit.runtime == catalogue::Runtime::Cpu ? recognised(toolkit) : contents_;
+        const bool is_known = !contents_.applications.front().repository;
+        const ops::FolderContents now =
+            toolkit.runtime == catalogue::Runtime::Cpu && is_known ? recognised(toolkit) : contents_;
         return start_text(name, ops::start_command(context_, now.applications.front(), environment));
     }
 
@@ -120,7 +126,9 @@ private:
 
     void show(const std::string& text) const {
         session_.console().activity("");
-        if (!session_.wants_json()) {
+        if (is_for_run_ && !text.empty()) {
+            session_.console().say("", Style::Bold, text);
+        } else if (!session_.wants_json()) {
             session_.console().print(text);
         }
     }
@@ -182,13 +190,12 @@ private:
 
     [[nodiscard]] bool has_consent() const {
         const Settings& settings = session_.settings();
-        const bool may_ask = base::is_interactive() && !session_.wants_json();
         if (!settings.is_on(flags::dry_run) &&
-            (settings.is_on(flags::yes) || (may_ask && agrees(session_.console())))) {
+            (settings.is_on(flags::yes) || (may_ask(session_) && agrees(session_.console(), "Go ahead?", is_for_run_)))) {
             show(settings.is_on(flags::yes) ? "\n" : "");
             return true;
         }
-        show(may_ask || settings.is_on(flags::dry_run) ? "Nothing was changed.\n"
+        show(may_ask(session_) || settings.is_on(flags::dry_run) ? "Nothing was changed.\n"
                                                        : "\nNothing was changed. To go ahead, add --yes.\n");
         return false;
     }
@@ -197,7 +204,7 @@ private:
         for_application(job.setup.application(), [&] {
             const bool has_work = job.report.has_work();
             if (has_work) {
-                job.report = job.setup.apply();
+                job.report = job.setup.apply(!is_for_run_);
             } else if (may_write) {
                 job.setup.record_requests();
             }
@@ -206,13 +213,16 @@ private:
                 const env::EnvironmentLock lock(job.report.environment, session_.console());
                 ops::install_pip_shim(job.report.environment, *job.shim);
             }
-            if (job.has_work()) {
+            if (job.has_work() && !is_for_run_) {
                 show(outcome_text(job.setup.application(), job.report, session_.wants_details()));
             }
         });
     }
 
     void tell_json(bool is_applied) const {
+        if (is_for_run_) {
+            return;
+        }
         const auto describe = [](const Job& job) {
             const auto findings = [](const ops::SetupReport& it) {
                 return base::Json::array_of(it.findings, std::mem_fn(&ops::DoctorFinding::to_json));
@@ -223,6 +233,7 @@ private:
             json.set("environment", base::to_text(job.report.environment.root()));
             json.set("found", findings(job.setup.plan()));
             json.set("left", findings(job.report));
+            json.set("moved", base::Json::array_of(job.setup.plan().changes.moved, std::mem_fn(&ops::MovedLine::to_json)));
             json.set("unbuilt", base::Json::array_of(job.report.unbuilt));
             json.set("healthy", job.report.healthy());
             return json;
@@ -233,6 +244,9 @@ private:
 
     Session& session_;
     ops::Context context_;
+    base::Path folder_;
+    bool is_for_run_;
+    bool is_applied_ = false;
     gpu::Hardware hardware_;
     ops::FolderContents contents_;
     std::vector<Job> jobs_;
@@ -242,7 +256,15 @@ private:
 } // namespace
 
 int setup_command(Session& session) {
-    return SetupCommand(session).run();
+    const std::vector<std::string>& operands = session.arguments().operands;
+    return SetupCommand(session, base::to_path(operands.empty() ? "." : operands.front())).run();
+}
+
+std::optional<env::Environment> set_up_to_run(Session& session, const base::Path& folder,
+                                              const std::vector<std::string>& arguments) {
+    SetupCommand command(session, folder, arguments);
+    command.run();
+    return command.environment();
 }
 
 } // namespace rwheel::cli

@@ -59,8 +59,8 @@ Commands changing() {
         {"sync", Pip, "[FILE]...", "Make the environment hold exactly what the files list",
          "pip sync requirements.txt",
          resolving({{"Options", {&reinstall, &reinstall_package, &allow_empty, &check, &output_format}}, options_in(Group::Changes)}), pip_sync_command},
-        {"run", Native, "COMMAND...", "Bring the project's environment up to date, and run a command in it",
-         "run main.py --listen\n"
+        {"run", Native, "COMMAND...", "Set the folder up, run a command in its environment, and mend what it fails on",
+         "run --yes main.py --listen\n"
          "run --retarget --extra ui app",
          resolving({{"Options", {&as_module, &no_sync, &exact, &reinstall, &reinstall_package, &env_file, &no_env_file}}, options_in(Group::Project), options_in(Group::Changes)}), run_command, true},
         {"venv", Native, "[DIR]", "Create a virtual environment",

@@ -421,7 +421,7 @@ inline const Flag harmless_install_switches{{.names =
     "--verify-hashes --no-verify-hashes --no-project --no-workspace", .group = Group::Inputs}};
 inline const Flag harmless_install_values{{.names = "--root-user-action --fork-strategy --annotation-style",
     .value = "VALUE", .group = Group::Inputs, .repeatable = true}};
-inline const Flag yes{{.names = "-y --yes", .help = "Do not ask; only `setup` ever does", .group = Group::Changes}};
+inline const Flag yes{{.names = "-y --yes", .help = "Do not ask; only `setup` and `run` ever do", .group = Group::Changes}};
 
 // What pip's and uv's configuration can say, though no flag does. First, requirements that are not in a file.
 // One that is for a single package starts with that, as in `@NAME VERSION `. A build constraint may have `--hash`es.

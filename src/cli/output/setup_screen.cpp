@@ -121,6 +121,9 @@ Texts step_lines(const ops::SetupReport& plan, bool lacks_shim, std::size_t most
     if (plan.is_new) {
         steps.push_back("make the environment");
     }
+    if (!plan.submodules.empty()) {
+        steps.push_back(fmt::format("fetch the git submodules in {}", base::some_of(plan.submodules, most)));
+    }
     if (!plan.moves_to.empty()) {
         steps.push_back(
             fmt::format("move the environment to Python {}, with its packages, and add what it lacks", plan.moves_to));
@@ -170,6 +173,13 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
                                    base::to_text(plan.environment.root()), plan.is_new ? " (new)" : "",
                                    plan.environment.interpreter.target.python());
     text += section("What is wrong", problem_lines(application, plan, is_whole));
+    Texts moved;
+    for (const ops::MovedLine& it : plan.changes.moved) {
+        if (!it.version.empty()) {
+            moved.push_back(it.to_string());
+        }
+    }
+    text += section("What has to move", moved);
     text += section("What setup will do", step_lines(plan, lacks_shim, is_whole ? SIZE_MAX : most_names));
     if (plan.has_work()) {
         text += section("Good to know", plan.remarks);
@@ -186,7 +196,10 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
 
 std::string outcome_text(const ops::Application& application, const ops::SetupReport& outcome, bool is_whole) {
     const Texts left = problem_lines(application, outcome, is_whole);
-    std::string text = outcome.healthy() ? fmt::format("\n{} is ready.\n", application.name) : "";
+    std::string text = !outcome.healthy() ? ""
+                       : outcome.tried.empty()
+                           ? fmt::format("\n{} has what it asks for.\n", application.name)
+                           : fmt::format("\n{} is ready: the imports of {} pass.\n", application.name, outcome.tried);
     text += section(outcome.healthy() ? "Good to know" : "What is still wrong in " + application.name, left);
     if (!outcome.changes.empty() || !outcome.moves_to.empty()) {
         const bool takes_two = !outcome.changes.empty() && !outcome.moves_to.empty();

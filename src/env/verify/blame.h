@@ -33,9 +33,9 @@ public:
     explicit Investigator(const Installed& installed) : installed_(installed) {}
 
     Blame blame(const spec::PackageName& checked, const CheckResult& result, const Diagnosis& diagnosis);
+    std::optional<spec::PackageName> owner_of(const std::string& file);
 
 private:
-    std::optional<spec::PackageName> owner_of(const std::string& file);
     /// The distributions that the traceback passes through, starting with `checked`.
     std::vector<spec::PackageName> path_of(const spec::PackageName& checked, const CheckResult& result);
 

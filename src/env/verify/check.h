@@ -13,7 +13,7 @@ namespace rwheel::env {
 struct Use {
     std::string user;
     std::string module;
-    /// For `from MODULE import NAME`; else empty.
+    /// For `from MODULE import NAME`; else empty. `Row.style` is a class's attribute, and `load(path)` an argument.
     std::string name;
     /// "nodes.py:12".
     std::string place;

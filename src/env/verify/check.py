@@ -21,7 +21,7 @@ import time
 
 sys.path.insert(0, os.path.dirname(__file__))
 
-from check_failure import absent_beside_name, absent_distribution, chain_of, describe, files_of
+from check_failure import absent_beside_name, absent_distribution, chain_of, describe, files_of, has_name
 from check_files import Guard, Scratch, watch_files
 from check_forks import Forks
 from check_reliance import Reliance
@@ -102,8 +102,8 @@ def check_imports(check: dict[str, Any]) -> None:
     check["in_script"] = True
     for number, (module, name) in enumerate(check["uses"], 1):
         check["use"] = number
-        loaded = __import__(module, fromlist=[name] if name else [])
-        if name and not hasattr(loaded, name):
+        loaded = __import__(module, fromlist=[name.partition(".")[0].partition("(")[0]] if name else [])
+        if name and not has_name(loaded, name):
             raise ImportError(f"cannot import name '{name}' from '{module}'", name=module)
     check["use"] = 0
     for module in check["script_modules"]:
@@ -120,9 +120,10 @@ def check_imports(check: dict[str, Any]) -> None:
 
 def check_name(check: dict[str, Any]) -> None:
     """Fails only if the module is sure to lack the name."""
-    module, name = check["modules"][0], check["name"].rpartition(".")[2]
+    module = check["modules"][0]
+    name = check["name"][len(module) + 1 :] if check["name"].startswith(f"{module}.") else check["name"]
     try:
-        has_it = hasattr(__import__(module, fromlist=[name]), name)
+        has_it = has_name(__import__(module, fromlist=[name.partition(".")[0].partition("(")[0]]), name)
     except Exception as error:
         has_it = not (isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."))
     if not has_it:

@@ -102,11 +102,26 @@ def file_of(thing: object) -> str:
     return str(getattr(module_of(thing), "__dict__", {}).get("__file__") or "")
 
 
+def has_name(thing: Any, name: str) -> bool:
+    """`name` may have dots, and end in the name of an argument, as in `Model.load(path)`."""
+    path, _, argument = name.rstrip(")").partition("(")
+    try:
+        for part in path.split("."):
+            thing = getattr(thing, part)
+    except AttributeError:
+        return False
+    if not argument:
+        return True
+    import inspect
+
+    return any(argument == it.name or it.kind == it.VAR_KEYWORD for it in inspect.signature(thing).parameters.values())
+
+
 def missing_name(error: BaseException) -> tuple[str, object]:
     """The name that `error` is for want of, and what lacks it."""
     if isinstance(error, ModuleNotFoundError):
         return error.name or "", sys.modules.get((error.name or "").rpartition(".")[0])
-    quoted = re.findall(r"'([\w.]+)'", str(error))
+    quoted = re.findall(r"'([\w.()]+)'", str(error))
     if isinstance(error, ImportError) and error.name and str(error).startswith("cannot import name") and quoted:
         return quoted[0], sys.modules.get(error.name)
     if isinstance(error, AttributeError) and getattr(error, "name", None):

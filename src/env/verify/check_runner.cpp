@@ -57,6 +57,8 @@ Json check_to_json(const Check& check) {
         {"targets_are_present", check.targets_are_present}};
 }
 
+} // namespace
+
 CheckResult result_from(const Json& json) {
     const std::string& status = json["status"].text();
     std::vector<Clues> clues;
@@ -87,8 +89,10 @@ CheckResult result_from(const Json& json) {
             static_cast<std::size_t>(json["use"].integer())};
 }
 
+namespace {
+
 /// The result of the check during which the process ended.
-CheckResult result_from(const base::Outcome& outcome, const CheckWatch& watch) {
+CheckResult result_of_ending(const base::Outcome& outcome, const CheckWatch& watch) {
     constexpr std::size_t tail_size = 4000;
     const std::string_view output = outcome.output;
     CheckResult result{.status = Status::Crashed,
@@ -268,7 +272,7 @@ private:
         }
         // A hang is too slow to repeat, unless the fork may be its cause.
         if (batch.size() == 1 || (outcome.timed_out && !watch.is_forked())) {
-            run.results.try_emplace(watch.check(), result_from(outcome, watch));
+            run.results.try_emplace(watch.check(), result_of_ending(outcome, watch));
         }
         require_room(scratch.path(), outcome, run.results);
         for (auto& [check, result] : run.results) {

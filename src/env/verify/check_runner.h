@@ -3,6 +3,7 @@
 #include "base/reporter.h"
 #include "env/environment.h"
 #include "env/verify/check.h"
+#include "base/text/json.h"
 
 #include <chrono>
 #include <string>
@@ -22,6 +23,9 @@ struct CheckSettings {
     std::map<std::string, std::string> variables;
     std::vector<Use> uses;
 };
+
+/// From what check.py and check_failure.py write.
+CheckResult result_from(const base::Json& json);
 
 /// Runs checks in child processes, in parallel, and returns their results in order. Those on the GPU must come last.
 ///

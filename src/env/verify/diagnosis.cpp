@@ -207,6 +207,12 @@ Diagnosis diagnose(Check::Kind check, const CheckResult& result, const catalogue
         diagnosis.remedy =
             fmt::format("run `rwheel install torch --gpu {}`, or let torch see the other GPU", result.other_target);
     }
+    for (const Clues& it : result.clues) {
+        if (diagnosis.alias == nullptr && !it.missing.empty()) {
+            diagnosis.alias = base::contains(it.missing, ".") ? catalogue.alias_for(it.missing)
+                                                              : catalogue.alias_for(it.module, it.missing);
+        }
+    }
     // The innermost exception is the fault itself, unless it is only a failed try that the package went on from.
     const auto is_telling = [&](const std::string& error) {
         return catalogue.diagnose(error) != nullptr || (!tells_of_name(error) && from_symptoms(error, catalogue));

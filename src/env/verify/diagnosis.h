@@ -31,6 +31,8 @@ struct Diagnosis {
     std::optional<spec::PackageName> culprit;
     /// The module that it needs and that nothing installed has, if that is the cause.
     std::string absent;
+    /// The one that supplies the name which it lacks; most often null.
+    const catalogue::Alias* alias = nullptr;
 };
 
 /// Judges first by how the process ended, and then by the whole chain of exceptions, since packages raise again under

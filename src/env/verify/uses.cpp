@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "env/verify/check_home.h"
 #include "env/verify/modules.h"
+#include "base/fs/files.h"
 
 #include <algorithm>
 
@@ -16,15 +17,22 @@ namespace rwheel::env {
 extern const std::string_view uses_script;
 
 std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, const base::Path& folder,
-                                         const Environment& environment) {
+                                         const Environment& environment, const std::vector<std::string>& known) {
     if (programs.empty()) {
         return {};
     }
-    const base::Json plan = base::Json::Object{
-        {"application", base::to_text(folder)},
-        {"entries", base::Json::array_of(programs, [](const Program& it) { return base::to_text(it.entry); })}};
-    base::Command command{.program = environment.interpreter.executable,
-                          .arguments = {"-IB", "-c", std::string(uses_script)},
+    const auto to_json = [](const Program& it) {
+        const auto text_of = [](const base::Path& path) { return base::to_text(path); };
+        return base::Json::Object{
+            {"file", text_of(it.entry)}, {"code", it.code}, {"path", base::Json::array_of(it.path, text_of)}};
+    };
+    const base::Json plan = base::Json::Object{{"application", base::to_text(folder)},
+                                               {"entries", base::Json::array_of(programs, to_json)},
+                                               {"known", base::Json::array_of(known)}};
+    const Interpreter& python = environment.interpreter;
+    const bool is_planned = !base::exists(python.executable);
+    base::Command command{.program = is_planned ? python.base_executable : python.executable,
+                          .arguments = {is_planned ? "-IBS" : "-IB", "-c", std::string(uses_script)},
                           .input = plan.dump()};
     // Packages' `.pth` files run as it starts.
     const base::TempDirectory scratch(base::system_temp_directory(), "rwheel-check-");

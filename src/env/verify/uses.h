@@ -11,6 +11,10 @@ struct Program {
     std::string name;
     /// The file that is loaded first. Its own modules are sought in the folder of that.
     base::Path entry;
+    /// Stands for the text of that file, as for `python -c`.
+    std::string code;
+    /// For a repository's script, the folders that its own modules are sought in.
+    std::vector<base::Path> path;
 };
 
 struct UnreadFile {
@@ -27,9 +31,10 @@ struct ProgramImports {
     std::vector<UnreadFile> unread;
 };
 
-/// One for each of `programs`, which run within the application in `folder`.
+/// One for each of `programs`, which run within the application in `folder`. The environment may be only planned. A
+/// `known` module is a package's, even if some file deep in a repository has its name.
 std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, const base::Path& folder,
-                                         const Environment& environment);
+                                         const Environment& environment, const std::vector<std::string>& known = {});
 
 /// Those that lie in one of `modules`.
 std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses,

@@ -1,7 +1,7 @@
 """Lists what programs import of other packages as they load, and runs none of their code.
 
-It reads {"application": FOLDER, "entries": [FILE...]} from stdin. For each entry it prints the imports, and the files
-that it could not read.
+It reads {"application": FOLDER, "entries": [{"file", "code", "path"}...], "known": [MODULE...]} from stdin. For each
+entry it prints the imports, and the files that it could not read.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Iterator
 from importlib.util import decode_source, find_spec
 from pathlib import Path
+from typing import Any
 
 DEEPEST = 4
 # A syntax tree takes up to 200 times the size of its source.
@@ -84,6 +85,13 @@ def sure_imports(body: list[ast.stmt]) -> Iterator[ast.Import | ast.ImportFrom]:
             yield from sure_imports(statement.body)
 
 
+def as_main(body: list[ast.stmt]) -> list[ast.stmt]:
+    """With what stands under `if __name__ == "__main__"`."""
+    guards = (it for it in body if isinstance(it, ast.If) and isinstance(it.test, ast.Compare))
+    taken = (it for it in guards if all(word in ast.dump(it.test) for word in ("'__name__'", "[Eq()]", "'__main__'")))
+    return body + [statement for it in taken for statement in it.body]
+
+
 def sure_attributes(node: ast.AST) -> Iterator[ast.Attribute]:
     """Each `NAME.attribute` that is read whenever `node` is run."""
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -126,16 +134,18 @@ def is_standard(name: str) -> bool:
 def folders_below(root: Path) -> list[Path]:
     """Those that a program may have put on the path, nearest first."""
     found = []
-    for folder, children, _ in os.walk(root):
+    for folder, children, files in os.walk(root):
         found.append(Path(folder))
-        is_deep = len(found[-1].parts) - len(root.parts) >= DEEPEST
+        is_deep = len(found[-1].parts) - len(root.parts) >= DEEPEST or "pyvenv.cfg" in files
         children[:] = [name for name in sorted(children) if not is_deep and not name.startswith((".", "__"))]
     return sorted(found, key=lambda folder: len(folder.parts))
 
 
 class Reader:
-    def __init__(self, entry: Path, application: Path) -> None:
-        self.root, self.application = entry.parent, application
+    def __init__(self, program: dict[str, Any], application: Path, known: list[str]) -> None:
+        entry = self.entry = Path(program["file"])
+        self.code, self.path, self.known = program["code"], [Path(it) for it in program["path"]], known
+        self.root, self.application = application if self.path else entry.parent, application
         is_package = entry.name == "__init__.py"
         self.folders = folders_below(self.root) if is_package else []
         self.waiting, self.seen = [entry], {entry}
@@ -147,7 +157,8 @@ class Reader:
         while self.waiting:
             file = self.waiting.pop(0)
             try:
-                body = statements_of(file)
+                body = ast.parse(self.code).body if self.code and file == self.entry else statements_of(file)
+                body = as_main(body) if self.path and (file == self.entry or file.name == "__main__.py") else body
             except (OSError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 self.unread.append({"path": self.shown(file), "error": f"{type(error).__name__}: {error}".rstrip(": ")})
                 continue
@@ -173,17 +184,29 @@ class Reader:
         self.seen.update(new)
         self.waiting += new
 
+    def folder_with(self, top: str, is_installed: bool) -> Path | None:
+        """The one on a repository's own path. A folder without `__init__.py` loses to any package."""
+        is_free = not is_installed and top not in self.known
+        return next((it for it in self.path if any(files_of(it, top)) or (is_free and has_module(it, top))), None)
+
     def note(self, module: str, name: str, file: Path, line: int) -> None:
         top = module.partition(".")[0]
         if is_standard(top) or top == "__main__":
             return
         is_installed = find_spec(top) is not None
+        if own := self.folder_with(top, is_installed):
+            self.follow(own, f"{module}.{name}")
+            return
         # A folder of data does not hide a package.
-        if any(files_of(self.application, top)) or (not is_installed and has_module(self.application, top)):
+        is_applications = any(files_of(self.application, top)) or (not is_installed and has_module(self.application, top))
+        if is_applications and not self.path:
             if self.root == self.application:
                 self.follow(self.root, f"{module}.{name}")
             return
-        own = None if is_installed else next((it for it in self.folders if has_module(it, top)), None)
+        if self.path and not is_installed and top not in self.known:
+            self.folders = self.folders or folders_below(self.root)
+        may_be_own = not is_installed and not (self.path and top in self.known)
+        own = next((it for it in self.folders if has_module(it, top)), None) if may_be_own else None
         if own:
             self.follow(own, f"{module}.{name}")
             return
@@ -196,7 +219,8 @@ class Reader:
 def main() -> None:
     warnings.simplefilter("ignore")
     plan = json.loads(sys.stdin.buffer.read())
-    print("\n" + json.dumps([Reader(Path(entry), Path(plan["application"])).read() for entry in plan["entries"]]))
+    readers = (Reader(entry, Path(plan["application"]), plan["known"]) for entry in plan["entries"])
+    print("\n" + json.dumps([it.read() for it in readers]))
 
 
 if __name__ == "__main__":

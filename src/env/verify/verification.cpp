@@ -157,10 +157,11 @@ CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings,
         if (!check.script_modules.empty()) {
             std::ranges::transform(former_modules, std::back_inserter(check.expected_modules), top_level_of);
         }
-        // No plug-in may stand in the way of a torch that can use the card.
-        if (!catalogue_.is_exclusive(check.distribution)) {
-            check.uses = uses_of(check.modules, settings.uses, check.distribution);
-        }
+        check.uses = uses_of(check.modules, settings.uses, check.distribution);
+        // No plug-in may stand in the way of a torch that can use the card, and an alias does not.
+        std::erase_if(check.uses, [&](const Use& it) {
+            return catalogue_.is_exclusive(check.distribution) && catalogue_.alias_for(it.module, it.name) == nullptr;
+        });
     }
     std::vector<CheckResult> results = run_checks(checks, environment_, settings);
     return {std::move(checks), std::move(results)};

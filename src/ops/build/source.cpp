@@ -257,7 +257,8 @@ spec::CoreMetadata Source::built_metadata() {
 
 std::optional<spec::CoreMetadata> Source::likely_metadata() {
     if (!artifact_.file) {
-        return pyproject().static_metadata();
+        const spec::PyProject project = pyproject();
+        return project.static_metadata() ? project.static_metadata() : project.static_dependencies();
     }
     if (auto stated = spec::CoreMetadata::parse(base::read_file_if_present(folder() / "PKG-INFO").value_or(""))) {
         return *std::move(stated);

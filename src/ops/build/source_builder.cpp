@@ -67,6 +67,8 @@ struct SourceBuilder::State {
     BuildSetting setting;
     std::map<std::string, Source> sources;
 
+    /// By source and torch. A goal is solved many times, and a failed build takes long.
+    std::map<std::pair<const Source*, std::string>, base::Error> failures;
     bool has_own_torch = false;
     /// Those that are installed.
     env::Names extensions;
@@ -93,6 +95,21 @@ struct SourceBuilder::State {
         Source& source = sources.try_emplace(key, setting, artifact).first->second;
         source.follow_setting(artifact.name);
         return source;
+    }
+
+    const spec::CoreMetadata& metadata_of(Source& source) {
+        const std::pair key(&source, setting.torch ? setting.torch->to_string() : "");
+        if (const auto known = failures.find(key); known != failures.end()) {
+            throw base::Error(known->second);
+        }
+        try {
+            return source.metadata();
+        } catch (const base::Error& error) {
+            if (error.kind() == base::ErrorKind::BadInput) {
+                failures.emplace(key, error);
+            }
+            throw;
+        }
     }
 
     /// The user may have asked only for another torch, and not know what this package has to do with that.
@@ -122,7 +139,7 @@ SourceBuilder::~SourceBuilder() = default;
 spec::CoreMetadata SourceBuilder::metadata(resolver::Artifact& source) try {
     Source& found = state_->source_of(source);
     source.direct = found.artifact().direct;
-    spec::CoreMetadata metadata = found.metadata();
+    spec::CoreMetadata metadata = state_->metadata_of(found);
     const Request& request = state_->setting.request;
     if (request.options.follows_uv_sources && !request.goal.no_dependencies && source.direct &&
         source.direct->kind == spec::DirectUrl::Kind::Git) {

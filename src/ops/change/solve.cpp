@@ -5,6 +5,7 @@
 #include "ops/build/source_builder.h"
 #include "ops/records/index_pins.h"
 #include "ops/stopwatch.h"
+#include "ops/change/aliases.h"
 
 namespace rwheel::ops {
 
@@ -19,11 +20,11 @@ Solution solve(const Context& context, const Request& request, const Environment
                SourceBuilder& sources) {
     backend::Services services = services_of(context, sources);
     services.expect_torch = std::bind_front(&SourceBuilder::expect_torch, &sources);
+    Goal goal = environment.is_to_change && !request.goal.index_pin
+                    ? with_index_pins(context, request, environment.installed, environment.state).goal
+                    : request.goal;
     Solution solution =
-        backend::solve(environment.is_to_change && !request.goal.index_pin
-                           ? with_index_pins(context, request, environment.installed, environment.state).goal
-                           : request.goal,
-                       request.options, environment, services);
+        backend::solve(with_aliases(context, std::move(goal), environment), request.options, environment, services);
     for (const backend::UnsupportedSetting& setting : request.options.unsupported) {
         const resolver::ResolvedPackage* package = solution.resolution.find(setting.package);
         if (package != nullptr && package->artifact) {

@@ -191,6 +191,12 @@ public:
                 note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as `--retarget` allowed", "");
                 continue;
             }
+            if (unmet.found && unmet.dependent->is_editable() &&
+                base::has(choice_of(*unmet.found, state_).given_up,
+                          resolver::Adaptation::text_of(unmet.requirement.name, unmet.requirement.specifier))) {
+                note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as setup had to move it", "");
+                continue;
+            }
             if (!unmet.found &&
                 catalogue::matches_any(context_.catalogue().trimmings.packages, unmet.requirement.name.to_string())) {
                 note("trimmed", Severity::Advice, unmet.to_string() + "; it works without", "");
@@ -467,6 +473,9 @@ private:
             return it != nullptr && has_other_versions(*it, catalogue) && !catalogue.is_exclusive(name) &&
                    !state_.holds.contains(name) && !result_.edited.contains(name);
         };
+        if (finding.diagnosis.alias != nullptr && installed_.find(finding.diagnosis.alias->name) == nullptr) {
+            return "`rwheel doctor --fix` supplies the old name";
+        }
         if (const catalogue::Provider* provider = catalogue.provider_of(finding.diagnosis.absent)) {
             return fmt::format("`rwheel doctor --fix` tries {}", provider->requirement);
         }

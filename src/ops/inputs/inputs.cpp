@@ -13,6 +13,7 @@
 #include "ops/workspace/project_sources.h"
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
+#include "ops/inputs/declarations.h"
 
 #include <algorithm>
 #include <set>
@@ -32,8 +33,10 @@ std::string read_bytes(const Context& context, const std::string& location) {
     return file.extension() == ".toml" ? read_toml_bytes(file) : base::read_file(file);
 }
 
-spec::RequirementsFile read_with(const Context& context, const std::string& location, const std::string& bytes,
-                                 const base::Path& folder) {
+} // namespace
+
+spec::RequirementsFile read_requirements_text(const Context& context, const std::string& location,
+                                              const std::string& bytes, const base::Path& folder) {
     const spec::RequirementsReader reader{
         [&](const std::string& place) { return place == location ? bytes : read_bytes(context, place); },
         base::variable, [](const base::Path& path) { return base::exists(path); }, folder};
@@ -43,6 +46,8 @@ spec::RequirementsFile read_with(const Context& context, const std::string& loca
     }
     return file;
 }
+
+namespace {
 
 class InputReader {
 public:
@@ -93,6 +98,10 @@ private:
             add_project(location, name == "pyproject.toml");
             return;
         }
+        if (is_other_tools_file(name) && !base::looks_like_url(location)) {
+            add_declaration(context_, read_declaration(context_, base::to_path(location)), request_);
+            return;
+        }
         const std::string bytes = location == "-" ? inputs_.standard_input : read_bytes(context_, location);
         const auto text = base::decode_text(bytes);
         if (!text) {
@@ -101,7 +110,7 @@ private:
         if (name.ends_with(".toml") || is_pylock(*text)) {
             add_lock(*text, location);
         } else {
-            request_.add(read_with(context_, location, bytes, inputs_.folder));
+            request_.add(read_requirements_text(context_, location, bytes, inputs_.folder));
         }
     }
 
@@ -212,7 +221,7 @@ std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const 
 
 spec::RequirementsFile read_requirements(const Context& context, const std::string& location,
                                          const base::Path& folder) {
-    return read_with(context, location, read_bytes(context, location), folder);
+    return read_requirements_text(context, location, read_bytes(context, location), folder);
 }
 
 void refuse_conda_paths(const Demands& lines) {

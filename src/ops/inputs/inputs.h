@@ -13,7 +13,7 @@ namespace rwheel::ops {
 /// The files that say what to install.
 struct InputFiles {
     /// Paths or URLs, and `-` for the text in `standard_input`. A `pyproject.toml`, `setup.py` or `setup.cfg` gives its
-    /// project's dependencies, any other `.toml` is a pylock file, and the rest are told apart by `is_pylock`.
+    /// project's dependencies, any other `.toml` is a pylock file, some names are other tools' (declarations.h), and the rest are told apart by `is_pylock`.
     std::vector<std::string> files;
     std::string standard_input;
     /// Of those projects and locks.
@@ -37,6 +37,9 @@ std::vector<spec::UserRequirement> locked_lines(const spec::Pylock& lock, const 
 /// One requirements file, such as for `--constraint` or `--override`. Its warnings have been reported.
 spec::RequirementsFile read_requirements(const Context& context, const std::string& location,
                                          const base::Path& folder = {});
+/// The same for one whose content is at hand.
+spec::RequirementsFile read_requirements_text(const Context& context, const std::string& location,
+                                              const std::string& bytes, const base::Path& folder);
 
 /// Throws for a line that conda's `pip freeze` wrote, which names a folder on the machine that built the package.
 void refuse_conda_paths(const Demands& lines);

@@ -52,7 +52,8 @@ bool do_without_culprit(const base::Error& error, const resolver::Resolution& pl
             const resolver::Resolution next = Installation(place, without).solve(place.context).resolution;
             const bool was_loosened =
                 std::ranges::count(request.goal.exclusions, *name, &resolver::Exclusion::name) > 0;
-            if (was_loosened || steps_conceded(next) > steps_conceded(planned)) {
+            if (was_loosened || steps_conceded(next) > steps_conceded(planned) ||
+                (request.goal.adaptation && error.kind() == base::ErrorKind::BadInput)) {
                 reporter.warning(fmt::format("going on without {} {}: {}", *name, failed->version(), error.message()));
                 request = std::move(without);
                 return true;

@@ -14,6 +14,7 @@
 #include "ops/repair/review.h"
 #include "ops/workspace/project_sources.h"
 #include "ops/workspace/workspace.h"
+#include "ops/inputs/adaptation.h"
 
 #include <algorithm>
 #include <future>
@@ -72,6 +73,7 @@ Changes reach_goal(LockedEnvironment& place, Request request, const NoOpCache* n
         review_bounds(installation);
         Solution solution = solve_as_step(place.context, request, installation.environment(), installation.sources);
         std::vector<resolver::Concession> concessions = solution.resolution.concessions;
+        std::vector<MovedLine> moved = moved_lines(place.context.catalogue(), request.goal, solution);
         planned = request.goal.mends ? solution.resolution : resolver::Resolution();
         installation.held_back_by_plugins = held_back_by_plugins(request.goal, planned);
         installation.request.goal = backend::after_concessions(request.goal, concessions);
@@ -84,6 +86,7 @@ Changes reach_goal(LockedEnvironment& place, Request request, const NoOpCache* n
             no_op->keep(said);
         }
         changes.concessions = std::move(concessions);
+        changes.moved = std::move(moved);
         changes.ruled_out = std::move(request.goal.exclusions);
         return changes;
     } catch (const base::Error& error) {

@@ -13,6 +13,7 @@
 #include "ops/project/stale_lock.h"
 #include "ops/toml_file.h"
 #include "ops/workspace/project_sources.h"
+#include "ops/inputs/adaptation.h"
 
 #include <algorithm>
 
@@ -103,6 +104,9 @@ ProjectRequest::ProjectRequest(const Context& context, const Workspace& workspac
         if (line.source && !options.editable) {
             line.source->editable = false;
         }
+    }
+    if (options.adapts || LastSync::from_json(request_.goal.project).adapts) {
+        adapt(context, workspace.root, environment, request_.goal.constraints.size(), request_.goal);
     }
 }
 

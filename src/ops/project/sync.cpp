@@ -46,7 +46,8 @@ Request remembering(const env::State& state, const SyncOptions& options, Request
         options.lock == SyncOptions::Lock::IfFresh) {
         preference = last.preference;
     }
-    const LastSync next{goal.retarget.value_or(last.retargets), options.parts, goal.gpu, preference};
+    const LastSync next{goal.retarget.value_or(last.retargets), options.parts, goal.gpu, preference,
+                        options.adapts || (last.adapts && goal.retarget != false)};
     goal.project = next.to_json();
     // Or else the versions that are installed would do.
     goal.upgrade.all = preference != last.preference;
@@ -67,21 +68,22 @@ std::string key_of_sync(const Workspace& workspace, const SyncOptions& options, 
 
 bool asks_for_more(const SyncOptions& options, const Goal& goal) {
     return goal.upgrade_requested || goal.upgrade.all || !goal.upgrade.names.empty() || goal.reinstall.all ||
-           !goal.reinstall.names.empty() || options.lock == SyncOptions::Lock::MustBeFresh;
+           !goal.reinstall.names.empty() || !goal.requirements.empty() || options.lock == SyncOptions::Lock::MustBeFresh;
 }
 
 } // namespace
 
 LastSync LastSync::from_json(const base::Json& json) {
     return {json["retargets"].boolean(), ProjectParts::from_json(json["parts"]), json["gpu"].text(),
-            preference_named(json["resolution"].text())};
+            preference_named(json["resolution"].text()), json["adapts"].boolean()};
 }
 
 base::Json LastSync::to_json() const {
     return base::Json::Object{{"retargets", retargets},
                               {"parts", parts.to_json()},
                               {"gpu", gpu},
-                              {"resolution", resolution_name(preference)}};
+                              {"resolution", resolution_name(preference)},
+                              {"adapts", adapts}};
 }
 
 PythonNeeds python_needs_of(const Workspace& workspace, const SyncOptions& options, const Request& settings,

@@ -29,6 +29,8 @@ struct SyncOptions {
     bool lock_is_new = false;
     /// Why it is not to be followed; most often empty.
     std::string objection;
+    /// Whether the project is fitted to this machine as a repository is, from now on.
+    bool adapts = false;
 };
 
 /// A package that is not as the lock has it.
@@ -115,6 +117,7 @@ struct LastSync {
     std::string gpu;
     /// `--resolution`.
     resolver::Preference preference = resolver::Preference::Highest;
+    bool adapts = false;
 
     static LastSync from_json(const base::Json& json);
     [[nodiscard]] base::Json to_json() const;

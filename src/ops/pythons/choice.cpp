@@ -10,6 +10,10 @@
 #include "ops/change/solve.h"
 #include "ops/pythons/downloads.h"
 #include "spec/filename.h"
+#include "ops/inputs/adaptation.h"
+#include "ops/inputs/declarations.h"
+#include "ops/workspace/project_sources.h"
+#include "ops/workspace/workspace.h"
 
 #include <algorithm>
 
@@ -54,6 +58,41 @@ env::Interpreter likeness_of(const Context& context, const spec::Version& versio
             .base_executable = "python",
             .target = any.with(version, platform),
             .venv_scheme = {"lib", "lib", "bin", ".", "include"}};
+}
+
+/// What the projects in folders state that they need.
+Demands needs_of_folders(const Context& context, const Goal& goal, const spec::Target& target) {
+    Demands needs;
+    for (const Demand& line : goal.requirements) {
+        const auto folder = line.is_locked || goal.adaptation || goal.no_dependencies ? std::nullopt : folder_of(line.source);
+        const auto file = folder ? pyproject_in(*folder) : std::nullopt;
+        if (const auto stated = file ? file->static_dependencies() : std::nullopt) {
+            for (const spec::Requirement& it : stated->requirements) {
+                if (it.url.empty() && it.name != stated->name && it.marker.applies(target.markers(), line.extras)) {
+                    needs.emplace_back(spec::UserRequirement{.name = it.name, .extras = it.extras, .specifier = it.specifier});
+                }
+            }
+        } else if (file && !file->tool("poetry").is_null()) {
+            std::ranges::copy(read_declaration(context, *folder / "pyproject.toml").requirements, std::back_inserter(needs));
+        }
+    }
+    return needs;
+}
+
+/// How far a repository is from home on this Python: each moved line counts, and each year between the two.
+Shortfall strangeness_of(const Goal& goal, const Solution& solution, const catalogue::Catalogue& catalogue,
+                         const spec::Target& target) {
+    constexpr std::int64_t year = std::int64_t{365} * 24 * 60 * 60;
+    const std::vector<MovedLine> moved = moved_lines(catalogue, goal, solution);
+    const std::int64_t ready = resolver::date_of_wheels_for(target.python());
+    const std::int64_t lead = ready - goal.adaptation.value().date.value_or(ready);
+    // Authors keep to a Python for some years after the next has come.
+    const auto years = static_cast<std::size_t>(std::max({(lead + year - 1) / year, (-lead / year) - 3, std::int64_t{0}}));
+    const auto lost = static_cast<std::size_t>(std::ranges::count(moved, "", &MovedLine::version));
+    return {{0, moved.size() + (2 * lost) + years},
+            years > 0        ? fmt::format("packages would be {} than the repository", lead > 0 ? "much newer" : "older")
+            : !moved.empty() ? fmt::format("{} of the repository would have to move", base::counted(moved.size(), "line"))
+                             : ""};
 }
 
 class PythonChoice {
@@ -236,6 +275,7 @@ private:
 Shortfall shortfall_of(const Context& context, Request request, const spec::Target& target) {
     request.options.only_plans_locks = true;
     std::vector<std::string> built;
+    std::ranges::move(needs_of_folders(context, request.goal, target), std::back_inserter(request.goal.requirements));
     std::erase_if(request.goal.requirements, [&](const spec::UserRequirement& line) {
         const bool is_source = line.source && !line.source->is_wheel();
         if (is_source && line.locked_index) {
@@ -260,7 +300,10 @@ Shortfall shortfall_of(const Context& context, Request request, const spec::Targ
         }
         conceded = static_cast<std::size_t>(std::ranges::count_if(
             solution.resolution.concessions, [](const resolver::Concession& it) { return it.edge.is_users(); }));
-        if (!solution.passed_backends.empty()) {
+        if (request.goal.adaptation) {
+            shortfall = strangeness_of(request.goal, solution, context.catalogue(), wanted);
+            conceded = shortfall.size.second;
+        } else if (!solution.passed_backends.empty()) {
             shortfall = {{solution.passed_backends.size(), 0},
                          fmt::format("{} has no fitting torch", solution.passed_backends.front().name)};
         }

@@ -200,7 +200,8 @@ std::optional<base::Path> nearest_setup_environment() {
     for (const base::Path& folder : base::folders_up_from(here)) {
         // A mere `venv` above, as in a home folder, says nothing about what is done below it.
         if (const auto it = application_at(folder);
-            it && (folder == here || !it->requirements.empty() || !it->packages.empty() || !it->starts.empty())) {
+            it && (folder == here || !it->requirements.empty() || !it->packages.empty() || !it->starts.empty() ||
+                   (it->repository && !it->repository->declaration.empty()))) {
             return it->environment;
         }
         if (base::is_directory(folder / ".venv")) {

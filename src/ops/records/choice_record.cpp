@@ -2,6 +2,7 @@
 
 #include "base/text/format.h"
 #include "env/verify/check_plan.h"
+#include "base/lists.h"
 
 #include <algorithm>
 
@@ -48,6 +49,11 @@ ChoiceRecord ChoiceRecord::of(const resolver::ResolvedPackage& package, const So
 }
 
 ChoiceRecord ChoiceRecord::with_passed_over(const resolver::ResolvedPackage& package) && {
+    for (const resolver::Edge& edge : package.edges) {
+        if (!edge.dependency.given_up.empty() && (edge.is_users() || edge.rank() == Rank::Application)) {
+            base::add_once(given_up, resolver::Adaptation::text_of(edge.name(), edge.dependency.given_up));
+        }
+    }
     passed_over.clear();
     for (const resolver::PassedOver& passed : package.passed_over) {
         passed_over.push_back({texts_of(passed.versions), passed.reason});
@@ -58,6 +64,7 @@ ChoiceRecord ChoiceRecord::with_passed_over(const resolver::ResolvedPackage& pac
 ChoiceRecord ChoiceRecord::from_json(const Json& json) {
     ChoiceRecord record{json["url"].text(), json["index"].text(), json["index_reason"].text(), json["extras"].texts()};
     record.index_is_flat = json["index_is_flat"].boolean();
+    record.given_up = json["given_up"].texts();
     // A lock spells an index as its author did, and uv writes PyPI's without the last slash.
     if (!record.index_is_flat && record.index.ends_with("/simple")) {
         record.index += '/';
@@ -97,6 +104,7 @@ Json ChoiceRecord::to_json() const {
                         {"index", index},
                         {"index_is_flat", index_is_flat},
                         {"hashes", Json::array_of(texts_of(hashes))},
+                        {"given_up", Json::array_of(given_up)},
                         {"index_reason", index_reason},
                         {"extras", Json::array_of(extras)},
                         {"added", Json::array_of(added, need_to_json)},

@@ -37,6 +37,8 @@ struct ChoiceRecord {
     bool index_is_flat = false;
     /// Those of which its file had to have one.
     std::vector<spec::FileHash> hashes;
+    /// A repository's limits that have given way to this release; see `resolver::Adaptation`.
+    std::vector<std::string> given_up;
 
     static ChoiceRecord of(const resolver::ResolvedPackage& package, const Solution& solution);
     static ChoiceRecord from_json(const base::Json& json);

@@ -164,12 +164,6 @@ env::Requests requests_after(env::Requests earlier, const Goal& goal, const Solu
             locked.insert(*line.name);
         }
     }
-    std::map<std::pair<spec::PackageName, std::string>, spec::SpecifierSet> given_up;
-    for (const Demand& line : goal.requirements) {
-        if (!line.given_up.empty()) {
-            given_up.emplace(std::pair(*line.name, line.origin.to_string()), line.given_up);
-        }
-    }
     Owners owners;
     for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
         std::vector<env::UserRequest>& asked = earlier[package.name()];
@@ -185,9 +179,7 @@ env::Requests requests_after(env::Requests earlier, const Goal& goal, const Solu
                 continue;
             }
             spec::Requirement requirement = edge.dependency.requirement;
-            if (const auto lost = given_up.find({package.name(), edge.origin.to_string()}); lost != given_up.end()) {
-                requirement.specifier = lost->second;
-            }
+            requirement.specifier = edge.dependency.given_up.empty() ? requirement.specifier : edge.dependency.given_up;
             // A lock's versions are a result, and nobody's wish.
             requirement.specifier = locked.contains(package.name()) ? spec::SpecifierSet() : requirement.specifier;
             env::UserRequest made{base::redacted(requirement.to_string()), base::redacted(edge.origin.to_string()),

@@ -6,6 +6,7 @@
 #include "ops/repair/deep_uses.h"
 #include "ops/repair/hints.h"
 #include "ops/repair/search.h"
+#include "base/lists.h"
 
 #include <algorithm>
 
@@ -93,15 +94,25 @@ private:
 
     std::optional<TrialResult> get_past(const TrialResult& from, const Finding& failure, bool is_thorough) {
         runner_.scope = scope_of(failure, installation_, runner_.first().solution);
-        std::optional<TrialResult> result = search_.by_provider(from, failure);
+        const Goal& goal = installation_.request.goal;
+        std::optional<TrialResult> result = search_.by_alias(from, failure);
+        result = result ? result : search_.by_provider(from, failure);
+        // All is as old as it can be there, so most often the package that fails is the one that has to catch up.
+        const bool is_old = goal.adaptation && goal.adaptation->date;
         for (const env::Suspect& suspect : failure.blame.suspects) {
-            if (!result && (suspect.is_certain || is_thorough)) {
+            if (!result && (suspect.is_certain || (is_thorough && !is_old))) {
                 result = search_.by_version(from, failure, suspect);
             }
         }
-        result = result || !is_thorough ? result : search_.by_date(from, failure);
+        std::vector names{failure.blame.origin};
+        base::add_once(names, failure.distribution);
+        for (const spec::PackageName& name : names) {
+            if (!result && is_thorough && goal.adaptation && !is_of_script(failure)) {
+                result = search_.by_later_release(from, failure, name);
+            }
+        }
+        result = result || !is_thorough || is_old ? result : search_.by_date(from, failure);
         const spec::PackageName& own = failure.distribution;
-        const Goal& goal = installation_.request.goal;
         if (result || !(goal.broken.contains(own) || goal.broken_by_others.contains(own)) ||
             !fails_by_itself(failure)) {
             return result;

@@ -79,7 +79,7 @@ std::optional<std::size_t> newest_within(const std::vector<DatedRelease>& releas
 bool is_of_versions(const Finding& failure) {
     const env::Diagnosis& diagnosis = failure.diagnosis;
     return failure.kind == env::Check::Kind::Import && diagnosis.kind != env::Diagnosis::Kind::NoGpu &&
-           (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty());
+           (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty() || diagnosis.alias != nullptr);
 }
 
 bool fails_by_itself(const Finding& failure) {
@@ -123,8 +123,9 @@ std::vector<DatedRelease> CureSearch::candidates(const TrialResult& from, const 
     spec::VersionSet allowed = spec::VersionSet::all();
     if (const resolver::ResolvedPackage* package = from.solution.resolution.find(name)) {
         for (const resolver::Edge& edge : package->edges) {
-            if (edge.is_users() ||
-                (edge.from && (users.contains(*edge.from) || runner_.scope.spared.contains(*edge.from)))) {
+            if (edge.rank() != Rank::Application &&
+                (edge.is_users() ||
+                 (edge.from && (users.contains(*edge.from) || runner_.scope.spared.contains(*edge.from))))) {
                 allowed = allowed.intersection(edge.dependency.requirement.specifier.to_set());
             }
         }
@@ -154,7 +155,7 @@ bool CureSearch::is_past(const Finding& earlier, const TrialResult& result, cons
     if (now->diagnosis.error == earlier.diagnosis.error) {
         return false;
     }
-    if (catalogue_.provider_of(now->diagnosis.absent) != nullptr) {
+    if (catalogue_.provider_of(now->diagnosis.absent) != nullptr || now->diagnosis.alias != nullptr) {
         return true;
     }
     if (now->blame.suspects.empty() || !is_of_versions(*now)) {
@@ -168,7 +169,7 @@ bool CureSearch::is_past(const Finding& earlier, const TrialResult& result, cons
 void CureSearch::note_pin(const TrialResult& from, const PackageName& name) {
     const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
     for (const resolver::Edge& edge : package != nullptr ? package->edges : std::vector<resolver::Edge>()) {
-        if (edge.is_users() && !edge.dependency.requirement.specifier.empty() && runner_.record.obstacles.empty()) {
+        if (edge.is_users() && edge.rank() != Rank::Application && !edge.specifier().empty() && runner_.record.obstacles.empty()) {
             runner_.record.obstacles.push_back(
                 fmt::format("another version of {} might cure that, but {}", name, edge));
             runner_.record.remedy = fmt::format("leave the version of {} open, and rwheel will look for one", name);
@@ -195,6 +196,69 @@ std::optional<TrialResult> CureSearch::by_provider(const TrialResult& from, cons
                ? fmt::format("needs {}, which {} {} lacks", provider->module, present->name, present->version)
                : fmt::format("imports {} without declaring it", provider->module)});
     return result;
+}
+
+std::optional<TrialResult> CureSearch::by_alias(const TrialResult& from, const Finding& failure) {
+    const catalogue::Alias* alias = failure.diagnosis.alias;
+    if (alias == nullptr || runner_.is_spent() || runner_.metadata(from, alias->name) != nullptr) {
+        return std::nullopt;
+    }
+    const spec::CoreMetadata needy = *runner_.metadata(from, beneficiary(failure, failure.blame.origin));
+    auto result = runner_.attempt(from, {alias->requirement()}, failure.distribution, {needy.name});
+    if (!result || (result->failure && (result->failure->diagnosis.error == failure.diagnosis.error ||
+                                        result->failure->blame.origin == alias->name))) {
+        return std::nullopt;
+    }
+    const std::string name = failure.blame.suspects.empty() ? alias->modules.front() : failure.blame.suspects[0].missing;
+    learn(*result, failure,
+          {needy.name, needy.version, alias->requirement(), true,
+           failure.use && catalogue_.is_exclusive(needy.name)
+               ? fmt::format("has moved {}, which {} needs", name, failure.use->user)
+               : fmt::format("needs {}, which has since been moved", name)});
+    return result;
+}
+
+std::optional<TrialResult> CureSearch::by_later_release(const TrialResult& from, const Finding& failure,
+                                                        const PackageName& name) {
+    if (is_fixed(from, name) || runner_.scope.spared.contains(name)) {
+        return std::nullopt;
+    }
+    const spec::Version own = runner_.metadata(from, name)->version;
+    // The last of each series, since a patch seldom cures what the first of its series has broken.
+    std::vector<spec::Version> later;
+    for (const DatedRelease& it : releases_.of(name, from.solution)) {
+        if (it.is_usable && !it.may_need_compiler && it.version > own) {
+            const bool is_of_series = !later.empty() && later.back().series() == it.version.series();
+            (is_of_series ? later.back() : later.emplace_back()) = it.version;
+        }
+    }
+    std::optional<TrialResult> best;
+    const auto works = [&](std::size_t place) {
+        const spec::Requirement pin{.name = name, .specifier = spec::SpecifierSet::pin(later[place])};
+        auto result = runner_.is_spent() ? std::nullopt : runner_.attempt(from, {pin}, failure.distribution, {});
+        const bool is_cure = result && (!result->failure || (result->failure->diagnosis.error != failure.diagnosis.error &&
+                                                             result->failure->blame.origin != name));
+        if (is_cure) {
+            best = std::move(result);
+        }
+        return is_cure;
+    };
+    std::size_t low = 0;
+    std::size_t high = 0;
+    while (low < later.size() && !works(high)) {
+        low = high + 1;
+        high = std::min((2 * high) + 1, later.size() - 1);
+    }
+    while (best && low < high) {
+        const std::size_t middle = (low + high) / 2;
+        works(middle) ? high = middle : low = middle + 1;
+    }
+    if (best) {
+        learn(*best, failure,
+              {name, own, limit_on(name, ">=" + later[high].to_string()), false,
+               failure.use ? reason_from(failure, name, own, false) : "is too old for the rest (" + failure.diagnosis.error + ")"});
+    }
+    return best;
 }
 
 Bisection::Leads CureSearch::leads_for(const TrialResult& from, const Finding& failure, const env::Suspect& suspect,

@@ -24,6 +24,11 @@ public:
 
     /// Adds the catalogue's distribution for the missing module.
     std::optional<TrialResult> by_provider(const TrialResult& from, const env::Finding& failure);
+    /// Adds the catalogue's alias for a name that has moved.
+    std::optional<TrialResult> by_alias(const TrialResult& from, const env::Finding& failure);
+    /// Finds the first later series of `name` without the failure, for a package that an old repository holds back.
+    std::optional<TrialResult> by_later_release(const TrialResult& from, const env::Finding& failure,
+                                                const spec::PackageName& name);
     /// Finds the suspect's newest version without the failure.
     std::optional<TrialResult> by_version(const TrialResult& from, const env::Finding& failure,
                                           const env::Suspect& suspect);

@@ -160,6 +160,12 @@ std::optional<TrialResult> TrialRunner::attempt(const TrialResult& from, const s
                 return obstruct(unmet.to_string());
             }
         }
+        for (const resolver::Concession& it : solution.resolution.concessions) {
+            if (it.edge.rank() == Rank::Application && solution.resolution.find(it.edge.name()) == nullptr &&
+                first_.solution.resolution.find(it.edge.name()) != nullptr) {
+                return obstruct(it.edge.to_string());
+            }
+        }
         const auto is_added = [&](const resolver::ResolvedPackage& it) { return metadata(from, it.name()) == nullptr; };
         if (must_add && std::ranges::none_of(solution.resolution.packages, is_added)) {
             return std::nullopt;

@@ -9,6 +9,9 @@
 #include "env/verify/modules.h"
 #include "gpu/vendor_index.h"
 #include "ops/inputs/inputs.h"
+#include "ops/inputs/adaptation.h"
+#include "ops/inputs/declarations.h"
+#include "ops/setup/supply.h"
 
 #include <algorithm>
 
@@ -130,9 +133,15 @@ Needs Needs::read(const Context& context, const Application& application, const 
         own.emplace_back(spec::UserRequirement::parse(package).value(), Asker::Catalogue,
                          application.name + " needs it");
     }
-    InputFiles inputs{.folder = application.folder};
-    std::ranges::transform(application.requirements, std::back_inserter(inputs.files), base::to_text);
-    add_inputs(context, inputs, environment.interpreter, needs.request);
+    const std::size_t typed_constraints = needs.request.goal.constraints.size();
+    const bool adapts = application.repository && !application.project;
+    if (adapts) {
+        needs.pythons = add_repository(context, *application.repository, environment, needs.request);
+    } else {
+        InputFiles inputs{.folder = application.folder};
+        std::ranges::transform(application.requirements, std::back_inserter(inputs.files), base::to_text);
+        add_inputs(context, inputs, environment.interpreter, needs.request);
+    }
     refuse_conda_paths(own);
     for (const spec::UserRequirement& line : own) {
         needs.owners.emplace(line.origin.file, application.name);
@@ -143,6 +152,9 @@ Needs Needs::read(const Context& context, const Application& application, const 
         }
     }
     const env::Installed installed = env::Installed::scan(environment);
+    if (adapts) {
+        adapt(context, application.folder, &environment, typed_constraints, needs.request.goal);
+    }
     keep_installed_sources(installed, own);
     keep_installed_sources(installed, needs.optional);
     return needs;
@@ -151,10 +163,15 @@ Needs Needs::read(const Context& context, const Application& application, const 
 void Needs::add_imports(const Context& context, const Application& application, const env::Environment& environment) {
     std::vector<env::Program> programs;
     if (application.entry) {
-        programs.push_back({application.name, *application.entry});
+        programs.push_back(*application.entry);
     }
     std::ranges::transform(application.plugins, std::back_inserter(programs), &Plugin::program);
-    const std::vector<env::ProgramImports> imports = env::read_imports(programs, application.folder, environment);
+    std::vector<std::string> known;
+    for (const std::string& entry : context.catalogue().repositories.modules) {
+        known.push_back(entry.substr(0, entry.find_first_of(" .")));
+    }
+    const std::vector<env::ProgramImports> imports = env::read_imports(programs, application.folder, environment, known);
+    const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
     for (std::size_t i = 0; i < programs.size(); ++i) {
         for (const env::Use& use : imports[i].uses) {
             uses.emplace_back(use).is_plugins = use.user != application.name;
@@ -166,20 +183,17 @@ void Needs::add_imports(const Context& context, const Application& application, 
                  fmt::format("{} loads `{}`, which this Python cannot read: {}", name, it.path, it.error),
                  fmt::format("correct that file, or update {}", name), name});
         }
-        for (const env::Use& use : imports[i].absent) {
-            const catalogue::Provider* provider = context.catalogue().provider_of(use.module);
-            if (provider == nullptr) {
-                absent.push_back(use);
-                continue;
-            }
-            auto& line = optional.emplace_back(spec::UserRequirement::from(provider->requirement).value());
-            line.origin = {base::to_text(programs[i].entry)};
-            owners.emplace(line.origin.file, use.user);
+        const Supply supply = supply_for(context.catalogue(), imports[i], application.repository.has_value(),
+                                         request.goal.requirements, installed);
+        std::ranges::copy(supply.unknown, std::back_inserter(absent));
+        for (const spec::Requirement& it : supply.packages) {
+            auto& line = optional.emplace_back(spec::UserRequirement::from(it).value());
+            line.origin = {programs[i].code.empty() ? base::to_text(programs[i].entry) : ""};
+            owners.emplace(line.origin.file, name);
         }
     }
     std::map<std::string, spec::PackageName, std::less<>> holders;
-    for (const env::Distribution& it :
-         env::Installed::scan(environment, env::Installed::Requirements::Skipped).distributions) {
+    for (const env::Distribution& it : installed.distributions) {
         for (const std::string& module :
              uses.empty() ? std::vector<std::string>() : env::importable_modules(it, env::LooseModules::All)) {
             holders.emplace(module, it.name());

@@ -30,6 +30,8 @@ struct Needs {
     std::vector<OwnSources> own_sources;
     /// The application or plug-in that each file of requirements is of.
     std::map<std::string, std::string> owners;
+    /// Those that a repository names.
+    spec::SpecifierSet pythons;
     std::vector<env::Use> uses;
     /// The modules that are imported, and that nothing is known to supply.
     std::vector<env::Use> absent;
@@ -38,7 +40,7 @@ struct Needs {
 
     static Needs read(const Context& context, const Application& application, const env::Environment& environment,
                       Request settings);
-    /// The environment must exist, as it tells packages from the programs' own modules.
+    /// The environment tells packages from the programs' own modules, so it must exist, except for a repository.
     void add_imports(const Context& context, const Application& application, const env::Environment& environment);
 
     /// Takes it from `optional`, and says why.

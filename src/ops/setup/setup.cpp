@@ -13,6 +13,9 @@
 #include "ops/pythons/switch.h"
 #include "ops/setup/edits.h"
 #include "ops/setup/setup_goal.h"
+#include "base/os/system.h"
+#include "ops/git.h"
+#include "ops/setup/supply.h"
 
 #include <algorithm>
 #include <mutex>
@@ -55,6 +58,18 @@ void leave_to_doctor(std::vector<DoctorFinding>& findings) {
     }
 }
 
+std::vector<DoctorFinding> left_out_in(const Changes& changes, const Application& application) {
+    std::vector<DoctorFinding> findings;
+    for (const MovedLine& it : changes.moved) {
+        if (it.version.empty()) {
+            findings.push_back({"left-out", Manual,
+                                fmt::format("{} asks for `{}`, which cannot be had: {}", application.name, it.line, it.reason),
+                                "if the program needs it, see what its instructions say to install"});
+        }
+    }
+    return findings;
+}
+
 std::string limits_in(const Needs& needs, const env::State& state) {
     std::set<std::string> lines;
     for (const Demands* each : {&needs.request.goal.requirements, &needs.optional}) {
@@ -81,7 +96,7 @@ std::string cards_hidden_by_slip(const Context& context) {
 
 bool SetupReport::has_work() const {
     return is_new || !moves_to.empty() || !changes.empty() || !unbuilt.empty() || !searches.empty() || changes_mask ||
-           clears_debris;
+           clears_debris || !submodules.empty();
 }
 
 bool SetupReport::healthy() const {
@@ -111,8 +126,8 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
         context_ = context_.deferring_builds(unbuilt);
     }
     const Context quiet = context_.reporting_to(said);
-    const std::vector<std::string> about_python = said.notes;
-    read_needs(quiet, place, !is_new);
+    needs_ = needs_in(quiet, place, !is_new);
+    std::vector<std::string> about_python = said.notes;
     if (auto move = is_new || application_.pythons.contains(place.interpreter.target.python())
                         ? std::nullopt
                         : plan_move(quiet, place)) {
@@ -128,9 +143,19 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
         return plan;
     }
     plan.is_new = is_new;
+    if (application_.entry && options_.verify != VerifyMode::Off) {
+        plan.tried = base::to_portable_text(application_.entry->entry.lexically_relative(application_.folder));
+    }
     plan.unbuilt = unbuilt;
     context_ = building;
     add_findings(plan);
+    if (application_.repository) {
+        plan.submodules = application_.repository->absent_submodules();
+        if (const auto date = date_of_repository(application_.folder); date && !plan.changes.empty()) {
+            about_python.push_back(fmt::format("what the repository leaves open starts from its date, {}",
+                                               base::format_time(*date).substr(0, std::size("YYYY-MM-DD") - 1)));
+        }
+    }
     base::add_each_once(plan.remarks, about_python);
     base::add_each_once(plan.remarks, said.warnings);
     return plan;
@@ -195,14 +220,36 @@ SetupReport Setup::plan_install(const Context& context, const env::Environment& 
 PythonNeeds Setup::python_needs() const {
     const auto shortfall = [this](const Context& quiet, const env::Interpreter& it) {
         const env::Environment empty = new_venv(quiet, application_.environment, it, true);
-        return shortfall_of(quiet, Needs::read(quiet, application_, empty, settings_).request, it.target);
+        Needs needs = needs_in(quiet, empty, false);
+        if (application_.project) {
+            const auto [options, request] = for_project(empty, needs);
+            return python_needs_of(*application_.project, options, request, python_version_).shortfall(quiet, it);
+        }
+        if (application_.repository) {
+            std::ranges::move(needs.optional, std::back_inserter(needs.request.goal.requirements));
+        }
+        Shortfall found = shortfall_of(quiet, needs.request, it.target);
+        if (!needs.pythons.contains(it.target.python())) {
+            // Code may run on a later Python than it names, but seldom on an earlier one.
+            ++(spec::supports_python(needs.pythons, it.target.python()) ? found.size.second : found.size.first);
+            found.text = fmt::format("the repository asks for Python {}", needs.pythons);
+        }
+        return found;
     };
-    return application_.project
-               ? python_needs_of(*application_.project, {}, settings_, python_version_)
-               : PythonNeeds{python_version_, python_version_.empty() ? application_.pythons : spec::SpecifierSet(),
-                             shortfall, false,
-                             python_version_.empty() ? PythonPin::read(application_.folder, application_.folder)
-                                                     : PythonPin()};
+    const auto workspace = application_.repository ? Workspace::find(application_.folder) : std::nullopt;
+    const bool is_synced_too = workspace && workspace->current == application_.folder && !workspace->declares_nothing();
+    PythonNeeds needs =
+        application_.project
+            ? python_needs_of(*application_.project, {}, settings_, python_version_)
+            : PythonNeeds{python_version_,
+                          !python_version_.empty() ? spec::SpecifierSet()
+                          : is_synced_too          ? workspace->requires_python()
+                                                   : application_.pythons,
+                          {},
+                          application_.repository && python_version_.empty(),
+                          python_version_.empty() ? PythonPin::read(application_.folder, application_.folder) : PythonPin()};
+    needs.shortfall = shortfall;
+    return needs;
 }
 
 env::Environment Setup::make_environment(const Context& context, bool dry_run) const {
@@ -248,11 +295,15 @@ std::optional<SetupReport> Setup::plan_move(const Context& context, const env::E
     return std::nullopt;
 }
 
-void Setup::read_needs(const Context& context, const env::Environment& environment, bool exists) {
-    needs_ = Needs::read(context, application_, environment, settings_);
-    if (exists && options_.verify != VerifyMode::Off) {
-        needs_.add_imports(context, application_, environment);
+Needs Setup::needs_in(const Context& context, const env::Environment& environment, bool exists) const {
+    Needs needs = Needs::read(context, application_, environment, settings_);
+    const bool has_python = exists || environment.interpreter.base_executable.is_absolute();
+    if (application_.repository ? has_python : exists && options_.verify != VerifyMode::Off) {
+        needs.add_imports(context, application_, environment);
+    } else if (application_.repository && application_.entry) {
+        context.reporter().warning("its imports can be read only once Python is here, and may add to the download");
     }
+    return needs;
 }
 
 Examination Setup::examine(const env::Environment& environment, bool may_search) const {
@@ -294,20 +345,48 @@ bool Setup::spare_edits(const env::Environment& environment) {
     return !spared.empty();
 }
 
+std::pair<SyncOptions, Request> Setup::for_project(const env::Environment& environment, const Needs& needs) const {
+    const Workspace& workspace = *application_.project;
+    const ProjectParts last = LastSync::from_json(env::State::load(environment).project).parts;
+    SyncOptions options{.parts = with_installed_extras(last, workspace, environment),
+                        .adapts = application_.repository.has_value()};
+    Request request = settings_;
+    request.goal.uses = needs.uses;
+    const auto own = std::ranges::find(workspace.projects, workspace.current, &Project::folder);
+    const auto stated = own != workspace.projects.end() ? own->file.static_dependencies() : std::nullopt;
+    std::vector<spec::PackageName> wanted;
+    for (const Demand& line : needs.optional) {
+        wanted.push_back(*line.name);
+        if (!stated || std::ranges::count(stated->requirements, *line.name, &spec::Requirement::name) == 0 ||
+            !line.specifier.empty()) {
+            request.goal.requirements.push_back(line);
+        }
+    }
+    // An extra that lists a package of the module's name is the repository's own word for it.
+    for (const env::Use& it : needs.absent) {
+        if (const auto name = spec::PackageName::parse(it.module.substr(0, it.module.find('.')))) {
+            wanted.push_back(*name);
+        }
+    }
+    if (stated) {
+        const bool has_gpu = hardware_for(context_, settings_.goal.gpu, environment.interpreter.target.platform().os).runtime !=
+                             catalogue::Runtime::Cpu;
+        options.parts.extras = extras_with(*stated, wanted, options.parts.extras, has_gpu);
+    }
+    return {std::move(options), std::move(request)};
+}
+
 SetupReport Setup::sync(const Context& context, const env::Environment& environment,
                         const ChangeOptions& options) const {
-    Request request = settings_;
+    auto [parts, request] = for_project(environment, needs_);
     for (const Demand& it : examination_.cure.requirements) {
         if (it.reinstalls) {
             request.goal.reinstall.names.insert(*it.name);
         }
     }
-    request.goal.uses = needs_.uses;
-    const Workspace& project = *application_.project;
-    const ProjectParts last = LastSync::from_json(env::State::load(environment).project).parts;
-    SyncResult result = sync_project(context, environment, project, {with_installed_extras(last, project, environment)},
-                                     request, options);
+    SyncResult result = sync_project(context, environment, *application_.project, parts, request, options);
     SetupReport report{.environment = environment, .changes = std::move(result.changes)};
+    report.findings = left_out_in(report.changes, application_);
     if (!result.departures.empty() && !report.changes.empty()) {
         report.remarks = {fmt::format("the lock's torch cannot use this card, so {} will differ from the lock",
                                       base::counted(result.departures.size(), "package"))};
@@ -329,6 +408,7 @@ SetupReport Setup::install(const Context& context, const env::Environment& envir
                        .changes_mask = goal.changes_mask,
                        .clears_debris = !place.installed.debris.empty()};
     report.findings = wanted.findings(report.changes.concessions, place);
+    std::ranges::move(left_out_in(report.changes, application_), std::back_inserter(report.findings));
     std::ranges::transform(backend::after_concessions(goal, report.changes.concessions).broken,
                            std::back_inserter(report.searches), &spec::PackageName::to_string);
     failures_.releases = Failures::releases_in(report.changes, goal);
@@ -363,21 +443,29 @@ void Setup::record_requests() {
     }
 }
 
-SetupReport Setup::apply() {
+SetupReport Setup::apply(bool reviews) {
     if (!plan_.moves_to.empty()) {
         const Switched moved = switch_python(context_, plan_.environment.root(), plan_.moves_to, settings_, options_);
         context_.reporter().note(fmt::format("the venv now has Python {}; what it was is in {}",
                                              moved.environment.interpreter.target.python(), base::to_text(moved.kept)));
         application_.pythons = {};
         Setup next(context_, application_, moved.environment, python_version_, settings_, options_, true);
-        SetupReport done = next.apply();
+        SetupReport done = next.apply(reviews);
         done.moves_to = plan_.moves_to;
         return done;
     }
+    if (!plan_.submodules.empty()) {
+        try {
+            fetch_submodules(context_, application_.folder, "", plan_.submodules);
+        } catch (const base::Error& error) {
+            base::throw_if_interrupted();
+            context_.reporter().warning(error.message());
+        }
+    }
     const env::Environment environment = plan_.is_new ? make_environment(context_, false) : plan_.environment;
     Remarks unheard(context_.reporter());
-    if (plan_.is_new) {
-        read_needs(context_.reporting_to(unheard), environment, true);
+    if (plan_.is_new || !plan_.submodules.empty()) {
+        needs_ = needs_in(context_.reporting_to(unheard), environment, true);
     }
     if (!application_.project && !examination_.suspect_edits.empty() && spare_edits(environment)) {
         examination_ = examine(environment, true);
@@ -386,15 +474,16 @@ SetupReport Setup::apply() {
     SetupReport done = install(context_, environment, false);
     done.is_new = plan_.is_new;
     std::erase_if(done.findings, [](const DoctorFinding& it) { return it.severity == Fixable; });
-
-    review(done);
+    if (reviews) {
+        review(done);
+    }
     return done;
 }
 
 void Setup::review(SetupReport& done) {
     const env::Environment& environment = done.environment;
     Remarks unheard(context_.reporter());
-    read_needs(context_.reporting_to(unheard), environment, true);
+    needs_ = needs_in(context_.reporting_to(unheard), environment, true);
     Examination after = examine(environment, false);
     application_.project ? leave_to_doctor(after.findings) : after.give_up();
     for (DoctorFinding& it : after.findings) {
@@ -404,6 +493,7 @@ void Setup::review(SetupReport& done) {
     }
     std::ranges::copy(worth_telling(after, environment), std::inserter(done.findings, done.findings.begin()));
     add_absent_modules(done);
+    done.tried = plan_.tried;
     if (options_.repair && options_.verify != VerifyMode::Off && !context_.has_met_outage()) {
         failures_.imports.clear();
         for (const DoctorFinding& it : after.findings) {

@@ -3,6 +3,7 @@
 #include "ops/pythons/choice.h"
 #include "ops/setup/failures.h"
 #include "ops/setup/needs.h"
+#include "ops/project/sync.h"
 
 namespace rwheel::ops {
 
@@ -23,6 +24,10 @@ struct SetupReport {
     std::vector<std::string> unbuilt;
     /// The edited packages that are reinstalled only if that makes them import.
     std::vector<std::string> suspect_edits;
+    /// The folders of the git submodules that are to be fetched.
+    std::vector<std::string> submodules;
+    /// The program whose imports are tried, as in "main.py"; empty if there is none.
+    std::string tried;
     bool changes_mask = false;
     bool clears_debris = false;
 
@@ -40,8 +45,9 @@ public:
 
     [[nodiscard]] const Application& application() const { return application_; }
     [[nodiscard]] const SetupReport& plan() const { return plan_; }
-    /// Its findings are what is still wrong afterwards.
-    SetupReport apply();
+    /// Its findings are what is still wrong afterwards. Unless it `reviews` the outcome, they are only the lines that have
+    /// given way, which is for a caller who goes on to run the program.
+    SetupReport apply(bool reviews = true);
     /// For a plan without work: records who asks for what is there already, so that it outlasts another's `undo`.
     void record_requests();
 
@@ -55,13 +61,15 @@ private:
     /// Empty if it cannot be told without builds that are deferred.
     SetupReport plan_install(const Context& context, const env::Environment& environment);
     [[nodiscard]] env::Environment make_environment(const Context& context, bool dry_run) const;
-    void read_needs(const Context& context, const env::Environment& environment, bool exists);
     [[nodiscard]] PythonNeeds python_needs() const;
     /// Nothing unless the application can have on another Python what it cannot on the venv's.
     [[nodiscard]] std::optional<SetupReport> plan_move(const Context& context,
                                                        const env::Environment& environment) const;
     /// Changes nothing. True if it has found suspect edits that are not at fault.
     bool spare_edits(const env::Environment& environment);
+    /// The project's parts and the settings, with what its program imports and it does not list.
+    [[nodiscard]] std::pair<SyncOptions, Request> for_project(const env::Environment& environment, const Needs& needs) const;
+    [[nodiscard]] Needs needs_in(const Context& context, const env::Environment& environment, bool exists) const;
     SetupReport sync(const Context& context, const env::Environment& environment, const ChangeOptions& options) const;
     /// Also gives the findings about what is needed.
     SetupReport install(const Context& context, const env::Environment& environment, bool dry_run);

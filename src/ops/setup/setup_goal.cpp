@@ -9,6 +9,7 @@
 #include "ops/records/index_pins.h"
 #include "ops/setup/failures.h"
 #include "ops/setup/plugin_sources.h"
+#include "ops/project/sync.h"
 
 #include <algorithm>
 
@@ -49,6 +50,12 @@ Request request_of(const LockedEnvironment& place, const Needs& needs, const Exa
     }
     goal.uses = needs.uses;
     goal.application_comes_first = true;
+    // So that a sync of the project beside it does not put back what has had to move.
+    if (goal.adaptation) {
+        LastSync last = LastSync::from_json(place.state.project);
+        last.retargets = last.adapts = true;
+        goal.project = last.to_json();
+    }
     goal.check_sources = source_check(place.context, needs);
     Failures::from_json(place.state.failures).apply_to(goal);
     return request;
@@ -162,7 +169,9 @@ std::vector<DoctorFinding> SetupGoal::findings(const std::vector<resolver::Conce
     Demands lines = backend::after_concessions(request.goal, concessions).requirements;
     std::ranges::copy(deferred, std::back_inserter(lines));
     for (const resolver::Concession& it : concessions) {
-        if (const Demand* line = it.edge.is_users() ? backend::demand_of(it, request.goal) : nullptr) {
+        const bool is_moved = (it.edge.rank() == Rank::Application || it.edge.rank() == Rank::Lock) &&
+                              it.edge.dependency.requirement.url.empty() && it.proof.kind() != base::ErrorKind::Deferred;
+        if (const Demand* line = it.edge.is_users() && !is_moved ? backend::demand_of(it, request.goal) : nullptr) {
             it.proof.kind() == base::ErrorKind::Deferred ? lines.push_back(*line)
                                                          : all.push_back(finding_of(*line, it, *this, place));
         }

@@ -12,6 +12,7 @@
 #include "ops/shim/record.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rwheel::ops {
 
@@ -185,13 +186,21 @@ std::optional<Application> read_application(TableReader& entry, const base::Path
     read_start(entry, toolkit, places.front(), it);
     entry.each("plugins", [&](TableReader& table) { read_plugins(table, it); });
     if (const auto file = entry.text("entry")) {
-        it.entry = path_below(home, *file);
+        it.entry = {it.name, path_below(home, *file)};
+    }
+    if (entry.flag("repository").value_or(false) && !of_launcher) {
+        it.repository = Repository::survey(home);
     }
     if (const auto without = entry.texts("without");
         without && (packages_in(it.environment).empty() || has_any_package(it.environment, *without))) {
         return std::nullopt;
     }
-    const bool needs_something = it.project || !it.requirements.empty() || !it.packages.empty();
+    if (const auto& found = it.repository;
+        found && !it.project && found->declaration.empty() && !found->is_package && !found->has_scripts()) {
+        it.repository.reset();
+    }
+    it.retargets = it.retargets || it.repository;
+    const bool needs_something = it.project || it.repository || !it.requirements.empty() || !it.packages.empty();
     return it.has_environment || (needs_something && !of_launcher) ? std::optional(it) : std::nullopt;
 }
 
@@ -263,6 +272,37 @@ FolderContents contents_of(const base::Path& folder, const catalogue::Toolkit& t
 
 } // namespace
 
+void Application::aim_at(const std::vector<std::string>& arguments, const base::Path& from) {
+    auto word = arguments.begin();
+    for (; word != arguments.end() && word->starts_with('-') && *word != "-c" && *word != "-m"; ++word) {
+        word += (*word == "-X" || *word == "-W") && std::next(word) != arguments.end() ? 1 : 0;
+    }
+    entry.reset();
+    if (word == arguments.end()) {
+        return;
+    }
+    if (const base::Path file = base::absolute_path(from / base::to_path(*word)); base::is_file(file)) {
+        entry = {name, file, "", {file.parent_path(), folder, folder / "src"}};
+    } else if (word->starts_with('-') && std::next(word) != arguments.end()) {
+        const std::string& operand = *std::next(word);
+        // A package is run through its `__main__`, and a module has none.
+        const bool is_own = std::ranges::any_of(std::array{from, folder / "src"}, [&](const base::Path& it) {
+            return base::is_file(it / base::to_path(base::replace_all(operand, ".", "/")) / "__main__.py");
+        });
+        entry = {name,
+                 folder / base::to_path(*word == "-c" ? "the command" : operand),
+                 *word == "-c" ? operand : fmt::format("import {}{}", operand, is_own ? ".__main__" : ""),
+                 {from, folder, folder / "src"}};
+    }
+}
+
+void Application::aim_at_main_script() {
+    if (const auto script = repository ? repository->main_script() : std::nullopt) {
+        aim_at({base::to_text(*script)}, folder);
+        starts = {{.file = *script}};
+    }
+}
+
 FolderContents recognise(const base::Path& folder, const catalogue::Toolkit& toolkit) {
     if (!base::is_directory(folder)) {
         throw base::bad_input(fmt::format("there is no folder `{}`", base::to_text(folder)),
@@ -272,8 +312,8 @@ FolderContents recognise(const base::Path& folder, const catalogue::Toolkit& too
     if (contents.applications.empty() && !contents.uv) {
         throw base::not_found(fmt::format("found nothing to set up in {}", base::to_text(base::absolute_path(folder))),
                               contents.launcher.empty()
-                                  ? "put rwheel in the application's folder, where its start script or "
-                                    "requirements.txt is, and run it there"
+                                  ? "put rwheel in the application's folder, where its Python files or "
+                                    "requirements.txt are, and run it there"
                                   : fmt::format("install one package in {} first", contents.launcher));
     }
     return contents;

@@ -3,6 +3,7 @@
 #include "catalogue/toolkit.h"
 #include "env/verify/uses.h"
 #include "ops/workspace/workspace.h"
+#include "ops/workspace/repository.h"
 
 /// What a folder holds, as applications.toml tells it.
 namespace rwheel::ops {
@@ -47,8 +48,10 @@ struct Application {
     /// Takes the place of those two.
     std::optional<Workspace> project;
     bool retargets = false;
+    /// Set for a folder that is no known application, and that no launcher looks after.
+    std::optional<Repository> repository;
 
-    std::optional<base::Path> entry;
+    std::optional<env::Program> entry;
     /// "custom node".
     std::string plugin_noun;
     std::vector<Plugin> plugins;
@@ -56,6 +59,12 @@ struct Application {
     /// Best first.
     std::vector<StartFile> starts;
     std::vector<StartVariable> variables;
+
+    /// For a repository: the program is Python with these arguments, in the folder `from`. It has none if they name no
+    /// script, module or code.
+    void aim_at(const std::vector<std::string>& arguments, const base::Path& from);
+    /// For a repository: the program is its main script, if it has one.
+    void aim_at_main_script();
 };
 
 struct FolderContents {
