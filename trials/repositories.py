@@ -1,6 +1,6 @@
 """Has `rwheel run --yes python COMMAND` start real repositories on a described RTX 5090, or plan them for an RX 9070.
 
-FOLDER stands in for GitHub. It has a checkout at OWNER/NAME of each case, and a clone of each repository that they fetch.
+FOLDER stands in for GitHub. It has a checkout at OWNER/NAME of each case, and of each repository that they fetch.
 PyPI is real. The replica serves conda-forge's Pythons, and with `--radeon` the vendors' indexes, which are otherwise
 empty. Run it as `python3 -m trials.repositories FOLDER`.
 """
@@ -34,7 +34,9 @@ def starts(case: dict[str, Any], clone: Path, log: Path) -> tuple[bool, str]:
         done = subprocess.run(command, cwd=clone, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=False)
     if done.returncode != 0:
         return False, f"exit {done.returncode}"
-    told = subprocess.run([clone / ".venv/bin/python", "-c", KERNELS], capture_output=True, text=True, check=False).stdout
+    told = subprocess.run(
+        [clone / ".venv/bin/python", "-c", KERNELS], capture_output=True, text=True, check=False
+    ).stdout
     return "sm_120" in told, "Python {} and torch {}".format(*told.split()) if told else "no torch"
 
 
@@ -70,6 +72,7 @@ def main() -> None:
         if options.radeon:
             ecosystem.publish(replica)
         archives = dict(conda_python(work / "conda", it) for it in ([] if options.own_pythons else SERIES))
+        listing = pythons.publish(replica, archives)
         clone_from(clones, work)
         os.environ.pop("VIRTUAL_ENV", None)
         os.environ.update(
@@ -82,7 +85,7 @@ def main() -> None:
             RWHEEL_CACHE_DIR=cache,
             RWHEEL_MIRRORS=mirrors_but_for_pypi(replica),
             RWHEEL_MACHINE=str(report_of("rx-9070-xt" if options.radeon else "rtx-5090")),
-            UV_PYTHON_DOWNLOADS_JSON_URL=pythons.publish(replica, archives),
+            UV_PYTHON_DOWNLOADS_JSON_URL=listing,
         )
         times = []
         for case in cases:

@@ -222,8 +222,9 @@ const Provider* Catalogue::provider_of(std::string_view module) const {
 const Alias* Catalogue::alias_for(std::string_view module, std::string_view name) const {
     return first_where(aliases, [&](const Alias& it) {
         const auto is_it = [&](const std::string& entry) { return entry.starts_with(fmt::format("{}=", name)); };
-        return base::has(it.modules, module) && (name.empty() || !it.like.empty() || std::ranges::any_of(it.names, is_it) ||
-                                                 (name == "model_urls" && !it.model_urls.empty()));
+        return base::has(it.modules, module) &&
+               (name.empty() || !it.like.empty() || std::ranges::any_of(it.names, is_it) ||
+                (name == "model_urls" && !it.model_urls.empty()));
     });
 }
 

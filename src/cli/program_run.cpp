@@ -26,8 +26,8 @@ constexpr int most_repairs = 8;
 base::Path folder_of_program() {
     const base::Path here = base::current_directory();
     const ops::Repository own = ops::Repository::survey(here);
-    for (const base::Path& it : own.declaration.empty() && !own.is_package ? base::folders_up_from(here)
-                                                                            : std::vector<base::Path>()) {
+    for (const base::Path& it :
+         own.declaration.empty() && !own.is_package ? base::folders_up_from(here) : std::vector<base::Path>()) {
         if (base::exists(it / ".git")) {
             const ops::Repository clone = ops::Repository::survey(it);
             return clone.declaration.empty() && !clone.is_package ? here : it;
@@ -106,7 +106,8 @@ private:
             return;
         }
         session_.console().note("that did not help, and is taken back");
-        tell_changes(session_.console(), ops::undo(session_.context(), environment_, change_options(session_.settings())));
+        tell_changes(session_.console(),
+                     ops::undo(session_.context(), environment_, change_options(session_.settings())));
     }
 
     Session& session_;
@@ -167,9 +168,9 @@ std::optional<env::Environment> ProgramRun::set_up() {
     if (found->repository) {
         found->aim_at(pythons_arguments(), base::current_directory());
     }
-    const bool lists_needs = found->repository ? found->project || !found->repository->declaration.empty() ||
-                                                     found->repository->is_package
-                                               : !found->requirements.empty() || !found->packages.empty() || found->project;
+    const bool lists_needs =
+        found->repository ? found->project || !found->repository->declaration.empty() || found->repository->is_package
+                          : !found->requirements.empty() || !found->packages.empty() || found->project;
     // Loose scripts are as likely to be meant for the environment that is active, or for no package at all.
     if (!lists_needs && (!found->entry || !has_consent || (!found->has_environment && session_.has_environment()))) {
         return std::nullopt;

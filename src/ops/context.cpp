@@ -4,6 +4,7 @@
 #include "ops/toml_file.h"
 
 #include <atomic>
+#include <map>
 #include <mutex>
 
 namespace rwheel::ops {
@@ -18,6 +19,7 @@ struct Context::Shared {
     std::optional<catalogue::Catalogue> catalogue;
     std::optional<gpu::Machine> machine;
     std::optional<gpu::Machine> glance;
+    std::map<std::string, base::Error> failed_builds;
     std::atomic<bool> has_met_outage = false;
 };
 
@@ -91,6 +93,23 @@ bool Context::has_asked_outside() const {
 
 void Context::note_outage() const {
     shared_->has_met_outage = true;
+}
+
+void Context::note_failed_build(const std::string& build, const base::Error& error) const {
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->failed_builds.emplace(build, error);
+}
+
+void Context::throw_if_build_failed(const std::string& build) const {
+    const std::scoped_lock lock(shared_->mutex);
+    if (const auto known = shared_->failed_builds.find(build); known != shared_->failed_builds.end()) {
+        throw base::Error(known->second);
+    }
+}
+
+void Context::forget_failed_builds() const {
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->failed_builds.clear();
 }
 
 bool Context::has_met_outage() const {

@@ -68,6 +68,10 @@ public:
     /// For a failure of the network that the command goes on after. What it then finds in vain may be found next time.
     void note_outage() const;
     [[nodiscard]] bool has_met_outage() const;
+    /// A command solves many times, and a build that fails takes long. `build` says all that went into it.
+    void note_failed_build(const std::string& build, const base::Error& error) const;
+    void throw_if_build_failed(const std::string& build) const;
+    void forget_failed_builds() const;
 
 private:
     struct Shared;

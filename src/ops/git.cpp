@@ -218,11 +218,11 @@ void fetch_submodules(const Context& context, const base::Path& folder, const st
     words.insert(words.end(), paths.begin(), paths.end());
     const base::Outcome outcome = try_git(folder, with_network(network, url, words));
     if (!outcome.succeeded()) {
-        throw base::network_error(fmt::format("cannot fetch the submodules of {}: {}",
-                                              url.empty() ? base::to_text(folder) : base::without_credentials(url),
-                                              git_complaint(outcome)),
-                                  network.offline ? "submodules are not cached, so leave out --offline"
-                                                  : "check that `git clone --recursive` of it works here without a prompt");
+        throw base::network_error(
+            fmt::format("cannot fetch the submodules of {}: {}",
+                        url.empty() ? base::to_text(folder) : base::without_credentials(url), git_complaint(outcome)),
+            network.offline ? "submodules are not cached, so leave out --offline"
+                            : "check that `git clone --recursive` of it works here without a prompt");
     }
 }
 

@@ -124,7 +124,9 @@ public:
         error.other_python = clash.empty() ? other_python_ : "";
         NoSolution proof(std::move(error), std::move(visited_), std::move(edges));
         for (const std::string& line : lines_) {
-            const auto is_its = [&](const Claim& it) { return it.dependent == nullptr && it.edge().to_string() == line; };
+            const auto is_its = [&](const Claim& it) {
+                return it.dependent == nullptr && it.edge().to_string() == line;
+            };
             proof.crux = proof.crux.empty() || std::ranges::none_of(claims_, is_its) ? line : proof.crux;
         }
         return proof;

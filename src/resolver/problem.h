@@ -1,12 +1,12 @@
 #pragma once
 
 #include "index/location.h"
+#include "resolver/adaptation.h"
 #include "resolver/demand.h"
 #include "resolver/index_pin.h"
 #include "spec/format_control.h"
 #include "spec/metadata.h"
 #include "spec/scoped_overrides.h"
-#include "resolver/adaptation.h"
 
 #include <cstdint>
 #include <functional>

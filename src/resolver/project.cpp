@@ -173,10 +173,12 @@ std::optional<Version> Project::find_anchor() const {
     const bool is_dated = date && !problem.adaptation->always_current.contains(name_);
     std::optional<Version> oldest;
     for (const Listed& it : candidates_) {
-        if (it.listed == nullptr || !limit.contains(it.version) || (it.version.is_prerelease() && !limit.pinned_version())) {
+        if (it.listed == nullptr || !limit.contains(it.version) ||
+            (it.version.is_prerelease() && !limit.pinned_version())) {
             continue;
         }
-        if (!is_dated || std::ranges::any_of(it.listed->files(), [&](const auto* file) { return file->upload_time <= date; })) {
+        if (!is_dated ||
+            std::ranges::any_of(it.listed->files(), [&](const auto* file) { return file->upload_time <= date; })) {
             return it.version;
         }
         oldest = it.version;
@@ -260,8 +262,7 @@ const std::variant<const index::File*, Obstacle>& Project::file_of(Listed& candi
     if (const auto* file = std::get_if<const index::File*>(&*candidate.file)) {
         if (auto objection = context_.policy.objection(name_, candidate.version, *file)) {
             candidate.file = Obstacle{.text = std::move(*objection)};
-        } else if (context_.problem.adaptation && !spec::is_wheel_name((*file)->filename) &&
-                   is_stale(candidate)) {
+        } else if (context_.problem.adaptation && !spec::is_wheel_name((*file)->filename) && is_stale(candidate)) {
             candidate.file = Obstacle{Obstacle::Kind::Platform, fmt::format("has no wheel for {}", context_.target)};
         }
     }

@@ -112,7 +112,8 @@ void Projects::note_start(const Edge& edge, const Release* dependent) {
         return;
     }
     StartingPoint& start = context_.starts[edge.name()];
-    if (const spec::SpecifierSet& limit = edge.dependency.given_up.empty() ? edge.specifier() : edge.dependency.given_up;
+    if (const spec::SpecifierSet& limit =
+            edge.dependency.given_up.empty() ? edge.specifier() : edge.dependency.given_up;
         !limit.empty() && (edge.is_users() || edge.rank() == Rank::Application)) {
         start.limit = limit;
     }

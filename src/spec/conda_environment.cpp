@@ -8,8 +8,8 @@
 
 #include <algorithm>
 #include <memory>
-#include <span>
 #include <set>
+#include <span>
 
 namespace rwheel::spec {
 namespace {

@@ -134,7 +134,8 @@ void Declaration::add_poetry_lock(const base::Json& root, const base::Path& file
         // Before version 2.1 a lock did not say which of several releases is for which machine.
         if ((source.is_null() || source["type"].text() == "legacy") && (counts[name] == 1 || !line.marker.empty())) {
             std::vector<std::string> hashes;
-            for (const base::Json& each : (it["files"].is_null() ? root["metadata"]["files"][name] : it["files"]).items()) {
+            for (const base::Json& each :
+                 (it["files"].is_null() ? root["metadata"]["files"][name] : it["files"]).items()) {
                 hashes.push_back(each["hash"].text());
             }
             add_locked(std::move(line), hashes, file, *this);

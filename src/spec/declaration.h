@@ -5,7 +5,8 @@
 
 namespace rwheel::spec {
 
-/// What a project asks for in another tool's file, in the terms of a requirements file. The readers throw, naming `file`.
+/// What a project asks for in another tool's file, in the terms of a requirements file. The readers throw, naming
+/// `file`.
 struct Declaration : RequirementsFile {
     /// The URL of the one index of each package that is tied to one.
     std::map<PackageName, std::string> homes;

@@ -99,7 +99,8 @@ std::string source_in_table(const base::Json& entry) {
     if (const std::size_t colon = git.find(':'); !base::contains(git, "://") && colon != std::string::npos) {
         git = "ssh://" + git.replace(colon, 1, "/");
     }
-    const std::string revision = entry["rev"].text() + entry["tag"].text() + entry["branch"].text() + entry["ref"].text();
+    const std::string revision =
+        entry["rev"].text() + entry["tag"].text() + entry["branch"].text() + entry["ref"].text();
     const std::string& folder = entry["subdirectory"].text();
     return fmt::format("{}{}{}{}", git.starts_with("git+") ? "" : "git+", git, revision.empty() ? "" : "@" + revision,
                        folder.empty() ? "" : "#subdirectory=" + folder);

@@ -170,7 +170,7 @@ def test_the_project_itself_is_installed(rwheel, builds, beside):
 @pytest.mark.parametrize(
     "files",
     [
-        {"setup.py": "from setuptools import setup\nNEEDS = ['a<2']\nsetup(install_requires=NEEDS)\nraise SystemExit(9)"},
+        {"setup.py": "from setuptools import setup\nALL = ['a<2']\nsetup(install_requires=ALL)\nraise SystemExit(9)"},
         {"setup.cfg": "[options]\ninstall_requires =\n    a<2\n"},
     ],
     ids=["py", "cfg"],

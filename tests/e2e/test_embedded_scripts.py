@@ -101,6 +101,20 @@ def test_what_a_plug_in_imports_is_read(rwheel, pypi, venv):
     assert venv.installed()["hub"] == "1"
 
 
+def test_what_stops_a_program_is_read(rwheel, pypi, venv):
+    pypi.add(package("lib", "1", "def load(fast): pass"), package("lib", "2", "def load(): pass", at=50))
+    rwheel("install", "lib")
+    rwheel.write("main.py", "import lib\nlib.load(fast=True)\n")
+    assert "`load` takes no `fast`" in rwheel("run", "--yes", "main.py").err
+    assert venv.installed() == {"lib": "1"}
+
+
+def test_a_setup_script_is_read_without_being_run(rwheel, pypi):
+    pypi.add(package("lib", "1"))
+    rwheel.write("setup.py", "from setuptools import setup\nneeds = ['lib']\nsetup(install_requires=needs)\n")
+    assert "lib" in rwheel("setup", "--dry-run", "-v", code=1).out
+
+
 def test_a_downloaded_python_is_relocated(rwheel, python):
     """Not through the program, which would need an archive of the whole installation."""
     ask = "import sysconfig; print(sysconfig.get_path('stdlib'))"

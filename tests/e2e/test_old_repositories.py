@@ -123,7 +123,9 @@ def test_a_pin_that_does_not_import_moves_as_little_as_will_do(rwheel, pypi):
 
 
 @pytest.mark.parametrize("line", ["torch==1.4.0", "torch>=1.1,<1.13", "torch"])
-@pytest.mark.parametrize(("machine", "wanted"), [("rtx-5090", ("cu128", "cu129", "cu13", "")), ("rx-9070-xt", ("rocm",))])
+@pytest.mark.parametrize(
+    ("machine", "wanted"), [("rtx-5090", ("cu128", "cu129", "cu13", "")), ("rx-9070-xt", ("rocm",))]
+)
 def test_torch_becomes_one_that_has_the_cards_kernels(rwheel, vendors, pypi, line, machine, wanted):
     pypi.add(Wheel("torch", "1.4.0", files=stubs.torch("1.4.0", "cu101", []), upload_time="2020-01-15T00:00:00Z"))
     rwheel.use_machine(machine)
@@ -199,7 +201,9 @@ def known(pypi):
 
 def test_imports_are_followed_through_its_own_modules_and_supplied(rwheel, known):
     main = "import models.net, PIL\nif __name__ == '__main__':\n    import yaml\ndef later(): import tqdm"
-    clone(rwheel, {"requirements.txt": "pillow-simd", "app.py": main, "models/net.py": "import cv2\nraise SystemExit(9)"})
+    clone(
+        rwheel, {"requirements.txt": "pillow-simd", "app.py": main, "models/net.py": "import cv2\nraise SystemExit(9)"}
+    )
     assert "is ready: the imports of app.py pass" in set_up(rwheel)
     assert rwheel.venv.installed().keys() == {"opencv-python", "pyyaml", "pillow-simd"}
 
@@ -235,7 +239,9 @@ def test_run_sets_up_for_the_program_that_it_is_given(rwheel, known, command):
 
 def test_run_takes_the_extra_that_the_program_needs(rwheel, known):
     extras = "optional-dependencies = {all = ['unheard', 'models'], ui = ['unheard'], dev = ['tqdm', 'pyyaml']}"
-    clone(rwheel, {"pyproject.toml": f"[project]\nname = 'x'\nversion = '1'\n{extras}", "main.py": "import unheard, tqdm"})
+    clone(
+        rwheel, {"pyproject.toml": f"[project]\nname = 'x'\nversion = '1'\n{extras}", "main.py": "import unheard, tqdm"}
+    )
     rwheel("run", "--yes", "main.py")
     assert rwheel.venv.installed().keys() == {"unheard", "tqdm"}
 

@@ -184,7 +184,7 @@ def test_no_node_breaks_the_application_or_an_installed_package(rwheel, comfy, p
     comfy("Old", "core<2\nlib<2")
     screen = set_up(rwheel)
     assert "conflicts with ComfyUI (`core>=2`)" in screen
-    assert "mine 1.0 requires lib>=2" in screen
+    assert "the installed mine 1.0 (`lib>=2`)" in screen
     assert rwheel.venv.installed() == {"core": "2.0", "lib": "2.0", "mine": "1.0"}
 
 

@@ -32,7 +32,7 @@ def application(rwheel, vendors):
 )
 def test_an_override_that_would_stop_the_application_is_told_with_its_cure(rwheel, application, files, setter):
     application(files, "rx-6700-xt", "gfx1031")
-    assert "is ready" in set_up(rwheel)
+    assert "has what it asks for" in set_up(rwheel)
 
     rwheel.env |= KEEP
     complaint = f"{setter} sets HSA_OVERRIDE_GFX_VERSION=10.3.0, and then torch cannot use the card"
@@ -64,7 +64,7 @@ def test_setup_gives_the_hook_to_an_environment_that_lacks_it(rwheel, applicatio
     set_up(rwheel)
     (rwheel.venv.site / "rwheel-gpu-mask.pth").unlink()
     shutil.rmtree(rwheel.venv.site / "_rwheel_gpu_mask")
-    assert "is ready" in set_up(rwheel)
+    assert "has what it asks for" in set_up(rwheel)
     rwheel.python("import torch; torch.tensor([], device='cuda')", env={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
 
 

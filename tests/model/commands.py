@@ -176,6 +176,18 @@ def switch(world, cwd, *words):
     return Call(["python", "switch", python.name.removeprefix("python")], kinds="adds", variables=variables)
 
 
+def name_in_some_release(pick):
+    library = pick.one(sorted({*pick.world.disk.packages} & {*LIBRARIES}))
+    names = {name for (owner, _), names in pick.world.packages.attributes.items() if owner == library for name in names}
+    return [library, pick.one(sorted(names))] if names else None
+
+
+@command(4, name_in_some_release, then="undo")
+def run(world, cwd, library, name):
+    code = f"from {library} import {name}"
+    return Call(["run", "--yes", "--no-sync", "python", "-c", code], kinds="adds settles")
+
+
 @command(0.5, lambda pick: [] if pick.world.ledger.changes else None)
 def prune(world, cwd):
     return Call(["history", "--prune"], kinds="reads")

@@ -39,7 +39,8 @@ struct Inputs {
     [[nodiscard]] bool upgrades_torch() const;
     /// Whether `--retarget` has set aside this release's pins on the torch set.
     [[nodiscard]] bool is_unpinned(const spec::CoreMetadata& release) const;
-    /// The pin or URL of the torch set that `--retarget` may replace, or an adapted repository's ceiling there; empty if there is none.
+    /// The pin or URL of the torch set that `--retarget` may replace, or an adapted repository's ceiling there; empty
+    /// if there is none.
     [[nodiscard]] std::string replaceable() const;
 };
 

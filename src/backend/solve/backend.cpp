@@ -3,9 +3,9 @@
 #include "backend/builds.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
-#include "spec/filename.h"
-#include "resolver/lookup.h"
 #include "gpu/ranking.h"
+#include "resolver/lookup.h"
+#include "spec/filename.h"
 
 #include <algorithm>
 #include <span>
@@ -102,7 +102,8 @@ private:
             for (const spec::Version& torch : backend.listed) {
                 const auto rules = catalogue.rules_for(torch_name(), torch, backend.situation(decision_, torch));
                 if (wanted && torch >= *wanted && !torch.is_prerelease() && !backend.is_installed &&
-                    std::ranges::all_of(rules, [](const auto* it) { return it->effect == catalogue::Effect::Advise; }) &&
+                    std::ranges::all_of(rules,
+                                        [](const auto* it) { return it->effect == catalogue::Effect::Advise; }) &&
                     !gpu::check_toolkit(catalogue, backend.toolkit_of(decision_, torch), decision_.hardware,
                                         inputs_.system, torch)) {
                     backend.torch = torch;

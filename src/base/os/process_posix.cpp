@@ -15,11 +15,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <sched.h>
-#include <atomic>
 
 namespace rwheel::base {
 namespace {
@@ -302,7 +302,7 @@ Ending run_in_foreground(const Command& command) {
     start_error.writer = {};
     const bool has_started = child > 0 && ::read(descriptor(start_error.reader), &cause, sizeof cause) <= 0;
     foreground_child = child;
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = pass_signal_on;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     std::array<struct sigaction, passed.size()> before{};

@@ -8,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
 #include "cli/output/changes_report.h"
+#include "cli/program_run.h"
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
@@ -16,7 +17,6 @@
 #include "env/venv/venv_config.h"
 #include "ops/project/sync.h"
 #include "ops/pythons/switch.h"
-#include "cli/program_run.h"
 
 #include <algorithm>
 

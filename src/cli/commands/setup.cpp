@@ -4,6 +4,7 @@
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "cli/commands/commands.h"
+#include "cli/consent.h"
 #include "cli/options/flags.h"
 #include "cli/output/setup_screen.h"
 #include "cli/settings/request.h"
@@ -13,7 +14,6 @@
 #include "env/transaction/environment_lock.h"
 #include "gpu/ranking.h"
 #include "ops/shim/pip_shim.h"
-#include "cli/consent.h"
 
 #include <algorithm>
 
@@ -191,12 +191,13 @@ private:
     [[nodiscard]] bool has_consent() const {
         const Settings& settings = session_.settings();
         if (!settings.is_on(flags::dry_run) &&
-            (settings.is_on(flags::yes) || (may_ask(session_) && agrees(session_.console(), "Go ahead?", is_for_run_)))) {
+            (settings.is_on(flags::yes) ||
+             (may_ask(session_) && agrees(session_.console(), "Go ahead?", is_for_run_)))) {
             show(settings.is_on(flags::yes) ? "\n" : "");
             return true;
         }
         show(may_ask(session_) || settings.is_on(flags::dry_run) ? "Nothing was changed.\n"
-                                                       : "\nNothing was changed. To go ahead, add --yes.\n");
+                                                                 : "\nNothing was changed. To go ahead, add --yes.\n");
         return false;
     }
 
@@ -233,7 +234,8 @@ private:
             json.set("environment", base::to_text(job.report.environment.root()));
             json.set("found", findings(job.setup.plan()));
             json.set("left", findings(job.report));
-            json.set("moved", base::Json::array_of(job.setup.plan().changes.moved, std::mem_fn(&ops::MovedLine::to_json)));
+            json.set("moved",
+                     base::Json::array_of(job.setup.plan().changes.moved, std::mem_fn(&ops::MovedLine::to_json)));
             json.set("unbuilt", base::Json::array_of(job.report.unbuilt));
             json.set("healthy", job.report.healthy());
             return json;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/reporter.h"
+#include "base/text/json.h"
 #include "env/environment.h"
 #include "env/verify/check.h"
-#include "base/text/json.h"
 
 #include <chrono>
 #include <string>

@@ -1,5 +1,6 @@
 #include "env/verify/uses.h"
 
+#include "base/fs/files.h"
 #include "base/fs/temp_directory.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
@@ -8,7 +9,6 @@
 #include "base/text/text.h"
 #include "env/verify/check_home.h"
 #include "env/verify/modules.h"
-#include "base/fs/files.h"
 
 #include <algorithm>
 

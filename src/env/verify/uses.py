@@ -198,7 +198,9 @@ class Reader:
             self.follow(own, f"{module}.{name}")
             return
         # A folder of data does not hide a package.
-        is_applications = any(files_of(self.application, top)) or (not is_installed and has_module(self.application, top))
+        is_applications = any(files_of(self.application, top)) or (
+            not is_installed and has_module(self.application, top)
+        )
         if is_applications and not self.path:
             if self.root == self.application:
                 self.follow(self.root, f"{module}.{name}")

@@ -40,7 +40,8 @@ WatchedRun run_watched(base::Command command, const Environment& environment) {
         base::to_text(folder.value().path()) + (rest.empty() ? "" : base::path_list_separator() + rest);
     WatchedRun run{base::run_in_foreground(command)};
     const bool has_failed = run.ending.exit_code != 0 && run.ending.signal == 0;
-    const std::string log = has_failed ? base::read_file_if_present(folder.value().path() / "failures").value_or("") : "";
+    const std::string log =
+        has_failed ? base::read_file_if_present(folder.value().path() / "failures").value_or("") : "";
     for (const std::string_view line : base::split_lines(log)) {
         const auto json = base::Json::parse(line);
         if (const base::Path prefix = json ? base::to_path((*json)["prefix"].text()) : base::Path();

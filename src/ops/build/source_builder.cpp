@@ -61,14 +61,17 @@ base::Error with_other_pythons(const base::Error& error, const resolver::Artifac
     return told;
 }
 
+std::string key_of(const resolver::Artifact& artifact) {
+    const spec::DirectUrl direct = artifact.direct.value_or(spec::DirectUrl{.url = artifact.url()});
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", direct.url, direct.revision, direct.subdirectory, direct.editable,
+                       base::join(artifact.config_settings, "\n"), base::join(artifact.allowed_hashes, "\n"));
+}
+
 } // namespace
 
 struct SourceBuilder::State {
     BuildSetting setting;
     std::map<std::string, Source> sources;
-
-    /// By source and torch. A goal is solved many times, and a failed build takes long.
-    std::map<std::pair<const Source*, std::string>, base::Error> failures;
     bool has_own_torch = false;
     /// Those that are installed.
     env::Names extensions;
@@ -88,25 +91,21 @@ struct SourceBuilder::State {
             }
             setting.torch = has_own_torch ? setting.torch : setting.installed_torch;
         }
-        const spec::DirectUrl direct = artifact.direct.value_or(spec::DirectUrl{.url = artifact.url()});
-        const std::string key =
-            fmt::format("{}\n{}\n{}\n{}\n{}\n{}", direct.url, direct.revision, direct.subdirectory, direct.editable,
-                        base::join(artifact.config_settings, "\n"), base::join(artifact.allowed_hashes, "\n"));
-        Source& source = sources.try_emplace(key, setting, artifact).first->second;
+        Source& source = sources.try_emplace(key_of(artifact), setting, artifact).first->second;
         source.follow_setting(artifact.name);
         return source;
     }
 
     const spec::CoreMetadata& metadata_of(Source& source) {
-        const std::pair key(&source, setting.torch ? setting.torch->to_string() : "");
-        if (const auto known = failures.find(key); known != failures.end()) {
-            throw base::Error(known->second);
-        }
+        const std::string build =
+            fmt::format("{}\n{}\n{}", key_of(source.artifact()), setting.interpreter.target.python(),
+                        setting.torch ? setting.torch->to_string() : "");
+        setting.context.throw_if_build_failed(build);
         try {
             return source.metadata();
         } catch (const base::Error& error) {
             if (error.kind() == base::ErrorKind::BadInput) {
-                failures.emplace(key, error);
+                setting.context.note_failed_build(build, error);
             }
             throw;
         }

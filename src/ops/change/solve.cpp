@@ -3,9 +3,9 @@
 #include "backend/solve/solve.h"
 #include "base/text/format.h"
 #include "ops/build/source_builder.h"
+#include "ops/change/aliases.h"
 #include "ops/records/index_pins.h"
 #include "ops/stopwatch.h"
-#include "ops/change/aliases.h"
 
 namespace rwheel::ops {
 

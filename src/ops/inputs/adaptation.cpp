@@ -58,7 +58,8 @@ std::vector<MovedLine> moved_lines(const catalogue::Catalogue& catalogue, const 
         const resolver::ResolvedPackage* package = solution.resolution.find(name);
         const auto is_told = [&](const MovedLine& it) { return it.line.name == name; };
         if ((package == nullptr || !limit.contains(package->version())) && std::ranges::none_of(moved, is_told)) {
-            moved.push_back({{name, {}, limit}, package != nullptr ? package->version().to_string() : "", std::move(reason)});
+            moved.push_back(
+                {{name, {}, limit}, package != nullptr ? package->version().to_string() : "", std::move(reason)});
         }
     };
     if (!goal.adaptation) {

@@ -1,6 +1,7 @@
 #include "ops/inputs/declarations.h"
 
 #include "base/fs/files.h"
+#include "base/lists.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -14,7 +15,6 @@
 #include "spec/conda_environment.h"
 #include "spec/readme.h"
 #include "spec/toml.h"
-#include "base/lists.h"
 
 #include <algorithm>
 
@@ -160,8 +160,9 @@ spec::Declaration read_declaration(const Context& context, const base::Path& fil
     }
     const base::Path source = file.parent_path() / (name == "poetry.lock" ? "pyproject.toml" : "Pipfile");
     if (!base::is_file(source)) {
-        throw base::bad_input(fmt::format("{} does not say by itself which of its packages are wanted", base::to_text(file)),
-                              fmt::format("put the {} that it was made from beside it", base::to_text(source.filename())));
+        throw base::bad_input(
+            fmt::format("{} does not say by itself which of its packages are wanted", base::to_text(file)),
+            fmt::format("put the {} that it was made from beside it", base::to_text(source.filename())));
     }
     spec::Declaration declaration = read_declaration(context, source);
     if (name == "poetry.lock") {
@@ -199,12 +200,13 @@ spec::SpecifierSet add_repository(const Context& context, const Repository& repo
     const auto is_itself = [&](const Demand& it) { return folder_of(it.source) == repository.folder; };
     if (repository.is_package && std::ranges::none_of(goal.requirements, is_itself)) {
         const base::Path& file = repository.declaration;
-        goal.requirements.push_back(
-            {{.source = {{.kind = spec::DirectUrl::Kind::Directory, .url = base::file_url(repository.folder), .editable = true}},
-              .origin = {base::to_text(!file.empty() ? file : repository.folder)}},
-             Asker::User,
-             "",
-             {Rank::Application, false, true}});
+        goal.requirements.push_back({{.source = {{.kind = spec::DirectUrl::Kind::Directory,
+                                                  .url = base::file_url(repository.folder),
+                                                  .editable = true}},
+                                      .origin = {base::to_text(!file.empty() ? file : repository.folder)}},
+                                     Asker::User,
+                                     "",
+                                     {Rank::Application, false, true}});
     }
     return python;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "env/environment.h"
 #include "ops/request.h"
 #include "ops/workspace/repository.h"
 #include "spec/declaration.h"
-#include "env/environment.h"
 
 /// The files of conda, Poetry and Pipenv, and the other places where a repository says what it needs.
 namespace rwheel::ops {

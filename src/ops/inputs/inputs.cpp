@@ -8,12 +8,12 @@
 #include "base/text/text.h"
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
+#include "ops/inputs/declarations.h"
 #include "ops/toml_file.h"
 #include "ops/workspace/extras.h"
 #include "ops/workspace/project_sources.h"
 #include "spec/pylock.h"
 #include "spec/pyproject.h"
-#include "ops/inputs/declarations.h"
 
 #include <algorithm>
 #include <set>

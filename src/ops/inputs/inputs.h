@@ -13,7 +13,8 @@ namespace rwheel::ops {
 /// The files that say what to install.
 struct InputFiles {
     /// Paths or URLs, and `-` for the text in `standard_input`. A `pyproject.toml`, `setup.py` or `setup.cfg` gives its
-    /// project's dependencies, any other `.toml` is a pylock file, some names are other tools' (declarations.h), and the rest are told apart by `is_pylock`.
+    /// project's dependencies, any other `.toml` is a pylock file, some names are other tools' (declarations.h), and
+    /// the rest are told apart by `is_pylock`.
     std::vector<std::string> files;
     std::string standard_input;
     /// Of those projects and locks.

@@ -6,6 +6,7 @@
 #include "env/transaction/journal.h"
 #include "env/venv/venv_config.h"
 #include "ops/change/solve.h"
+#include "ops/inputs/adaptation.h"
 #include "ops/install/culprits.h"
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
@@ -14,7 +15,6 @@
 #include "ops/repair/review.h"
 #include "ops/workspace/project_sources.h"
 #include "ops/workspace/workspace.h"
-#include "ops/inputs/adaptation.h"
 
 #include <algorithm>
 #include <future>

@@ -8,12 +8,12 @@
 #include "base/text/format.h"
 #include "base/text/url_text.h"
 #include "ops/build/source_builder.h"
+#include "ops/inputs/adaptation.h"
 #include "ops/project/declared.h"
 #include "ops/project/lock_objections.h"
 #include "ops/project/stale_lock.h"
 #include "ops/toml_file.h"
 #include "ops/workspace/project_sources.h"
-#include "ops/inputs/adaptation.h"
 
 #include <algorithm>
 

@@ -68,7 +68,8 @@ std::string key_of_sync(const Workspace& workspace, const SyncOptions& options, 
 
 bool asks_for_more(const SyncOptions& options, const Goal& goal) {
     return goal.upgrade_requested || goal.upgrade.all || !goal.upgrade.names.empty() || goal.reinstall.all ||
-           !goal.reinstall.names.empty() || !goal.requirements.empty() || options.lock == SyncOptions::Lock::MustBeFresh;
+           !goal.reinstall.names.empty() || !goal.requirements.empty() ||
+           options.lock == SyncOptions::Lock::MustBeFresh;
 }
 
 } // namespace

@@ -8,12 +8,12 @@
 #include "env/python/discovery.h"
 #include "env/python/request.h"
 #include "ops/change/solve.h"
-#include "ops/pythons/downloads.h"
-#include "spec/filename.h"
 #include "ops/inputs/adaptation.h"
 #include "ops/inputs/declarations.h"
+#include "ops/pythons/downloads.h"
 #include "ops/workspace/project_sources.h"
 #include "ops/workspace/workspace.h"
+#include "spec/filename.h"
 
 #include <algorithm>
 
@@ -64,16 +64,19 @@ env::Interpreter likeness_of(const Context& context, const spec::Version& versio
 Demands needs_of_folders(const Context& context, const Goal& goal, const spec::Target& target) {
     Demands needs;
     for (const Demand& line : goal.requirements) {
-        const auto folder = line.is_locked || goal.adaptation || goal.no_dependencies ? std::nullopt : folder_of(line.source);
+        const auto folder =
+            line.is_locked || goal.adaptation || goal.no_dependencies ? std::nullopt : folder_of(line.source);
         const auto file = folder ? pyproject_in(*folder) : std::nullopt;
         if (const auto stated = file ? file->static_dependencies() : std::nullopt) {
             for (const spec::Requirement& it : stated->requirements) {
                 if (it.url.empty() && it.name != stated->name && it.marker.applies(target.markers(), line.extras)) {
-                    needs.emplace_back(spec::UserRequirement{.name = it.name, .extras = it.extras, .specifier = it.specifier});
+                    needs.emplace_back(
+                        spec::UserRequirement{.name = it.name, .extras = it.extras, .specifier = it.specifier});
                 }
             }
         } else if (file && !file->tool("poetry").is_null()) {
-            std::ranges::copy(read_declaration(context, *folder / "pyproject.toml").requirements, std::back_inserter(needs));
+            std::ranges::copy(read_declaration(context, *folder / "pyproject.toml").requirements,
+                              std::back_inserter(needs));
         }
     }
     return needs;
@@ -87,12 +90,14 @@ Shortfall strangeness_of(const Goal& goal, const Solution& solution, const catal
     const std::int64_t ready = resolver::date_of_wheels_for(target.python());
     const std::int64_t lead = ready - goal.adaptation.value().date.value_or(ready);
     // Authors keep to a Python for some years after the next has come.
-    const auto years = static_cast<std::size_t>(std::max({(lead + year - 1) / year, (-lead / year) - 3, std::int64_t{0}}));
+    const auto years =
+        static_cast<std::size_t>(std::max({(lead + year - 1) / year, (-lead / year) - 3, std::int64_t{0}}));
     const auto lost = static_cast<std::size_t>(std::ranges::count(moved, "", &MovedLine::version));
     return {{0, moved.size() + (2 * lost) + years},
-            years > 0        ? fmt::format("packages would be {} than the repository", lead > 0 ? "much newer" : "older")
-            : !moved.empty() ? fmt::format("{} of the repository would have to move", base::counted(moved.size(), "line"))
-                             : ""};
+            years > 0 ? fmt::format("packages would be {} than the repository", lead > 0 ? "much newer" : "older")
+            : !moved.empty()
+                ? fmt::format("{} of the repository would have to move", base::counted(moved.size(), "line"))
+                : ""};
 }
 
 class PythonChoice {

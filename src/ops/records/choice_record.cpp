@@ -1,8 +1,8 @@
 #include "ops/records/choice_record.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "env/verify/check_plan.h"
-#include "base/lists.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 #include "ops/repair/repair.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "env/verify/modules.h"
 #include "ops/repair/account.h"
 #include "ops/repair/deep_uses.h"
 #include "ops/repair/hints.h"
 #include "ops/repair/search.h"
-#include "base/lists.h"
 
 #include <algorithm>
 

@@ -169,7 +169,8 @@ bool CureSearch::is_past(const Finding& earlier, const TrialResult& result, cons
 void CureSearch::note_pin(const TrialResult& from, const PackageName& name) {
     const resolver::ResolvedPackage* package = from.solution.resolution.find(name);
     for (const resolver::Edge& edge : package != nullptr ? package->edges : std::vector<resolver::Edge>()) {
-        if (edge.is_users() && edge.rank() != Rank::Application && !edge.specifier().empty() && runner_.record.obstacles.empty()) {
+        if (edge.is_users() && edge.rank() != Rank::Application && !edge.specifier().empty() &&
+            runner_.record.obstacles.empty()) {
             runner_.record.obstacles.push_back(
                 fmt::format("another version of {} might cure that, but {}", name, edge));
             runner_.record.remedy = fmt::format("leave the version of {} open, and rwheel will look for one", name);
@@ -209,7 +210,8 @@ std::optional<TrialResult> CureSearch::by_alias(const TrialResult& from, const F
                                         result->failure->blame.origin == alias->name))) {
         return std::nullopt;
     }
-    const std::string name = failure.blame.suspects.empty() ? alias->modules.front() : failure.blame.suspects[0].missing;
+    const std::string name =
+        failure.blame.suspects.empty() ? alias->modules.front() : failure.blame.suspects[0].missing;
     learn(*result, failure,
           {needy.name, needy.version, alias->requirement(), true,
            failure.use && catalogue_.is_exclusive(needy.name)
@@ -236,8 +238,9 @@ std::optional<TrialResult> CureSearch::by_later_release(const TrialResult& from,
     const auto works = [&](std::size_t place) {
         const spec::Requirement pin{.name = name, .specifier = spec::SpecifierSet::pin(later[place])};
         auto result = runner_.is_spent() ? std::nullopt : runner_.attempt(from, {pin}, failure.distribution, {});
-        const bool is_cure = result && (!result->failure || (result->failure->diagnosis.error != failure.diagnosis.error &&
-                                                             result->failure->blame.origin != name));
+        const bool is_cure =
+            result && (!result->failure || (result->failure->diagnosis.error != failure.diagnosis.error &&
+                                            result->failure->blame.origin != name));
         if (is_cure) {
             best = std::move(result);
         }
@@ -256,7 +259,8 @@ std::optional<TrialResult> CureSearch::by_later_release(const TrialResult& from,
     if (best) {
         learn(*best, failure,
               {name, own, limit_on(name, ">=" + later[high].to_string()), false,
-               failure.use ? reason_from(failure, name, own, false) : "is too old for the rest (" + failure.diagnosis.error + ")"});
+               failure.use ? reason_from(failure, name, own, false)
+                           : "is too old for the rest (" + failure.diagnosis.error + ")"});
     }
     return best;
 }

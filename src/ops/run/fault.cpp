@@ -36,7 +36,8 @@ ProgramFault for_absent_module(ProgramFault fault, const std::string& module, co
 
 std::string describe_lack(const env::Use& use, const std::string& holder, bool is_loading) {
     if (const auto call = base::split_once(use.name, '(')) {
-        return fmt::format("in {}, `{}` takes no `{}`", holder, call->first, call->second.substr(0, call->second.size() - 1));
+        return fmt::format("in {}, `{}` takes no `{}`", holder, call->first,
+                           call->second.substr(0, call->second.size() - 1));
     }
     return is_loading ? fmt::format("{} cannot load `{}` beside the other packages", holder, use.module)
                       : fmt::format("{} has no `{}{}{}`", holder, use.module, use.name.empty() ? "" : ".", use.name);
@@ -52,7 +53,8 @@ std::optional<ProgramFault> ProgramFault::behind(const env::ProgramFailure& fail
     const env::Installed installed = env::Installed::scan(environment);
     ProgramFault fault{diagnosis.error, diagnosis.cause, diagnosis.remedy};
     if (!failure.absent_program.empty()) {
-        return ProgramFault{fault.error, fmt::format("the program needs `{}`, which is not on PATH", failure.absent_program),
+        return ProgramFault{fault.error,
+                            fmt::format("the program needs `{}`, which is not on PATH", failure.absent_program),
                             "install it with your system's package manager"};
     }
     if (!diagnosis.absent.empty()) {
@@ -60,8 +62,8 @@ std::optional<ProgramFault> ProgramFault::behind(const env::ProgramFailure& fail
     }
     const auto owner = failure.use ? env::Investigator(installed).owner_of(failure.file) : std::nullopt;
     const bool is_loading = owner && std::ranges::any_of(failure.result.clues, [&](const env::Clues& it) {
-        return failure.use->name.empty() && it.missing != failure.use->module;
-    });
+                                return failure.use->name.empty() && it.missing != failure.use->module;
+                            });
     // A program's own errors speak of configuration and keys in the same words as a package's do.
     const bool is_known = catalogue.diagnose(fault.error) != nullptr || is_loading ||
                           fault.error.starts_with("OSError") || fault.error.starts_with("ImportError") ||
@@ -99,8 +101,9 @@ Changes ProgramFault::cure(const Context& context, const env::Environment& envir
     LockedEnvironment place(context, environment, options);
     // A program's failure is no reason to download another torch.
     if (const env::Distribution* torch = place.installed.find(env::torch_name())) {
-        goal.constraints.push_back(
-            {{.name = torch->name(), .specifier = spec::SpecifierSet::pin(torch->version())}, Asker::Doctor, "it is installed"});
+        goal.constraints.push_back({{.name = torch->name(), .specifier = spec::SpecifierSet::pin(torch->version())},
+                                    Asker::Doctor,
+                                    "it is installed"});
     }
     return reach(place, settings);
 }

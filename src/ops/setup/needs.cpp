@@ -8,9 +8,9 @@
 #include "env/transaction/git.h"
 #include "env/verify/modules.h"
 #include "gpu/vendor_index.h"
-#include "ops/inputs/inputs.h"
 #include "ops/inputs/adaptation.h"
 #include "ops/inputs/declarations.h"
+#include "ops/inputs/inputs.h"
 #include "ops/setup/supply.h"
 
 #include <algorithm>
@@ -170,7 +170,8 @@ void Needs::add_imports(const Context& context, const Application& application, 
     for (const std::string& entry : context.catalogue().repositories.modules) {
         known.push_back(entry.substr(0, entry.find_first_of(" .")));
     }
-    const std::vector<env::ProgramImports> imports = env::read_imports(programs, application.folder, environment, known);
+    const std::vector<env::ProgramImports> imports =
+        env::read_imports(programs, application.folder, environment, known);
     const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
     for (std::size_t i = 0; i < programs.size(); ++i) {
         for (const env::Use& use : imports[i].uses) {

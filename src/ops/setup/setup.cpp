@@ -5,16 +5,16 @@
 #include "base/hash.h"
 #include "base/lists.h"
 #include "base/os/interrupt.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "env/venv/venv_config.h"
 #include "gpu/ranking.h"
+#include "ops/git.h"
 #include "ops/project/sync.h"
 #include "ops/pythons/environment_choice.h"
 #include "ops/pythons/switch.h"
 #include "ops/setup/edits.h"
 #include "ops/setup/setup_goal.h"
-#include "base/os/system.h"
-#include "ops/git.h"
 #include "ops/setup/supply.h"
 
 #include <algorithm>
@@ -62,9 +62,10 @@ std::vector<DoctorFinding> left_out_in(const Changes& changes, const Application
     std::vector<DoctorFinding> findings;
     for (const MovedLine& it : changes.moved) {
         if (it.version.empty()) {
-            findings.push_back({"left-out", Manual,
-                                fmt::format("{} asks for `{}`, which cannot be had: {}", application.name, it.line, it.reason),
-                                "if the program needs it, see what its instructions say to install"});
+            findings.push_back(
+                {"left-out", Manual,
+                 fmt::format("{} asks for `{}`, which cannot be had: {}", application.name, it.line, it.reason),
+                 "if the program needs it, see what its instructions say to install"});
         }
     }
     return findings;
@@ -247,7 +248,8 @@ PythonNeeds Setup::python_needs() const {
                                                    : application_.pythons,
                           {},
                           application_.repository && python_version_.empty(),
-                          python_version_.empty() ? PythonPin::read(application_.folder, application_.folder) : PythonPin()};
+                          python_version_.empty() ? PythonPin::read(application_.folder, application_.folder)
+                                                  : PythonPin()};
     needs.shortfall = shortfall;
     return needs;
 }
@@ -369,8 +371,9 @@ std::pair<SyncOptions, Request> Setup::for_project(const env::Environment& envir
         }
     }
     if (stated) {
-        const bool has_gpu = hardware_for(context_, settings_.goal.gpu, environment.interpreter.target.platform().os).runtime !=
-                             catalogue::Runtime::Cpu;
+        const bool has_gpu =
+            hardware_for(context_, settings_.goal.gpu, environment.interpreter.target.platform().os).runtime !=
+            catalogue::Runtime::Cpu;
         options.parts.extras = extras_with(*stated, wanted, options.parts.extras, has_gpu);
     }
     return {std::move(options), std::move(request)};
@@ -457,6 +460,7 @@ SetupReport Setup::apply(bool reviews) {
     if (!plan_.submodules.empty()) {
         try {
             fetch_submodules(context_, application_.folder, "", plan_.submodules);
+            context_.forget_failed_builds();
         } catch (const base::Error& error) {
             base::throw_if_interrupted();
             context_.reporter().warning(error.message());

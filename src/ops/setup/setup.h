@@ -1,9 +1,9 @@
 #pragma once
 
+#include "ops/project/sync.h"
 #include "ops/pythons/choice.h"
 #include "ops/setup/failures.h"
 #include "ops/setup/needs.h"
-#include "ops/project/sync.h"
 
 namespace rwheel::ops {
 
@@ -45,8 +45,8 @@ public:
 
     [[nodiscard]] const Application& application() const { return application_; }
     [[nodiscard]] const SetupReport& plan() const { return plan_; }
-    /// Its findings are what is still wrong afterwards. Unless it `reviews` the outcome, they are only the lines that have
-    /// given way, which is for a caller who goes on to run the program.
+    /// Its findings are what is still wrong afterwards. Unless it `reviews` the outcome, they are only the lines that
+    /// have given way, which is for a caller who goes on to run the program.
     SetupReport apply(bool reviews = true);
     /// For a plan without work: records who asks for what is there already, so that it outlasts another's `undo`.
     void record_requests();
@@ -68,7 +68,8 @@ private:
     /// Changes nothing. True if it has found suspect edits that are not at fault.
     bool spare_edits(const env::Environment& environment);
     /// The project's parts and the settings, with what its program imports and it does not list.
-    [[nodiscard]] std::pair<SyncOptions, Request> for_project(const env::Environment& environment, const Needs& needs) const;
+    [[nodiscard]] std::pair<SyncOptions, Request> for_project(const env::Environment& environment,
+                                                              const Needs& needs) const;
     [[nodiscard]] Needs needs_in(const Context& context, const env::Environment& environment, bool exists) const;
     SetupReport sync(const Context& context, const env::Environment& environment, const ChangeOptions& options) const;
     /// Also gives the findings about what is needed.

@@ -6,10 +6,10 @@
 #include "base/text/format.h"
 #include "ops/build/source_builder.h"
 #include "ops/change/installation.h"
+#include "ops/project/sync.h"
 #include "ops/records/index_pins.h"
 #include "ops/setup/failures.h"
 #include "ops/setup/plugin_sources.h"
-#include "ops/project/sync.h"
 
 #include <algorithm>
 
@@ -170,7 +170,8 @@ std::vector<DoctorFinding> SetupGoal::findings(const std::vector<resolver::Conce
     std::ranges::copy(deferred, std::back_inserter(lines));
     for (const resolver::Concession& it : concessions) {
         const bool is_moved = (it.edge.rank() == Rank::Application || it.edge.rank() == Rank::Lock) &&
-                              it.edge.dependency.requirement.url.empty() && it.proof.kind() != base::ErrorKind::Deferred;
+                              it.edge.dependency.requirement.url.empty() &&
+                              it.proof.kind() != base::ErrorKind::Deferred;
         if (const Demand* line = it.edge.is_users() && !is_moved ? backend::demand_of(it, request.goal) : nullptr) {
             it.proof.kind() == base::ErrorKind::Deferred ? lines.push_back(*line)
                                                          : all.push_back(finding_of(*line, it, *this, place));

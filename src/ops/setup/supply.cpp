@@ -27,7 +27,8 @@ Supply supply_for(const catalogue::Catalogue& catalogue, const env::ProgramImpor
         const auto is_there = [&](const spec::Requirement& it) {
             const auto lists_it = [&](const Demand& line) { return may_be_of(line, it.name, module); };
             // Such a limit says which releases have the module.
-            return it.specifier.empty() && (std::ranges::any_of(listed, lists_it) || (!is_absent && installed.find(it.name)));
+            return it.specifier.empty() &&
+                   (std::ranges::any_of(listed, lists_it) || (!is_absent && installed.find(it.name)));
         };
         if (std::ranges::none_of(suppliers, is_there)) {
             base::add_once(supply.packages, suppliers.front());

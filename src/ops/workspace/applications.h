@@ -2,8 +2,8 @@
 
 #include "catalogue/toolkit.h"
 #include "env/verify/uses.h"
-#include "ops/workspace/workspace.h"
 #include "ops/workspace/repository.h"
+#include "ops/workspace/workspace.h"
 
 /// What a folder holds, as applications.toml tells it.
 namespace rwheel::ops {

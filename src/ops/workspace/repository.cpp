@@ -2,12 +2,12 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
+#include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/text.h"
 #include "env/transaction/git.h"
 #include "ops/workspace/workspace.h"
 #include "spec/readme.h"
-#include "base/os/process.h"
 
 #include <algorithm>
 #include <ranges>
@@ -36,7 +36,8 @@ bool is_what_its_name_says(const base::Path& file) {
     const base::Path folder = file.parent_path();
     if (file.filename() == "setup.py") {
         const std::string text = text_if_present(file);
-        return base::contains(text, "setup(") && (base::contains(text, "setuptools") || base::contains(text, "distutils"));
+        return base::contains(text, "setup(") &&
+               (base::contains(text, "setuptools") || base::contains(text, "distutils"));
     }
     if (file.extension() == ".yml" || file.extension() == ".yaml") {
         return base::contains(text_if_present(file), "dependencies:");
@@ -47,8 +48,8 @@ bool is_what_its_name_says(const base::Path& file) {
 
 std::vector<std::string> scripts_in(const base::Path& folder) {
     std::vector<std::string> names;
-    for (const base::DirectoryEntry& it : base::is_directory(folder) ? base::list_directory(folder)
-                                                                     : std::vector<base::DirectoryEntry>()) {
+    for (const base::DirectoryEntry& it :
+         base::is_directory(folder) ? base::list_directory(folder) : std::vector<base::DirectoryEntry>()) {
         if (it.name.ends_with(".py") && it.name != "setup.py" && !it.name.starts_with('_')) {
             names.push_back(it.name);
         }
@@ -72,14 +73,15 @@ Repository Repository::survey(const base::Path& folder) {
     }
     const bool has_name = !project.table("project")["name"].is_null() || !poetry["name"].is_null();
     const bool is_virtual = is_declared_virtual(project) || poetry["package-mode"].dump() == "false";
-    repository.is_package =
-        !is_virtual && ((has_name && !project.table("build-system").is_null()) || is_what_its_name_says(folder / "setup.py") ||
-                        base::contains(text_if_present(folder / "setup.cfg"), "[options]"));
+    repository.is_package = !is_virtual && ((has_name && !project.table("build-system").is_null()) ||
+                                            is_what_its_name_says(folder / "setup.py") ||
+                                            base::contains(text_if_present(folder / "setup.cfg"), "[options]"));
     return repository;
 }
 
 bool Repository::has_scripts() const {
-    return !scripts_in(folder).empty() || !scripts_in(folder / "src").empty() || !scripts_in(folder / "scripts").empty();
+    return !scripts_in(folder).empty() || !scripts_in(folder / "src").empty() ||
+           !scripts_in(folder / "scripts").empty();
 }
 
 std::optional<base::Path> Repository::readme() const {
@@ -109,8 +111,8 @@ std::optional<base::Path> Repository::main_script() const {
 }
 
 std::vector<base::Path> Repository::files() const {
-    return {declaration, folder / "pyproject.toml", folder / "uv.lock", folder / "setup.py", folder / "setup.cfg",
-            folder / "Pipfile"};
+    return {declaration,         folder / "pyproject.toml", folder / "uv.lock",
+            folder / "setup.py", folder / "setup.cfg",      folder / "Pipfile"};
 }
 
 std::vector<std::string> Repository::absent_submodules() const {
