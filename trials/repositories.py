@@ -24,7 +24,7 @@ from .common import BINARY, clone_from, mirrors_but_for_pypi
 from .pythons import conda_python
 
 CASES = Path("../shared/workloads/repositories.json")
-SERIES = ["3.9", "3.10", "3.11", "3.12", "3.13"]
+SERIES = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13"]
 KERNELS = "import sys, torch; print(sys.version.split()[0], torch.__version__, torch._C._cuda_getArchFlags())"
 
 

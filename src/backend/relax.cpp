@@ -32,7 +32,8 @@ Goal conceding(Goal goal, const Concessions& concessions) {
                 continue;
             }
             if (fate != is_loosened.end()) {
-                if (demand.strength.rank != Rank::Lock && !demand.specifier.empty()) {
+                if ((demand.strength.rank != Rank::Lock || (goal.adaptation && demand.is_locked)) &&
+                    !demand.specifier.empty()) {
                     demand.given_up = demand.specifier;
                 }
                 static_cast<spec::UserRequirement&>(demand) = {

@@ -59,7 +59,10 @@ std::string Solution::download_size() const {
         bytes += size.is_at_hand ? 0 : size.bytes.value_or(0);
         is_whole = is_whole && (size.is_at_hand || size.bytes);
     }
-    return bytes == 0 ? "" : fmt::format("{}{}", is_whole ? "" : "at least ", base::format_bytes(bytes));
+    if (bytes == 0) {
+        return is_whole ? "" : "of unknown size";
+    }
+    return fmt::format("{}{}", is_whole ? "" : "at least ", base::format_bytes(bytes));
 }
 
 } // namespace rwheel::backend

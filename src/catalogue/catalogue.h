@@ -243,6 +243,8 @@ struct Signature {
     std::string remedy;
     /// The distribution at fault, where the text implies one.
     std::optional<spec::PackageName> culprit;
+    /// The releases that bring along the library which is missing.
+    std::optional<spec::Requirement> bundled_in;
 };
 
 /// How to make a package that loads lazily show whether it works.

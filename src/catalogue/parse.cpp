@@ -318,6 +318,7 @@ void read_signature(TableReader& table, Catalogue& catalogue) {
                         .cause = table.required_text("cause"),
                         .remedy = table.required_text("remedy")};
     read_value(table, "culprit", signature.culprit, spec::PackageName::parse);
+    read_value(table, "bundled_in", signature.bundled_in, spec::Requirement::parse);
     catalogue.signatures.push_back(std::move(signature));
 }
 

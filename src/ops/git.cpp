@@ -89,9 +89,17 @@ bool GitRepository::can_fetch() const {
     return !network.offline || index::Mirrors(network.mirrors).address_of(source_.url).requested.starts_with("file:");
 }
 
-std::string GitRepository::fetch() const {
-    return with_repair(
-        [&](bool /*repairing*/) { return update(source_.commit.empty() ? source_.revision : source_.commit); });
+std::string GitRepository::fetch(std::optional<std::int64_t> date) const {
+    return with_repair([&](bool /*repairing*/) {
+        std::string commit = update(source_.commit.empty() ? source_.revision : source_.commit);
+        if (!date || !source_.commit.empty() || looks_like_commit(source_.revision) ||
+            find_commit("refs/tags/" + source_.revision)) {
+            return commit;
+        }
+        const base::Outcome then = try_git(copy_, {"--git-dir=.", "rev-list", "--max-count=1", "--first-parent",
+                                                   fmt::format("--min-age={}", *date), commit});
+        return then.output.empty() ? commit : std::string(base::trim(then.output));
+    });
 }
 
 std::optional<std::string> GitRepository::read_file(const std::string& commit, const std::string& path) const {

@@ -19,7 +19,8 @@ public:
 
     /// The source's commit, or else the one that its revision names now. A commit already in the cache needs no
     /// request, and offline a name means what it meant last time.
-    [[nodiscard]] std::string fetch() const;
+    /// With a date, a branch means what it did then.
+    [[nodiscard]] std::string fetch(std::optional<std::int64_t> date) const;
     /// The text of a file at a commit that has been fetched; nothing if it has none.
     [[nodiscard]] std::optional<std::string> read_file(const std::string& commit, const std::string& path) const;
     /// Makes `folder` a clone at `commit`, with its submodules. Changes in an existing clone are never thrown away.

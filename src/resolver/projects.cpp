@@ -133,15 +133,22 @@ void Projects::note_start(const Edge& edge, const Release* dependent) {
 Edge Projects::adapted(Edge edge) const {
     const auto& adaptation = context_.problem.adaptation;
     const auto own = adaptation ? rules_.find(*edge.from) : rules_.end();
-    if (own == rules_.end() || !edge.dependency.reason.empty() || adaptation->is_firm(edge.name())) {
+    if (own == rules_.end() || !edge.dependency.reason.empty() || !edge.dependency.requirement.url.empty()) {
         return edge;
     }
     const ProjectRules& rules = own->second;
     const auto& source = rules.source || rules.installed == nullptr ? rules.source : rules.installed->source;
-    if (!source || source->kind != spec::DirectUrl::Kind::Directory || !edge.dependency.requirement.url.empty()) {
+    const bool is_folder = source && source->kind == spec::DirectUrl::Kind::Directory;
+    const bool is_firm = adaptation->is_firm(edge.name());
+    // The torch set follows the repository's own lines if it has any, and a checkout has no other release to move to.
+    const auto names_set = [&](const Demand& it) { return it.name && adaptation->is_firm(*it.name); };
+    const bool yields = !is_firm ? is_folder
+                                 : (source && source->kind == spec::DirectUrl::Kind::Git) ||
+                                       (is_folder && std::ranges::any_of(context_.problem.requirements, names_set));
+    if (!yields) {
         return edge;
     }
-    edge.dependency.strength = {Rank::Application, true, true};
+    edge.dependency.strength = {Rank::Application, true, !is_firm};
     return adaptation->given_up.contains(Adaptation::text_of(edge.name(), edge.specifier())) ? edge.loosened() : edge;
 }
 

@@ -76,6 +76,15 @@ def test_nor_that_of_a_node_with_an_index_of_its_own(rwheel, comfy, own, replica
     assert "acme" not in rwheel.venv.installed()
 
 
+def test_a_private_dependency_suits_another_nodes_pin(rwheel, comfy, own):
+    own.add(marked("own", "part", "2.0"))
+    comfy("A", f"--index-url {OWN}\nacme")
+    comfy("B", f"--index-url {OWN}\npart==1.0")
+    set_up(rwheel)
+    assert rwheel.venv.installed()["part"] == "1.0"
+    assert marks(rwheel, "acme", "part") == ["own", "own"]
+
+
 def test_a_mirror_is_no_conflict(rwheel, comfy, own, pypi):
     own.add(*pypi.files("core"), *pypi.files("lib"))
     comfy("A", f"--index-url {OWN}\ncore\nlib<2")

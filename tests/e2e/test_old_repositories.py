@@ -3,7 +3,7 @@
 import pytest
 from comfyui import IDLE, set_up
 from projects import commit_all, git, project
-from repositories import clone, release
+from repositories import YEAR, clone, release
 
 from fixtures.replica import Sdist, Wheel, stubs
 
@@ -259,3 +259,52 @@ def test_submodules_are_fetched_and_their_imports_followed(rwheel, known):
     for command in (["submodule", "add", inner, "part"], ["commit", "-m", "add"], ["submodule", "deinit", "part"]):
         git(rwheel, rwheel.cwd, *command)
     assert "fetch the git submodules in part" in rwheel("run", "--yes", "main.py").err
+
+
+def test_a_git_dependencys_pin_of_torch_gives_way_too(rwheel, vendors, builds):
+    source = commit_all(rwheel, project("marks", requires=["torch==1.4.0"]))
+    rwheel.use_machine("rtx-5090", "sm_120")
+    clone(rwheel, {"requirements.txt": f"torch==1.9.0\nmarks @ git+{source.as_uri()}\n"})
+    set_up(rwheel)
+    assert "marks" in rwheel.venv.installed() and rwheel.venv.installed()["torch"].startswith("2.")
+    assert IDLE in rwheel("setup").out
+
+
+def test_a_release_that_brings_the_missing_system_library_is_taken(rwheel, pypi):
+    pypi.add(release("soundfile", "0.10", code="raise OSError('sndfile library not found')"))
+    pypi.add(release("soundfile", "0.12.1", 1), release("audio", "1", 0, ["soundfile"], "import soundfile"))
+    clone(rwheel, {"requirements.txt": "audio\nsoundfile==0.10\n", "main.py": "import audio"})
+    rwheel("run", "--yes", "main.py")
+    assert rwheel.venv.installed() == {"audio": "1", "soundfile": "0.12.1"}
+    assert IDLE in rwheel("setup").out
+
+
+def test_what_the_plan_has_said_is_not_said_again(rwheel, vendors):
+    vendors.inject("download.pytorch.org", status=404, times=10_000)
+    rwheel.use_machine("rtx-5090")
+    clone(rwheel, {"requirements.txt": "torch==1.4.0\n", "main.py": ""})
+    told = rwheel("run", "--yes", "main.py").err
+    assert told.count("comes from your own indexes") == 1
+    assert "Download: " in told and "the download is" not in told
+
+
+def test_the_project_is_installed_though_its_own_pin_of_torch_has_moved(rwheel, vendors, builds):
+    files = project("demo", requires=["torch==1.9.0"], setup="# from setuptools import setup()")
+    rwheel.use_machine("rtx-5090", "sm_120")
+    clone(rwheel, {**files, "requirements.txt": "torch==1.9.0\n"})
+    set_up(rwheel)
+    assert "demo" in rwheel.venv.installed()
+    assert IDLE in rwheel("setup").out
+    rwheel("doctor")
+
+
+@pytest.mark.parametrize(("revision", "version"), [("", "1.0"), ("@main", "1.0"), ("@later", "2.0")])
+def test_a_git_branch_is_taken_as_it_was_at_the_date(rwheel, builds, revision, version):
+    for years, each in enumerate(["1.0", "2.0"]):
+        rwheel.env["GIT_COMMITTER_DATE"] = f"{YEAR + years}-01-01T00:00:00Z"
+        source = commit_all(rwheel, project("marks", each))
+    git(rwheel, source, "tag", "later")
+    clone(rwheel, {"requirements.txt": f"git+{source.as_uri()}{revision}\n"})
+    set_up(rwheel)
+    assert rwheel.venv.installed() == {"marks": version}
+    assert IDLE in rwheel("setup").out

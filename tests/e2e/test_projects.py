@@ -215,6 +215,27 @@ def test_a_cuda_lock_is_retargeted_for_a_radeon(cuda_app, rwheel, replica):
     assert cuda_app.venv.installed() == installed
 
 
+def test_a_locked_version_that_a_repair_has_moved_stays_moved(app, rwheel, vendors):
+    vendors.pypi.add(Wheel("soundfile", "0.10", files={"soundfile.py": "raise OSError('sndfile library not found')"}))
+    text = f"""
+        [project]
+        name = "app"
+        version = "1"
+        requires-python = "=={SERIES}.*"
+        dependencies = ["torch==2.9.1", "soundfile==0.10"]
+        [tool.uv]
+        environments = ["sys_platform == 'linux' and platform_machine == 'x86_64'"]
+    """
+    lock_with_uv(app, vendors, text)
+    vendors.pypi.add(Wheel("soundfile", "0.12.1"))
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    rwheel.write("main.py", "import soundfile")
+    rwheel("run", "--yes", "main.py")
+    rwheel.write("pyproject.toml", text + "# An edit.\n")
+    assert "Trying" not in rwheel("run", "main.py").err
+    assert app.venv.installed()["soundfile"] == "0.12.1"
+
+
 def test_uv_run_leaves_the_cards_torch_alone(cuda_app, rwheel):
     rwheel.use_machine("rx-9070-xt", "gfx1201")
     uv = launcher_uv(rwheel)

@@ -105,6 +105,12 @@ def test_a_bad_download_changes_nothing(bare, replica, tree, archive, managed, f
     assert held(managed) == [] and not (bare.cwd / ".venv").exists()
 
 
+def test_the_plan_counts_a_torch_that_only_the_script_names(bare, vendors):
+    bare.write("main.py", "import os\nimport torch\n")
+    (plan,) = bare("setup", "--dry-run", "--json").json["applications"]
+    assert "torch" in [it["name"] for it in plan["install"]]
+
+
 @pytest.mark.parametrize("setting", ["never", "manual", "false"])
 def test_downloads_can_be_switched_off(bare, replica, setting):
     bare.env["UV_PYTHON_DOWNLOADS"] = setting

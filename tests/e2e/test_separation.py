@@ -4,6 +4,7 @@ import os
 import stat
 
 import pytest
+from drift import publish_hub
 from harness import Venv
 
 from fixtures.replica import Wheel
@@ -61,3 +62,11 @@ def test_bytecode_of_a_path_that_two_wheels_hold_stays_with_its_own(rwheel, pypi
     both = install_in(rwheel, "both", "aaa", "bbb")
     source = (both.site / "common" / "__init__.py").read_text()
     assert rwheel.run(both.python, "-c", "import common").out.strip() in source
+
+
+def test_what_a_repair_commits_is_shared_with_no_other_environment(rwheel, pypi):
+    publish_hub(pypi)
+    pypi.add(Wheel("large", files={"large/__init__.py": "", "large/weights": bytes(250_000_000)}))
+    venvs = [install_in(rwheel, "first", "large"), install_in(rwheel, "second", "large", "diffuser==0.25.0")]
+    assert venvs[1].installed()["hub"] == "0.25.2"
+    assert not (venvs[0].site / "large/weights").samefile(venvs[1].site / "large/weights")

@@ -175,7 +175,7 @@ private:
                              earlier->version(), torch_->version()));
         }
         if (const std::string size = solution_.download_size(); !size.empty() || earlier) {
-            note(size.empty() ? "nothing is known to need a download" : "the download is " + size);
+            note(size.empty() ? "nothing needs a download" : "the download is " + size);
         }
     }
 

@@ -201,11 +201,26 @@ private:
         return false;
     }
 
+    void skip_what_was_shown(const ops::SetupReport& plan) const {
+        Console& console = session_.console();
+        console.forget_told();
+        if (!session_.wants_json() || is_for_run_) {
+            console.count_as_told("the download is " + plan.changes.download);
+            std::ranges::for_each(plan.remarks, [&](const std::string& it) { console.count_as_told(it); });
+            std::ranges::for_each(plan.findings, [&](const ops::DoctorFinding& it) { console.count_as_told(it.text); });
+        }
+    }
+
     void apply(Job& job, bool may_write) {
         for_application(job.setup.application(), [&] {
             const bool has_work = job.report.has_work();
             if (has_work) {
+                skip_what_was_shown(job.report);
                 job.report = job.setup.apply(!is_for_run_);
+                for (const ops::DoctorFinding& it :
+                     is_for_run_ ? job.report.findings : std::vector<ops::DoctorFinding>()) {
+                    session_.console().warning(it.text);
+                }
             } else if (may_write) {
                 job.setup.record_requests();
             }

@@ -112,11 +112,25 @@ void Console::activity(std::string_view text) {
 }
 
 void Console::note(std::string_view text) {
-    say("note: ", Style::Cyan, text);
+    if (count_as_told(text)) {
+        say("note: ", Style::Cyan, text);
+    }
 }
 
 void Console::warning(std::string_view text) {
-    say("warning: ", Style::Yellow, text, Verbosity::Warnings);
+    if (count_as_told(text)) {
+        say("warning: ", Style::Yellow, text, Verbosity::Warnings);
+    }
+}
+
+bool Console::count_as_told(std::string_view text) {
+    const std::scoped_lock lock(mutex_);
+    return told_.emplace(text).second;
+}
+
+void Console::forget_told() {
+    const std::scoped_lock lock(mutex_);
+    told_.clear();
 }
 
 void Console::detail(std::string_view text) {

@@ -8,6 +8,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -48,6 +49,9 @@ public:
     /// A message that starts with `label` in `style`.
     void say(std::string_view label, Style style, std::string_view text, Verbosity level = Verbosity::Normal);
     void error(const base::Error& error);
+    /// A note or a warning is shown once. False if this one has been.
+    bool count_as_told(std::string_view text);
+    void forget_told();
 
     void step(std::string_view text) override;
     void activity(std::string_view text) override;
@@ -71,6 +75,7 @@ private:
     bool lost_output_ = false;
     std::optional<base::File> log_;
 
+    std::set<std::string> told_;
     std::string activity_;
     std::map<std::string, Progress, std::less<>> downloads_;
     std::size_t lines_drawn_ = 0;

@@ -186,8 +186,7 @@ std::string plan_text(const ops::Application& application, const ops::SetupRepor
         text += fmt::format("\nDownload:     {}{}{}\n",
                             !plan.changes.download.empty() ? plan.changes.download
                             : !plan.moves_to.empty()       ? "the packages for that Python"
-                            : plan.changes.empty()         ? "nothing"
-                                                           : "nothing that is known of",
+                                                           : "nothing",
                             plan.unbuilt.empty() ? "" : ", and what the builds need",
                             plan.searches.empty() ? "" : ", and the versions that are tried");
     }

@@ -16,6 +16,8 @@ enum class LinkMode {
     /// Even where other environments have one.
     HardLink,
     Copy,
+    /// As `Clone`, but large wheels are shared all the same. It is for a change that is tried and never committed.
+    Borrow,
 };
 
 /// A file on its way into an environment.

@@ -16,6 +16,7 @@ namespace {
 using base::Directory;
 
 constexpr std::size_t slow_batch = 64;
+constexpr std::uint64_t large_file = 16 << 20;
 
 enum class Method {
     Clone,
@@ -56,7 +57,8 @@ public:
         if (!info || info->device != device_) {
             return Method::Copy;
         }
-        if (mode_ == LinkMode::HardLink || payload.is_environments_own) {
+        if (mode_ == LinkMode::HardLink || payload.is_environments_own ||
+            (mode_ == LinkMode::Borrow && largest->size > large_file)) {
             return Method::Link;
         }
         if (!can_clone_) {
@@ -159,7 +161,7 @@ std::uint64_t stage(const std::vector<Payload>& payloads, const base::Path& fold
 
     // Over half of torch's files are in one folder, and of its bytes in one file. Neither must be left for last.
     std::ranges::stable_partition(batches, [](const FileBatch& batch) {
-        const auto is_large = [](const PlacedFile* file) { return file->size > 16 << 20; };
+        const auto is_large = [](const PlacedFile* file) { return file->size > large_file; };
         return batch.files.size() > 8 * slow_batch ||
                (copies(batch.method) && std::ranges::any_of(batch.files, is_large));
     });

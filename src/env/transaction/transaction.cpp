@@ -150,8 +150,9 @@ void Transaction::stage(const Installed& installed, Change change, LinkMode link
     const FileChange files = assign_owners(std::move(change), environment_, now, reporter_);
     replaced_bytes_ = files.removed_bytes;
     journal_.swaps = plan_swaps(files, environment_);
-    if (const std::uint64_t copied = env::stage(files.added, work_folder() / "new", link_mode);
-        copied >= notable_copy) {
+    const std::uint64_t copied = env::stage(files.added, work_folder() / "new", link_mode);
+    has_copied_much_ = copied >= notable_copy / 4;
+    if (copied >= notable_copy && link_mode != LinkMode::Borrow) {
         reporter_.note(fmt::format("copied {} so that an edit here reaches no other environment; `--link-mode "
                                    "hardlink` would share it instead",
                                    base::format_bytes(copied)));

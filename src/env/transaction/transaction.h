@@ -37,6 +37,8 @@ public:
     /// Reverts it for good.
     void roll_back();
 
+    /// Whether staging took long, as another environment has the store's files.
+    [[nodiscard]] bool has_copied_much() const { return has_copied_much_; }
     /// It exists once the change is staged.
     [[nodiscard]] base::Path work_folder() const { return journal_.work_folder(environment_); }
 
@@ -47,6 +49,7 @@ private:
     State before_;
     Journal journal_;
     bool is_open_ = false;
+    bool has_copied_much_ = false;
     std::uint64_t replaced_bytes_ = 0;
     /// Once it is committed.
     std::optional<State> saved_;

@@ -142,9 +142,14 @@ bool lacks_variable(const CheckResult& result) {
 
 std::optional<Diagnosis> from_catalogue(const std::string& text, const catalogue::Catalogue& catalogue) {
     const catalogue::Signature* known = catalogue.diagnose(text);
-    return known != nullptr
-               ? std::optional<Diagnosis>({kind_of(known->kind), "", known->cause, known->remedy, known->culprit})
-               : std::nullopt;
+    if (known == nullptr) {
+        return std::nullopt;
+    }
+    return Diagnosis{.kind = kind_of(known->kind),
+                     .cause = known->cause,
+                     .remedy = known->remedy,
+                     .culprit = known->culprit,
+                     .bundled_in = known->bundled_in};
 }
 
 /// Nothing that it printed first excuses it, though that may tell which package was built for another torch.

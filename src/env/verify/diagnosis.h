@@ -33,6 +33,8 @@ struct Diagnosis {
     std::string absent;
     /// The one that supplies the name which it lacks; most often null.
     const catalogue::Alias* alias = nullptr;
+    /// The releases that bring along the system library which it lacks.
+    std::optional<spec::Requirement> bundled_in;
 };
 
 /// Judges first by how the process ended, and then by the whole chain of exceptions, since packages raise again under

@@ -72,7 +72,13 @@ Source::Source(const BuildSetting& setting, resolver::Artifact artifact)
 
 void Source::identify() {
     if (is_kind(artifact_, spec::DirectUrl::Kind::Git)) {
-        identity_ = artifact_.direct->commit = GitRepository(setting_.context, *artifact_.direct).fetch();
+        const auto& adaptation = setting_.request.goal.adaptation;
+        const auto date =
+            adaptation && adaptation->date
+                ? std::optional(
+                      std::max(*adaptation->date, resolver::date_of_wheels_for(setting_.interpreter.target.python())))
+                : std::nullopt;
+        identity_ = artifact_.direct->commit = GitRepository(setting_.context, *artifact_.direct).fetch(date);
     } else if (artifact_.file) {
         // A hash that is known beforehand finds an earlier build without a download.
         const auto sha256 = spec::find_sha256(artifact_.file->hashes);

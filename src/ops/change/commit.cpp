@@ -175,7 +175,8 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
     change_.facts.may_use_gpu = mode != VerifyMode::Imports;
     place.context.reporter().activity("Installing");
     const bool moves_files = !change_.files.removed.empty();
-    transaction.stage(place.installed, std::move(change_.files), place.options.link_mode);
+    transaction.stage(place.installed, std::move(change_.files),
+                      change_.borrows ? env::LinkMode::Borrow : place.options.link_mode);
     change_.early_bytecode.reset();
     transaction.apply();
     done_ = fmt::format("{} in {}", summary_of(change_, moves_files), switching);

@@ -30,6 +30,8 @@ struct PreparedChange {
     /// Whether the mask in `state` has just been tried on this hardware.
     bool mask_is_fresh = false;
     std::vector<env::Use> uses;
+    /// See `LinkMode::Borrow`.
+    bool borrows = false;
 };
 
 /// The history entry of a change that stands.

@@ -66,7 +66,7 @@ env::Payload edits_to_keep(const Goal& goal, const Solution& solution, const Loc
 
 } // namespace
 
-Trial::Trial(Installation& installation, Solution solution, const Context& context)
+Trial::Trial(Installation& installation, Solution solution, const Context& context, bool borrows)
     : installation_(installation), solution_(std::move(solution)), plan_(installation.plan_for(solution_)) {
     const LockedEnvironment& place = installation.place;
     const Request& request = installation.request;
@@ -98,6 +98,7 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     change.facts.to_mend = goal.broken;
     change.facts.to_mend.insert(goal.broken_by_others.begin(), goal.broken_by_others.end());
     change.uses = goal.uses;
+    change.borrows = borrows;
     change.owner = owner_of(goal);
     change.mask_is_fresh = goal.changes_mask;
     if (is_foreign(installation.target, place.environment.interpreter.target)) {

@@ -8,9 +8,10 @@ namespace rwheel::ops {
 /// A solution that is in place, and is taken out again unless it is committed. One exists at a time.
 class Trial {
 public:
-    /// Fetching and building report to `context`.
-    Trial(Installation& installation, Solution solution, const Context& context);
+    /// Fetching and building report to `context`. One that `borrows` must not be committed; see `LinkMode::Borrow`.
+    Trial(Installation& installation, Solution solution, const Context& context, bool borrows = false);
 
+    [[nodiscard]] bool has_copied_much() const { return transaction_ && transaction_->has_copied_much(); }
     [[nodiscard]] const Solution& solution() const { return solution_; }
     [[nodiscard]] env::HistoryEntry history_entry();
 

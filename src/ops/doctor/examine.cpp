@@ -191,7 +191,7 @@ public:
                 note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as `--retarget` allowed", "");
                 continue;
             }
-            if (unmet.found && unmet.dependent->is_editable() &&
+            if (unmet.found && unmet.dependent->direct_url &&
                 base::has(choice_of(*unmet.found, state_).given_up,
                           resolver::Adaptation::text_of(unmet.requirement.name, unmet.requirement.specifier))) {
                 note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as setup had to move it", "");

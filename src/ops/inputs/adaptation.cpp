@@ -22,6 +22,11 @@ std::set<std::string> given_up_in(const env::Environment& environment) {
 
 /// A URL names one file, and so does a hash. The torch set is for the choice of a backend to move.
 void let_yield(Demand& line, const resolver::Adaptation& adaptation) {
+    if (line.is_locked && line.strength.rank == Rank::Lock &&
+        adaptation.given_up.contains(resolver::Adaptation::text_of(*line.name, line.specifier))) {
+        line.given_up = line.specifier;
+        static_cast<spec::UserRequirement&>(line) = {.name = line.name, .origin = line.origin};
+    }
     if (!line.is_users() || line.strength.yields() || line.source || line.is_locked || !line.hashes.empty() ||
         adaptation.is_firm(*line.name)) {
         return;

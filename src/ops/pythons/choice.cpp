@@ -249,7 +249,7 @@ private:
     }
 
     void tell(const Contender& chosen, bool dry_run) const {
-        if (&chosen == &candidates_.front() && !chosen.download) {
+        if (needs_.is_told || (&chosen == &candidates_.front() && !chosen.download)) {
             return;
         }
         const Contender& passed =

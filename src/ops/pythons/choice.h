@@ -30,6 +30,8 @@ struct PythonNeeds {
     bool version_may_yield = false;
     /// It counts if `version` is empty.
     PythonPin pin;
+    /// Whether a plan has shown the choice already.
+    bool is_told = false;
 };
 
 /// The first Python here with no shortfall, or else the one with the least, which it downloads if need be. A dry run

@@ -70,6 +70,10 @@ private:
                 it.before != env::Circumstances::Before::Worked) {
                 return nullptr;
             }
+            // A repository is waited for to start its own program.
+            if (installation_.request.goal.adaptation && is_of_script(it) && it.ruling != Ruling::RollBack) {
+                continue;
+            }
             const bool is_new = it.before != env::Circumstances::Before::WasBroken &&
                                 (it.ruling != Ruling::OfferDoctor || installation_.request.goal.mends) &&
                                 (it.use || !runner_.first().solution.resolution.orphans.contains(it.distribution));
@@ -95,6 +99,9 @@ private:
     std::optional<TrialResult> get_past(const TrialResult& from, const Finding& failure, bool is_thorough) {
         runner_.scope = scope_of(failure, installation_, runner_.first().solution);
         const Goal& goal = installation_.request.goal;
+        if (failure.diagnosis.bundled_in) {
+            return goal.adaptation ? search_.by_bundle(from, failure) : std::nullopt;
+        }
         std::optional<TrialResult> result = search_.by_alias(from, failure);
         result = result ? result : search_.by_provider(from, failure);
         // All is as old as it can be there, so most often the package that fails is the one that has to catch up.
@@ -211,9 +218,9 @@ private:
         if (left.distribution != first.distribution || (left.use && !result.failure)) {
             return give_up_for(left, first, result);
         }
-        const bool only_lacks_more =
-            left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
-            (first.ruling == Ruling::RollBack || left.blame.suspects.empty() || !is_of_versions(left));
+        const bool only_lacks_more = left.diagnosis.kind == env::Diagnosis::Kind::Lacking &&
+                                     (first.ruling == Ruling::RollBack || left.blame.suspects.empty() ||
+                                      !is_of_versions(left) || left.diagnosis.bundled_in);
         const bool only_script_fails = left.in_script && !first.in_script;
         if (!only_lacks_more && !only_script_fails) {
             return std::nullopt;
@@ -254,7 +261,7 @@ private:
 
     Changes commit(const Verified& best) {
         const TrialResult& result = best.result;
-        Trial& trial = runner_.return_to(result);
+        Trial& trial = runner_.settle_on(result);
         const bool is_in_place = runner_.placements() == best.placements;
         // What is reported as verified is what is committed, and not an earlier copy of it.
         const env::Verdict verdict = is_in_place ? best.verdict : trial.verify();

@@ -49,7 +49,8 @@ std::string reason_from(const Finding& failure, const PackageName& culprit, cons
     if (suspect == failure.blame.suspects.end() || suspect->missing.empty()) {
         const std::string& error = failure.diagnosis.error;
         const std::size_t cut = error.size() > longest_error ? error.rfind(' ', longest_error) : std::string::npos;
-        const bool is_own = culprit == failure.distribution && !failure.use;
+        const bool is_own = culprit == failure.distribution && !failure.use &&
+                            (suspect == failure.blame.suspects.end() || suspect->needed_by == culprit);
         return fmt::format("does not {} ({}{})", is_own ? "import" : fmt::format("work with {} {}", culprit, version),
                            error.substr(0, cut), cut == std::string::npos ? "" : " ...");
     }
@@ -79,7 +80,8 @@ std::optional<std::size_t> newest_within(const std::vector<DatedRelease>& releas
 bool is_of_versions(const Finding& failure) {
     const env::Diagnosis& diagnosis = failure.diagnosis;
     return failure.kind == env::Check::Kind::Import && diagnosis.kind != env::Diagnosis::Kind::NoGpu &&
-           (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty() || diagnosis.alias != nullptr);
+           (diagnosis.kind != env::Diagnosis::Kind::Lacking || !diagnosis.absent.empty() ||
+            diagnosis.alias != nullptr || diagnosis.bundled_in);
 }
 
 bool fails_by_itself(const Finding& failure) {
@@ -196,6 +198,22 @@ std::optional<TrialResult> CureSearch::by_provider(const TrialResult& from, cons
            present != nullptr
                ? fmt::format("needs {}, which {} {} lacks", provider->module, present->name, present->version)
                : fmt::format("imports {} without declaring it", provider->module)});
+    return result;
+}
+
+std::optional<TrialResult> CureSearch::by_bundle(const TrialResult& from, const Finding& failure) {
+    const spec::Requirement& wanted = failure.diagnosis.bundled_in.value();
+    const spec::CoreMetadata* present = runner_.metadata(from, wanted.name);
+    if (present == nullptr || wanted.specifier.contains(present->version) || runner_.is_spent()) {
+        return std::nullopt;
+    }
+    const env::LearnedBound bound{wanted.name, present->version, wanted, false,
+                                  "lacks a library that later releases bring along"};
+    auto result = runner_.attempt(from, {wanted}, failure.distribution, {});
+    if (!result || (result->failure && result->failure->diagnosis.bundled_in)) {
+        return std::nullopt;
+    }
+    learn(*result, failure, bound);
     return result;
 }
 

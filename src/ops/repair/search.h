@@ -24,6 +24,8 @@ public:
 
     /// Adds the catalogue's distribution for the missing module.
     std::optional<TrialResult> by_provider(const TrialResult& from, const env::Finding& failure);
+    /// Takes a release that brings along the missing system library.
+    std::optional<TrialResult> by_bundle(const TrialResult& from, const env::Finding& failure);
     /// Adds the catalogue's alias for a name that has moved.
     std::optional<TrialResult> by_alias(const TrialResult& from, const env::Finding& failure);
     /// Finds the first later series of `name` without the failure, for a package that an old repository holds back.

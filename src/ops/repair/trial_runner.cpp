@@ -47,7 +47,7 @@ Request doubting_what_stays(const Installation& installation, const Solution& fi
 TrialRunner::TrialRunner(Installation& installation, std::unique_ptr<Trial> first)
     : installation_(installation), request_(doubting_what_stays(installation, first->solution())),
       uses_(installation.request.goal.uses), quiet_(installation.place.context.reporting_to(silent_)),
-      first_{first->solution()}, trial_(std::move(first)) {}
+      first_{first->solution()}, borrows_(first->has_copied_much()), trial_(std::move(first)) {}
 
 bool TrialRunner::is_spent() const {
     return record.trials >= most_trials || solves_ >= most_solves ||
@@ -173,7 +173,8 @@ std::optional<TrialResult> TrialRunner::attempt(const TrialResult& from, const s
         if (scope.is_for_script && adds_much(installation_, from.solution, solution)) {
             return obstruct("it would add large packages for the sake of a script");
         }
-        reporter.step("Trying " + what);
+        reporter.step(target == changes.front().name ? "Trying " + what
+                                                     : fmt::format("Trying {}, for {}", what, target));
         ++record.trials;
         place(solution);
         placed_ = record.trials;
@@ -213,7 +214,7 @@ std::optional<TrialResult> TrialRunner::attempt(const TrialResult& from, const s
 void TrialRunner::place(Solution solution) {
     clear();
     ++placements_;
-    trial_ = std::make_unique<Trial>(installation_, std::move(solution), quiet_);
+    trial_ = std::make_unique<Trial>(installation_, std::move(solution), quiet_, borrows_);
 }
 
 Trial& TrialRunner::return_to(const TrialResult& result) {
@@ -222,6 +223,13 @@ Trial& TrialRunner::return_to(const TrialResult& result) {
         placed_ = result.trial;
     }
     return *trial_;
+}
+
+Trial& TrialRunner::settle_on(const TrialResult& result) {
+    if (std::exchange(borrows_, false) && placements_ > 0) {
+        clear();
+    }
+    return return_to(result);
 }
 
 std::optional<env::Finding> TrialRunner::try_again(const TrialResult& result, const env::Finding& failure) {

@@ -39,6 +39,8 @@ public:
     [[nodiscard]] int placements() const { return placements_; }
     /// Puts it back in place if another has been there since.
     Trial& return_to(const TrialResult& result);
+    /// The same, with files of the environment's own, so that it can be committed.
+    Trial& settle_on(const TrialResult& result);
     void clear();
     /// Puts the result in place, and checks there what has failed. Nothing if that passes now.
     std::optional<env::Finding> try_again(const TrialResult& result, const env::Finding& failure);
@@ -70,6 +72,8 @@ private:
     Context quiet_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     TrialResult first_;
+    /// Whether each placement would otherwise copy gigabytes.
+    bool borrows_;
     std::unique_ptr<Trial> trial_;
     /// The number of the result that `trial_` holds.
     int placed_ = 0;

@@ -107,6 +107,15 @@ public:
                 own.requirements.push_back({line, Asker::User, "", {Rank::Plugin, may_loosen(line), true}});
             }
         }
+        // What is chosen here is then fixed, so it should suit the plug-ins that will share it.
+        for (const Line& line : needs_.optional) {
+            if (line.origin.file != sources_.file && line.name && !line.specifier.empty() && !is_shared(*line.name)) {
+                own.constraints.push_back({{.name = line.name, .specifier = line.specifier, .marker = line.marker},
+                                           Asker::Doctor,
+                                           needs_.owner_of(line.origin) + " asks for that",
+                                           {Rank::Earlier, false, true}});
+            }
+        }
         solution_ = backend::relax(
                         own, [](const Demand&) { return false; }, std::bind_front(&OwnPackages::solve, this))
                         .resolution;

@@ -7,6 +7,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
+#include "env/python/discovery.h"
 #include "env/venv/venv_config.h"
 #include "gpu/ranking.h"
 #include "ops/git.h"
@@ -255,7 +256,9 @@ PythonNeeds Setup::python_needs() const {
 }
 
 env::Environment Setup::make_environment(const Context& context, bool dry_run) const {
-    return new_venv(context, application_.environment, choose_python(context, python_needs(), dry_run), dry_run);
+    PythonNeeds needs = python_needs();
+    needs.is_told = !dry_run;
+    return new_venv(context, application_.environment, choose_python(context, needs, dry_run), dry_run);
 }
 
 std::optional<SetupReport> Setup::plan_move(const Context& context, const env::Environment& environment) const {
@@ -297,13 +300,22 @@ std::optional<SetupReport> Setup::plan_move(const Context& context, const env::E
     return std::nullopt;
 }
 
-Needs Setup::needs_in(const Context& context, const env::Environment& environment, bool exists) const {
+Needs Setup::needs_in(const Context& context, env::Environment environment, bool exists) const {
+    // Any Python can read the sources for one that is yet to be downloaded.
+    base::Path& reader = environment.interpreter.base_executable;
+    if (application_.repository && !exists && !reader.is_absolute()) {
+        const auto other = env::search_interpreters("", context.cache(), [](const env::Interpreter&) { return true; });
+        reader = other ? other->base_executable : reader;
+    }
     Needs needs = Needs::read(context, application_, environment, settings_);
-    const bool has_python = exists || environment.interpreter.base_executable.is_absolute();
-    if (application_.repository ? has_python : exists && options_.verify != VerifyMode::Off) {
+    if (application_.repository ? exists || reader.is_absolute() : exists && options_.verify != VerifyMode::Off) {
         needs.add_imports(context, application_, environment);
     } else if (application_.repository && application_.entry) {
         context.reporter().warning("its imports can be read only once Python is here, and may add to the download");
+        // The Python must be one that has a torch for the card, and torch is most of the download.
+        if (application_.repository->imports_torch()) {
+            needs.optional.emplace_back(spec::UserRequirement{.name = env::torch_name()});
+        }
     }
     return needs;
 }

@@ -10,6 +10,7 @@
 #include "spec/readme.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 namespace rwheel::ops {
@@ -82,6 +83,15 @@ Repository Repository::survey(const base::Path& folder) {
 bool Repository::has_scripts() const {
     return !scripts_in(folder).empty() || !scripts_in(folder / "src").empty() ||
            !scripts_in(folder / "scripts").empty();
+}
+
+bool Repository::imports_torch() const {
+    return std::ranges::any_of(std::array{folder, folder / "src", folder / "scripts"}, [](const base::Path& place) {
+        return std::ranges::any_of(scripts_in(place), [&](const std::string& name) {
+            const std::string text = '\n' + text_if_present(place / base::to_path(name));
+            return base::contains(text, "\nimport torch") || base::contains(text, "\nfrom torch");
+        });
+    });
 }
 
 std::optional<base::Path> Repository::readme() const {

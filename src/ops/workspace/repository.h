@@ -20,6 +20,8 @@ struct Repository {
     static Repository survey(const base::Path& folder);
 
     [[nodiscard]] bool has_scripts() const;
+    /// By the text of its scripts, for a machine that has no Python yet to read them.
+    [[nodiscard]] bool imports_torch() const;
     [[nodiscard]] std::optional<base::Path> readme() const;
     /// The first that its README runs, or else one with a usual name. One that trains comes last.
     [[nodiscard]] std::optional<base::Path> main_script() const;
