@@ -165,3 +165,10 @@ def test_the_mode_may_be_in_capitals(rwheel, pypi):
     pypi.add(Wheel("bad", files={"bad.py": "1 / 0"}))
     assert "does not import" in rwheel("install", "bad", "--verify", "WARN").err
     assert rwheel.venv.installed() == {"bad": "1.0"}
+
+
+def test_a_word_of_a_link_is_not_taken_for_a_missing_module(rwheel, pypi):
+    code = "try:\n    import org\nexcept ImportError:\n    pass\nraise ImportError('see https://example.org/docs')"
+    pypi.add(Wheel("demo", files={"demo.py": code}))
+    told = rwheel("install", "demo", code=None).err
+    assert "demo 1.0 does not import" in told and "`org`" not in told

@@ -51,7 +51,7 @@ def absent_distribution(error: BaseException, looked_for: list[str]) -> str:
     if not isinstance(error, ImportError) and "install" not in str(error).lower():
         return ""
     # A package that words its own complaint has looked for the module first, or says what to install.
-    words = re.findall(r"\w+", str(error).lower().replace("-", "_"))
+    words = re.findall(r"\w+", re.sub(r"https?://\S+", "", str(error)).lower().replace("-", "_"))
     named = [name for name in looked_for if name.lower() in words]
     advised = re.findall(r"pip3? install (?:-\S+ )*['\"]?([A-Za-z][\w-]*)", str(error))
     return next((name for name in named + advised if not is_installed(name)), "")

@@ -18,10 +18,10 @@ namespace {
 constexpr std::size_t most_modules = 20;
 
 constexpr auto stray_names = std::to_array<std::string_view>(
-    {"bench",  "benchmark", "benchmarks", "bin",        "build",     "ci",       "conftest",  "contrib",
-     "demos",  "dist",      "doc",        "docs",       "example",   "examples", "ez_setup",  "noxfile",
-     "sample", "samples",   "script",     "scripts",    "setup",     "test",     "testing",   "tests",
-     "tools",  "tutorial",  "tutorials",  "unit_tests", "unittests", "venv",     "versioneer"});
+    {"bench",   "benchmark", "benchmarks", "bin",       "build",      "ci",        "conftest", "contrib",
+     "demos",   "dist",      "doc",        "docs",      "example",    "examples",  "ez_setup", "noxfile",
+     "recipes", "sample",    "samples",    "script",    "scripts",    "setup",     "test",     "testing",
+     "tests",   "tools",     "tutorial",   "tutorials", "unit_tests", "unittests", "venv",     "versioneer"});
 
 bool is_identifier(std::string_view text) {
     return !text.empty() && !base::is_digit(text.front()) &&
