@@ -2,7 +2,7 @@
 
 FOLDER stands in for GitHub. It has a checkout at OWNER/NAME of each case, and of each repository that they fetch.
 PyPI is real. The replica serves conda-forge's Pythons, and with `--radeon` the vendors' indexes, which are otherwise
-empty. Run it as `python3 -m trials.repositories FOLDER`.
+empty. Run it as `python3 -m trials.repositories FOLDER`, and under scripts/with-wine for `--radeon windows`.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from fixtures.replica import Replica, ecosystem, pythons
 
 from .applications import link_all_but_python
 from .common import BINARY, clone_from, mirrors_but_for_pypi
+from .portable import EXE, windows
 from .pythons import conda_python
 
 CASES = Path("../shared/workloads/repositories.json")
@@ -40,10 +41,10 @@ def starts(case: dict[str, Any], clone: Path, log: Path) -> tuple[bool, str]:
     return "sm_120" in told, "Python {} and torch {}".format(*told.split()) if told else "no torch"
 
 
-def has_radeon_plan(_: dict[str, Any], clone: Path, log: Path) -> tuple[bool, str]:
-    with log.open("w") as output:
-        command = [str(BINARY), "setup", "--dry-run", "--json"]
-        done = subprocess.run(command, cwd=clone, stdout=subprocess.PIPE, stderr=output, check=False)
+def has_radeon_plan(system: str, clone: Path, log: Path) -> tuple[bool, str]:
+    start = ["wine", str(EXE), "setup", "--gpu", "gfx1201"] if system == "windows" else [str(BINARY), "setup"]
+    done = subprocess.run([*start, "--dry-run", "--json"], cwd=clone, input=b"", capture_output=True, check=False)
+    log.write_bytes(done.stderr + done.stdout)
     plan = json.loads(done.stdout)
     if "error" in plan:
         return False, plan["error"]["message"].partition("\n")[0]
@@ -57,7 +58,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cases", type=Path, default=CASES)
     parser.add_argument("--only", nargs="+", metavar="NAME")
-    parser.add_argument("--radeon", action="store_true", help="only plan, for Linux")
+    parser.add_argument("--radeon", choices=["linux", "windows"], help="only plan")
     parser.add_argument("--own-pythons", action="store_true", help="take those on PATH, and serve none")
     parser.add_argument("--logs", type=Path, default=Path("build/repositories"))
     options = parser.parse_args()
@@ -71,8 +72,14 @@ def main() -> None:
         work = Path(scratch)
         if options.radeon:
             ecosystem.publish(replica)
-        archives = dict(conda_python(work / "conda", it) for it in ([] if options.own_pythons else SERIES))
-        listing = pythons.publish(replica, archives)
+        is_windows = options.radeon == "windows"
+        # A plan downloads no Python.
+        archives = (
+            {f"{it}.10": b"" for it in SERIES}
+            if options.radeon
+            else dict(conda_python(work / "conda", it) for it in ([] if options.own_pythons else SERIES))
+        )
+        listing = pythons.publish(replica, archives, windows=is_windows)
         clone_from(clones, work)
         os.environ.pop("VIRTUAL_ENV", None)
         os.environ.update(
@@ -87,12 +94,18 @@ def main() -> None:
             RWHEEL_MACHINE=str(report_of("rx-9070-xt" if options.radeon else "rtx-5090")),
             UV_PYTHON_DOWNLOADS_JSON_URL=listing,
         )
+        if is_windows:
+            del os.environ["RWHEEL_MACHINE"]
+            os.environ["RWHEEL_CACHE_DIR"] = windows(work / "cache")
         times = []
         for case in cases:
             clone = work / Path(case["repo"]).name
             shutil.copytree(clones / case["repo"], clone, symlinks=True)
             began = time.monotonic()
-            passes, account = (has_radeon_plan if options.radeon else starts)(case, clone, logs / f"{clone.name}.log")
+            log = logs / f"{clone.name}.log"
+            passes, account = (
+                has_radeon_plan(options.radeon, clone, log) if options.radeon else starts(case, clone, log)
+            )
             seconds = time.monotonic() - began
             times += [seconds] * passes
             print(f"{'ok' if passes else 'FAILED':6} {clone.name:28} {seconds:4.0f} s  {account}", flush=True)

@@ -47,7 +47,12 @@ void read_command(std::string_view text, const Origin& origin, Readme& readme) {
         words = words.subspan(1);
     }
     take({"sudo", "uv"});
-    if (take({"python", "python3", "py"}) && !take({"-m"})) {
+    if (take({"run"})) {
+        const auto script = std::ranges::find_if(words, [](std::string_view it) { return it.ends_with(".py"); });
+        if (script != words.end()) {
+            base::add_once(readme.scripts, std::string(*script));
+        }
+    } else if (take({"python", "python3", "py"}) && !take({"-m"})) {
         if (!words.empty() && words.front().ends_with(".py")) {
             base::add_once(readme.scripts, std::string(words.front()));
         }

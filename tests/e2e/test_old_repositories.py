@@ -308,3 +308,26 @@ def test_a_git_branch_is_taken_as_it_was_at_the_date(rwheel, builds, revision, v
     set_up(rwheel)
     assert rwheel.venv.installed() == {"marks": version}
     assert IDLE in rwheel("setup").out
+
+
+def test_a_stale_pin_that_another_variant_serves_is_no_fault(rwheel, pypi):
+    pypi.add(release("opencv-python", "4.1", -2, module="cv2", tag=ELSEWHERE))
+    pypi.add(*(release(name, "4.5", module="cv2", tag=HERE) for name in ("opencv-python", "opencv-contrib-python")))
+    clone(rwheel, {"requirements.txt": "opencv-python==4.1\nopencv-contrib-python\n", "main.py": "import cv2"})
+    assert "is ready" in set_up(rwheel)
+
+
+@pytest.mark.parametrize(
+    ("script", "readme"), [("demo_cli.py", ""), ("box.py", "```\nuv run --extra cpu box.py\n```\n")]
+)
+def test_the_program_is_known_by_the_start_of_its_name_or_by_uv_run(rwheel, script, readme):
+    clone(rwheel, {script: "", "test_all.py": "", "helpers.py": "", "README.md": readme})
+    assert f"the imports of {script} pass" in set_up(rwheel)
+
+
+def test_a_git_dependency_that_only_a_build_can_read_hides_no_other_part_of_the_plan(rwheel, pypi, builds):
+    pypi.add(release("lib", "1"))
+    source = commit_all(rwheel, project("marks"))
+    needs = ["lib", f"marks @ git+{source.as_uri()}"]
+    clone(rwheel, {"pyproject.toml": f"[project]\nname = 'demo'\nversion = '1'\ndependencies = {needs}\n"})
+    assert plan_of(rwheel)[0]["lib"] == "1" and builds() == []

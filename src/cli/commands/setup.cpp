@@ -205,6 +205,9 @@ private:
         Console& console = session_.console();
         console.forget_told();
         if (!session_.wants_json() || is_for_run_) {
+            for (const gpu::Device& it : context_.machine().selected()) {
+                console.count_as_told(fmt::format("found {}", it));
+            }
             console.count_as_told("the download is " + plan.changes.download);
             std::ranges::for_each(plan.remarks, [&](const std::string& it) { console.count_as_told(it); });
             std::ranges::for_each(plan.findings, [&](const ops::DoctorFinding& it) { console.count_as_told(it.text); });

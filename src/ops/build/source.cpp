@@ -264,7 +264,10 @@ spec::CoreMetadata Source::built_metadata() {
 std::optional<spec::CoreMetadata> Source::likely_metadata() {
     if (!artifact_.file) {
         const spec::PyProject project = pyproject();
-        return project.static_metadata() ? project.static_metadata() : project.static_dependencies();
+        auto stated = project.static_metadata() ? project.static_metadata() : project.static_dependencies();
+        // The rest of a repository's plan can be shown without it.
+        const bool stands_in = !stated && artifact_.name && setting_.request.goal.adaptation;
+        return stands_in ? spec::CoreMetadata{*artifact_.name, spec::Version::from_release({0})} : std::move(stated);
     }
     if (auto stated = spec::CoreMetadata::parse(base::read_file_if_present(folder() / "PKG-INFO").value_or(""))) {
         return *std::move(stated);

@@ -62,7 +62,8 @@ std::vector<MovedLine> moved_lines(const catalogue::Catalogue& catalogue, const 
     const auto add = [&](const spec::PackageName& name, const spec::SpecifierSet& limit, std::string reason) {
         const resolver::ResolvedPackage* package = solution.resolution.find(name);
         const auto is_told = [&](const MovedLine& it) { return it.line.name == name; };
-        if ((package == nullptr || !limit.contains(package->version())) && std::ranges::none_of(moved, is_told)) {
+        if (std::ranges::count(solution.placeholders, name, &backend::Placeholder::name) == 0 &&
+            (package == nullptr || !limit.contains(package->version())) && std::ranges::none_of(moved, is_told)) {
             moved.push_back(
                 {{name, {}, limit}, package != nullptr ? package->version().to_string() : "", std::move(reason)});
         }

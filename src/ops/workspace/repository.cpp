@@ -107,8 +107,14 @@ std::optional<base::Path> Repository::main_script() const {
     std::vector<std::string> names = spec::Readme::parse(text_if_present(readme().value_or("")), "").scripts;
     std::ranges::copy(base::split_words(usual_scripts) | std::views::transform([](auto it) { return std::string(it); }),
                       std::back_inserter(names));
-    if (const std::vector<std::string> all = scripts_in(folder); all.size() == 1) {
-        names.push_back(all.front());
+    std::vector<std::string> all = scripts_in(folder);
+    std::ranges::sort(all);
+    // Such as demo_cli.py.
+    for (const std::string_view usual : base::split_words(usual_scripts)) {
+        const std::string start = base::replace_all(usual, ".py", "_");
+        std::ranges::copy_if(all, std::back_inserter(names), [&](const std::string& it) {
+            return all.size() == 1 || (it.starts_with(start) && start != "test_");
+        });
     }
     std::erase_if(names, [&](const std::string& name) {
         const base::Path file = base::absolute_path(folder / base::to_path(name));
