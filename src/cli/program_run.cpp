@@ -1,6 +1,7 @@
 #include "cli/program_run.h"
 
 #include "base/fs/files.h"
+#include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -22,15 +23,17 @@ namespace {
 
 constexpr int most_repairs = 8;
 
-/// The current folder, unless that lists no needs and is inside a clone.
-base::Path folder_of_program() {
-    const base::Path here = base::current_directory();
-    const ops::Repository own = ops::Repository::survey(here);
-    for (const base::Path& it :
-         own.declaration.empty() && !own.is_package ? base::folders_up_from(here) : std::vector<base::Path>()) {
+/// The current folder, unless that lists no needs, and the script or else the folder is in a clone that does.
+base::Path folder_of_program(const std::vector<std::string>& arguments) {
+    base::Path here = base::current_directory();
+    const bool is_script = !arguments.empty() && arguments.front().ends_with(".py");
+    const base::Path start = is_script ? base::absolute_path(base::to_path(arguments.front())).parent_path() : here;
+    if (ops::Repository::survey(here).lists_needs()) {
+        return here;
+    }
+    for (const base::Path& it : base::folders_up_from(start)) {
         if (base::exists(it / ".git")) {
-            const ops::Repository clone = ops::Repository::survey(it);
-            return clone.declaration.empty() && !clone.is_package ? here : it;
+            return ops::Repository::survey(it).lists_needs() ? it : here;
         }
     }
     return here;
@@ -49,7 +52,7 @@ public:
     /// Whether the program is to run again.
     bool after(const env::ProgramFailure& failure, const base::Path& folder) {
         Console& console = session_.console();
-        const auto fault = ops::ProgramFault::behind(failure, session_.context(), environment_);
+        const auto fault = ops::ProgramFault::behind(failure, session_.context(), environment_, folder);
         if (!fault) {
             return false;
         }
@@ -58,12 +61,18 @@ public:
             return false;
         }
         console.say("rwheel: ", Style::Yellow, fault->cause, Verbosity::Warnings);
-        const bool may_change = environment_.kind != env::Environment::Kind::System && repairs_ < most_repairs;
+        const bool may_change = environment_.kind != env::Environment::Kind::System && repairs_ < most_repairs &&
+                                !session_.settings().is_on(flags::no_sync);
         const bool has_consent = session_.settings().is_on(flags::yes);
         if (!fault->has_cure() || !may_change || (!has_consent && !may_ask(session_))) {
             const bool is_offer = fault->has_cure() && may_change;
+            const bool moves = ops::Repository::survey(folder).lists_needs() &&
+                               !base::is_within(environment_.root(), folder) &&
+                               !session_.settings().find(flags::python);
             console.say("  remedy: ", Style::Bold,
-                        is_offer ? fmt::format("`rwheel run --yes`, with the same command, will {}", fault->remedy)
+                        is_offer ? fmt::format("`rwheel run --yes`, with the same command, will {}{}",
+                                               moves ? "give this folder an environment of its own, and there " : "",
+                                               fault->remedy)
                                  : fault->remedy,
                         fault->remedy.empty() ? Verbosity::Details : Verbosity::Warnings);
             return false;
@@ -89,10 +98,14 @@ public:
             return false;
         }
         tell_changes(console, changes);
-        console.step("Running it again");
         mended_ = fault->error;
         change_ = last_change_in(environment_);
         ++repairs_;
+        if (!input_.go_back(failure.has_read)) {
+            console.warning("the program has used up some of its input, so give the command again");
+            return false;
+        }
+        console.step("Running it again");
         return true;
     }
 
@@ -112,6 +125,7 @@ private:
 
     Session& session_;
     const env::Environment& environment_;
+    base::InputMark input_ = base::InputMark::now();
     /// The error that the last repair was for, and that repair in the history.
     std::string mended_;
     std::int64_t change_ = 0;
@@ -160,7 +174,7 @@ std::optional<env::Environment> ProgramRun::set_up() {
     if (!has_consent && (is_project_ || session_.has_environment())) {
         return std::nullopt;
     }
-    folder_ = is_project_ ? folder_ : folder_of_program();
+    folder_ = is_project_ ? folder_ : folder_of_program(pythons_arguments());
     auto found = application();
     if (!found) {
         return std::nullopt;
@@ -168,9 +182,9 @@ std::optional<env::Environment> ProgramRun::set_up() {
     if (found->repository) {
         found->aim_at(pythons_arguments(), base::current_directory());
     }
-    const bool lists_needs =
-        found->repository ? found->project || !found->repository->declaration.empty() || found->repository->is_package
-                          : !found->requirements.empty() || !found->packages.empty() || found->project;
+    const bool lists_needs = found->repository
+                                 ? found->project || found->repository->lists_needs()
+                                 : !found->requirements.empty() || !found->packages.empty() || found->project;
     // Loose scripts are as likely to be meant for the environment that is active, or for no package at all.
     if (!lists_needs && (!found->entry || !has_consent || (!found->has_environment && session_.has_environment()))) {
         return std::nullopt;
@@ -212,7 +226,8 @@ base::Ending ProgramRun::run_and_mend(const env::Environment& environment, const
         session_.finish();
         const env::WatchedRun run = env::run_watched(command, environment);
         try {
-            if (!run.failure || !mender.after(*run.failure, folder_.empty() ? folder_of_program() : folder_)) {
+            if (!run.failure ||
+                !mender.after(*run.failure, folder_.empty() ? folder_of_program(pythons_arguments()) : folder_)) {
                 return run.ending;
             }
         } catch (const base::Error& error) {

@@ -43,6 +43,14 @@ PythonProvider::PythonProvider(Projects& projects, std::vector<Guard> guards)
 }
 
 std::vector<Fact> PythonProvider::requirements() {
+    // Any line of a repository moves before another is left out.
+    std::map<const Guard*, PackageId> presence;
+    for (const Guard& guard : guards_) {
+        if (guard.kind == Guard::Kind::Demand && guard.strength.rank == Rank::Application && guard.strength.may_drop &&
+            !guard.needs.front().dependency.constraint_only) {
+            new_facts_.push_back(fact({{presence[&guard] = add_node({}, Tier::Guard), false, VersionSet::all()}}, {}));
+        }
+    }
     // That a package works is one matter, and that it keeps its version another. So it has a node for each.
     std::vector<PackageId> replaceable;
     for (const Guard& guard : guards_) {
@@ -51,6 +59,10 @@ std::vector<Fact> PythonProvider::requirements() {
             new_facts_.push_back(fact({{replaceable.back(), false, VersionSet::all()}}, {}));
         } else {
             add_guard(guard);
+        }
+        if (const auto stays = presence.find(&guard); stays != presence.end()) {
+            new_facts_.push_back(
+                fact({has_fate(stays->second, Fate::Kept), has_fate(nodes_.size() - 1, Fate::Dropped)}, {}));
         }
     }
     auto works = replaceable.begin();

@@ -1,5 +1,6 @@
 #include "spec/conda_environment.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "spec/limits.h"
@@ -124,6 +125,25 @@ CondaPackage CondaPackage::parse(std::string_view text) {
         package.versions = *versions;
     }
     return package;
+}
+
+CondaEnvironment CondaEnvironment::from_export(std::string_view text) {
+    CondaEnvironment environment;
+    std::size_t number = 0;
+    for (const std::string_view whole : base::split_lines(text)) {
+        ++number;
+        const std::string_view line = base::trim(whole.substr(0, whole.find('#')));
+        const auto parts = base::split(line, '=');
+        if (line.empty()) {
+            continue;
+        }
+        // NAME=VERSION=BUILD, which no requirement looks like.
+        if (parts.size() != 3 || base::has(parts, "") || line.find_first_of("<>!~; /") != std::string_view::npos) {
+            return {};
+        }
+        environment.packages.emplace_back(CondaPackage::parse(line)).line = number;
+    }
+    return environment;
 }
 
 base::Result<CondaEnvironment> CondaEnvironment::parse(std::string_view text, std::string_view file) try {

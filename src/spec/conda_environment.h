@@ -27,6 +27,8 @@ struct CondaEnvironment {
 
     /// An error names `file` and the line.
     static base::Result<CondaEnvironment> parse(std::string_view text, std::string_view file);
+    /// Of what `conda list --export` writes; empty for any other text.
+    static CondaEnvironment from_export(std::string_view text);
 };
 
 } // namespace rwheel::spec

@@ -17,16 +17,30 @@ std::string_view unquoted_word(std::string_view word) {
     return word.substr(start, word.find_last_not_of("'\"") + 1 - start);
 }
 
+/// As in `pip install package_name`.
+bool is_placeholder(const UserRequirement& line) {
+    const std::string name = line.name ? line.name->to_string() : "";
+    return std::ranges::any_of(base::split(name, '-'), [](std::string_view word) {
+        return base::has(
+            base::split_words("package packages packagename pkg module modulename library name xxx your missing"),
+            word);
+    });
+}
+
 void read_pip_install(Words words, const Origin& origin, Readme& readme) {
     constexpr std::array harmless{"-U", "--upgrade", "--user", "-q", "--quiet", "--no-cache-dir", "--pre", "-v"};
+    if (words.size() > 1 && words.front() == "-r") {
+        readme.files.emplace_back(unquoted_word(words[1]));
+    }
     std::vector<UserRequirement> lines;
     for (const std::string_view word : words) {
         if (base::has(harmless, word)) {
             continue;
         }
-        const auto line = UserRequirement::parse(unquoted_word(word));
+        const auto line = UserRequirement::parse(unquoted_word(word.substr(0, word.find_last_not_of(',') + 1)));
         // The rest of such a line is prose, or has a blank for the reader to fill in.
-        if (word.starts_with('-') || !line || (line->source && line->source->url.starts_with("file:"))) {
+        if (word.starts_with('-') || !line || is_placeholder(*line) ||
+            (line->source && line->source->url.starts_with("file:"))) {
             return;
         }
         lines.emplace_back(*line).origin = origin;

@@ -10,6 +10,8 @@ struct Readme {
     std::vector<UserRequirement> packages;
     /// Those that its prose quotes, as in "this is based on `timm==0.3.2`".
     std::vector<UserRequirement> pins;
+    /// Those that it gives to `pip install -r`.
+    std::vector<std::string> files;
     /// The files that it has Python run, in order.
     std::vector<std::string> scripts;
 

@@ -158,3 +158,14 @@ def test_one_package_without_isolation_sees_the_torch_of_the_same_command(rwheel
     rwheel("install", "tinybuild", "helper")
     rwheel("install", "torch==2.13.0", "demo", "--gpu", "cpu", "--no-build-isolation-package", "demo")
     assert built_with(rwheel, "demo")["torch"] == "2.13.0+cpu"
+
+
+def test_a_build_that_misses_cythons_output_gets_cython(rwheel, pypi, builds):
+    setup = (
+        "import importlib.util as it\n"
+        "if not it.find_spec('Cython'):\n"
+        "    raise SystemExit('cc1: fatal error: demo/_mask.c: No such file or directory')"
+    )
+    pypi.add(Wheel("Cython", files={"Cython/__init__.py": ""}), Sdist("demo", files=project("demo", setup=setup)))
+    rwheel("install", "demo")
+    assert rwheel.venv.installed() == {"demo": "1.0"}

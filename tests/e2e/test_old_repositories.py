@@ -331,3 +331,76 @@ def test_a_git_dependency_that_only_a_build_can_read_hides_no_other_part_of_the_
     needs = ["lib", f"marks @ git+{source.as_uri()}"]
     clone(rwheel, {"pyproject.toml": f"[project]\nname = 'demo'\nversion = '1'\ndependencies = {needs}\n"})
     assert plan_of(rwheel)[0]["lib"] == "1" and builds() == []
+
+
+def test_an_earlier_pin_moves_before_a_later_line_is_left_out(rwheel, pypi):
+    pypi.add(release("board", "1"), release("board", "2", 1))
+    pypi.add(release("flow", "1", tag=ELSEWHERE), release("flow", "2", 1, ["board>=2"], tag=HERE))
+    clone(rwheel, {"requirements.txt": "board==1\nflow==1\n"})
+    assert plan_of(rwheel)[0] == {"board": "2", "flow": "2"}
+
+
+def test_a_requirements_file_for_conda_has_condas_names(rwheel, replica, pypi):
+    pypi.add(release("msgpack", "1.0.2"), release("tqdm", "1"))
+    clone(rwheel, {"requirements.txt": "python==3.6.12\ncudatoolkit==10.1\nmsgpack-python==1.0.2\ntqdm\n"})
+    assert plan_of(rwheel)[0] == {"msgpack": "1.0.2", "tqdm": "1"}
+    assert not replica.requests("cudatoolkit")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements-gpu.txt": "tqdm==1", "requirements-dev.txt": "absent"},
+        {"Requirements.txt": "tqdm==1"},
+        {"env/base.txt": "tqdm==1", "README.md": "```\npip install -r env/base.txt\n```"},
+        {"requirements.txt": "\n", "environment.yml": "dependencies: [tqdm=1, unzip]"},
+        {"requirements.txt": "# platform: linux-64\n_libgcc_mutex=0.1=main\ntqdm=1=pypi_0\n"},
+        {"requirements.txt": "tqdm @ file:///croot/tqdm_1708638617955/work\n"},
+        {"README.md": "```\npip install tqdm, tqdm\npip install package_name\n```"},
+    ],
+)
+def test_needs_are_found_where_people_put_them_and_no_stranger_is_sought(rwheel, replica, pypi, files):
+    pypi.add(release("tqdm", "1"), release("tqdm", "2", 1))
+    clone(rwheel, {**files, "main.py": ""})
+    assert plan_of(rwheel)[0] == {"tqdm": "1"}
+    assert not replica.requests("unzip") and not replica.requests("package-name")
+
+
+def test_a_conda_name_that_a_script_imports_is_taken(rwheel, pypi):
+    pypi.add(release("rare-one", "1"))
+    clone(rwheel, {"environment.yml": "dependencies: [rare-one]", "parts/a.py": "def f():\n    import rare_one.b"})
+    assert plan_of(rwheel)[0] == {"rare-one": "1"}
+
+
+@pytest.mark.parametrize(
+    ("files", "told"),
+    [
+        ({"main.py": "from collections import Mapping, abc"}, "has no `collections.Mapping`"),
+        ({"bin/a.py": "import own", "own.py": "", "README.md": "`python bin/a.py`"}, "PYTHONPATH"),
+    ],
+)
+def test_a_script_that_is_sure_to_fail_is_not_called_ready(rwheel, files, told):
+    clone(rwheel, {**files, "requirements.txt": ""})
+    screen = set_up(rwheel, code=1)
+    assert told in screen and "is ready" not in screen
+
+
+def test_a_script_is_run_from_outside_its_clone(rwheel, known):
+    clone(rwheel, {"requirements.txt": "pyyaml", "main.py": "import yaml"})
+    rwheel("run", "--yes", f"{rwheel.cwd.name}/main.py", cwd=rwheel.cwd.parent)
+    assert "pyyaml" in rwheel.venv.installed()
+
+
+def test_a_python_that_is_asked_for_is_not_passed_over(rwheel):
+    clone(rwheel, {"requirements.txt": "", "main.py": ""})
+    set_up(rwheel)
+    assert "move the environment to Python 3.99" in rwheel("setup", "-p", "3.99", code=1).out
+    rwheel("run", "--yes", "-p", "3.99", "main.py", code=2)
+
+
+def test_a_name_that_the_cards_torch_lacks_is_told_and_keeps_no_torch_out(rwheel, vendors):
+    rwheel.use_machine("rtx-5090", "sm_120")
+    clone(rwheel, {"requirements.txt": "torch==1.4.0", "main.py": "import torch.legacy"})
+    screen = set_up(rwheel, code=1)
+    assert "torch.legacy" in screen and "is ready" not in screen
+    assert rwheel.venv.installed()["torch"].startswith("2.")

@@ -5,8 +5,10 @@ import subprocess
 
 import pytest
 from harness import BINARY, wait_until
-from repositories import release
+from repositories import clone, release
 from terminal import Terminal
+
+from fixtures.replica import Wheel, stubs
 
 OLD = "def load(path, fast=False): pass\ndef gone(): pass\nclass Row:\n    def style(self): pass\n"
 NEW = "def load(path): pass\nclass Row: pass\n"
@@ -77,6 +79,8 @@ def test_what_rwheel_cannot_supply_is_only_named(rwheel, replica, line, cause):
         "import lib; lib.load()",
         "import lib; lib.laod('x')",
         "main(fast=True)",
+        "import lib; lib.load(paht='x')",
+        "exec('try:\\n  import yaml\\nexcept ImportError:\\n  1 / 0')",
         "raise ValueError('set the API key in the config file')",
         "raise SystemExit('No module named yaml')",
     ],
@@ -89,6 +93,12 @@ def test_nothing_is_said_of_its_own_bugs(rwheel, line):
 def test_a_python_that_the_program_starts_is_read_too(rwheel):
     late(rwheel, "import yaml")
     assert rwheel("run", "--yes", "sh", "-c", "python main.py").out == "done\n"
+
+
+@pytest.mark.parametrize("line", ["subprocess.check_call(CHILD)", "assert subprocess.call(CHILD) == 0"])
+def test_so_it_is_when_its_parent_raises_for_it(rwheel, line):
+    late(rwheel, "import subprocess, sys", "CHILD = [sys.executable, '-c', 'import yaml']", line)
+    assert rwheel("run", "--yes", "main.py").out == "done\n"
 
 
 def test_but_not_if_the_program_gets_over_it(rwheel):
@@ -138,3 +148,53 @@ def test_a_signal_ends_both_alike(rwheel, number):
     process.send_signal(number)
     wait_until(lambda: process.poll() is not None)
     assert (process.returncode, process.stdout.read()) == (-number, "")
+
+
+COPY = ("import sys", "open('out.txt', 'w').write(sys.stdin.read())", "import yaml")
+
+
+@pytest.mark.parametrize("start", ["echo hello |", "(sleep 1; echo hello) |"])
+def test_a_program_that_has_emptied_its_pipe_is_mended_and_not_run_again(rwheel, start):
+    late(rwheel, *COPY)
+    assert "give the command again" in rwheel.run("sh", "-c", f"{start} {BINARY} run --yes main.py", code=1).err
+    assert (rwheel.cwd / "out.txt").read_text() == "hello\n" and "pyyaml" in rwheel.venv.installed()
+
+
+@pytest.mark.parametrize(("command", "order"), [("{} < in.txt", (0, 1, 2)), ("cat in.txt | {}", (0, 2, 1))])
+def test_input_that_is_a_file_or_is_unread_goes_to_the_second_run(rwheel, command, order):
+    late(rwheel, *(COPY[it] for it in order))
+    rwheel.write("in.txt", "hello")
+    rwheel.run("sh", "-c", command.format(f"{BINARY} run --yes main.py"))
+    assert (rwheel.cwd / "out.txt").read_text() == "hello"
+
+
+def test_no_sync_changes_nothing_even_with_consent(rwheel):
+    late(rwheel, "import yaml")
+    assert "install pyyaml" in rwheel("run", "--yes", "--no-sync", "main.py", code=1).err
+    assert rwheel.venv.installed() == {"lib": "2"}
+
+
+def test_no_package_takes_the_place_of_the_repositorys_own_module(rwheel):
+    clone(rwheel, {"requirements.txt": "lib", "yaml/__init__.py": "", "tools/demo.py": "import yaml"})
+    assert "is the repository's own" in rwheel("run", "--yes", "tools/demo.py", code=1).err
+    assert "pyyaml" not in rwheel.venv.installed()
+    rwheel("run", "tools/demo.py", env={"PYTHONPATH": rwheel.cwd})
+
+
+def test_a_repositorys_pin_moves_for_a_failure_and_stays_moved(rwheel):
+    late(rwheel, "import lib; lib.gone()")
+    clone(rwheel, {"requirements.txt": "lib==2"})
+    assert rwheel("run", "--yes", "main.py").out == "done\n"
+    rwheel("setup", "--yes")
+    assert rwheel.venv.installed() == {"lib": "1"}
+
+
+@pytest.mark.parametrize("is_late", [True, False])
+def test_what_a_part_of_torch_needs_moves_forward(rwheel, pypi, is_late):
+    pypi.add(release("base", "1"), release("base", "2", 1, files={"base/typing.py": ""}))
+    files = {**stubs.torch("2.9.1", "cpu", []), "torch/board.py": "import base.typing"}
+    pypi.add(Wheel("torch", "2.9.1", ["base"], files=files, upload_time="2020-01-15T00:00:00Z"))
+    late(rwheel, "import torch.board") if is_late else rwheel.write("main.py", "import torch.board")
+    clone(rwheel, {"requirements.txt": "torch\nbase==1\n"})
+    rwheel("run", "--yes", "--gpu", "default", "main.py")
+    assert rwheel.venv.installed()["base"] == "2"

@@ -227,7 +227,8 @@ Goal retargeted(const Inputs& inputs, const std::optional<spec::Version>& torch)
     if (torch) {
         goal.constraints.push_back({{.name = torch_name(), .specifier = spec::SpecifierSet::pin(*torch)},
                                     Asker::Catalogue,
-                                    "`--retarget` took it as the nearest build for this machine"});
+                                    goal.adaptation ? "it is the nearest build for this machine"
+                                                    : "`--retarget` took it as the nearest build for this machine"});
     }
     return goal;
 }

@@ -75,7 +75,7 @@ private:
         case Reason::GpuOption:
             return fmt::format("`--gpu {}` decides", *decision_.gpu);
         case Reason::Retarget:
-            return "`--retarget` was given";
+            return inputs_.goal.adaptation ? "the card decides" : "`--retarget` was given";
         case Reason::Request:
             return fmt::format("the request names {}",
                                inputs_.asked.build_pin ? inputs_.asked.build_pin->text : backend_.name());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,17 @@ bool write_to(Stream stream, std::string_view text);
 /// The width in columns if the stream is a terminal that understands ANSI sequences.
 std::optional<int> terminal_width(Stream stream);
 std::string read_standard_input();
+
+/// How far the standard input has been read, so that a program can be given it again.
+struct InputMark {
+    /// In a file, the offset. Of a pipe, the bytes that wait there. Nothing for a terminal or a device.
+    std::optional<std::uint64_t> bytes;
+    bool is_file = false;
+
+    static InputMark now();
+    /// False if a pipe has lost something since, as it has if it `was_read`.
+    [[nodiscard]] bool go_back(bool was_read) const;
+};
 
 /// Whether someone can read the output and answer it.
 bool is_interactive();

@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -50,6 +51,23 @@ std::string read_standard_input() {
         text.append(buffer.data(), static_cast<std::size_t>(count));
     }
     return text;
+}
+
+InputMark InputMark::now() {
+    struct stat status{};
+    int waiting = 0;
+    if (::fstat(STDIN_FILENO, &status) != 0 || S_ISCHR(status.st_mode)) {
+        return {};
+    }
+    if (const off_t offset = ::lseek(STDIN_FILENO, 0, SEEK_CUR); offset >= 0) {
+        return {static_cast<std::uint64_t>(offset), true};
+    }
+    return {::ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 ? static_cast<std::uint64_t>(waiting) : 0};
+}
+
+bool InputMark::go_back(bool was_read) const {
+    return !bytes || (is_file ? ::lseek(STDIN_FILENO, static_cast<off_t>(*bytes), SEEK_SET) >= 0
+                              : !was_read && now().bytes >= bytes);
 }
 
 bool is_interactive() {

@@ -46,6 +46,25 @@ std::string read_standard_input() {
     return win32::read_to_end(GetStdHandle(STD_INPUT_HANDLE), 0).value_or("");
 }
 
+InputMark InputMark::now() {
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    const DWORD kind = GetFileType(input);
+    if (LARGE_INTEGER offset{}; kind == FILE_TYPE_DISK && SetFilePointerEx(input, {}, &offset, FILE_CURRENT)) {
+        return {static_cast<std::uint64_t>(offset.QuadPart), true};
+    }
+    if (DWORD waiting = 0; kind == FILE_TYPE_PIPE) {
+        return {PeekNamedPipe(input, nullptr, 0, nullptr, &waiting, nullptr) ? waiting : 0};
+    }
+    return {};
+}
+
+bool InputMark::go_back(bool was_read) const {
+    LARGE_INTEGER offset{};
+    offset.QuadPart = static_cast<LONGLONG>(bytes.value_or(0));
+    return !bytes || (is_file ? SetFilePointerEx(GetStdHandle(STD_INPUT_HANDLE), offset, nullptr, FILE_BEGIN) != 0
+                              : !was_read && now().bytes >= bytes);
+}
+
 bool is_interactive() {
     DWORD mode = 0;
     return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) && GetConsoleMode(handle_of(Stream::Output), &mode);

@@ -45,7 +45,9 @@ void make_room(const Environment& environment, VenvOptions::Existing existing) {
         fmt::format("give the venv a folder of its own, such as `{}`", base::to_text(folder / ".venv"));
     if (existing != VenvOptions::Existing::Keep) {
         throw base::bad_input(fmt::format("`{}` is not empty, and is not a venv", base::to_text(folder)),
-                              inside + ", or pass --allow-existing to make it beside what is there");
+                              inside +
+                                  fmt::format(", or make it beside what is there: `rwheel venv --allow-existing {}`",
+                                              base::to_text(folder)));
     }
     // Without a site folder this is no venv that has lost its configuration, so such scripts are the user's.
     if (const auto scripts = venv_scripts(environment); !scripts.empty() && venv_sites(folder).empty()) {

@@ -21,6 +21,8 @@ struct Use {
     bool is_plugins = false;
     /// The one that has had the module, whose other releases may not.
     std::optional<spec::PackageName> distribution;
+    /// Whether it is tried even if it is of the torch set. It is then no reason to refuse that torch.
+    bool tries_torch = false;
 };
 
 /// Something to try in the environment's interpreter.

@@ -23,8 +23,10 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
     }
     const auto to_json = [](const Program& it) {
         const auto text_of = [](const base::Path& path) { return base::to_text(path); };
-        return base::Json::Object{
-            {"file", text_of(it.entry)}, {"code", it.code}, {"path", base::Json::array_of(it.path, text_of)}};
+        return base::Json::Object{{"file", text_of(it.entry)},
+                                  {"code", it.code},
+                                  {"fixed", it.is_path_fixed},
+                                  {"path", base::Json::array_of(it.path, text_of)}};
     };
     const base::Json plan = base::Json::Object{{"application", base::to_text(folder)},
                                                {"entries", base::Json::array_of(programs, to_json)},
@@ -48,7 +50,7 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
     std::vector<ProgramImports> all(programs.size());
     for (std::size_t i = 0; i < programs.size(); ++i) {
         for (const base::Json& it : found->items()[i]["unread"].items()) {
-            all[i].unread.push_back({it["path"].text(), it["error"].text()});
+            all[i].unread.push_back({it["path"].text(), it["error"].text(), it["remedy"].text()});
         }
         for (const base::Json& it : found->items()[i]["uses"].items()) {
             all[i].uses.push_back({programs[i].name, it["module"].text(), it["name"].text(), it["place"].text()});

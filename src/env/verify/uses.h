@@ -15,11 +15,15 @@ struct Program {
     std::string code;
     /// For a repository's script, the folders that its own modules are sought in.
     std::vector<base::Path> path;
+    /// Whether Python will have only the first of those, unless the program adds more.
+    bool is_path_fixed = false;
 };
 
 struct UnreadFile {
     std::string path;
     std::string error;
+    /// Only for one that can be read, and is sure to fail.
+    std::string remedy;
 };
 
 struct ProgramImports {

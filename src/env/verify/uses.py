@@ -1,7 +1,7 @@
 """Lists what programs import of other packages as they load, and runs none of their code.
 
-It reads {"application": FOLDER, "entries": [{"file", "code", "path"}...], "known": [MODULE...]} from stdin. For each
-entry it prints the imports, and the files that it could not read.
+It reads {"application": FOLDER, "entries": [{"file", "code", "path", "fixed"}...], "known": [MODULE...]} from stdin.
+For each entry it prints the imports, and the files that it could not read or that are sure to fail.
 """
 
 from __future__ import annotations
@@ -131,6 +131,17 @@ def is_standard(name: str) -> bool:
     return name in sys.builtin_module_names or has_module(Path(sysconfig.get_path("stdlib")), name)
 
 
+def is_gone(module: str, name: str) -> bool:
+    """As `collections.Mapping` is. Only a module that is loaded anyway is asked, since others may do things."""
+    loaded = sys.modules.get(module)
+    is_part = hasattr(loaded, "__path__") and find_spec(f"{module}.{name}") is not None
+    return loaded is not None and not hasattr(loaded, name) and not is_part
+
+
+def extends_path(file: Path) -> bool:
+    return bool(re.search(rb"path\.(append|insert|extend)|sys\.path|addsitedir|rootutils", file.read_bytes()))
+
+
 def folders_below(root: Path) -> list[Path]:
     """Those that a program may have put on the path, nearest first."""
     found = []
@@ -152,6 +163,8 @@ class Reader:
         self.uses: dict[tuple[str, str], dict[str, object]] = {}
         self.absent: set[str] = set()
         self.unread: list[dict[str, str]] = []
+        self.is_path_fixed = program.get("fixed") and not self.code
+        self.astray: tuple[Path, int, str, Path] | None = None
 
     def read(self) -> dict[str, object]:
         while self.waiting:
@@ -174,7 +187,15 @@ class Reader:
             for module, name, line in names_read(body) if self.root == self.application else ():
                 if (module, "") in self.uses:
                     self.note(module, name, file, line)
+        if self.astray and self.is_path_fixed and not any(it.is_file() and extends_path(it) for it in self.seen):
+            file, line, module, home = self.astray
+            self.stop(
+                file, line, f"its own `{module}` is not on Python's path", f"set the variable PYTHONPATH to {home}"
+            )
         return {"uses": list(self.uses.values()), "unread": self.unread}
+
+    def stop(self, file: Path, line: int, error: str, remedy: str) -> None:
+        self.unread.append({"path": f"{self.shown(file)}:{line}", "error": error, "remedy": remedy})
 
     def shown(self, file: Path) -> str:
         return Path(os.path.relpath(file, self.root)).as_posix()
@@ -192,9 +213,13 @@ class Reader:
     def note(self, module: str, name: str, file: Path, line: int) -> None:
         top = module.partition(".")[0]
         if is_standard(top) or top == "__main__":
+            if self.path and name and is_gone(module, name):
+                self.stop(file, line, f"this Python has no `{module}.{name}`", "name another Python with --python")
             return
         is_installed = find_spec(top) is not None
         if own := self.folder_with(top, is_installed):
+            if own != self.path[0] and not is_installed:
+                self.astray = self.astray or (file, line, top, own)
             self.follow(own, f"{module}.{name}")
             return
         # A folder of data does not hide a package.

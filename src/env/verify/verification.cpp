@@ -70,7 +70,8 @@ void rule_on_all(const ChangeFacts& facts, const catalogue::Catalogue& catalogue
             rule_on(finding.diagnosis.kind,
                     {.kind = finding.kind,
                      .before = finding.gpu_worked ? Before::Worked : finding.before,
-                     .lenient = facts.lenient || (!finding.use && facts.orphans.contains(finding.distribution)),
+                     .lenient = facts.lenient || (in_torch_set && finding.use && finding.use->tries_torch) ||
+                                (!finding.use && facts.orphans.contains(finding.distribution)),
                      .requested = facts.requested.contains(finding.distribution),
                      .left_behind_by_backend = facts.backend_changed && !in_torch_set,
                      .in_script = finding.in_script});
@@ -160,7 +161,8 @@ CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings,
         check.uses = uses_of(check.modules, settings.uses, check.distribution);
         // No plug-in may stand in the way of a torch that can use the card, and an alias does not.
         std::erase_if(check.uses, [&](const Use& it) {
-            return catalogue_.is_exclusive(check.distribution) && catalogue_.alias_for(it.module, it.name) == nullptr;
+            return catalogue_.is_exclusive(check.distribution) && !it.tries_torch &&
+                   catalogue_.alias_for(it.module, it.name) == nullptr;
         });
     }
     std::vector<CheckResult> results = run_checks(checks, environment_, settings);

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import traceback
+from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
@@ -41,10 +42,10 @@ def public_place(thing: Any) -> tuple[str, str]:
     return next((it for it in modules if first in vars(sys.modules[it])), thing.__module__), name
 
 
-def is_slip(name: str, holder: object) -> bool:
-    """Whether it is one that `holder` has, misspelt. A name that was shortened or lengthened is often a real one."""
-    near = difflib.get_close_matches(name, dir(holder), 1, 0.85)
-    near += [it for it in dir(holder) if sorted(it) == sorted(name)]
+def is_slip(name: str, names: Sequence[str]) -> bool:
+    """Whether it is one of `names`, misspelt. A name that was shortened or lengthened is often a real one."""
+    near = difflib.get_close_matches(name, names, 1, 0.85)
+    near += [it for it in names if sorted(it) == sorted(name)]
     return bool(near) and name not in near[0] and near[0] not in name
 
 
@@ -54,7 +55,7 @@ def lost_name(error: BaseException) -> list[str]:
         return []
     if isinstance(error, ModuleNotFoundError):
         return [name, "", file_of(holder)]
-    if is_slip(name, holder):
+    if is_slip(name, dir(holder)):
         return []
     if module_of(holder) is holder:
         return [str(getattr(holder, "__name__", "")), name, file_of(holder)]
@@ -76,6 +77,8 @@ def lost_argument(error: BaseException) -> list[str]:
             if isinstance(node, ast.Call) and is_here and wanted and wanted[1] in [it.arg for it in node.keywords]:
                 callee = callee_of(node.func, frame)
                 callee = getattr(callee, "__func__", callee)
+                if is_slip(wanted[1], getattr(getattr(callee, "__code__", None), "co_varnames", ())):
+                    return []
                 if hasattr(callee, "__qualname__") and is_packaged(file_of(callee)):
                     module, name = public_place(callee)
                     return [module, f"{name}({wanted[1]})", file_of(callee)]
@@ -91,15 +94,28 @@ def absent_program(error: BaseException) -> str:
     return "" if os.path.dirname(command) or command == frames_of(error)[-1][0].f_locals.get("cwd") else str(command)
 
 
-def record(error: BaseException, file: str) -> None:
-    """Adds a line of JSON: the description of a failed check, with `prefix`, `program` and `repeat`.
+def has_gone_on(error: BaseException) -> bool:
+    """Whether it arose after an optional import had failed, and has nothing to do with that."""
+    earlier, text = error.__context__, str(error).lower()
+    is_after = isinstance(earlier, ImportError) and error.__cause__ is None and not isinstance(error, ImportError)
+    return is_after and "install" not in text and str(getattr(earlier, "name", "")).lower() not in text
+
+
+def record(error: BaseException, file: str, has_read: bool) -> None:
+    """Adds a line of JSON: the description of a failed check, with `prefix`, `read`, `program` and `repeat`.
 
     That is a module, a name in it or none, and the file of the package that they are of.
     """
+    # These only pass on that a child has failed, and would hide why.
+    if type(error).__name__ in ("CalledProcessError", "AssertionError") and os.path.exists(file):
+        return
+    if has_gone_on(error):
+        error.__context__ = None
     chain = chain_of(error)
     uses = (find(error) for find in (failed_import, lost_name, lost_argument))
     more = {
         "prefix": sys.prefix,
+        "read": has_read or sys.argv[:1] in (["-"], [""]),
         "program": next(filter(None, map(absent_program, chain)), ""),
         "repeat": next(filter(None, uses), []),
     }

@@ -19,6 +19,7 @@ ProgramFailure program_failure_in(const base::Json& json) {
         failure.use = {.user = "the program", .module = words[0], .name = words[1], .place = "as it ran"};
         failure.file = words[2];
     }
+    failure.has_read = json["read"].boolean();
     return failure;
 }
 

@@ -15,6 +15,8 @@ struct ProgramFailure {
     /// With which a check can repeat it, if it is of a package, and one of that package's files.
     std::optional<Use> use;
     std::string file;
+    /// Whether it has taken something from its standard input.
+    bool has_read = false;
 };
 
 struct WatchedRun {

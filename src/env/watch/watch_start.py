@@ -8,6 +8,7 @@ import os
 import sys
 
 FOLDER = os.path.dirname(__file__)
+TAKEN = []  # type: list[str]
 
 
 def report() -> None:
@@ -17,9 +18,28 @@ def report() -> None:
     # The program's own folder may have a module of any name.
     sys.path[:] = [FOLDER, os.path.dirname(os.__file__), *sys.path]
     try:
-        __import__("program_failure").record(error, os.path.join(FOLDER, "failures"))
+        __import__("program_failure").record(error, os.path.join(FOLDER, "failures"), bool(TAKEN))
     except Exception:
         return
+
+
+def watch_input() -> None:
+    """What is taken from a pipe cannot be given to the program again."""
+    raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
+
+    def watch(name: str) -> None:
+        def read(*arguments: object) -> object:
+            result = getattr(type(raw), name)(raw, *arguments)
+            if result:
+                delattr(raw, name)
+                TAKEN.append(name)
+            return result
+
+        setattr(raw, name, read)
+
+    if raw is not None and not raw.isatty() and not raw.seekable():
+        watch("readinto")
+        watch("readall")
 
 
 def make_way() -> None:
@@ -36,4 +56,5 @@ def make_way() -> None:
 
 
 atexit.register(report)
+watch_input()
 make_way()

@@ -46,6 +46,12 @@ std::string remedy_for(std::string_view log, bool isolated) {
 std::string missing_module_in(std::string_view log) {
     constexpr std::string_view no_module = "No module named '";
     const std::size_t found = log.rfind(no_module);
+    // Without Cython, setuptools silently looks for the C file that it would have made.
+    constexpr std::array of_cython{".c: No such file", ".cpp: No such file", "Cannot open source file", "type '.pyx'"};
+    if (found == std::string_view::npos &&
+        std::ranges::any_of(of_cython, [&](const char* it) { return base::contains(log, it); })) {
+        return "Cython";
+    }
     const std::string_view rest = found == std::string_view::npos ? "" : log.substr(found + no_module.size());
     return std::string(rest.substr(0, rest.find_first_of(".'")));
 }

@@ -29,9 +29,9 @@ base::Json toml_in(const base::Path& file) {
     return *spec::parse_toml(read_toml_text(file), base::to_text(file));
 }
 
-spec::Declaration conda_declaration(const Context& context, const base::Path& file) {
+spec::Declaration conda_declaration(const Context& context, const base::Path& file,
+                                    const spec::CondaEnvironment& conda) {
     const std::string location = base::to_text(file);
-    const spec::CondaEnvironment conda = *spec::CondaEnvironment::parse(base::read_text_file(file), location);
     // conda runs pip in the file's folder.
     spec::Declaration declaration{read_requirements_text(context, location, conda.pip_lines, file.parent_path())};
     std::vector<spec::UserRequirement> lines;
@@ -54,6 +54,40 @@ spec::Declaration conda_declaration(const Context& context, const base::Path& fi
         context.reporter().note(fmt::format("{} lists {}, which only conda installs", base::to_text(file.filename()),
                                             base::some_of(left_out, 8)));
     }
+    return declaration;
+}
+
+/// Some are meant for `conda install --file`, as names that only conda has show.
+spec::Declaration requirements_declaration(const Context& context, const base::Path& file, const base::Path& folder) {
+    const std::string text = base::read_text_file(file);
+    if (const spec::CondaEnvironment listed = spec::CondaEnvironment::from_export(text); !listed.packages.empty()) {
+        return conda_declaration(context, file, listed);
+    }
+    spec::Declaration declaration{read_requirements(context, base::to_text(file), folder)};
+    for (spec::UserRequirement& line : declaration.requirements) {
+        if (is_conda_path(line)) {
+            line.source.reset();
+        }
+    }
+    const auto is_condas = [](const spec::UserRequirement& it) {
+        return it.name && (it.name->is("python") || it.name->is("pytorch") || it.name->is("cudatoolkit"));
+    };
+    if (std::ranges::none_of(declaration.requirements, is_condas)) {
+        return declaration;
+    }
+    spec::CondaEnvironment conda;
+    std::erase_if(declaration.requirements, [&](const spec::UserRequirement& it) {
+        const std::string name = it.name ? it.name->to_string() : "";
+        const bool differs = !it.source && context.catalogue().repositories.pypi_name_of(name) != name;
+        if (differs) {
+            conda.packages.push_back({.name = name, .versions = it.specifier, .line = it.origin.line});
+        }
+        return differs;
+    });
+    const spec::Declaration renamed = conda_declaration(context, file, conda);
+    declaration.python = renamed.python;
+    declaration.requirements.insert(declaration.requirements.begin(), renamed.requirements.begin(),
+                                    renamed.requirements.end());
     return declaration;
 }
 
@@ -106,15 +140,46 @@ spec::Declaration readme_declaration(const base::Path& file) {
     return declaration;
 }
 
+/// conda's `unzip` is not PyPI's. A name must have something to show for it: a version, which the index is then asked
+/// for, an entry in the catalogue, or an import in the repository.
+spec::CondaEnvironment without_strangers(const Context& context, const Repository& repository) {
+    const base::Path& file = repository.declaration;
+    spec::CondaEnvironment conda = *spec::CondaEnvironment::parse(base::read_text_file(file), base::to_text(file));
+    const catalogue::RepositoryFacts& facts = context.catalogue().repositories;
+    std::set<std::string> known = repository.mentioned_modules();
+    for (const std::string& entry : facts.modules) {
+        for (const spec::Requirement& it : facts.suppliers_of(entry.substr(0, entry.find(' ')))) {
+            known.insert(it.name.to_string());
+        }
+    }
+    std::vector<std::string> strangers;
+    std::erase_if(conda.packages, [&](const spec::CondaPackage& it) {
+        const bool is_stranger = it.versions.empty() && facts.pypi_name_of(it.name) == it.name &&
+                                 !known.contains(spec::normalize_name(it.name));
+        if (is_stranger) {
+            strangers.push_back(it.name);
+        }
+        return is_stranger;
+    });
+    if (!strangers.empty()) {
+        context.reporter().note(
+            fmt::format("left out {} of {}: no script imports such a name, and on PyPI it may be another project's",
+                        base::some_of(strangers, 8), base::to_text(file.filename())));
+    }
+    return conda;
+}
+
 spec::Declaration declaration_of(const Context& context, const Repository& repository, const env::Interpreter& python) {
     const base::Path& file = repository.declaration;
     const base::Path project = repository.folder / "pyproject.toml";
     if (file == project || is_other_tools_file(base::to_lower(base::to_text(file.filename())))) {
-        return read_declaration(context, file);
+        const bool is_condas = file.extension() == ".yml" || file.extension() == ".yaml";
+        return is_condas ? conda_declaration(context, file, without_strangers(context, repository))
+                         : read_declaration(context, file);
     }
     spec::Declaration declaration;
     if (!file.empty()) {
-        declaration = {read_requirements(context, base::to_text(file), repository.folder)};
+        declaration = requirements_declaration(context, file, repository.folder);
     } else if (repository.is_package) {
         declaration = setup_declaration(repository.folder, python);
     } else if (const auto readme = repository.readme()) {
@@ -156,7 +221,8 @@ spec::Declaration read_declaration(const Context& context, const base::Path& fil
         return name == "pipfile" ? spec::Declaration::from_pipfile(toml_in(file), file) : poetry_declaration(file);
     }
     if (!name.ends_with(".lock")) {
-        return conda_declaration(context, file);
+        return conda_declaration(context, file,
+                                 *spec::CondaEnvironment::parse(base::read_text_file(file), base::to_text(file)));
     }
     const base::Path source = file.parent_path() / (name == "poetry.lock" ? "pyproject.toml" : "Pipfile");
     if (!base::is_file(source)) {

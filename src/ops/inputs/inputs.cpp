@@ -224,18 +224,22 @@ spec::RequirementsFile read_requirements(const Context& context, const std::stri
     return read_requirements_text(context, location, read_bytes(context, location), folder);
 }
 
+bool is_conda_path(const spec::UserRequirement& line) {
+    const auto path = line.name && line.source ? base::file_url_path(line.source->url) : std::nullopt;
+    if (!path || base::exists(*path)) {
+        return false;
+    }
+    // conda builds in `NAME_TIMESTAMP/work`, and some recipes make a wheel there first.
+    const std::string_view url = line.source->url;
+    const std::size_t work = url.ends_with("/work") ? url.size() - 5 : url.find("/work/");
+    const std::string_view build = url.substr(0, work);
+    const bool has_timestamp = base::parse_unsigned(build.substr(build.rfind('_') + 1)).has_value();
+    return work != std::string_view::npos && (has_timestamp || url.ends_with("/work"));
+}
+
 void refuse_conda_paths(const Demands& lines) {
     for (const spec::UserRequirement& line : lines) {
-        const auto path = line.name && line.source ? base::file_url_path(line.source->url) : std::nullopt;
-        if (!path || base::exists(*path)) {
-            continue;
-        }
-        // conda builds in `NAME_TIMESTAMP/work`, and some recipes make a wheel there first.
-        const std::string_view url = line.source->url;
-        const std::size_t work = url.ends_with("/work") ? url.size() - 5 : url.find("/work/");
-        const std::string_view build = url.substr(0, work);
-        const bool has_timestamp = base::parse_unsigned(build.substr(build.rfind('_') + 1)).has_value();
-        if (work != std::string_view::npos && (has_timestamp || url.ends_with("/work"))) {
+        if (is_conda_path(line)) {
             throw base::bad_input(
                 fmt::format("{}: `{}` names the folder where conda built {}, on another machine; `pip freeze` writes "
                             "such lines in a conda environment",

@@ -44,6 +44,7 @@ spec::RequirementsFile read_requirements_text(const Context& context, const std:
 
 /// Throws for a line that conda's `pip freeze` wrote, which names a folder on the machine that built the package.
 void refuse_conda_paths(const Demands& lines);
+bool is_conda_path(const spec::UserRequirement& line);
 
 /// Throws unless `location` is a URL or something to read.
 void require_input(const std::string& location);

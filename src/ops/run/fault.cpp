@@ -1,11 +1,13 @@
 #include "ops/run/fault.h"
 
+#include "base/fs/files.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/verify/blame.h"
 #include "env/verify/diagnosis.h"
 #include "ops/inputs/adaptation.h"
 #include "ops/install/install.h"
+#include "ops/workspace/repository.h"
 
 #include <algorithm>
 
@@ -24,7 +26,8 @@ ProgramFault for_absent_module(ProgramFault fault, const std::string& module, co
     };
     fault.cause = fmt::format("the program imports `{}`, which is not installed", module);
     if (suppliers.empty()) {
-        fault.remedy = "rwheel knows no package for it, and never guesses one; see the program's instructions";
+        fault.remedy =
+            "rwheel knows no package for it, and never guesses one; `rwheel setup` installs what the folder lists";
     } else if (std::ranges::any_of(suppliers, is_installed)) {
         fault.remedy = "its package has lost it; `rwheel doctor --fix` puts the files back";
     } else {
@@ -32,6 +35,22 @@ ProgramFault for_absent_module(ProgramFault fault, const std::string& module, co
         fault.supplier = suppliers.front();
     }
     return fault;
+}
+
+/// As its own lines, so that they move as they do under `setup`, and stay moved.
+void add_pins_of(const base::Path& repository, const env::State& state, const catalogue::Catalogue& catalogue,
+                 Demands& lines) {
+    for (const auto& [name, requests] : state.requested) {
+        for (const env::UserRequest& it : requests) {
+            const auto line = spec::Requirement::parse(it.requirement);
+            const base::Path file = base::to_path(it.owner);
+            if (line && !line->specifier.empty() && !catalogue.is_exclusive(name) && base::is_file(file) &&
+                base::is_within(file, repository)) {
+                const auto number = base::parse_unsigned(std::string_view(it.origin).substr(it.origin.rfind(':') + 1));
+                lines.emplace_back(*spec::UserRequirement::from(*line)).origin = {it.owner, number.value_or(0)};
+            }
+        }
+    }
 }
 
 std::string describe_lack(const env::Use& use, const std::string& holder, bool is_loading) {
@@ -46,7 +65,7 @@ std::string describe_lack(const env::Use& use, const std::string& holder, bool i
 } // namespace
 
 std::optional<ProgramFault> ProgramFault::behind(const env::ProgramFailure& failure, const Context& context,
-                                                 const env::Environment& environment) {
+                                                 const env::Environment& environment, const base::Path& folder) {
     using Kind = env::Diagnosis::Kind;
     const catalogue::Catalogue& catalogue = context.catalogue();
     const env::Diagnosis diagnosis = env::diagnose(env::Check::Kind::Import, failure.result, catalogue);
@@ -56,6 +75,11 @@ std::optional<ProgramFault> ProgramFault::behind(const env::ProgramFailure& fail
         return ProgramFault{fault.error,
                             fmt::format("the program needs `{}`, which is not on PATH", failure.absent_program),
                             "install it with your system's package manager"};
+    }
+    if (const auto home = diagnosis.absent.empty() ? std::nullopt : Repository{folder}.home_of(diagnosis.absent)) {
+        return ProgramFault{fault.error,
+                            fmt::format("`{}` is the repository's own, and is not on Python's path", diagnosis.absent),
+                            fmt::format("set the variable PYTHONPATH to {}", base::to_text(*home))};
     }
     if (!diagnosis.absent.empty()) {
         return for_absent_module(std::move(fault), diagnosis.absent, catalogue, installed);
@@ -73,13 +97,14 @@ std::optional<ProgramFault> ProgramFault::behind(const env::ProgramFailure& fail
     }
     const std::string holder = fmt::format("{} {}", *owner, installed.find(*owner)->version());
     fault.cause = describe_lack(*failure.use, holder, is_loading) + (fault.cause.empty() ? "" : ": " + fault.cause);
-    if (diagnosis.alias == nullptr && catalogue.is_exclusive(*owner)) {
+    if (diagnosis.alias == nullptr && catalogue.is_exclusive(*owner) && !is_loading) {
         // Most such names are slips, and no other torch is tried for one.
-        return is_loading ? std::optional(fault) : std::nullopt;
+        return std::nullopt;
     }
     fault.remedy = diagnosis.alias != nullptr ? "supply the old name" : "try other versions";
     fault.use = failure.use;
     fault.use->distribution = owner;
+    fault.use->tries_torch = true;
     return fault;
 }
 
@@ -87,6 +112,9 @@ Changes ProgramFault::cure(const Context& context, const env::Environment& envir
                            const std::optional<base::Path>& repository, Request settings,
                            const ChangeOptions& options) const {
     Goal& goal = settings.goal;
+    if (repository && use) {
+        add_pins_of(*repository, env::State::load(environment), context.catalogue(), goal.requirements);
+    }
     if (supplier) {
         goal.requirements.emplace_back(*spec::UserRequirement::from(*supplier));
     } else {

@@ -17,9 +17,9 @@ struct ProgramFault {
     std::optional<spec::Requirement> supplier;
     std::optional<env::Use> use;
 
-    /// Nothing for a bug of the program's own.
+    /// Nothing for a bug of the program's own. `folder` is that of its repository.
     static std::optional<ProgramFault> behind(const env::ProgramFailure& failure, const Context& context,
-                                              const env::Environment& environment);
+                                              const env::Environment& environment, const base::Path& folder);
 
     [[nodiscard]] bool has_cure() const { return supplier || use; }
     /// One transaction, which is empty if no release cures it. With a `repository`, versions start from its date.

@@ -176,13 +176,16 @@ void Needs::add_imports(const Context& context, const Application& application, 
     for (std::size_t i = 0; i < programs.size(); ++i) {
         for (const env::Use& use : imports[i].uses) {
             uses.emplace_back(use).is_plugins = use.user != application.name;
+            uses.back().tries_torch = application.repository.has_value();
         }
         const std::string& name = programs[i].name;
         for (const env::UnreadFile& it : imports[i].unread) {
             findings.push_back(
                 {"import", DoctorFinding::Severity::Manual,
-                 fmt::format("{} loads `{}`, which this Python cannot read: {}", name, it.path, it.error),
-                 fmt::format("correct that file, or update {}", name), name});
+                 it.remedy.empty()
+                     ? fmt::format("{} loads `{}`, which this Python cannot read: {}", name, it.path, it.error)
+                     : fmt::format("{} stops at {}: {}", name, it.path, it.error),
+                 it.remedy.empty() ? fmt::format("correct that file, or update {}", name) : it.remedy, name});
         }
         const Supply supply = supply_for(context.catalogue(), imports[i], application.repository.has_value(),
                                          request.goal.requirements, installed);

@@ -130,6 +130,13 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     const Context quiet = context_.reporting_to(said);
     needs_ = needs_in(quiet, place, !is_new);
     std::vector<std::string> about_python = said.notes;
+    if (!is_new && application_.repository && !application_.project && env::VenvConfig::read(place.root()) &&
+        !python_version_.empty() && !env::fits_version_request(place.interpreter.target, python_version_)) {
+        context_ = building;
+        const std::string text = fmt::format("you ask for Python {}, and the venv has {}", python_version_,
+                                             place.interpreter.target.python());
+        return {.environment = place, .moves_to = python_version_, .findings = {{"wrong-python", Fixable, text}}};
+    }
     if (auto move = is_new || application_.pythons.contains(place.interpreter.target.python())
                         ? std::nullopt
                         : plan_move(quiet, place)) {
@@ -220,9 +227,14 @@ SetupReport Setup::plan_install(const Context& context, const env::Environment& 
 }
 
 PythonNeeds Setup::python_needs() const {
-    const auto shortfall = [this](const Context& quiet, const env::Interpreter& it) {
+    const bool uses_torch = application_.repository && application_.repository->mentioned_modules().contains("torch");
+    const auto shortfall = [this, uses_torch](const Context& quiet, const env::Interpreter& it) {
         const env::Environment empty = new_venv(quiet, application_.environment, it, true);
         Needs needs = needs_in(quiet, empty, false);
+        // Even if this script does without, the next will want a torch for the card.
+        if (uses_torch && !application_.project) {
+            needs.optional.emplace_back(spec::UserRequirement{.name = env::torch_name()});
+        }
         if (application_.project) {
             const auto [options, request] = for_project(empty, needs);
             return python_needs_of(*application_.project, options, request, python_version_).shortfall(quiet, it);
@@ -312,8 +324,8 @@ Needs Setup::needs_in(const Context& context, env::Environment environment, bool
         needs.add_imports(context, application_, environment);
     } else if (application_.repository && application_.entry) {
         context.reporter().warning("its imports can be read only once Python is here, and may add to the download");
-        // The Python must be one that has a torch for the card, and torch is most of the download.
-        if (application_.repository->imports_torch()) {
+        // It is most of the download.
+        if (application_.repository->mentioned_modules().contains("torch")) {
             needs.optional.emplace_back(spec::UserRequirement{.name = env::torch_name()});
         }
     }

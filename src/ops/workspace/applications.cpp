@@ -282,7 +282,8 @@ void Application::aim_at(const std::vector<std::string>& arguments, const base::
         return;
     }
     if (const base::Path file = base::absolute_path(from / base::to_path(*word)); base::is_file(file)) {
-        entry = {name, file, "", {file.parent_path(), folder, folder / "src"}};
+        const bool is_path_fixed = repository && !repository->is_package && !base::variable("PYTHONPATH");
+        entry = {name, file, "", {file.parent_path(), folder, folder / "src"}, is_path_fixed};
     } else if (word->starts_with('-') && std::next(word) != arguments.end()) {
         const std::string& operand = *std::next(word);
         // A package is run through its `__main__`, and a module has none.

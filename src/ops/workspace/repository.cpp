@@ -10,7 +10,6 @@
 #include "spec/readme.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 namespace rwheel::ops {
@@ -47,10 +46,18 @@ bool is_what_its_name_says(const base::Path& file) {
            (file.filename() != "Pipfile.lock" || base::is_file(folder / "Pipfile"));
 }
 
+/// Nothing for what is no folder, or may not be read.
+std::vector<base::DirectoryEntry> entries_of(const base::Path& folder) {
+    std::vector<base::DirectoryEntry> entries;
+    if (base::is_directory(folder)) {
+        base::try_on_disk([&] { entries = base::list_directory(folder); });
+    }
+    return entries;
+}
+
 std::vector<std::string> scripts_in(const base::Path& folder) {
     std::vector<std::string> names;
-    for (const base::DirectoryEntry& it :
-         base::is_directory(folder) ? base::list_directory(folder) : std::vector<base::DirectoryEntry>()) {
+    for (const base::DirectoryEntry& it : entries_of(folder)) {
         if (it.name.ends_with(".py") && it.name != "setup.py" && !it.name.starts_with('_')) {
             names.push_back(it.name);
         }
@@ -58,13 +65,42 @@ std::vector<std::string> scripts_in(const base::Path& folder) {
     return names;
 }
 
+/// The file that its README gives to pip, or else one with a name such as `requirements-gpu.txt`.
+base::Path unusual_declaration(const Repository& repository) {
+    const base::Path& folder = repository.folder;
+    std::vector<std::string> names;
+    for (const base::DirectoryEntry& it : entries_of(folder)) {
+        if (const std::string name = base::to_lower(it.name);
+            name.starts_with("requirements") && name.ends_with(".txt")) {
+            names.push_back(it.name);
+        }
+    }
+    std::ranges::sort(names, {},
+                      [](const std::string& it) { return std::tuple(base::contains(it, "cpu"), it.size(), it); });
+    const std::vector<std::string> shown =
+        spec::Readme::parse(text_if_present(repository.readme().value_or("")), "").files;
+    names.insert(names.begin(), shown.begin(), shown.end());
+    for (const std::string& name : names) {
+        base::Path file = base::absolute_path(folder / base::to_path(name));
+        const auto is_for = [&](std::string_view word) { return base::contains(base::to_lower(name), word); };
+        if (base::is_within(file, folder) && is_what_its_name_says(file) &&
+            std::ranges::none_of(base::split_words("dev doc test lint extra option mac"), is_for)) {
+            return file;
+        }
+    }
+    return {};
+}
+
 } // namespace
 
 Repository Repository::survey(const base::Path& folder) {
     Repository repository{folder};
+    bool has_text = false;
     for (const std::string_view name : base::split_words(usual_declarations)) {
-        if (repository.declaration.empty() && is_what_its_name_says(folder / base::to_path(name))) {
-            repository.declaration = folder / base::to_path(name);
+        const base::Path file = folder / base::to_path(name);
+        if (!has_text && is_what_its_name_says(file)) {
+            repository.declaration = file;
+            has_text = base::file_info(file).value().size > std::size("\r\n");
         }
     }
     const spec::PyProject project = pyproject_in(folder).value_or(spec::PyProject());
@@ -77,6 +113,9 @@ Repository Repository::survey(const base::Path& folder) {
     repository.is_package = !is_virtual && ((has_name && !project.table("build-system").is_null()) ||
                                             is_what_its_name_says(folder / "setup.py") ||
                                             base::contains(text_if_present(folder / "setup.cfg"), "[options]"));
+    if (!repository.lists_needs() && !has_name) {
+        repository.declaration = unusual_declaration(repository);
+    }
     return repository;
 }
 
@@ -85,17 +124,45 @@ bool Repository::has_scripts() const {
            !scripts_in(folder / "scripts").empty();
 }
 
-bool Repository::imports_torch() const {
-    return std::ranges::any_of(std::array{folder, folder / "src", folder / "scripts"}, [](const base::Path& place) {
-        return std::ranges::any_of(scripts_in(place), [&](const std::string& name) {
-            const std::string text = '\n' + text_if_present(place / base::to_path(name));
-            return base::contains(text, "\nimport torch") || base::contains(text, "\nfrom torch");
-        });
-    });
+std::set<std::string> Repository::mentioned_modules() const {
+    constexpr std::size_t most_folders = 300;
+    std::set<std::string> modules;
+    std::vector folders{folder};
+    for (std::size_t i = 0; i < std::min(folders.size(), most_folders); ++i) {
+        const base::Path place = folders[i];
+        for (const base::DirectoryEntry& it : entries_of(place)) {
+            const base::Path path = place / base::to_path(it.name);
+            const std::string text = it.name.ends_with(".py") ? text_if_present(path) : "";
+            for (const std::string_view line : base::split_lines(text)) {
+                const auto words =
+                    base::contains(line, "import ") ? base::split_words(line) : std::vector<std::string_view>();
+                if (words.size() > 1 && (words[0] == "import" || words[0] == "from")) {
+                    modules.insert(spec::normalize_name(words[1].substr(0, words[1].find_first_of(".,;"))));
+                }
+            }
+            if (it.kind == base::FileKind::Directory && !it.name.starts_with('.') &&
+                !base::exists(path / "pyvenv.cfg")) {
+                folders.push_back(path);
+            }
+        }
+    }
+    return modules;
+}
+
+std::optional<base::Path> Repository::home_of(std::string_view module) const {
+    const std::string top(module.substr(0, module.find('.')));
+    for (const base::Path& it : {folder, folder / "src"}) {
+        const base::Path package = it / base::to_path(top);
+        if (base::is_file(it / base::to_path(top + ".py")) || base::is_file(package / "__init__.py") ||
+            !scripts_in(package).empty()) {
+            return it;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<base::Path> Repository::readme() const {
-    for (const base::DirectoryEntry& it : base::list_directory(folder)) {
+    for (const base::DirectoryEntry& it : entries_of(folder)) {
         if (base::has(base::split_words("readme.md readme.rst readme.txt readme"), base::to_lower(it.name))) {
             return folder / base::to_path(it.name);
         }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,12 @@ struct Repository {
 
     static Repository survey(const base::Path& folder);
 
+    [[nodiscard]] bool lists_needs() const { return !declaration.empty() || is_package; }
     [[nodiscard]] bool has_scripts() const;
-    /// By the text of its scripts, for a machine that has no Python yet to read them.
-    [[nodiscard]] bool imports_torch() const;
+    /// The top-level modules that any line of its sources imports, as normalized names. It needs no Python.
+    [[nodiscard]] std::set<std::string> mentioned_modules() const;
+    /// The folder, or its `src`, if that holds a module of this name.
+    [[nodiscard]] std::optional<base::Path> home_of(std::string_view module) const;
     [[nodiscard]] std::optional<base::Path> readme() const;
     /// The first that its README runs, or else one with a usual name. One that trains comes last.
     [[nodiscard]] std::optional<base::Path> main_script() const;
