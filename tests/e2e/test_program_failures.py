@@ -192,6 +192,7 @@ def test_a_repositorys_pin_moves_for_a_failure_and_stays_moved(rwheel):
 @pytest.mark.parametrize("is_late", [True, False])
 def test_what_a_part_of_torch_needs_moves_forward(rwheel, pypi, is_late):
     pypi.add(release("base", "1"), release("base", "2", 1, files={"base/typing.py": ""}))
+    pypi.add(release("base", "3", 2, code="raise TypeError", files={"base/typing.py": ""}))
     files = {**stubs.torch("2.9.1", "cpu", []), "torch/board.py": "import base.typing"}
     pypi.add(Wheel("torch", "2.9.1", ["base"], files=files, upload_time="2020-01-15T00:00:00Z"))
     late(rwheel, "import torch.board") if is_late else rwheel.write("main.py", "import torch.board")

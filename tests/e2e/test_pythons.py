@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, SERIES, Venv
-from projects import project
+from projects import project, write_project
 from shims import REAL_UV
 
 from fixtures.replica import Sdist, Wheel, pythons
@@ -103,6 +103,14 @@ def test_a_bad_download_changes_nothing(bare, replica, tree, archive, managed, f
     result = bare("install", "demo", "--retries", "0", code=2)
     assert {"hash": "sha256", "cut": "cannot download", "link": "out", "program": "does not run"}[fault] in result.err
     assert held(managed) == [] and not (bare.cwd / ".venv").exists()
+
+
+def test_a_python_that_is_yet_to_come_builds_nothing_and_judges_no_source(rwheel, replica, archive, builds):
+    listing = pythons.publish(replica, {"3.99.1": archive})
+    rwheel.env.update(VIRTUAL_ENV=None, UV_PYTHON_DOWNLOADS_JSON_URL=listing)
+    write_project(rwheel, ".", {**project("demo", setup="# setuptools.setup()"), "main.py": "syntax of 3.99"})
+    screen = rwheel("setup", "--yes", "-p", "3.99", code=None).out.partition("Download: ")[0]
+    assert "run the build code of" in screen and "cannot read" not in screen
 
 
 def test_the_plan_counts_a_torch_that_only_the_script_names(bare, vendors):

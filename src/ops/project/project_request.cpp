@@ -195,7 +195,7 @@ std::string ProjectRequest::objection_to(const spec::UvLock& lock, const SyncOpt
                                          const spec::Target& target) const {
     const auto packages =
         lock.reach(workspace_.choose(options.parts), workspace_.root_groups(options.parts), target.markers());
-    const std::string stranger = stranger_among(context_, packages, workspace_, *environment_, request_.options);
+    std::string stranger = stranger_among(context_, packages, workspace_, *environment_, request_.options);
     if (options.lock != SyncOptions::Lock::IfFresh && !stranger.empty()) {
         throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stranger),
                               "name its source in `[tool.uv.sources]`, or uninstall it to take the lock's");

@@ -111,7 +111,15 @@ private:
                 result = search_.by_version(from, failure, suspect);
             }
         }
-        std::vector names{failure.blame.origin};
+        std::vector<spec::PackageName> names;
+        for (const env::Suspect& suspect : failure.blame.suspects) {
+            // torch cannot move, so what it needs has to, even if the newest release of that has faults of its own.
+            if (suspect.is_certain && !suspect.missing.empty() &&
+                installation_.place.context.catalogue().is_exclusive(suspect.needed_by)) {
+                names.push_back(suspect.name);
+            }
+        }
+        base::add_once(names, failure.blame.origin);
         base::add_once(names, failure.distribution);
         for (const spec::PackageName& name : names) {
             if (!result && is_thorough && goal.adaptation && !is_of_script(failure)) {

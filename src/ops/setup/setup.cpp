@@ -94,6 +94,13 @@ std::string cards_hidden_by_slip(const Context& context) {
     return base::join(gpu::preferred_targets(context.catalogue(), std::move(targets)), ",");
 }
 
+/// One that is yet to be downloaded has no program, or has borrowed that of another version to read sources with.
+bool is_here(const Context& context, const env::Interpreter& python) {
+    return python.base_executable.is_absolute() &&
+           env::find_interpreter(base::to_text(python.base_executable), context.cache()).target.python() ==
+               python.target.python();
+}
+
 } // namespace
 
 bool SetupReport::has_work() const {
@@ -124,7 +131,7 @@ SetupReport Setup::make_plan(const std::optional<env::Environment>& environment,
     Remarks said(context_.reporter());
     const env::Environment place = environment ? *environment : make_environment(context_.reporting_to(said), true);
     // A Python that is yet to be downloaded can build nothing.
-    if (!place.interpreter.base_executable.is_absolute()) {
+    if (is_new && !is_here(context_, place.interpreter)) {
         context_ = context_.deferring_builds(unbuilt);
     }
     const Context quiet = context_.reporting_to(said);
@@ -312,16 +319,14 @@ std::optional<SetupReport> Setup::plan_move(const Context& context, const env::E
     return std::nullopt;
 }
 
-Needs Setup::needs_in(const Context& context, env::Environment environment, bool exists) const {
-    // Any Python can read the sources for one that is yet to be downloaded.
-    base::Path& reader = environment.interpreter.base_executable;
-    if (application_.repository && !exists && !reader.is_absolute()) {
-        const auto other = env::search_interpreters("", context.cache(), [](const env::Interpreter&) { return true; });
-        reader = other ? other->base_executable : reader;
-    }
+Needs Setup::needs_in(const Context& context, const env::Environment& environment, bool exists) const {
     Needs needs = Needs::read(context, application_, environment, settings_);
-    if (application_.repository ? exists || reader.is_absolute() : exists && options_.verify != VerifyMode::Off) {
+    if (application_.repository ? exists || environment.interpreter.base_executable.is_absolute()
+                                : exists && options_.verify != VerifyMode::Off) {
         needs.add_imports(context, application_, environment);
+        if (!exists && !is_here(context, environment.interpreter)) {
+            std::erase_if(needs.findings, [](const DoctorFinding& it) { return it.kind == "import"; });
+        }
     } else if (application_.repository && application_.entry) {
         context.reporter().warning("its imports can be read only once Python is here, and may add to the download");
         // It is most of the download.

@@ -70,7 +70,7 @@ private:
     /// The project's parts and the settings, with what its program imports and it does not list.
     [[nodiscard]] std::pair<SyncOptions, Request> for_project(const env::Environment& environment,
                                                               const Needs& needs) const;
-    [[nodiscard]] Needs needs_in(const Context& context, env::Environment environment, bool exists) const;
+    [[nodiscard]] Needs needs_in(const Context& context, const env::Environment& environment, bool exists) const;
     SetupReport sync(const Context& context, const env::Environment& environment, const ChangeOptions& options) const;
     /// Also gives the findings about what is needed.
     SetupReport install(const Context& context, const env::Environment& environment, bool dry_run);
