@@ -404,3 +404,11 @@ def test_a_name_that_the_cards_torch_lacks_is_told_and_keeps_no_torch_out(rwheel
     screen = set_up(rwheel, code=1)
     assert "torch.legacy" in screen and "is ready" not in screen
     assert rwheel.venv.installed()["torch"].startswith("2.")
+
+
+def test_an_editable_from_git_is_installed_as_develop_did(rwheel, builds):
+    source = commit_all(rwheel, project("marks"))
+    clone(rwheel, {"requirements.txt": f"-e git+{source.as_uri()}#egg=marks\n"})
+    set_up(rwheel)
+    assert "'editable_mode': 'compat'" in (rwheel.venv.site / "marks.pth").read_text()
+    assert IDLE in rwheel("setup").out

@@ -57,4 +57,5 @@ def build_wheel(folder, config_settings, metadata_directory=None):
 def build_editable(folder, config_settings, metadata_directory=None):
     project = _project("editable")
     project["requires"] = [*project.get("requires", []), *project.get("editable_requires", [])]
-    return _wheel(folder, project, {f"{project['name']}.pth": f"{Path.cwd()}\n"})
+    remark = f"# {config_settings}\n" if config_settings else ""
+    return _wheel(folder, project, {f"{project['name']}.pth": f"{Path.cwd()}\n{remark}"})

@@ -274,6 +274,14 @@ spec::SpecifierSet add_repository(const Context& context, const Repository& repo
                                      "",
                                      {Rank::Application, false, true}});
     }
+    // `setup.py develop` put the whole folder on the path, and many count on that for packages without `__init__.py`.
+    for (Demand& line : goal.requirements) {
+        const auto folder = folder_of(line.source);
+        if (line.source && line.source->editable && line.config_settings.empty() &&
+            !(folder && base::exists(*folder / "pyproject.toml"))) {
+            line.config_settings = {"editable_mode=compat"};
+        }
+    }
     return python;
 }
 
