@@ -9,7 +9,7 @@ ctest_options=(--output-on-failure -j "$(nproc)" --timeout 600)
 build_packages=(
     g++ cmake ninja-build ccache pkg-config ca-certificates python3 git
     libcurl4-openssl-dev libssl-dev libzip-dev libarchive-dev libisal-dev libdeflate-dev zlib1g-dev libsimdjson-dev
-    tao-pegtl-dev libfmt-dev libtomlplusplus-dev libutfcpp-dev libyaml-dev catch2
+    tao-pegtl-dev libfmt-dev libtomlplusplus-dev libutfcpp-dev libyaml-dev libzstd-dev catch2
 )
 
 # Installs those of the named Debian packages that are missing.

@@ -31,6 +31,13 @@ struct KnownCode {
     bool is_proved_first = false;
 };
 
+/// Builds of torch that are not to be taken.
+struct ShunnedTorch {
+    catalogue::Condition when;
+    /// Follows a name and version.
+    std::string reason;
+};
+
 /// What a command wants of an environment.
 struct Goal : resolver::Goal {
     /// Also removes what is not asked for, as `sync` does.
@@ -47,6 +54,7 @@ struct Goal : resolver::Goal {
     std::optional<bool> retarget;
     /// The packages, as `NAME` or `NAME==VERSION`, whose pins on the torch set `--retarget` sets aside.
     std::vector<std::string> unpinned;
+    std::vector<ShunnedTorch> shunned_torch;
 
     /// The one index of each package that a file ties to one.
     std::map<spec::PackageName, index::Location> own_indexes;

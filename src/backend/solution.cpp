@@ -40,8 +40,9 @@ void Solution::measure(index::Client& client, bool may_ask) {
         }
         const index::File& file = *package.artifact->file;
         const index::FileSize& size = sizes[package.name()] = client.size_of(file, false);
-        const bool is_large =
-            package.name() == torch_name() || (torch && torch->index && file.index == location_of(*torch->index).url());
+        // Its libraries outweigh torch, and are compiled.
+        const bool is_large = !file.filename.ends_with("-any.whl") ||
+                              (torch && torch->index && file.index == location_of(*torch->index).url());
         if (may_ask && is_large && !size.bytes && !size.is_at_hand) {
             unknown.push_back(&package);
         }

@@ -96,7 +96,7 @@ struct Solution {
 
     /// Null if it stays as it is, or is not needed.
     [[nodiscard]] const resolver::ResolvedPackage* new_torch() const;
-    /// Asks the server about torch, and about the files of its index, which are the large ones.
+    /// Asks the server about compiled wheels, and about the files of torch's index, which are the large ones.
     void measure(index::Client& client, bool may_ask);
     /// "1.3 GiB", or "at least 1.3 GiB"; empty if nothing is known to need a download.
     [[nodiscard]] std::string download_size() const;

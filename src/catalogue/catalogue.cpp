@@ -214,6 +214,21 @@ Toolkit Catalogue::toolkit_of(const spec::Version& torch, spec::Os system) const
     return build ? build->toolkit : Toolkit{Runtime::Cpu, "cpu", std::nullopt};
 }
 
+GpuUse Catalogue::gpu_use_of(const spec::PackageName& name, const spec::Version& version) const {
+    GpuUse all;
+    for (const GpuUse& it : gpu_uses) {
+        if (matches_any(it.packages, name.to_string()) && it.versions.contains(version)) {
+            all.has_fallback = all.has_fallback || it.has_fallback;
+            all.finds_libraries = all.finds_libraries || it.finds_libraries;
+            base::add_each_once(all.kernels_in, it.kernels_in);
+            base::add_each_once(all.loads, it.loads);
+            base::add_each_once(all.calls, it.calls);
+            base::add_each_once(all.runtimes, it.runtimes);
+        }
+    }
+    return all;
+}
+
 const Provider* Catalogue::provider_of(std::string_view module) const {
     const std::string_view top = module.substr(0, module.find('.'));
     return first_where(providers, [&](const Provider& provider) { return provider.module == top; });

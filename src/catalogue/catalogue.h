@@ -107,6 +107,8 @@ struct Index {
     std::optional<DriverVersion> windows_driver;
     /// What `{toolkit}` may be when rwheel chooses, best first.
     std::vector<std::string> toolkits;
+    /// Whether it also stands for the folders of its first toolkit's major version that no entry names.
+    bool takes_later_toolkits = false;
     std::string reason;
 };
 
@@ -143,6 +145,8 @@ enum class Effect {
     Refuse, ///< Never chosen, unless pinned, and then with a warning.
     Avoid,  ///< Tried last, and installed with a warning.
     Advise, ///< Installed with a note.
+    /// Where torch is yet to be chosen, one for which the rule does not hold is taken. Otherwise as `Advise`.
+    MoveTorch,
 };
 
 /// Something known about versions of a package that its metadata does not say.
@@ -258,6 +262,43 @@ struct ImportProbe {
     std::vector<spec::PackageName> imports_when_present;
 };
 
+/// AMD's name for code that several targets can run.
+struct GenericTarget {
+    std::string name;
+    std::vector<std::string> targets;
+};
+
+/// A library of a GPU toolkit, in one of its major versions.
+struct ToolkitLibrary {
+    /// Its names on Linux and Windows.
+    std::vector<std::string> files;
+    /// The distribution that has it; nothing if only a torch brings it.
+    std::optional<spec::PackageName> package;
+    /// The builds of torch that bring it. It has one runtime.
+    Condition with_torch;
+    /// "CUDA 12".
+    std::string toolkit;
+    /// Whether libraries name it though they do not need it, so that only being linked with it counts.
+    bool must_be_linked = false;
+};
+
+/// How a package uses the GPU, where its files do not tell, or mislead.
+struct GpuUse {
+    std::vector<std::string> packages;
+    spec::SpecifierSet versions;
+    /// It works on the GPU without the kernels that it holds.
+    bool has_fallback = false;
+    /// If there are any, only these files count, and only the targets that much of each is compiled for.
+    std::vector<std::string> kernels_in;
+    /// The toolkit's libraries that it loads under names which it puts together.
+    std::vector<std::string> loads;
+    /// Whether it looks for them in the environment by itself.
+    bool finds_libraries = false;
+    /// Python statements that fail unless it computes on the GPU, for the runtimes that follow.
+    std::vector<std::string> calls;
+    std::vector<Runtime> runtimes;
+};
+
 /// Limits that some releases should have declared, for faults that no import shows.
 struct KnownBound {
     spec::PackageName package;
@@ -356,6 +397,8 @@ struct ExtensionSource {
     /// The only ones that it has builds for; empty if any may be asked for.
     std::vector<spec::Version> toolkits;
     Condition when;
+    /// Where its builds are of no use all the same.
+    std::vector<Condition> unless;
 };
 
 /// What to tell a user for whom there is no build. It may have placeholders.
@@ -380,6 +423,10 @@ struct Extension {
     std::vector<Condition> foreign_wheels;
     /// What it needs on a GPU and does not declare.
     std::vector<spec::PackageName> adds;
+    /// It is published for exactly the version of this other package.
+    std::optional<spec::PackageName> same_version_as;
+    /// Where the main index's wheels are foreign, torch's pins on these give way to its own.
+    std::vector<spec::PackageName> overrules;
     /// Set if PyPI's project of this name is another one, to what that is.
     std::string namesake;
     /// Whether it builds for the CPU where the GPU's compiler is missing.
@@ -449,6 +496,8 @@ struct TorchSet {
     std::vector<std::string> support;
     /// Each holds the kernels of one target, whose name stands at the `*`.
     std::vector<std::string> device_wheels;
+    /// The vendors' libraries that wheels bring along, by their names without `lib` and version.
+    std::vector<std::string> vendors_libraries;
 };
 
 struct Catalogue {
@@ -466,6 +515,9 @@ struct Catalogue {
     std::vector<Substitute> substitutes;
     std::vector<Signature> signatures;
     std::vector<ImportProbe> probes;
+    std::vector<GenericTarget> generic_targets;
+    std::vector<ToolkitLibrary> toolkit_libraries;
+    std::vector<GpuUse> gpu_uses;
     std::vector<KnownBound> bounds;
     std::vector<Provider> providers;
     std::vector<Alias> aliases;
@@ -495,6 +547,8 @@ struct Catalogue {
     [[nodiscard]] const Architecture* architecture_by_pci(std::string_view vendor, std::uint16_t device) const;
     [[nodiscard]] const VariantGroup* group_of(const spec::PackageName& name) const;
     [[nodiscard]] const ImportProbe* probe_for(const spec::PackageName& name) const;
+    /// What all the entries for that release say together.
+    [[nodiscard]] GpuUse gpu_use_of(const spec::PackageName& name, const spec::Version& version) const;
     /// Of the top-level module that `module` lies in.
     [[nodiscard]] const Provider* provider_of(std::string_view module) const;
     /// For a module, or with `name` for that name in it.

@@ -38,7 +38,7 @@ base::Result<spec::Os> to_system(std::string_view text) {
 
 base::Result<Effect> to_effect(std::string_view text) {
     using enum Effect;
-    return one_of<Effect>(text, {{"refuse", Refuse}, {"avoid", Avoid}, {"advise", Advise}});
+    return one_of<Effect>(text, {{"refuse", Refuse}, {"avoid", Avoid}, {"advise", Advise}, {"move-torch", MoveTorch}});
 }
 
 base::Result<FailureClass> to_failure_class(std::string_view text) {
@@ -142,6 +142,7 @@ void read_torch_set(TableReader& table, Catalogue& catalogue) {
     set.exclusive = table.texts("exclusive").value_or(Texts{});
     set.companions = table.texts("companions").value_or(Texts{});
     set.support = table.texts("support").value_or(Texts{});
+    set.vendors_libraries = table.texts("vendors_libraries").value_or(Texts{});
     set.device_wheels = table.texts("device_wheels").value_or(Texts{});
     if (!std::ranges::all_of(set.device_wheels, [](const std::string& it) { return base::contains(it, "*"); })) {
         throw table.error("device_wheels", "must have a `*` where the target stands");
@@ -233,6 +234,7 @@ void read_index(TableReader& table, Catalogue& catalogue) {
     index.flat = table.flag("flat").value_or(index.flat);
     index.on_request = table.flag("on_request").value_or(index.on_request);
     index.toolkits = table.texts("toolkits").value_or(index.toolkits);
+    index.takes_later_toolkits = table.flag("takes_later_toolkits").value_or(false) && !index.toolkits.empty();
     index.reason = table.text("reason").value_or(index.reason);
     if (index.urls.empty()) {
         throw table.error("urls", "is missing");
@@ -330,6 +332,38 @@ void read_probe(TableReader& table, Catalogue& catalogue) {
     catalogue.probes.push_back(std::move(probe));
 }
 
+void read_generic_target(TableReader& table, Catalogue& catalogue) {
+    GenericTarget generic{read_new_name(table, catalogue.generic_targets)};
+    read_references(table, "targets", generic.targets, catalogue.architectures);
+    catalogue.generic_targets.push_back(std::move(generic));
+}
+
+void read_toolkit(TableReader& table, Catalogue& catalogue) {
+    const ToolkitLibrary common{.with_torch = read_condition(table, catalogue), .toolkit = table.required_text("name")};
+    if (common.with_torch.runtimes.size() != 1) {
+        throw table.error("when", "must name one runtime");
+    }
+    table.each("libraries", [&](TableReader& entry) {
+        ToolkitLibrary& library = catalogue.toolkit_libraries.emplace_back(common);
+        library.files = entry.texts("files").value_or(Texts{});
+        library.must_be_linked = entry.flag("must_be_linked").value_or(false);
+        read_value(entry, "package", library.package, spec::PackageName::parse);
+        read_value(entry, "torch", library.with_torch.torch, spec::SpecifierSet::parse);
+    });
+}
+
+void read_gpu_use(TableReader& table, Catalogue& catalogue) {
+    GpuUse use{.packages = table.texts("packages").value_or(Texts{}),
+               .has_fallback = table.flag("has_fallback").value_or(false),
+               .kernels_in = table.texts("kernels_in").value_or(Texts{}),
+               .loads = table.texts("loads").value_or(Texts{}),
+               .finds_libraries = table.flag("finds_libraries").value_or(false),
+               .calls = table.texts("calls").value_or(Texts{})};
+    read_value(table, "versions", use.versions, spec::SpecifierSet::parse);
+    read_list(table, "runtimes", use.runtimes, to_runtime);
+    catalogue.gpu_uses.push_back(std::move(use));
+}
+
 void read_bound(TableReader& table, Catalogue& catalogue) {
     catalogue.bounds.push_back({required(table, "package", spec::PackageName::parse),
                                 required(table, "versions", spec::SpecifierSet::parse),
@@ -411,10 +445,13 @@ void read_extension(TableReader& table, Catalogue& catalogue) {
     read_value(table, "tie", extension.tie, to_tie);
     read_value(table, "stable_from", extension.stable_from, spec::Version::parse);
     read_list(table, "adds", extension.adds, spec::PackageName::parse);
+    read_list(table, "overrules", extension.overrules, spec::PackageName::parse);
+    read_value(table, "same_version_as", extension.same_version_as, spec::PackageName::parse);
     table.each("source", [&](TableReader& entry) {
         ExtensionSource source{.url = entry.required_text("url"),
                                .flat = entry.flag("flat").value_or(false),
-                               .when = read_condition(entry, catalogue)};
+                               .when = read_condition(entry, catalogue),
+                               .unless = read_conditions(entry, "unless", catalogue)};
         if (!base::contains(source.url, "://")) {
             throw entry.error("url", "is not a URL");
         }
@@ -485,6 +522,9 @@ void read_catalogue(TableReader& root, Catalogue& catalogue) {
         {"substitute", read_substitute},
         {"signature", read_signature},
         {"probe", read_probe},
+        {"generic_target", read_generic_target},
+        {"toolkit", read_toolkit},
+        {"gpu_use", read_gpu_use},
         {"bound", read_bound},
         {"provider", read_provider},
         {"alias", read_alias},

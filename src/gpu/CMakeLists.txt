@@ -1,1 +1,1 @@
-rwheel_layer(gpu USES catalogue)
+rwheel_layer(gpu USES wheel catalogue)

@@ -56,7 +56,7 @@ std::string fill_in(std::string_view text, const Situation& situation) {
 
 std::vector<std::string> urls_of(const ExtensionSource& source, const Extension& extension, Situation situation,
                                  const spec::Target& target, const std::optional<spec::Version>& pin) {
-    if (!source.when.holds(situation)) {
+    if (!source.when.holds(situation) || any_holds(source.unless, situation)) {
         return {};
     }
     if (!source.toolkits.empty()) {

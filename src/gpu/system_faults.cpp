@@ -2,6 +2,7 @@
 
 #include "base/fs/files.h"
 #include "base/lists.h"
+#include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "gpu/detect/questions.h"
@@ -41,6 +42,19 @@ std::string how_to_install(const Catalogue& catalogue, Readings& readings, const
     }
     return own != nullptr ? fmt::format("run `{} {}`", family.install, base::join(packages, " "))
                           : fmt::format("install what {} calls {}", family.name, base::join(packages, " and "));
+}
+
+/// Those that the catalogue knows. Empty if the loader has no cache.
+std::string libraries_in_cache(const Catalogue& catalogue, Readings& readings) {
+    return readings.file("etc/ld.so.cache", [&](std::string_view cache) {
+        std::vector<std::string> names;
+        std::ranges::transform(catalogue.system_libraries, std::back_inserter(names), &SystemLibrary::file);
+        for (const ToolkitLibrary& library : catalogue.toolkit_libraries) {
+            base::add_each_once(names, library.files);
+        }
+        std::erase_if(names, [&](const std::string& it) { return !base::contains(cache, it); });
+        return "known: " + base::join(names, " ");
+    });
 }
 
 class SystemExaminer {
@@ -182,13 +196,7 @@ private:
     }
 
     void check_libraries() {
-        const std::string present = readings_.file("etc/ld.so.cache", [&](std::string_view cache) {
-            std::string names = "known:";
-            for (const SystemLibrary& library : catalogue_.system_libraries) {
-                names += base::contains(cache, library.file) ? " " + library.file : "";
-            }
-            return names;
-        });
+        const std::string present = libraries_in_cache(catalogue_, readings_);
         linux_family_of(catalogue_, readings_);
         Libraries missing;
         std::vector<std::string> files;
@@ -220,6 +228,35 @@ std::vector<Fault> faults_for(const Catalogue& catalogue, const Machine& machine
     build.toolkit = build.toolkit.value_or(spec::Version::parse("9999").value());
     build.system = machine.readings->system();
     return SystemExaminer(catalogue, machine, std::move(build)).run();
+}
+
+std::string library_path_variable(const Machine& machine) {
+    return machine.readings->system() == spec::Os::Windows ? "PATH" : "LD_LIBRARY_PATH";
+}
+
+std::vector<base::Path> library_path(const Machine& machine) {
+    // Not through the readings, since a report must not hold the user's folders.
+    const std::string list = base::variable(library_path_variable(machine)).value_or("");
+    std::vector<base::Path> folders;
+    for (const std::string_view folder : base::split(list, base::path_list_separator())) {
+        if (!folder.empty()) {
+            folders.push_back(base::to_path(folder));
+        }
+    }
+    return folders;
+}
+
+bool system_has_library(const Catalogue& catalogue, const Machine& machine, const std::string& file) {
+    Readings& readings = *machine.readings;
+    const auto is_in = [&](const base::Path& folder) {
+        bool is_there = false;
+        base::try_on_disk([&] { is_there = base::exists(folder / file); });
+        return is_there;
+    };
+    return std::ranges::any_of(library_path(machine), is_in) ||
+           (readings.system() != spec::Os::Windows &&
+            (base::contains(libraries_in_cache(catalogue, readings), file) ||
+             readings.exists("usr/local/cuda/lib64/" + file) || readings.exists("opt/rocm/lib/" + file)));
 }
 
 std::string remedy_for_libraries(const Catalogue& catalogue, const Machine& machine, std::string_view error_text) {

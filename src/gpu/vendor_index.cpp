@@ -66,11 +66,19 @@ VendorIndex fill(const Index& entry, const Pattern& pattern, std::string_view va
 
 /// Entries that share a URL divide its toolkits among them, and one that lists none takes the rest.
 bool has_folder(const Index& entry, std::string_view folder) {
-    return toolkit_of_folder(entry, folder) &&
-           (entry.toolkits.empty() || entry.flat || base::has(entry.toolkits, folder));
+    return toolkit_of_folder(entry, folder) && (entry.toolkits.empty() || entry.flat ||
+                                                base::has(entry.toolkits, folder) || is_later_folder(entry, folder));
 }
 
 } // namespace
+
+bool is_later_folder(const Index& entry, std::string_view folder) {
+    const auto toolkit = entry.takes_later_toolkits ? toolkit_of_folder(entry, folder) : std::nullopt;
+    const auto first = toolkit ? toolkit_of_folder(entry, entry.toolkits.front()) : std::nullopt;
+    // AMD's own labels have a third number.
+    return first && first->version && std::ranges::count(folder, '.') < 2 && !base::has(entry.toolkits, folder) &&
+           toolkit->version > first->version && toolkit->version->release_at(0) == first->version->release_at(0);
+}
 
 bool same_family(std::string_view left, std::string_view right) {
     return base::equals_ignoring_case(left.substr(0, left.find('-')), right.substr(0, right.find('-')));

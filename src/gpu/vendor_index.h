@@ -29,6 +29,8 @@ struct VendorIndex {
 
 /// Ignores the suffix, since a family's folder has been renamed over time, as from `gfx110X-dgpu` to `gfx110X-all`.
 bool same_family(std::string_view left, std::string_view right);
+/// Whether the entry stands for a toolkit's folder that it does not name. It then has the same cards and drivers.
+bool is_later_folder(const catalogue::Index& entry, std::string_view folder);
 /// The entry's first URL, with `value` for its placeholder.
 VendorIndex instantiate(const catalogue::Index& entry, std::string_view value);
 /// The index that `url` names, or that holds the page or file at `url`.

@@ -1,5 +1,6 @@
 #include "ops/request.h"
 
+#include "backend/decide/installed_torch.h"
 #include "base/text/format.h"
 #include "gpu/gpu_spec.h"
 #include "gpu/ranking.h"
@@ -16,6 +17,16 @@ gpu::Hardware hardware_for(const Context& context, const std::string& gpu, spec:
                                    ? gpu::hardware_of(context.catalogue(), context.machine())
                                    : gpu::Hardware();
     return gpu::is_served(context.catalogue(), here, system) ? here : gpu::Hardware();
+}
+
+std::function<std::vector<std::string>()> cards_for(const Context& context, const catalogue::Situation& build,
+                                                    const std::string& gpu) {
+    return [context, targets = build.targets, gpu] {
+        const std::string named = gpu == backend::default_gpu ? "" : gpu;
+        return gpu::preferred_targets(
+            context.catalogue(),
+            targets.empty() ? hardware_for(context, named, context.options().detect.system).targets : targets);
+    };
 }
 
 void report(const backend::Message& message, base::Reporter& reporter) {

@@ -60,6 +60,8 @@ struct Exclusion {
     std::string reason;
     /// What has shown that, if a release has failed.
     std::optional<base::Error> error;
+    /// If set, only this file of theirs is left out.
+    std::string url;
 };
 
 /// What some releases need beyond their metadata.

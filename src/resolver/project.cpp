@@ -60,7 +60,7 @@ void Project::consider_installed() {
 
 std::optional<Obstacle> Project::exclusion(const Version& version) const {
     for (const Exclusion& excluded : context_.problem.exclusions) {
-        if (excluded.name == name_ && excluded.versions.contains(version)) {
+        if (excluded.name == name_ && excluded.url.empty() && excluded.versions.contains(version)) {
             return Obstacle{.text = excluded.reason};
         }
     }
@@ -258,7 +258,15 @@ const std::variant<const index::File*, Obstacle>& Project::file_of(Listed& candi
     if (auto excluded = exclusion(candidate.version)) {
         return candidate.file.emplace(std::move(*excluded));
     }
-    candidate.file = choose_file({candidate.version, candidate.listed->files()}, rules_.files, context_.target);
+    Offer offer{candidate.version, candidate.listed->files()};
+    const Exclusion* of_file = nullptr;
+    for (const Exclusion& it : context_.problem.exclusions) {
+        of_file = std::erase_if(offer.files, [&](const auto* file) { return file->url == it.url; }) > 0 ? &it : of_file;
+    }
+    candidate.file = choose_file(offer, rules_.files, context_.target);
+    if (of_file != nullptr && std::holds_alternative<Obstacle>(*candidate.file)) {
+        candidate.file = Obstacle{.text = of_file->reason};
+    }
     if (const auto* file = std::get_if<const index::File*>(&*candidate.file)) {
         if (auto objection = context_.policy.objection(name_, candidate.version, *file)) {
             candidate.file = Obstacle{.text = std::move(*objection)};

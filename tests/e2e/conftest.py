@@ -76,3 +76,15 @@ def pip(rwheel):
     """`python -m pip` in the environment, where the shim is all the pip that there is."""
     rwheel("shim", "install")
     return lambda *words, **how: rwheel.run(rwheel.venv.python, "-m", "pip", *words, **how)
+
+
+@pytest.fixture
+def cuda(rwheel, vendors):
+    rwheel.use_machine("rtx-4090", "sm_89")
+    return rwheel
+
+
+@pytest.fixture
+def radeon(rwheel, vendors):
+    rwheel.use_machine("rx-7900-xtx", "gfx1100")
+    return rwheel

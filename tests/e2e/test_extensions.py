@@ -9,18 +9,6 @@ WINDOWS = ("--python-platform", "windows", "--python-version", "3.12")
 OWN = "https://wheels.example/simple"
 
 
-@pytest.fixture
-def cuda(rwheel, vendors):
-    rwheel.use_machine("rtx-4090", "sm_89")
-    return rwheel
-
-
-@pytest.fixture
-def radeon(rwheel, vendors):
-    rwheel.use_machine("rx-7900-xtx", "gfx1100")
-    return rwheel
-
-
 def built_for(rwheel, module):
     return rwheel.python(f"import {module}; print({module}.built_for)")
 

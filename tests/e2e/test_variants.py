@@ -99,6 +99,7 @@ def test_doctor_mends_a_variant_that_pip_has_overwritten(rwheel, pypi):
     rwheel.pip("install", pypi.files("onnxruntime")[-1].write(rwheel.cwd))
     assert owner(rwheel, "onnxruntime") == "onnxruntime"
     assert "overwrite each other" in rwheel("doctor", code=1).out
+    rwheel.write(rwheel.env["RWHEEL_SYSROOT"] + "/usr/local/cuda/lib64/libcudnn.so.9", "")
     rwheel("doctor", "--fix")
     assert owner(rwheel, "onnxruntime") == "onnxruntime-gpu"
     rwheel("doctor")

@@ -51,7 +51,8 @@ def build_wheel(folder, config_settings, metadata_directory=None):
     module = f"{project['name']}.py"
     facts = f"\nsettings = {config_settings!r}\nbuilt_with = {project.get('built_with')!r}\n"
     facts += f"prepared = {metadata_directory and os.listdir(metadata_directory)!r}\n"
-    return _wheel(folder, project, {module: Path(module).read_text() + facts})
+    libraries = {path.name: path.read_bytes() for path in Path().glob("*.so")}
+    return _wheel(folder, project, {module: Path(module).read_text() + facts, **libraries})
 
 
 def build_editable(folder, config_settings, metadata_directory=None):

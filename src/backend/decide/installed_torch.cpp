@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/os/system.h"
 #include "base/text/secrets.h"
+#include "env/verify/gpu_users.h"
 
 namespace rwheel::backend {
 namespace {
@@ -107,9 +108,21 @@ std::optional<TorchBuild> InstalledTorch::build() const {
 
 std::optional<gpu::Rejection> InstalledTorch::check(const catalogue::Catalogue& catalogue,
                                                     const gpu::Hardware& hardware, spec::Os system) const {
-    const auto rejection = gpu::check_toolkit(catalogue, *toolkit, hardware, system, version());
-    return rejection || origins.empty() ? rejection
-                                        : gpu::check_index(catalogue, origins.front(), hardware, system, version());
+    auto rejection = gpu::check_toolkit(catalogue, *toolkit, hardware, system, version());
+    if (!rejection && !origins.empty()) {
+        rejection = gpu::check_index(catalogue, origins.front(), hardware, system, version());
+    }
+    if (!rejection || !std::holds_alternative<gpu::NoKernelsFor>(*rejection) || runtime() != catalogue::Runtime::Cuda) {
+        return rejection;
+    }
+    // Its files outrank the catalogue. PTX is no proof, since its libraries may have none; nor is AMD's code, whose
+    // BLAS library has a list of its own.
+    const std::vector<std::string> kernels = gpu::kernels_in(env::own_code_of(catalogue, *distribution));
+    const auto is_served = [&](const std::string& card) {
+        return std::ranges::any_of(
+            kernels, [&](const std::string& it) { return it.starts_with("sm_") && gpu::can_run(catalogue, card, it); });
+    };
+    return std::ranges::all_of(hardware.targets, is_served) ? std::nullopt : rejection;
 }
 
 bool InstalledTorch::shares_toolkit(const catalogue::Catalogue& catalogue, const spec::Version& member,

@@ -53,7 +53,7 @@ struct InstalledTorch {
     [[nodiscard]] std::optional<gpu::VendorIndex> origin() const;
     [[nodiscard]] catalogue::Runtime runtime() const;
     [[nodiscard]] std::optional<TorchBuild> build() const;
-    /// Why it cannot use the hardware.
+    /// Why it cannot use the hardware. Its libraries are read only if the catalogue says that it lacks kernels.
     [[nodiscard]] std::optional<gpu::Rejection> check(const catalogue::Catalogue& catalogue,
                                                       const gpu::Hardware& hardware, spec::Os system) const;
     /// Whether an installed `member` of the set was built with its toolkit.

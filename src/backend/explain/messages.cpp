@@ -4,6 +4,7 @@
 #include "backend/vendors/amd.h"
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "base/text/url_text.h"
 
 #include <algorithm>
 #include <ranges>
@@ -114,7 +115,24 @@ private:
     }
 
     void tell_source(const FailedAttempts& failures) {
-        if (const auto& passed = solution_.passed_backends; !passed.empty()) {
+        // A vendor's bucket answers 403 for what is absent, and so does a firewall for everything.
+        std::vector<PassedBackend> passed = solution_.passed_backends;
+        std::map<std::string, std::set<std::string>> empty_folders;
+        for (const gpu::VendorIndex& index : failures.without_torch) {
+            empty_folders[std::string(base::url_server(index.place()))].insert(index.name);
+        }
+        bool is_refused = false;
+        for (const auto& [host, names] : empty_folders) {
+            if (names.size() > 1 && !(backend_.index && base::url_server(backend_.index->place()) == host)) {
+                warn(fmt::format("{} gave no list of torch for any of its {} folders that were asked, so it or a proxy "
+                                 "is refusing requests; `--mirror` names a copy of it",
+                                 host, names.size()));
+                const std::set<std::string>& refused = names;
+                std::erase_if(passed, [&](const PassedBackend& it) { return refused.contains(it.name); });
+                is_refused = true;
+            }
+        }
+        if (!passed.empty()) {
             note(fmt::format(
                 "passed over {}, which cannot meet the request; -v tells why, and so will `rwheel why torch`",
                 base::join(passed | std::views::transform(&PassedBackend::name), ", ")));
@@ -126,7 +144,8 @@ private:
             note(fmt::format("using torch {}{}, from {}", torch_->version(),
                              is_for_it ? fmt::format(" for {}", decision_.hardware) : "", backend_.index->place()));
         } else if (backend_.is_fallback && failures.outages.empty()) {
-            warn(fmt::format("no vendor's index can meet the request, so torch {} comes from your own indexes",
+            warn(fmt::format("no vendor's index {}, so torch {} comes from your own indexes",
+                             is_refused && passed.empty() ? "has answered" : "can meet the request",
                              torch_->version()));
         }
     }

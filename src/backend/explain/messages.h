@@ -27,6 +27,8 @@ struct FailedAttempts {
     std::vector<resolver::Exclusion> withheld;
     /// The vendors' indexes that answered but had no solution.
     std::vector<std::string> tried;
+    /// Those of them that list no torch at all.
+    std::vector<gpu::VendorIndex> without_torch;
 
     /// Those of them other than `chosen`, each with its most telling proof.
     [[nodiscard]] std::vector<PassedBackend> passed_over_for(const Backend& chosen) const;

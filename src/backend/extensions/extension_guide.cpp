@@ -226,6 +226,11 @@ std::vector<resolver::Dependency> ExtensionGuide::needs_of(const spec::PackageNa
     if (is_known || (fit && fit->torch)) {
         needs.push_back({{.name = torch_name()}, "it is an extension of torch"});
     }
+    if (const auto twin = is_known && version ? catalogue_.extension(name)->same_version_as : std::nullopt) {
+        needs.push_back({{.name = *twin, .specifier = spec::SpecifierSet::pin(version->without_local())},
+                         "it refuses any other version",
+                         true});
+    }
     if (is_known && torch_.runtime != catalogue::Runtime::Cpu) {
         for (const spec::PackageName& added : catalogue_.extension(name)->adds) {
             needs.push_back({{.name = added}, "its kernels need that"});

@@ -76,7 +76,8 @@ void loosen_torch_set(const Inputs& inputs, const spec::CoreMetadata& metadata,
 
 bool is_steered(const catalogue::Catalogue& catalogue, const spec::PackageName& name) {
     const auto steers = [&](const catalogue::Rule& rule) {
-        return rule.effect != catalogue::Effect::Advise && catalogue::matches(rule.package, name.to_string());
+        return (rule.effect == catalogue::Effect::Refuse || rule.effect == catalogue::Effect::Avoid) &&
+               catalogue::matches(rule.package, name.to_string());
     };
     const auto replaces = [&](const catalogue::Substitute& substitute) { return substitute.package == name; };
     return catalogue.is_exclusive(name) || catalogue.is_companion(name) || catalogue.is_paired(name) ||
@@ -186,6 +187,11 @@ std::optional<std::string> BackendPolicy::objection(const spec::PackageName& nam
     if (auto reason = ExtensionGuide::objection(name, version, file)) {
         return reason;
     }
+    for (const ShunnedTorch& it : inputs_.goal.shunned_torch) {
+        if (name == torch_name() && it.when.holds(backend_.situation(decision_, version))) {
+            return it.reason;
+        }
+    }
     if (!file) {
         const bool is_stray = backend_.is_installed && inputs_.catalogue.is_built_with_torch(name) &&
                               !inputs_.is_held(name) &&
@@ -226,16 +232,19 @@ std::optional<std::string> BackendPolicy::amend(const spec::CoreMetadata& metada
     const env::Distribution* installed = inputs_.installed().find(metadata.name);
     const bool is_installed = backend_.is_installed && installed && installed->version() == metadata.version;
     if (metadata.name == torch_name()) {
-        if (auto reason = is_installed && backend_.check != HardwareCheck::Kernels ? std::nullopt
-                                                                                   : cannot_serve(metadata.version)) {
+        const bool may_stay =
+            is_installed && (backend_.check != HardwareCheck::Kernels ||
+                             !inputs_.torch.check(inputs_.catalogue, decision_.hardware, inputs_.system));
+        if (auto reason = may_stay ? std::nullopt : cannot_serve(metadata.version)) {
             return reason;
         }
         add_pairings(metadata.version, dependencies);
     }
     // A working torch stays, and what it asks of other packages gives way.
     for (resolver::Dependency& it : dependencies) {
-        if (is_installed && backend_.keeps_torch && !inputs_.catalogue.is_exclusive(it.requirement.name) &&
-            !it.requirement.specifier.empty() && !it.strength.yields()) {
+        const bool gives_way = (is_installed && backend_.keeps_torch) || is_overruled(it.requirement.name);
+        if (gives_way && !inputs_.catalogue.is_exclusive(it.requirement.name) && !it.requirement.specifier.empty() &&
+            !it.strength.yields()) {
             it.strength = {Rank::Overruled, true};
         }
     }
@@ -244,6 +253,13 @@ std::optional<std::string> BackendPolicy::amend(const spec::CoreMetadata& metada
     }
     auto reason = add_night(metadata, dependencies);
     return reason ? reason : add_kernels(metadata, dependencies);
+}
+
+bool BackendPolicy::is_overruled(const spec::PackageName& need) const {
+    return std::ranges::any_of(inputs_.catalogue.extensions, [&](const catalogue::Extension& it) {
+        return base::has(it.overrules, need) && inputs_.asked.about(it.name).required &&
+               catalogue::any_holds(it.foreign_wheels, situation_);
+    });
 }
 
 std::optional<std::string> BackendPolicy::cannot_serve(const spec::Version& torch) const {
@@ -272,7 +288,9 @@ std::optional<std::string> BackendPolicy::other_toolkit(const spec::PackageName&
     }
     if (!label.empty()) {
         // Others build companions against a toolkit's runtime, and label them in their own way.
-        const bool is_foreign = !in_set && (!backend_.index || inputs_.asked.about(name).is_exact());
+        const bool is_same = is_torch_extension(inputs_.catalogue, name) &&
+                             gpu::Fit::parse(label).grade(situation_) == gpu::Fit::Grade::Exact;
+        const bool is_foreign = !in_set && (!backend_.index || is_same || inputs_.asked.about(name).is_exact());
         return is_foreign ? std::nullopt
                           : std::optional(fmt::format("is built for {}, not {}", label,
                                                       backend_.label->empty() ? "PyPI's torch" : *backend_.label));

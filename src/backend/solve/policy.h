@@ -53,6 +53,8 @@ private:
 
     [[nodiscard]] std::vector<resolver::Indexes> usual_indexes(const spec::PackageName& name,
                                                                const resolver::Indexes& users) const;
+    /// Whether an extension that is asked for has the say in that need of torch's.
+    [[nodiscard]] bool is_overruled(const spec::PackageName& need) const;
     [[nodiscard]] std::optional<std::string> cannot_serve(const spec::Version& torch) const;
     [[nodiscard]] std::optional<std::string> other_toolkit(const spec::PackageName& name,
                                                            const spec::Version& version) const;

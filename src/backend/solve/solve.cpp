@@ -4,11 +4,13 @@
 #include "backend/explain/messages.h"
 #include "backend/extensions/torch_search.h"
 #include "backend/relax.h"
+#include "backend/solve/other_toolkit.h"
 #include "backend/solve/policy.h"
 #include "backend/solve/variants.h"
 #include "backend/solve/wishes.h"
 #include "backend/vendors/pytorch.h"
 #include "base/lists.h"
+#include "base/os/interrupt.h"
 #include "base/text/format.h"
 #include "base/text/secrets.h"
 #include "base/text/url_text.h"
@@ -213,6 +215,30 @@ private:
         }
     }
 
+    /// The folders that PyTorch has added since the catalogue was written come before the first of their entry if
+    /// they have the newest torch, and else after the last. If true, `step` is back on the agenda among them.
+    bool adds_later_folders(const List& step) {
+        const auto& index = step.candidate.index;
+        const bool is_ranked = index && !step.candidate.keeps_torch && step.candidate.check == HardwareCheck::Kernels &&
+                               !base::has(inputs_->asked.named, *index) && index->mirror.empty();
+        if (!is_ranked || !index->entry->takes_later_toolkits || !listed_entries_.insert(index->entry).second) {
+            return false;
+        }
+        services_.client.prefetch_page(location_of(*index), torch_name());
+        agenda_.emplace_front(step);
+        const auto is_of_others = [&](const Step& it) {
+            const List* list = std::get_if<List>(&it);
+            return list == nullptr || !list->candidate.index || list->candidate.index->entry != index->entry;
+        };
+        const auto after = std::ranges::find_if(agenda_, is_of_others);
+        for (const pytorch::LaterFolder& it : pytorch::later_folders(*index->entry, services_.client)) {
+            List later = step;
+            later.candidate.index = it.index;
+            agenda_.insert(it.has_newest_torch ? agenda_.begin() : after, std::move(later));
+        }
+        return true;
+    }
+
     void take(Decide step) {
         const SharedDecision decision = decided(decide, *inputs_);
         if (step.without_backend && decision->candidates.front().keeps_torch) {
@@ -221,6 +247,7 @@ private:
         }
         failures_ = {};
         best_.reset();
+        listed_entries_.clear();
         wanted_extensions_.merge(requested_extensions(decision->inputs));
         if (!wanted_extensions_.empty() && !decision->candidates.empty() && !decision->candidates.front().keeps_torch) {
             agenda_.emplace_back(Search{decision, {decision, {wanted_extensions_.begin(), wanted_extensions_.end()}}});
@@ -279,6 +306,9 @@ private:
 
     void take(const List& step) {
         if (best_ && (step.candidate.is_fallback || step.candidate.only_if != Candidate::Condition::None)) {
+            return;
+        }
+        if (adds_later_folders(step)) {
             return;
         }
         const bool vendor_answered = !failures_.tried.empty() && failures_.outages.empty();
@@ -401,6 +431,10 @@ private:
             {backend.name(), proof, {backend.index.has_value(), !backend.keeps_torch, backend.torch.has_value()}});
         if (backend.index) {
             base::add_once(failures_.tried, backend.index->name);
+            if (backend.listed.empty() && !backend.keeps_torch &&
+                services_.client.page(location_of(*backend.index), torch_name()).runs().empty()) {
+                failures_.without_torch.push_back(*backend.index);
+            }
         }
     }
 
@@ -624,6 +658,8 @@ private:
     std::optional<Inputs> inputs_;
     std::vector<Message> messages_;
     std::list<Step> agenda_;
+    /// Those whose later folders are on the agenda.
+    std::set<const catalogue::Index*> listed_entries_;
     FailedAttempts failures_;
     /// The decision whose candidates have all failed, and how. From then on, attempts are for the nearest torch.
     std::optional<std::pair<SharedDecision, FailedAttempts>> failed_;
@@ -649,6 +685,18 @@ Solution solve(const Goal& goal, const Options& options, const EnvironmentState&
     };
     return relax(goal, is_decided_here, [&](const Goal& left) {
         Solution solution = Solver(left, options, environment, services).run();
+        if (const auto other = with_other_toolkit(services.catalogue, left, solution, environment.installed)) {
+            try {
+                Solution next = Solver(*other, options, environment, services).run();
+                if (is_as_good(services.catalogue, next, solution)) {
+                    tell_other_toolkit(*other, solution, next);
+                    solution = std::move(next);
+                }
+            } catch (const base::Error& error) {
+                base::throw_if_interrupted();
+                services.reporter.detail("no torch with another toolkit will do: " + error.message());
+            }
+        }
         if (left.check_sources) {
             left.check_sources(solution.resolution);
         }

@@ -28,7 +28,8 @@ struct Use {
 /// Something to try in the environment's interpreter.
 struct Check {
     /// `Devices` starts the GPU's runtime. Those after it compute there, and compare with the CPU.
-    enum class Kind { Import, Devices, Kernels, Convolution, Attention, BatchNorm };
+    /// The last three are of any package's use of the GPU; see gpu_users.h.
+    enum class Kind { Import, Devices, Kernels, Convolution, Attention, BatchNorm, Code, Libraries, Call };
 
     Kind kind = Kind::Import;
     spec::PackageName distribution;

@@ -4,6 +4,7 @@
 #include "env/verify/check_runner.h"
 #include "env/verify/importers.h"
 
+#include <functional>
 #include <set>
 
 namespace rwheel::env {
@@ -16,6 +17,8 @@ struct GpuTarget {
     catalogue::Situation build;
     /// Whether detection found them here, so that a torch which sees only other GPUs is at fault.
     bool is_present = false;
+    /// The cards that packages are to have kernels for, whatever torch is. It may ask drivers. Unset, there are none.
+    std::function<std::vector<std::string>()> cards;
 };
 
 /// Decides what to try in an environment as it stands.

@@ -35,6 +35,9 @@ std::string Finding::to_string() const {
     if (ruling == Ruling::GpuSkipped) {
         return fmt::format("the GPU check was skipped: {}{}", diagnosis.error, cause);
     }
+    if (is_of_gpu_use()) {
+        return fmt::format("{} {} {}{}", distribution, version, diagnosis.error, cause);
+    }
     if (use) {
         return fmt::format("{} cannot load with {} {}: {} ({}){}", use->user, distribution, version, diagnosis.error,
                            use->place, cause);

@@ -56,7 +56,10 @@ struct Finding {
     bool gpu_worked = false;
     /// Set if it imports, and only this fails.
     std::optional<Use> use;
+    /// For `Check::Kind::Code`: it has kernels only for another vendor's GPUs.
+    bool is_for_other_vendor = false;
 
+    [[nodiscard]] bool is_of_gpu_use() const { return kind >= Check::Kind::Code; }
     /// "torchao 0.17.0 does not import: AttributeError: ...", with the cause on a line of its own if it is known.
     [[nodiscard]] std::string to_string() const;
 };

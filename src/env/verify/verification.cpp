@@ -94,6 +94,12 @@ Container joined(Container first, const Container& second) {
     return first;
 }
 
+Names names_in(const Installed& installed) {
+    Names names;
+    std::ranges::transform(installed.distributions, std::inserter(names, names.end()), &Distribution::name);
+    return names;
+}
+
 Names without(Names names, const Names& others) {
     std::erase_if(names, [&](const spec::PackageName& name) { return others.contains(name); });
     return names;
@@ -218,6 +224,43 @@ Names Verifier::weigh(const CheckRun& run, const GpuTarget& gpu, const Installed
     return in_doubt;
 }
 
+void Verifier::check_gpu_users(Names names, const Installed& installed, const ChangeFacts& facts,
+                               Verdict& verdict) const {
+    const GpuTarget& gpu = facts.gpu;
+    names = without(std::move(names), failed_imports(verdict));
+    for (Finding& finding : examine_gpu_code(catalogue_, installed, names, facts.gpu_code, gpu, machine_)) {
+        names.erase(finding.distribution);
+        verdict.findings.push_back(std::move(finding));
+    }
+    const std::vector<Check> calls = facts.may_use_gpu && gpu.is_present
+                                         ? calls_on_gpu(catalogue_, installed, names, gpu.build.runtime)
+                                         : std::vector<Check>();
+    const CheckSettings settings = verdict.mask ? with_mask(settings_, verdict.mask) : settings_;
+    // A call can be blamed only for a GPU that torch does compute on.
+    const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
+    std::optional<bool> gpu_works = verdict.gpu_passed ? std::optional(true) : std::nullopt;
+    if (std::ranges::any_of(verdict.findings, is_loss_of_gpu)) {
+        return;
+    }
+    for (const Check& call : calls) {
+        const CheckResult result = run_checks({call}, environment_, settings).front();
+        Diagnosis diagnosis = result.failed() ? diagnose(Check::Kind::Call, result, catalogue_) : Diagnosis();
+        if (!result.failed() || diagnosis.kind == Diagnosis::Kind::NoGpu) {
+            continue;
+        }
+        if (!gpu_works) {
+            gpu_works = run(planner.gpu_checks(gpu, Check::Kind::Kernels), settings).has_passed(Check::Kind::Kernels);
+        }
+        if (*gpu_works) {
+            diagnosis.error = "does not work on this GPU: " + diagnosis.error;
+            diagnosis.remedy = diagnosis.kind == Diagnosis::Kind::Lacking ? diagnosis.remedy : "";
+            verdict.findings.push_back({Check::Kind::Call, call.distribution,
+                                        installed.find(call.distribution)->version().to_string(), std::move(diagnosis),
+                                        base::without_variables(result.traceback), Blame{call.distribution}});
+        }
+    }
+}
+
 void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
                             Verdict& verdict) const {
     Names suspects;
@@ -311,6 +354,9 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
 
     compare_with(facts, before, transaction, verdict);
     rule_on_all(facts, catalogue_, verdict);
+    // Any of them may have had its libraries from what has changed.
+    const bool moves_toolkit = facts.changed.contains(torch_name()) || std::ranges::any_of(facts.changed, is_support);
+    check_gpu_users(moves_toolkit ? names_in(after) : joined(facts.changed, facts.to_mend), after, facts, verdict);
     return verdict;
 }
 
@@ -328,18 +374,15 @@ bool Verifier::lacks(const Suspect& suspect) const {
            run_checks({check}, environment_, settings_).front().status == CheckResult::Status::Raised;
 }
 
-Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool has_mask) const {
+Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool has_mask, bool may_use_gpu) const {
     const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
-    Names all;
-    for (const Distribution& distribution : installed.distributions) {
-        all.insert(distribution.name());
-    }
+    const Names all = names_in(installed);
     Verdict verdict;
     std::vector<Check> imports = planner.import_checks(all);
     for (Check& check : imports) {
         check.uses = uses_of(check.modules, settings_.uses, check.distribution);
     }
-    CheckRun checked = run(joined(imports, planner.gpu_checks(gpu)), settings_);
+    CheckRun checked = run(may_use_gpu ? joined(imports, planner.gpu_checks(gpu)) : imports, settings_);
     if (const GpuExaminer examiner = examiner_of(gpu);
         checked.result_of(Check::Kind::Devices) != nullptr && !examiner.works(checked)) {
         CheckRun unmasked = has_mask ? examiner.again(checked, std::nullopt) : checked;
@@ -347,6 +390,7 @@ Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool
         checked = std::move(unmasked);
     }
     weigh(checked, gpu, installed, verdict);
+    check_gpu_users(all, installed, {.gpu = gpu, .may_use_gpu = may_use_gpu}, verdict);
     return verdict;
 }
 

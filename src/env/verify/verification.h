@@ -1,7 +1,7 @@
 #pragma once
 
 #include "env/transaction/transaction.h"
-#include "env/verify/gpu_examiner.h"
+#include "env/verify/gpu_users.h"
 
 namespace rwheel::env {
 
@@ -26,6 +26,8 @@ struct ChangeFacts {
     /// Whether torch or its kernels arrive.
     bool shapes_torch = false;
     bool may_use_gpu = true;
+    /// Of the wheels that arrive.
+    CodeByName gpu_code;
 };
 
 /// Tries packages in an environment's own interpreter, and weighs what fails.
@@ -49,7 +51,8 @@ public:
 
     /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
     /// A mask is found only if the GPU does not work as things are; the findings are then those under it.
-    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask) const;
+    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask,
+                                  bool may_use_gpu) const;
 
 private:
     [[nodiscard]] CheckRun run(std::vector<Check> checks, const CheckSettings& settings,
@@ -57,6 +60,8 @@ private:
     [[nodiscard]] GpuExaminer examiner_of(const GpuTarget& gpu) const;
     /// Adds the findings. Returns those whose probers have failed.
     Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;
+    /// Adds the findings on those of `names` that use the GPU, and that import.
+    void check_gpu_users(Names names, const Installed& installed, const ChangeFacts& facts, Verdict& verdict) const;
     void compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
                       Verdict& verdict) const;
 

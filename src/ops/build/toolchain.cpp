@@ -78,6 +78,34 @@ void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporte
                                  title, recipe.missing_toolkit, remedy, recipe.extension->name));
 }
 
+std::vector<MissingTool> missing_for_triton(const env::Interpreter& python) {
+    std::vector<MissingTool> missing;
+    const std::string named = base::variable("CC").value_or("");
+    if (!named.empty() && !base::find_program(named) && !base::is_file(base::to_path(named))) {
+        missing.push_back({fmt::format("CC names `{}`, which is no program", named), "correct CC, or unset it"});
+    } else if (named.empty() && !python.is_windows() && !base::find_program("gcc") && !base::find_program("clang")) {
+        // Its build for Windows brings a compiler along.
+        missing.push_back({"there is no C compiler, gcc or clang, on PATH",
+                           "install gcc, which on Debian and Ubuntu is in build-essential"});
+    }
+    const std::string series = python.target.markers().python_version;
+    const base::Path home = python.base_executable.parent_path();
+    const base::Path headers = python.is_windows()
+                                   ? home / "include"
+                                   : python.stdlib.parent_path().parent_path() / "include" / python.stdlib.filename();
+    if (!base::exists(headers / "Python.h") || (python.is_windows() && !base::exists(home / "libs"))) {
+        missing.push_back(
+            python.is_windows()
+                ? MissingTool{fmt::format("{} lacks Python's folders `include`, with Python.h, and `libs`",
+                                          base::to_text(home)),
+                              fmt::format("copy both there from an installation of Python {}", series)}
+                : MissingTool{fmt::format("there is no Python.h in {}", base::to_text(headers)),
+                              fmt::format("install Python's C headers, which on Debian and Ubuntu are in python{}-dev",
+                                          series)});
+    }
+    return missing;
+}
+
 bool has_own_rocm(const Variables& variables) {
     return !value_of("ROCM_HOME", variables).empty() || !value_of("ROCM_PATH", variables).empty();
 }

@@ -12,6 +12,14 @@ std::string missing_gpu_compiler(catalogue::Runtime runtime, const Variables& va
 /// Throws if a known extension cannot be built here, and warns if it can only for the CPU.
 void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporter& reporter);
 
+struct MissingTool {
+    std::string text;
+    std::string remedy;
+};
+
+/// What triton lacks to compile the module with which it starts kernels, as it does at its first use.
+std::vector<MissingTool> missing_for_triton(const env::Interpreter& python);
+
 /// Whether the user has named a ROCm to build with.
 bool has_own_rocm(const Variables& variables);
 

@@ -238,6 +238,7 @@ void AppliedChange::commit(const env::Verdict& verdict) {
     if (mode_ != VerifyMode::Off) {
         const bool lacks_mask = verdict.mask && !env::mask_in_force(place_.environment, state);
         const bool works = verdict.gpu_passed && !lacks_mask &&
+                           std::ranges::none_of(verdict.findings, &Finding::is_of_gpu_use) &&
                            (!change_.facts.shapes_torch || application_gets_gpu(place_, state, change_.facts.gpu));
         report(verdict, works, checking_time_, reporter);
     }

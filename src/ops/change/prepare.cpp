@@ -180,12 +180,17 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
             place.options.forbids_bytecode ? env::Payload() : env::kept_bytecode(wheel, place.environment);
         return kept.files.empty() && early ? early->payload_of(wheel) : kept;
     };
+    std::vector<wheel::GpuCode> code(packages.size());
     base::parallel_for(change.files.added.size(), [&](std::size_t slot) {
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
+        const ResolvedPackage& package = *packages[slot / 2];
+        if (slot % 2 == 1 && verification != VerifyMode::Off &&
+            gpu::answers_for_kernels(context.catalogue(), package.name(), package.version())) {
+            code[slot / 2] = wheel::gpu_code_of(wheel);
+        }
         change.files.added[slot] =
-            slot % 2 == 0
-                ? env::lay_out(wheel, origin_of(*packages[slot / 2], wheel, place, sources), place.environment)
-                : bytecode_of(wheel);
+            slot % 2 == 0 ? env::lay_out(wheel, origin_of(package, wheel, place, sources), place.environment)
+                          : bytecode_of(wheel);
     });
     for (const Placeholder& placeholder : plan.placeholders) {
         change.files.added.push_back(
@@ -197,6 +202,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
             package.name(), env::Provenance{.version = package.version().to_string(),
                                             .sha256 = change.wheels[i].sha256,
                                             .extension = extension_record(package, solution, sources)});
+        change.facts.gpu_code.emplace(package.name(), std::move(code[i]));
         if (package.requested) {
             change.facts.requested.insert(package.name());
         }
@@ -211,8 +217,12 @@ PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan)
     if (place.installed.find(env::torch_name()) != nullptr) {
         const backend::EnvironmentState environment{place.environment.interpreter.target, place.installed, place.state};
         const auto torch = backend::InstalledTorch::read(place.context.catalogue(), environment);
-        change.facts.gpu = gpu_for(place, {.runtime = torch.runtime(), .targets = torch.memory.targets});
+        change.facts.gpu = gpu_for(place, {.runtime = torch.runtime(),
+                                           .toolkit = torch.toolkit->version,
+                                           .torch = torch.version(),
+                                           .targets = torch.memory.targets});
     }
+    change.facts.gpu.cards = cards_for(place.context, change.facts.gpu.build, "");
     return change;
 }
 

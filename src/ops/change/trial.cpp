@@ -101,6 +101,7 @@ Trial::Trial(Installation& installation, Solution solution, const Context& conte
     change.borrows = borrows;
     change.owner = owner_of(goal);
     change.mask_is_fresh = goal.changes_mask;
+    change.facts.gpu.cards = cards_for(place.context, solution_.situation, goal.gpu);
     if (is_foreign(installation.target, place.environment.interpreter.target)) {
         change.facts.gpu = {};
     }
@@ -135,6 +136,16 @@ env::Verifier Trial::verifier(std::vector<env::Use> uses) const {
     const LockedEnvironment& place = installation_.place;
     return verifier_for(place.context, place.environment, state_, place.options, std::move(uses),
                         transaction_ ? transaction_->work_folder() : base::system_temp_directory());
+}
+
+void Trial::while_reverted(const std::function<void()>& look) {
+    if (applied_) {
+        transaction_->revert();
+    }
+    look();
+    if (applied_) {
+        transaction_->apply();
+    }
 }
 
 void Trial::roll_back() {

@@ -14,11 +14,18 @@ public:
     [[nodiscard]] bool has_copied_much() const { return transaction_ && transaction_->has_copied_much(); }
     [[nodiscard]] const Solution& solution() const { return solution_; }
     [[nodiscard]] env::HistoryEntry history_entry();
+    /// Of the wheels that it installs.
+    [[nodiscard]] env::CodeByName gpu_code() {
+        return applied_ ? applied_->change().facts.gpu_code : env::CodeByName();
+    }
 
     [[nodiscard]] env::Verdict verify();
     /// For single checks, with `uses` in place of the application's.
     [[nodiscard]] env::Verifier verifier(std::vector<env::Use> uses) const;
     [[nodiscard]] env::Verifier verifier() const { return verifier(installation_.request.goal.uses); }
+    [[nodiscard]] bool changes_files() const { return applied_.has_value(); }
+    /// Calls `look` while the environment is as it was before.
+    void while_reverted(const std::function<void()>& look);
     void roll_back();
     /// `learned` are the bounds that this solution was found under.
     Changes commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned = {});

@@ -74,7 +74,9 @@ void Examination::give_up() {
         finding.severity = finding.severity == Advice ? Advice : Manual;
         if (finding.severity == Manual && (finding.remedy.empty() || was_tried)) {
             finding.remedy =
-                "rwheel has no cure; update or remove what needs that package, which `rwheel why NAME` shows";
+                finding.kind == "no-kernels"
+                    ? fmt::format("no other release that was tried has them; build {} for this card", finding.subject)
+                    : "rwheel has no cure; update or remove what needs that package, which `rwheel why NAME` shows";
         }
     }
 }

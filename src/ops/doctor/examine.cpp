@@ -76,7 +76,8 @@ public:
         if (report.mend) {
             result_.cure = std::move(*report.mend);
         }
-        return {report.build, machine.has_any(report.build.targets)};
+        return {report.build, machine.has_any(report.build.targets),
+                cards_for(context_, report.build, request.goal.gpu)};
     }
 
     void check_python() {
@@ -122,7 +123,8 @@ public:
         context_.reporter().activity("Checking imports");
         const env::Verifier verifier =
             verifier_for(context_, environment_, state_, options, settings_.goal.uses, base::system_temp_directory());
-        verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value());
+        verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value(),
+                                    options.verify != VerifyMode::Imports);
     }
 
     /// Only of those that fail, since some wheels that work have careless tags.
@@ -269,6 +271,36 @@ public:
                     fmt::format("your edits to {} were kept; `rwheel doctor` lists them", finding.distribution);
             }
             result_.findings.back().subject = finding.use ? finding.use->user : finding.distribution.to_string();
+        }
+    }
+
+    void check_gpu_users(const ChangeOptions& options, const std::vector<std::string>& searched_in_vain) {
+        for (const env::Finding& finding : verdict_.findings) {
+            const spec::PackageName& name = finding.distribution;
+            if (!finding.is_of_gpu_use() || is_cured(name) || stranded_.contains(name)) {
+                continue;
+            }
+            const env::Distribution& it = *installed_.find(name);
+            if (finding.kind != env::Check::Kind::Code) {
+                note(finding.kind == env::Check::Kind::Call ? "gpu-call" : "gpu-libraries", Severity::Manual,
+                     finding.to_string(), finding.diagnosis.remedy);
+            } else if (finding.is_for_other_vendor) {
+                // Most such packages are meant to run on the processor there.
+                note("no-kernels",
+                     it.is_requested() && context_.catalogue().group_of(name) == nullptr ? Severity::Manual
+                                                                                         : Severity::Advice,
+                     finding.to_string(), "where it can, it runs on the processor");
+            } else if (options.repair && has_other_versions(it, context_.catalogue()) && !state_.holds.contains(name) &&
+                       !result_.edited.contains(name) && !base::has(searched_in_vain, finding.to_string())) {
+                note("no-kernels", Severity::Searchable, finding.to_string(),
+                     "`rwheel doctor --fix` looks for a release or a build that has them");
+                result_.cure.broken.insert(name);
+                want({.name = name});
+            } else {
+                note("no-kernels", Severity::Manual, finding.to_string(),
+                     fmt::format("install a build of {} that is made for this card", name));
+            }
+            result_.findings.back().subject = name.to_string();
         }
     }
 
@@ -522,7 +554,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     doctor.check_python();
     doctor.check_debris();
     if (options.verify != VerifyMode::Off) {
-        doctor.run_checks(options.verify == VerifyMode::Imports ? env::GpuTarget{} : gpu, options);
+        doctor.run_checks(gpu, options);
     }
     doctor.check_files(exemptions);
     doctor.check_tags();
@@ -530,6 +562,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     doctor.check_requests();
     doctor.check_imports(options, exemptions.searched_in_vain);
     doctor.check_extensions();
+    doctor.check_gpu_users(options, exemptions.searched_in_vain);
     doctor.check_gpu(gpu, options);
     doctor.check_other_tools();
     return doctor.finish();

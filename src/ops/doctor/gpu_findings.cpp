@@ -7,6 +7,7 @@
 #include "env/mask/mask_hook.h"
 #include "gpu/ranking.h"
 #include "gpu/system_faults.h"
+#include "ops/build/toolchain.h"
 
 #include <algorithm>
 
@@ -30,6 +31,7 @@ public:
         check_mask();
         check_findings();
         check_machine();
+        check_triton();
         advise_tunings();
     }
 
@@ -98,11 +100,13 @@ private:
         const std::string unknown = "restart the computer; if that does not help, install the GPU's driver again. "
                                     "`rwheel report` writes a file to send with a bug report";
         const bool is_explained = std::ranges::any_of(examination_.findings, [](const DoctorFinding& it) {
-            return (it.kind == "wrong-backend" || it.kind == "missing-device-wheel") && it.severity != Severity::Advice;
+            const bool lacks_kernels = it.kind == "no-kernels" && env::torch_name().is(it.subject);
+            return (it.kind == "wrong-backend" || it.kind == "missing-device-wheel" || lacks_kernels) &&
+                   it.severity != Severity::Advice;
         });
         for (const env::Finding& finding : verdict_.findings) {
             const env::Diagnosis& diagnosis = finding.diagnosis;
-            if (finding.kind == env::Check::Kind::Import) {
+            if (finding.kind == env::Check::Kind::Import || finding.is_of_gpu_use()) {
                 continue;
             }
             if (finding.ruling == env::Ruling::RollBack) {
@@ -147,6 +151,23 @@ private:
             const bool is_problem =
                 concerns_torch && (fault.weight == Weight::Obstacle || (fails && fault.weight == Weight::Risk));
             examination_.findings.push_back(finding_of(fault, is_problem));
+        }
+    }
+
+    void check_triton() {
+        const catalogue::VariantGroup* group = catalogue_.group_of(*spec::PackageName::parse("triton"));
+        const auto is_installed = [&](const catalogue::Variant& it) {
+            return torch_.installed.find(it.name) != nullptr;
+        };
+        if (group == nullptr || std::ranges::none_of(group->members, is_installed) || !torch_.gpu.is_present) {
+            return;
+        }
+        for (const MissingTool& it : missing_for_triton(torch_.environment.interpreter)) {
+            note("triton", Severity::Manual,
+                 fmt::format("triton cannot compile, so `torch.compile` and its other users fail on the GPU: {}",
+                             it.text),
+                 it.remedy);
+            examination_.findings.back().subject = "triton";
         }
     }
 

@@ -11,6 +11,7 @@
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
 #include "ops/records/known_code.h"
+#include "ops/repair/kernel_search.h"
 #include "ops/repair/repair.h"
 #include "ops/repair/review.h"
 #include "ops/workspace/project_sources.h"
@@ -41,7 +42,7 @@ Changes carry_out(Installation& installation, Solution solution) {
     const Plan plan = installation.plan_for(solution);
     check_shadowing(plan, place);
     if (place.options.dry_run) {
-        return dry_run(installation, std::move(solution));
+        return dry_run(installation, without_known_lack_of_kernels(installation, std::move(solution)));
     }
     const bool is_no_op = plan.empty() && !installation.request.goal.changes_mask;
     if (!is_no_op && installation.verification != place.options.verify) {
@@ -49,11 +50,11 @@ Changes carry_out(Installation& installation, Solution solution) {
             fmt::format("imports are not checked, as these packages are for {}", installation.target));
     }
     auto trial = std::make_unique<Trial>(installation, std::move(solution), place.context);
-    const env::Verdict verdict = trial->verify();
+    const env::Verdict verdict = verify_with_kernels(installation, trial);
     if (!verdict.findings.empty() && installation.verification != VerifyMode::Warn) {
         return repair(installation, std::move(trial), verdict);
     }
-    if (!is_no_op) {
+    if (!is_no_op || trial->changes_files()) {
         return trial->commit(verdict);
     }
     Changes changes = installation.changes_for(installation.plan_for(trial->solution()), trial->solution());

@@ -49,6 +49,12 @@ private:
     std::mutex mutex_;
 };
 
+/// The application starts all the same, and may never ask that of it.
+bool is_of_one_packages_gpu_use(const DoctorFinding& it) {
+    return it.kind == "gpu-libraries" || it.kind == "gpu-call" || it.kind == "triton" ||
+           (it.kind == "no-kernels" && !env::torch_name().is(it.subject));
+}
+
 /// A project is only synced, which does not mend everything.
 void leave_to_doctor(std::vector<DoctorFinding>& findings) {
     for (DoctorFinding& it : findings) {
@@ -358,9 +364,15 @@ std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
         // Such as one that wants a sound library. If anything loads it, that fails too, and is told.
         const auto name = spec::PackageName::parse(it.subject);
         const bool is_unused = name && !named.empty() && !named.contains(*name) && !needs_.is_user(it.subject);
+        if (is_of_one_packages_gpu_use(it)) {
+            return false;
+        }
         return it.severity == Advice ? it.kind != "wrong-backend" && it.kind != "missing-files"
                                      : it.severity == Manual && is_unused;
     });
+    for (DoctorFinding& it : findings) {
+        it.severity = it.severity == Manual && is_of_one_packages_gpu_use(it) ? Advice : it.severity;
+    }
     return findings;
 }
 
@@ -530,7 +542,7 @@ void Setup::review(SetupReport& done) {
     if (options_.repair && options_.verify != VerifyMode::Off && !context_.has_met_outage()) {
         failures_.imports.clear();
         for (const DoctorFinding& it : after.findings) {
-            if (it.kind == "import") {
+            if (it.kind == "import" || it.kind == "no-kernels") {
                 failures_.imports.push_back(it.text);
             }
         }

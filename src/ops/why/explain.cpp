@@ -30,8 +30,8 @@ bool fits(const spec::SpecifierSet& specifier, const std::string& version) {
 class Explainer {
 public:
     Explainer(const Context& context, const env::Environment& environment, spec::PackageName name)
-        : catalogue_(context.catalogue()), target_(environment.interpreter.target), name_(std::move(name)),
-          installed_(env::Installed::scan(environment)), state_(env::State::load(environment)),
+        : context_(context), catalogue_(context.catalogue()), target_(environment.interpreter.target),
+          name_(std::move(name)), installed_(env::Installed::scan(environment)), state_(env::State::load(environment)),
           claims_(why::collect_claims(installed_, state_, target_, catalogue_)), chains_(claims_) {}
 
     Explanation describe() {
@@ -51,6 +51,7 @@ public:
             answer_why_here(result);
             answer_why_not_newer(result);
             answer_how_it_fits(result);
+            answer_which_cards(result);
         }
         result.imported_by = optional_importers();
         result.history = history();
@@ -152,6 +153,25 @@ private:
             result.answer.push_back(fmt::format("It {} for {}, which {} torch {}.",
                                                 record->fit.built_with ? "was built here" : "is built", record->fit,
                                                 verbs.at(static_cast<std::size_t>(grade)), *situation.torch));
+        }
+    }
+
+    void answer_which_cards(Explanation& result) const {
+        result.gpu_code = env::own_code_of(catalogue_, *installed_.find(name_));
+        std::erase_if(result.gpu_code, [](const wheel::Binary& it) { return it.kernels.empty(); });
+        if (result.gpu_code.empty()) {
+            return;
+        }
+        const std::vector<std::string> kernels = gpu::kernels_in(result.gpu_code);
+        result.answer.push_back(fmt::format("It has kernels for {}.", gpu::describe_kernels(kernels)));
+        for (const gpu::Device& card : context_.machine_at_a_glance().selected()) {
+            const gpu::KernelFit fit = gpu::KernelFit::of(catalogue_, result.gpu_code, {card.effective_target()});
+            if (fit.kind != gpu::KernelFit::Kind::Unknown) {
+                const bool has_fallback = catalogue_.gpu_use_of(name_, installed_.find(name_)->version()).has_fallback;
+                result.answer.push_back(
+                    fmt::format("{} can run {}{}.", card, fit.lacks_kernels() ? "none of them" : "them",
+                                fit.lacks_kernels() && has_fallback ? ", but it works without" : ""));
+            }
         }
     }
 
@@ -272,6 +292,7 @@ private:
         return faults;
     }
 
+    const Context& context_;
     const catalogue::Catalogue& catalogue_;
     const spec::Target& target_;
     spec::PackageName name_;

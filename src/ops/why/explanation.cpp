@@ -3,6 +3,7 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "gpu/kernels.h"
 #include "ops/branches.h"
 
 #include <algorithm>
@@ -177,6 +178,13 @@ Json Explanation::to_json() const {
                         {"passed_backends", choice.to_json()["passed_backends"]},
                         {"dormant", Json::array_of(dormant)},
                         {"imported_by", Json::array_of(imported_by)},
+                        {"kernels", Json::array_of(gpu::kernels_in(gpu_code))},
+                        {"kernel_files", Json::array_of(gpu_code,
+                                                        [](const wheel::Binary& it) {
+                                                            return Json::Object{
+                                                                {"path", it.path},
+                                                                {"kernels", Json::array_of(gpu::kernels_in({it}))}};
+                                                        })},
                         {"verification", Json::text_or_null(verification)},
                         {"history", Json::array_of(history, std::mem_fn(&env::HistoryEntry::to_json))},
                         {"asked", Json::text_or_null(asked)},

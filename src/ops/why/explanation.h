@@ -5,6 +5,7 @@
 #include "ops/context.h"
 #include "ops/records/choice_record.h"
 #include "spec/requirement.h"
+#include "wheel/gpu_code/gpu_code.h"
 
 #include <string>
 #include <vector>
@@ -50,6 +51,8 @@ struct Explanation {
     /// Installed packages that import it without depending on it.
     std::vector<std::string> imported_by;
     std::string verification;
+    /// Its files that have GPU code.
+    wheel::GpuCode gpu_code;
     /// The transactions that brought, removed or refused it, oldest first.
     std::vector<env::HistoryEntry> history;
 

@@ -1,0 +1,187 @@
+"""What a wheel's libraries were compiled for decides whether it can use the card, whatever its label says."""
+
+import pytest
+from kernels import downloads, give_torch_kernels, library, with_kernels
+from projects import project
+
+from fixtures.replica import Sdist, Wheel, pytorch
+
+LACK = "fast 2.0 has no kernels for sm_90, only for sm_120"
+
+
+@pytest.fixture
+def h100(rwheel, vendors):
+    rwheel.use_machine("h100", "sm_90")
+    vendors.pypi.add(with_kernels("fast", "1.0", "sm_90.so"), with_kernels("fast", "2.0", "sm_120.so"))
+    return rwheel
+
+
+def findings(rwheel, *words, code=1):
+    report = rwheel("doctor", "--json", *words, code=code).json
+    return {it["kind"]: it for it in report["problems" if code else "notes"]}
+
+
+def test_a_release_with_kernels_for_the_card_is_taken(h100):
+    told = h100("install", "fast", "torch").err
+    assert f"{LACK}, so 1.0 takes its place" in told
+    assert "and the GPU" in told
+    assert h100.venv.installed()["fast"] == "1.0"
+    answer = h100("why", "fast").out
+    assert "It has kernels for sm_90." in answer
+    assert "can run them" in answer
+    assert "2.0 was passed over: it has no kernels for sm_90" in answer
+    assert h100("why", "fast", "--json").json["kernels"] == ["sm_90"]
+    assert "no problems" in h100("doctor").out
+    h100("undo")
+    assert "fast" not in h100.venv.installed()
+
+
+def test_a_file_without_kernels_is_fetched_once_and_then_left_out_of_plans(h100, replica):
+    assert h100.plan("fast").installs == {"fast": "2.0"}
+    h100("install", "fast")
+    fetched = len(replica.wheel_requests("fast-2.0"))
+    assert "so 1.0 stays" in h100("install", "-U", "fast").err
+    h100("uninstall", "fast")
+    assert h100.plan("fast").installs == {"fast": "1.0"}
+    assert h100("install", "fast", "--json").installs == {"fast": "1.0"}
+    assert len(replica.wheel_requests("fast-2.0")) == fetched
+
+
+def test_what_was_learned_does_not_bind_another_card(h100):
+    h100("install", "fast")
+    h100.use_machine("rtx-5090", "sm_120")
+    assert h100("install", "-U", "fast", "--json").installs == {"fast": "2.0"}
+
+
+def test_a_long_run_of_releases_without_kernels_is_crossed_in_few_downloads(h100, pypi, replica):
+    pypi.add(*(with_kernels("fast", f"2.{minor}.{patch}", "sm_120.so") for minor in range(1, 9) for patch in range(3)))
+    assert h100("install", "fast", "--json").installs == {"fast": "1.0"}
+    assert len(set(downloads(replica, "/fast-"))) <= 6
+
+
+def test_another_source_of_the_same_release_comes_first(h100):
+    with_kernels("fast", "2.0", "sm_90.so").write(h100.cwd / "b")
+    with_kernels("fast", "2.0", "sm_120.so").write(h100.cwd / "a")
+    h100("install", "fast", "--find-links", "a", "--find-links", "b")
+    assert h100.python("import fast; print(fast.compiled)") == "sm_90.so"
+    assert h100.venv.installed()["fast"] == "2.0"
+
+
+@pytest.mark.parametrize("compiled", ["sm_90.so", "sm_120.so", None])
+def test_a_build_for_the_card_is_taken_only_if_it_has_the_kernels(h100, pypi, builds, compiled):
+    files = project("fast", "2.0", code="compiled = 'here'", setup="" if compiled else "raise SystemExit('no luck')")
+    pypi.add(Sdist("fast", "2.0", files=files | {"libfast.so": library(compiled or "sm_90.so")}))
+    h100.write("cuda/bin/nvcc", "")
+    told = h100("install", "fast==2.0", env={"CUDA_HOME": h100.cwd / "cuda"}).err
+    is_cured = compiled == "sm_90.so"
+    assert (f"{LACK}, so 2.0 is built for the card" if is_cured else f"warning: {LACK}") in told
+    assert h100.python("import fast; print(fast.compiled)") == ("here" if is_cured else "sm_120.so")
+
+
+@pytest.mark.parametrize("words", [["fast==2.0"], ["fast", "--no-repair"], ["fast", "--no-deps"]])
+def test_without_another_it_is_kept_and_nothing_claims_the_gpu(h100, words):
+    h100("install", "torch")
+    told = h100("install", *words, "--reinstall-package", "torch", "torch").err
+    assert f"warning: {LACK}" in told
+    assert "and the GPU" not in told
+    assert "can run none of them" in h100("why", "fast").out
+    assert findings(h100)["no-kernels"]["text"] == LACK
+
+
+@pytest.mark.parametrize("older", [Wheel("only", "1.0"), with_kernels("only", "1.0", "sm_90.so", code="1 / 0")])
+def test_a_release_without_gpu_code_or_that_does_not_import_is_no_cure(h100, pypi, older):
+    pypi.add(older, with_kernels("only", "2.0", "sm_120.so"))
+    assert "warning: only 2.0 has no kernels" in h100("install", "only").err
+    assert h100.venv.installed() == {"only": "2.0"}
+
+
+@pytest.mark.parametrize(
+    ("machine", "compiled"),
+    [("rtx-5090", "several.so"), ("rtx-4090", "several.so"), ("rx-7900-xtx", "gfx1201.so"), ("no-gpu", "sm_90.so")],
+)
+def test_ptx_an_earlier_minor_and_a_generic_target_serve(rwheel, pypi, machine, compiled):
+    rwheel.use_machine(machine)
+    pypi.add(with_kernels("fast", "2.0", compiled))
+    assert "kernels" not in rwheel("install", "fast").err
+
+
+def test_amds_code_is_searched_on_too(rwheel, pypi):
+    rwheel.use_machine("rx-9070-xt")
+    pypi.add(with_kernels("fast", "1.0", "gfx1201.so"), with_kernels("fast", "2.0", "gfx1030.so"))
+    assert "no kernels for gfx1201, only for gfx90a and gfx1030, so 1.0" in rwheel("install", "fast").err
+
+
+def test_a_dependency_for_another_vendor_is_only_told_of(h100, pypi, replica):
+    h100.use_machine("rx-9070-xt")
+    pypi.add(Wheel("app", "1.0", ["fast"]))
+    assert "fast 2.0 has no kernels for gfx1201, only for NVIDIA's GPUs" in h100("install", "app").err
+    assert not replica.wheel_requests("fast-1.0")
+    assert "no-kernels" in findings(h100, code=0)
+
+
+def test_optional_kernels_and_damaged_libraries_raise_no_alarm(h100, pypi):
+    files = {"cut/__init__.py": "", "cut/_kernels.so": library("sm_120.so")[:5000]}
+    pypi.add(with_kernels("comfy-kitchen", "1.0", "sm_120.so"), Wheel("cut", files=files))
+    assert "kernels" not in h100("install", "comfy-kitchen", "cut").err
+    assert "none of them, but it works without" in h100("why", "comfy-kitchen").out
+
+
+def test_doctor_reads_what_pip_installed_for_a_card_that_is_not_here(h100, pypi):
+    h100.use_machine("no-gpu")
+    h100.pip_install(pypi, "fast==2.0")
+    assert "no problems" in h100("doctor").out
+    assert findings(h100, "--gpu", "sm_90")["no-kernels"]["searchable"]
+    h100("doctor", "--fix", "--gpu", "sm_90")
+    assert h100.venv.installed()["fast"] == "1.0"
+
+
+def test_a_fix_that_finds_nothing_changes_nothing(h100, pypi):
+    pypi.add(*(with_kernels("only", version, "sm_120.so") for version in ("1.0", "2.0")))
+    h100.pip_install(pypi, "only==1.0")
+    assert "build only for this card" in h100("doctor", "--fix", code=1).out
+    assert h100.venv.installed() == {"only": "1.0"}
+
+
+def test_setup_mends_it_and_is_ready_if_it_cannot(h100, comfy, pypi):
+    pypi.add(with_kernels("only", "2.0", "sm_120.so"))
+    comfy("node", "fast\nonly\n")
+    h100.pip_install(pypi, "fast==2.0")
+    done = h100("setup", "--yes")
+    assert h100.venv.installed()["fast"] == "1.0"
+    assert "only 2.0 has no kernels" in done.out + done.err
+    assert "only" not in h100("setup", "--json").json["applications"][0].get("searches", [])
+
+
+@pytest.mark.parametrize("words", [[], ["--gpu", "auto"]])
+def test_torchs_files_outrank_the_catalogue_and_the_next_backend_is_tried(h100, vendors, words):
+    for index in (vendors.pypi, vendors.index(pytorch.ROOT + "cu132")):
+        give_torch_kernels(index, "sm_120.so", "2.16")
+    give_torch_kernels(vendors.index(pytorch.ROOT + "cu134"), "sm_90.so")
+    told = h100("install", "torch", "torchvision", *words).err
+    assert "has no kernels for sm_90, only for sm_120, so 2.16.0+cu134 takes its place" in told
+    assert h100.venv.installed()["torchvision"].endswith("+cu134")
+    assert "and the GPU" in told
+    assert h100("install", "torch", "--json", *words).installs == {}
+
+
+def test_doctor_replaces_a_torch_whose_files_lack_the_kernels(h100, vendors):
+    give_torch_kernels(vendors.pypi, "sm_120.so", "2.16")
+    h100("install", "torch", "--verify", "off")
+    assert "torch 2.16.0 has no kernels for sm_90" in findings(h100)["no-kernels"]["text"]
+    h100("doctor", "--fix", "--yes")
+    assert h100.venv.installed()["torch"] == "2.16.0+cu134"
+
+
+def test_a_torch_whose_files_have_the_kernels_stays_whatever_the_catalogue_says(rwheel, vendors):
+    give_torch_kernels(vendors.index(pytorch.ROOT + "cu126"), "sm_120.so")
+    rwheel.use_machine("rtx-5090", "sm_120")
+    rwheel("install", "torch==2.13.0+cu126")
+    assert "no problems" in rwheel("doctor").out
+    assert rwheel("install", "torch", "--gpu", "auto", "--json").installs == {}
+
+
+def test_the_kernels_of_amds_device_wheels_are_torchs(rwheel, vendors):
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    rwheel("install", "torch")
+    assert rwheel("why", "torch", "--json").json["kernels"] == ["gfx1201"]
+    assert rwheel("why", "amd-torch-device-gfx1201", "--json").json["kernels"] == ["gfx1201"]
