@@ -29,6 +29,18 @@ SERIES = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13"]
 KERNELS = "import sys, torch; print(sys.version.split()[0], torch.__version__, torch._C._cuda_getArchFlags())"
 
 
+def alarms_in(clone: Path) -> list[str]:
+    """What the packages' files say against each of three generations of cards, for a reader to judge."""
+    texts: set[str] = set()
+    for card in ("sm_75", "sm_89", "sm_120"):
+        command = [str(BINARY), "doctor", "--verify", "off", "--gpu", card, "--json"]
+        report = json.loads(subprocess.run(command, cwd=clone, capture_output=True, check=False).stdout)
+        for it in report["problems"] + report["notes"]:
+            if it["kind"] in ("no-kernels", "gpu-libraries"):
+                texts.add(f"       {it['text']}")
+    return sorted(texts)
+
+
 def starts(case: dict[str, Any], clone: Path, log: Path) -> tuple[bool, str]:
     with log.open("w") as output:
         command = [str(BINARY), "run", "--yes", "python", *case["command"]]
@@ -38,7 +50,8 @@ def starts(case: dict[str, Any], clone: Path, log: Path) -> tuple[bool, str]:
     told = subprocess.run(
         [clone / ".venv/bin/python", "-c", KERNELS], capture_output=True, text=True, check=False
     ).stdout
-    return "sm_120" in told, "Python {} and torch {}".format(*told.split()) if told else "no torch"
+    account = "Python {} and torch {}".format(*told.split()) if told else "no torch"
+    return "sm_120" in told, "\n".join([account, *alarms_in(clone)])
 
 
 def has_radeon_plan(system: str, clone: Path, log: Path) -> tuple[bool, str]:

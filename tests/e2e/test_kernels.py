@@ -131,6 +131,7 @@ def test_doctor_reads_what_pip_installed_for_a_card_that_is_not_here(h100, pypi)
     h100.pip_install(pypi, "fast==2.0")
     assert "no problems" in h100("doctor").out
     assert findings(h100, "--gpu", "sm_90")["no-kernels"]["searchable"]
+    assert findings(h100, "--gpu", "sm_90", "--verify", "off")["no-kernels"]["text"] == LACK
     h100("doctor", "--fix", "--gpu", "sm_90")
     assert h100.venv.installed()["fast"] == "1.0"
 

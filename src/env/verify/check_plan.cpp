@@ -14,6 +14,12 @@ const spec::PackageName& torch_name() {
     return name;
 }
 
+Names names_in(const Installed& installed) {
+    Names names;
+    std::ranges::transform(installed.distributions, std::inserter(names, names.end()), &Distribution::name);
+    return names;
+}
+
 bool CheckPlanner::uses_any(const Distribution& distribution, const Names& names) const {
     const auto is_named = [&](const spec::PackageName& name) { return names.contains(name); };
     const auto is_needed = [&](const spec::Requirement& requirement) {

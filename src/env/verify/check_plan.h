@@ -47,5 +47,6 @@ private:
 };
 
 const spec::PackageName& torch_name();
+Names names_in(const Installed& installed);
 
 } // namespace rwheel::env

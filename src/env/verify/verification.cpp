@@ -94,12 +94,6 @@ Container joined(Container first, const Container& second) {
     return first;
 }
 
-Names names_in(const Installed& installed) {
-    Names names;
-    std::ranges::transform(installed.distributions, std::inserter(names, names.end()), &Distribution::name);
-    return names;
-}
-
 Names without(Names names, const Names& others) {
     std::erase_if(names, [&](const spec::PackageName& name) { return others.contains(name); });
     return names;

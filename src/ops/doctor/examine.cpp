@@ -120,6 +120,11 @@ public:
     }
 
     void run_checks(const env::GpuTarget& gpu, const ChangeOptions& options) {
+        if (options.verify == VerifyMode::Off) {
+            verdict_.findings = env::examine_gpu_code(context_.catalogue(), installed_, env::names_in(installed_), {},
+                                                      gpu, [&]() -> const gpu::Machine& { return context_.machine(); });
+            return;
+        }
         context_.reporter().activity("Checking imports");
         const env::Verifier verifier =
             verifier_for(context_, environment_, state_, options, settings_.goal.uses, base::system_temp_directory());
@@ -290,7 +295,8 @@ public:
                      it.is_requested() && context_.catalogue().group_of(name) == nullptr ? Severity::Manual
                                                                                          : Severity::Advice,
                      finding.to_string(), "where it can, it runs on the processor");
-            } else if (options.repair && has_other_versions(it, context_.catalogue()) && !state_.holds.contains(name) &&
+            } else if (options.repair && options.verify != VerifyMode::Off &&
+                       has_other_versions(it, context_.catalogue()) && !state_.holds.contains(name) &&
                        !result_.edited.contains(name) && !base::has(searched_in_vain, finding.to_string())) {
                 note("no-kernels", Severity::Searchable, finding.to_string(),
                      "`rwheel doctor --fix` looks for a release or a build that has them");
@@ -553,9 +559,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     const env::GpuTarget gpu = doctor.check_torch_set();
     doctor.check_python();
     doctor.check_debris();
-    if (options.verify != VerifyMode::Off) {
-        doctor.run_checks(gpu, options);
-    }
+    doctor.run_checks(gpu, options);
     doctor.check_files(exemptions);
     doctor.check_tags();
     doctor.check_requirements();
