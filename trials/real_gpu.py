@@ -1,8 +1,8 @@
 """Tries rwheel on the card of this machine, with the wheels in a folder served as PyPI on loopback.
 
-Run it as `python3 -m trials.real_gpu FOLDER`. FOLDER holds the wheels of a torch for the card, of torchvision, and of all
-that they need. On NVIDIA, nvcc must be on PATH. With `--extension NAME`, FOLDER also holds that project's source archive
-and what its build needs. No other host is asked.
+Run it as `python3 -m trials.real_gpu FOLDER`. FOLDER holds the wheels of a torch for the card, of torchvision, and of
+all that they need. On NVIDIA, nvcc must be on PATH. With `--extension NAME`, FOLDER also holds that project's source
+archive and what its build needs. No other host is asked.
 """
 
 import argparse

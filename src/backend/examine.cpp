@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/text/format.h"
 #include "env/mask/override_guard.h"
+#include "env/verify/gpu_users.h"
 
 #include <algorithm>
 
@@ -125,7 +126,11 @@ private:
 
     void check_extensions() {
         for (const env::Distribution& it : inputs_.installed().distributions) {
-            const auto record = ExtensionRecord::of(it, inputs_.environment.state, inputs_.catalogue, situation_);
+            auto record = ExtensionRecord::of(it, inputs_.environment.state, inputs_.catalogue, situation_);
+            // A build was told of the card, but may have compiled nothing for it.
+            if (record && record->fit.built_with && gpu::kernels_in(env::own_code_of(inputs_.catalogue, it)).empty()) {
+                record->fit.targets.clear();
+            }
             if (record && !it.inherited &&
                 grade_of(inputs_.catalogue, it.name(), record->fit, situation_) == gpu::Fit::Grade::Unfit) {
                 stranded_.emplace(it.name(), record->fit);

@@ -169,3 +169,9 @@ def test_a_build_that_misses_cythons_output_gets_cython(rwheel, pypi, builds):
     pypi.add(Wheel("Cython", files={"Cython/__init__.py": ""}), Sdist("demo", files=project("demo", setup=setup)))
     rwheel("install", "demo")
     assert rwheel.venv.installed() == {"demo": "1.0"}
+
+
+def test_a_build_without_kernels_is_not_tied_to_the_card(cuda, pypi):
+    publish(pypi, "demo")
+    cuda("install", "demo", "torch")
+    assert "no problems" in cuda("doctor", "--gpu", "sm_120", "--verify", "off").out

@@ -282,7 +282,9 @@ public:
     void check_gpu_users(const ChangeOptions& options, const std::vector<std::string>& searched_in_vain) {
         for (const env::Finding& finding : verdict_.findings) {
             const spec::PackageName& name = finding.distribution;
-            if (!finding.is_of_gpu_use() || is_cured(name) || stranded_.contains(name)) {
+            const bool follows_torch =
+                name != env::torch_name() && context_.catalogue().is_exclusive(name) && is_wanted(env::torch_name());
+            if (!finding.is_of_gpu_use() || is_cured(name) || stranded_.contains(name) || follows_torch) {
                 continue;
             }
             const env::Distribution& it = *installed_.find(name);
