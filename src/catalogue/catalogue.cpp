@@ -220,6 +220,9 @@ GpuUse Catalogue::gpu_use_of(const spec::PackageName& name, const spec::Version&
         if (matches_any(it.packages, name.to_string()) && it.versions.contains(version)) {
             all.has_fallback = all.has_fallback || it.has_fallback;
             all.finds_libraries = all.finds_libraries || it.finds_libraries;
+            all.follows_torch = all.follows_torch || it.follows_torch;
+            all.runs_on_cpu = all.runs_on_cpu || it.runs_on_cpu;
+            all.remedy = all.remedy.empty() ? it.remedy : all.remedy;
             base::add_each_once(all.kernels_in, it.kernels_in);
             base::add_each_once(all.loads, it.loads);
             base::add_each_once(all.calls, it.calls);

@@ -294,6 +294,12 @@ struct GpuUse {
     std::vector<std::string> loads;
     /// Whether it looks for them in the environment by itself.
     bool finds_libraries = false;
+    /// It loads only its library for torch's toolkit, so that no other toolkit helps.
+    bool follows_torch = false;
+    /// What to do if it lacks libraries, where getting them is not the best way.
+    std::string remedy;
+    /// It is of use on the processor too, so that another vendor's card is no fault.
+    bool runs_on_cpu = false;
     /// Python statements that fail unless it computes on the GPU, for the runtimes that follow.
     std::vector<std::string> calls;
     std::vector<Runtime> runtimes;

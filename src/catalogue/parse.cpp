@@ -358,6 +358,9 @@ void read_gpu_use(TableReader& table, Catalogue& catalogue) {
                .kernels_in = table.texts("kernels_in").value_or(Texts{}),
                .loads = table.texts("loads").value_or(Texts{}),
                .finds_libraries = table.flag("finds_libraries").value_or(false),
+               .follows_torch = table.flag("follows_torch").value_or(false),
+               .remedy = table.text("remedy").value_or(""),
+               .runs_on_cpu = table.flag("runs_on_cpu").value_or(false),
                .calls = table.texts("calls").value_or(Texts{})};
     read_value(table, "versions", use.versions, spec::SpecifierSet::parse);
     read_list(table, "runtimes", use.runtimes, to_runtime);

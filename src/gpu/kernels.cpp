@@ -124,7 +124,7 @@ std::string describe_kernels(const std::vector<std::string>& kernels) {
     std::string text;
     for (const std::string& name : kernels) {
         text += text.empty() ? "" : &name == &kernels.back() ? " and " : ", ";
-        text += base::replace_all(name, "compute_", "PTX for sm_");
+        text += name.starts_with("compute_") ? base::replace_all(name, "compute_", "sm_") + " (PTX)" : name;
     }
     return text;
 }

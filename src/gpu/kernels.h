@@ -16,7 +16,7 @@ bool is_own_file(const catalogue::Catalogue& catalogue, const catalogue::GpuUse&
 wheel::GpuCode own_code(const catalogue::Catalogue& catalogue, const catalogue::GpuUse& use, wheel::GpuCode code);
 /// The targets that any of them has code for: NVIDIA's, then its PTX, then AMD's, each from the oldest.
 std::vector<std::string> kernels_in(const wheel::GpuCode& code);
-/// "sm_80, sm_90a and PTX for sm_120".
+/// "sm_80, sm_90a and sm_120 (PTX)".
 std::string describe_kernels(const std::vector<std::string>& kernels);
 
 struct KernelFit {

@@ -107,3 +107,30 @@ def test_doctor_names_the_compiler_that_triton_lacks(cuda):
     assert "no problems" in cuda("doctor").out
     assert "no C compiler" in problems(cuda, env={"PATH": os.devnull})["triton"]["text"]
     assert "CC names `absent-cc`" in problems(cuda, env={"CC": "absent-cc"})["triton"]["text"]
+
+
+def test_a_torch_that_comes_later_suits_what_is_installed(cuda, pypi):
+    pypi.add(Wheel("ctranslate2", "4.9.5", tag=LINUX))
+    cuda("install", "ctranslate2")
+    assert cuda.plan("torch").installs["torch"] == "2.10.0"
+
+
+def test_an_old_ctranslate2_lacks_cudnn_8(cuda, pypi):
+    pypi.add(Wheel("ctranslate2", "4.4.0", tag=LINUX))
+    told = cuda("install", "ctranslate2", "torch").err
+    assert "without libcudnn_ops_infer.so.8" in told
+    assert 'rwheel install "ctranslate2>=4.5"' in told
+
+
+def test_no_other_toolkit_helps_a_package_that_goes_by_torchs(cuda, pypi):
+    pypi.add(with_kernels("bitsandbytes", "0.45.5", "loads_cublas.so"))
+    cuda.write(cuda.env["RWHEEL_SYSROOT"] + "/usr/local/cuda/lib64/libcublas.so.12", "")
+    assert 'rwheel install "bitsandbytes>=0.50"' in cuda("install", "bitsandbytes==0.45.5", "torch==2.16.0").err
+
+
+def test_libraries_are_not_advised_that_the_driver_cannot_load(cuda, pypi):
+    cuda.use_machine("rtx-3060-old-driver")
+    pypi.add(Wheel("cupy-cuda13x", tag=LINUX))
+    told = cuda("install", "cupy-cuda13x").err
+    assert "CUDA 13 needs driver 580" in told
+    assert "rwheel install nvidia" not in told

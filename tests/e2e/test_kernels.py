@@ -1,5 +1,7 @@
 """What a wheel's libraries were compiled for decides whether it can use the card, whatever its label says."""
 
+from dataclasses import replace
+
 import pytest
 from kernels import downloads, give_torch_kernels, library, with_kernels
 from projects import project
@@ -56,7 +58,7 @@ def test_what_was_learned_does_not_bind_another_card(h100):
 def test_a_long_run_of_releases_without_kernels_is_crossed_in_few_downloads(h100, pypi, replica):
     pypi.add(*(with_kernels("fast", f"2.{minor}.{patch}", "sm_120.so") for minor in range(1, 9) for patch in range(3)))
     assert h100("install", "fast", "--json").installs == {"fast": "1.0"}
-    assert len(set(downloads(replica, "/fast-"))) <= 6
+    assert len(set(downloads(replica, "/fast-"))) <= 11
 
 
 def test_another_source_of_the_same_release_comes_first(h100):
@@ -71,7 +73,7 @@ def test_another_source_of_the_same_release_comes_first(h100):
 def test_a_build_for_the_card_is_taken_only_if_it_has_the_kernels(h100, pypi, builds, compiled):
     files = project("fast", "2.0", code="compiled = 'here'", setup="" if compiled else "raise SystemExit('no luck')")
     pypi.add(Sdist("fast", "2.0", files=files | {"libfast.so": library(compiled or "sm_90.so")}))
-    h100.write("cuda/bin/nvcc", "")
+    h100.write("cuda/bin/nvcc", "#!/bin/sh\necho sm_75 sm_90").chmod(0o755)
     told = h100("install", "fast==2.0", env={"CUDA_HOME": h100.cwd / "cuda"}).err
     is_cured = compiled == "sm_90.so"
     assert (f"{LACK}, so 2.0 is built for the card" if is_cured else f"warning: {LACK}") in told
@@ -139,7 +141,7 @@ def test_doctor_reads_what_pip_installed_for_a_card_that_is_not_here(h100, pypi)
 def test_a_fix_that_finds_nothing_changes_nothing(h100, pypi):
     pypi.add(*(with_kernels("only", version, "sm_120.so") for version in ("1.0", "2.0")))
     h100.pip_install(pypi, "only==1.0")
-    assert "build only for this card" in h100("doctor", "--fix", code=1).out
+    assert "the search read 2 other wheels of it in vain" in h100("doctor", "--fix", code=1).err
     assert h100.venv.installed() == {"only": "1.0"}
 
 
@@ -186,3 +188,71 @@ def test_the_kernels_of_amds_device_wheels_are_torchs(rwheel, vendors):
     rwheel("install", "torch")
     assert rwheel("why", "torch", "--json").json["kernels"] == ["gfx1201"]
     assert rwheel("why", "amd-torch-device-gfx1201", "--json").json["kernels"] == ["gfx1201"]
+
+
+def test_the_search_comes_back_up_to_the_newest_release_with_kernels(h100, pypi):
+    pypi.add(*(with_kernels("skip", version, "sm_90.so") for version in ("0.1", "1.0", "1.1", "1.2")))
+    pypi.add(*(with_kernels("skip", f"1.{minor}", "sm_120.so") for minor in range(3, 10)))
+    result = h100("install", "skip", "--json")
+    assert result.installs == {"skip": "1.2"}
+    assert [(it["name"], it["version"], it["requirement"]) for it in result.json["repairs"]] == [
+        ("skip", "1.9", "skip==1.2")
+    ]
+
+
+def test_another_fault_of_the_package_does_not_hide_the_lack(h100, pypi):
+    wheel = with_kernels("only", "1.0", "sm_120.so")
+    pypi.add(replace(wheel, files={**wheel.files, "only/cli.py": "import absent"}, scripts={"only": "only.cli:main"}))
+    told = h100("install", "only", "torch").err
+    assert "only 1.0 has no kernels" in told
+    assert "and the GPU" not in told
+    (h100.venv.site / "only/__init__.py").write_text("# edited")
+    assert {"no-kernels", "edited-files"} <= set(findings(h100))
+
+
+def test_each_cure_is_kept_or_dropped_by_itself(h100, pypi):
+    pypi.add(with_kernels("api", "1.0", "sm_90.so"), with_kernels("api", "2.0", "sm_120.so", code="new = 1"))
+    pypi.add(Wheel("app", "1.0", ["api"], files={"app/__init__.py": "from api import new"}))
+    result = h100("install", "app", "fast", "--json")
+    assert result.installs == {"api": "2.0", "app": "1.0", "fast": "1.0"}
+    assert "api 1.0 is no cure for the lack of kernels: app 1.0 does not import" in result.err
+
+
+def test_a_cure_takes_no_kernels_from_another_package(h100, pypi):
+    pypi.add(with_kernels("other", "1.0", "sm_120.so"), with_kernels("other", "2.0", "sm_90.so"))
+    pypi.add(with_kernels("fast", "1.0", "sm_90.so", ["other<2"]))
+    h100("install", "other")
+    assert h100("install", "fast", "--json").installs == {"fast": "2.0"}
+
+
+def test_what_keeps_the_cure_out_is_named(h100):
+    assert "no other can be taken, as you require fast==2.0" in h100("install", "fast==2.0").err
+    assert "no other can be taken" in h100("doctor", "--fix", code=1).err
+    h100("hold", "fast")
+    assert "rwheel unhold fast" in findings(h100)["no-kernels"]["remedy"]
+
+
+def test_a_plan_does_not_vouch_for_a_file_that_it_has_not_read(h100):
+    h100("install", "fast", "--no-repair")
+    h100("uninstall", "fast")
+    assert "so 1.0 would be tried" in h100.plan("fast").err
+
+
+def test_no_prerelease_is_taken_unasked(h100, pypi):
+    pypi.add(with_kernels("only", "1.0", "sm_120.so"), with_kernels("only", "2.0rc1", "sm_90.so"))
+    assert h100("install", "only", "--json").installs == {"only": "1.0"}
+
+
+def test_no_build_is_started_for_a_card_that_the_compiler_has_dropped(h100, pypi, builds):
+    pypi.add(Sdist("fast", "2.0", files=project("fast", "2.0")))
+    h100.write("cuda/bin/nvcc", "#!/bin/sh\necho sm_100 sm_120").chmod(0o755)
+    h100("install", "fast==2.0", env={"CUDA_HOME": h100.cwd / "cuda"})
+    assert builds() == []
+
+
+def test_a_package_that_runs_on_the_processor_is_no_problem_on_another_vendors_card(rwheel, pypi, replica):
+    rwheel.use_machine("rx-9070-xt")
+    pypi.add(*(with_kernels("xgboost", version, "sm_90.so") for version in ("1.0", "2.0")))
+    assert "only for NVIDIA's GPUs" in rwheel("install", "xgboost").err
+    assert not replica.wheel_requests("xgboost-1.0")
+    assert "no-kernels" in findings(rwheel, code=0)

@@ -412,3 +412,16 @@ def test_an_editable_from_git_is_installed_as_develop_did(rwheel, builds):
     set_up(rwheel)
     assert "'editable_mode': 'compat'" in (rwheel.venv.site / "marks.pth").read_text()
     assert IDLE in rwheel("setup").out
+
+
+@pytest.mark.parametrize(("series", "has_lock"), [("3.9", False), ("3.9", True), ("3.7", True)])
+def test_a_projects_limit_on_python_yields_where_the_card_has_no_torch_for_it(radeon, series, has_lock):
+    radeon.use_machine("strix-halo", "gfx1151")
+    limit, name = f"requires-python = '=={series}.*'\n", "name = 'old'\nversion = '0'\n"
+    files = {"pyproject.toml": f"[project]\n{name}{limit}dependencies = ['torch']\n"}
+    files |= {"uv.lock": f"version = 1\n{limit}[[package]]\n{name}source.virtual = '.'\n"} if has_lock else {}
+    clone(radeon, files | {"main.py": "import torch; print(torch.__version__)"}, False)
+    first = radeon("run", "--yes", "main.py", env={"UV_PYTHON_DOWNLOADS": None})
+    assert f"the project asks for Python =={series}.*" in first.out + first.err
+    assert "+rocm" in first.out
+    assert "+rocm" in radeon("run", "main.py").out

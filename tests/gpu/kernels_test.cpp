@@ -35,7 +35,7 @@ TEST_CASE("a release lacks kernels only if it has some, and none for any of the 
     CHECK(fit(code, {}).kind == Kind::Unknown);
     CHECK(fit(code, {"xpu"}).kind == Kind::Unknown);
     CHECK(fit(code, {"sm_89", "sm_121"}).kind == Kind::Served);
-    CHECK(fit(code, {"sm_89"}).text == "has no kernels for sm_89, only for sm_90a, sm_100 and PTX for sm_120");
+    CHECK(fit(code, {"sm_89"}).text == "has no kernels for sm_89, only for sm_90a, sm_100 and sm_120 (PTX)");
     CHECK(fit(code, {"gfx1201"}).text == "has no kernels for gfx1201, only for NVIDIA's GPUs");
 }
 

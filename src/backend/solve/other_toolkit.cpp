@@ -13,14 +13,20 @@ std::optional<Goal> with_other_toolkit(const catalogue::Catalogue& catalogue, Go
         return std::nullopt;
     }
     const std::size_t known = goal.shunned_torch.size();
-    for (const resolver::ResolvedPackage& package : solution.resolution.packages) {
-        for (const catalogue::Rule* rule : catalogue.rules_for(package.name(), package.version(), solution.situation)) {
+    const auto consider = [&](const spec::CoreMetadata& release) {
+        for (const catalogue::Rule* rule : catalogue.rules_for(release.name, release.version, solution.situation)) {
             if (rule->effect == catalogue::Effect::MoveTorch) {
-                goal.shunned_torch.push_back({rule->when, fmt::format("does not suit {} {}: {}", package.name(),
-                                                                      package.version(), rule->reason)});
+                goal.shunned_torch.push_back(
+                    {rule->when, fmt::format("does not suit {} {}: {}", release.name, release.version, rule->reason)});
                 // Or else the solver might move the package to suit a torch that it likes better.
-                goal.preferences.emplace(package.name(), package.version());
+                goal.preferences.emplace(release.name, release.version);
             }
+        }
+    };
+    std::ranges::for_each(solution.resolution.packages, consider, &resolver::ResolvedPackage::metadata);
+    for (const env::Distribution& it : installed.distributions) {
+        if (solution.resolution.find(it.name()) == nullptr && !goal.exact) {
+            consider(it.metadata);
         }
     }
     return goal.shunned_torch.size() > known ? std::optional(std::move(goal)) : std::nullopt;

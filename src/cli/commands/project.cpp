@@ -77,11 +77,19 @@ ops::SyncOptions sync_options(const Session& session, const ops::Workspace& work
             base::to_lower(settings.text(flags::prerelease))};
 }
 
+/// `setup` takes a later Python than a repository allows if none that it allows has a torch for the card.
+bool is_allowed_python(const ops::Workspace& workspace, const env::Environment& environment) {
+    const spec::Version& python = environment.interpreter.target.python();
+    return workspace.requires_python().contains(python) ||
+           (spec::supports_python(workspace.requires_python(), python) &&
+            ops::LastSync::from_json(env::State::load(environment).project).adapts);
+}
+
 /// A project that is retargeted may have needed another Python than its pin names.
 bool has_wanted_python(const ops::Context& context, const ops::Workspace& workspace,
                        const env::Environment& environment, const std::string& asked) {
     const env::Interpreter& own = environment.interpreter;
-    return workspace.requires_python().contains(own.target.python()) && env::fits_version_request(own.target, asked) &&
+    return is_allowed_python(workspace, environment) && env::fits_version_request(own.target, asked) &&
            (!asked.empty() || ops::PythonPin::read(workspace.current, workspace.root).is_met_by(context, own) ||
             ops::LastSync::from_json(env::State::load(environment).project).retargets);
 }
@@ -104,7 +112,7 @@ void require_fitting_python(Session& session, const ops::Workspace& workspace, c
                                : fmt::format("`rwheel python switch {} --python \"{}\"` moves it", version, root);
     };
     const bool is_as_asked = env::fits_version_request(environment.interpreter.target, asked);
-    if (!is_as_asked || !workspace.requires_python().contains(python)) {
+    if (!is_as_asked || !is_allowed_python(workspace, environment)) {
         throw base::bad_input(fmt::format("the project's environment has Python {}, but it needs {}", python,
                                           is_as_asked ? workspace.requires_python().to_string() : asked),
                               advice());

@@ -34,6 +34,9 @@ public:
     std::optional<Diagnosis> diagnose(const Distribution& user, const wheel::GpuCode& own) {
         const catalogue::GpuUse use = catalogue_.gpu_use_of(user.name(), user.version());
         const auto is_found = [&](const std::string& file) {
+            if (use.follows_torch && torch_.toolkit) {
+                return comes_with_torch(file);
+            }
             if (comes_with_torch(file) || gpu::system_has_library(catalogue_, machine_, file)) {
                 return true;
             }
@@ -104,9 +107,9 @@ private:
         const std::string& toolkit = entry_for(missing.front(), missing).toolkit;
         const std::string variable = gpu::library_path_variable(machine_);
         Diagnosis diagnosis{.kind = Diagnosis::Kind::Lacking,
-                            .error = fmt::format("cannot use the GPU without {}, of {}, which {}",
-                                                 base::join(missing, " and "), toolkit,
-                                                 is_installed ? "it does not find" : "nothing here supplies")};
+                            .error =
+                                fmt::format("cannot use the GPU without {}, of {}, which {}", base::join(missing, ", "),
+                                            toolkit, is_installed ? "it does not find" : "nothing here supplies")};
         if (!is_installed && torch_.runtime == wanted_.runtime && torch_.toolkit) {
             diagnosis.cause = fmt::format("torch {} brings {} {}", *torch_.torch, runtime_title(torch_.runtime),
                                           torch_.toolkit->series());
@@ -119,7 +122,27 @@ private:
                 : fmt::format(
                       "run `rwheel install {}`{}", base::join(packages, " "),
                       use.finds_libraries ? "" : fmt::format(", which then names the folders to add to {}", variable));
+        diagnosis.remedy = use.remedy.empty() ? diagnosis.remedy : use.remedy;
+        if (const auto needed = driver_for(entry_for(missing.front(), missing));
+            needed && machine_.nvidia_driver && *machine_.nvidia_driver < *needed) {
+            diagnosis.cause =
+                fmt::format("{} needs driver {} or later, and this is {}", toolkit, *needed, *machine_.nvidia_driver);
+            diagnosis.remedy = "update the driver, or take a release that is built for an older toolkit";
+        }
         return diagnosis;
+    }
+
+    /// That of the first index with builds for the library's toolkit.
+    [[nodiscard]] std::optional<catalogue::DriverVersion> driver_for(const ToolkitLibrary& library) const {
+        for (const catalogue::Index& index : catalogue_.indexes) {
+            const auto toolkit =
+                index.toolkits.empty() ? std::nullopt : catalogue::Toolkit::parse(index.toolkits.front());
+            if (toolkit && toolkit->version && toolkit->runtime == wanted_.runtime &&
+                library.with_torch.toolkit.contains(*toolkit->version)) {
+                return wanted_.system == spec::Os::Windows ? index.windows_driver : index.linux_driver;
+            }
+        }
+        return std::nullopt;
     }
 
     const catalogue::Catalogue& catalogue_;

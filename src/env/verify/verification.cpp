@@ -221,10 +221,16 @@ Names Verifier::weigh(const CheckRun& run, const GpuTarget& gpu, const Installed
 void Verifier::check_gpu_users(Names names, const Installed& installed, const ChangeFacts& facts,
                                Verdict& verdict) const {
     const GpuTarget& gpu = facts.gpu;
-    names = without(std::move(names), failed_imports(verdict));
-    for (Finding& finding : examine_gpu_code(catalogue_, installed, names, facts.gpu_code, gpu, machine_)) {
-        names.erase(finding.distribution);
-        verdict.findings.push_back(std::move(finding));
+    std::vector<Finding> of_files = examine_gpu_code(catalogue_, installed, names, facts.gpu_code, gpu, machine_);
+    // An import that has failed has named the library already, and no call can follow it.
+    std::erase_if(names, [&](const spec::PackageName& name) {
+        const Finding* failure = verdict.failure_of(name);
+        return failure != nullptr && !failure->in_script;
+    });
+    for (Finding& finding : of_files) {
+        if (names.erase(finding.distribution) > 0 || finding.kind == Check::Kind::Code) {
+            verdict.findings.push_back(std::move(finding));
+        }
     }
     const std::vector<Check> calls = facts.may_use_gpu && gpu.is_present
                                          ? calls_on_gpu(catalogue_, installed, names, gpu.build.runtime)

@@ -60,7 +60,7 @@ private:
     [[nodiscard]] GpuExaminer examiner_of(const GpuTarget& gpu) const;
     /// Adds the findings. Returns those whose probers have failed.
     Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;
-    /// Adds the findings on those of `names` that use the GPU, and that import.
+    /// Adds the findings on those of `names` that use the GPU.
     void check_gpu_users(Names names, const Installed& installed, const ChangeFacts& facts, Verdict& verdict) const;
     void compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
                       Verdict& verdict) const;

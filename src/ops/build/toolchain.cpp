@@ -5,6 +5,10 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "gpu/hardware.h"
+#include "gpu/kernels.h"
+
+#include <algorithm>
 
 namespace rwheel::ops {
 namespace {
@@ -14,17 +18,26 @@ std::string value_of(const std::string& name, const Variables& variables) {
 }
 
 /// In the order that torch looks, where a home that the user names has the last word.
-bool has_compiler(const std::string& program, const std::vector<std::string>& homes, const base::Path& usual_home,
-                  const Variables& variables) {
-    const auto is_in = [&](const base::Path& home) {
-        return base::exists(home / "bin" / program) || base::exists(home / "bin" / (program + ".exe"));
+std::optional<base::Path> find_gpu_compiler(catalogue::Runtime runtime, const Variables& variables) {
+    using Texts = std::vector<std::string>;
+    const bool is_cuda = runtime == catalogue::Runtime::Cuda;
+    const std::string program = is_cuda ? "nvcc" : "hipcc";
+    const auto in = [&](const base::Path& home) -> std::optional<base::Path> {
+        for (const base::Path& file : {home / "bin" / program, home / "bin" / (program + ".exe")}) {
+            if (base::exists(file)) {
+                return file;
+            }
+        }
+        return std::nullopt;
     };
-    for (const std::string& name : homes) {
+    for (const std::string& name :
+         is_cuda ? Texts{"CUDA_HOME", "CUDA_PATH"} : Texts{"ROCM_HOME", "ROCM_PATH", "HIP_PATH"}) {
         if (const std::string home = value_of(name, variables); !home.empty()) {
-            return is_in(base::to_path(home));
+            return in(base::to_path(home));
         }
     }
-    return base::find_program(program) || is_in(usual_home);
+    const auto on_path = base::find_program(program);
+    return on_path ? on_path : in(is_cuda ? "/usr/local/cuda" : "/opt/rocm");
 }
 
 bool has_cxx_compiler(const Variables& variables) {
@@ -42,15 +55,22 @@ bool has_cxx_compiler(const Variables& variables) {
 } // namespace
 
 std::string missing_gpu_compiler(catalogue::Runtime runtime, const Variables& variables) {
-    if (runtime == catalogue::Runtime::Cuda &&
-        !has_compiler("nvcc", {"CUDA_HOME", "CUDA_PATH"}, "/usr/local/cuda", variables)) {
-        return "nvcc, from NVIDIA's CUDA toolkit";
+    using enum catalogue::Runtime;
+    if ((runtime != Cuda && runtime != Rocm) || find_gpu_compiler(runtime, variables)) {
+        return "";
     }
-    if (runtime == catalogue::Runtime::Rocm &&
-        !has_compiler("hipcc", {"ROCM_HOME", "ROCM_PATH", "HIP_PATH"}, "/opt/rocm", variables)) {
-        return "hipcc, from AMD's ROCm";
+    return runtime == Cuda ? "nvcc, from NVIDIA's CUDA toolkit" : "hipcc, from AMD's ROCm";
+}
+
+bool can_compile_for(const catalogue::Catalogue& catalogue, const std::string& target) {
+    const catalogue::Runtime runtime = gpu::runtime_of_target(catalogue, target).value();
+    const auto compiler = find_gpu_compiler(runtime, {});
+    if (!compiler || runtime != catalogue::Runtime::Cuda) {
+        return compiler.has_value();
     }
-    return "";
+    const std::string codes = base::run({.program = *compiler, .arguments = {"--list-gpu-code"}}).output;
+    return std::ranges::any_of(base::split_words(codes),
+                               [&](std::string_view it) { return gpu::can_run(catalogue, target, it); });
 }
 
 void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporter& reporter) {

@@ -9,6 +9,9 @@ namespace rwheel::ops {
 /// process's.
 std::string missing_gpu_compiler(catalogue::Runtime runtime, const Variables& variables);
 
+/// Whether this machine has the compiler for that card. NVIDIA's drops old cards, so it is asked.
+bool can_compile_for(const catalogue::Catalogue& catalogue, const std::string& target);
+
 /// Throws if a known extension cannot be built here, and warns if it can only for the CPU.
 void check_toolchain(const Recipe& recipe, std::string_view title, base::Reporter& reporter);
 

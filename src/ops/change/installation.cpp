@@ -94,6 +94,7 @@ Plan Installation::plan_for(const Solution& solution) const {
 
 Changes Installation::changes_for(const Plan& plan, const Solution& solution) const {
     Changes changes = plan.changes();
+    changes.repairs = kernel_cures;
     if (place.options.lists_kept) {
         changes.kept = kept_by(solution.resolution, place.installed);
     }

@@ -36,6 +36,8 @@ struct Installation {
     SourceBuilder sources;
     /// Those that the application must be able to use, since a plug-in holds them back.
     env::Names held_back_by_plugins;
+    /// The releases that have given way for lack of kernels. They are only reported, since another card may want them.
+    std::vector<env::LearnedBound> kernel_cures;
     std::optional<env::State> amended_state;
 };
 

@@ -178,7 +178,7 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
         base::try_on_disk([&] { env::update_mask_hook(place.environment, state, override_guard_after(place, {})); });
     }
     Changes changes = installation_.changes_for(plan_, solution_);
-    changes.repairs = learned;
+    std::ranges::copy(learned, std::back_inserter(changes.repairs));
     return changes;
 }
 

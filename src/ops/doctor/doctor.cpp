@@ -75,7 +75,9 @@ void Examination::give_up() {
         if (finding.severity == Manual && (finding.remedy.empty() || was_tried)) {
             finding.remedy =
                 finding.kind == "no-kernels"
-                    ? fmt::format("no other release that was tried has them; build {} for this card", finding.subject)
+                    ? fmt::format(
+                          "install a build of {0} that is made for this card; `rwheel why {0}` shows what limits it",
+                          finding.subject)
                     : "rwheel has no cure; update or remove what needs that package, which `rwheel why NAME` shows";
         }
     }

@@ -280,11 +280,14 @@ public:
     }
 
     void check_gpu_users(const ChangeOptions& options, const std::vector<std::string>& searched_in_vain) {
+        const bool replaces_torch = std::ranges::any_of(result_.findings, [](const DoctorFinding& it) {
+            return it.kind == "wrong-backend" || it.kind == "missing-device-wheel";
+        });
         for (const env::Finding& finding : verdict_.findings) {
             const spec::PackageName& name = finding.distribution;
-            const bool follows_torch =
-                name != env::torch_name() && context_.catalogue().is_exclusive(name) && is_wanted(env::torch_name());
-            if (!finding.is_of_gpu_use() || is_cured(name) || stranded_.contains(name) || follows_torch) {
+            const bool is_replaced =
+                stranded_.contains(name) || (context_.catalogue().is_exclusive(name) && replaces_torch);
+            if (!finding.is_of_gpu_use() || is_replaced) {
                 continue;
             }
             const env::Distribution& it = *installed_.find(name);
@@ -292,11 +295,12 @@ public:
                 note(finding.kind == env::Check::Kind::Call ? "gpu-call" : "gpu-libraries", Severity::Manual,
                      finding.to_string(), finding.diagnosis.remedy);
             } else if (finding.is_for_other_vendor) {
-                // Most such packages are meant to run on the processor there.
-                note("no-kernels",
-                     it.is_requested() && context_.catalogue().group_of(name) == nullptr ? Severity::Manual
-                                                                                         : Severity::Advice,
-                     finding.to_string(), "where it can, it runs on the processor");
+                const bool is_problem =
+                    it.is_requested() && !context_.catalogue().gpu_use_of(name, it.version()).runs_on_cpu;
+                note("no-kernels", is_problem ? Severity::Manual : Severity::Advice, finding.to_string(),
+                     is_problem
+                         ? fmt::format("install its build for this card, or remove it with `rwheel uninstall {}`", name)
+                         : "");
             } else if (options.repair && options.verify != VerifyMode::Off &&
                        has_other_versions(it, context_.catalogue()) && !state_.holds.contains(name) &&
                        !result_.edited.contains(name) && !base::has(searched_in_vain, finding.to_string())) {
@@ -306,7 +310,9 @@ public:
                 want({.name = name});
             } else {
                 note("no-kernels", Severity::Manual, finding.to_string(),
-                     fmt::format("install a build of {} that is made for this card", name));
+                     state_.holds.contains(name)
+                         ? fmt::format("after `rwheel unhold {}`, other releases are tried", name)
+                         : fmt::format("install a build of {} that is made for this card", name));
             }
             result_.findings.back().subject = name.to_string();
         }

@@ -11,7 +11,7 @@
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
 #include "ops/records/known_code.h"
-#include "ops/repair/kernel_search.h"
+#include "ops/repair/kernel_repair.h"
 #include "ops/repair/repair.h"
 #include "ops/repair/review.h"
 #include "ops/workspace/project_sources.h"

@@ -161,6 +161,12 @@ void ProjectRequest::follow_uv_lock_if_fresh(const SyncOptions& options, const s
         throw base::not_found(fmt::format("uv.lock cannot be followed: {}", stale),
                               "run `uv lock`, or leave out `--locked` and `--frozen`");
     }
+    const bool adapts = options.adapts || LastSync::from_json(request_.goal.project).adapts;
+    if (stale.empty() && adapts && options.lock == SyncOptions::Lock::IfFresh &&
+        !lock->requires_python.contains(target.python())) {
+        stale = fmt::format("it is for Python {}", lock->requires_python);
+        builder = nullptr;
+    }
     stale = stale.empty() && environment_ != nullptr ? objection_to(*lock, options, target) : stale;
     const std::vector<Locked> none;
     if (lock) {

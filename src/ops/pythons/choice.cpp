@@ -121,8 +121,17 @@ public:
         if (!series.empty()) {
             search(series);
         }
-        if (needs_.version_may_yield && !candidates_.empty() &&
-            std::ranges::all_of(candidates_, [](const Contender& it) { return it.failure.has_value(); })) {
+        const auto have_all_failed = [&] {
+            return !candidates_.empty() &&
+                   std::ranges::all_of(candidates_, [](const Contender& it) { return it.failure.has_value(); });
+        };
+        if (needs_.version_may_yield && have_all_failed()) {
+            search("");
+        }
+        const bool is_too_old =
+            candidates_.empty() && context_.options().pythons.when == PythonDownloadOptions::When::Needed;
+        if (needs_.upper_limit_may_yield && (is_too_old || have_all_failed())) {
+            ignores_upper_limit_ = true;
             search("");
         }
         const Contender& chosen = best();
@@ -130,6 +139,10 @@ public:
             context_.reporter().note(
                 fmt::format("{} names Python {}, which is neither here nor to be downloaded; taking {}",
                             base::to_text(needs_.pin.file.filename()), wanted_, chosen.interpreter.target.python()));
+        }
+        if (!needs_.allowed.contains(chosen.interpreter.target.python()) && !needs_.is_told) {
+            context_.reporter().note(fmt::format(
+                "the project asks for Python {}, but cannot be installed on that for this machine", needs_.allowed));
         }
         tell(chosen, dry_run);
         if (!chosen.download || dry_run) {
@@ -204,7 +217,9 @@ private:
             const spec::Version& tried = it.interpreter.target.python();
             return it.failure ? tried == version : tried.release_at(1) == version.release_at(1);
         };
-        if (!needs_.allowed.contains(version) || std::ranges::any_of(candidates_, stands_for_it)) {
+        const bool is_allowed =
+            ignores_upper_limit_ ? spec::supports_python(needs_.allowed, version) : needs_.allowed.contains(version);
+        if (!is_allowed || std::ranges::any_of(candidates_, stands_for_it)) {
             return false;
         }
         Contender& candidate = candidates_.emplace_back(Contender{interpreter, download});
@@ -270,6 +285,7 @@ private:
 
     const Context& context_;
     const PythonNeeds& needs_;
+    bool ignores_upper_limit_ = false;
     std::string wanted_;
     base::Reporter silence_;
     std::vector<Contender> candidates_;

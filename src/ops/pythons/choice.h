@@ -32,6 +32,8 @@ struct PythonNeeds {
     PythonPin pin;
     /// Whether a plan has shown the choice already.
     bool is_told = false;
+    /// Whether a later one than `allowed` will do if the request has no solution on any of those.
+    bool upper_limit_may_yield = false;
 };
 
 /// The first Python here with no shortfall, or else the one with the least, which it downloads if need be. A dry run

@@ -1,18 +1,63 @@
 #pragma once
 
-#include "ops/change/trial.h"
+#include "ops/change/installation.h"
+#include "ops/change/prepare.h"
 
-#include <memory>
-
-/// The search for files that have kernels for the card, where those of a solution have none. A file's code is read in
-/// the store, so only the one that is found needs a trial, and none is fetched twice.
 namespace rwheel::ops {
 
-/// Replaces `trial` by one with other wheels, or else with builds for the card, if that passes its checks. Returns the
-/// verdict on the one that is left in place.
-env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Trial>& trial);
+/// A solution, with what is known of the GPU code in the wheels that it installs.
+struct ReadSolution {
+    Solution solution;
+    env::CodeByName code;
+};
 
-/// For a plan: `solution` without the files that the cache shows to lack kernels. Nothing is fetched or built.
-Solution without_known_lack_of_kernels(Installation& installation, Solution solution);
+/// The packages of a solution that have no kernels for the card, and the search for other files of them. A file is read
+/// in the store, so none needs a trial, and none is fetched twice.
+class KernelSearch {
+public:
+    KernelSearch(Installation& installation, ReadSolution start);
+
+    struct Cure {
+        Request request;
+        ReadSolution result;
+        /// False for a build, and for a wheel that a plan must not fetch.
+        bool is_read = true;
+    };
+
+    /// Those that may be moved: what is being installed from an index, or is to be mended. torch comes first, as all
+    /// else may follow it.
+    [[nodiscard]] const std::vector<spec::PackageName>& misfits() const { return misfits_; }
+    /// Of one of those. It follows the name and version.
+    [[nodiscard]] const std::string& lack_of(const spec::PackageName& name) const { return lacks_.at(name); }
+    [[nodiscard]] gpu::KernelFit fit_of(const spec::PackageName& name, const ReadSolution& in) const;
+
+    [[nodiscard]] std::optional<Cure> among_wheels(const spec::PackageName& name);
+    [[nodiscard]] std::optional<Cure> by_building(const spec::PackageName& name);
+
+    [[nodiscard]] const ReadSolution& start() const { return start_; }
+    /// Why the last search found nothing; empty if there was nothing to try.
+    [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
+
+private:
+    [[nodiscard]] bool is_misfit(const resolver::ResolvedPackage& package) const;
+    [[nodiscard]] bool is_cure(const spec::PackageName& name, const Cure& cure) const;
+    void rule_out(const spec::PackageName& name, const ReadSolution& failed, Goal& goal) const;
+    std::optional<Solution> solve_for(const spec::PackageName& name, Request request);
+    std::optional<Cure> read(const spec::PackageName& name, const Request& request);
+    std::optional<Cure> among_older(const spec::PackageName& name, const Request& request, const Solution& failed);
+
+    Installation& installation_;
+    const Context& context_;
+    const catalogue::Catalogue& catalogue_;
+    ReadSolution start_;
+    std::vector<std::string> cards_;
+    std::vector<spec::PackageName> misfits_;
+    std::map<spec::PackageName, std::string> lacks_;
+    int files_read_ = 0;
+    std::string obstacle_;
+};
+
+/// Of those wheels that the cache has.
+ReadSolution read_from_cache(const Context& context, Solution solution);
 
 } // namespace rwheel::ops

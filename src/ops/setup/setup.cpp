@@ -277,6 +277,7 @@ PythonNeeds Setup::python_needs() const {
                           python_version_.empty() ? PythonPin::read(application_.folder, application_.folder)
                                                   : PythonPin()};
     needs.shortfall = shortfall;
+    needs.upper_limit_may_yield = application_.project && application_.repository && python_version_.empty();
     return needs;
 }
 

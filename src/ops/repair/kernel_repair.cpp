@@ -1,0 +1,154 @@
+#include "ops/repair/kernel_repair.h"
+
+#include "base/lists.h"
+#include "base/text/format.h"
+#include "ops/repair/kernel_search.h"
+
+#include <algorithm>
+
+namespace rwheel::ops {
+namespace {
+
+bool may_seek_kernels(const Installation& installation) {
+    return installation.may_repair() && installation.verification != VerifyMode::Off &&
+           installation.verification != VerifyMode::Warn;
+}
+
+void adopt(Installation& installation, const KernelSearch& search, const spec::PackageName& name,
+           const KernelSearch::Cure& cure) {
+    const spec::Version& was = search.start().solution.resolution.find(name)->version();
+    const resolver::ResolvedPackage& now = *cure.result.solution.resolution.find(name);
+    const std::string& lack = search.lack_of(name);
+    const std::string other = now.version() == was ? "another file of it" : now.version().to_string();
+    const std::string outcome = !now.artifact               ? other + " stays"
+                                : !now.artifact->is_wheel() ? fmt::format("{} is built for the card", now.version())
+                                : !cure.is_read             ? other + " would be tried"
+                                                            : other + " takes its place";
+    base::Reporter& reporter = installation.place.context.reporter();
+    reporter.note(fmt::format("{} {} {}, so {}", name, was, lack, outcome));
+    for (const backend::Message& message : cure.result.solution.messages) {
+        if (message.is_warning) {
+            report(message, reporter);
+        }
+    }
+    installation.request = cure.request;
+    installation.kernel_cures.push_back(
+        {name, was, {.name = name, .specifier = spec::SpecifierSet::pin(now.version())}, false, lack});
+}
+
+/// What has gone wrong with the packages that the cure has moved; empty if nothing has.
+std::string harm_of(const KernelSearch& search, const spec::PackageName& name, const ReadSolution& cure,
+                    const env::Verdict& verdict) {
+    const auto is_moved = [&](const spec::PackageName& other) {
+        const resolver::ResolvedPackage* was = search.start().solution.resolution.find(other);
+        const resolver::ResolvedPackage* now = cure.solution.resolution.find(other);
+        return other == name ||
+               (now != nullptr && (was != nullptr ? was->version() != now->version() : now->artifact.has_value()));
+    };
+    for (const env::Finding& it : verdict.findings) {
+        const bool is_failure = it.ruling == env::Ruling::RollBack ||
+                                (it.kind == env::Check::Kind::Import && it.distribution == name && !it.in_script);
+        const bool is_its_doing = is_moved(it.distribution) || is_moved(it.blame.origin) ||
+                                  std::ranges::any_of(it.blame.suspects, is_moved, &env::Suspect::name);
+        const bool is_new_lack = it.kind == env::Check::Kind::Code && is_moved(it.distribution) &&
+                                 (it.distribution == name || !base::has(search.misfits(), it.distribution));
+        if ((is_failure && is_its_doing) || is_new_lack) {
+            return it.to_string();
+        }
+    }
+    const bool is_built = cure.code.contains(name) && !cure.solution.resolution.find(name)->artifact->is_wheel();
+    return is_built && search.fit_of(name, cure).kind != gpu::KernelFit::Kind::Served ? "the build has no GPU code"
+                                                                                      : "";
+}
+
+/// Leaves `trial` as it was, and says why, if the cure fails.
+std::optional<env::Verdict> try_out(Installation& installation, const KernelSearch& search,
+                                    const spec::PackageName& name, KernelSearch::Cure cure,
+                                    std::unique_ptr<Trial>& trial) {
+    const Context& context = installation.place.context;
+    const auto place = [&](const Solution& solution, const Context& told) {
+        if (const std::unique_ptr<Trial> last = std::move(trial)) {
+            last->roll_back();
+        }
+        trial = std::make_unique<Trial>(installation, solution, told);
+    };
+    std::string harm;
+    try {
+        place(cure.result.solution, context);
+        env::Verdict verdict = trial->verify();
+        cure.result.code = trial->gpu_code();
+        if (harm = harm_of(search, name, cure.result, verdict); harm.empty()) {
+            adopt(installation, search, name, cure);
+            return verdict;
+        }
+    } catch (const base::Error& error) {
+        using enum base::ErrorKind;
+        if (error.kind() != BadInput && error.kind() != NotFound && error.kind() != Network) {
+            throw;
+        }
+        context.reporter().detail(error.message());
+        harm = error.message();
+    }
+    const resolver::ResolvedPackage& tried = *cure.result.solution.resolution.find(name);
+    context.reporter().note(fmt::format("{}{} {} is no cure for the lack of kernels: {}",
+                                        tried.artifact && !tried.artifact->is_wheel() ? "a build of " : "", name,
+                                        tried.version(), harm.substr(0, harm.find('\n'))));
+    place(search.start().solution, context);
+    return std::nullopt;
+}
+
+/// The first of the search's misfits that is not in `done`, which it is added to.
+std::optional<spec::PackageName> next_misfit(const KernelSearch& search, env::Names& done) {
+    for (const spec::PackageName& name : search.misfits()) {
+        if (done.insert(name).second) {
+            return name;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Trial>& trial) {
+    std::optional<env::Verdict> verdict;
+    for (env::Names done;
+         may_seek_kernels(installation) && (trial->changes_files() || !installation.request.goal.broken.empty());) {
+        KernelSearch search(installation, {trial->solution(), trial->gpu_code()});
+        const auto name = next_misfit(search, done);
+        if (!name) {
+            break;
+        }
+        bool has_tried = false;
+        for (const auto way : {&KernelSearch::among_wheels, &KernelSearch::by_building}) {
+            std::optional<KernelSearch::Cure> cure;
+            // It may have to read the release that the trial has replaced.
+            trial->while_reverted([&] { cure = (search.*way)(*name); });
+            has_tried = has_tried || cure;
+            if (cure && (verdict = try_out(installation, search, *name, std::move(*cure), trial))) {
+                break;
+            }
+        }
+        if (!has_tried && !search.obstacle().empty()) {
+            installation.place.context.reporter().note(
+                fmt::format("{} lacks kernels for the card, and {}", *name, search.obstacle()));
+        }
+    }
+    return verdict ? std::move(*verdict) : trial->verify();
+}
+
+Solution without_known_lack_of_kernels(Installation& installation, Solution solution) {
+    for (env::Names done; may_seek_kernels(installation);) {
+        KernelSearch search(installation, read_from_cache(installation.place.context, solution));
+        const auto name = next_misfit(search, done);
+        if (!name) {
+            break;
+        }
+        if (auto cure = search.among_wheels(*name)) {
+            adopt(installation, search, *name, *cure);
+            solution = std::move(cure->result.solution);
+        }
+    }
+    return solution;
+}
+
+} // namespace rwheel::ops
