@@ -47,6 +47,22 @@ def copy_python(folder, name):
     return python
 
 
+def bundled_python(folder):
+    """Such a copy as an application brings along, which never installs below `local` as Debian's does."""
+    python = copy_python(folder, "python3")
+    if "posix_local" in sysconfig.get_scheme_names():
+        link = next(folder.glob("lib/python*/sysconfig*"))
+        original = link.resolve()
+        link.unlink()
+        (shutil.copytree if original.is_dir() else shutil.copy)(original, link)
+        # Debian's `site` looks only in folders of that name.
+        scheme = sysconfig.get_paths("posix_prefix", expand=False)
+        scheme = {key: path.replace("site-packages", "dist-packages") for key, path in scheme.items()}
+        with (link / "__init__.py" if link.is_dir() else link).open("a") as source:
+            source.write(f"\n_INSTALL_SCHEMES['posix_local'] = {scheme}\n")
+    return python
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

@@ -3,7 +3,7 @@
 import sys
 
 from comfyui import write_comfyui
-from harness import copy_python
+from harness import bundled_python
 
 from fixtures.packaged_comfyui import DESKTOP_DELETIONS, PORTABLE_DELETIONS, TEMPLATE_MEDIA, Packager
 from fixtures.replica import Wheel
@@ -39,7 +39,7 @@ def packager(rwheel):
             rwheel.run(sys.executable, "-m", "pip", "--python", python, *arguments, env=env)
 
     def make_python(folder):
-        python = copy_python(folder, "python3")
+        python = bundled_python(folder)
         python.with_name("python").symlink_to(python.name)
         return python
 

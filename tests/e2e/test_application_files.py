@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from comfyui import IDLE, set_up
-from harness import Venv, copy_python
+from harness import Venv, bundled_python
 from projects import commit_all, git, project
 from start_commands import FORGE, start_lines, write_files
 
@@ -93,7 +93,7 @@ def test_a_new_environment_gets_the_full_ones_and_their_python(rwheel, textgen):
 def test_the_packaged_build_is_recognised(rwheel):
     write_files(rwheel.cwd, {"app/server.py": "", "textgen": "#!/bin/sh\necho started"})
     (rwheel.cwd / "textgen").chmod(0o755)
-    copy_python(rwheel.cwd / "app" / "portable_env", "python3")
+    bundled_python(rwheel.cwd / "app" / "portable_env")
     screen = set_up(rwheel)
     assert "Application:  text-generation-webui" in screen and "torch" not in screen
     assert rwheel.run("/bin/sh", "-c", *start_lines(screen)).out == "started\n"

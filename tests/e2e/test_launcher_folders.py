@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from comfyui import set_up, write_comfyui, write_node
-from harness import Venv, copy_python
+from harness import Venv, bundled_python
 from shims import REAL_UV
 from start_commands import write_files
 
@@ -26,7 +26,7 @@ def desktop(rwheel, replica):
             rwheel.pip(*words, "--index-url", replica.local(replica.pypi.url))
 
     write_comfyui(rwheel.folder / "checkout", "core\n", "import core\n")
-    packager = Packager(lambda folder: copy_python(folder, "python3"), pip, rwheel.run)
+    packager = Packager(bundled_python, pip, rwheel.run)
     packager.desktop(rwheel.folder / "checkout", rwheel.cwd, packages=[], uv=REAL_UV)
     return Venv(rwheel.cwd / "ComfyUI" / ".venv")
 

@@ -1,5 +1,6 @@
 """ComfyUI's portable build and Comfy Desktop are sound as they ship, and can be mended."""
 
+import json
 import subprocess
 
 import pytest
@@ -8,7 +9,7 @@ from drift import publish_hub
 from harness import Venv
 from packaged import TEMPLATES, assert_untouched, checkout, packager, publish_templates, with_development_files
 
-from fixtures.packaged_comfyui import TEMPLATE_MEDIA
+from fixtures.packaged_comfyui import TEMPLATE_MEDIA, site_packages
 from fixtures.replica import Wheel
 
 CPU = "https://download.pytorch.org/whl/cpu"
@@ -31,6 +32,7 @@ def package(rwheel, vendors, tmp_path):
         torch = ["torch==2.13.0+cpu", "torchvision==0.28.0+cpu", "--extra-index-url", vendors.local(CPU)]
         python = getattr(packager(rwheel), kind)(source, rwheel.cwd, torch)
         rwheel.venv = Venv(python.parents[1])
+        rwheel.venv.site = site_packages(rwheel.venv.path)
         del rwheel.env["VIRTUAL_ENV"]
         rwheel.env["RWHEEL_PYTHON"] = python
         vendors.log.clear()
@@ -73,7 +75,9 @@ def test_a_damaged_torch_comes_from_its_vendor(rwheel, package):
 
 @pytest.mark.parametrize("kind", ["portable", "desktop"])
 def test_a_node_gets_another_version_of_a_bundled_package(rwheel, package, kind):
-    package(kind)
+    # Some releases of pip note no hash of a wheel file.
+    for origin in package(kind).glob("hub-*/direct_url.json"):
+        origin.write_text(json.dumps({**json.loads(origin.read_text()), "archive_info": {}}))
     write_node(rwheel.cwd / "ComfyUI", "Loader", "diffuser", "import diffuser")
     set_up(rwheel, "ComfyUI")
     assert rwheel.venv.installed()["hub"] == "0.25.2"

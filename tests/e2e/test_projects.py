@@ -361,7 +361,7 @@ def test_retargeting_leaves_out_cuda_13s_libraries(app, rwheel, vendors, lock):
 
 
 def test_retargeting_leaves_a_python_that_has_no_torch_for_the_card(rwheel, vendors):
-    rwheel.use_machine("rx-9070-xt")
+    rwheel.use_machine("strix-halo")
     rwheel.write("pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["torch"]')
     rwheel.write(".python-version", "3.9\n")
     rwheel("sync", "--dry-run", code=1)

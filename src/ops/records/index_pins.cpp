@@ -2,6 +2,7 @@
 
 #include "backend/solve/policy.h"
 #include "backend/vendors/pytorch.h"
+#include "base/fs/files.h"
 #include "base/lists.h"
 #include "base/text/secrets.h"
 #include "base/text/url_text.h"
@@ -137,7 +138,8 @@ private:
         if (is_on_record) {
             pin.url = choice.url;
             pin.sha256 = known->second.sha256;
-        } else if (present->has_lost_archive()) {
+        } else if (present->has_lost_archive() && base::exists(present->folder)) {
+            // Once a trial has replaced it, its record is away, and the goal's known code is the proof.
             pin.has_its_code = proof_of_lost_archive(context_, *present);
         } else {
             pin.version = present->version();
