@@ -124,7 +124,11 @@ env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Tri
             // It may have to read the release that the trial has replaced.
             trial->while_reverted([&] { cure = (search.*way)(*name); });
             has_tried = has_tried || cure;
-            if (cure && (verdict = try_out(installation, search, *name, std::move(*cure), trial))) {
+            if (!cure) {
+                continue;
+            }
+            verdict = try_out(installation, search, *name, std::move(*cure), trial);
+            if (verdict) {
                 break;
             }
         }

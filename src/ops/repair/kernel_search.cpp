@@ -173,7 +173,7 @@ std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, R
             return next;
         }
     } catch (const resolver::NoSolution& proof) {
-        const auto edges = proof.edges();
+        const auto& edges = proof.edges();
         const auto limit = std::ranges::find_if(edges, [&](const resolver::Edge& it) {
             return it.name() == name && it.asker != Asker::Repair && !it.specifier().empty();
         });
