@@ -288,10 +288,11 @@ def test_what_the_plan_has_said_is_not_said_again(rwheel, vendors):
     assert "Download: " in told and "the download is" not in told
 
 
-def test_the_project_is_installed_though_its_own_pin_of_torch_has_moved(rwheel, vendors, builds):
+@pytest.mark.parametrize("beside", [{}, {"requirements.txt": "torch==1.9.0\n"}], ids=["alone", "with-requirements"])
+def test_the_project_is_installed_though_its_own_pin_of_torch_has_moved(rwheel, vendors, builds, beside):
     files = project("demo", requires=["torch==1.9.0"], setup="# from setuptools import setup()")
     rwheel.use_machine("rtx-5090", "sm_120")
-    clone(rwheel, {**files, "requirements.txt": "torch==1.9.0\n"})
+    clone(rwheel, files | beside)
     set_up(rwheel)
     assert "demo" in rwheel.venv.installed()
     assert IDLE in rwheel("setup").out

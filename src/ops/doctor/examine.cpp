@@ -15,6 +15,7 @@
 #include "ops/change/commit.h"
 #include "ops/change/start_check.h"
 #include "ops/doctor/gpu_findings.h"
+#include "ops/project/sync.h"
 #include "ops/pythons/switch.h"
 #include "ops/records/choice_record.h"
 #include "ops/records/extras.h"
@@ -199,8 +200,9 @@ public:
                 continue;
             }
             if (unmet.found && unmet.dependent->direct_url &&
-                base::has(choice_of(*unmet.found, state_).given_up,
-                          resolver::Adaptation::text_of(unmet.requirement.name, unmet.requirement.specifier))) {
+                ((is_of_torch && LastSync::from_json(state_.project).adapts) ||
+                 base::has(choice_of(*unmet.found, state_).given_up,
+                           resolver::Adaptation::text_of(unmet.requirement.name, unmet.requirement.specifier)))) {
                 note("unmet-requirement", Severity::Advice, unmet.to_string() + ", as setup had to move it", "");
                 continue;
             }
