@@ -256,3 +256,21 @@ def test_a_package_that_runs_on_the_processor_is_no_problem_on_another_vendors_c
     assert "only for NVIDIA's GPUs" in rwheel("install", "xgboost").err
     assert not replica.wheel_requests("xgboost-1.0")
     assert "no-kernels" in findings(rwheel, code=0)
+
+
+def test_an_upgrade_keeps_the_release_with_kernels_when_the_cure_fails(h100, pypi):
+    pypi.add(with_kernels("fast", "1.1", "sm_90.so", code="1 / 0"))
+    h100("install", "fast==1.0")
+    assert f"{LACK}, so 1.0 stays" in h100("install", "-U", "fast").err
+    assert h100.venv.installed() == {"fast": "1.0"}
+
+
+@pytest.mark.parametrize("words", [[], ["--gpu", "auto"], ["--gpu", "cu132"]])
+def test_an_upgrade_neither_lowers_nor_disables_a_torch_with_kernels(h100, vendors, words):
+    for index in (vendors.pypi, *(vendors.index(pytorch.ROOT + it) for it in ("cu132", "cu134"))):
+        give_torch_kernels(index, "sm_90.so", "2.15")
+        give_torch_kernels(index, "sm_120.so", "2.16")
+    h100("install", "torch==2.15.0", *words)
+    before = h100.venv.installed()["torch"]
+    h100("install", "-U", "torch", *words)
+    assert h100.venv.installed()["torch"] == before

@@ -119,7 +119,7 @@ env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Tri
             break;
         }
         bool has_tried = false;
-        for (const auto way : {&KernelSearch::among_wheels, &KernelSearch::by_building}) {
+        for (const auto way : {&KernelSearch::among_wheels, &KernelSearch::by_staying, &KernelSearch::by_building}) {
             std::optional<KernelSearch::Cure> cure;
             // It may have to read the release that the trial has replaced.
             trial->while_reverted([&] { cure = (search.*way)(*name); });

@@ -201,7 +201,35 @@ std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& na
     return next;
 }
 
-std::optional<KernelSearch::Cure> KernelSearch::among_wheels(const spec::PackageName& name) try {
+std::optional<KernelSearch::Cure> KernelSearch::among_wheels(const spec::PackageName& name) {
+    std::optional<Cure> cure = among_others(name);
+    const env::Distribution* installed = installation_.place.installed.find(name);
+    if (installed != nullptr && cure && cure->result.solution.resolution.find(name)->version() < installed->version()) {
+        if (auto kept = by_staying(name)) {
+            return kept;
+        }
+    }
+    return cure;
+}
+
+std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageName& name) {
+    const env::Distribution* installed = installation_.place.installed.find(name);
+    if (installed == nullptr ||
+        KernelFit::of(catalogue_, env::own_code_of(catalogue_, *installed), cards_).kind != KernelFit::Kind::Served) {
+        return std::nullopt;
+    }
+    Request request = installation_.request;
+    request.goal.constraints.push_back(chosen_by_repair(name, installed->version()));
+    const std::string among_wheels = obstacle_;
+    auto solution = solve_for(name, request);
+    obstacle_ = among_wheels;
+    if (!solution || solution->resolution.find(name)->artifact) {
+        return std::nullopt;
+    }
+    return Cure{std::move(request), {std::move(*solution)}};
+}
+
+std::optional<KernelSearch::Cure> KernelSearch::among_others(const spec::PackageName& name) try {
     files_read_ = 0;
     obstacle_.clear();
     Request request = installation_.request;

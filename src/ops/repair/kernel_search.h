@@ -32,6 +32,8 @@ public:
     [[nodiscard]] gpu::KernelFit fit_of(const spec::PackageName& name, const ReadSolution& in) const;
 
     [[nodiscard]] std::optional<Cure> among_wheels(const spec::PackageName& name);
+    /// Keeps the installed release, if that has the kernels and the request allows it.
+    [[nodiscard]] std::optional<Cure> by_staying(const spec::PackageName& name);
     [[nodiscard]] std::optional<Cure> by_building(const spec::PackageName& name);
 
     [[nodiscard]] const ReadSolution& start() const { return start_; }
@@ -44,6 +46,7 @@ private:
     void rule_out(const spec::PackageName& name, const ReadSolution& failed, Goal& goal) const;
     std::optional<Solution> solve_for(const spec::PackageName& name, Request request);
     std::optional<Cure> read(const spec::PackageName& name, const Request& request);
+    std::optional<Cure> among_others(const spec::PackageName& name);
     std::optional<Cure> among_older(const spec::PackageName& name, const Request& request, const Solution& failed);
 
     Installation& installation_;
