@@ -89,8 +89,12 @@ bool can_run(const Catalogue& catalogue, std::string_view target, std::string_vi
     return code == target || (code.ends_with("-generic") && target.starts_with(code.substr(0, code.find('-'))));
 }
 
+bool is_vendors_library(const Catalogue& catalogue, std::string_view path) {
+    return matches_any(catalogue.torch_set.vendors_libraries, stem_of_library(path));
+}
+
 bool is_own_file(const Catalogue& catalogue, const GpuUse& use, std::string_view path) {
-    return use.kernels_in.empty() ? !matches_any(catalogue.torch_set.vendors_libraries, stem_of_library(path))
+    return use.kernels_in.empty() ? !is_vendors_library(catalogue, path)
                                   : matches_any(use.kernels_in, stem_of_library(path));
 }
 

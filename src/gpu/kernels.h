@@ -10,6 +10,7 @@ namespace rwheel::gpu {
 /// Whether a card of `target` can run what was compiled for `code`.
 bool can_run(const catalogue::Catalogue& catalogue, std::string_view target, std::string_view code);
 
+bool is_vendors_library(const catalogue::Catalogue& catalogue, std::string_view path);
 /// False for a vendor's library that a release brings along, and for what the catalogue sets aside.
 bool is_own_file(const catalogue::Catalogue& catalogue, const catalogue::GpuUse& use, std::string_view path);
 /// The binaries and the kernels that count.

@@ -65,8 +65,7 @@ private:
             files_.emplace();
             for (const Distribution& distribution : installed_.distributions) {
                 for (const wheel::RecordEntry& row : distribution.files()) {
-                    if (catalogue::matches_any(catalogue_.torch_set.vendors_libraries,
-                                               gpu::stem_of_library(row.path))) {
+                    if (gpu::is_vendors_library(catalogue_, row.path)) {
                         files_->try_emplace(std::string(file_name_of(row.path)), &distribution,
                                             (distribution.site() / base::to_path(row.path)).parent_path());
                     }
@@ -154,9 +153,7 @@ private:
 };
 
 bool may_use_gpu(const catalogue::Catalogue& catalogue, const Distribution& distribution, const wheel::GpuCode& own) {
-    const auto is_vendors = [&](const std::string& it) {
-        return catalogue::matches_any(catalogue.torch_set.vendors_libraries, gpu::stem_of_library(it));
-    };
+    const auto is_vendors = [&](const std::string& it) { return gpu::is_vendors_library(catalogue, it); };
     return !catalogue.gpu_use_of(distribution.name(), distribution.version()).loads.empty() ||
            std::ranges::any_of(own, [&](const wheel::Binary& it) {
                return !it.kernels.empty() || std::ranges::any_of(it.imports, is_vendors) ||

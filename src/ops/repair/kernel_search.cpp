@@ -183,6 +183,14 @@ std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, R
     return std::nullopt;
 }
 
+/// The obstacle to tell of stays the one that the wheels met.
+std::optional<Solution> KernelSearch::solve_aside(const spec::PackageName& name, const Request& request) {
+    const std::string among_wheels = obstacle_;
+    auto solution = solve_for(name, request);
+    obstacle_ = among_wheels;
+    return solution;
+}
+
 std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& name, const Request& request) {
     auto solution = solve_for(name, request);
     if (!solution) {
@@ -220,9 +228,7 @@ std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageNa
     }
     Request request = installation_.request;
     request.goal.constraints.push_back(chosen_by_repair(name, installed->version()));
-    const std::string among_wheels = obstacle_;
-    auto solution = solve_for(name, request);
-    obstacle_ = among_wheels;
+    auto solution = solve_aside(name, request);
     if (!solution || solution->resolution.find(name)->artifact) {
         return std::nullopt;
     }
@@ -307,9 +313,7 @@ std::optional<KernelSearch::Cure> KernelSearch::by_building(const spec::PackageN
     request.goal.reinstall.names.insert(name);
     request.goal.constraints.push_back(
         chosen_by_repair(name, start_.solution.resolution.find(name)->version().without_local()));
-    const std::string among_wheels = obstacle_;
-    auto solution = solve_for(name, request);
-    obstacle_ = among_wheels;
+    auto solution = solve_aside(name, request);
     return solution ? std::optional(Cure{std::move(request), {std::move(*solution)}, false}) : std::nullopt;
 } catch (const base::Error& error) {
     base::throw_if_interrupted();

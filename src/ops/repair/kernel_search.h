@@ -45,6 +45,7 @@ private:
     [[nodiscard]] bool is_cure(const spec::PackageName& name, const Cure& cure) const;
     void rule_out(const spec::PackageName& name, const ReadSolution& failed, Goal& goal) const;
     std::optional<Solution> solve_for(const spec::PackageName& name, Request request);
+    std::optional<Solution> solve_aside(const spec::PackageName& name, const Request& request);
     std::optional<Cure> read(const spec::PackageName& name, const Request& request);
     std::optional<Cure> among_others(const spec::PackageName& name);
     std::optional<Cure> among_older(const spec::PackageName& name, const Request& request, const Solution& failed);
