@@ -19,6 +19,8 @@ struct BuildOptions {
     /// By package, more build requirements, and variables as `NAME=VALUE`.
     std::map<spec::PackageName, std::vector<std::string>> extra_requirements;
     std::map<spec::PackageName, std::vector<std::string>> extra_variables;
+    /// By package, the cards that it is built for because its wheel has no kernels for them.
+    std::map<spec::PackageName, std::vector<std::string>> cards;
     /// By package, those of its extra requirements that must have the version which the environment will have.
     std::map<spec::PackageName, std::set<spec::PackageName>> matching_runtime;
     std::vector<spec::UserRequirement> constraints;

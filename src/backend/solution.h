@@ -89,6 +89,8 @@ struct Solution {
     std::set<spec::PackageName> remove;
     /// Wheels in the cache that take the place of these packages' source archives, which need no build.
     std::map<spec::PackageName, base::Path> repacked;
+    /// See `BuildOptions::cards`.
+    std::map<spec::PackageName, std::vector<std::string>> cards_to_build_for;
     /// Of the files to install, once `measure` has been called.
     std::map<spec::PackageName, index::FileSize> sizes;
     /// Each choice that the user should know of.

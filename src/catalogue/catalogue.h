@@ -450,6 +450,8 @@ struct BuildVariables {
     Condition when;
     /// Each as `NAME=VALUE`.
     std::vector<std::string> set;
+    /// Only for a build that is to cure a lack of kernels, whether or not it uses torch.
+    bool for_kernels = false;
 };
 
 /// What is known of all source builds.

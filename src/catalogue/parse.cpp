@@ -475,6 +475,7 @@ void read_extension(TableReader& table, Catalogue& catalogue) {
 
 void read_build_variables(TableReader& table, Catalogue& catalogue) {
     BuildVariables variables{.when = read_condition(table, catalogue), .set = table.texts("set").value_or(Texts{})};
+    variables.for_kernels = table.flag("for_kernels").value_or(false);
     read_list(table, "packages", variables.packages, spec::PackageName::parse);
     if (!std::ranges::all_of(variables.set, [](const std::string& it) { return base::contains(it, "="); })) {
         throw table.error("set", "must list NAME=VALUE");

@@ -160,6 +160,10 @@ bool answers_for_kernels(const Catalogue& catalogue, const spec::PackageName& na
     return !catalogue.is_support(name) && !catalogue.gpu_use_of(name, version).has_fallback;
 }
 
+bool may_hold_kernels(const Catalogue& catalogue, const spec::PackageName& name, const spec::Version& version) {
+    return answers_for_kernels(catalogue, name, version) || catalogue.device_wheel_target(name);
+}
+
 std::vector<std::string> missing_libraries(const Catalogue& catalogue, const GpuUse& use, const wheel::GpuCode& own,
                                            const Situation& situation, const LibraryTest& is_there) {
     const Runtime runtime = situation.runtime;

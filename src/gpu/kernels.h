@@ -37,6 +37,10 @@ struct KernelFit {
 bool answers_for_kernels(const catalogue::Catalogue& catalogue, const spec::PackageName& name,
                          const spec::Version& version);
 
+/// Whether its wheel is worth reading: it answers for its kernels, or holds another's.
+bool may_hold_kernels(const catalogue::Catalogue& catalogue, const spec::PackageName& name,
+                      const spec::Version& version);
+
 /// Tells whether a library of the toolkit, such as `libcublas.so.12`, is to be had.
 using LibraryTest = std::function<bool(const std::string& file)>;
 

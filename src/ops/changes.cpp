@@ -56,10 +56,14 @@ base::Json Changes::to_json() const {
                                   {"requirement", bound.requirement.to_string()},
                                   {"reason", bound.reason}};
     };
+    const auto lack_to_json = [](const GpuLack& it) {
+        return base::Json::Object{{"name", it.name}, {"version", it.version}, {"text", it.text}};
+    };
     return base::Json::Object{{"install", std::move(packages)},
                               {"remove", base::Json::array_of(remove, std::mem_fn(&env::Release::to_json))},
                               {"satisfied", std::move(placeholders)},
                               {"repairs", base::Json::array_of(repairs, repair_to_json)},
+                              {"without_gpu", base::Json::array_of(without_gpu, lack_to_json)},
                               {"trials", trials}};
 }
 

@@ -73,6 +73,13 @@ struct MovedLine {
     [[nodiscard]] base::Json to_json() const;
 };
 
+/// A package that stands, though it cannot use the GPU.
+struct GpuLack {
+    std::string name;
+    std::string version;
+    std::string text;
+};
+
 /// What a command did to an environment, or would do. Both lists are sorted by name, and an upgrade is in both.
 struct Changes {
     std::vector<Addition> install;
@@ -82,6 +89,7 @@ struct Changes {
     /// What a repair has learned, and how many other sets of versions it tried.
     std::vector<env::LearnedBound> repairs;
     int trials = 0;
+    std::vector<GpuLack> without_gpu;
     /// What of the goal has given way, and the releases that were ruled out on the way.
     std::vector<resolver::Concession> concessions;
     std::vector<resolver::Exclusion> ruled_out;

@@ -6,7 +6,8 @@ import pytest
 from kernels import downloads, give_torch_kernels, library, with_kernels
 from projects import project
 
-from fixtures.replica import Sdist, Wheel, pytorch
+from fixtures.replica import Sdist, Wheel, amd, pytorch
+from fixtures.replica.extensions import LINUX
 
 LACK = "fast 2.0 has no kernels for sm_90, only for sm_120"
 
@@ -274,3 +275,68 @@ def test_an_upgrade_neither_lowers_nor_disables_a_torch_with_kernels(h100, vendo
     before = h100.venv.installed()["torch"]
     h100("install", "-U", "torch", *words)
     assert h100.venv.installed()["torch"] == before
+
+
+def test_the_search_goes_on_past_a_release_that_fails_is_lost_or_has_no_gpu_code(h100, pypi, replica):
+    pypi.add(with_kernels("fast", "1.1", "sm_90.so", code="1 / 0"), with_kernels("fast", "1.2", "sm_90.so"))
+    pypi.add(Wheel("fast", "1.3"))
+    replica.inject(f"fast-1.2-{LINUX}.whl", status=404, times=100)
+    assert h100("install", "fast", "--json").installs == {"fast": "1.0"}
+
+
+def test_among_many_releases_the_newest_with_kernels_is_found(h100, pypi):
+    pypi.add(*(with_kernels("many", f"1.{it}", "sm_90.so" if it <= 7 else "sm_120.so") for it in range(60)))
+    assert h100("install", "many", "--json").installs == {"many": "1.7"}
+
+
+def test_a_cure_that_needs_another_torch_is_named(h100, pypi):
+    pypi.add(with_kernels("ext", "1.0", "sm_90.so", ["torch<2.12"]), with_kernels("ext", "2.0", "sm_120.so", ["torch"]))
+    h100("install", "torch")
+    assert "torch<2.12, and torch is to stay" in h100("install", "ext").err
+
+
+def test_what_a_cure_lowers_is_named(h100, pypi):
+    pypi.add(Wheel("base", "1.0"), Wheel("base", "2.0"), with_kernels("fast", "1.0", "sm_90.so", ["base<2"]))
+    assert "so 1.0 takes its place, with base 1.0" in h100("install", "fast", "base").err
+
+
+def test_a_lack_that_stays_is_in_the_json_and_in_the_next_plan(h100):
+    lacks = [{"name": "fast", "version": "2.0", "text": LACK}]
+    assert h100("install", "fast==2.0", "--json").json["without_gpu"] == lacks
+    h100("uninstall", "fast")
+    plan = h100("install", "fast==2.0", "--json", "--dry-run")
+    assert plan.json["without_gpu"] == lacks
+    assert f"warning: {LACK}" in plan.err
+
+
+def test_a_build_is_told_the_card_and_is_not_reused_for_another(h100, pypi, builds):
+    setup = "import os, shutil\nshutil.copy('sm_' + os.environ['CUDAARCHS'] + '.bin', 'libfast.so')"
+    files = project("fast", "3.0", setup=setup) | {"sm_90.bin": library("sm_90.so"), "sm_89.bin": library("several.so")}
+    pypi.add(Sdist("fast", "3.0", files=files), with_kernels("fast", "3.0", "sm_120.so"))
+    h100.write("cuda/bin/nvcc", "#!/bin/sh\necho sm_89 sm_90").chmod(0o755)
+    for machine, card, built in [("h100", "sm_90", "sm_90"), ("rtx-4090", "sm_89", "sm_80")]:
+        h100.use_machine(machine, card)
+        h100("install", "fast==3.0", "--reinstall", env={"CUDA_HOME": h100.cwd / "cuda"})
+        assert built in h100("why", "fast", "--json").json["kernels"]
+
+
+@pytest.mark.parametrize("words", [[], ["--index-url", pytorch.ROOT + "cu132"]])
+def test_one_release_of_torch_does_not_rule_out_its_toolkit(h100, vendors, words):
+    for index in (vendors.pypi, *(vendors.index(pytorch.ROOT + it) for it in ("cu132", "cu134"))):
+        give_torch_kernels(index, "sm_90.so", "2.15")
+        give_torch_kernels(index, "sm_120.so", "2.16")
+    result = h100("install", "torch", "--json", *words)
+    assert result.installs["torch"].startswith("2.15.0+cu132" if words else "2.15.0")
+    assert "no vendor's index" not in result.err
+
+
+def test_an_upgrade_keeps_a_radeons_torch_if_the_next_device_wheel_lacks_the_card(rwheel, vendors):
+    rwheel.use_machine("rx-9070-xt", "gfx1201")
+    rwheel("install", "torch==2.13.0")
+    index = vendors.index(amd.STABLE)
+    other = index.files("amd-torch-device-gfx1030")[0]
+    for wheel in index.files("amd-torch-device-gfx1201"):
+        if wheel.version.startswith("2.15"):
+            index.add(replace(wheel, files=other.files))
+    assert "has no kernels for gfx1201" in rwheel("install", "-U", "torch").err
+    assert rwheel("why", "torch", "--json").json["kernels"] == ["gfx1201"]

@@ -103,3 +103,16 @@ def test_flashinfers_cache_is_of_the_nearest_toolkit_and_the_same_version(cuda, 
     pypi.add(Wheel("flashinfer-python", "0.6.0"), Wheel("flashinfer-python", "0.6.1"))
     installs = cuda.plan("torch==2.16.0", "flashinfer-python==0.6.0", "flashinfer-jit-cache").installs
     assert installs["flashinfer-jit-cache"] == "0.6.0+cu130"
+
+
+@pytest.mark.parametrize("words", [["--gpu", "cpu"], ["--index-url", pytorch.ROOT + "cpu"]])
+def test_a_cuda_torch_is_no_substitute_for_the_cpu_build_that_was_named(cuda, replica, words):
+    replica.pypi.add(Wheel("mslk", "0.0.0", files={}), Wheel("xformers", "0.0.36", ["torch>=2.10", "mslk"]))
+    replica.index(pytorch.ROOT + "cu130").add(Wheel("mslk", "1.1.0+cu130", tag=LINUX))
+    assert "mslk" in cuda("install", "--dry-run", "xformers==0.0.36", "torch", *words, code=1).err
+
+
+def test_a_new_folder_does_not_cost_a_companion_its_newest_release(cuda, replica):
+    publish_folder(replica, "cu136", "2.17.0")
+    replica.pypi.add(Wheel("torchao", "8.0", ["torch"]), Wheel("torchao", "9.0", ["torch==2.16.0"]))
+    assert cuda.plan("torchao>=8", "--gpu", "auto").installs["torchao"] == "9.0"

@@ -273,7 +273,8 @@ private:
         }
         decision_.reason = Reason::GpuOption;
         decision_.hardware = hardware_on(index->entry->runtime);
-        decision_.only_toolkit = index->entry->runtime == catalogue::Runtime::Cpu ? "" : label;
+        decision_.names_cpu = index->entry->runtime == catalogue::Runtime::Cpu;
+        decision_.only_toolkit = decision_.names_cpu ? "" : label;
         decision_.gpu = label;
         decision_.gpu_is_new = users_are_fallback_ = true;
         const bool is_same_toolkit =
@@ -355,6 +356,7 @@ private:
         decision_.hardware =
             hardware_on(pin ? catalogue::Toolkit::of(*pin->pin)->runtime : asked_.named.front().entry->runtime);
         decision_.gpu = "";
+        decision_.names_cpu = asked_.users.optional && decision_.hardware.runtime == catalogue::Runtime::Cpu;
         users_check_ = falls_through ? HardwareCheck::TrustUser : HardwareCheck::Toolkit;
         users_are_fallback_ = !asked_.named.empty() && !falls_through;
         const VendorIndexes indexes = sift(requested_indexes(decision_.hardware), {});

@@ -56,6 +56,8 @@ struct Decision {
 
     /// The one toolkit that will do, if `--gpu` names one.
     std::string only_toolkit;
+    /// Whether the CPU build was asked for by name, so that gigabytes for a GPU are no substitute.
+    bool names_cpu = false;
     /// Whether, of the builds on the user's own indexes, one for the hardware comes before a newer one.
     bool prefers_hardware = true;
     /// The `--gpu` to remember once torch is installed; nothing leaves the last one.

@@ -314,6 +314,12 @@ private:
         const bool vendor_answered = !failures_.tried.empty() && failures_.outages.empty();
         if (step.candidate.only_if != Candidate::Condition::VendorsAreDown || !vendor_answered) {
             std::vector<Backend> backends = backends_of(*step.decision, step.candidate);
+            if (step.decision->names_cpu && step.candidate.is_fallback && vendor_answered &&
+                failures_.without_torch.empty()) {
+                std::erase_if(backends, [&](const Backend& it) {
+                    return it.situation(*step.decision).runtime != catalogue::Runtime::Cpu;
+                });
+            }
             for (Backend& backend : std::views::reverse(backends)) {
                 agenda_.emplace_front(Attempt{step.decision, std::move(backend)});
             }
@@ -482,7 +488,9 @@ private:
             best_->step = std::move(step);
         } else if (!best_) {
             const bool is_free = solution.new_torch() && !failed_ && step.attempt.is_for.empty();
-            const auto wishes = is_free ? wishes_beyond(catalogue_, solution.resolution) : std::nullopt;
+            const auto index = is_free && step.attempt.backend ? step.attempt.backend->index : std::nullopt;
+            const bool is_new = index && gpu::is_later_folder(*index->entry, step.attempt.backend->label.value_or(""));
+            const auto wishes = is_free ? wishes_beyond(catalogue_, solution.resolution, is_new) : std::nullopt;
             if (!wishes) {
                 accept(std::move(step));
                 return;
@@ -697,6 +705,7 @@ Solution solve(const Goal& goal, const Options& options, const EnvironmentState&
                 services.reporter.detail("no torch with another toolkit will do: " + error.message());
             }
         }
+        solution.cards_to_build_for = options.build.cards;
         if (left.check_sources) {
             left.check_sources(solution.resolution);
         }

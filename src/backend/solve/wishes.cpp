@@ -6,7 +6,8 @@
 
 namespace rwheel::backend {
 
-std::optional<Demands> wishes_beyond(const catalogue::Catalogue& catalogue, const resolver::Resolution& resolution) {
+std::optional<Demands> wishes_beyond(const catalogue::Catalogue& catalogue, const resolver::Resolution& resolution,
+                                     bool is_new_folder) {
     const auto has_torch = [&](const std::set<spec::PackageName>& names) {
         return std::ranges::any_of(names, [&](const auto& name) { return catalogue.is_built_with_torch(name); });
     };
@@ -15,9 +16,9 @@ std::optional<Demands> wishes_beyond(const catalogue::Catalogue& catalogue, cons
     });
     Demands wishes;
     for (const resolver::ResolvedPackage& package : resolution.packages) {
-        // One that is built for each torch has a release for this one.
-        if (!package.requested || catalogue.is_exclusive(package.name()) || catalogue.is_companion(package.name()) ||
-            catalogue.is_paired(package.name())) {
+        // One that is built for each torch has a release for this one, once it has had the time.
+        const bool follows_torch = catalogue.is_companion(package.name()) || catalogue.is_paired(package.name());
+        if (!package.requested || catalogue.is_exclusive(package.name()) || (follows_torch && !is_new_folder)) {
             continue;
         }
         const auto wish = [&](std::string_view relation, const spec::Version& version, Rank rank) {

@@ -8,7 +8,8 @@ namespace rwheel::backend {
 
 /// Constraints for looking further: that the named packages which its torch has held back be newer, and no other older.
 /// Nothing if its torch has cost nothing.
-std::optional<Demands> wishes_beyond(const catalogue::Catalogue& catalogue, const resolver::Resolution& resolution);
+std::optional<Demands> wishes_beyond(const catalogue::Catalogue& catalogue, const resolver::Resolution& resolution,
+                                     bool is_new_folder);
 
 /// Takes those out of `solution` again, and says what it has gained over `first`.
 void tell_trade(const resolver::Resolution& first, Solution& solution);

@@ -139,7 +139,7 @@ Texts step_lines(const ops::SetupReport& plan, bool lacks_shim, std::size_t most
                                     base::join(plan.unbuilt, ", ")));
     }
     if (!plan.searches.empty()) {
-        steps.push_back(fmt::format("try other versions until {} can be imported", base::some_of(plan.searches, most)));
+        steps.push_back(fmt::format("look for versions of {} that work", base::some_of(plan.searches, most)));
     }
     if (plan.changes_mask) {
         steps.emplace_back("set which GPU programs get");

@@ -12,6 +12,8 @@ struct BuildTarget {
     catalogue::Situation torch;
     /// The same for what needs a GPU and no torch.
     catalogue::Situation gpu;
+    /// See `BuildOptions::cards`.
+    std::map<spec::PackageName, std::vector<std::string>> cards;
     /// Of the solution's packages.
     std::map<spec::PackageName, spec::Version> versions;
 };

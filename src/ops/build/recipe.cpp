@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
+#include "gpu/hardware.h"
 #include "gpu/mask.h"
 #include "gpu/placeholders.h"
 #include "ops/build/toolchain.h"
@@ -34,16 +35,16 @@ Variables steering_variables(const catalogue::Catalogue& catalogue, const std::o
 }
 
 void add_known_variables(const catalogue::Catalogue& catalogue, const std::optional<spec::PackageName>& name,
-                         Recipe& recipe) {
+                         bool is_for_kernels, Recipe& recipe) {
     for (const catalogue::BuildVariables& entry : catalogue.build_variables) {
-        if (!entry.when.holds(recipe.situation) ||
+        if (!entry.when.holds(recipe.situation) || (entry.for_kernels && !is_for_kernels) ||
             !(entry.packages.empty() || (name && base::has(entry.packages, *name)))) {
             continue;
         }
         for (const std::string& text : entry.set) {
             const auto [variable, value] = *base::split_once(text, '=');
             if (!base::variable(variable)) {
-                (entry.packages.empty() ? recipe.torch_variables : recipe.variables)
+                (entry.packages.empty() && !entry.for_kernels ? recipe.torch_variables : recipe.variables)
                     .emplace(variable, gpu::fill_in(value, recipe.situation));
             }
         }
@@ -82,6 +83,11 @@ Recipe Recipe::of(const BuildSetting& setting, const std::optional<spec::Package
     if (setting.target) {
         const bool is_for_gpu = recipe.extension != nullptr && recipe.extension->tie == catalogue::Extension::Tie::Gpu;
         recipe.situation = is_for_gpu ? setting.target->gpu : setting.target->torch;
+        const bool is_for_kernels = name && setting.target->cards.contains(*name);
+        if (is_for_kernels) {
+            recipe.situation.targets = setting.target->cards.at(*name);
+            recipe.situation.runtime = gpu::runtime_of_target(catalogue, recipe.situation.targets.front()).value();
+        }
         recipe.situation.targets = gpu::preferred_targets(catalogue, recipe.situation.targets);
         recipe.has_rocm_wheels = recipe.situation.runtime == catalogue::Runtime::Rocm && setting.torch &&
                                  setting.target->versions.contains(spec::PackageName::parse("rocm").value());
@@ -95,7 +101,8 @@ Recipe Recipe::of(const BuildSetting& setting, const std::optional<spec::Package
             recipe.missing_toolkit = missing_gpu_compiler(recipe.situation.runtime, recipe.variables);
         }
         if (has_gpu) {
-            add_known_variables(catalogue, recipe.missing_toolkit.empty() ? name : std::nullopt, recipe);
+            add_known_variables(catalogue, recipe.missing_toolkit.empty() ? name : std::nullopt, is_for_kernels,
+                                recipe);
         }
     }
     recipe.key = lines_of(steering_variables(catalogue, name)) + lines_of(recipe.variables) +

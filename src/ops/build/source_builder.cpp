@@ -156,7 +156,8 @@ void SourceBuilder::expect_torch(const std::optional<backend::TorchBuild>& torch
 }
 
 void SourceBuilder::use_solution(const Solution& solution) {
-    BuildTarget target{solution.situation, solution.gpu_situation.value_or(catalogue::Situation())};
+    BuildTarget target{solution.situation, solution.gpu_situation.value_or(catalogue::Situation()),
+                       solution.cards_to_build_for};
     const auto is_built = [](const resolver::ResolvedPackage& it) { return it.artifact && !it.artifact->is_wheel(); };
     if (std::ranges::any_of(solution.resolution.packages, is_built)) {
         const env::Installed installed = env::Installed::scan(env::Environment::of(state_->setting.interpreter));

@@ -185,7 +185,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
         const wheel::StoredWheel& wheel = change.wheels[slot / 2];
         const ResolvedPackage& package = *packages[slot / 2];
         if (slot % 2 == 1 && verification != VerifyMode::Off &&
-            gpu::answers_for_kernels(context.catalogue(), package.name(), package.version())) {
+            gpu::may_hold_kernels(context.catalogue(), package.name(), package.version())) {
             code[slot / 2] = wheel::gpu_code_of(wheel);
         }
         change.files.added[slot] =

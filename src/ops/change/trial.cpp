@@ -179,6 +179,11 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
     }
     Changes changes = installation_.changes_for(plan_, solution_);
     std::ranges::copy(learned, std::back_inserter(changes.repairs));
+    for (const env::Finding& it : verdict.findings) {
+        if (it.is_of_gpu_use()) {
+            changes.without_gpu.push_back({it.distribution.to_string(), it.version, it.to_string()});
+        }
+    }
     return changes;
 }
 

@@ -23,10 +23,13 @@
 namespace rwheel::ops {
 namespace {
 
-Changes dry_run(const Installation& installation, Solution solution) {
+Changes dry_run(Installation& installation, Solution first) {
+    auto [solution, lacks] = plan_with_kernels(installation, std::move(first));
     solution.measure(installation.place.context.client(), !installation.request.options.only_plans_locks ||
                                                               installation.request.goal.follows_dependencies());
-    return installation.changes_for(installation.plan_for(solution), solution).with_sizes(solution);
+    Changes changes = installation.changes_for(installation.plan_for(solution), solution).with_sizes(solution);
+    changes.without_gpu = std::move(lacks);
+    return changes;
 }
 
 void require_nothing_to_save(const LockedEnvironment& place, const base::Error& denial) {
@@ -42,7 +45,7 @@ Changes carry_out(Installation& installation, Solution solution) {
     const Plan plan = installation.plan_for(solution);
     check_shadowing(plan, place);
     if (place.options.dry_run) {
-        return dry_run(installation, without_known_lack_of_kernels(installation, std::move(solution)));
+        return dry_run(installation, std::move(solution));
     }
     const bool is_no_op = plan.empty() && !installation.request.goal.changes_mask;
     if (!is_no_op && installation.verification != place.options.verify) {

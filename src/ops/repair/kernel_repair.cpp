@@ -20,12 +20,23 @@ void adopt(Installation& installation, const KernelSearch& search, const spec::P
     const resolver::ResolvedPackage& now = *cure.result.solution.resolution.find(name);
     const std::string& lack = search.lack_of(name);
     const std::string other = now.version() == was ? "another file of it" : now.version().to_string();
-    const std::string outcome = !now.artifact               ? other + " stays"
-                                : !now.artifact->is_wheel() ? fmt::format("{} is built for the card", now.version())
-                                : !cure.is_read             ? other + " would be tried"
-                                                            : other + " takes its place";
+    const std::string outcome = !now.artifact ? other + " stays after all"
+                                : !now.artifact->is_wheel()
+                                    ? fmt::format("{} {} built for the card", now.version(),
+                                                  installation.place.options.dry_run ? "would be" : "is")
+                                : !cure.is_read ? other + " would be tried"
+                                                : other + " takes its place";
     base::Reporter& reporter = installation.place.context.reporter();
-    reporter.note(fmt::format("{} {} {}, so {}", name, was, lack, outcome));
+    std::vector<std::string> lowered;
+    for (const resolver::ResolvedPackage& it : cure.result.solution.resolution.packages) {
+        const resolver::ResolvedPackage* first = search.start().solution.resolution.find(it.name());
+        if (it.name() != name && first != nullptr && it.version().without_local() < first->version().without_local() &&
+            !installation.place.context.catalogue().is_support(it.name())) {
+            lowered.push_back(fmt::format("{} {}", it.name(), it.version()));
+        }
+    }
+    reporter.note(fmt::format("{} {} {}, so {}{}", name, was, lack, outcome,
+                              lowered.empty() ? "" : ", with " + base::join(lowered, " and ")));
     for (const backend::Message& message : cure.result.solution.messages) {
         if (message.is_warning) {
             report(message, reporter);
@@ -119,18 +130,15 @@ env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Tri
             break;
         }
         bool has_tried = false;
-        for (const auto way : {&KernelSearch::among_wheels, &KernelSearch::by_staying, &KernelSearch::by_building}) {
+        for (std::optional<env::Verdict> cured; !cured;) {
             std::optional<KernelSearch::Cure> cure;
             // It may have to read the release that the trial has replaced.
-            trial->while_reverted([&] { cure = (search.*way)(*name); });
-            has_tried = has_tried || cure;
+            trial->while_reverted([&] { cure = search.next_cure(*name); });
             if (!cure) {
-                continue;
-            }
-            verdict = try_out(installation, search, *name, std::move(*cure), trial);
-            if (verdict) {
                 break;
             }
+            has_tried = true;
+            verdict = cured = try_out(installation, search, *name, std::move(*cure), trial);
         }
         if (!has_tried && !search.obstacle().empty()) {
             installation.place.context.reporter().note(
@@ -140,19 +148,24 @@ env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Tri
     return verdict ? std::move(*verdict) : trial->verify();
 }
 
-Solution without_known_lack_of_kernels(Installation& installation, Solution solution) {
-    for (env::Names done; may_seek_kernels(installation);) {
+std::pair<Solution, std::vector<GpuLack>> plan_with_kernels(Installation& installation, Solution solution) {
+    std::vector<GpuLack> lacks;
+    for (env::Names done; installation.verification != VerifyMode::Off;) {
         KernelSearch search(installation, read_from_cache(installation.place.context, solution));
         const auto name = next_misfit(search, done);
         if (!name) {
             break;
         }
-        if (auto cure = search.among_wheels(*name)) {
+        if (auto cure = may_seek_kernels(installation) ? search.next_cure(*name) : std::nullopt) {
             adopt(installation, search, *name, *cure);
             solution = std::move(cure->result.solution);
+            continue;
         }
+        const std::string version = solution.resolution.find(*name)->version().to_string();
+        lacks.push_back({name->to_string(), version, fmt::format("{} {} {}", *name, version, search.lack_of(*name))});
+        installation.place.context.reporter().warning(lacks.back().text);
     }
-    return solution;
+    return {std::move(solution), std::move(lacks)};
 }
 
 } // namespace rwheel::ops

@@ -10,7 +10,8 @@ namespace rwheel::ops {
 /// no harm. Returns the verdict on the trial that is left.
 env::Verdict verify_with_kernels(Installation& installation, std::unique_ptr<Trial>& trial);
 
-/// For a plan: `solution` without the files that the cache shows to lack kernels. Nothing is fetched or built.
-Solution without_known_lack_of_kernels(Installation& installation, Solution solution);
+/// For a plan: `solution` without the files that the cache shows to lack kernels, and the lacks that stay, which it
+/// warns of. Nothing is fetched or built.
+std::pair<Solution, std::vector<GpuLack>> plan_with_kernels(Installation& installation, Solution solution);
 
 } // namespace rwheel::ops

@@ -2,11 +2,13 @@
 
 #include "base/os/interrupt.h"
 #include "base/text/format.h"
+#include "base/text/url_text.h"
 #include "gpu/gpu_spec.h"
 #include "ops/build/toolchain.h"
 #include "ops/change/solve.h"
 #include "ops/repair/bisection.h"
 #include "ops/repair/releases.h"
+#include "resolver/lookup.h"
 
 #include <algorithm>
 
@@ -16,9 +18,15 @@ namespace {
 using gpu::KernelFit;
 using resolver::ResolvedPackage;
 
-constexpr int most_files_read = 10;
-/// Before the search begins to skip releases; for torch, in all.
+/// Until one with the kernels is found.
+constexpr int most_files_fetched = 10;
+/// Before the search begins to skip releases.
 constexpr int most_files_in_turn = 3;
+/// Of torch, on other toolkits before any older release, and in all.
+constexpr int most_torches_of_release = 2;
+constexpr int most_torches = 4;
+/// Each costs a trial.
+constexpr int most_wheels_offered = 3;
 constexpr int most_kernel_solves = 40;
 /// A project seldom drops a vendor, so that is not worth a large download.
 constexpr std::uint64_t largest_for_other_vendor = 16 << 20;
@@ -33,6 +41,20 @@ wheel::GpuCode fetch_code(const Context& context, const resolver::Artifact& arti
 
 bool is_wheel_of_index(const ResolvedPackage& package) {
     return package.artifact && package.artifact->is_wheel() && !package.artifact->direct;
+}
+
+/// `name`, and the device wheels that hold its kernels.
+std::vector<const ResolvedPackage*> holders_of(const catalogue::Catalogue& catalogue, const spec::PackageName& name,
+                                               const Solution& solution) {
+    std::vector<const ResolvedPackage*> holders;
+    for (const ResolvedPackage& it : solution.resolution.packages) {
+        const bool is_its_device =
+            catalogue.device_wheel_target(it.name()) && std::ranges::count(it.edges, name, &resolver::Edge::from) > 0;
+        if (it.artifact && (it.name() == name || is_its_device)) {
+            holders.push_back(&it);
+        }
+    }
+    return holders;
 }
 
 Demand chosen_by_repair(const spec::PackageName& name, const spec::Version& version) {
@@ -61,7 +83,7 @@ ReadSolution read_from_cache(const Context& context, Solution solution) {
     env::CodeByName code;
     for (const ResolvedPackage& it : solution.resolution.packages) {
         if (is_wheel_of_index(it) && !it.artifact->file->filename.ends_with("-any.whl") &&
-            gpu::answers_for_kernels(context.catalogue(), it.name(), it.version()) &&
+            gpu::may_hold_kernels(context.catalogue(), it.name(), it.version()) &&
             is_stored(context, *it.artifact->file)) {
             code.emplace(it.name(), fetch_code(context, *it.artifact));
         }
@@ -71,7 +93,7 @@ ReadSolution read_from_cache(const Context& context, Solution solution) {
 
 KernelSearch::KernelSearch(Installation& installation, ReadSolution start)
     : installation_(installation), context_(installation.place.context), catalogue_(context_.catalogue()),
-      start_(std::move(start)) {
+      start_(std::move(start)), narrowed_(installation.request) {
     const Goal& goal = installation.request.goal;
     const auto has_kernels = [](const auto& it) { return !gpu::kernels_in(it.second).empty(); };
     if (!goal.broken.empty() || std::ranges::any_of(start_.code, has_kernels)) {
@@ -94,48 +116,59 @@ KernelFit KernelSearch::fit_of(const spec::PackageName& name, const ReadSolution
         return KernelFit::of(catalogue_, env::own_code_of(catalogue_, *installation_.place.installed.find(name)),
                              cards_);
     }
-    const auto code = in.code.find(name);
+    wheel::GpuCode code;
+    for (const ResolvedPackage* holder : holders_of(catalogue_, name, in.solution)) {
+        const auto known = in.code.find(holder->name());
+        if (known == in.code.end()) {
+            return {};
+        }
+        std::ranges::copy_if(known->second, std::back_inserter(code), [&](const wheel::Binary& it) {
+            return holder == package || it.path.starts_with(name.escaped() + "/");
+        });
+    }
     const catalogue::GpuUse use = catalogue_.gpu_use_of(name, package->version());
-    return code == in.code.end() ? KernelFit()
-                                 : KernelFit::of(catalogue_, gpu::own_code(catalogue_, use, code->second), cards_);
+    return KernelFit::of(catalogue_, gpu::own_code(catalogue_, use, std::move(code)), cards_);
 }
 
 bool KernelSearch::is_misfit(const ResolvedPackage& package) const {
     const spec::PackageName& name = package.name();
     if (cards_.empty() ||
-        !(package.artifact ? is_wheel_of_index(package) : installation_.request.goal.broken.contains(name))) {
+        !(package.artifact ? !package.artifact->direct : installation_.request.goal.broken.contains(name))) {
         return false;
     }
     const KernelFit::Kind kind = fit_of(name, start_).kind;
     // A torch for another vendor is the user's wish.
     return kind == KernelFit::Kind::OtherCards ||
-           (kind == KernelFit::Kind::OtherVendor && package.requested && package.artifact &&
+           (kind == KernelFit::Kind::OtherVendor && package.requested && is_wheel_of_index(package) &&
             !catalogue_.is_exclusive(name) && !catalogue_.gpu_use_of(name, package.version()).runs_on_cpu &&
             context_.client().size_of(*package.artifact->file, false).bytes < largest_for_other_vendor);
 }
 
 bool KernelSearch::is_cure(const spec::PackageName& name, const Cure& cure) const {
     const KernelFit::Kind kind = fit_of(name, cure.result).kind;
-    // AMD's torch has its kernels in other wheels.
-    return !cure.is_read || kind == KernelFit::Kind::Served ||
-           (kind == KernelFit::Kind::Unknown && catalogue_.is_exclusive(name));
+    // A torch that says nothing has the catalogue's word for it.
+    return !cure.is_lost && (!cure.is_read || kind == KernelFit::Kind::Served ||
+                             (kind == KernelFit::Kind::Unknown && catalogue_.is_exclusive(name)));
 }
 
-void KernelSearch::rule_out(const spec::PackageName& name, const ReadSolution& failed, Goal& goal) const {
+void KernelSearch::rule_out(const spec::PackageName& name, const ReadSolution& failed, const std::string& reason) {
     const ResolvedPackage& package = *failed.solution.resolution.find(name);
-    const std::string lack = fit_of(name, failed).text;
     const catalogue::Situation& build = failed.solution.situation;
-    if (catalogue_.is_exclusive(name) && build.toolkit) {
-        goal.shunned_torch.push_back({{{build.runtime}, spec::SpecifierSet::pin(*build.toolkit)},
-                                      fmt::format("is built for {} {}, whose {} {} {}", runtime_title(build.runtime),
-                                                  *build.toolkit, name, package.version(), lack)});
+    Goal& goal = narrowed_.goal;
+    if (catalogue_.is_exclusive(name) && build.toolkit && build.torch) {
+        goal.shunned_torch.push_back({{{build.runtime},
+                                       spec::SpecifierSet::pin(*build.toolkit),
+                                       spec::SpecifierSet::pin(build.torch->without_local())},
+                                      name == env::torch_name()
+                                          ? reason
+                                          : fmt::format("goes with {} {}, which {}", name, package.version(), reason)});
         // The next backend may be on another index, unless the request names one.
         const bool is_free = !package.artifact || (failed.solution.torch && !failed.solution.torch->index);
         goal.gpu = goal.gpu.empty() && is_free ? gpu::GpuSpec().to_string() : goal.gpu;
     }
     if (package.artifact) {
         goal.exclusions.push_back(
-            {name, spec::SpecifierSet::pin(package.version()), lack, {}, package.artifact->file->url});
+            {name, spec::SpecifierSet::pin(package.version()), reason, {}, package.artifact->file->url});
     } else {
         goal.reinstall.names.insert(name);
     }
@@ -167,8 +200,10 @@ std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, R
         const bool is_unasked_prerelease = package != nullptr && package->version().is_prerelease() &&
                                            !first.find(name)->version().is_prerelease() &&
                                            request.options.prereleases.of(name) != spec::Prereleases::Allowed;
-        obstacle = cost_of(next.resolution, first);
-        if (obstacle.empty() && package != nullptr && !is_unasked_prerelease &&
+        const auto is_from_vendor = [](const Solution& it) { return it.torch && it.torch->index; };
+        const bool falls_back = next.new_torch() != nullptr && is_from_vendor(start_.solution) && !is_from_vendor(next);
+        obstacle = package != nullptr ? cost_of(next.resolution, first) : "";
+        if (obstacle.empty() && package != nullptr && !is_unasked_prerelease && !falls_back &&
             next.situation.runtime == start_.solution.situation.runtime) {
             return next;
         }
@@ -177,7 +212,21 @@ std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, R
         const auto limit = std::ranges::find_if(edges, [&](const resolver::Edge& it) {
             return it.name() == name && it.asker != Asker::Repair && !it.specifier().empty();
         });
-        obstacle = limit != edges.end() ? limit->to_string() : "";
+        const auto need = std::ranges::find_if(edges, [&](const resolver::Edge& it) {
+            return it.from == name && it.name() == env::torch_name() && !it.specifier().empty();
+        });
+        obstacle = need != edges.end() && !catalogue_.is_exclusive(name) ? need->to_string() + ", and torch is to stay"
+                   : limit != edges.end()                                ? limit->to_string()
+                                                                         : "";
+    } catch (const base::Error& error) {
+        const auto version = resolver::version_in(base::url_filename(error.withheld_url), name);
+        if (!version || ++files_fetched_ > most_files_fetched) {
+            throw;
+        }
+        for (Goal* goal : {&request.goal, &narrowed_.goal}) {
+            goal->exclusions.push_back({name, spec::SpecifierSet::pin(*version), "could not be fetched"});
+        }
+        return solve_for(name, std::move(request));
     }
     obstacle_ = !obstacle.empty() ? "no other can be taken, as " + obstacle : obstacle_;
     return std::nullopt;
@@ -197,27 +246,63 @@ std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& na
         return std::nullopt;
     }
     Cure next{request, {std::move(*solution)}};
-    const ResolvedPackage& package = *next.result.solution.resolution.find(name);
-    next.is_read =
-        !package.artifact || !installation_.place.options.dry_run || is_stored(context_, *package.artifact->file);
-    if (package.artifact && next.is_read) {
-        context_.reporter().step(fmt::format("Looking for kernels in {} {}", name, package.version()));
-        next.result.code.emplace(name, fetch_code(context_, *package.artifact));
-        obstacle_ = fmt::format("the search read {} of it in vain",
-                                base::counted(static_cast<std::size_t>(++files_read_), "other wheel"));
+    const Solution& found = next.result.solution;
+    for (const ResolvedPackage* holder : holders_of(catalogue_, name, found)) {
+        const bool is_at_hand = is_stored(context_, *holder->artifact->file);
+        if (installation_.place.options.dry_run && !is_at_hand) {
+            next.is_read = false;
+            break;
+        }
+        if (holder->name() == name && files_read_.insert(holder->artifact->file->url).second) {
+            context_.reporter().step(fmt::format("Looking for kernels in {} {}", name, holder->version()));
+            files_fetched_ += is_at_hand ? 0 : 1;
+        }
+        try {
+            next.result.code.emplace(holder->name(), fetch_code(context_, *holder->artifact));
+        } catch (const base::Error& error) {
+            if (error.withheld_url.empty() && error.kind() != base::ErrorKind::BadInput) {
+                throw;
+            }
+            context_.reporter().note(fmt::format("passing over {} {}: {}", name, holder->version(), error.message()));
+            next.is_lost = true;
+            break;
+        }
+        obstacle_ = fmt::format("the search read {} of it in vain", base::counted(files_read_.size(), "other wheel"));
     }
     return next;
 }
 
-std::optional<KernelSearch::Cure> KernelSearch::among_wheels(const spec::PackageName& name) {
-    std::optional<Cure> cure = among_others(name);
+/// A toolkit drops cards more often than a release does, so the same release on another comes first.
+std::optional<KernelSearch::Cure> KernelSearch::read_for_torch(const spec::PackageName& name,
+                                                               const spec::Version& failed) {
+    const auto limited = [&](std::string_view relation) {
+        Request request = narrowed_;
+        request.goal.constraints.push_back(chosen_by_repair(name, failed));
+        request.goal.constraints.back().specifier = *spec::SpecifierSet::parse(fmt::format("{}{}", relation, failed));
+        return read(name, request);
+    };
+    auto next = torches_of_release_++ < most_torches_of_release ? limited(">=") : std::nullopt;
+    return next ? std::move(next) : limited("<");
+}
+
+std::optional<KernelSearch::Cure> KernelSearch::next_cure(const spec::PackageName& name) {
     const env::Distribution* installed = installation_.place.installed.find(name);
-    if (installed != nullptr && cure && cure->result.solution.resolution.find(name)->version() < installed->version()) {
+    std::optional<Cure> wheel = wheels_offered_ < most_wheels_offered ? among_wheels(name) : std::nullopt;
+    const bool is_no_gain =
+        wheel && installed != nullptr &&
+        wheel->result.solution.resolution.find(name)->version().without_local() <= installed->version().without_local();
+    if ((!wheel || is_no_gain) && !std::exchange(has_offered_stay_, true)) {
         if (auto kept = by_staying(name)) {
             return kept;
         }
     }
-    return cure;
+    wheels_offered_ = wheel ? wheels_offered_ + 1 : most_wheels_offered;
+    if (wheel) {
+        has_offered_stay_ = has_offered_stay_ || !wheel->result.solution.resolution.find(name)->artifact;
+        rule_out(name, wheel->result, "has the kernels, but failed its checks");
+        return wheel;
+    }
+    return std::exchange(has_offered_build_, true) ? std::nullopt : by_building(name);
 }
 
 std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageName& name) {
@@ -235,28 +320,32 @@ std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageNa
     return Cure{std::move(request), {std::move(*solution)}};
 }
 
-std::optional<KernelSearch::Cure> KernelSearch::among_others(const spec::PackageName& name) try {
-    files_read_ = 0;
-    obstacle_.clear();
-    Request request = installation_.request;
-    request.options.formats.only_binary(name.to_string());
+std::optional<KernelSearch::Cure> KernelSearch::among_wheels(const spec::PackageName& name) try {
+    narrowed_.options.formats.only_binary(name.to_string());
+    const bool is_of_torch = catalogue_.is_exclusive(name);
     const bool is_for_other_vendor = fit_of(name, start_).kind == KernelFit::Kind::OtherVendor;
+    rule_out(name, start_, lack_of(name));
     ReadSolution failed = start_;
-    for (int turn = 0; turn < (is_for_other_vendor ? 1 : most_files_in_turn); ++turn) {
-        rule_out(name, failed, request.goal);
-        auto next = read(name, request);
+    for (int turn = 0; turn < (is_for_other_vendor ? 1 : is_of_torch ? most_torches : most_files_in_turn); ++turn) {
+        auto next = is_of_torch ? read_for_torch(name, failed.solution.resolution.find(name)->version().without_local())
+                                : read(name, narrowed_);
         if (!next || is_cure(name, *next)) {
             return next;
         }
-        // One that has no GPU code at all is from before the project had any.
-        if (!fit_of(name, next->result).lacks_kernels() || !next->result.solution.resolution.find(name)->artifact) {
+        if (!next->result.solution.resolution.find(name)->artifact) {
             return std::nullopt;
         }
+        const KernelFit fit = fit_of(name, next->result);
         failed = std::move(next->result);
+        rule_out(name, failed,
+                 next->is_lost         ? "could not be fetched"
+                 : fit.lacks_kernels() ? fit.text
+                                       : "has no GPU code");
     }
-    rule_out(name, failed, request.goal);
-    return is_for_other_vendor || catalogue_.is_exclusive(name) ? std::nullopt
-                                                                : among_older(name, request, failed.solution);
+    // A run that ends in one with no GPU code has reached the time before the project had any.
+    return is_for_other_vendor || is_of_torch || !fit_of(name, failed).lacks_kernels()
+               ? std::nullopt
+               : among_older(name, failed.solution);
 } catch (const base::Error& error) {
     base::throw_if_interrupted();
     if (error.kind() == base::ErrorKind::Network) {
@@ -266,8 +355,7 @@ std::optional<KernelSearch::Cure> KernelSearch::among_others(const spec::Package
     return std::nullopt;
 }
 
-std::optional<KernelSearch::Cure> KernelSearch::among_older(const spec::PackageName& name, const Request& request,
-                                                            const Solution& failed) {
+std::optional<KernelSearch::Cure> KernelSearch::among_older(const spec::PackageName& name, const Solution& failed) {
     const spec::Version last = failed.resolution.find(name)->version().without_local();
     std::vector<spec::Version> versions;
     ReleaseLists releases(installation_);
@@ -277,18 +365,19 @@ std::optional<KernelSearch::Cure> KernelSearch::among_older(const spec::PackageN
         }
     }
     versions.push_back(last);
-    Bisection bisection(versions, {.current = versions.size() - 1, .patience = most_files_read});
+    Bisection bisection(versions, {.current = versions.size() - 1, .patience = most_kernel_solves});
     std::optional<Cure> best;
     int solves = 0;
-    for (auto place = bisection.next(); place && files_read_ < most_files_read && ++solves <= most_kernel_solves;
+    for (auto place = bisection.next();
+         place && (best || files_fetched_ < most_files_fetched) && ++solves <= most_kernel_solves;
          place = bisection.next()) {
-        Request older = request;
+        Request older = narrowed_;
         older.goal.exclusions.push_back(
             {name, *spec::SpecifierSet::parse(fmt::format(">{},<{}", versions[*place], last)),
              fmt::format("is later than the last that was found with kernels for {}", base::join(cards_, " or "))});
         auto next = read(name, older);
-        const bool is_it =
-            next && next->result.solution.resolution.find(name)->version().without_local() == versions[*place];
+        const bool is_it = next && !next->is_lost &&
+                           next->result.solution.resolution.find(name)->version().without_local() == versions[*place];
         const bool works = is_it && is_cure(name, *next);
         bisection.record(*place, works   ? Bisection::Outcome::Works
                                  : is_it ? Bisection::Outcome::Fails
@@ -310,6 +399,7 @@ std::optional<KernelSearch::Cure> KernelSearch::by_building(const spec::PackageN
         return std::nullopt;
     }
     request.options.formats.no_binary(name.to_string());
+    request.options.build.cards[name] = cards_;
     request.goal.reinstall.names.insert(name);
     request.goal.constraints.push_back(
         chosen_by_repair(name, start_.solution.resolution.find(name)->version().without_local()));

@@ -22,6 +22,8 @@ public:
         ReadSolution result;
         /// False for a build, and for a wheel that a plan must not fetch.
         bool is_read = true;
+        /// Its file is damaged, or the server does not hand it out.
+        bool is_lost = false;
     };
 
     /// Those that may be moved: what is being installed from an index, or is to be mended. torch comes first, as all
@@ -31,10 +33,9 @@ public:
     [[nodiscard]] const std::string& lack_of(const spec::PackageName& name) const { return lacks_.at(name); }
     [[nodiscard]] gpu::KernelFit fit_of(const spec::PackageName& name, const ReadSolution& in) const;
 
-    [[nodiscard]] std::optional<Cure> among_wheels(const spec::PackageName& name);
-    /// Keeps the installed release, if that has the kernels and the request allows it.
-    [[nodiscard]] std::optional<Cure> by_staying(const spec::PackageName& name);
-    [[nodiscard]] std::optional<Cure> by_building(const spec::PackageName& name);
+    /// The best that has not been offered: other wheels, then the installed release, then a build. One search is for
+    /// one name.
+    [[nodiscard]] std::optional<Cure> next_cure(const spec::PackageName& name);
 
     [[nodiscard]] const ReadSolution& start() const { return start_; }
     /// Why the last search found nothing; empty if there was nothing to try.
@@ -43,12 +44,16 @@ public:
 private:
     [[nodiscard]] bool is_misfit(const resolver::ResolvedPackage& package) const;
     [[nodiscard]] bool is_cure(const spec::PackageName& name, const Cure& cure) const;
-    void rule_out(const spec::PackageName& name, const ReadSolution& failed, Goal& goal) const;
+    void rule_out(const spec::PackageName& name, const ReadSolution& failed, const std::string& reason);
     std::optional<Solution> solve_for(const spec::PackageName& name, Request request);
     std::optional<Solution> solve_aside(const spec::PackageName& name, const Request& request);
     std::optional<Cure> read(const spec::PackageName& name, const Request& request);
-    std::optional<Cure> among_others(const spec::PackageName& name);
-    std::optional<Cure> among_older(const spec::PackageName& name, const Request& request, const Solution& failed);
+    std::optional<Cure> read_for_torch(const spec::PackageName& name, const spec::Version& failed);
+    std::optional<Cure> among_wheels(const spec::PackageName& name);
+    /// Keeps the installed release, if that has the kernels and the request allows it.
+    std::optional<Cure> by_staying(const spec::PackageName& name);
+    std::optional<Cure> by_building(const spec::PackageName& name);
+    std::optional<Cure> among_older(const spec::PackageName& name, const Solution& failed);
 
     Installation& installation_;
     const Context& context_;
@@ -57,7 +62,14 @@ private:
     std::vector<std::string> cards_;
     std::vector<spec::PackageName> misfits_;
     std::map<spec::PackageName, std::string> lacks_;
-    int files_read_ = 0;
+    /// The request, less the files that have failed.
+    Request narrowed_;
+    int wheels_offered_ = 0;
+    bool has_offered_stay_ = false;
+    bool has_offered_build_ = false;
+    std::set<std::string> files_read_;
+    int files_fetched_ = 0;
+    int torches_of_release_ = 0;
     std::string obstacle_;
 };
 
