@@ -39,7 +39,8 @@ void Solution::measure(index::Client& client, bool may_ask) {
             continue;
         }
         const index::File& file = *package.artifact->file;
-        const index::FileSize& size = sizes[package.name()] = client.size_of(file, false);
+        const index::FileSize& size = sizes[package.name()] =
+            client.size_of({file, package.artifact->allowed_hashes}, false);
         // Its libraries outweigh torch, and are compiled.
         const bool is_large = !file.filename.ends_with("-any.whl") ||
                               (torch && torch->index && file.index == location_of(*torch->index).url());
@@ -48,7 +49,8 @@ void Solution::measure(index::Client& client, bool may_ask) {
         }
     }
     const auto ask = [&](std::size_t i) {
-        sizes.at(unknown[i]->name()) = client.size_of(*unknown[i]->artifact->file, true);
+        sizes.at(unknown[i]->name()) =
+            client.size_of({*unknown[i]->artifact->file, unknown[i]->artifact->allowed_hashes}, true);
     };
     base::parallel_for(unknown.size(), ask, index::max_requests_per_host);
 }
@@ -56,9 +58,16 @@ void Solution::measure(index::Client& client, bool may_ask) {
 std::string Solution::download_size() const {
     std::uint64_t bytes = 0;
     bool is_whole = true;
+    std::size_t copies = 0;
     for (const auto& [name, size] : sizes) {
-        bytes += size.is_at_hand ? 0 : size.bytes.value_or(0);
-        is_whole = is_whole && (size.is_at_hand || size.bytes);
+        const bool is_here = size.is_at_hand || size.has_copy;
+        bytes += is_here ? 0 : size.bytes.value_or(0);
+        is_whole = is_whole && (is_here || size.bytes);
+        copies += size.has_copy ? 1 : 0;
+    }
+    if (copies > 0) {
+        return fmt::format("{}{}, if this machine's copy of {} is unchanged", is_whole ? "" : "at least ",
+                           base::format_bytes(bytes), base::counted(copies, "wheel"));
     }
     if (bytes == 0) {
         return is_whole ? "" : "of unknown size";

@@ -15,6 +15,7 @@
 #include "cli/settings/translate.h"
 #include "cli/settings/uv_settings.h"
 #include "env/venv/venv_config.h"
+#include "ops/deferred/worker.h"
 #include "ops/request.h"
 #include "ops/shim/pip_shim.h"
 #include "wheel/cache.h"
@@ -43,6 +44,21 @@ std::vector<base::Path> own_files(const Settings& settings, const Invocation& in
 std::optional<base::Path> prefix_of_caller(const Invocation& invocation) {
     const base::Path prefix = base::to_path(invocation.python).parent_path().parent_path();
     return !prefix.empty() && env::VenvConfig::read(prefix) ? std::optional(prefix) : std::nullopt;
+}
+
+/// Where rwheel has borrowed another tool's setting, its own cache lies inside that tool's.
+std::vector<base::Path> other_tools_caches(const base::Path& own) {
+    const base::Path usual = base::user_cache_directory();
+    std::vector<base::Path> caches = base::host_is_windows()
+                                         ? std::vector{usual / "pip" / "Cache", usual / "uv" / "cache"}
+                                         : std::vector{usual / "pip", usual / "uv"};
+    base::add_once(caches, own.parent_path());
+    for (const char* name : {"PIP_CACHE_DIR", "UV_CACHE_DIR"}) {
+        if (const std::string folder = base::variable(name).value_or(""); !folder.empty()) {
+            base::add_once(caches, base::absolute_path(base::to_path(folder)));
+        }
+    }
+    return caches;
 }
 
 /// A proxy may be given without a scheme, and then does not look like a URL with credentials.
@@ -112,7 +128,8 @@ void Session::load_settings(const env::Environment* environment) {
     const auto pip_files = with_files ? pip_configuration_files(prefix, isolated) : std::vector<base::Path>();
     // pip has none of these commands, and they must find what `install` finds.
     const std::string_view name = base::split(command_.name, ' ').front();
-    const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report setup"), name);
+    const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report setup"), name) ||
+                          name == ops::work_command || name == ops::await_command;
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_, isolated));
 }
 
@@ -190,6 +207,8 @@ ops::Context Session::context() {
         const bool beside = base::is_directory(options.network.cache_directory);
         temporary_cache_.emplace(beside ? parent : base::system_temp_directory(), "rwheel-cache-");
     }
+    options.network.reuses = !temporary_cache_;
+    options.network.other_caches = other_tools_caches(options.network.cache_directory);
     const bool is_typed = folder && folder->rank == Rank::Flag;
     if (!temporary_cache_ && !is_typed && base::has(command_.options(), &flags::index_url)) {
         do_without_unwritable_cache();
@@ -282,7 +301,42 @@ env::Environment Session::use_environment(env::Environment environment, Otherwis
             fmt::format("{} allows changes only in a venv", settings_.find(flags::require_virtualenv)->origin),
             "activate one, or make one with `rwheel venv`");
     }
+    // What checks or changes an environment must know what it builds on.
+    if (base::has(command_.options(), &flags::verify) && !settings_.is_on(flags::dry_run) && !may_defer(environment)) {
+        ops::await_checks_aside(home);
+    }
     return environment;
+}
+
+bool Session::may_defer(const env::Environment& environment) const {
+    using namespace flags;
+    // The checks and their repairs run in another process, which has none of this one's flags.
+    const std::vector<const Option*> unneeded{&requirement,
+                                              &upgrade,
+                                              &upgrade_package,
+                                              &upgrade_strategy,
+                                              &reinstall,
+                                              &reinstall_package,
+                                              &prefer_binary,
+                                              &python,
+                                              &system,
+                                              &quiet,
+                                              &verbose,
+                                              &color,
+                                              &no_color,
+                                              &no_progress,
+                                              &progress_bar,
+                                              &no_input,
+                                              &no_cache,
+                                              &link_mode,
+                                              &harmless_switches,
+                                              &harmless_values,
+                                              &harmless_install_switches,
+                                              &harmless_install_values};
+    return invocation_.tool != Dialect::Native && command_.name == "install" && !settings_.find(verify) &&
+           std::ranges::all_of(arguments_.options,
+                               [&](const Arguments::Given& it) { return base::has(unneeded, it.option); }) &&
+           ops::caller_awaits_checks(environment);
 }
 
 std::optional<env::Environment> Session::open_environment_if_any() {

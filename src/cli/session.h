@@ -41,6 +41,9 @@ public:
     /// From here on, settings include the `[tool.uv]` there.
     void enter_workspace(const std::optional<base::Path>& root);
 
+    /// Whether this is a launcher's install, whose checks may wait until a program needs them.
+    [[nodiscard]] bool may_defer(const env::Environment& environment) const;
+
     /// Whether one is named or active.
     [[nodiscard]] bool has_environment() const { return ops::has_environment(environment_choice()); }
     /// For commands that can do without one. The first Python on PATH counts only if it has torch.

@@ -38,6 +38,29 @@ std::optional<std::string> former_venv_of(const Json& entry) {
     return is_switch ? std::optional(folder.find_first_of("/\\.:") == std::string::npos ? folder : "") : std::nullopt;
 }
 
+spec::PackageName name_from(std::string_view text) {
+    return spec::PackageName::parse(text).value();
+}
+
+std::set<spec::PackageName> names_from(const Json& json) {
+    std::set<spec::PackageName> names;
+    std::ranges::transform(json.texts(), std::inserter(names, names.end()), name_from);
+    return names;
+}
+
+Json names_to_json(const std::set<spec::PackageName>& names) {
+    return Json::array_of(names, std::mem_fn(&spec::PackageName::to_string));
+}
+
+std::optional<PendingChecks> pending_from(const Json& json) {
+    const std::vector<std::string> modules = json["former_modules"].texts();
+    return json.is_null() ? std::nullopt
+                          : std::optional(PendingChecks{names_from(json["requested"]),
+                                                        names_from(json["orphans"]),
+                                                        names_from(json["lost_data"]),
+                                                        {modules.begin(), modules.end()}});
+}
+
 HistoryEntry entry_from(const Json& json) {
     const auto outcome = std::ranges::find(outcome_names, json["outcome"].text()) - outcome_names.begin();
     return {.id = json["id"].integer(),
@@ -51,11 +74,8 @@ HistoryEntry entry_from(const Json& json) {
             .undoes = json["undoes"].integer(),
             .replaced_bytes = static_cast<std::uint64_t>(json["replaced_bytes"].integer()),
             .work_folder = json["work_folder"].text(),
-            .former_venv = former_venv_of(json)};
-}
-
-spec::PackageName name_from(std::string_view text) {
-    return spec::PackageName::parse(text).value();
+            .former_venv = former_venv_of(json),
+            .pending = pending_from(json["pending"])};
 }
 
 State state_from(const Json& json, const base::Path& folder) {
@@ -65,9 +85,7 @@ State state_from(const Json& json, const base::Path& folder) {
                 .mask_is_off = json["mask_is_off"].boolean(),
                 .project = is_whole ? json["project"] : base::read_json_or_null(folder / project_file_name),
                 .failures = is_whole ? json["failures"] : base::read_json_or_null(folder / failures_file_name)};
-    for (const Json& name : json["holds"].items()) {
-        state.holds.insert(name_from(name.text()));
-    }
+    state.holds = names_from(json["holds"]);
     for (const auto& [name, requests] : json["requested"].members()) {
         for (const Json& request : requests.items()) {
             state.requested[name_from(name)].push_back(
@@ -120,18 +138,25 @@ std::set<spec::PackageName> HistoryEntry::names() const {
 }
 
 Json HistoryEntry::to_json() const {
-    return Json::Object{{"id", id},
-                        {"time", time},
-                        {"command", command},
-                        {"owner", owner},
-                        {"outcome", outcome_names.at(static_cast<std::size_t>(outcome))},
-                        {"install", Json::array_of(installed, std::mem_fn(&Release::to_json))},
-                        {"remove", Json::array_of(removed, std::mem_fn(&Release::to_json))},
-                        {"reason", reason},
-                        {"undoes", undoes},
-                        {"replaced_bytes", replaced_bytes},
-                        {"work_folder", work_folder},
-                        {"former_venv", former_venv ? Json(*former_venv) : Json()}};
+    Json json = Json::Object{{"id", id},
+                             {"time", time},
+                             {"command", command},
+                             {"owner", owner},
+                             {"outcome", outcome_names.at(static_cast<std::size_t>(outcome))},
+                             {"install", Json::array_of(installed, std::mem_fn(&Release::to_json))},
+                             {"remove", Json::array_of(removed, std::mem_fn(&Release::to_json))},
+                             {"reason", reason},
+                             {"undoes", undoes},
+                             {"replaced_bytes", replaced_bytes},
+                             {"work_folder", work_folder},
+                             {"former_venv", former_venv ? Json(*former_venv) : Json()}};
+    if (pending) {
+        json.set("pending", Json::Object{{"requested", names_to_json(pending->requested)},
+                                         {"orphans", names_to_json(pending->orphans)},
+                                         {"lost_data", names_to_json(pending->lost_data)},
+                                         {"former_modules", Json::array_of(pending->former_modules, std::identity())}});
+    }
+    return json;
 }
 
 void add_moves(const HistoryEntry& entry, Moves& moves) {
@@ -234,7 +259,7 @@ Json State::to_json() const {
     return Json::Object{
         {"version", state_format},
         {"backend", backend},
-        {"holds", Json::array_of(holds, std::mem_fn(&spec::PackageName::to_string))},
+        {"holds", names_to_json(holds)},
         {"requested", Json(std::move(requests)).with_texts(base::redacted)},
         {"bounds", Json::array_of(bounds, bound_to_json).with_texts(base::redacted)},
         {"packages", Json(std::move(provenances)).with_texts(base::redacted)},
@@ -244,6 +269,13 @@ Json State::to_json() const {
         {"failures", failures.with_texts(base::redacted)},
         {"older_moves", std::move(older)},
         {"history", Json::array_of(history, std::mem_fn(&HistoryEntry::to_json)).with_texts(base::redacted)}};
+}
+
+std::vector<HistoryEntry> State::unjudged() const {
+    const auto first = std::ranges::find_if(history, [](const HistoryEntry& it) { return it.pending && it.stands(); });
+    std::vector<HistoryEntry> entries;
+    std::copy_if(first, history.end(), std::back_inserter(entries), std::mem_fn(&HistoryEntry::stands));
+    return entries;
 }
 
 const Provenance* State::provenance_of(const spec::PackageName& name, const spec::Version& version) const {

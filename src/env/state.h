@@ -25,6 +25,14 @@ struct Release {
     bool operator==(const Release&) const = default;
 };
 
+/// What the checks of a change must know, and can learn only while it is made.
+struct PendingChecks {
+    std::set<spec::PackageName> requested;
+    std::set<spec::PackageName> orphans;
+    std::set<spec::PackageName> lost_data;
+    std::set<std::string> former_modules;
+};
+
 struct HistoryEntry {
     enum class Outcome { Committed, RolledBack, Undone };
 
@@ -46,6 +54,8 @@ struct HistoryEntry {
     std::string work_folder;
     /// For a change of Python, the folder in the venv that holds what it was; empty if that is not known.
     std::optional<std::string> former_venv;
+    /// Set while its checks are deferred.
+    std::optional<PendingChecks> pending;
 
     /// Whether it is a change that has not been taken back.
     [[nodiscard]] bool stands() const { return outcome == Outcome::Committed && undoes == 0; }
@@ -149,6 +159,8 @@ struct State {
 
     [[nodiscard]] base::Json to_json() const;
     [[nodiscard]] std::int64_t next_id() const { return history.empty() ? 1 : history.back().id + 1; }
+    /// The entries that stand, from the first whose checks are deferred; empty if there is none.
+    [[nodiscard]] std::vector<HistoryEntry> unjudged() const;
     /// Null unless rwheel installed that very version.
     [[nodiscard]] const Provenance* provenance_of(const spec::PackageName& name, const spec::Version& version) const;
     /// Adds to the history under the next id, and forgets what is more than 100 entries back.

@@ -129,8 +129,16 @@ std::uint64_t Client::wait_for_arrival(std::uint64_t seen) {
     return state_->arrivals;
 }
 
-FileSize Client::size_of(const File& file, bool may_ask) {
-    return state_->fetcher.size_of(file, may_ask);
+FileSize Client::size_of(const Wanted& wanted, bool may_ask) {
+    return state_->fetcher.size_of(wanted, may_ask);
+}
+
+void Client::look_in(EnvironmentList environments) {
+    state_->parts.copies.add_environments(std::move(environments));
+}
+
+std::vector<Copy> Client::copies_of(const spec::PackageName& name) {
+    return state_->parts.copies.of(name);
 }
 
 std::vector<wheel::StoredWheel> Client::fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival) {

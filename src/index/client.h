@@ -5,6 +5,7 @@
 #include "index/options.h"
 #include "index/pages/listing.h"
 #include "spec/metadata.h"
+#include "spec/tag.h"
 #include "wheel/store.h"
 
 #include <functional>
@@ -20,7 +21,31 @@ struct Wanted {
     File file;
     /// From `--hash` or a lock: if there are any, it must also have one of these.
     std::vector<spec::FileHash> allowed_hashes;
+    /// Whether the caller is to be told the file's own hash.
+    bool is_to_hash = false;
+
+    [[nodiscard]] bool has_hash() const { return !file.hashes.empty() || !allowed_hashes.empty(); }
+    /// Whether only the file itself will do, and not the files in it. A hash in a URL is the user's, and not an
+    /// index's.
+    [[nodiscard]] bool needs_whole_file() const {
+        return is_to_hash || !allowed_hashes.empty() || (file.index.empty() && !file.hashes.empty());
+    }
 };
+
+/// A release that another tool has unpacked on this machine.
+struct Copy {
+    wheel::UnpackedCopy files;
+    /// "uv's cache", or the environment's folder.
+    std::string place;
+    spec::Version version;
+    /// Its `.dist-info`.
+    base::Path record;
+
+    [[nodiscard]] std::vector<spec::Tag> tags() const;
+};
+
+/// Gives the roots of environments. It is called only once a wheel is found to be missing.
+using EnvironmentList = std::function<std::vector<base::Path>()>;
 
 struct Downloaded {
     /// In the cache and under its own file name, or where it lay already if it is local. Not to be changed.
@@ -37,6 +62,8 @@ struct FileSize {
     std::optional<std::uint64_t> bytes;
     /// It is in the cache, or on this machine, so it costs no download.
     bool is_at_hand = false;
+    /// Another tool has left what looks like it on this machine, which is yet to be proved.
+    bool has_copy = false;
 };
 
 /// Everything that rwheel gets from indexes and URLs. Any thread may call it, and nothing starts before its first use.
@@ -74,7 +101,11 @@ public:
     std::uint64_t wait_for_arrival(std::uint64_t seen);
 
     /// As far as the index and the cache know it. If they do not, `may_ask` allows a request for its first byte.
-    FileSize size_of(const File& file, bool may_ask);
+    FileSize size_of(const Wanted& wanted, bool may_ask);
+
+    /// Lets wheels be put together from what these have installed.
+    void look_in(EnvironmentList environments);
+    std::vector<Copy> copies_of(const spec::PackageName& name);
 
     /// Brings wheels into the store, in parallel, and returns them in order. The first failure stops the rest.
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival = {});

@@ -28,6 +28,9 @@ struct Options {
     /// Ask the server again about everything cached that can change.
     bool refresh = false;
     std::vector<Mirror> mirrors;
+    /// Whether wheels are looked for on this machine before they are downloaded, and pip's and uv's caches there.
+    bool reuses = false;
+    std::vector<base::Path> other_caches;
     /// Accept a wheel whose file name and metadata give different versions.
     bool allow_version_mismatch = false;
 

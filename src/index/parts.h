@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/files/copies.h"
 #include "index/files/origins.h"
 #include "index/pages/response_cache.h"
 #include "wheel/store.h"
@@ -20,6 +21,7 @@ struct ClientParts {
     Http http{options, reporter};
     const ResponseCache responses{http, cache};
     Origins origins{http, cache};
+    Copies copies{options};
 };
 
 } // namespace rwheel::index

@@ -41,6 +41,11 @@ struct ChangeOptions {
     std::optional<bool> gpu_mask;
     /// What to run to install in spite of a failed check, where the caller is a launcher and cannot add a flag.
     std::string command_to_insist;
+    /// Whether the caller's imports will wait for a verdict, so that the checks may be deferred.
+    bool may_defer = false;
+    /// What history is to give as the command and the owner, where those of the process would mislead.
+    std::string title;
+    std::string owner;
 };
 
 struct Addition {

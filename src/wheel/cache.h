@@ -24,6 +24,7 @@ enum class Bucket {
     Builds,
     Repacked,
     Hints,
+    Environments,
 };
 
 struct BucketLayout {
@@ -46,6 +47,7 @@ inline constexpr auto bucket_layouts = std::to_array<BucketLayout>({
     {Bucket::Builds, "builds-v1", 32},
     {Bucket::Repacked, "repacked-v1", 64},
     {Bucket::Hints, "hints-v1", 64},
+    {Bucket::Environments, "environments-v1", 64},
 });
 
 /// The cache folder, which any number of processes share. Making one touches no disk.

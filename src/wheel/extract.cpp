@@ -77,7 +77,6 @@ private:
     std::deque<Batch> small_;
 };
 
-/// Leaves only the files in `members`, under their safe names.
 void admit(std::vector<ZipMember>& members, MemberRules& rules) {
     for (auto& member : members) {
         member.name = safe_member_path(member.name);
@@ -90,6 +89,8 @@ void admit(std::vector<ZipMember>& members, MemberRules& rules) {
     }
     std::erase_if(members, [](const ZipMember& member) { return member.kind != base::FileKind::File; });
 }
+
+} // namespace
 
 base::Directory prepare_folders(std::vector<ZipMember>& members, std::uint64_t archive_size, const base::Path& root) {
     MemberRules rules(archive_size);
@@ -116,8 +117,6 @@ StoredFile write_member(ZipReader& reader, ZipMember& member, const base::Direct
             .mode = member.mode,
             .crc = member.crc};
 }
-
-} // namespace
 
 std::vector<StoredFile> extract_all(ByteSource& source, std::unique_ptr<ZipReader> reader,
                                     std::vector<ZipMember> members, const base::Path& root) {

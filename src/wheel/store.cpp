@@ -89,6 +89,17 @@ StagedWheel Store::stage_file(const base::Path& wheel) const {
 StagedWheel Store::stage(ByteSource& source, std::string_view filename) const {
     auto folder = cache_.temp_directory("wheel");
     auto content = unpack_wheel(source, folder.path() / "tree");
+    return seal(std::move(folder), std::move(content), filename);
+}
+
+std::optional<StagedWheel> Store::stage_copy(ByteSource& source, const UnpackedCopy& copy,
+                                             std::string_view filename) const {
+    auto folder = cache_.temp_directory("wheel");
+    auto content = assemble_wheel(source, copy, folder.path() / "tree");
+    return content ? std::optional(seal(std::move(folder), std::move(*content), filename)) : std::nullopt;
+}
+
+StagedWheel Store::seal(base::TempDirectory folder, StoredWheel content, std::string_view filename) const {
     check_identity(filename, content.name, content.version, agreement_);
     write_manifest(folder.path(), content);
     return {std::move(folder), std::move(content)};

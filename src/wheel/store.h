@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wheel/byte_source.h"
+#include "wheel/assemble.h"
 #include "wheel/cache.h"
 #include "wheel/stored_wheel.h"
 
@@ -21,6 +21,10 @@ struct StagedWheel {
 ///                     /tree/      the files
 ///                     /side/      whatever other layers derive from them
 ///                     /settled    present once the files are known to have reached the disk
+///
+/// A wheel that was put together from a copy is kept under a hash of where it was proved, and not under the hash that
+/// its index claims. So no other index can put files behind a wheel's hash, and a demand for that hash is not met by
+/// it.
 ///
 /// An entry counts once it has its manifest, which arrives with the rest or last. Nothing is synced, so a power cut may
 /// leave files of the right size with the wrong content: an entry that has not settled is checked by CRC at its first
@@ -43,9 +47,14 @@ public:
 
     /// Unpacks as the bytes arrive. Refuses an archive that is unsafe, damaged or not what `filename` says.
     [[nodiscard]] StagedWheel stage(ByteSource& source, std::string_view filename) const;
+    /// The same, with the files of `copy`; nothing if that is not the wheel.
+    [[nodiscard]] std::optional<StagedWheel> stage_copy(ByteSource& source, const UnpackedCopy& copy,
+                                                        std::string_view filename) const;
     [[nodiscard]] StoredWheel publish(StagedWheel staged, std::string_view sha256) const;
 
 private:
+    [[nodiscard]] StagedWheel seal(base::TempDirectory folder, StoredWheel content, std::string_view filename) const;
+
     const Cache& cache_;
     Agreement agreement_;
 };

@@ -26,7 +26,7 @@ struct StoredFile {
 
 /// An unpacked wheel in the store, whose files were all present and unedited when it was loaded.
 struct StoredWheel {
-    /// Of the wheel file, in hexadecimal.
+    /// Of the wheel file, in hexadecimal. Empty if it was put together from a copy, and so never read.
     std::string sha256;
     /// The archive's files, just as they lie in it.
     base::Path root;

@@ -73,22 +73,36 @@ void fill_hashes(StoredWheel& wheel) {
     }
 }
 
-StoredWheel extract_wheel(ByteSource& source, const base::Path& root) {
-    auto reader = std::make_unique<ZipReader>(source);
-    auto members = reader->members();
-    StoredWheel wheel{.root = root, .dist_info = std::string(base::split(metadata_member(members).name, '/').front())};
-    wheel.files = extract_all(source, std::move(reader), std::move(members), root);
+std::string dist_info_among(const std::vector<ZipMember>& members) {
+    return std::string(base::split(metadata_member(members).name, '/').front());
+}
+
+StoredWheel described(StoredWheel wheel) {
+    read_identity(wheel);
+    check_format_version(wheel);
+    fill_hashes(wheel);
     return wheel;
 }
 
 } // namespace
 
 StoredWheel unpack_wheel(ByteSource& source, const base::Path& root) {
-    auto wheel = extract_wheel(source, root);
-    read_identity(wheel);
-    check_format_version(wheel);
-    fill_hashes(wheel);
-    return wheel;
+    auto reader = std::make_unique<ZipReader>(source);
+    auto members = reader->members();
+    StoredWheel wheel{.root = root, .dist_info = dist_info_among(members)};
+    wheel.files = extract_all(source, std::move(reader), std::move(members), root);
+    return described(std::move(wheel));
+}
+
+std::optional<StoredWheel> assemble_wheel(ByteSource& source, const UnpackedCopy& copy, const base::Path& root) {
+    ZipReader reader(source);
+    auto members = reader.members();
+    const std::string dist_info = dist_info_among(members);
+    auto files = assemble_all(source, reader, std::move(members), dist_info, copy, root);
+    if (!files) {
+        return std::nullopt;
+    }
+    return described({.root = root, .dist_info = dist_info, .files = std::move(*files)});
 }
 
 } // namespace rwheel::wheel

@@ -125,6 +125,8 @@ Child::Child(const Command& command, std::array<HANDLE, 3> streams, Place place)
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
         limits |= JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
         flags |= CREATE_NEW_PROCESS_GROUP | (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
+    } else if (place == Place::Detached) {
+        flags |= CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
     } else {
         // What the user's program starts, such as a browser, is not ours to end.
         limits |= JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
@@ -144,7 +146,11 @@ Child::Child(const Command& command, std::array<HANDLE, 3> streams, Place place)
     }
     process_ = own(started.hProcess);
     const Handle thread = own(started.hThread);
-    AssignProcessToJobObject(native(job_), native(process_));
+    if (place == Place::Detached) {
+        process_ = {};
+    } else {
+        AssignProcessToJobObject(native(job_), native(process_));
+    }
     ResumeThread(native(thread));
 }
 

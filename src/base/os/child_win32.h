@@ -16,6 +16,7 @@ public:
     enum class Place {
         Background, ///< Out of reach of Ctrl-C, and with no window or crash dialog.
         Foreground, ///< What it starts is no part of its job.
+        Detached,   ///< With no console of ours, and left to run on.
     };
 
     /// `streams` are its standard input, output and errors, and the only handles that it inherits.

@@ -4,6 +4,8 @@ namespace rwheel::base {
 
 /// Turns the first Ctrl-C (or SIGTERM) into a request that long work polls for; a second one ends the process.
 void catch_interrupts();
+/// As the first Ctrl-C does.
+void interrupt() noexcept;
 bool interrupted() noexcept;
 void throw_if_interrupted();
 

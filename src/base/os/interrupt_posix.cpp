@@ -29,6 +29,10 @@ void catch_interrupts() {
     std::signal(SIGXFSZ, SIG_IGN);
 }
 
+void interrupt() noexcept {
+    requested = true;
+}
+
 bool interrupted() noexcept {
     return requested.load(std::memory_order_relaxed);
 }

@@ -24,6 +24,10 @@ void catch_interrupts() {
     SetConsoleCtrlHandler(on_event, TRUE);
 }
 
+void interrupt() noexcept {
+    requested = true;
+}
+
 bool interrupted() noexcept {
     return requested.load(std::memory_order_relaxed);
 }

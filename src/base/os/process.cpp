@@ -4,6 +4,11 @@
 
 namespace rwheel::base {
 
+Outcome run(Command command) {
+    command.variables[awaited_variable] = "1";
+    return run_as_given(command);
+}
+
 Outcome try_run(const Command& command) {
     try {
         return run(command);

@@ -48,12 +48,19 @@ struct Outcome {
 
 /// Runs a command to its end and collects its output. It and its children are ended at the time limit and on Ctrl-C.
 /// Throws only if it cannot be started, or on Ctrl-C.
-Outcome run(const Command& command);
+Outcome run(Command command);
+/// Set for such a command. This process waits for it, so it must not wait for this process.
+inline constexpr const char* awaited_variable = "RWHEEL_AWAITED";
+/// `run`, without that.
+Outcome run_as_given(const Command& command);
 
 /// The same, but a program that cannot be started counts as one that failed, with the reason as its `errors`.
 Outcome try_run(const Command& command);
 /// Hands this process's streams to the command, and exits as it does.
 [[noreturn]] void run_in_place(const Command& command);
+
+/// Starts a command that outlives this process and has none of its streams, so that whoever reads those need not wait.
+void start_detached(const Command& command);
 
 /// How a command in the foreground has ended.
 struct Ending {

@@ -227,7 +227,7 @@ void pass_signal_on(int number, siginfo_t* info, void* /*context*/) {
 
 } // namespace
 
-Outcome run(const Command& command) {
+Outcome run_as_given(const Command& command) {
     std::signal(SIGPIPE, SIG_IGN);
     Pipe input;
     Pipe output;
@@ -273,6 +273,29 @@ Outcome run(const Command& command) {
 void run_in_place(const Command& command) {
     become(command, arguments_of(command), variables_of(command));
     posix::fail("run", command.program.native());
+}
+
+void start_detached(const Command& command) {
+    const StringTable arguments = arguments_of(command);
+    const StringTable variables = variables_of(command);
+    const long most_files = std::min(::sysconf(_SC_OPEN_MAX), 4096L);
+    const pid_t child = ::fork();
+    if (child == 0) {
+        ::setsid();
+        const int nothing = ::open("/dev/null", O_RDWR);
+        // A caller may have left its pipes open under any number.
+        for (int file = 0; file < 3; ++file) {
+            ::dup2(nothing, file);
+        }
+        for (int file = 3; file < most_files; ++file) {
+            ::close(file);
+        }
+        become(command, arguments, variables);
+        ::_exit(127);
+    }
+    if (child < 0) {
+        posix::fail("run", command.program.native());
+    }
 }
 
 Ending run_in_foreground(const Command& command) {

@@ -87,7 +87,7 @@ bool opens_the_store(const Path& program) {
 
 } // namespace
 
-Outcome run(const Command& command) {
+Outcome run_as_given(const Command& command) {
     const Handle input = pipe_holding(command.input);
     const Pipe output(1 << 20);
     const Pipe errors(1 << 20);
@@ -121,6 +121,11 @@ Outcome run(const Command& command) {
 
 void run_in_place(const Command& command) {
     end_like(run_in_foreground(command));
+}
+
+void start_detached(const Command& command) {
+    const Handle nothing = win32::open(L"NUL", GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING);
+    const Child child(command, {native(nothing), native(nothing), native(nothing)}, Child::Place::Detached);
 }
 
 void end_like(Ending ending) {

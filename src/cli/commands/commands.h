@@ -51,6 +51,8 @@ int cache_prune_command(Session& session);
 
 int shim_install_command(Session& session);
 int shim_remove_command(Session& session);
+int work_on_checks_command(Session& session);
+int await_checks_command(Session& session);
 int completions_command(Session& session);
 
 } // namespace rwheel::cli

@@ -10,6 +10,7 @@
 #include "cli/settings/request.h"
 #include "cli/settings/translate.h"
 #include "env/transaction/environment_lock.h"
+#include "ops/deferred/worker.h"
 #include "ops/install/uninstall.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/undo/history.h"
@@ -52,6 +53,21 @@ ops::Changes leaving_no_history(Session& session, const env::Environment& enviro
     }
 }
 
+ops::Changes install_or_defer(Session& session, const env::Environment& environment, const ops::Request& request,
+                              ops::ChangeOptions options) {
+    if (!options.dry_run && session.may_defer(environment)) {
+        try {
+            const ops::LaunchersTurn turn(environment);
+            options.may_defer = true;
+            return ops::install(session.context(), environment, request, options);
+        } catch (const ops::NeedsVerdict&) {
+            options.may_defer = false;
+            ops::await_checks_aside(environment);
+        }
+    }
+    return ops::install(session.context(), environment, request, options);
+}
+
 int install_and_tell(Session& session, const env::Environment& environment, ops::Request request,
                      ops::ChangeOptions options) {
     const auto report = session.settings().find(flags::install_report);
@@ -62,7 +78,7 @@ int install_and_tell(Session& session, const env::Environment& environment, ops:
     // In pip, this replaces all that the request needs, even where the same version is there.
     request.goal.reinstall.all = request.goal.reinstall.all || (is_pips_target && request.goal.upgrade_requested);
     const ops::Changes changes = leaving_no_history(
-        session, environment, options, [&] { return ops::install(session.context(), environment, request, options); });
+        session, environment, options, [&] { return install_or_defer(session, environment, request, options); });
     if (report) {
         write_report(session, *report, environment, changes);
     }

@@ -1,7 +1,10 @@
 #include "base/text/format.h"
 #include "cli/commands/commands.h"
 #include "cli/options/flags.h"
+#include "cli/settings/request.h"
 #include "cli/settings/saved.h"
+#include "cli/settings/translate.h"
+#include "ops/deferred/worker.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/shim/record.h"
 
@@ -35,6 +38,12 @@ std::optional<base::Path> uv_path(const Settings& settings) {
         path += ops::program_suffix();
     }
     return path;
+}
+
+int judge_with(decltype(&ops::await_checks) way, Session& session) {
+    const env::Environment environment = session.open_environment(Otherwise::UseFirstPython);
+    way(session.context(), environment, make_request(session, environment).options, change_options(session.settings()));
+    return 0;
 }
 
 } // namespace
@@ -86,6 +95,14 @@ int shim_remove_command(Session& session) {
     }
     session.print_if_json(base::Json::Object{{"removed", removed}});
     return 0;
+}
+
+int work_on_checks_command(Session& session) {
+    return judge_with(ops::work_on_checks, session);
+}
+
+int await_checks_command(Session& session) {
+    return judge_with(ops::await_checks, session);
 }
 
 } // namespace rwheel::cli

@@ -29,7 +29,7 @@ EarlyBytecode::EarlyBytecode(const Environment& environment, base::TempDirectory
 void EarlyBytecode::add(const wheel::StoredWheel& wheel) {
     IdleCompiler& compiler = compiler_.value();
     compiler.plan([&compiler, sources = library_sources(wheel), name = wheel.name, root = wheel.root,
-                   target = folder_.path() / wheel.sha256]() mutable {
+                   target = folder_.path() / wheel.name]() mutable {
         ImportForecast forecast(root);
         forecast.follow(importable_modules(sources, spec::PackageName::parse(name).value()));
         compiler.add(root, forecast.sources(), target);
@@ -38,7 +38,7 @@ void EarlyBytecode::add(const wheel::StoredWheel& wheel) {
 }
 
 Payload EarlyBytecode::payload_of(const wheel::StoredWheel& wheel) const {
-    Payload payload{.owner = wheel.name, .folder = folder_.path() / wheel.sha256};
+    Payload payload{.owner = wheel.name, .folder = folder_.path() / wheel.name};
     if (base::is_directory(payload.folder)) {
         const std::string site = prefix_of(environment_, environment_.scheme.purelib);
         for (const std::string& path : base::list_files_below(payload.folder)) {

@@ -113,17 +113,15 @@ std::vector<Check> check_of_probers(const std::map<spec::PackageName, std::set<s
     return check.stands_for.empty() ? std::vector<Check>() : std::vector{check};
 }
 
-Names with_data_gone(const ChangeFacts& facts) {
-    Names names;
+} // namespace
+
+void note_lost_data(ChangeFacts& facts) {
     for (const auto& [name, files] : facts.former_data) {
         if (!std::ranges::all_of(files, base::exists)) {
-            names.insert(name);
+            facts.lost_data.insert(name);
         }
     }
-    return names;
 }
-
-} // namespace
 
 void note_former_files(ChangeFacts& facts, const Installed& before) {
     facts.former_modules = modules_of(facts.changed, before);
@@ -261,12 +259,11 @@ void Verifier::check_gpu_users(Names names, const Installed& installed, const Ch
     }
 }
 
-void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
-                            Verdict& verdict) const {
+void Verifier::compare_with(const ChangeFacts& facts, const Past& past, Verdict& verdict) const {
     Names suspects;
-    for (const Distribution& it : before.distributions) {
-        if (verdict.failure_of(it.name()) != nullptr) {
-            suspects.insert(it.name());
+    for (const spec::PackageName& name : past.installed) {
+        if (verdict.failure_of(name) != nullptr) {
+            suspects.insert(name);
         }
     }
     // A build for another machine's GPU is what the user has asked for.
@@ -275,12 +272,6 @@ void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, c
     if (suspects.empty() && !has_lost_gpu) {
         return;
     }
-    // Only then can the records of what was replaced be read.
-    transaction.revert();
-    const CheckPlanner planner(before, environment_.interpreter.target, catalogue_);
-    const std::vector<Check> checks =
-        joined(planner.import_checks(suspects),
-               has_lost_gpu ? planner.gpu_checks(facts.gpu, Check::Kind::Kernels) : std::vector<Check>());
     // Bytecode written now would be taken for the new sources' once they are back.
     CheckSettings settings = settings_;
     settings.write_bytecode = false;
@@ -291,8 +282,15 @@ void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, c
             settings.uses.push_back(*finding.use);
         }
     }
-    const CheckRun old = run(checks, settings);
-    transaction.apply();
+    CheckRun old;
+    // Only then can the records of what was replaced be read.
+    past.visit([&](const Installed& before) {
+        const CheckPlanner planner(before, environment_.interpreter.target, catalogue_);
+        old = run(joined(planner.import_checks(suspects),
+                         has_lost_gpu ? planner.gpu_checks(facts.gpu, Check::Kind::Kernels) : std::vector<Check>()),
+                  settings);
+    });
+    const std::vector<Check>& checks = old.checks;
 
     for (Finding& finding : verdict.findings) {
         const auto earlier = std::ranges::find(checks, finding.distribution, &Check::distribution);
@@ -310,13 +308,13 @@ void Verifier::compare_with(const ChangeFacts& facts, const Installed& before, c
     }
 }
 
-Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, const Transaction& transaction) const {
+Verdict Verifier::verify(const ChangeFacts& facts, const Past& past) const {
     const Installed after = Installed::scan(environment_);
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
     Verdict verdict{.records = ImportRecords::load(environment_)};
     const auto touched = verdict.records.value().catch_up(after, facts.changed, facts.former_modules);
     Names affected = joined(joined(touched.checks, facts.to_mend),
-                            planner.with_dependents(joined(touched.untraceable, with_data_gone(facts))));
+                            planner.with_dependents(joined(touched.untraceable, facts.lost_data)));
     affected.merge(used_distributions(after, settings_.uses));
     // Metadata and sources tell who may be affected where there is no whole trace, and whether torch itself is.
     Names traced = verdict.records.value().traced();
@@ -352,7 +350,7 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Installed& before, cons
     weigh(run(planner.import_checks(further), seeks_mask ? with_mask(settings_, verdict.mask) : settings_), facts.gpu,
           after, verdict);
 
-    compare_with(facts, before, transaction, verdict);
+    compare_with(facts, past, verdict);
     rule_on_all(facts, catalogue_, verdict);
     // Any of them may have had its libraries from what has changed.
     const bool moves_toolkit = facts.changed.contains(torch_name()) || std::ranges::any_of(facts.changed, is_support);

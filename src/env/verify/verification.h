@@ -16,6 +16,8 @@ struct ChangeFacts {
     std::set<std::string> former_modules;
     /// Their files that are no modules, which a dependent may look for by path.
     std::map<spec::PackageName, std::vector<base::Path>> former_data;
+    /// Those of which such a file is gone.
+    Names lost_data;
     /// Those that nothing needs any more, so that only a program's own use of them counts.
     Names orphans;
     /// An uninstall or --no-deps.
@@ -30,6 +32,13 @@ struct ChangeFacts {
     CodeByName gpu_code;
 };
 
+/// The environment as it was before a change.
+struct Past {
+    Names installed;
+    /// Calls its argument while the files are as they were then, if that can be done.
+    std::function<void(const std::function<void(const Installed&)>&)> visit;
+};
+
 /// Tries packages in an environment's own interpreter, and weighs what fails.
 class Verifier {
 public:
@@ -38,10 +47,9 @@ public:
         : environment_(environment), catalogue_(catalogue), settings_(std::move(settings)),
           machine_(std::move(machine)) {}
 
-    /// Checks what the applied `transaction` changed, and all that may be affected. To learn whether something that
-    /// fails worked `before`, it reverts the transaction for a moment; it leaves it applied.
-    [[nodiscard]] Verdict verify(const ChangeFacts& facts, const Installed& before,
-                                 const Transaction& transaction) const;
+    /// Checks what has changed, and all that may be affected. It visits the past to learn whether something that fails
+    /// worked then.
+    [[nodiscard]] Verdict verify(const ChangeFacts& facts, const Past& past) const;
 
     /// One import, in the environment as it stands. Nothing if it passes.
     [[nodiscard]] std::optional<Finding> try_import(const spec::PackageName& name) const;
@@ -62,8 +70,7 @@ private:
     Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;
     /// Adds the findings on those of `names` that use the GPU.
     void check_gpu_users(Names names, const Installed& installed, const ChangeFacts& facts, Verdict& verdict) const;
-    void compare_with(const ChangeFacts& facts, const Installed& before, const Transaction& transaction,
-                      Verdict& verdict) const;
+    void compare_with(const ChangeFacts& facts, const Past& past, Verdict& verdict) const;
 
     const Environment& environment_;
     const catalogue::Catalogue& catalogue_;
@@ -73,6 +80,8 @@ private:
 
 /// Notes what `facts.changed` are `before` the change, as their records can be read only until it is applied.
 void note_former_files(ChangeFacts& facts, const Installed& before);
+/// Once it has been applied.
+void note_lost_data(ChangeFacts& facts);
 
 /// The modules of those of `names` that are installed.
 std::set<std::string> modules_of(const Names& names, const Installed& installed);

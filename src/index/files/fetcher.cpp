@@ -15,10 +15,6 @@
 namespace rwheel::index {
 namespace {
 
-bool has_hash(const Wanted& wanted) {
-    return !wanted.file.hashes.empty() || !wanted.allowed_hashes.empty();
-}
-
 /// The SHA-256 that the index gives, which leads to the cache with no request.
 Hashes published_hashes(const Wanted& wanted) {
     const auto sha256 = spec::find_sha256(wanted.file.hashes);
@@ -30,12 +26,15 @@ template <typename Result, typename Find, typename Fetch>
 std::vector<Result> find_or_fetch(ClientParts& parts, const std::vector<Wanted>& wanted, const Find& find,
                                   const Fetch& fetch) {
     std::vector<Result> results(wanted.size());
+    std::vector<char> is_found(wanted.size());
     base::parallel_for(wanted.size(), [&](std::size_t index) {
-        results[index] = find(wanted[index], published_hashes(wanted[index])).value_or(Result());
+        auto found = find(wanted[index], published_hashes(wanted[index]));
+        is_found[index] = found ? 1 : 0;
+        results[index] = std::move(found).value_or(Result());
     });
     std::vector<std::size_t> missing(wanted.size());
     std::iota(missing.begin(), missing.end(), 0);
-    std::erase_if(missing, [&](std::size_t index) { return !results[index].sha256.empty(); });
+    std::erase_if(missing, [&](std::size_t index) { return is_found[index] != 0; });
     std::ranges::stable_sort(missing, std::greater(), [&](std::size_t index) { return wanted[index].file.size; });
 
     ChildStop stop(parts.stop.get_token());
@@ -73,7 +72,13 @@ std::vector<wheel::StoredWheel> Fetcher::fetch_wheels(const std::vector<Wanted>&
         }
         return stored;
     };
-    return find_or_fetch<wheel::StoredWheel>(parts_, wheels, std::bind_front(&Fetcher::find_wheel, this), fetch);
+    const auto find = [&](const Wanted& wanted, const Hashes& known) {
+        auto stored = find_wheel(wanted, known);
+        return stored ? std::move(stored) : reuse_.find(wanted, std::nullopt);
+    };
+    auto stored = find_or_fetch<wheel::StoredWheel>(parts_, wheels, find, fetch);
+    reuse_.tell();
+    return stored;
 }
 
 std::vector<Downloaded> Fetcher::download(const std::vector<Wanted>& files) {
@@ -81,7 +86,8 @@ std::vector<Downloaded> Fetcher::download(const std::vector<Wanted>& files) {
                                      std::bind_front(&Fetcher::fetch_file, this));
 }
 
-FileSize Fetcher::size_of(const File& file, bool may_ask) {
+FileSize Fetcher::size_of(const Wanted& wanted, bool may_ask) {
+    const File& file = wanted.file;
     if (const auto path = parts_.http.local_path(file.url)) {
         return {base::file_info(*path).value_or(base::FileInfo()).size, true};
     }
@@ -92,6 +98,11 @@ FileSize Fetcher::size_of(const File& file, bool may_ask) {
     const wheel::Bucket bucket = spec::is_wheel_name(file.filename) ? wheel::Bucket::Wheels : wheel::Bucket::Files;
     FileSize size{origin && origin->size > 0 ? origin->size : file.size,
                   sha256 && base::exists(parts_.cache.bucket(bucket) / sha256->hex)};
+    if (!size.is_at_hand && bucket == wheel::Bucket::Wheels) {
+        const std::string proved = reuse_.entry_of(wanted, origin);
+        size.is_at_hand = !proved.empty() && base::exists(parts_.cache.bucket(bucket) / proved);
+        size.has_copy = !size.is_at_hand && reuse_.has_copy(wanted, size.bytes);
+    }
     if (size.bytes || size.is_at_hand || !may_ask || parts_.http.options().offline) {
         return size;
     }
@@ -142,7 +153,14 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
         return add_local_wheel(wanted, *path);
     }
     std::optional<wheel::StoredWheel> stored;
-    const auto found = [&] { return (stored = find_wheel(wanted, remembered_hashes(wanted, stop))).has_value(); };
+    const auto found = [&] {
+        const auto origin = parts_.origins.current(wanted.file, stop);
+        stored = find_wheel(wanted, origin ? origin->hashes : Hashes());
+        return stored || (stored = reuse_.find(wanted, origin));
+    };
+    if (found() || (stored = reuse_.take(wanted, stop))) {
+        return std::move(*stored);
+    }
     receive(wanted, stop, found, [&](Spool& spool, const auto& verify) {
         std::optional<wheel::StagedWheel> staged;
         try {
@@ -152,7 +170,7 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
                 throw;
             }
             // A wrong hash explains any damage, and says more.
-            if (error.kind() == base::ErrorKind::BadInput && has_hash(wanted)) {
+            if (error.kind() == base::ErrorKind::BadInput && wanted.has_hash()) {
                 verify();
             }
             throw error.within(base::without_credentials(wanted.file.url));
@@ -174,7 +192,7 @@ wheel::StoredWheel Fetcher::add_local_wheel(const Wanted& wanted, const base::Pa
         check_size(wanted, size);
         return stored;
     } catch (const base::Error& error) {
-        if (error.kind() == base::ErrorKind::BadInput && has_hash(wanted)) {
+        if (error.kind() == base::ErrorKind::BadInput && wanted.has_hash()) {
             check_local_file(wanted, path);
         }
         throw;
@@ -187,6 +205,9 @@ Downloaded Fetcher::fetch_file(const Wanted& wanted, const std::stop_token& stop
     }
     std::optional<Downloaded> file;
     const auto found = [&] { return (file = find_file(wanted, remembered_hashes(wanted, stop))).has_value(); };
+    if (found()) {
+        return std::move(*file);
+    }
     receive(wanted, stop, found, [&](Spool& spool, const auto& verify) {
         const auto sha256 = verify();
         file = Downloaded{file_path(wanted, sha256), sha256, spool.size()};
@@ -210,10 +231,7 @@ Downloaded Fetcher::check_local_file(const Wanted& wanted, const base::Path& pat
 void Fetcher::receive(const Wanted& wanted, const std::stop_token& stop, const std::function<bool()>& found,
                       const Reader& reader) {
     const auto& file = wanted.file;
-    if (found()) {
-        return;
-    }
-    Spool spool(parts_.cache, parts_.origins.key(file), has_hash(wanted), [&] { report_waiting(parts_, file); });
+    Spool spool(parts_.cache, parts_.origins.key(file), wanted.has_hash(), [&] { report_waiting(parts_, file); });
     if (found()) {
         return;
     }
@@ -224,7 +242,7 @@ void Fetcher::receive(const Wanted& wanted, const std::stop_token& stop, const s
     for (bool first_try = true;; first_try = false) {
         bool doubtful = false;
         try {
-            Download download(parts_, file, spool, has_hash(wanted), stop);
+            Download download(parts_, file, spool, wanted.has_hash(), stop);
             if (!first_try || !kept_from_resolving) {
                 download.begin(first_try ? std::optional(Spool::block_size) : std::nullopt);
             }

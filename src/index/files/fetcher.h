@@ -1,8 +1,7 @@
 #pragma once
 
 #include "index/files/download.h"
-#include "index/files/hash_check.h"
-#include "index/files/turns.h"
+#include "index/files/reuse.h"
 
 namespace rwheel::index {
 
@@ -13,7 +12,7 @@ public:
 
     std::vector<wheel::StoredWheel> fetch_wheels(const std::vector<Wanted>& wheels, const OnArrival& on_arrival);
     std::vector<Downloaded> download(const std::vector<Wanted>& files);
-    FileSize size_of(const File& file, bool may_ask);
+    FileSize size_of(const Wanted& wanted, bool may_ask);
 
 private:
     /// Reads a file as it arrives. `verify` waits for its end and returns its SHA-256, or throws if that is wrong.
@@ -36,6 +35,7 @@ private:
 
     ClientParts& parts_;
     Turns large_files_;
+    Reuse reuse_{parts_, large_files_};
 };
 
 } // namespace rwheel::index

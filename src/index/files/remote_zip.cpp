@@ -15,8 +15,7 @@ public:
     RangeSource(ClientParts& parts, const File& file, const wheel::Origin& origin)
         : parts_(parts), file_(file), origin_(origin) {}
 
-    /// How far to fetch ahead of a byte that is missing, unless fetched bytes come sooner.
-    void set_reach(std::uint64_t bytes) { reach_ = bytes; }
+    void expect(std::uint64_t bytes) override { reach_ = bytes; }
 
     [[nodiscard]] std::uint64_t size() const override { return origin_.size; }
 
@@ -45,7 +44,8 @@ private:
     ClientParts& parts_;
     const File& file_;
     const wheel::Origin& origin_;
-    /// The central directory is read from its start and ends where the bytes at hand begin, so it takes one request.
+    /// How far to fetch ahead of a byte that is missing, unless fetched bytes come sooner. The central directory is
+    /// read from its start and ends where the bytes at hand begin, so it takes one request.
     std::uint64_t reach_ = 8 * mib;
     std::uint64_t held_ = 0;
     std::map<std::uint64_t, std::string> pieces_;
@@ -53,12 +53,16 @@ private:
 
 } // namespace
 
+std::unique_ptr<wheel::ByteSource> open_by_range(ClientParts& parts, const File& file, const wheel::Origin& origin) {
+    return std::make_unique<RangeSource>(parts, file, origin);
+}
+
 std::string read_metadata_by_range(ClientParts& parts, const File& wheel, const wheel::Origin& origin) {
     RangeSource source(parts, wheel, origin);
     wheel::ZipReader reader(source);
     const auto member = wheel::metadata_member(reader.members());
     constexpr auto room_for_local_header = 2 * kib;
-    source.set_reach(std::min(member.compressed_size, wheel::max_metadata_bytes) + room_for_local_header);
+    source.expect(std::min(member.compressed_size, wheel::max_metadata_bytes) + room_for_local_header);
     return spec::Headers::without_body(reader.read(member, wheel::max_metadata_bytes));
 }
 

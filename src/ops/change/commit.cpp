@@ -11,6 +11,7 @@
 #include "ops/change/refusal.h"
 #include "ops/change/start_check.h"
 #include "ops/change/users_modules.h"
+#include "ops/records/other_environments.h"
 #include "ops/records/requests.h"
 #include "ops/shim/pip_shim.h"
 #include "ops/stopwatch.h"
@@ -23,23 +24,6 @@ namespace {
 using env::Finding;
 using env::Ruling;
 
-void report(const env::Verdict& verdict, bool gpu_works, const std::string& time, base::Reporter& reporter) {
-    for (const Finding& finding : verdict.findings) {
-        const std::string remedy = finding.ruling == Ruling::OfferDoctor
-                                       ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
-                                       : finding.diagnosis.remedy;
-        const std::string text = finding.to_string() + (remedy.empty() ? "" : "\n  remedy: " + remedy);
-        const bool is_old = finding.is_repeat && finding.before == env::Circumstances::Before::WasBroken;
-        is_old ? reporter.detail(text) : reporter.warning(text);
-    }
-    if (!verdict.imported.empty() || verdict.gpu_passed) {
-        const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
-        reporter.step(fmt::format("Verified {}{} in {}",
-                                  base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
-                                  gpu_works ? " and the GPU" : "", time));
-    }
-}
-
 /// This waits for the start hook, and so for the commit, which no failure here takes back.
 bool application_gets_gpu(const LockedEnvironment& place, const env::State& state, const env::GpuTarget& gpu) try {
     const auto fault = check_start(place.context, place.environment, state, gpu, place.options);
@@ -50,23 +34,6 @@ bool application_gets_gpu(const LockedEnvironment& place, const env::State& stat
 } catch (const base::Error& error) {
     place.context.reporter().warning("the GPU was not tried as the application will use it: " + error.message());
     return false;
-}
-
-void remember(const env::Verdict& verdict, env::State& state) {
-    for (const spec::PackageName& name : verdict.imported) {
-        if (const auto known = state.packages.find(name); known != state.packages.end()) {
-            known->second.verification =
-                name == env::torch_name() && verdict.gpu_passed ? "imports, and computes on the GPU" : "imports";
-            known->second.verified_at = base::unix_time();
-            for (const Finding& finding : verdict.findings) {
-                if (finding.distribution == name) {
-                    known->second.verification = finding.kind == env::Check::Kind::Import
-                                                     ? finding.to_string()
-                                                     : known->second.verification + "; " + finding.to_string();
-                }
-            }
-        }
-    }
 }
 
 /// Whether the torch that is now in place can use the cards that the mask is for.
@@ -134,11 +101,62 @@ std::string summary_of(const PreparedChange& change, bool moves_files) {
                                    : "Installed " + base::counted(changes.install.size(), "package");
 }
 
+bool is_start_file(std::string_view path) {
+    return path.ends_with(".pth") || path.ends_with("sitecustomize.py");
+}
+
+bool changes_start(const LockedEnvironment& place, const PreparedChange& change) {
+    const auto adds_one = [](const env::Payload& it) {
+        return std::ranges::any_of(it.files, is_start_file, &env::PlacedFile::path);
+    };
+    const auto had_one = [&](const spec::PackageName& name) {
+        const env::Distribution* it = place.installed.find(name);
+        return it != nullptr && std::ranges::any_of(it->files(), is_start_file, &wheel::RecordEntry::path);
+    };
+    return std::ranges::any_of(change.files.added, adds_one) || std::ranges::any_of(change.facts.changed, had_one);
+}
+
 } // namespace
 
+void report(const env::Verdict& verdict, bool gpu_works, const std::string& time, base::Reporter& reporter) {
+    for (const Finding& finding : verdict.findings) {
+        const std::string remedy = finding.ruling == Ruling::OfferDoctor
+                                       ? "it was built for the previous torch; `rwheel doctor --fix` replaces it"
+                                       : finding.diagnosis.remedy;
+        const std::string text = finding.to_string() + (remedy.empty() ? "" : "\n  remedy: " + remedy);
+        const bool is_old = finding.is_repeat && finding.before == env::Circumstances::Before::WasBroken;
+        is_old ? reporter.detail(text) : reporter.warning(text);
+    }
+    if (!verdict.imported.empty() || verdict.gpu_passed) {
+        const auto failed = std::ranges::count(verdict.findings, env::Check::Kind::Import, &Finding::kind);
+        reporter.step(fmt::format("Verified {}{} in {}",
+                                  base::counted(verdict.imported.size() - static_cast<std::size_t>(failed), "import"),
+                                  gpu_works ? " and the GPU" : "", time));
+    }
+}
+
+void remember(const env::Verdict& verdict, env::State& state) {
+    for (const spec::PackageName& name : verdict.imported) {
+        if (const auto known = state.packages.find(name); known != state.packages.end()) {
+            known->second.verification =
+                name == env::torch_name() && verdict.gpu_passed ? "imports, and computes on the GPU" : "imports";
+            known->second.verified_at = base::unix_time();
+            for (const Finding& finding : verdict.findings) {
+                if (finding.distribution == name) {
+                    known->second.verification = finding.kind == env::Check::Kind::Import
+                                                     ? finding.to_string()
+                                                     : known->second.verification + "; " + finding.to_string();
+                }
+            }
+        }
+    }
+}
+
 env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedChange& change) {
-    env::HistoryEntry entry{.command = place.context.options().command_line,
-                            .owner = change.owner.empty() ? base::to_text(base::current_directory()) : change.owner,
+    const ChangeOptions& options = place.options;
+    const std::string& owner = options.owner.empty() ? change.owner : options.owner;
+    env::HistoryEntry entry{.command = options.title.empty() ? place.context.options().command_line : options.title,
+                            .owner = owner.empty() ? base::to_text(base::current_directory()) : owner,
                             .removed = change.summary.remove,
                             .undoes = change.undoes};
     std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
@@ -172,6 +190,7 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
         change_.facts.changed = history_entry(place, change_).names();
         env::note_former_files(change_.facts, place.installed);
     }
+    changes_start_ = place.options.may_defer && changes_start(place, change_);
     change_.facts.may_use_gpu = mode != VerifyMode::Imports;
     place.context.reporter().activity("Installing");
     const bool moves_files = !change_.files.removed.empty();
@@ -179,6 +198,7 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
                       change_.borrows ? env::LinkMode::Borrow : place.options.link_mode);
     change_.early_bytecode.reset();
     transaction.apply();
+    env::note_lost_data(change_.facts);
     done_ = fmt::format("{} in {}", summary_of(change_, moves_files), switching);
     guard_ = override_guard_after(place, history_entry(place, change_).names());
 }
@@ -191,9 +211,14 @@ env::Verdict AppliedChange::verify() {
     base::Reporter& reporter = place_.context.reporter();
     reporter.activity("Checking imports");
     const env::GuardOnTrial guarded(place_.environment, place_.state, guard_);
+    const auto visit = [&](const auto& look) {
+        transaction_.revert();
+        look(place_.installed);
+        transaction_.apply();
+    };
     env::Verdict verdict = verifier_for(place_.context, place_.environment, change_.state, place_.options, change_.uses,
                                         transaction_.work_folder())
-                               .verify(change_.facts, place_.installed, transaction_);
+                               .verify(change_.facts, {env::names_in(place_.installed), visit});
     for (const Finding& finding : verdict.findings) {
         if (!finding.traceback.empty()) {
             reporter.detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
@@ -207,6 +232,17 @@ void AppliedChange::keep_bytecode() const {
     for (const wheel::StoredWheel& wheel : change_.wheels) {
         env::keep_bytecode(wheel, place_.environment);
     }
+}
+
+bool AppliedChange::can_be_deferred() const {
+    const auto is_of_torch = [&](const spec::PackageName& it) { return place_.context.catalogue().is_exclusive(it); };
+    return !changes_start_ && !change_.facts.shapes_torch && std::ranges::none_of(change_.facts.changed, is_of_torch);
+}
+
+void AppliedChange::defer() {
+    is_deferred_ = true;
+    mode_ = VerifyMode::Off;
+    done_ += "; imports will be checked before a program here makes them";
 }
 
 void AppliedChange::commit(const env::Verdict& verdict) {
@@ -227,8 +263,15 @@ void AppliedChange::commit(const env::Verdict& verdict) {
         env::compile_bytecode(change_.wheels, place_.environment);
     }
     base::throw_if_interrupted();
-    transaction_.commit(state, history_entry(place_, change_));
+    env::HistoryEntry entry = history_entry(place_, change_);
+    if (const env::ChangeFacts& facts = change_.facts; is_deferred_) {
+        entry.pending = {facts.requested, facts.orphans, facts.lost_data, facts.former_modules};
+    }
+    transaction_.commit(state, std::move(entry));
     base::try_on_disk([&] { env::update_mask_hook(place_.environment, state, guard_, mask_is_fresh); });
+    if (!change_.wheels.empty()) {
+        remember_environment(place_.context.cache(), place_.environment.root());
+    }
     if (verdict.records) {
         verdict.records->save(place_.environment);
     }

@@ -41,6 +41,11 @@ env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedCh
 env::Verifier verifier_for(const Context& context, const env::Environment& environment, const env::State& state,
                            const ChangeOptions& options, std::vector<env::Use> uses, const base::Path& scratch);
 
+/// Notes in `state` what came of each import.
+void remember(const env::Verdict& verdict, env::State& state);
+/// The findings as warnings, and what was verified in `time`.
+void report(const env::Verdict& verdict, bool gpu_works, const std::string& time, base::Reporter& reporter);
+
 /// A change that is in place in `transaction`, and so is reverted unless it is committed.
 class AppliedChange {
 public:
@@ -54,12 +59,18 @@ public:
     void keep_bytecode() const;
     /// Reports the verdict's findings as warnings.
     void commit(const env::Verdict& verdict);
+    /// False if it changes torch, or what runs as Python starts and so before any import can be held back.
+    [[nodiscard]] bool can_be_deferred() const;
+    /// Has `commit` leave the checks pending.
+    void defer();
 
 private:
     const LockedEnvironment& place_;
     env::Transaction& transaction_;
     PreparedChange change_;
     VerifyMode mode_;
+    bool changes_start_ = false;
+    bool is_deferred_ = false;
     std::optional<env::OverrideGuard> guard_;
     std::string done_;
     std::string checking_time_;

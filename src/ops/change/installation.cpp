@@ -2,6 +2,7 @@
 
 #include "ops/change/pip_report.h"
 #include "ops/change/solve.h"
+#include "ops/records/other_environments.h"
 #include "ops/records/requests.h"
 
 #include <algorithm>
@@ -57,7 +58,13 @@ Installation::Installation(LockedEnvironment& place, Request given)
                        : place.options.verify),
       earlier(not_replaced(place.state.requested, request.goal)),
       extras(request.goal.exact ? Extras() : extras_to_guard(place, target)),
-      sources(place.context, place.environment.interpreter, request) {}
+      sources(place.context, place.environment.interpreter, request) {
+    place.context.client().look_in([root = place.environment.root(), &cache = place.context.cache()] {
+        std::vector<base::Path> roots = known_environments(cache);
+        std::ranges::move(neighbours_of(root), std::back_inserter(roots));
+        return roots;
+    });
+}
 
 EnvironmentState Installation::environment() const {
     Demands limits = limits_among(earlier);

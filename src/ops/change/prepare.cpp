@@ -90,10 +90,17 @@ env::WheelOrigin origin_of(const ResolvedPackage& package, const wheel::StoredWh
     if (const auto& source = package.artifact->direct) {
         origin.direct_url = sources.as_installed(*source, package.name());
     }
-    if (origin.direct_url && origin.direct_url->is_wheel() && origin.direct_url->hashes.empty()) {
+    if (origin.direct_url && origin.direct_url->is_wheel() && origin.direct_url->hashes.empty() &&
+        !wheel.sha256.empty()) {
         origin.direct_url->hashes = {{"sha256", wheel.sha256}};
     }
     return origin;
+}
+
+/// Of a wheel that was put together from a copy, there is at most its index's word.
+std::string sha256_of(const ResolvedPackage& package, const wheel::StoredWheel& wheel) {
+    const auto listed = wheel.sha256.empty() ? spec::find_sha256(package.artifact->file->hashes) : std::nullopt;
+    return listed ? listed->hex : wheel.sha256;
 }
 
 /// Null unless it is an extension.
@@ -200,7 +207,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
         const ResolvedPackage& package = *packages[i];
         change.state.packages.insert_or_assign(
             package.name(), env::Provenance{.version = package.version().to_string(),
-                                            .sha256 = change.wheels[i].sha256,
+                                            .sha256 = sha256_of(package, change.wheels[i]),
                                             .extension = extension_record(package, solution, sources)});
         change.facts.gpu_code.emplace(package.name(), std::move(code[i]));
         if (package.requested) {
@@ -214,16 +221,22 @@ PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan)
     PreparedChange change{
         .summary = plan.changes(), .files = {plan.removed_folders()}, .state = place.state, .facts = {.lenient = true}};
     forget_removed(plan, change.state);
+    change.facts.gpu = gpu_of_installed(place);
+    return change;
+}
+
+env::GpuTarget gpu_of_installed(const LockedEnvironment& place) {
+    env::GpuTarget gpu;
     if (place.installed.find(env::torch_name()) != nullptr) {
         const backend::EnvironmentState environment{place.environment.interpreter.target, place.installed, place.state};
         const auto torch = backend::InstalledTorch::read(place.context.catalogue(), environment);
-        change.facts.gpu = gpu_for(place, {.runtime = torch.runtime(),
-                                           .toolkit = torch.toolkit->version,
-                                           .torch = torch.version(),
-                                           .targets = torch.memory.targets});
+        gpu = gpu_for(place, {.runtime = torch.runtime(),
+                              .toolkit = torch.toolkit->version,
+                              .torch = torch.version(),
+                              .targets = torch.memory.targets});
     }
-    change.facts.gpu.cards = cards_for(place.context, change.facts.gpu.build, "");
-    return change;
+    gpu.cards = cards_for(place.context, gpu.build, "");
+    return gpu;
 }
 
 } // namespace rwheel::ops

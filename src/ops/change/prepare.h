@@ -19,4 +19,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
 /// For a plan that only removes.
 PreparedChange prepare_removal(const LockedEnvironment& place, const Plan& plan);
 
+/// For a change that leaves torch as it is.
+env::GpuTarget gpu_of_installed(const LockedEnvironment& place);
+
 } // namespace rwheel::ops

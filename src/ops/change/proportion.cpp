@@ -68,7 +68,7 @@ bool adds_much(const Installation& installation, const Solution& from, const Sol
         if (context.catalogue().is_exclusive(package.name())) {
             return true;
         }
-        bytes += context.client().size_of(*package.artifact->file, true).bytes.value_or(0);
+        bytes += context.client().size_of({*package.artifact->file}, true).bytes.value_or(0);
     }
     return bytes > most_bytes_for_script;
 }

@@ -16,6 +16,20 @@ const Finding& root_cause(const env::Verdict& verdict) {
     return source != verdict.findings.end() && source->ruling != env::Ruling::GpuSkipped ? *source : fatal;
 }
 
+std::string remedy_for(const env::Verdict& verdict, const FailedRepair& repair, const ChangeOptions& options) {
+    const Finding& cause = root_cause(verdict);
+    if (!repair.remedy.empty()) {
+        return repair.remedy;
+    }
+    if (!options.repair && !cause.blame.suspects.empty()) {
+        return "without `--no-repair`, other versions are tried";
+    }
+    return cause.diagnosis.remedy.empty() ? fmt::format("try another version of {}", cause.distribution)
+                                          : cause.diagnosis.remedy;
+}
+
+} // namespace
+
 std::string story_of(const env::Verdict& verdict) {
     const Finding& cause = root_cause(verdict);
     std::string story = cause.to_string();
@@ -36,20 +50,6 @@ std::string story_of(const env::Verdict& verdict) {
     }
     return story + unrelated;
 }
-
-std::string remedy_for(const env::Verdict& verdict, const FailedRepair& repair, const ChangeOptions& options) {
-    const Finding& cause = root_cause(verdict);
-    if (!repair.remedy.empty()) {
-        return repair.remedy;
-    }
-    if (!options.repair && !cause.blame.suspects.empty()) {
-        return "without `--no-repair`, other versions are tried";
-    }
-    return cause.diagnosis.remedy.empty() ? fmt::format("try another version of {}", cause.distribution)
-                                          : cause.diagnosis.remedy;
-}
-
-} // namespace
 
 void refuse(LockedEnvironment& place, env::HistoryEntry entry, const env::Verdict& verdict,
             const FailedRepair& repair) {

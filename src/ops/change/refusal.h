@@ -5,6 +5,9 @@
 
 namespace rwheel::ops {
 
+/// Why a verdict forbids its change, from the failure that explains the others.
+std::string story_of(const env::Verdict& verdict);
+
 /// Why a repair found no cure.
 struct FailedRepair {
     int trials = 0;

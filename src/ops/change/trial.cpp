@@ -148,6 +148,14 @@ void Trial::while_reverted(const std::function<void()>& look) {
     }
 }
 
+bool Trial::defer() {
+    const bool can = applied_ && applied_->can_be_deferred();
+    if (can) {
+        applied_->defer();
+    }
+    return can;
+}
+
 void Trial::roll_back() {
     if (applied_) {
         applied_->keep_bytecode();

@@ -27,6 +27,8 @@ public:
     /// Calls `look` while the environment is as it was before.
     void while_reverted(const std::function<void()>& look);
     void roll_back();
+    /// Has `commit` leave the checks pending. False if this change does not allow that.
+    bool defer();
     /// `learned` are the bounds that this solution was found under.
     Changes commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned = {});
 

@@ -10,10 +10,12 @@
 #include "ops/install/culprits.h"
 #include "ops/install/no_op_cache.h"
 #include "ops/install/shadowing.h"
+#include "ops/install/torch_at_hand.h"
 #include "ops/records/known_code.h"
 #include "ops/repair/kernel_repair.h"
 #include "ops/repair/repair.h"
 #include "ops/repair/review.h"
+#include "ops/shim/pending_mark.h"
 #include "ops/workspace/project_sources.h"
 #include "ops/workspace/workspace.h"
 
@@ -39,6 +41,19 @@ void require_nothing_to_save(const LockedEnvironment& place, const base::Error& 
     }
 }
 
+/// A later repair knows only what the state does, and needs the files that the pending changes have replaced.
+bool may_defer(const Installation& installation) {
+    constexpr std::size_t most_pending = 80;
+    constexpr std::uint64_t most_replaced = std::uint64_t{1} << 30U;
+    const auto& [goal, options] = installation.request;
+    const std::vector<env::HistoryEntry> pending = installation.place.state.unjudged();
+    std::uint64_t replaced = 0;
+    std::ranges::for_each(pending, [&](const env::HistoryEntry& it) { replaced += it.replaced_bytes; });
+    return installation.place.options.may_defer && installation.may_repair() && !goal.exact &&
+           installation.verification == VerifyMode::Full && goal.constraints.empty() && goal.overrides.empty() &&
+           options.indexes_from_files.empty() && pending.size() < most_pending && replaced < most_replaced;
+}
+
 /// Puts the solution in place, verifies it, repairs it if need be, and commits what stands.
 Changes carry_out(Installation& installation, Solution solution) {
     const LockedEnvironment& place = installation.place;
@@ -52,7 +67,18 @@ Changes carry_out(Installation& installation, Solution solution) {
         place.context.reporter().note(
             fmt::format("imports are not checked, as these packages are for {}", installation.target));
     }
+    const bool defers = !is_no_op && may_defer(installation);
+    if (defers) {
+        PendingMark(place.environment).renew(place.context.reporter());
+    }
     auto trial = std::make_unique<Trial>(installation, std::move(solution), place.context);
+    if (defers && trial->defer()) {
+        return trial->commit({});
+    }
+    if (place.options.may_defer && trial->changes_files() && !place.state.unjudged().empty()) {
+        trial->roll_back();
+        throw NeedsVerdict();
+    }
     const env::Verdict verdict = verify_with_kernels(installation, trial);
     if (!verdict.findings.empty() && installation.verification != VerifyMode::Warn) {
         return repair(installation, std::move(trial), verdict);
@@ -76,6 +102,7 @@ Changes reach_goal(LockedEnvironment& place, Request request, const NoOpCache* n
     try {
         review_bounds(installation);
         Solution solution = solve_as_step(place.context, request, installation.environment(), installation.sources);
+        tell_torch_at_hand(installation, solution);
         std::vector<resolver::Concession> concessions = solution.resolution.concessions;
         std::vector<MovedLine> moved = moved_lines(place.context.catalogue(), request.goal, solution);
         planned = request.goal.mends ? solution.resolution : resolver::Resolution();

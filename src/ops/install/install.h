@@ -7,6 +7,10 @@
 
 namespace rwheel::ops {
 
+/// Thrown under `ChangeOptions::may_defer` by a change that must be checked at once, while earlier ones have not been.
+/// Nothing has changed.
+struct NeedsVerdict : std::exception {};
+
 /// Reaches as much of the goal as can be had, in one transaction: it throws with the environment as it was, or returns
 /// with all of it done.
 Changes reach(LockedEnvironment& place, const Request& request);

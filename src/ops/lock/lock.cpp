@@ -31,7 +31,7 @@ void compute_missing_hashes(const Context& context, resolver::Resolution& resolu
         }
         if (artifact.is_wheel() && !artifact.file->url.starts_with("file:")) {
             wheels.push_back(&*artifact.file);
-            wanted.push_back({*artifact.file, artifact.allowed_hashes});
+            wanted.push_back({*artifact.file, artifact.allowed_hashes, true});
         } else {
             artifact.file->hashes = {
                 {"sha256", context.client().download({{*artifact.file, artifact.allowed_hashes}}).front().sha256}};

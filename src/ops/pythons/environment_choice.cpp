@@ -9,6 +9,7 @@
 #include "env/venv/venv.h"
 #include "env/venv/venv_config.h"
 #include "ops/pythons/switch.h"
+#include "ops/records/other_environments.h"
 #include "ops/workspace/applications.h"
 
 #include <algorithm>
@@ -19,11 +20,6 @@ namespace {
 
 using env::Environment;
 using env::Interpreter;
-
-/// Where applications.toml has environments other than `.venv`. Looking for these first spares most commands that file.
-constexpr std::array application_environments{
-    "venv",         "env",          "conda_env",     "python_embeded", "system/python", "installer_files/env",
-    "portable_env", "envs/default", "ComfyUI/.venv", "app/env",        "app/venv"};
 
 /// What `setup` in `folder` finds, if that has an environment which rwheel has worked on.
 std::optional<Application> application_at(const base::Path& folder) {

@@ -32,7 +32,7 @@ constexpr int most_kernel_solves = 40;
 constexpr std::uint64_t largest_for_other_vendor = 16 << 20;
 
 bool is_stored(const Context& context, const index::File& file) {
-    return !file.url.starts_with("file:") && context.client().size_of(file, false).is_at_hand;
+    return !file.url.starts_with("file:") && context.client().size_of({file}, false).is_at_hand;
 }
 
 wheel::GpuCode fetch_code(const Context& context, const resolver::Artifact& artifact) {
@@ -141,7 +141,7 @@ bool KernelSearch::is_misfit(const ResolvedPackage& package) const {
     return kind == KernelFit::Kind::OtherCards ||
            (kind == KernelFit::Kind::OtherVendor && package.requested && is_wheel_of_index(package) &&
             !catalogue_.is_exclusive(name) && !catalogue_.gpu_use_of(name, package.version()).runs_on_cpu &&
-            context_.client().size_of(*package.artifact->file, false).bytes < largest_for_other_vendor);
+            context_.client().size_of({*package.artifact->file}, false).bytes < largest_for_other_vendor);
 }
 
 bool KernelSearch::is_cure(const spec::PackageName& name, const Cure& cure) const {

@@ -42,8 +42,9 @@ struct Supplied {
         }
         Supplied file{choice.index, base::url_filename(choice.url)};
         // Of a source archive, only the wheel that was built has its hash recorded.
-        if (spec::is_wheel_name(file.filename)) {
-            file.sha256 = {"sha256", place.state.provenance_of(name, it->version())->sha256};
+        if (const std::string& sha256 = place.state.provenance_of(name, it->version())->sha256;
+            spec::is_wheel_name(file.filename) && !sha256.empty()) {
+            file.sha256 = {"sha256", sha256};
         }
         return file;
     }

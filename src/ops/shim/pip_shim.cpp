@@ -17,10 +17,7 @@ namespace {
 using base::Path;
 
 constexpr std::string_view module_name = "_rwheel_stand_in";
-/// Every start of Python runs this line, so it imports nothing unless the start may concern it.
-constexpr std::string_view start_up_line =
-    "import sys; (lambda first: first == '-m' or 'pip' in first.lower())((getattr(sys, 'argv', 0) or [''])[0])"
-    " and __import__('_rwheel_stand_in').intercept()\n";
+constexpr std::string_view start_up_line = "import _rwheel_stand_in; _rwheel_stand_in.intercept()\n";
 
 struct Places {
     Path record;

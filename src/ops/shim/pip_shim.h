@@ -21,6 +21,9 @@ inline constexpr std::string_view shim_command = "stand-in";
 /// In this it tells `sys.path`, joined as `PYTHONPATH` is.
 inline constexpr std::string_view shim_path_variable = "RWHEEL_SYS_PATH";
 
+/// A Python that has loaded the module names its folder in this, for the commands that it starts.
+inline constexpr std::string_view hooked_site_variable = "RWHEEL_HOOKED_SITE";
+
 /// Nothing if the environment has no shim.
 std::optional<base::Json> pip_shim_settings(const env::Environment& environment);
 /// Also brings one that is there up to date.

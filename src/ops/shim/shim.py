@@ -1,13 +1,18 @@
-"""Hands `pip`, `python -m pip`, `python -m uv` and `python -m rwheel` to rwheel.
+"""Hands `pip`, `python -m pip`, `python -m uv` and `python -m rwheel` to rwheel, and holds imports back while the
+checks of an install are pending.
 
 `rwheel shim install` put this module here, and `rwheel shim remove` takes it away. rwheel-stand-in.pth calls
 `intercept` as Python starts, so pip's and uv's own files stay as they are, and may be upgraded and imported freely.
 """
 
+import _thread
 import os
 import sys
 
 PROGRAM = os.path.normpath(os.path.join(os.path.dirname(__file__), "@PROGRAM@"))
+PENDING = os.path.join(os.path.dirname(PROGRAM), "pending")
+HOOKED = "RWHEEL_HOOKED_SITE"
+CALLERS_SITE = os.environ.get(HOOKED, "")
 TOOLS = {"pip": "pip", "pip.__main__": "pip", "uv": "uv", "rwheel": "rwheel"}
 
 
@@ -19,6 +24,8 @@ def run(tool: str) -> None:
     # Python has put the current folder, or the script's, first; pip does not look there either.
     skipped = 0 if getattr(sys.flags, "safe_path", sys.flags.isolated) else 1
     os.environ["RWHEEL_SYS_PATH"] = os.pathsep.join(sys.path[skipped:])
+    # This Python ends here, so it is the one that started it that would have to wait for a verdict.
+    os.environ[HOOKED] = CALLERS_SITE
     command = [PROGRAM, "stand-in", tool, sys.executable, *sys.argv[1:]]
     if sys.platform != "win32":
         os.execv(PROGRAM, command)
@@ -63,10 +70,67 @@ class PipImportWatcher:
             run("pip")
 
 
+def pending_since() -> int:
+    """Zero if nothing is pending."""
+    try:
+        return os.stat(PENDING).st_mtime_ns if os.access(PENDING, os.F_OK) else 0
+    except OSError:
+        return 0
+
+
+class ImportGuard:
+    """A finder that finds nothing. While checks are pending, no import gets past it but the standard library's."""
+
+    standard = getattr(sys, "stdlib_module_names", ())
+    waiting_threads: "set[int]" = set()  # noqa: RUF012
+    #: Checks that cannot be run, as in a folder that has become read-only, must not stop every program.
+    given_up_on = 0
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
+        if name.partition(".")[0] in cls.standard or pending_since() in (0, cls.given_up_on):
+            return
+        # Until then this may yet turn out to be a call of pip.
+        is_starting = getattr(sys.modules["site"].__spec__, "_initializing", False) or (
+            MainModuleWatcher in sys.meta_path and MainModuleWatcher.watching
+        )
+        if not is_starting and _thread.get_ident() not in cls.waiting_threads:
+            cls.waiting_threads.add(_thread.get_ident())
+            try:
+                cls.await_verdict()
+            finally:
+                cls.waiting_threads.remove(_thread.get_ident())
+
+    @classmethod
+    def await_verdict(cls) -> None:
+        import importlib
+        import subprocess
+
+        command = [PROGRAM, "stand-in", "rwheel", sys.executable, "await-checks"]
+        # It answers 0, or 2 with an error; anything else is a kill.
+        kills = 0
+        while kills < 3:
+            since = pending_since()
+            try:
+                status = subprocess.call(command, stdin=subprocess.DEVNULL, cwd=os.path.dirname(PROGRAM))
+            except OSError as error:
+                print(f"warning: the last installs cannot be checked: {error}", file=sys.stderr)
+                status = 2
+            if status in (0, 2) and pending_since() in (0, since):
+                cls.given_up_on = pending_since()
+                importlib.invalidate_caches()
+                return
+            kills += status not in (0, 2)
+        raise ImportError("rwheel was stopped as it checked the last installs; start the program again")
+
+
 def intercept() -> None:
-    started = sys.argv[0]
+    started = (getattr(sys, "argv", None) or [""])[0]
     name = os.path.basename(started).lower().replace(".exe", "")
-    if started == "-m" and MainModuleWatcher not in sys.meta_path:
-        sys.meta_path.insert(0, MainModuleWatcher)
-    elif name.rstrip("0123456789.") == "pip" and os.path.isfile(started) and PipImportWatcher not in sys.meta_path:
-        sys.meta_path.insert(0, PipImportWatcher)
+    finders: list[type] = [MainModuleWatcher] if started == "-m" else []
+    if name.rstrip("0123456789.") == "pip" and os.path.isfile(started):
+        finders = [PipImportWatcher]
+    elif "RWHEEL_AWAITED" not in os.environ:
+        finders.append(ImportGuard)
+        os.environ[HOOKED] = os.path.dirname(__file__)
+    sys.meta_path[:0] = [it for it in finders if it not in sys.meta_path]

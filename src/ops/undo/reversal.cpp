@@ -76,11 +76,12 @@ env::Names Reversal::names() const {
     for (const HistoryEntry& entry : entries) {
         all.merge(entry.names());
     }
+    std::erase_if(all, [&](const spec::PackageName& it) { return staying.contains(it); });
     return all;
 }
 
 void Reversal::require_possible(const LockedEnvironment& place) const {
-    env::Names seen;
+    env::Names seen = staying;
     for (const HistoryEntry& entry : entries) {
         if (!env::is_undoable(entry, place.environment)) {
             throw base::not_found(
@@ -97,7 +98,7 @@ void Reversal::require_possible(const LockedEnvironment& place) const {
                     fmt::format("cannot undo `{}`: another tool has since installed {}", entry.command, *present),
                     "install the versions that you want; `rwheel history` lists the earlier ones");
             }
-            if (!entry.former_venv) {
+            if (!entry.former_venv && !staying.contains(name)) {
                 require_not_held(name, place.state, fmt::format("`{}`", entry.command));
             }
         }
@@ -110,7 +111,9 @@ Changes Reversal::changes(const env::Installed& installed) const {
         std::ranges::for_each(entry.installed, [&](const env::Release& it) { earliest.erase(it.name); });
         std::ranges::for_each(entry.removed, [&](const env::Release& it) { earliest[it.name] = it; });
     }
-    std::ranges::for_each(leaving, [&](const spec::PackageName& it) { earliest.erase(it.to_string()); });
+    for (const env::Names* names : {&leaving, &staying}) {
+        std::ranges::for_each(*names, [&](const spec::PackageName& it) { earliest.erase(it.to_string()); });
+    }
     Changes changes = Plan::to_remove(names(), installed).changes();
     for (const auto& [name, release] : earliest) {
         changes.install.push_back({release});
@@ -140,10 +143,28 @@ env::State Reversal::state_after(const LockedEnvironment& place) const {
     if (!leaving.empty()) {
         restore(state, {}, leaving);
     }
+    if (!staying.empty()) {
+        restore(state, place.state, staying);
+    }
     return state;
 }
 
-void Reversal::carry_out(LockedEnvironment& place, env::State state) const {
+env::Change Reversal::files(const LockedEnvironment& place) const {
+    env::Names not_returning = leaving;
+    not_returning.insert(staying.begin(), staying.end());
+    return {Plan::to_remove(names(), place.installed).removed_folders(),
+            env::earlier_files(entries, not_returning, place.installed, place.environment)};
+}
+
+void Reversal::try_out(const LockedEnvironment& place, const std::function<void()>& look) const {
+    env::Transaction transaction = place.begin();
+    transaction.stage(place.installed, files(place), place.options.link_mode);
+    transaction.apply();
+    look();
+    transaction.roll_back();
+}
+
+void Reversal::carry_out(LockedEnvironment& place, env::State state, VerifyMode mode) const {
     const MovedCheckouts checkouts = checkouts_of(entries, place);
     env::Transaction transaction = place.begin();
     env::SetAside aside(place.environment, place.context.reporter());
@@ -153,11 +174,11 @@ void Reversal::carry_out(LockedEnvironment& place, env::State state) const {
     // The user asks for what was there, working or not, so there is nothing for verification to decide.
     commit(place, transaction,
            {.summary = changes(place.installed),
-            .files = {Plan::to_remove(names(), place.installed).removed_folders(),
-                      env::earlier_files(entries, leaving, place.installed, place.environment)},
+            .files = files(place),
             .state = std::move(state),
+            .facts = {.lenient = true},
             .undoes = entries.empty() ? 0 : entries.front().id},
-           VerifyMode::Off);
+           mode);
     for (const auto& [name, moves] : checkouts) {
         moves.back().notes.remove_if_new(moves.back().checkout, aside);
     }

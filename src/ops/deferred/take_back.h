@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ops/undo/reversal.h"
+
+namespace rwheel::ops {
+
+/// The reversal of some changes from under later ones, and why parts of them stay.
+struct TakeBack {
+    Reversal reversal;
+    /// For each package that stays, the later changes that have moved it or need it.
+    std::map<spec::PackageName, std::set<std::int64_t>> keepers;
+
+    /// `ids` are among `State::unjudged`. A request keeps any package but those in `blamed`.
+    static TakeBack of(const LockedEnvironment& place, const std::set<std::int64_t>& ids, const env::Names& blamed);
+    [[nodiscard]] env::State state_after(const LockedEnvironment& place, const std::string& reason) const;
+};
+
+} // namespace rwheel::ops
