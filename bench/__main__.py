@@ -13,7 +13,7 @@ from fixtures.pinned_uv import pinned_uv
 from .cases import CASES, HEADLINE, Case, Start
 from .report import Results, chart, growth_table, table
 from .server import serve
-from .trial import Sample, Trial
+from .trial import COMPILING_UV, Sample, Trial
 from .workloads import HOME
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
     names = ", ".join(case.name for case in CASES)
     parser.add_argument("cases", nargs="*", metavar="CASE", default=["headline"], help=f"headline, all, or: {names}")
-    parser.add_argument("--tools", default="rwheel,uv", help="any of rwheel, uv and pip (default: %(default)s)")
+    parser.add_argument("--tools", default=f"rwheel,uv,{COMPILING_UV}", help="any of %(default)s (the default) and pip")
     parser.add_argument("--rwheel", type=Path, help="the binary to time (default: build it with scripts/run)")
     parser.add_argument("--runs", type=int, help="in place of each case's own number")
     parser.add_argument("--report", action="store_true", help="run nothing, and print the latest result of each case")
@@ -46,7 +46,9 @@ def find_program(tool: str, rwheel: Path | None) -> list[str]:
 
 
 def measure(case: Case, trials: list[Trial], runs: int) -> Results:
-    trials = [trial for trial in trials if case.compared or trial.tool == "rwheel"]
+    trials = [trial for trial in trials if (case.compared and not case.for_uv) or trial.tool == "rwheel"]
+    # Bytecode pays only at an import.
+    trials = [trial for trial in trials if case.first_import or trial.tool != COMPILING_UV]
     samples: dict[str, list[tuple[Sample, Sample]]] = {trial.tool: [] for trial in trials}
     for trial in trials:
         trial.prepare(case)
@@ -100,6 +102,9 @@ def main() -> None:
         chosen = [case for case in CASES if any(is_named(case, name) for name in arguments.cases)]
         programs = {tool: find_program(tool, arguments.rwheel) for tool in arguments.tools.split(",")}
         run_cases(chosen, programs, arguments.runs, results)
+    for case in (case for case in CASES if case.for_uv and case.name in results):
+        results[case.name] = results.get(case.for_uv, {}) | {"rwheel": results[case.name]["rwheel"]}
+    if not arguments.report:
         results = {case.name: results[case.name] for case in chosen}
     print("Wall seconds / CPU seconds / peak MiB\n\n" + table(results) + "\n\n" + growth_table(results))
     if arguments.chart:

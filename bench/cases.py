@@ -21,6 +21,12 @@ class Start(Enum):
     INSTALLED = "installed"
     #: The workload is installed and has been started, and the cache has all that its custom nodes need.
     STARTED = "started"
+    #: Cold, but pip's cache has the torch set.
+    PIPS_CACHE = "pip's cache"
+    #: Cold, but pip has installed the torch set for an application beside this one.
+    NEIGHBOUR = "neighbour"
+    #: uv's cache has every wheel, and rwheel's own is empty.
+    UVS_CACHE = "uv's cache"
 
 
 @dataclass(frozen=True)
@@ -41,40 +47,45 @@ class Case:
     first_import: str = ""
     #: The case whose runs this one is taken from, less their first import.
     part_of: str = ""
+    #: The case whose runs of uv serve for this one too, as it makes no use of what differs.
+    for_uv: str = ""
     runs: int = 5
     #: Whether uv and pip run too.
     compared: bool = True
 
 
-COLD, WARM, UNCOMPILED, SECOND, INSTALLED, STARTED = Start
+COLD, WARM, UNCOMPILED, SECOND, INSTALLED, STARTED, PIPS_CACHE, NEIGHBOUR, UVS_CACHE = Start
 SLOW, FAR = Link.THROTTLED, Link.DISTANT
 
 
-def _by_default(name: str, title: str, workload: Workload, start: Start, target: float, program: str) -> Case:
-    runs = 5 if workload is CPU else 3
-    return Case(
-        name, f"{title}, and first import", workload, start, target, verify=True, first_import=program, runs=runs
-    )
+def _by_default(name: str, title: str, workload: Workload, start: Start, target: float, link: Link = Link.FAST) -> Case:
+    runs, program = (5, first_imports.TORCH) if workload is CPU else (3, first_imports.COMFYUI)
+    return Case(name, title, workload, start, target, link=link, verify=True, first_import=program, runs=runs)
 
 
+_NARROW = _by_default("comfyui-narrow", "ComfyUI from nothing, at 25 MB/s", COMFY, COLD, 1.08, Link.NARROW)
+_REUSING = replace(_NARROW, target=2.5, for_uv=_NARROW.name)
 _LINES = replace(
-    _by_default("lines-import", "93 lines of ComfyUI nodes", COMFY, STARTED, 0.85, first_imports.NODES), action="lines"
+    _by_default("lines-import", "A launcher's 93 lines for ComfyUI's nodes", COMFY, STARTED, 1.25),
+    action="lines",
+    first_import=first_imports.NODES,
 )
-#: What users run.
+#: What users run. All but `lines` go on to the end of the program's first import.
 WITH_DEFAULTS = (
+    replace(_REUSING, name="pips-cache", title="ComfyUI at 25 MB/s, torch in pip's cache", start=PIPS_CACHE),
+    replace(_REUSING, name="neighbour", title="ComfyUI at 25 MB/s, torch in another venv", start=NEIGHBOUR),
+    _by_default("uvs-cache", "ComfyUI at 25 MB/s, all in uv's cache", COMFY, UVS_CACHE, 0.6, Link.NARROW),
     _LINES,
-    replace(_LINES, name="lines", title="The 93 lines alone", target=0.2, part_of=_LINES.name),
-    _by_default("comfyui-import", "ComfyUI, wheels cached", COMFY, UNCOMPILED, 1.25, first_imports.COMFYUI),
-    replace(
-        _by_default("comfyui-narrow", "ComfyUI, cold, 25 MB/s in all", COMFY, COLD, 1.0, first_imports.COMFYUI),
-        link=Link.NARROW,
-    ),
-    _by_default("cold-import", "Cold install, CPU torch", CPU, COLD, 0.95, first_imports.TORCH),
-    _by_default("warm-import", "Warm install, CPU torch", CPU, WARM, 1.0, first_imports.TORCH),
+    replace(_LINES, name="lines", title="The launcher's wait for those lines", target=1.0, part_of=_LINES.name),
+    _NARROW,
+    _by_default("comfyui-wide", "ComfyUI from nothing, at 100 MB/s", COMFY, COLD, 1.2, Link.WIDE),
+    _by_default("comfyui-import", "ComfyUI, wheels cached", COMFY, UNCOMPILED, 1.1),
+    _by_default("cold-import", "Cold CPU torch", CPU, COLD, 1.0),
+    _by_default("warm-import", "Warm CPU torch", CPU, WARM, 1.0),
 )
 UNVERIFIED = (
     Case("cold", "Cold install, CPU torch", CPU, COLD, 2.0, runs=7),
-    Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.25, runs=3),
+    Case("cuda", "Cold install, torch with CUDA", CUDA, COLD, 1.05, runs=3),
     Case("warm", "Warm install, CPU torch", CPU, WARM, 1.7, runs=9),
     Case("second", "Warm install of a second environment, CPU torch", CPU, SECOND, 0.6),
 )

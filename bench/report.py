@@ -4,7 +4,7 @@ from html import escape
 from statistics import median
 
 from .cases import COMPARISONS, GROWTH, Case
-from .trial import Sample
+from .trial import COMPILING_UV, Sample
 
 #: The samples of each tool, by case.
 Results = dict[str, dict[str, list[Sample]]]
@@ -18,9 +18,13 @@ def _peak(samples: list[Sample]) -> float:
     return max(sample.peak_mib for sample in samples)
 
 
+def _best_uv(tools: dict[str, list[Sample]]) -> float:
+    return min(_seconds(tools[tool]) for tool in ("uv", COMPILING_UV) if tool in tools)
+
+
 def _ratios(results: Results) -> list[tuple[Case, float]]:
     measured = [case for case in COMPARISONS if {"uv", "rwheel"} <= results.get(case.name, {}).keys()]
-    return [(case, _seconds(results[case.name]["uv"]) / _seconds(results[case.name]["rwheel"])) for case in measured]
+    return [(case, _best_uv(results[case.name]) / _seconds(results[case.name]["rwheel"])) for case in measured]
 
 
 def _cell(samples: list[Sample]) -> str:
@@ -31,8 +35,8 @@ def _cell(samples: list[Sample]) -> str:
 
 
 def table(results: Results) -> str:
-    shown = ["rwheel", "uv", *(["pip"] if any("pip" in tools for tools in results.values()) else [])]
-    head = ["Case", "Name", "Verification", "Runs", *shown, "uv ÷ rwheel", "Target"]
+    shown = [it for it in ("rwheel", "uv", COMPILING_UV, "pip") if any(it in tools for tools in results.values())]
+    head = ["Case", "Name", "Verification", "Runs", *shown, "best uv ÷ rwheel", "Target"]
     lines = [f"| {' | '.join(head)} |", "|---" * len(head) + "|"]
     for case, ratio in _ratios(results):
         tools = results[case.name]

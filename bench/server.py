@@ -32,10 +32,15 @@ class Link(Enum):
     THROTTLED = "throttled"
     #: 25 MB/s for all connections together.
     NARROW = "narrow"
+    #: 100 MB/s for all together.
+    WIDE = "wide"
     #: 30 ms added to each request.
     DISTANT = "distant"
     #: TLS with HTTP/2.
     SECURE = "secure"
+
+
+RELAYED = {Link.NARROW: SLOW_RATE, Link.WIDE: 4 * SLOW_RATE}
 
 
 @dataclass
@@ -56,24 +61,24 @@ def _start_server(answer: Callable[[asyncio.StreamReader, asyncio.StreamWriter],
     return int(listener.getsockname()[1])
 
 
-def _start_relay(port: int) -> int:
+def _start_relay(port: int, rate: int) -> int:
     """Passes connections on to `port`. Their answers take turns on one link."""
     link_is_free_at = 0.0
 
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, is_paced: bool) -> None:
         nonlocal link_is_free_at
         with suppress(ConnectionError):
-            while piece := await reader.read(1 << 17):
+            while piece := await reader.read(rate // 200):
                 if is_paced:
                     # A late wake-up is made up for, so that a busy machine does not narrow the link.
-                    link_is_free_at = max(link_is_free_at, time.monotonic() - 0.02) + len(piece) / SLOW_RATE
+                    link_is_free_at = max(link_is_free_at, time.monotonic() - 0.02) + len(piece) / rate
                     await asyncio.sleep(link_is_free_at - time.monotonic())
                 writer.write(piece)
                 await writer.drain()
         writer.close()
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        from_server, to_server = await asyncio.open_connection("127.0.0.1", port)
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", port, limit=rate // 200)
         await asyncio.gather(carry(reader, to_server, is_paced=False), carry(from_server, writer, is_paced=True))
 
     return _start_server(answer)
@@ -132,7 +137,7 @@ def serve(workload: Workload, folder: Path) -> Iterator[Server]:
 def _run_nginx(root: Path, folder: Path) -> Iterator[Server]:
     nginx = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin") or sys.exit("install nginx first")
     authority = write_certificates(folder)
-    listeners = {link: socket.create_server(("127.0.0.1", 0), backlog=512) for link in Link if link is not Link.NARROW}
+    listeners = {link: socket.create_server(("127.0.0.1", 0), backlog=512) for link in Link if link not in RELAYED}
     listeners[Link.THROTTLED].setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, SLOW_RATE)
     for listener in listeners.values():
         listener.setblocking(False)
@@ -147,6 +152,7 @@ def _run_nginx(root: Path, folder: Path) -> Iterator[Server]:
         for listener in listeners.values():
             listener.close()
         try:
-            yield Server({**ports, Link.NARROW: _start_relay(ports[Link.FAST])}, authority)
+            relays = {link: _start_relay(ports[Link.FAST], rate) for link, rate in RELAYED.items()}
+            yield Server(ports | relays, authority)
         finally:
             process.terminate()

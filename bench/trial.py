@@ -1,5 +1,6 @@
 """Runs one tool, in folders of its own."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -10,11 +11,24 @@ import time
 import venv
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, urljoin
+
+from fixtures.pinned_uv import pinned_uv
 
 from . import first_imports
 from .cases import Case, Start
 from .server import Link, Server
 from .workloads import HOME, node_lines
+
+#: Runs the command before `--` once for each word after it, as ComfyUI-Manager does.
+LAUNCHER = """
+import subprocess, sys
+split = sys.argv.index("--")
+for line in sys.argv[split + 1 :]:
+    subprocess.run([*sys.argv[1:split], line], check=True)
+"""
+#: uv with `--compile-bytecode`.
+COMPILING_UV = "uv-compiling"
 
 
 @dataclass(frozen=True)
@@ -32,22 +46,38 @@ class Sample:
 
 
 class Trial:
-    """Serves all the cases of one workload. `tool` is "rwheel", "uv" or "pip", and `program` starts it."""
+    """Serves all the cases of one workload. `program` starts `tool`: "rwheel", "uv", COMPILING_UV or "pip"."""
 
     def __init__(self, tool: str, program: list[str], server: Server, folder: Path) -> None:
-        self.tool, self.program, self.server, self.folder = tool, program, server, folder
-        self.python = str(folder / "venv" / "bin" / "python")
+        # One level down, so that no other tool's venv is a neighbour to reuse.
+        self.tool, self.program, self.server, self.folder = tool, program, server, folder / "app"
+        self.python = str(self.folder / "venv" / "bin" / "python")
+        (self.folder / "spent").mkdir(parents=True)
         self.is_installed = False
         self._reset("venv")
 
     def prepare(self, case: Case) -> None:
         if case.start is not Start.INSTALLED:
-            self._reset("venv", "cache", "first")
+            self._reset("venv", "cache", "first", "../other")
         if case.start is Start.WARM:
             self.sample(case, with_peak=False)
         elif case.start is Start.UNCOMPILED:
             self._run(self._command(case, "install", verify=False), case)
             self._reset("venv")
+        elif case.start is Start.UVS_CACHE:
+            # uv's cache is by index, and the fast link is another.
+            index = ["--index-url", self.server.index(case.link if self.tool != "rwheel" else Link.FAST)]
+            self._run(
+                [str(pinned_uv()), "pip", "install", "--python", self.python, *index, *case.workload.request], case
+            )
+            self._reset("venv")
+        elif case.start is Start.PIPS_CACHE:
+            self._fill_pips_cache(case)
+        elif case.start is Start.NEIGHBOUR:
+            venv.create(other := self.folder.parent / "other" / "venv", symlinks=True)
+            install = [sys.executable, "-m", "pip", "--python", str(other), "install", "--no-deps", "--no-compile"]
+            self._run([*install, *map(str, case.workload.torch_set)], case)
+            os.sync()
         elif case.start is Start.STARTED and not (self._cache(case) / "ready").exists():
             print(f"Filling {self._cache(case)} from PyPI", file=sys.stderr)
             self._time_lines(case)
@@ -74,6 +104,8 @@ class Trial:
                 shutil.rmtree(kept)
         if case.start is Start.COLD:
             self._reset("venv", "cache")
+        elif case.start in (Start.PIPS_CACHE, Start.NEIGHBOUR, Start.UVS_CACHE):
+            self._reset("venv", "cache/rwheel")
         elif case.start is not Start.INSTALLED and case.action != "resolve":
             self._reset("venv")
         return work, first_import
@@ -83,11 +115,26 @@ class Trial:
         install = [*self.program, *self._verb("install")]
         self._run([*install, "--no-index", "--find-links", str(case.workload.files), *case.workload.request], case)
         self._run([self.python, "-c", first_imports.COMFYUI], case)
+        if self.tool == "rwheel":
+            self._run([*self.program, "shim", "install", "--python", self.python], case)
+            install = [self.python, "-m", "pip", "install"]
         os.sync()
-        return sum((self._run([*install, line], case, with_peak=True) for line in node_lines()), Sample())
+        return self._run([self.python, "-c", LAUNCHER, *install, "--", *node_lines()], case, with_peak=True)
+
+    def _fill_pips_cache(self, case: Case) -> None:
+        """As pip would have left it, without the wait for the narrow link."""
+        for wheel in case.workload.torch_set:
+            url = urljoin(self.server.index(case.link), f"../files/{quote(wheel.name)}")
+            key = hashlib.sha224(url.encode()).hexdigest()
+            (folder := self._cache(case).joinpath("pip", "http-v2", *key[:5])).mkdir(parents=True, exist_ok=True)
+            (folder / f"{key}.body").hardlink_to(wheel)
 
     def _cache(self, case: Case) -> Path:
-        return HOME / "pypi" / self.tool if case.start is Start.STARTED else self.folder / "cache"
+        return (
+            HOME / "pypi" / self.tool.replace(COMPILING_UV, "uv")
+            if case.start is Start.STARTED
+            else self.folder / "cache"
+        )
 
     def _reset(self, *names: str) -> None:
         """Small files are only moved aside: a file system is slower for a while after many are deleted.
@@ -99,7 +146,7 @@ class Trial:
                 subprocess.run(
                     ["find", path, "-type", "f", "(", "-size", "+1M", "-o", "-links", "+1", ")", "-delete"], check=True
                 )
-                path.rename(tempfile.mkdtemp(dir=self.folder))
+                path.rename(tempfile.mkdtemp(dir=self.folder / "spent"))
         venv.create(self.folder / "venv", symlinks=True)
         self.is_installed = False
         os.sync()
@@ -108,6 +155,7 @@ class Trial:
         return {
             "rwheel": [verb, "--python", self.python],
             "uv": ["pip", verb, "--python", self.python],
+            COMPILING_UV: ["pip", verb, "--python", self.python, "--compile-bytecode"],
             "pip": ["--python", self.python, verb],
         }[self.tool]
 
@@ -118,7 +166,7 @@ class Trial:
         if action == "list":
             return [*self.program, *start]
         # uv compiles no bytecode and imports nothing, so the others are asked not to either.
-        alike = {"rwheel": [] if verify else ["--verify", "off"], "uv": [], "pip": ["--no-compile"]}[self.tool]
+        alike = {"rwheel": [] if verify else ["--verify", "off"], "pip": ["--no-compile"]}.get(self.tool, [])
         dry = ["--dry-run"] if action == "resolve" else []
         index = ["--index-url", self.server.index(case.link)]
         return [*self.program, *start, *index, *alike, *dry, *case.workload.request]

@@ -36,6 +36,11 @@ class Workload:
     def files(self) -> Path:
         return SITE / self.name / "files"
 
+    @property
+    def torch_set(self) -> list[Path]:
+        patterns = ("torch-*", "torchvision-*", "torchaudio-*", "triton-*", "nvidia_*", "cuda_*")
+        return [wheel for pattern in patterns for wheel in self.files.glob(f"{pattern}.whl")]
+
     def prepare(self) -> None:
         if not (SITE / self.name / "ready").exists():
             print(f"Gathering the wheels of {self.name} in {self.files}", file=sys.stderr)

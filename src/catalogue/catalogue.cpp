@@ -222,6 +222,7 @@ GpuUse Catalogue::gpu_use_of(const spec::PackageName& name, const spec::Version&
             all.finds_libraries = all.finds_libraries || it.finds_libraries;
             all.follows_torch = all.follows_torch || it.follows_torch;
             all.runs_on_cpu = all.runs_on_cpu || it.runs_on_cpu;
+            all.for_older_cards = all.for_older_cards.empty() ? it.for_older_cards : all.for_older_cards;
             all.remedy = all.remedy.empty() ? it.remedy : all.remedy;
             base::add_each_once(all.kernels_in, it.kernels_in);
             base::add_each_once(all.loads, it.loads);

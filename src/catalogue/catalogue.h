@@ -296,6 +296,8 @@ struct GpuUse {
     bool finds_libraries = false;
     /// It loads only its library for torch's toolkit, so that no other toolkit helps.
     bool follows_torch = false;
+    /// Its name ties it to a toolkit, and this is its name for the cards which that has dropped.
+    std::string for_older_cards;
     /// What to do if it lacks libraries, where getting them is not the best way.
     std::string remedy;
     /// It is of use on the processor too, so that another vendor's card is no fault.

@@ -359,6 +359,7 @@ void read_gpu_use(TableReader& table, Catalogue& catalogue) {
                .loads = table.texts("loads").value_or(Texts{}),
                .finds_libraries = table.flag("finds_libraries").value_or(false),
                .follows_torch = table.flag("follows_torch").value_or(false),
+               .for_older_cards = table.text("for_older_cards").value_or(""),
                .remedy = table.text("remedy").value_or(""),
                .runs_on_cpu = table.flag("runs_on_cpu").value_or(false),
                .calls = table.texts("calls").value_or(Texts{})};

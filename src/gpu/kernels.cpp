@@ -110,6 +110,18 @@ wheel::GpuCode own_code(const Catalogue& catalogue, const GpuUse& use, wheel::Gp
     return code;
 }
 
+wheel::GpuCode for_torch(const GpuUse& use, const Situation& torch, wheel::GpuCode code) {
+    if (use.follows_torch && torch.toolkit) {
+        const std::string suffix = fmt::format("_{}{}{}", torch.runtime == Runtime::Rocm ? "rocm" : "cuda",
+                                               torch.toolkit->release_at(0), torch.toolkit->release_at(1));
+        const auto is_its = [&](const wheel::Binary& it) { return stem_of_library(it.path).ends_with(suffix); };
+        if (std::ranges::any_of(code, is_its)) {
+            std::erase_if(code, std::not_fn(is_its));
+        }
+    }
+    return code;
+}
+
 std::vector<std::string> kernels_in(const wheel::GpuCode& code) {
     std::vector<std::string> names;
     for (const wheel::Binary& binary : code) {

@@ -33,6 +33,9 @@ struct KernelFit {
     [[nodiscard]] bool lacks_kernels() const { return kind >= Kind::OtherCards; }
 };
 
+/// Of a release that has a library for each toolkit and loads only torch's, that one.
+wheel::GpuCode for_torch(const catalogue::GpuUse& use, const catalogue::Situation& torch, wheel::GpuCode code);
+
 /// Whether the fit of that release is a question of its own. torch answers for the packages that it brings.
 bool answers_for_kernels(const catalogue::Catalogue& catalogue, const spec::PackageName& name,
                          const spec::Version& version);

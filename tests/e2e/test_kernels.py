@@ -340,3 +340,69 @@ def test_an_upgrade_keeps_a_radeons_torch_if_the_next_device_wheel_lacks_the_car
             index.add(replace(wheel, files=other.files))
     assert "has no kernels for gfx1201" in rwheel("install", "-U", "torch").err
     assert rwheel("why", "torch", "--json").json["kernels"] == ["gfx1201"]
+
+
+def test_a_cure_keeps_the_applications_imports_working(h100, comfy, pypi):
+    pypi.add(with_kernels("fast", "2.0", "sm_120.so", code="New = 1"))
+    (comfy("node", "fast\n") / "__init__.py").write_text("from fast import New")
+    h100("setup", "--yes")
+    assert h100.venv.installed()["fast"] == "2.0"
+
+
+def test_a_cure_keeps_the_deep_imports_of_installed_packages_working(h100, pypi):
+    pypi.add(Wheel("base", "1.0"), Wheel("base", "2.0", files={"base/__init__.py": "New = 1"}))
+    pypi.add(Wheel("user", "1.0", ["base"], files={"user/__init__.py": "", "user/api.py": "from base import New"}))
+    pypi.add(with_kernels("fast", "1.0", "sm_90.so", ["base<2"]))
+    h100("install", "user")
+    assert h100("install", "fast", "--json").installs == {"fast": "2.0"}
+
+
+@pytest.mark.parametrize("words", [["-U", "fast", "other"], ["--reinstall", "fast"]])
+def test_another_packages_lack_does_not_cost_a_working_one_its_kernels(h100, pypi, words):
+    pypi.add(with_kernels("fast", "1.0", "sm_90.so", ["other"]), with_kernels("other", "2.0", "sm_120.so"))
+    pypi.add(with_kernels("fast", "2.0", "sm_120.so", ["other<2"] * ("-U" in words)))
+    pypi.add(with_kernels("other", "1.0", "sm_120.so" if "-U" in words else "sm_90.so"))
+    h100("install", "fast==1.0", "other==1.0", "--verify", "off")
+    h100("install", *words)
+    assert h100.venv.installed()["fast"] == "1.0"
+
+
+def test_a_package_from_the_users_folder_is_not_swapped_for_an_indexs(h100):
+    with_kernels("fast", "3.0", "sm_120.so").write(h100.cwd / "own")
+    assert h100("install", "fast", "--find-links", "own", "--json").installs == {"fast": "3.0"}
+
+
+def test_no_wheel_is_a_cure_where_wheels_are_forbidden(h100, pypi, builds):
+    pypi.add(Sdist("fast", "2.0", files=project("fast", "2.0") | {"libfast.so": library("sm_120.so")}))
+    assert h100("install", "fast", "--no-binary", "fast", "--json").installs == {"fast": "2.0"}
+
+
+def test_the_search_for_torchvision_leaves_an_installed_torch(h100, vendors):
+    h100("install", "torch")
+    before = h100.venv.installed()["torch"]
+    for wheel in vendors.pypi.files("torchvision"):
+        vendors.pypi.add(replace(wheel, files={**wheel.files, "torchvision/_C.so": library("sm_120.so")}))
+    h100("install", "torchvision")
+    assert h100.venv.installed()["torch"] == before
+
+
+def test_a_hold_that_keeps_the_cure_out_is_named(h100, pypi):
+    pypi.add(Wheel("base", "1.0"), Wheel("base", "2.0"), with_kernels("fast", "1.0", "sm_90.so", ["base<2"]))
+    h100("install", "base")
+    h100("hold", "base")
+    assert "held" in h100("install", "fast").err
+
+
+def test_a_name_that_is_tied_to_a_toolkit_starts_no_search(h100, pypi, replica):
+    pypi.add(*(with_kernels("cupy-cuda13x", version, "sm_120.so") for version in ("1.0", "2.0")))
+    assert "try cupy-cuda12x in its place" in h100("install", "cupy-cuda13x").err
+    assert not downloads(replica, "cupy_cuda13x-1.0")
+
+
+def test_only_the_library_for_torchs_toolkit_counts(h100, pypi):
+    compiled = {"cuda128": "sm_90.so", "cuda130": "sm_120.so"}
+    files = {f"bitsandbytes/libbitsandbytes_{name}.so": library(it) for name, it in compiled.items()}
+    pypi.add(Wheel("bitsandbytes", "0.49.9", files=files | {"bitsandbytes/__init__.py": ""}, tag=LINUX))
+    h100("install", "torch==2.11.0", "bitsandbytes==0.49.9", "--verify", "off")
+    assert "only for sm_120" in findings(h100, "--verify", "off")["no-kernels"]["text"]
+    assert "can run none of them" in h100("why", "bitsandbytes").out

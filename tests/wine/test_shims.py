@@ -1,3 +1,7 @@
+from random import Random
+
+import pytest
+from harness import wait_until
 from wine_harness import PIP, PYTHON
 
 from fixtures.replica import DiskFile, Wheel
@@ -38,3 +42,31 @@ def test_rwheel_stands_in_for_a_launchers_uv_exe(rwheel, pypi):
     with rwheel.start_program(uv, "pip", "install", "-r", "-", "--python", PYTHON, "--dry-run"):
         rwheel("shim", "remove", "--uv", uv)
     assert uv.read_bytes() == original
+
+
+LAUNCHER = """
+import subprocess, sys
+for line in ("bad", "good"):
+    subprocess.run([sys.executable, "-m", "pip", "install", line], check=True, capture_output=True)
+"""
+
+
+@pytest.mark.parametrize("is_left_to_worker", [False, True])
+def test_a_launchers_lines_are_judged_before_a_program_imports_them(rwheel, pypi, is_left_to_worker):
+    pypi.add(Wheel("bad", "1.0", ["shared"], files={"bad.py": "1 / 0"}), Wheel("good", "1.0", ["shared"]))
+    pypi.add(Wheel("shared"))
+    rwheel("shim", "install")
+    program = "import good, shared, bad"
+    if is_left_to_worker:
+        rwheel.run(rwheel.venv.python, "-c", LAUNCHER)
+        wait_until(lambda: "not checked yet" not in rwheel("history").out)
+    told = rwheel.run(rwheel.venv.python, "-c", program if is_left_to_worker else LAUNCHER + program, code=1).err
+    assert "`pip install bad`" in told
+    assert "No module named 'bad'" in told
+
+
+def test_a_wheel_is_reused_from_the_venv_beside(rwheel, pypi):
+    pypi.add(Wheel("heavy", files={"heavy.py": "", "heavy.bin": Random(0).randbytes(2 << 20)}))
+    rwheel("venv", rwheel.venv.path.with_name("other"), "--python", PYTHON)
+    rwheel("install", "heavy", "--no-cache", "--python", rwheel.venv.path.with_name("other"))
+    assert "Reused 1 wheel" in rwheel("install", "heavy").err

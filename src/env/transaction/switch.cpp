@@ -66,6 +66,10 @@ void Switch::forward() const {
         }
     }
     mover_.rename(work_ / "clearing", work_ / "filling");
+    fill();
+}
+
+void Switch::fill() const {
     for (const Swap& swap : std::views::reverse(journal_.swaps)) {
         if (swap.arrives) {
             move(swap.path, work_ / "new", root_);

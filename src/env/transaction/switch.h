@@ -24,6 +24,8 @@ public:
     /// Makes all in the work folder that the switch will need, so that a full disk cannot stop it halfway.
     void prepare() const;
     void forward() const;
+    /// The second half of `forward`: what arrives.
+    void fill() const;
     void backward(const Interference& interference) const;
 
 private:

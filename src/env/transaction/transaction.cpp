@@ -163,6 +163,23 @@ void Transaction::stage(const Installed& installed, Change change, LinkMode link
     journal_.write(environment_);
 }
 
+bool Transaction::extend(std::vector<Payload> added, LinkMode link_mode) {
+    base::Reporter silent;
+    const Installed now = Installed::scan(environment_, Installed::Requirements::Skipped);
+    const FileChange files = assign_owners({{}, std::move(added)}, environment_, now, silent);
+    Journal more{journal_.id, journal_.folder, plan_swaps(files, environment_)};
+    if (std::ranges::any_of(more.swaps, &Swap::leaves)) {
+        return false;
+    }
+    env::stage(files.added, work_folder() / "new", link_mode);
+    // In front, so that they are the first to leave again.
+    journal_.swaps.insert(journal_.swaps.begin(), more.swaps.begin(), more.swaps.end());
+    journal_.write(environment_);
+    SetAside aside(environment_, reporter_);
+    Switch(environment_, more, aside, mover_).fill();
+    return true;
+}
+
 void Transaction::apply() const {
     SetAside aside(environment_, reporter_);
     const Checkouts checkouts(environment_, work_folder(), reporter_);

@@ -27,6 +27,9 @@ public:
     /// `installed` was read.
     void stage(const Installed& installed, Change change, LinkMode link_mode);
 
+    /// Adds files to the change while it is applied. False, with nothing done, if one would take the place of another.
+    [[nodiscard]] bool extend(std::vector<Payload> added, LinkMode link_mode);
+
     /// These two may be called in turn, to look at either side of the change.
     void apply() const;
     void revert() const;

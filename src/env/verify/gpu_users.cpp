@@ -214,7 +214,8 @@ std::vector<Finding> examine_gpu_code(const catalogue::Catalogue& catalogue, con
             continue;
         }
         Finding finding{Check::Kind::Code, user->name(), user->version().to_string(), {}, {}, Blame{user->name()}};
-        const gpu::KernelFit fit = gpu::KernelFit::of(catalogue, own, cards);
+        const gpu::KernelFit fit = gpu::KernelFit::of(
+            catalogue, gpu::for_torch(catalogue.gpu_use_of(user->name(), user->version()), gpu.build, own), cards);
         if (fit.lacks_kernels()) {
             finding.diagnosis.error = fit.text;
             finding.is_for_other_vendor = fit.kind == gpu::KernelFit::Kind::OtherVendor;

@@ -1,5 +1,6 @@
 #include "env/verify/verdict.h"
 
+#include "base/lists.h"
 #include "base/text/format.h"
 
 #include <algorithm>
@@ -63,6 +64,16 @@ const Finding* Verdict::failure_of(const spec::PackageName& name) const {
     const auto found = std::ranges::find_if(
         findings, [&](const Finding& it) { return it.kind == Check::Kind::Import && it.distribution == name; });
     return found == findings.end() ? nullptr : &*found;
+}
+
+void Verdict::add(Verdict later) {
+    std::erase_if(findings, [&](const Finding& it) {
+        return it.kind == Check::Kind::Import && base::has(later.imported, it.distribution) &&
+               (!it.use || later.failure_of(it.distribution) != nullptr);
+    });
+    std::ranges::move(later.findings, std::back_inserter(findings));
+    base::add_each_once(imported, later.imported);
+    records = std::move(later.records);
 }
 
 bool Verdict::must_roll_back() const {

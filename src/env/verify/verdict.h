@@ -77,6 +77,8 @@ struct Verdict {
     /// To be saved if the change stands.
     std::optional<ImportRecords> records;
 
+    /// Takes in the verdict on an addition, which has had no part in the programs' own imports.
+    void add(Verdict later);
     [[nodiscard]] bool must_roll_back() const;
     /// Null unless its import failed.
     [[nodiscard]] const Finding* failure_of(const spec::PackageName& name) const;

@@ -308,10 +308,10 @@ void Verifier::compare_with(const ChangeFacts& facts, const Past& past, Verdict&
     }
 }
 
-Verdict Verifier::verify(const ChangeFacts& facts, const Past& past) const {
+Verdict Verifier::verify(const ChangeFacts& facts, const Past& past, std::optional<ImportRecords> records) const {
     const Installed after = Installed::scan(environment_);
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
-    Verdict verdict{.records = ImportRecords::load(environment_)};
+    Verdict verdict{.records = records ? std::move(*records) : ImportRecords::load(environment_)};
     const auto touched = verdict.records.value().catch_up(after, facts.changed, facts.former_modules);
     Names affected = joined(joined(touched.checks, facts.to_mend),
                             planner.with_dependents(joined(touched.untraceable, facts.lost_data)));

@@ -48,8 +48,9 @@ public:
           machine_(std::move(machine)) {}
 
     /// Checks what has changed, and all that may be affected. It visits the past to learn whether something that fails
-    /// worked then.
-    [[nodiscard]] Verdict verify(const ChangeFacts& facts, const Past& past) const;
+    /// worked then. `records` take the place of the environment's, where those are behind.
+    [[nodiscard]] Verdict verify(const ChangeFacts& facts, const Past& past,
+                                 std::optional<ImportRecords> records = {}) const;
 
     /// One import, in the environment as it stands. Nothing if it passes.
     [[nodiscard]] std::optional<Finding> try_import(const spec::PackageName& name) const;

@@ -101,7 +101,7 @@ FileSize Fetcher::size_of(const Wanted& wanted, bool may_ask) {
     if (!size.is_at_hand && bucket == wheel::Bucket::Wheels) {
         const std::string proved = reuse_.entry_of(wanted, origin);
         size.is_at_hand = !proved.empty() && base::exists(parts_.cache.bucket(bucket) / proved);
-        size.has_copy = !size.is_at_hand && reuse_.has_copy(wanted, size.bytes);
+        size.has_copy = !size.is_at_hand && reuse_.has_copy(wanted);
     }
     if (size.bytes || size.is_at_hand || !may_ask || parts_.http.options().offline) {
         return size;

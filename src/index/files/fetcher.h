@@ -35,7 +35,7 @@ private:
 
     ClientParts& parts_;
     Turns large_files_;
-    Reuse reuse_{parts_, large_files_};
+    Reuse reuse_{parts_};
 };
 
 } // namespace rwheel::index

@@ -5,6 +5,7 @@
 #include "base/text/format.h"
 #include "index/files/remote_zip.h"
 #include "index/waiting.h"
+#include "wheel/record.h"
 
 #include <future>
 
@@ -17,8 +18,17 @@ constexpr std::uint64_t least_to_prove = mib;
 constexpr std::size_t most_copies_tried = 3;
 constexpr const char* pips_cache = "pip's cache";
 
-bool may_prove(const Wanted& wanted, std::optional<std::uint64_t> size) {
-    return !wanted.needs_whole_file() && size.value_or(least_to_prove) >= least_to_prove;
+/// About that of the wheel, where its index gives none.
+std::uint64_t estimated_size(const Copy& copy) {
+    constexpr std::uint64_t usual_ratio = 3;
+    std::uint64_t size = 0;
+    base::try_on_disk([&] {
+        const base::Path file = copy.record / "RECORD";
+        if (const auto rows = wheel::parse_record(base::is_file(file) ? base::read_file(file) : "")) {
+            std::ranges::for_each(*rows, [&](const wheel::RecordEntry& it) { size += it.size.value_or(0); });
+        }
+    });
+    return size / usual_ratio;
 }
 
 } // namespace
@@ -42,14 +52,24 @@ std::optional<wheel::StoredWheel> Reuse::find(const Wanted& wanted, const std::o
     return stored;
 }
 
-std::optional<CachedBody> Reuse::body_of(const File& file) const {
-    return parts_.copies.in_pips_cache(parts_.http.mirrors().address_of(file.url));
+std::optional<CachedBody> Reuse::body_of(const Wanted& wanted) const {
+    const auto body = parts_.copies.in_pips_cache(parts_.http.mirrors().address_of(wanted.file.url));
+    const bool may_prove = !wanted.needs_whole_file() && !parts_.options.offline;
+    return body && (wanted.has_hash() || (may_prove && body->size >= least_to_prove)) ? body : std::nullopt;
 }
 
-bool Reuse::has_copy(const Wanted& wanted, std::optional<std::uint64_t> size) {
-    const bool is_provable = may_prove(wanted, size) && !parts_.options.offline;
-    return ((wanted.has_hash() || is_provable) && body_of(wanted.file)) ||
-           (is_provable && !parts_.copies.of(wanted.file).empty());
+std::vector<Copy> Reuse::copies_of(const Wanted& wanted) {
+    const std::optional<std::uint64_t>& size = wanted.file.size;
+    if (wanted.needs_whole_file() || parts_.options.offline || size.value_or(least_to_prove) < least_to_prove) {
+        return {};
+    }
+    std::vector<Copy> copies = parts_.copies.of(wanted.file);
+    std::erase_if(copies, [&](const Copy& it) { return !size && estimated_size(it) < least_to_prove; });
+    return copies;
+}
+
+bool Reuse::has_copy(const Wanted& wanted) {
+    return body_of(wanted) || !copies_of(wanted).empty();
 }
 
 std::optional<wheel::StoredWheel> Reuse::take(const Wanted& wanted, const std::stop_token& stop) {
@@ -62,17 +82,14 @@ std::optional<wheel::StoredWheel> Reuse::take(const Wanted& wanted, const std::s
             return std::nullopt;
         }
     };
-    auto body = body_of(wanted.file);
+    auto body = body_of(wanted);
     if (body && wanted.has_hash()) {
         if (auto stored = attempt([&] { return take_whole(wanted, *body); })) {
             return stored;
         }
         body.reset();
     }
-    if (!may_prove(wanted, wanted.file.size) || parts_.options.offline) {
-        return std::nullopt;
-    }
-    std::vector<Copy> copies = parts_.copies.of(wanted.file);
+    std::vector<Copy> copies = copies_of(wanted);
     return copies.empty() && !body ? std::nullopt
                                    : attempt([&] { return prove(wanted, std::move(copies), body, stop); });
 }
@@ -112,7 +129,7 @@ std::optional<wheel::StoredWheel> Reuse::prove(const Wanted& wanted, std::vector
     const File& file = wanted.file;
     const auto origin = origin_of(file, stop);
     const std::string entry = entry_of(wanted, origin);
-    if (!origin || entry.empty() || !may_prove(wanted, origin->size)) {
+    if (!origin || entry.empty()) {
         return std::nullopt;
     }
     const Turns::Turn turn(large_files_, origin->size);

@@ -204,10 +204,28 @@ AppliedChange::AppliedChange(const LockedEnvironment& place, env::Transaction& t
 }
 
 env::Verdict AppliedChange::verify() {
-    if (mode_ == VerifyMode::Off) {
-        return {};
+    checking_time_ = {};
+    return mode_ == VerifyMode::Off ? env::Verdict() : verify(change_.facts, change_.uses, std::nullopt);
+}
+
+bool AppliedChange::extend(PreparedChange more, env::Verdict& verdict) {
+    if (!transaction_.extend(std::move(more.files.added), place_.options.link_mode)) {
+        return false;
     }
-    const Stopwatch checking;
+    change_.state = std::move(more.state);
+    std::ranges::move(more.wheels, std::back_inserter(change_.wheels));
+    change_.facts.requested.merge(more.facts.requested);
+    const env::ChangeFacts facts{.changed = history_entry(place_, more).names(),
+                                 .requested = change_.facts.requested,
+                                 .orphans = change_.facts.orphans,
+                                 .lenient = change_.facts.lenient};
+    verdict.add(verify(facts, {}, std::move(verdict.records)));
+    return true;
+}
+
+env::Verdict AppliedChange::verify(const env::ChangeFacts& facts, const std::vector<env::Use>& uses,
+                                   std::optional<env::ImportRecords> records) {
+    const auto start = std::chrono::steady_clock::now();
     base::Reporter& reporter = place_.context.reporter();
     reporter.activity("Checking imports");
     const env::GuardOnTrial guarded(place_.environment, place_.state, guard_);
@@ -216,15 +234,15 @@ env::Verdict AppliedChange::verify() {
         look(place_.installed);
         transaction_.apply();
     };
-    env::Verdict verdict = verifier_for(place_.context, place_.environment, change_.state, place_.options, change_.uses,
+    env::Verdict verdict = verifier_for(place_.context, place_.environment, change_.state, place_.options, uses,
                                         transaction_.work_folder())
-                               .verify(change_.facts, {env::names_in(place_.installed), visit});
+                               .verify(facts, {env::names_in(place_.installed), visit}, std::move(records));
     for (const Finding& finding : verdict.findings) {
         if (!finding.traceback.empty()) {
             reporter.detail(fmt::format("checking {}:\n{}", finding.distribution, finding.traceback));
         }
     }
-    checking_time_ = checking.to_string();
+    checking_time_ += std::chrono::steady_clock::now() - start;
     return verdict;
 }
 
@@ -283,7 +301,7 @@ void AppliedChange::commit(const env::Verdict& verdict) {
         const bool works = verdict.gpu_passed && !lacks_mask &&
                            std::ranges::none_of(verdict.findings, &Finding::is_of_gpu_use) &&
                            (!change_.facts.shapes_torch || application_gets_gpu(place_, state, change_.facts.gpu));
-        report(verdict, works, checking_time_, reporter);
+        report(verdict, works, base::format_duration(checking_time_.count()), reporter);
     }
     reporter.step(done_);
 }

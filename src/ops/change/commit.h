@@ -55,6 +55,9 @@ public:
     [[nodiscard]] PreparedChange& change() { return change_; }
     /// Empty if verification is off.
     [[nodiscard]] env::Verdict verify();
+    /// Adds wheels that have arrived since, and brings `verdict` up to date. False, with nothing done, if they would
+    /// replace files.
+    [[nodiscard]] bool extend(PreparedChange more, env::Verdict& verdict);
     /// Keeps what the checks have compiled, for the next environment or the next trial.
     void keep_bytecode() const;
     /// Reports the verdict's findings as warnings.
@@ -65,6 +68,9 @@ public:
     void defer();
 
 private:
+    [[nodiscard]] env::Verdict verify(const env::ChangeFacts& facts, const std::vector<env::Use>& uses,
+                                      std::optional<env::ImportRecords> records);
+
     const LockedEnvironment& place_;
     env::Transaction& transaction_;
     PreparedChange change_;
@@ -73,7 +79,7 @@ private:
     bool is_deferred_ = false;
     std::optional<env::OverrideGuard> guard_;
     std::string done_;
-    std::string checking_time_;
+    std::chrono::duration<double> checking_time_{};
 };
 
 /// For a change that no repair follows. Applies it, verifies it, and commits it; or rolls it back and throws.

@@ -64,33 +64,78 @@ env::Payload edits_to_keep(const Goal& goal, const Solution& solution, const Loc
     return edits;
 }
 
+env::State state_for(const Installation& installation, const Solution& solution, const Plan& plan) {
+    const Goal& goal = installation.request.goal;
+    env::State state =
+        state_after(solution, plan, installation.state(), requests_after(installation.earlier, goal, solution));
+    remember_homes(installation.request, solution, state);
+    state.mask = goal.changes_mask ? goal.mask : state.mask;
+    state.project = goal.project.is_null() ? state.project : goal.project;
+    return state;
+}
+
+bool is_media_to_download(const Context& context, const resolver::ResolvedPackage& package) {
+    const resolver::Artifact& artifact = *package.artifact;
+    return artifact.is_wheel() &&
+           catalogue::matches_any(context.catalogue().trimmings.packages, package.name().to_string()) &&
+           !context.client().size_of({*artifact.file, artifact.allowed_hashes}, false).is_at_hand;
+}
+
 } // namespace
 
 Trial::Trial(Installation& installation, Solution solution, const Context& context, bool borrows)
-    : installation_(installation), solution_(std::move(solution)), plan_(installation.plan_for(solution_)) {
+    : installation_(installation), solution_(std::move(solution)), plan_(installation.plan_for(solution_)),
+      state_(state_for(installation, solution_, plan_)) {
+    place(plan_, context, borrows);
+}
+
+Trial::Trial(Installation& installation, Solution solution, MediaLast /*way*/)
+    : installation_(installation), solution_(std::move(solution)), plan_(installation.plan_for(solution_)),
+      state_(state_for(installation, solution_, plan_)) {
+    const Context& context = installation.place.context;
+    Plan first = plan_;
+    std::vector<index::Wanted> wanted;
+    for (const resolver::ResolvedPackage* it : plan_.packages) {
+        if (installation.verification != VerifyMode::Off && is_media_to_download(context, *it)) {
+            std::erase(first.packages, it);
+            media_.packages.push_back(it);
+            wanted.push_back({*it->artifact->file, it->artifact->allowed_hashes});
+        }
+    }
+    if (wanted.empty() || first.packages.empty()) {
+        place(plan_, context, false);
+        return;
+    }
+    place(first, context, false);
+    arrival_ = std::async(std::launch::async, [&context, wanted] { context.client().fetch_wheels(wanted); });
+}
+
+PreparedChange Trial::prepare_part(const Plan& plan, const Context& context, env::State state) {
+    PreparedChange change = prepare(context, installation_.place, solution_, plan, std::move(state),
+                                    installation_.sources, *transaction_, installation_.verification);
+    for (const wheel::StoredWheel& wheel : change.wheels) {
+        if (const resolver::ResolvedPackage* it = solution_.resolution.find(*spec::PackageName::parse(wheel.name))) {
+            require_known_code(context, installation_.request, it->artifact.value(), wheel);
+        }
+    }
+    if (installation_.request.goal.mends) {
+        change.facts.requested.clear();
+    }
+    return change;
+}
+
+void Trial::place(const Plan& plan, const Context& context, bool borrows) {
+    Installation& installation = installation_;
     const LockedEnvironment& place = installation.place;
-    const Request& request = installation.request;
-    const Goal& goal = request.goal;
-    state_ = state_after(solution_, plan_, installation.state(), requests_after(installation.earlier, goal, solution_));
-    remember_homes(request, solution_, state_);
-    state_.mask = goal.changes_mask ? goal.mask : state_.mask;
-    state_.project = goal.project.is_null() ? state_.project : goal.project;
-    if (plan_.empty() && !goal.changes_mask) {
+    const Goal& goal = installation.request.goal;
+    if (plan.empty() && !goal.changes_mask) {
         return;
     }
     installation.sources.use_solution(solution_);
     transaction_.emplace(place.environment, place.state, place.context.reporter());
-    PreparedChange change = prepare(context, place, solution_, plan_, state_, installation.sources, *transaction_,
-                                    installation.verification);
-    for (const wheel::StoredWheel& wheel : change.wheels) {
-        if (const resolver::ResolvedPackage* it = solution_.resolution.find(*spec::PackageName::parse(wheel.name))) {
-            require_known_code(context, request, it->artifact.value(), wheel);
-        }
-    }
-    change.facts.lenient = request.goal.no_dependencies && !request.goal.exact;
-    if (goal.mends) {
-        change.facts.requested.clear();
-    }
+    PreparedChange change = prepare_part(plan, context, state_);
+    change.summary = plan_.changes();
+    change.facts.lenient = goal.no_dependencies && !goal.exact;
     if (!goal.kept_edits.empty()) {
         // It comes last, and so wins over the wheels' own files.
         change.files.added.push_back(edits_to_keep(goal, solution_, place));
@@ -114,6 +159,16 @@ env::HistoryEntry Trial::history_entry() {
 
 env::Verdict Trial::verify() {
     env::Verdict verdict = applied_ ? applied_->verify() : env::Verdict();
+    if (const Context& context = installation_.place.context; arrival_.valid()) {
+        context.reporter().activity("Fetching");
+        arrival_.get();
+        if (!applied_->extend(prepare_part(media_, context, applied_->change().state), verdict)) {
+            roll_back();
+            applied_.reset();
+            place(plan_, context, false);
+            verdict = applied_->verify();
+        }
+    }
     if (applied_) {
         excuse_mended_scripts(installation_.place.state, verdict);
         excuse_broken_before_switch(installation_.place, verdict);

@@ -3,6 +3,8 @@
 #include "ops/change/installation.h"
 #include "ops/change/prepare.h"
 
+#include <future>
+
 namespace rwheel::ops {
 
 /// A solution that is in place, and is taken out again unless it is committed. One exists at a time.
@@ -10,6 +12,9 @@ class Trial {
 public:
     /// Fetching and building report to `context`. One that `borrows` must not be committed; see `LinkMode::Borrow`.
     Trial(Installation& installation, Solution solution, const Context& context, bool borrows = false);
+    /// Media that no import needs are left to download during the first `verify`, which must come before a commit.
+    struct MediaLast {};
+    Trial(Installation& installation, Solution solution, MediaLast /*way*/);
 
     [[nodiscard]] bool has_copied_much() const { return transaction_ && transaction_->has_copied_much(); }
     [[nodiscard]] const Solution& solution() const { return solution_; }
@@ -33,12 +38,18 @@ public:
     Changes commit(const env::Verdict& verdict, const std::vector<env::LearnedBound>& learned = {});
 
 private:
+    void place(const Plan& plan, const Context& context, bool borrows);
+    [[nodiscard]] PreparedChange prepare_part(const Plan& plan, const Context& context, env::State state);
+
     Installation& installation_;
     Solution solution_;
     Plan plan_;
     env::State state_;
     std::optional<env::Transaction> transaction_;
     std::optional<AppliedChange> applied_;
+    /// What is yet to be placed, and its download.
+    Plan media_;
+    std::future<void> arrival_;
 };
 
 } // namespace rwheel::ops

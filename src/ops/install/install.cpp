@@ -71,7 +71,8 @@ Changes carry_out(Installation& installation, Solution solution) {
     if (defers) {
         PendingMark(place.environment).renew(place.context.reporter());
     }
-    auto trial = std::make_unique<Trial>(installation, std::move(solution), place.context);
+    auto trial = defers ? std::make_unique<Trial>(installation, std::move(solution), place.context)
+                        : std::make_unique<Trial>(installation, std::move(solution), Trial::MediaLast());
     if (defers && trial->defer()) {
         return trial->commit({});
     }

@@ -72,6 +72,12 @@ std::vector<env::Finding> take_failures(const Trial& trial, const spec::PackageN
     return failures;
 }
 
+env::Verifier verifier_of_past(const LockedEnvironment& place, const env::Use& use) {
+    ChangeOptions options = place.options;
+    options.forbids_bytecode = true;
+    return verifier_for(place.context, place.environment, place.state, options, {use}, base::system_temp_directory());
+}
+
 class UseComparison {
 public:
     UseComparison(const Installation& installation, TrialRunner& runner, const TrialResult& result)
@@ -102,10 +108,7 @@ private:
 
     env::Verifier before(const env::Use& use) {
         runner_.clear();
-        ChangeOptions options = place_.options;
-        options.forbids_bytecode = true;
-        return verifier_for(place_.context, place_.environment, place_.state, options, {use},
-                            base::system_temp_directory());
+        return verifier_of_past(place_, use);
     }
 
     const LockedEnvironment& place_;
@@ -154,6 +157,30 @@ std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunn
             auto uses = read_deep_uses(*used, baseline == nullptr ? staying : named, place.environment);
             if (auto lost = comparison.lost_among(std::move(uses), used->name(), baseline)) {
                 return lost;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<env::Finding> find_lost_use(const LockedEnvironment& place, Trial& trial, const env::Names& moved) {
+    const env::Installed now = env::Installed::scan(place.environment);
+    Users staying;
+    for (const Distribution& it : now.distributions) {
+        if (const Distribution* before = place.installed.find(it.name()); before && before->version() == it.version()) {
+            staying.push_back(&it);
+        }
+    }
+    for (const spec::PackageName& name : moved) {
+        const Distribution* used = place.installed.find(name) != nullptr ? now.find(name) : nullptr;
+        auto uses = used != nullptr ? read_deep_uses(*used, staying, place.environment) : std::vector<env::Use>();
+        while (!uses.empty()) {
+            for (env::Finding& failure : take_failures(trial, name, uses)) {
+                bool has_worked = false;
+                trial.while_reverted([&] { has_worked = !verifier_of_past(place, *failure.use).try_import(name); });
+                if (has_worked) {
+                    return std::move(failure);
+                }
             }
         }
     }

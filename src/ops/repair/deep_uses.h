@@ -17,5 +17,7 @@ struct LostUse {
 /// in the request's own solution. `first` is the verdict on that. It may leave another result in place, or none.
 std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunner& runner, const TrialResult& result,
                                      const env::Verdict& first);
+/// The same for one trial: a use of one of `moved` that fails there, and works in the environment as it was.
+std::optional<env::Finding> find_lost_use(const LockedEnvironment& place, Trial& trial, const env::Names& moved);
 
 } // namespace rwheel::ops

@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "base/text/format.h"
+#include "ops/repair/deep_uses.h"
 #include "ops/repair/kernel_search.h"
 
 #include <algorithm>
@@ -47,22 +48,31 @@ void adopt(Installation& installation, const KernelSearch& search, const spec::P
         {name, was, {.name = name, .specifier = spec::SpecifierSet::pin(now.version())}, false, lack});
 }
 
+/// `name`, and all that the cure has otherwise than the first solution.
+env::Names moved_by(const KernelSearch& search, const spec::PackageName& name, const Solution& cure) {
+    env::Names moved{name};
+    for (const resolver::ResolvedPackage& now : cure.resolution.packages) {
+        const resolver::ResolvedPackage* was = search.start().solution.resolution.find(now.name());
+        if (was != nullptr ? was->version() != now.version() : now.artifact.has_value()) {
+            moved.insert(now.name());
+        }
+    }
+    return moved;
+}
+
 /// What has gone wrong with the packages that the cure has moved; empty if nothing has.
 std::string harm_of(const KernelSearch& search, const spec::PackageName& name, const ReadSolution& cure,
                     const env::Verdict& verdict) {
-    const auto is_moved = [&](const spec::PackageName& other) {
-        const resolver::ResolvedPackage* was = search.start().solution.resolution.find(other);
-        const resolver::ResolvedPackage* now = cure.solution.resolution.find(other);
-        return other == name ||
-               (now != nullptr && (was != nullptr ? was->version() != now->version() : now->artifact.has_value()));
-    };
+    const env::Names moved = moved_by(search, name, cure.solution);
+    const auto is_moved = [&](const spec::PackageName& other) { return moved.contains(other); };
     for (const env::Finding& it : verdict.findings) {
         const bool is_failure = it.ruling == env::Ruling::RollBack ||
+                                (it.use && it.before != env::Circumstances::Before::WasBroken) ||
                                 (it.kind == env::Check::Kind::Import && it.distribution == name && !it.in_script);
         const bool is_its_doing = is_moved(it.distribution) || is_moved(it.blame.origin) ||
                                   std::ranges::any_of(it.blame.suspects, is_moved, &env::Suspect::name);
         const bool is_new_lack = it.kind == env::Check::Kind::Code && is_moved(it.distribution) &&
-                                 (it.distribution == name || !base::has(search.misfits(), it.distribution));
+                                 (it.distribution == name || !search.lacked_kernels(it.distribution));
         if ((is_failure && is_its_doing) || is_new_lack) {
             return it.to_string();
         }
@@ -88,7 +98,13 @@ std::optional<env::Verdict> try_out(Installation& installation, const KernelSear
         place(cure.result.solution, context);
         env::Verdict verdict = trial->verify();
         cure.result.code = trial->gpu_code();
-        if (harm = harm_of(search, name, cure.result, verdict); harm.empty()) {
+        harm = harm_of(search, name, cure.result, verdict);
+        if (const auto lost =
+                harm.empty() ? find_lost_use(installation.place, *trial, moved_by(search, name, cure.result.solution))
+                             : std::nullopt) {
+            harm = lost->to_string();
+        }
+        if (harm.empty()) {
             adopt(installation, search, name, cure);
             return verdict;
         }
@@ -103,7 +119,8 @@ std::optional<env::Verdict> try_out(Installation& installation, const KernelSear
     const resolver::ResolvedPackage& tried = *cure.result.solution.resolution.find(name);
     context.reporter().note(fmt::format("{}{} {} is no cure for the lack of kernels: {}",
                                         tried.artifact && !tried.artifact->is_wheel() ? "a build of " : "", name,
-                                        tried.version(), harm.substr(0, harm.find('\n'))));
+                                        tried.version(),
+                                        harm.substr(0, std::min(harm.find('\n'), harm.find("; its log ends")))));
     place(search.start().solution, context);
     return std::nullopt;
 }

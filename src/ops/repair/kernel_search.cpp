@@ -6,6 +6,7 @@
 #include "gpu/gpu_spec.h"
 #include "ops/build/toolchain.h"
 #include "ops/change/solve.h"
+#include "ops/records/index_pins.h"
 #include "ops/repair/bisection.h"
 #include "ops/repair/releases.h"
 #include "resolver/lookup.h"
@@ -113,8 +114,7 @@ KernelFit KernelSearch::fit_of(const spec::PackageName& name, const ReadSolution
         return {};
     }
     if (!package->artifact) {
-        return KernelFit::of(catalogue_, env::own_code_of(catalogue_, *installation_.place.installed.find(name)),
-                             cards_);
+        return fit_of(*installation_.place.installed.find(name), in.solution);
     }
     wheel::GpuCode code;
     for (const ResolvedPackage* holder : holders_of(catalogue_, name, in.solution)) {
@@ -127,7 +127,15 @@ KernelFit KernelSearch::fit_of(const spec::PackageName& name, const ReadSolution
         });
     }
     const catalogue::GpuUse use = catalogue_.gpu_use_of(name, package->version());
-    return KernelFit::of(catalogue_, gpu::own_code(catalogue_, use, std::move(code)), cards_);
+    return KernelFit::of(catalogue_,
+                         gpu::for_torch(use, in.solution.situation, gpu::own_code(catalogue_, use, std::move(code))),
+                         cards_);
+}
+
+KernelFit KernelSearch::fit_of(const env::Distribution& installed, const Solution& in) const {
+    const catalogue::GpuUse use = catalogue_.gpu_use_of(installed.name(), installed.version());
+    return KernelFit::of(catalogue_, gpu::for_torch(use, in.situation, env::own_code_of(catalogue_, installed)),
+                         cards_);
 }
 
 bool KernelSearch::is_misfit(const ResolvedPackage& package) const {
@@ -147,8 +155,26 @@ bool KernelSearch::is_misfit(const ResolvedPackage& package) const {
 bool KernelSearch::is_cure(const spec::PackageName& name, const Cure& cure) const {
     const KernelFit::Kind kind = fit_of(name, cure.result).kind;
     // A torch that says nothing has the catalogue's word for it.
-    return !cure.is_lost && (!cure.is_read || kind == KernelFit::Kind::Served ||
-                             (kind == KernelFit::Kind::Unknown && catalogue_.is_exclusive(name)));
+    return cure.flaw.empty() && (!cure.is_read || kind == KernelFit::Kind::Served ||
+                                 (kind == KernelFit::Kind::Unknown && catalogue_.is_exclusive(name)));
+}
+
+std::string KernelSearch::flaw_of(const ResolvedPackage& package, const Solution& in) const {
+    if (!package.artifact) {
+        return "";
+    }
+    const ResolvedPackage& first = *start_.solution.resolution.find(package.name());
+    // A name that the user's own folder supplies may be a stranger's on an index.
+    if (first.artifact && first.index && first.index->is_flat() && package.index && !package.index->is_flat() &&
+        !is_placed_by_catalogue(catalogue_, package.name())) {
+        return "is from another source than " + first.version().to_string();
+    }
+    for (const catalogue::Rule* rule : catalogue_.rules_for(package.name(), package.version(), in.situation)) {
+        if (rule->effect == catalogue::Effect::Refuse || rule->effect == catalogue::Effect::Avoid) {
+            return "has a known fault: " + rule->reason;
+        }
+    }
+    return "";
 }
 
 void KernelSearch::rule_out(const spec::PackageName& name, const ReadSolution& failed, const std::string& reason) {
@@ -178,15 +204,17 @@ void KernelSearch::rule_out(const spec::PackageName& name, const ReadSolution& f
 std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, Request request) {
     const resolver::Resolution& first = start_.solution.resolution;
     EnvironmentState environment = installation_.environment();
-    for (const ResolvedPackage& it : first.packages) {
-        if (catalogue_.is_exclusive(name)) {
-            break;
-        }
-        if (it.name() == env::torch_name()) {
-            environment.constraints.push_back(chosen_by_repair(it.name(), it.version()));
-        } else if (it.name() != name) {
+    const ResolvedPackage* torch = first.find(env::torch_name());
+    const bool moves_torch = name == env::torch_name() || (catalogue_.is_exclusive(name) && torch && torch->artifact);
+    const auto prefer = [&](const auto& it) {
+        if (!moves_torch && it.name() != name) {
             environment.preferences.emplace(it.name(), it.version());
         }
+    };
+    std::ranges::for_each(first.packages, prefer);
+    std::ranges::for_each(installation_.place.installed.distributions, prefer);
+    if (torch != nullptr && !moves_torch) {
+        environment.constraints.push_back(chosen_by_repair(torch->name(), torch->version()));
     }
     // A cure pins a damaged package only to get its files back.
     for (Demand& line : request.goal.requirements) {
@@ -201,23 +229,28 @@ std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, R
                                            !first.find(name)->version().is_prerelease() &&
                                            request.options.prereleases.of(name) != spec::Prereleases::Allowed;
         const auto is_from_vendor = [](const Solution& it) { return it.torch && it.torch->index; };
-        const bool falls_back = next.new_torch() != nullptr && is_from_vendor(start_.solution) && !is_from_vendor(next);
+        // A pin without a label lets in the builds with one.
+        const bool has_wrong_torch =
+            next.new_torch() != nullptr &&
+            (moves_torch ? is_from_vendor(start_.solution) && !is_from_vendor(next)
+                         : torch != nullptr && next.new_torch()->version() != torch->version());
         obstacle = package != nullptr ? cost_of(next.resolution, first) : "";
-        if (obstacle.empty() && package != nullptr && !is_unasked_prerelease && !falls_back &&
+        if (obstacle.empty() && package != nullptr && !is_unasked_prerelease && !has_wrong_torch &&
             next.situation.runtime == start_.solution.situation.runtime) {
             return next;
         }
     } catch (const resolver::NoSolution& proof) {
         const auto& edges = proof.edges();
         const auto limit = std::ranges::find_if(edges, [&](const resolver::Edge& it) {
-            return it.name() == name && it.asker != Asker::Repair && !it.specifier().empty();
+            return it.asker == Asker::Hold ||
+                   (it.name() == name && it.asker != Asker::Repair && !it.specifier().empty());
         });
         const auto need = std::ranges::find_if(edges, [&](const resolver::Edge& it) {
             return it.from == name && it.name() == env::torch_name() && !it.specifier().empty();
         });
-        obstacle = need != edges.end() && !catalogue_.is_exclusive(name) ? need->to_string() + ", and torch is to stay"
-                   : limit != edges.end()                                ? limit->to_string()
-                                                                         : "";
+        obstacle = need != edges.end() && !moves_torch ? need->to_string() + ", and torch is to stay"
+                   : limit != edges.end()              ? limit->to_string()
+                                                       : "";
     } catch (const base::Error& error) {
         const auto version = resolver::version_in(base::url_filename(error.withheld_url), name);
         if (!version || ++files_fetched_ > most_files_fetched) {
@@ -247,6 +280,9 @@ std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& na
     }
     Cure next{request, {std::move(*solution)}};
     const Solution& found = next.result.solution;
+    if (next.flaw = flaw_of(*found.resolution.find(name), found); !next.flaw.empty()) {
+        return next;
+    }
     for (const ResolvedPackage* holder : holders_of(catalogue_, name, found)) {
         const bool is_at_hand = is_stored(context_, *holder->artifact->file);
         if (installation_.place.options.dry_run && !is_at_hand) {
@@ -264,7 +300,7 @@ std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& na
                 throw;
             }
             context_.reporter().note(fmt::format("passing over {} {}: {}", name, holder->version(), error.message()));
-            next.is_lost = true;
+            next.flaw = "could not be fetched";
             break;
         }
         obstacle_ = fmt::format("the search read {} of it in vain", base::counted(files_read_.size(), "other wheel"));
@@ -286,6 +322,11 @@ std::optional<KernelSearch::Cure> KernelSearch::read_for_torch(const spec::Packa
 }
 
 std::optional<KernelSearch::Cure> KernelSearch::next_cure(const spec::PackageName& name) {
+    for (const ResolvedPackage& it : start_.solution.resolution.packages) {
+        if (wheels_offered_ == 0 && fit_of(it.name(), start_).lacks_kernels()) {
+            without_kernels_.insert(it.name());
+        }
+    }
     const env::Distribution* installed = installation_.place.installed.find(name);
     std::optional<Cure> wheel = wheels_offered_ < most_wheels_offered ? among_wheels(name) : std::nullopt;
     const bool is_no_gain =
@@ -307,8 +348,7 @@ std::optional<KernelSearch::Cure> KernelSearch::next_cure(const spec::PackageNam
 
 std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageName& name) {
     const env::Distribution* installed = installation_.place.installed.find(name);
-    if (installed == nullptr ||
-        KernelFit::of(catalogue_, env::own_code_of(catalogue_, *installed), cards_).kind != KernelFit::Kind::Served) {
+    if (installed == nullptr || fit_of(*installed, start_.solution).kind != KernelFit::Kind::Served) {
         return std::nullopt;
     }
     Request request = installation_.request;
@@ -321,6 +361,15 @@ std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageNa
 }
 
 std::optional<KernelSearch::Cure> KernelSearch::among_wheels(const spec::PackageName& name) try {
+    if (!narrowed_.options.formats.allows_wheel(name)) {
+        return std::nullopt;
+    }
+    if (const std::string other =
+            catalogue_.gpu_use_of(name, start_.solution.resolution.find(name)->version()).for_older_cards;
+        !other.empty() && fit_of(name, start_).kind == KernelFit::Kind::OtherCards) {
+        obstacle_ = fmt::format("all its releases are for one toolkit; try {} in its place", other);
+        return std::nullopt;
+    }
     narrowed_.options.formats.only_binary(name.to_string());
     const bool is_of_torch = catalogue_.is_exclusive(name);
     const bool is_for_other_vendor = fit_of(name, start_).kind == KernelFit::Kind::OtherVendor;
@@ -337,10 +386,7 @@ std::optional<KernelSearch::Cure> KernelSearch::among_wheels(const spec::Package
         }
         const KernelFit fit = fit_of(name, next->result);
         failed = std::move(next->result);
-        rule_out(name, failed,
-                 next->is_lost         ? "could not be fetched"
-                 : fit.lacks_kernels() ? fit.text
-                                       : "has no GPU code");
+        rule_out(name, failed, !next->flaw.empty() ? next->flaw : fit.lacks_kernels() ? fit.text : "has no GPU code");
     }
     // A run that ends in one with no GPU code has reached the time before the project had any.
     return is_for_other_vendor || is_of_torch || !fit_of(name, failed).lacks_kernels()
@@ -376,7 +422,7 @@ std::optional<KernelSearch::Cure> KernelSearch::among_older(const spec::PackageN
             {name, *spec::SpecifierSet::parse(fmt::format(">{},<{}", versions[*place], last)),
              fmt::format("is later than the last that was found with kernels for {}", base::join(cards_, " or "))});
         auto next = read(name, older);
-        const bool is_it = next && !next->is_lost &&
+        const bool is_it = next && next->flaw.empty() &&
                            next->result.solution.resolution.find(name)->version().without_local() == versions[*place];
         const bool works = is_it && is_cure(name, *next);
         bisection.record(*place, works   ? Bisection::Outcome::Works

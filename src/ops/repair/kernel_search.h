@@ -22,8 +22,8 @@ public:
         ReadSolution result;
         /// False for a build, and for a wheel that a plan must not fetch.
         bool is_read = true;
-        /// Its file is damaged, or the server does not hand it out.
-        bool is_lost = false;
+        /// What rules it out, whatever its kernels. It follows the name and version.
+        std::string flaw;
     };
 
     /// Those that may be moved: what is being installed from an index, or is to be mended. torch comes first, as all
@@ -31,6 +31,8 @@ public:
     [[nodiscard]] const std::vector<spec::PackageName>& misfits() const { return misfits_; }
     /// Of one of those. It follows the name and version.
     [[nodiscard]] const std::string& lack_of(const spec::PackageName& name) const { return lacks_.at(name); }
+    /// Whether it has none for the card in the first solution, be it free to move or not.
+    [[nodiscard]] bool lacked_kernels(const spec::PackageName& name) const { return without_kernels_.contains(name); }
     [[nodiscard]] gpu::KernelFit fit_of(const spec::PackageName& name, const ReadSolution& in) const;
 
     /// The best that has not been offered: other wheels, then the installed release, then a build. One search is for
@@ -42,8 +44,10 @@ public:
     [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
 private:
+    [[nodiscard]] gpu::KernelFit fit_of(const env::Distribution& installed, const Solution& in) const;
     [[nodiscard]] bool is_misfit(const resolver::ResolvedPackage& package) const;
     [[nodiscard]] bool is_cure(const spec::PackageName& name, const Cure& cure) const;
+    [[nodiscard]] std::string flaw_of(const resolver::ResolvedPackage& package, const Solution& in) const;
     void rule_out(const spec::PackageName& name, const ReadSolution& failed, const std::string& reason);
     std::optional<Solution> solve_for(const spec::PackageName& name, Request request);
     std::optional<Solution> solve_aside(const spec::PackageName& name, const Request& request);
@@ -62,6 +66,7 @@ private:
     std::vector<std::string> cards_;
     std::vector<spec::PackageName> misfits_;
     std::map<spec::PackageName, std::string> lacks_;
+    env::Names without_kernels_;
     /// The request, less the files that have failed.
     Request narrowed_;
     int wheels_offered_ = 0;

@@ -142,10 +142,14 @@ private:
                                                : fmt::format("It is here because {}.", base::join(causes, ", and ")));
     }
 
-    void answer_how_it_fits(Explanation& result) const {
+    [[nodiscard]] catalogue::Situation torchs_situation() const {
         const backend::EnvironmentState environment{target_, installed_, state_};
         const auto torch = backend::InstalledTorch::read(catalogue_, environment);
-        const catalogue::Situation situation = backend::installed_situation({catalogue_, environment, torch, {}, {}});
+        return backend::installed_situation({catalogue_, environment, torch, {}, {}});
+    }
+
+    void answer_how_it_fits(Explanation& result) const {
+        const catalogue::Situation situation = torchs_situation();
         const auto record = backend::ExtensionRecord::of(*installed_.find(name_), state_, catalogue_, situation);
         if (record && !record->is_assumed && situation.torch) {
             constexpr std::array verbs{"fits", "is compatible with", "may load with", "does not fit"};
@@ -157,7 +161,9 @@ private:
     }
 
     void answer_which_cards(Explanation& result) const {
-        result.gpu_code = env::own_code_of(catalogue_, *installed_.find(name_));
+        const env::Distribution& package = *installed_.find(name_);
+        result.gpu_code = gpu::for_torch(catalogue_.gpu_use_of(name_, package.version()), torchs_situation(),
+                                         env::own_code_of(catalogue_, package));
         std::erase_if(result.gpu_code, [](const wheel::Binary& it) { return it.kernels.empty(); });
         if (result.gpu_code.empty()) {
             return;
