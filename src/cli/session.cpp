@@ -301,8 +301,11 @@ env::Environment Session::use_environment(env::Environment environment, Otherwis
             fmt::format("{} allows changes only in a venv", settings_.find(flags::require_virtualenv)->origin),
             "activate one, or make one with `rwheel venv`");
     }
-    // What checks or changes an environment must know what it builds on.
-    if (base::has(command_.options(), &flags::verify) && !settings_.is_on(flags::dry_run) && !may_defer(environment)) {
+    // What checks or changes an environment must know what it builds on. But `undo` would go on to an earlier change if
+    // its own were taken back first.
+    const bool builds_on_it = (base::has(command_.options(), &flags::verify) && command_.name != "undo") ||
+                              command_.name == "shim remove" || settings_.is_on(flags::prune_history);
+    if (builds_on_it && !settings_.is_on(flags::dry_run) && !may_defer(environment)) {
         ops::await_checks_aside(home);
     }
     return environment;

@@ -253,3 +253,21 @@ def test_what_an_import_will_need_is_compiled_beside_it(rwheel, pypi):
     pypi.add(Wheel("demo", files={"demo/__init__.py": first, "demo/unused.py": "", **parts}))
     assert "warning" not in rwheel("install", "demo").err
     assert not list(rwheel.venv.site.glob("demo/__pycache__/unused*"))
+
+
+@pytest.mark.parametrize("change", ["none", "source", "data", "stray", "use"])
+def test_setup_imports_once_and_again_only_after_a_change(rwheel, pypi, comfy, change):
+    log = rwheel.folder / "imports.log"
+    files = {"counted/__init__.py": f"open({str(log)!r}, 'a').write('.')\nname = 1", "counted/table.bin": "1"}
+    pypi.add(Wheel("counted", files=files))
+    node = comfy("node", "counted\n")
+    rwheel("setup", "--yes")
+    assert log.read_text() == "."
+    edited = {"source": "counted/__init__.py", "data": "counted/table.bin", "stray": "stray.py"}.get(change)
+    if edited:
+        with (rwheel.venv.site / edited).open("a") as file:
+            file.write("\n")
+    if change == "use":
+        (node / "__init__.py").write_text("from counted import name")
+    rwheel("setup", "--yes")
+    assert (log.read_text() == ".") == (change == "none")

@@ -223,3 +223,16 @@ def test_a_line_that_another_tool_has_built_on_is_told_of(no_worker, pypi):
     no_worker.pip_install(pypi, "bad==1.0")
     del no_worker.env["RWHEEL_AWAITED"]
     assert "cannot be taken back" in no_worker.run(no_worker.venv.python, "-c", "import shared").err
+
+
+def test_undo_takes_back_the_last_line_and_no_other(no_worker):
+    launch(no_worker, "pip('plain'); pip('bad')")
+    no_worker("undo")
+    assert no_worker.python("import plain; print(plain.version)") == "1.0"
+    assert no_worker.venv.installed() == {"plain": "1.0"}
+
+
+@pytest.mark.parametrize("words", [["shim", "remove"], ["history", "--prune"]])
+def test_what_would_disarm_the_checks_waits_for_them(no_worker, words):
+    launch(no_worker, "pip('bad')")
+    assert "was taken back" in no_worker(*words).err

@@ -40,9 +40,9 @@ std::vector<std::set<std::string>> reaches_of(const std::vector<Check>& checks, 
 
 } // namespace
 
-std::vector<Batch> batches_of(const std::vector<Check>& checks, const Environment& environment, unsigned processes) {
+Schedule schedule_of(const std::vector<Check>& checks, const Environment& environment, unsigned processes) {
     if (checks.size() == 1) {
-        return {{0}};
+        return {{Batch{0}}};
     }
     const auto reaches = reaches_of(checks, environment);
     const auto is_heavy = [&](std::size_t i) { return checks[i].loads_torch || reaches[i].contains("torch"); };
@@ -54,13 +54,22 @@ std::vector<Batch> batches_of(const std::vector<Check>& checks, const Environmen
         return std::tuple(is_import ? 0 : 1, reaches[i].contains("transformers"), reaches[i].size());
     });
 
+    const auto compiles = [&](std::size_t i) {
+        return checks[i].kind == Check::Kind::Import && reaches[i].contains("numba");
+    };
+    Batch in_turn;
+    if (std::ranges::count_if(order, compiles) > 1) {
+        std::ranges::copy_if(order, std::back_inserter(in_turn), compiles);
+        std::erase_if(order, compiles);
+    }
     const std::size_t first_light = std::ranges::any_of(order, is_heavy) ? 1 : 0;
     std::vector<Batch> batches(std::max(processes, 2U));
     std::size_t light = 0;
     for (const std::size_t i : order) {
         batches[is_heavy(i) ? 0 : first_light + (light++ % (batches.size() - first_light))].push_back(i);
     }
-    return batches;
+    batches.push_back(in_turn);
+    return {std::move(batches), std::move(in_turn)};
 }
 
 std::vector<std::string> sources_to_compile(const std::vector<Check>& checks, const std::vector<Batch>& batches,

@@ -156,10 +156,12 @@ enum class Part { None, Witness, Writer };
 
 class Runner {
 public:
-    Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings)
-        : checks_(checks), environment_(environment), settings_(settings), folder_(settings.scratch, "rwheel-check-"),
-          sites_(sites_for_checks(environment)), guard_(environment, folder_.path(), settings.reporter),
-          progress_(checks, settings.reporter), parts_(checks.size()) {
+    Runner(const std::vector<Check>& checks, const Environment& environment, const CheckSettings& settings,
+           Batch in_turn)
+        : checks_(checks), in_turn_(std::move(in_turn)), environment_(environment), settings_(settings),
+          folder_(settings.scratch, "rwheel-check-"), sites_(sites_for_checks(environment)),
+          guard_(environment, folder_.path(), settings.reporter), progress_(checks, settings.reporter),
+          parts_(checks.size()) {
         for (const auto& [name, text] : {std::pair("check.py", check_script),
                                          {"check_failure.py", check_failure_script},
                                          {"check_files.py", check_files_script},
@@ -177,7 +179,7 @@ public:
     /// Takes back what the checks changed in the environment, and the results that may owe something to it. Returns the
     /// batches of those among them that changed nothing themselves.
     std::vector<Batch> run_batches(std::vector<Batch> batches, std::vector<std::optional<CheckResult>>& results) const {
-        base::parallel_for(batches.size(), [&](std::size_t i) { run_batch(batches[i], results); }, most_processes);
+        base::parallel_for(batches.size(), [&](std::size_t i) { run_batch(batches[i], results); }, most_processes + 1);
         const bool was_disturbed = guard_.restore() && checks_.size() > 1;
         for (Batch& batch : batches) {
             std::erase_if(batch, [&](std::size_t i) {
@@ -285,7 +287,7 @@ private:
                                 const CheckHome& home) const {
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
-            {"forks", std::min(base::processor_count(), most_forks)},
+            {"forks", base::has(in_turn_, batch.front()) ? 1U : std::min(base::processor_count(), most_forks)},
             {"site_folders", Json::array_of(sites_, base::to_text)},
             {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
             {"guard", guard_.plan()},
@@ -311,6 +313,7 @@ private:
     }
 
     const std::vector<Check>& checks_;
+    Batch in_turn_;
     const Environment& environment_;
     const CheckSettings& settings_;
     base::TempDirectory folder_;
@@ -327,9 +330,10 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
     if (checks.empty()) {
         return {};
     }
-    const Runner runner(checks, environment, settings);
     const unsigned processes = std::min(base::processor_count(), most_processes);
-    const std::vector<Batch> batches = batches_of(checks, environment, processes);
+    const Schedule schedule = schedule_of(checks, environment, processes);
+    const std::vector<Batch>& batches = schedule.batches;
+    const Runner runner(checks, environment, settings, schedule.in_turn);
     IdleCompiler compiler(environment.interpreter);
     if (const base::Path& site = environment.scheme.purelib; settings.write_bytecode) {
         compiler.plan([&] { compiler.add(site, sources_to_compile(checks, batches, environment), site); });

@@ -1,7 +1,9 @@
 #include "env/verify/import_records.h"
 
 #include "base/fs/files.h"
+#include "base/hash.h"
 #include "base/lists.h"
+#include "base/os/system.h"
 #include "base/os/thread_pool.h"
 #include "base/text/format.h"
 #include "base/text/json.h"
@@ -36,8 +38,11 @@ std::string stamp_of(const Distribution& distribution) {
     std::uint64_t sources = 0;
     const base::Path site = distribution.site();
     for (const wheel::RecordEntry& row : distribution.files()) {
+        // Headers are half of all files, and bytecode comes and goes.
+        const bool counts =
+            !base::contains(row.path, "/include/") && !row.path.ends_with(".pyc") && !row.path.starts_with("..");
         if (const auto file =
-                row.path.ends_with(".py") ? base::file_info(site / base::to_path(row.path)) : std::nullopt) {
+                counts || row.path.ends_with(".py") ? base::file_info(site / base::to_path(row.path)) : std::nullopt) {
             sources += file->size + static_cast<std::uint64_t>(file->modified_ns);
         }
     }
@@ -124,6 +129,15 @@ std::vector<std::string> shared_words(const std::set<std::string>& trace, const 
     return words;
 }
 
+std::set<std::string> parts_of(const Check& check) {
+    std::set<std::string> parts(check.modules.begin(), check.modules.end());
+    parts.insert(check.script_modules.begin(), check.script_modules.end());
+    for (const Use& use : check.uses) {
+        parts.insert(base::replace_all(use.module + ":" + use.name, " ", ""));
+    }
+    return parts;
+}
+
 std::set<std::string> words_in(const base::Json& text) {
     const auto words = base::split_words(text.text());
     return {words.begin(), words.end()};
@@ -134,15 +148,18 @@ std::set<std::string> words_in(const base::Json& text) {
 ImportRecords ImportRecords::load(const Environment& environment) {
     ImportRecords records;
     records.interpreter_ = environment.interpreter.fingerprint;
+    records.site_ = environment.scheme.purelib;
     const base::Json json = base::read_json_or_null(records_file(environment));
     if (json["version"].integer() != records_version || json["interpreter"].text() != records.interpreter_) {
         return records;
     }
+    records.surroundings_ = json["surroundings"].text();
     for (const auto& [text, it] : json["distributions"].members()) {
         if (const auto name = spec::PackageName::parse(text)) {
             Entry& entry = records.entries_[*name];
             entry = {it["stamp"].text(), words_in(it["offers"]), words_in(it["trace"]), it["failure"].text()};
             entry.loaded = words_in(it["loaded"]);
+            entry.passed = words_in(it["passed"]);
             for (const auto& [word, modules] : it["seekers"].members()) {
                 entry.probers[word] = words_in(modules);
             }
@@ -163,10 +180,13 @@ void ImportRecords::save(const Environment& environment) const {
                                                                         {"trace", base::join(entry.trace, " ")},
                                                                         {"failure", entry.failure},
                                                                         {"loaded", base::join(entry.loaded, " ")},
+                                                                        {"passed", base::join(entry.passed, " ")},
                                                                         {"seekers", std::move(probers)}});
     }
-    const base::Json json = base::Json::Object{
-        {"version", records_version}, {"interpreter", interpreter_}, {"distributions", std::move(distributions)}};
+    const base::Json json = base::Json::Object{{"version", records_version},
+                                               {"interpreter", interpreter_},
+                                               {"surroundings", surroundings_},
+                                               {"distributions", std::move(distributions)}};
     base::try_on_disk([&] { base::write_file_atomically(records_file(environment), json.dump()); });
 }
 
@@ -215,9 +235,13 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
             touched.untraceable.insert(name);
         }
     });
+    const std::string earlier = std::exchange(surroundings_, surroundings_now());
     std::map<spec::PackageName, Words> helpers;
     Names may_pass_on;
     for (auto& [name, entry] : entries_) {
+        if (!by_others.empty() || earlier != surroundings_) {
+            entry.passed.clear();
+        }
         if (!shared_words(entry.trace, by_others).empty() || (by_others.contains(at_start) && !entry.trace.empty())) {
             entry.trace.insert(and_more);
         }
@@ -268,6 +292,34 @@ Names ImportRecords::with_other_ways_to(const std::map<spec::PackageName, Words>
     return names;
 }
 
+std::string ImportRecords::surroundings_now() const {
+    Words owned{"__pycache__"};
+    for (const auto& [name, entry] : entries_) {
+        owned.insert(entry.offers.begin(), entry.offers.end());
+    }
+    const auto time_of = [](const base::Path& file) {
+        return base::file_info(file).value_or(base::FileInfo()).modified_ns;
+    };
+    std::string text = fmt::format("{} {}", base::boot_id(), time_of("/etc/ld.so.cache"));
+    for (const char* name : {"PYTHONPATH", base::host_is_windows() ? "PATH" : "LD_LIBRARY_PATH"}) {
+        text += "\n" + base::variable(name).value_or("");
+    }
+    for (const base::DirectoryEntry& it : base::list_directory(site_)) {
+        // rwheel's own hooks stand aside in a check.
+        if (!is_record_folder(it.name) && !owned.contains(top_level_of(it.name)) &&
+            !base::contains(it.name, "rwheel")) {
+            text += fmt::format("\n{} {}", it.name, time_of(site_ / base::to_path(it.name)));
+        }
+    }
+    return base::sha256(text).hex();
+}
+
+bool ImportRecords::vouches_for(const Check& check) const {
+    const auto found = entries_.find(check.distribution);
+    return found != entries_.end() && !found->second.trace.contains(and_more) && !found->second.passed.empty() &&
+           std::ranges::includes(found->second.passed, parts_of(check));
+}
+
 bool ImportRecords::has_used_torch(const spec::PackageName& name) const {
     const auto found = entries_.find(name);
     return found != entries_.end() && found->second.trace.contains("torch");
@@ -292,6 +344,7 @@ void ImportRecords::record(const Distribution& distribution, const Check& check,
                            std::string failure) {
     Entry& entry = entries_[distribution.name()];
     entry.failure = std::move(failure);
+    entry.passed = result.status == CheckResult::Status::Passed ? parts_of(check) : Words();
     entry.trace.clear();
     entry.probers.clear();
     extend(distribution.name(), result);

@@ -32,7 +32,7 @@ namespace rwheel::env {
 class ImportRecords {
 public:
     static ImportRecords load(const Environment& environment);
-    /// The caller holds the environment's lock. Failing to write it is no error.
+    /// It needs no lock, as the stamps show records that are behind. Failing to write it is no error.
     void save(const Environment& environment) const;
 
     struct Touched {
@@ -48,6 +48,10 @@ public:
 
     /// Those whose trace tells all that their check depends on.
     [[nodiscard]] Names traced() const;
+
+    /// Whether the last check of its distribution has passed all of this, and since then nothing has changed but
+    /// through changes that were verified. Call `catch_up` first.
+    [[nodiscard]] bool vouches_for(const Check& check) const;
 
     [[nodiscard]] bool has_used_torch(const spec::PackageName& name) const;
     /// Of its last check; empty if that passed.
@@ -69,6 +73,8 @@ private:
         std::map<std::string, Words> probers;
         /// Its own modules, if they led to torch.
         Words loaded;
+        /// The modules, scripts and uses that it has passed. Any change that was not verified empties this.
+        Words passed;
     };
     /// Those of `helpers` that load one of `touched` besides their helpers, as that may pass on what these found.
     [[nodiscard]] Names with_other_ways_to(const std::map<spec::PackageName, Words>& helpers,
@@ -77,6 +83,11 @@ private:
     void renew(const Installed& installed, const Names& changed,
                const std::function<void(const spec::PackageName&, const Words& offers, bool is_gone)>& on_change);
 
+    /// What imports depend on besides the distributions: the system, and the files that nobody has installed.
+    [[nodiscard]] std::string surroundings_now() const;
+
+    base::Path site_;
+    std::string surroundings_;
     std::string interpreter_;
     std::map<spec::PackageName, Entry> entries_;
 };

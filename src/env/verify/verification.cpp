@@ -150,18 +150,23 @@ std::set<std::string> modules_of(const Names& names, const Installed& installed)
     return modules;
 }
 
+std::vector<Use> Verifier::uses_for(const Check& check, const CheckSettings& settings) const {
+    std::vector<Use> uses = uses_of(check.modules, settings.uses, check.distribution);
+    // No plug-in may stand in the way of a torch that can use the card, and an alias does not.
+    std::erase_if(uses, [&](const Use& it) {
+        return catalogue_.is_exclusive(check.distribution) && !it.tries_torch &&
+               catalogue_.alias_for(it.module, it.name) == nullptr;
+    });
+    return uses;
+}
+
 CheckRun Verifier::run(std::vector<Check> checks, const CheckSettings& settings,
                        const std::set<std::string>& former_modules) const {
     for (Check& check : checks) {
         if (!check.script_modules.empty()) {
             std::ranges::transform(former_modules, std::back_inserter(check.expected_modules), top_level_of);
         }
-        check.uses = uses_of(check.modules, settings.uses, check.distribution);
-        // No plug-in may stand in the way of a torch that can use the card, and an alias does not.
-        std::erase_if(check.uses, [&](const Use& it) {
-            return catalogue_.is_exclusive(check.distribution) && !it.tries_torch &&
-                   catalogue_.alias_for(it.module, it.name) == nullptr;
-        });
+        check.uses = uses_for(check, settings);
     }
     std::vector<CheckResult> results = run_checks(checks, environment_, settings);
     return {std::move(checks), std::move(results)};
@@ -372,13 +377,22 @@ bool Verifier::lacks(const Suspect& suspect) const {
            run_checks({check}, environment_, settings_).front().status == CheckResult::Status::Raised;
 }
 
-Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool has_mask, bool may_use_gpu) const {
+Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool has_mask, bool may_use_gpu,
+                          std::optional<ImportRecords> records) const {
     const CheckPlanner planner(installed, environment_.interpreter.target, catalogue_);
     const Names all = names_in(installed);
-    Verdict verdict;
-    std::vector<Check> imports = planner.import_checks(all);
-    for (Check& check : imports) {
-        check.uses = uses_of(check.modules, settings_.uses, check.distribution);
+    Verdict verdict{.records = std::move(records)};
+    if (verdict.records) {
+        verdict.records->catch_up(installed, {}, {});
+    }
+    std::vector<Check> imports;
+    for (Check& check : planner.import_checks(all)) {
+        check.uses = uses_for(check, settings_);
+        if (verdict.records && verdict.records->vouches_for(check)) {
+            verdict.imported.push_back(check.distribution);
+        } else {
+            imports.push_back(std::move(check));
+        }
     }
     CheckRun checked = run(may_use_gpu ? joined(imports, planner.gpu_checks(gpu)) : imports, settings_);
     if (const GpuExaminer examiner = examiner_of(gpu);

@@ -60,12 +60,14 @@ public:
 
     /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
     /// A mask is found only if the GPU does not work as things are; the findings are then those under it.
-    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask,
-                                  bool may_use_gpu) const;
+    /// Imports that `records` vouch for are not repeated.
+    [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask, bool may_use_gpu,
+                                  std::optional<ImportRecords> records) const;
 
 private:
     [[nodiscard]] CheckRun run(std::vector<Check> checks, const CheckSettings& settings,
                                const std::set<std::string>& former_modules = {}) const;
+    [[nodiscard]] std::vector<Use> uses_for(const Check& check, const CheckSettings& settings) const;
     [[nodiscard]] GpuExaminer examiner_of(const GpuTarget& gpu) const;
     /// Adds the findings. Returns those whose probers have failed.
     Names weigh(const CheckRun& run, const GpuTarget& gpu, const Installed& installed, Verdict& verdict) const;

@@ -39,6 +39,8 @@ struct Exemptions {
     std::vector<std::string> not_from_edits;
     /// The texts of findings that a repair has failed to cure.
     std::vector<std::string> searched_in_vain;
+    /// Whether an import is spared if it has passed, and nothing that it depends on has changed since.
+    bool trusts_records = false;
 };
 
 /// What `rwheel doctor` found.

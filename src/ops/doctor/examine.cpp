@@ -120,7 +120,7 @@ public:
         }
     }
 
-    void run_checks(const env::GpuTarget& gpu, const ChangeOptions& options) {
+    void run_checks(const env::GpuTarget& gpu, const ChangeOptions& options, bool trusts_records) {
         if (options.verify == VerifyMode::Off) {
             verdict_.findings = env::examine_gpu_code(context_.catalogue(), installed_, env::names_in(installed_), {},
                                                       gpu, [&]() -> const gpu::Machine& { return context_.machine(); });
@@ -129,8 +129,13 @@ public:
         context_.reporter().activity("Checking imports");
         const env::Verifier verifier =
             verifier_for(context_, environment_, state_, options, settings_.goal.uses, base::system_temp_directory());
-        verdict_ = verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value(),
-                                    options.verify != VerifyMode::Imports);
+        verdict_ =
+            verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value(),
+                             options.verify != VerifyMode::Imports,
+                             trusts_records ? std::optional(env::ImportRecords::load(environment_)) : std::nullopt);
+        if (verdict_.records && !options.dry_run && base::exists(env::State::file_of(environment_))) {
+            verdict_.records->save(environment_);
+        }
     }
 
     /// Only of those that fail, since some wheels that work have careless tags.
@@ -569,7 +574,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     const env::GpuTarget gpu = doctor.check_torch_set();
     doctor.check_python();
     doctor.check_debris();
-    doctor.run_checks(gpu, options);
+    doctor.run_checks(gpu, options, exemptions.trusts_records);
     doctor.check_files(exemptions);
     doctor.check_tags();
     doctor.check_requirements();

@@ -353,7 +353,8 @@ Examination Setup::examine(const env::Environment& environment, bool may_search)
         context_, environment, settings, options,
         {.kept_edits = application_.project ? Exemptions::KeptEdits::All : Exemptions::KeptEdits::UnlessAtFault,
          .not_from_edits = failures_.edits,
-         .searched_in_vain = failures_.imports});
+         .searched_in_vain = failures_.imports,
+         .trusts_records = true});
 }
 
 std::vector<DoctorFinding> Setup::worth_telling(const Examination& examination,
