@@ -129,7 +129,7 @@ void Session::load_settings(const env::Environment* environment) {
     // pip has none of these commands, and they must find what `install` finds.
     const std::string_view name = base::split(command_.name, ' ').front();
     const bool installs = base::has(base::split_words("sync run python lock compile venv doctor report setup"), name) ||
-                          name == ops::work_command || name == ops::await_command;
+                          name == ops::work_command || name == ops::await_command || name == ops::finish_command;
     settings_.add(Rank::Pip, pip_source(pip_files, installs ? "install" : name, dialect_, isolated));
 }
 
@@ -304,9 +304,10 @@ env::Environment Session::use_environment(env::Environment environment, Otherwis
     // What checks or changes an environment must know what it builds on. But `undo` would go on to an earlier change if
     // its own were taken back first.
     const bool builds_on_it = (base::has(command_.options(), &flags::verify) && command_.name != "undo") ||
-                              command_.name == "shim remove" || settings_.is_on(flags::prune_history);
+                              command_.name == "shim remove" || command_.name == "hold" ||
+                              settings_.is_on(flags::prune_history);
     if (builds_on_it && !settings_.is_on(flags::dry_run) && !may_defer(environment)) {
-        ops::await_checks_aside(home);
+        ops::await_checks_aside(home, invocation_.tool != Dialect::Native);
     }
     return environment;
 }

@@ -75,7 +75,8 @@ HistoryEntry entry_from(const Json& json) {
             .replaced_bytes = static_cast<std::uint64_t>(json["replaced_bytes"].integer()),
             .work_folder = json["work_folder"].text(),
             .former_venv = former_venv_of(json),
-            .pending = pending_from(json["pending"])};
+            .pending = pending_from(json["pending"]),
+            .mends = json["mends"].integer()};
 }
 
 State state_from(const Json& json, const base::Path& folder) {
@@ -150,6 +151,9 @@ Json HistoryEntry::to_json() const {
                              {"replaced_bytes", replaced_bytes},
                              {"work_folder", work_folder},
                              {"former_venv", former_venv ? Json(*former_venv) : Json()}};
+    if (mends != 0) {
+        json.set("mends", mends);
+    }
     if (pending) {
         json.set("pending", Json::Object{{"requested", names_to_json(pending->requested)},
                                          {"orphans", names_to_json(pending->orphans)},

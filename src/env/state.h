@@ -56,6 +56,8 @@ struct HistoryEntry {
     std::optional<std::string> former_venv;
     /// Set while its checks are deferred.
     std::optional<PendingChecks> pending;
+    /// For a repair after such checks, the entry that it is a part of.
+    std::int64_t mends = 0;
 
     /// Whether it is a change that has not been taken back.
     [[nodiscard]] bool stands() const { return outcome == Outcome::Committed && undoes == 0; }

@@ -46,6 +46,8 @@ struct ChangeOptions {
     /// What history is to give as the command and the owner, where those of the process would mislead.
     std::string title;
     std::string owner;
+    /// See `HistoryEntry`.
+    std::int64_t mends = 0;
 };
 
 struct Addition {

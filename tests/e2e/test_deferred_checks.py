@@ -124,9 +124,9 @@ def test_so_is_one_from_a_shell_or_another_environments_python(no_worker):
 def test_so_is_torch_and_what_runs_as_python_starts_after_the_lines_before_it(no_worker, pypi):
     pypi.add(module("torch", "2.11.0"), Wheel("hook", files={"hook.pth": "import sys", "hook.py": ""}))
     for name in ("torch", "hook"):
-        told = launch(no_worker, f"pip('bad'); pip({name!r})").err
-        assert told.index("was taken back") < told.rindex("Verified")
+        assert "Verified" in launch(no_worker, f"pip('bad'); pip({name!r})").err
         assert not is_pending(no_worker)
+        assert "was taken back" in no_worker.run(no_worker.venv.python, "-c", "import bad", code=1).err
 
 
 def test_calls_of_pip_do_not_wait_and_other_changes_do(no_worker):
@@ -232,7 +232,50 @@ def test_undo_takes_back_the_last_line_and_no_other(no_worker):
     assert no_worker.venv.installed() == {"plain": "1.0"}
 
 
-@pytest.mark.parametrize("words", [["shim", "remove"], ["history", "--prune"]])
+@pytest.mark.parametrize("words", [["shim", "remove"], ["history", "--prune"], ["hold", "plain"]])
 def test_what_would_disarm_the_checks_waits_for_them(no_worker, words):
-    launch(no_worker, "pip('bad')")
+    launch(no_worker, "pip('bad'); pip('plain')")
     assert "was taken back" in no_worker(*words).err
+
+
+def test_two_bad_releases_in_a_row_both_go(no_worker, pypi):
+    pypi.add(module("plain", "2.0", code="1 / 0"), module("plain", "3.0", code="1 / 0"))
+    no_worker("install", "plain==1.0")
+    launch(no_worker, "pip('plain==2.0'); pip('plain==3.0'); import plain")
+    assert no_worker.venv.installed() == {"plain": "1.0"}
+
+
+def test_a_later_line_does_not_swallow_what_the_worker_has_to_say(hooked):
+    launch(hooked, "pip('bad')")
+    wait_until(lambda: not is_pending(hooked))
+    assert "taken back" not in launch(hooked, "pip('plain'); pip('good --no-deps')").err
+    assert "was taken back" in hooked.run(hooked.venv.python, "-c", "import plain").err
+
+
+def test_undo_takes_a_line_and_its_repair_as_one(no_worker):
+    launch(no_worker, "pip('app'); pip('plain'); import app")
+    no_worker("undo")
+    assert no_worker.venv.installed() == {"app": "1.0", "hub": "1.0"}
+    no_worker("undo")
+    assert no_worker.venv.installed() == {}
+
+
+def test_other_threads_go_on_with_the_standard_library(no_worker, gate):
+    source = f"""
+import threading, time
+pip('slow')
+def other():
+    while not os.path.exists({str(gate)!r} + '.reached'): time.sleep(0.01)
+    import fractions
+    open({str(gate)!r}, 'w').close()
+threading.Thread(target=other).start()
+import slow
+"""
+    assert "warning" not in launch(no_worker, source).err
+
+
+def test_a_line_that_only_worked_by_one_that_goes_is_judged_again(no_worker, pypi):
+    pypi.add(module("modern", "1.0", ["hub"], "import hub; assert hub.version == '2.0'"))
+    no_worker("install", "modern")
+    launch(no_worker, "pip('app'); pip('hub==1.0'); import modern")
+    assert no_worker.venv.installed() == {"modern": "1.0", "hub": "2.0"}

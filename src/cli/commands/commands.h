@@ -52,6 +52,7 @@ int cache_prune_command(Session& session);
 int shim_install_command(Session& session);
 int shim_remove_command(Session& session);
 int work_on_checks_command(Session& session);
+int finish_checks_command(Session& session);
 int await_checks_command(Session& session);
 int completions_command(Session& session);
 

@@ -62,7 +62,7 @@ ops::Changes install_or_defer(Session& session, const env::Environment& environm
             return ops::install(session.context(), environment, request, options);
         } catch (const ops::NeedsVerdict&) {
             options.may_defer = false;
-            ops::await_checks_aside(environment);
+            ops::await_checks_aside(environment, true);
         }
     }
     return ops::install(session.context(), environment, request, options);

@@ -101,6 +101,10 @@ int work_on_checks_command(Session& session) {
     return judge_with(ops::work_on_checks, session);
 }
 
+int finish_checks_command(Session& session) {
+    return judge_with(ops::finish_checks, session);
+}
+
 int await_checks_command(Session& session) {
     return judge_with(ops::await_checks, session);
 }

@@ -136,6 +136,7 @@ Commands inspecting() {
          {{"Options", {&fix, &constraint, &python_platform}}, options_in(Group::Changes), options_in(Group::Gpu), options_in(Group::Environment), options_in(Group::Indexes),
           options_in(Group::Builds), options_in(Group::Network)}, doctor_command},
         {ops::work_command, Native, "", "", "", resolving({}), work_on_checks_command},
+        {ops::finish_command, Native, "", "", "", resolving({}), finish_checks_command},
         {ops::await_command, Native, "", "", "", resolving({}), await_checks_command},
         {"report", Native, "", "Write one file for a bug report, with nothing personal in it",
          "report\n"

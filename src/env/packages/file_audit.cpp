@@ -27,10 +27,10 @@ struct AuditedFile {
 
     [[nodiscard]] base::Path path() const { return owner->site() / base::to_path(row.path); }
 
-    void examine() {
+    void examine(bool is_known_intact) {
         info = base::file_info(path());
         if (info && info->kind == base::FileKind::File && row.hash.starts_with("sha")) {
-            has_its_hash = wheel::has_recorded_hash(path(), row.hash);
+            has_its_hash = is_known_intact || wheel::has_recorded_hash(path(), row.hash);
         }
     }
 };
@@ -118,7 +118,7 @@ private:
 } // namespace
 
 std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store,
-                                    const catalogue::Trimmings& trimmings) {
+                                    const catalogue::Trimmings& trimmings, const std::set<spec::PackageName>& intact) {
     std::vector<AuditedFile> files;
     for (const Distribution& distribution : installed.distributions) {
         for (wheel::RecordEntry& row :
@@ -131,7 +131,7 @@ std::vector<FileDamage> audit_files(const Installed& installed, const State& sta
             }
         }
     }
-    base::parallel_for(files.size(), [&](std::size_t i) { files[i].examine(); });
+    base::parallel_for(files.size(), [&](std::size_t i) { files[i].examine(intact.contains(files[i].owner->name())); });
 
     std::set<std::string_view> accounted_for;
     for (const AuditedFile& file : files) {

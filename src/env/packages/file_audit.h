@@ -24,7 +24,9 @@ struct FileDamage {
 /// Hashes every file of the environment's own distributions, and returns those with damage. Bytecode is left out, and
 /// so is a file that another distribution has overwritten with its own.
 /// Some wheels carry a stale hash; `state` and `store` tell whether such a file is still as its wheel had it.
+/// The files of those that are known to be `intact` are not read.
 std::vector<FileDamage> audit_files(const Installed& installed, const State& state, const wheel::Store& store,
-                                    const catalogue::Trimmings& trimmings);
+                                    const catalogue::Trimmings& trimmings,
+                                    const std::set<spec::PackageName>& intact = {});
 
 } // namespace rwheel::env

@@ -38,11 +38,8 @@ std::string stamp_of(const Distribution& distribution) {
     std::uint64_t sources = 0;
     const base::Path site = distribution.site();
     for (const wheel::RecordEntry& row : distribution.files()) {
-        // Headers are half of all files, and bytecode comes and goes.
-        const bool counts =
-            !base::contains(row.path, "/include/") && !row.path.ends_with(".pyc") && !row.path.starts_with("..");
         if (const auto file =
-                counts || row.path.ends_with(".py") ? base::file_info(site / base::to_path(row.path)) : std::nullopt) {
+                row.path.ends_with(".pyc") ? std::nullopt : base::file_info(site / base::to_path(row.path))) {
             sources += file->size + static_cast<std::uint64_t>(file->modified_ns);
         }
     }
@@ -160,6 +157,7 @@ ImportRecords ImportRecords::load(const Environment& environment) {
             entry = {it["stamp"].text(), words_in(it["offers"]), words_in(it["trace"]), it["failure"].text()};
             entry.loaded = words_in(it["loaded"]);
             entry.passed = words_in(it["passed"]);
+            entry.is_intact = it["intact"].boolean();
             for (const auto& [word, modules] : it["seekers"].members()) {
                 entry.probers[word] = words_in(modules);
             }
@@ -181,6 +179,7 @@ void ImportRecords::save(const Environment& environment) const {
                                                                         {"failure", entry.failure},
                                                                         {"loaded", base::join(entry.loaded, " ")},
                                                                         {"passed", base::join(entry.passed, " ")},
+                                                                        {"intact", entry.is_intact},
                                                                         {"seekers", std::move(probers)}});
     }
     const base::Json json = base::Json::Object{{"version", records_version},
@@ -242,6 +241,8 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
         if (!by_others.empty() || earlier != surroundings_) {
             entry.passed.clear();
         }
+        // A power cut may leave the size and the time.
+        entry.is_intact = entry.is_intact && earlier == surroundings_;
         if (!shared_words(entry.trace, by_others).empty() || (by_others.contains(at_start) && !entry.trace.empty())) {
             entry.trace.insert(and_more);
         }
@@ -318,6 +319,22 @@ bool ImportRecords::vouches_for(const Check& check) const {
     const auto found = entries_.find(check.distribution);
     return found != entries_.end() && !found->second.trace.contains(and_more) && !found->second.passed.empty() &&
            std::ranges::includes(found->second.passed, parts_of(check));
+}
+
+Names ImportRecords::intact() const {
+    Names names;
+    for (const auto& [name, entry] : entries_) {
+        if (entry.is_intact) {
+            names.insert(name);
+        }
+    }
+    return names;
+}
+
+void ImportRecords::note_intact(const Names& names) {
+    for (auto& [name, entry] : entries_) {
+        entry.is_intact = entry.is_intact || names.contains(name);
+    }
 }
 
 bool ImportRecords::has_used_torch(const spec::PackageName& name) const {

@@ -53,6 +53,10 @@ public:
     /// through changes that were verified. Call `catch_up` first.
     [[nodiscard]] bool vouches_for(const Check& check) const;
 
+    /// Those whose files were seen to have their hashes, and have the same sizes and times still.
+    [[nodiscard]] Names intact() const;
+    void note_intact(const Names& names);
+
     [[nodiscard]] bool has_used_torch(const spec::PackageName& name) const;
     /// Of its last check; empty if that passed.
     [[nodiscard]] std::string failure_of(const spec::PackageName& name) const;
@@ -75,6 +79,7 @@ private:
         Words loaded;
         /// The modules, scripts and uses that it has passed. Any change that was not verified empties this.
         Words passed;
+        bool is_intact = false;
     };
     /// Those of `helpers` that load one of `touched` besides their helpers, as that may pass on what these found.
     [[nodiscard]] Names with_other_ways_to(const std::map<spec::PackageName, Words>& helpers,

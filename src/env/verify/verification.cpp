@@ -318,6 +318,7 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Past& past, std::option
     const CheckPlanner planner(after, environment_.interpreter.target, catalogue_);
     Verdict verdict{.records = records ? std::move(*records) : ImportRecords::load(environment_)};
     const auto touched = verdict.records.value().catch_up(after, facts.changed, facts.former_modules);
+    verdict.records.value().note_intact(facts.fresh);
     Names affected = joined(joined(touched.checks, facts.to_mend),
                             planner.with_dependents(joined(touched.untraceable, facts.lost_data)));
     affected.merge(used_distributions(after, settings_.uses));

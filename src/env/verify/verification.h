@@ -10,6 +10,8 @@ struct ChangeFacts {
     /// All that it adds, replaces or removes.
     Names changed;
     Names requested;
+    /// Those whose files have come straight from their wheels.
+    Names fresh;
     /// Those that are known not to import, and that the change is to cure.
     Names to_mend;
     /// The modules that the distributions which it removes or replaces had.

@@ -158,7 +158,8 @@ env::HistoryEntry history_entry(const LockedEnvironment& place, const PreparedCh
     env::HistoryEntry entry{.command = options.title.empty() ? place.context.options().command_line : options.title,
                             .owner = owner.empty() ? base::to_text(base::current_directory()) : owner,
                             .removed = change.summary.remove,
-                            .undoes = change.undoes};
+                            .undoes = change.undoes,
+                            .mends = options.mends};
     std::ranges::transform(change.summary.install, std::back_inserter(entry.installed), &Addition::release);
     return entry;
 }
@@ -217,6 +218,7 @@ bool AppliedChange::extend(PreparedChange more, env::Verdict& verdict) {
     change_.facts.requested.merge(more.facts.requested);
     const env::ChangeFacts facts{.changed = history_entry(place_, more).names(),
                                  .requested = change_.facts.requested,
+                                 .fresh = more.facts.fresh,
                                  .orphans = change_.facts.orphans,
                                  .lenient = change_.facts.lenient};
     verdict.add(verify(facts, {}, std::move(verdict.records)));

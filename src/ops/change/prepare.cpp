@@ -209,6 +209,7 @@ PreparedChange prepare(const Context& context, const LockedEnvironment& place, c
             package.name(), env::Provenance{.version = package.version().to_string(),
                                             .sha256 = sha256_of(package, change.wheels[i]),
                                             .extension = extension_record(package, solution, sources)});
+        change.facts.fresh.insert(package.name());
         change.facts.gpu_code.emplace(package.name(), std::move(code[i]));
         if (package.requested) {
             change.facts.requested.insert(package.name());

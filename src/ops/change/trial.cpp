@@ -137,6 +137,7 @@ void Trial::place(const Plan& plan, const Context& context, bool borrows) {
     change.summary = plan_.changes();
     change.facts.lenient = goal.no_dependencies && !goal.exact;
     if (!goal.kept_edits.empty()) {
+        change.facts.fresh.clear();
         // It comes last, and so wins over the wheels' own files.
         change.files.added.push_back(edits_to_keep(goal, solution_, place));
     }

@@ -42,24 +42,18 @@ public:
         const Stopwatch stopwatch;
         context_.reporter().activity("Checking imports");
         facts_ = merged_facts();
-        env::Verdict verdict = verifier(true).verify(facts_, past());
-        remember(verdict, place_->state);
-        place_->state.save(environment_);
-        verdict.records.value().save(environment_);
+        env::Verdict verdict = check(facts_);
         keep_bytecode();
-
-        // A failure that arose in a package's own code explains those of its users.
-        std::ranges::stable_partition(verdict.findings,
-                                      [](const Finding& it) { return it.blame.origin == it.distribution; });
-        std::vector<Finding> left;
-        for (Finding& finding : verdict.findings) {
-            if (settle(finding)) {
-                left.push_back(std::move(finding));
-            }
+        // What was taken back may have hidden another failure.
+        while (!taken_back_.empty()) {
+            verdict.add(check({.changed = std::exchange(taken_back_, {}),
+                               .requested = facts_.requested,
+                               .to_mend = std::exchange(unsettled_, {}),
+                               .orphans = facts_.orphans,
+                               .gpu = facts_.gpu}));
         }
-        std::erase_if(left, [&](const Finding& it) { return has_changed_ && !persists(it); });
+        std::erase_if(verdict.findings, [&](const Finding& it) { return has_changed_ && !persists(it); });
         std::erase_if(verdict.imported, [&](const auto& it) { return place_->installed.find(it) == nullptr; });
-        verdict.findings = std::move(left);
         report(verdict, false, stopwatch.to_string(), context_.reporter());
 
         base::throw_if_interrupted();
@@ -71,6 +65,25 @@ private:
     void reopen() {
         place_.emplace(context_, environment_, options_, env::State::load(environment_));
         entries_ = place_->state.unjudged();
+    }
+
+    /// Returns the verdict, less the findings that it has settled.
+    env::Verdict check(const env::ChangeFacts& facts) {
+        env::Verdict verdict = verifier(true).verify(facts, past());
+        remember(verdict, place_->state);
+        place_->state.save(environment_);
+        verdict.records.value().save(environment_);
+        // A failure that arose in a package's own code explains those of its users.
+        std::ranges::stable_partition(verdict.findings,
+                                      [](const Finding& it) { return it.blame.origin == it.distribution; });
+        std::vector<Finding> left;
+        for (Finding& finding : verdict.findings) {
+            if (settle(finding)) {
+                left.push_back(std::move(finding));
+            }
+        }
+        verdict.findings = std::move(left);
+        return verdict;
     }
 
     [[nodiscard]] env::ChangeFacts merged_facts() const {
@@ -250,7 +263,9 @@ private:
         }
         const std::string story = story_of({.findings = {failure}});
         options_.title = fmt::format("take back `{}`", cause.command);
-        plan.reversal.carry_out(*place_, plan.state_after(*place_, story), VerifyMode::Warn);
+        plan.reversal.carry_out(*place_, plan.state_after(*place_, story));
+        taken_back_.merge(plan.reversal.names());
+        unsettled_.insert(failure.distribution);
         for (const HistoryEntry& it : std::views::reverse(plan.reversal.entries)) {
             context_.reporter().warning(fmt::format(
                 "`{}`, from {}, was taken back: {}\n  remedy: {}", it.command, it.owner, story,
@@ -270,12 +285,14 @@ private:
         if (has_changed_ && !persists(failure)) {
             return false;
         }
-        HistoryEntry cause = find_cause(failure);
+        const HistoryEntry cause = find_cause(failure);
         options_.owner = cause.owner;
         options_.title = fmt::format("repair after `{}`", cause.command);
+        options_.mends = cause.id;
         if (is_worth_repair(failure) && repair(failure) && !persists(failure)) {
             return false;
         }
+        options_.mends = 0;
         return failure.ruling != env::Ruling::RollBack || !take_back(cause, failure);
     }
 
@@ -287,6 +304,9 @@ private:
     /// Oldest first.
     std::vector<HistoryEntry> entries_;
     env::ChangeFacts facts_;
+    /// What has been taken back since the last check, and whose failures that was for.
+    env::Names taken_back_;
+    env::Names unsettled_;
     /// Since the verdict.
     bool has_changed_ = false;
     /// To the last reversal that was not possible.

@@ -97,8 +97,15 @@ env::State TakeBack::state_after(const LockedEnvironment& place, const std::stri
         env::HistoryEntry& entry = *std::ranges::find(state.history, taken.id, &env::HistoryEntry::id);
         entry.outcome = env::HistoryEntry::Outcome::RolledBack;
         entry.reason = reason;
+        for (const spec::PackageName& name : taken.pending ? taken.pending->requested : env::Names()) {
+            if (const auto asked = state.requested.find(name);
+                asked != state.requested.end() && reversal.staying.contains(name)) {
+                std::erase_if(asked->second, [&](const env::UserRequest& it) { return it.owner == taken.owner; });
+            }
+        }
         entry.pending.reset();
     }
+    std::erase_if(state.requested, [](const auto& it) { return it.second.empty(); });
     return state;
 }
 

@@ -75,9 +75,18 @@ LaunchersTurn::~LaunchersTurn() {
     });
 }
 
+void finish_checks(const Context& context, const env::Environment& environment, const Options& settings,
+                   const ChangeOptions& options) {
+    base::Reporter silent;
+    const env::EnvironmentLock lock(environment, silent);
+    PendingMark mark(environment);
+    judge(context.reporting_to(mark), environment, settings, options);
+    mark.remove_if_empty();
+}
+
 void work_on_checks(const Context& context, const env::Environment& environment, const Options& settings,
                     const ChangeOptions& options) {
-    PendingMark mark(environment);
+    const PendingMark mark(environment);
     auto role = mark.exists() ? try_to_be_worker(environment) : std::nullopt;
     if (!role || !wait_for_quiet(environment, mark)) {
         return;
@@ -90,10 +99,7 @@ void work_on_checks(const Context& context, const env::Environment& environment,
                 has_given_way ? base::interrupt() : std::this_thread::sleep_for(glance);
             }
         });
-        base::Reporter silent;
-        const env::EnvironmentLock lock(environment, silent);
-        judge(context.reporting_to(mark), environment, settings, options);
-        mark.remove_if_empty();
+        finish_checks(context, environment, settings, options);
     } catch (const base::Error&) {
         // Whoever awaits the verdict meets the same error, and has a console.
         if (!has_given_way) {
@@ -124,16 +130,15 @@ void await_checks(const Context& context, const env::Environment& environment, c
         throw base::Error(*denial);
     }
     const PendingMark mark(environment);
-    if (mark.exists()) {
-        mark.renew(reporter);
-    }
+    mark.tell(reporter);
     judge(context, environment, settings, options);
     mark.remove_if_empty();
 }
 
-void await_checks_aside(const env::Environment& environment) {
+void await_checks_aside(const env::Environment& environment, bool is_shim) {
     if (PendingMark(environment).exists() && !base::variable(base::awaited_variable)) {
-        const base::Ending ending = base::run_in_foreground(own_command(await_command, environment));
+        const base::Ending ending = base::run_in_foreground(
+            own_command(is_shim && caller_awaits_checks(environment) ? finish_command : await_command, environment));
         if (constexpr int after_interrupt = 130; ending.exit_code == after_interrupt) {
             throw base::Error(base::ErrorKind::Interrupted, "interrupted");
         }

@@ -133,6 +133,9 @@ public:
             verifier.examine(installed_, gpu, env::mask_in_force(environment_, state_).has_value(),
                              options.verify != VerifyMode::Imports,
                              trusts_records ? std::optional(env::ImportRecords::load(environment_)) : std::nullopt);
+    }
+
+    void keep_records(const ChangeOptions& options) const {
         if (verdict_.records && !options.dry_run && base::exists(env::State::file_of(environment_))) {
             verdict_.records->save(environment_);
         }
@@ -436,7 +439,17 @@ private:
     /// Only notes what a packager may have left out, unless that may be why its package fails.
     std::vector<env::FileDamage> damaged_files() {
         std::vector<env::FileDamage> all =
-            env::audit_files(installed_, state_, context_.client().store(), context_.catalogue().trimmings);
+            env::audit_files(installed_, state_, context_.client().store(), context_.catalogue().trimmings,
+                             verdict_.records ? verdict_.records->intact() : env::Names());
+        if (verdict_.records) {
+            env::Names whole = env::names_in(installed_);
+            for (const env::FileDamage& it : all) {
+                if (!it.edited.empty()) {
+                    whole.erase(it.distribution->name());
+                }
+            }
+            verdict_.records->note_intact(whole);
+        }
         std::vector<std::string> packages;
         std::vector<std::string> files;
         for (env::FileDamage& it : all) {
@@ -576,6 +589,7 @@ Examination examine(const Context& context, const env::Environment& environment,
     doctor.check_debris();
     doctor.run_checks(gpu, options, exemptions.trusts_records);
     doctor.check_files(exemptions);
+    doctor.keep_records(options);
     doctor.check_tags();
     doctor.check_requirements();
     doctor.check_requests();

@@ -69,7 +69,7 @@ Changes carry_out(Installation& installation, Solution solution) {
     }
     const bool defers = !is_no_op && may_defer(installation);
     if (defers) {
-        PendingMark(place.environment).renew(place.context.reporter());
+        PendingMark(place.environment).set();
     }
     auto trial = defers ? std::make_unique<Trial>(installation, std::move(solution), place.context)
                         : std::make_unique<Trial>(installation, std::move(solution), Trial::MediaLast());

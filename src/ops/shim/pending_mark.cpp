@@ -11,14 +11,20 @@ bool PendingMark::exists() const {
     return base::exists(file_);
 }
 
-void PendingMark::renew(base::Reporter& reporter) const {
+void PendingMark::set() const {
+    // It must outlast a power cut that the change does.
+    if (!exists()) {
+        base::write_file_atomically(file_, "[]", base::Durability::Synced);
+    }
+}
+
+void PendingMark::tell(base::Reporter& reporter) const {
     const base::Json kept = base::read_json_or_null(file_);
     for (const base::Json& it : kept.items()) {
         it["warning"].boolean() ? reporter.warning(it["text"].text()) : reporter.note(it["text"].text());
     }
-    // It must outlast a power cut that the change does.
-    if (!kept.items().empty() || !exists()) {
-        base::write_file_atomically(file_, "[]", base::Durability::Synced);
+    if (!kept.items().empty()) {
+        base::write_file_atomically(file_, "[]");
     }
 }
 

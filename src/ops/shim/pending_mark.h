@@ -17,8 +17,9 @@ public:
     explicit PendingMark(const env::Environment& environment) : file_(environment.state_folder() / "pending") {}
 
     [[nodiscard]] bool exists() const;
-    /// Passes on what it has kept, and is there and empty afterwards.
-    void renew(base::Reporter& reporter) const;
+    void set() const;
+    /// Passes on what it has kept, and forgets that.
+    void tell(base::Reporter& reporter) const;
     /// Unless it has something to tell.
     void remove_if_empty() const;
 

@@ -5,6 +5,7 @@ checks of an install are pending.
 `intercept` as Python starts, so pip's and uv's own files stay as they are, and may be upgraded and imported freely.
 """
 
+import _imp
 import _thread
 import os
 import sys
@@ -96,9 +97,17 @@ class ImportGuard:
         )
         if not is_starting and _thread.get_ident() not in cls.waiting_threads:
             cls.waiting_threads.add(_thread.get_ident())
+            # Python holds its import lock around a finder, which would stop every other thread's imports.
+            try:
+                _imp.release_lock()
+                is_locked = True
+            except RuntimeError:
+                is_locked = False
             try:
                 cls.await_verdict()
             finally:
+                if is_locked:
+                    _imp.acquire_lock()
                 cls.waiting_threads.remove(_thread.get_ident())
 
     @classmethod

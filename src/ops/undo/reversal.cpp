@@ -164,7 +164,7 @@ void Reversal::try_out(const LockedEnvironment& place, const std::function<void(
     transaction.roll_back();
 }
 
-void Reversal::carry_out(LockedEnvironment& place, env::State state, VerifyMode mode) const {
+void Reversal::carry_out(LockedEnvironment& place, env::State state) const {
     const MovedCheckouts checkouts = checkouts_of(entries, place);
     env::Transaction transaction = place.begin();
     env::SetAside aside(place.environment, place.context.reporter());
@@ -176,9 +176,8 @@ void Reversal::carry_out(LockedEnvironment& place, env::State state, VerifyMode 
            {.summary = changes(place.installed),
             .files = files(place),
             .state = std::move(state),
-            .facts = {.lenient = true},
             .undoes = entries.empty() ? 0 : entries.front().id},
-           mode);
+           VerifyMode::Off);
     for (const auto& [name, moves] : checkouts) {
         moves.back().notes.remove_if_new(moves.back().checkout, aside);
     }

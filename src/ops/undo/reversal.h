@@ -18,7 +18,7 @@ struct Reversal {
     [[nodiscard]] Changes changes(const env::Installed& installed) const;
     [[nodiscard]] env::State state_after(const LockedEnvironment& place) const;
     /// One transaction, which saves `state`.
-    void carry_out(LockedEnvironment& place, env::State state, VerifyMode mode = VerifyMode::Off) const;
+    void carry_out(LockedEnvironment& place, env::State state) const;
     /// Calls `look` while the files are as it would leave them.
     void try_out(const LockedEnvironment& place, const std::function<void()>& look) const;
     /// All that it moves.

@@ -13,11 +13,28 @@ Changes undo(const Context& context, const env::Environment& environment, const 
     LockedEnvironment place(context, environment, options);
     const std::vector<env::HistoryEntry>& history = place.state.history;
     const auto stands = std::mem_fn(&env::HistoryEntry::stands);
-    const auto last = std::find_if(history.rbegin(), history.rend(), stands);
+    const auto is_part_of_another = [&](const env::HistoryEntry& it) {
+        const auto whole = std::ranges::find(history, it.mends, &env::HistoryEntry::id);
+        return whole != history.end() && whole->stands();
+    };
+    const auto last = std::find_if(history.rbegin(), history.rend(),
+                                   [&](const env::HistoryEntry& it) { return it.stands() && !is_part_of_another(it); });
     if (last == history.rend()) {
         throw base::not_found("there is nothing to undo", "`rwheel history` lists what rwheel has done here");
     }
-    const Reversal reversal{{*last}};
+    Reversal reversal{{*last}};
+    for (const env::HistoryEntry& repair : std::ranges::subrange(last.base(), history.end())) {
+        const env::Names moved = reversal.names();
+        const bool overlaps = std::ranges::any_of(repair.names(), [&](const auto& it) { return moved.contains(it); });
+        const bool is_its_own = std::ranges::count(reversal.entries, repair.mends, &env::HistoryEntry::id) > 0;
+        if (repair.stands() && (is_its_own || overlaps)) {
+            reversal.entries.insert(reversal.entries.begin(), repair);
+            if (!is_its_own) {
+                context.reporter().warning(
+                    fmt::format("the {} goes too; `rwheel doctor --fix` makes it again", repair.command));
+            }
+        }
+    }
     reversal.require_possible(place);
     if (last->former_venv) {
         return undo_switch(place, *last);
