@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import wait_until
+from harness import SERIES, wait_until
 
 from fixtures.replica import Wheel
 
@@ -232,7 +232,9 @@ def test_undo_takes_back_the_last_line_and_no_other(no_worker):
     assert no_worker.venv.installed() == {"plain": "1.0"}
 
 
-@pytest.mark.parametrize("words", [["shim", "remove"], ["history", "--prune"], ["hold", "plain"]])
+@pytest.mark.parametrize(
+    "words", [["shim", "remove"], ["history", "--prune"], ["hold", "plain"], ["python", "switch", SERIES]]
+)
 def test_what_would_disarm_the_checks_waits_for_them(no_worker, words):
     launch(no_worker, "pip('bad'); pip('plain')")
     assert "was taken back" in no_worker(*words).err

@@ -8,8 +8,10 @@
 #include "cli/settings/translate.h"
 #include "env/python/discovery.h"
 #include "env/python/managed.h"
+#include "ops/deferred/worker.h"
 #include "ops/pythons/downloads.h"
 #include "ops/pythons/switch.h"
+#include "ops/shim/pending_mark.h"
 
 #include <algorithm>
 
@@ -139,9 +141,16 @@ int python_uninstall_command(Session& session) {
 
 int python_switch_command(Session& session) {
     const std::vector<std::string>& named = session.arguments().operands;
-    const ops::Switched switched = ops::switch_python(session.context(), venv_to_switch(session),
-                                                      named.empty() ? "" : checked_version(named.front()),
-                                                      settings_request(session), change_options(session.settings()));
+    const base::Path venv = venv_to_switch(session);
+    // Its Python may be gone, and then nothing there can import what is pending.
+    if (const auto python = env::python_in(venv); python && base::is_file(*python) && ops::PendingMark(venv).exists() &&
+                                                  !session.settings().is_on(flags::dry_run)) {
+        ops::await_checks_aside(env::Environment::of(env::Interpreter::query(*python, session.context().cache())),
+                                false);
+    }
+    const ops::Switched switched =
+        ops::switch_python(session.context(), venv, named.empty() ? "" : checked_version(named.front()),
+                           settings_request(session), change_options(session.settings()));
     const std::string version = switched.environment.interpreter.target.python().to_string();
     conclude(session, switched.environment, switched.changes,
              {{"python", version}, {"previous", base::Json::text_or_null(base::to_text(switched.kept))}});

@@ -69,7 +69,7 @@ LaunchersTurn::~LaunchersTurn() {
     lock_.reset();
     // Without a worker the checks only start later.
     base::try_on_disk([&] {
-        if (PendingMark(environment_).exists() && try_to_be_worker(environment_).has_value()) {
+        if (PendingMark(environment_.root()).exists() && try_to_be_worker(environment_).has_value()) {
             base::start_detached(own_command(work_command, environment_));
         }
     });
@@ -79,14 +79,14 @@ void finish_checks(const Context& context, const env::Environment& environment, 
                    const ChangeOptions& options) {
     base::Reporter silent;
     const env::EnvironmentLock lock(environment, silent);
-    PendingMark mark(environment);
+    PendingMark mark(environment.root());
     judge(context.reporting_to(mark), environment, settings, options);
     mark.remove_if_empty();
 }
 
 void work_on_checks(const Context& context, const env::Environment& environment, const Options& settings,
                     const ChangeOptions& options) {
-    const PendingMark mark(environment);
+    const PendingMark mark(environment.root());
     auto role = mark.exists() ? try_to_be_worker(environment) : std::nullopt;
     if (!role || !wait_for_quiet(environment, mark)) {
         return;
@@ -129,14 +129,14 @@ void await_checks(const Context& context, const env::Environment& environment, c
         }
         throw base::Error(*denial);
     }
-    const PendingMark mark(environment);
+    const PendingMark mark(environment.root());
     mark.tell(reporter);
     judge(context, environment, settings, options);
     mark.remove_if_empty();
 }
 
 void await_checks_aside(const env::Environment& environment, bool is_shim) {
-    if (PendingMark(environment).exists() && !base::variable(base::awaited_variable)) {
+    if (PendingMark(environment.root()).exists() && !base::variable(base::awaited_variable)) {
         const base::Ending ending = base::run_in_foreground(
             own_command(is_shim && caller_awaits_checks(environment) ? finish_command : await_command, environment));
         if (constexpr int after_interrupt = 130; ending.exit_code == after_interrupt) {

@@ -69,7 +69,7 @@ Changes carry_out(Installation& installation, Solution solution) {
     }
     const bool defers = !is_no_op && may_defer(installation);
     if (defers) {
-        PendingMark(place.environment).set();
+        PendingMark(place.environment.root()).set();
     }
     auto trial = defers ? std::make_unique<Trial>(installation, std::move(solution), place.context)
                         : std::make_unique<Trial>(installation, std::move(solution), Trial::MediaLast());

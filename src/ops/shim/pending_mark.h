@@ -14,7 +14,7 @@ namespace rwheel::ops {
 /// until somebody with a console is there to be told. All but `exists` need the environment's lock.
 class PendingMark final : public base::Reporter {
 public:
-    explicit PendingMark(const env::Environment& environment) : file_(environment.state_folder() / "pending") {}
+    explicit PendingMark(const base::Path& root) : file_(root / env::Environment::state_folder_name / "pending") {}
 
     [[nodiscard]] bool exists() const;
     void set() const;
