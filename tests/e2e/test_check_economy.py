@@ -263,7 +263,7 @@ def test_setup_imports_once_and_again_only_after_a_change(rwheel, pypi, comfy, c
     node = comfy("node", "counted\n")
     rwheel("setup", "--yes")
     assert log.read_text() == "."
-    edited = {"source": "counted/__init__.py", "data": "counted/table.bin", "stray": "stray.py"}.get(change)
+    edited = {"source": "counted/__init__.py", "data": "counted/table.bin", "stray": "counted/stray.py"}.get(change)
     if edited:
         with (rwheel.venv.site / edited).open("a") as file:
             file.write("\n")
@@ -271,3 +271,16 @@ def test_setup_imports_once_and_again_only_after_a_change(rwheel, pypi, comfy, c
         (node / "__init__.py").write_text("from counted import name")
     rwheel("setup", "--yes")
     assert (log.read_text() == ".") == (change == "none")
+
+
+def test_setup_does_not_trust_what_doctor_has_seen_fail(rwheel, pypi, comfy):
+    pypi.add(Wheel("mine", files={"mine/__init__.py": "from . import part", "mine/part.py": ""}))
+    comfy("node", "mine\n")
+    rwheel("setup", "--yes")
+    rwheel.run(rwheel.venv.python, "-m", "compileall", "-q", rwheel.venv.site / "mine")
+    compiled = next(rwheel.venv.site.glob("mine/__pycache__/part.*.pyc"))
+    damaged = compiled.read_bytes()[:20]
+    compiled.unlink()
+    compiled.write_bytes(damaged)
+    rwheel("doctor", code=1)
+    assert "mine 1.0 does not import" in rwheel("setup", code=None).out

@@ -281,3 +281,28 @@ def test_a_line_that_only_worked_by_one_that_goes_is_judged_again(no_worker, pyp
     no_worker("install", "modern")
     launch(no_worker, "pip('app'); pip('hub==1.0'); import modern")
     assert no_worker.venv.installed() == {"modern": "1.0", "hub": "2.0"}
+
+
+def test_what_a_later_line_asked_for_stays_though_the_failure_names_it(no_worker, pypi):
+    pypi.add(module("old", "1.0", ["plain"], "from plain import absent"))
+    launch(no_worker, "pip('old', 'one'); pip('plain', 'two'); import plain")
+    assert no_worker.venv.installed() == {"plain": "1.0"}
+
+
+def test_a_request_that_must_go_with_a_line_is_told_of(no_worker):
+    no_worker("install", "app", "hub<2")
+    told = launch(no_worker, "pip('hub==2.0', 'one'); pip('hub>=2', 'two'); import app").err
+    assert "`hub>=2`, from the command line" in told
+    assert no_worker.venv.installed()["hub"] == "1.0"
+
+
+def test_a_bad_lines_limits_do_not_cost_another_its_repair(no_worker, pypi):
+    pypi.add(module("worse", "1.0", ["hub>=2"], "1 / 0"))
+    launch(no_worker, "pip('app'); pip('worse'); import app")
+    assert no_worker.venv.installed() == {"app": "1.0", "hub": "1.0"}
+
+
+def test_a_release_that_comes_back_has_what_it_needs(no_worker, pypi):
+    pypi.add(module("up", "1.0", ["shared"]), module("up", "2.0", code="1 / 0"))
+    launch(no_worker, "pip('bad'); pip('up==1.0'); pip('up==2.0'); import up")
+    assert no_worker.venv.installed() == {"up": "1.0", "shared": "1.0"}

@@ -1,3 +1,4 @@
+import hashlib
 from random import Random
 
 import pytest
@@ -63,6 +64,14 @@ def test_a_launchers_lines_are_judged_before_a_program_imports_them(rwheel, pypi
     told = rwheel.run(rwheel.venv.python, "-c", program if is_left_to_worker else LAUNCHER + program, code=1).err
     assert "`pip install bad`" in told
     assert "No module named 'bad'" in told
+
+
+def test_a_wheel_is_reused_from_pips_cache(rwheel, pypi):
+    pypi.add(wheel := Wheel("a"))
+    key = hashlib.sha224(rwheel.plan("a").urls["a"].encode()).hexdigest()
+    (folder := rwheel.cwd.joinpath("pips", "http-v2", *key[:5])).mkdir(parents=True)
+    (folder / f"{key}.body").write_bytes(wheel.read())
+    assert "from pip's cache" in rwheel("install", "a", env={"PIP_CACHE_DIR": "pips"}).err
 
 
 def test_a_wheel_is_reused_from_the_venv_beside(rwheel, pypi):

@@ -14,6 +14,7 @@
 #include "env/verify/modules.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace rwheel::env {
 namespace {
@@ -126,6 +127,43 @@ std::vector<std::string> shared_words(const std::set<std::string>& trace, const 
     return words;
 }
 
+std::int64_t time_of(const base::Path& file) {
+    return base::file_info(file).value_or(base::FileInfo()).modified_ns;
+}
+
+/// The files below `site` that no distribution lists, with their times. rwheel's own hooks stand aside in a check.
+void add_strays(const base::Path& site, const std::string& folder, const std::unordered_set<std::string>& owned,
+                std::string& text) {
+    for (const base::DirectoryEntry& it : base::list_directory(site / base::to_path(folder))) {
+        const std::string path = folder + it.name;
+        if (it.name == bytecode_folder ||
+            (folder.empty() && (is_record_folder(path) || base::contains(path, "rwheel")))) {
+            continue;
+        }
+        if (it.kind == base::FileKind::Directory) {
+            add_strays(site, path + '/', owned, text);
+        } else if (!owned.contains(path)) {
+            text += fmt::format("\n{} {}", path, time_of(site / base::to_path(path)));
+        }
+    }
+}
+
+/// What imports depend on besides the distributions: the system, the search paths, and what nobody has installed.
+std::string surroundings_of(const base::Path& site, const Installed& installed) {
+    std::string text = fmt::format("{} {}", base::boot_id(), time_of("/etc/ld.so.cache"));
+    for (const char* name : {"PYTHONPATH", base::host_is_windows() ? "PATH" : "LD_LIBRARY_PATH"}) {
+        text += "\n" + base::variable(name).value_or("");
+    }
+    std::unordered_set<std::string> owned;
+    for (const Distribution& distribution : installed.distributions) {
+        for (wheel::RecordEntry& row : distribution.files()) {
+            owned.insert(std::move(row.path));
+        }
+    }
+    base::try_on_disk([&] { add_strays(site, "", owned, text); });
+    return base::sha256(text).hex();
+}
+
 std::set<std::string> parts_of(const Check& check) {
     std::set<std::string> parts(check.modules.begin(), check.modules.end());
     parts.insert(check.script_modules.begin(), check.script_modules.end());
@@ -234,7 +272,7 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
             touched.untraceable.insert(name);
         }
     });
-    const std::string earlier = std::exchange(surroundings_, surroundings_now());
+    const std::string earlier = std::exchange(surroundings_, surroundings_of(site_, installed));
     std::map<spec::PackageName, Words> helpers;
     Names may_pass_on;
     for (auto& [name, entry] : entries_) {
@@ -291,28 +329,6 @@ Names ImportRecords::with_other_ways_to(const std::map<spec::PackageName, Words>
         }
     }
     return names;
-}
-
-std::string ImportRecords::surroundings_now() const {
-    Words owned{"__pycache__"};
-    for (const auto& [name, entry] : entries_) {
-        owned.insert(entry.offers.begin(), entry.offers.end());
-    }
-    const auto time_of = [](const base::Path& file) {
-        return base::file_info(file).value_or(base::FileInfo()).modified_ns;
-    };
-    std::string text = fmt::format("{} {}", base::boot_id(), time_of("/etc/ld.so.cache"));
-    for (const char* name : {"PYTHONPATH", base::host_is_windows() ? "PATH" : "LD_LIBRARY_PATH"}) {
-        text += "\n" + base::variable(name).value_or("");
-    }
-    for (const base::DirectoryEntry& it : base::list_directory(site_)) {
-        // rwheel's own hooks stand aside in a check.
-        if (!is_record_folder(it.name) && !owned.contains(top_level_of(it.name)) &&
-            !base::contains(it.name, "rwheel")) {
-            text += fmt::format("\n{} {}", it.name, time_of(site_ / base::to_path(it.name)));
-        }
-    }
-    return base::sha256(text).hex();
 }
 
 bool ImportRecords::vouches_for(const Check& check) const {

@@ -56,6 +56,8 @@ public:
     /// Those whose files were seen to have their hashes, and have the same sizes and times still.
     [[nodiscard]] Names intact() const;
     void note_intact(const Names& names);
+    /// For when an import has failed for a reason that they may not show.
+    void stop_vouching() { surroundings_.clear(); }
 
     [[nodiscard]] bool has_used_torch(const spec::PackageName& name) const;
     /// Of its last check; empty if that passed.
@@ -87,9 +89,6 @@ private:
     /// Takes out the entries that are out of date and adds those that are missing. It calls `on_change` for each.
     void renew(const Installed& installed, const Names& changed,
                const std::function<void(const spec::PackageName&, const Words& offers, bool is_gone)>& on_change);
-
-    /// What imports depend on besides the distributions: the system, and the files that nobody has installed.
-    [[nodiscard]] std::string surroundings_now() const;
 
     base::Path site_;
     std::string surroundings_;

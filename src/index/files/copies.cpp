@@ -1,6 +1,6 @@
 #include "index/files/copies.h"
 
-#include "base/hash.h"
+#include "base/sha224.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "base/text/url_text.h"
@@ -107,9 +107,7 @@ void Copies::add_environments(EnvironmentList list) {
 std::optional<CachedBody> Copies::in_pips_cache(const Address& address) const {
     std::optional<CachedBody> found;
     for (const std::string& url : {address.url, address.requested}) {
-        base::Hasher hasher("sha224");
-        hasher.update(base::without_credentials(url));
-        const std::string hash = hasher.finish().hex();
+        const std::string hash = base::sha224(base::without_credentials(url));
         const Path entry = fmt::format("{}/{}/{}/{}/{}/{}", hash[0], hash[1], hash[2], hash[3], hash[4], hash);
         for (const Path& cache : options_.reuses ? options_.other_caches : std::vector<Path>()) {
             base::try_on_disk([&] {

@@ -46,6 +46,7 @@ public:
         keep_bytecode();
         // What was taken back may have hidden another failure.
         while (!taken_back_.empty()) {
+            supply_needs();
             verdict.add(check({.changed = std::exchange(taken_back_, {}),
                                .requested = facts_.requested,
                                .to_mend = std::exchange(unsettled_, {}),
@@ -73,6 +74,8 @@ private:
         remember(verdict, place_->state);
         place_->state.save(environment_);
         verdict.records.value().save(environment_);
+        // One that no other version can cure goes first, as its limits may stand in the way of the cures.
+        std::ranges::stable_partition(verdict.findings, [](const Finding& it) { return it.blame.suspects.empty(); });
         // A failure that arose in a package's own code explains those of its users.
         std::ranges::stable_partition(verdict.findings,
                                       [](const Finding& it) { return it.blame.origin == it.distribution; });
@@ -216,12 +219,11 @@ private:
     }
 
     /// Whether it has changed anything.
-    bool repair(const Finding& failure) {
+    bool repair(const spec::PackageName& name) {
         Request request{{}, settings_};
         Goal& goal = request.goal;
-        goal.requirements.emplace_back(spec::UserRequirement{.name = failure.distribution}, Asker::Doctor,
-                                       "it is to be mended");
-        goal.broken = {failure.distribution};
+        goal.requirements.emplace_back(spec::UserRequirement{.name = name}, Asker::Doctor, "it is to be mended");
+        goal.broken = {name};
         try {
             const bool has_moved = !reach(*place_, request).empty();
             has_changed_ = has_changed_ || has_moved;
@@ -229,33 +231,76 @@ private:
             return has_moved;
         } catch (const base::Error& error) {
             base::throw_if_interrupted();
-            context_.reporter().detail(
-                fmt::format("{} could not be repaired: {}", failure.distribution, error.message()));
+            context_.reporter().detail(fmt::format("{} could not be repaired: {}", name, error.message()));
             reopen();
             return false;
         }
     }
 
-    /// With it go only those later changes that cannot do without what is at fault.
-    bool take_back(const HistoryEntry& cause, const Finding& failure) {
+    /// The least that ends the failure. With `cause` go only those later changes, and those requests, that cannot do
+    /// without what is at fault.
+    TakeBack plan_take_back(const HistoryEntry& cause, const Finding& failure) {
         const env::Names blamed = blamed_for(failure);
         std::set<std::int64_t> ids{cause.id};
-        TakeBack plan = TakeBack::of(*place_, ids, blamed);
-        while (!plan.keepers.empty() && failure.kind == env::Check::Kind::Import &&
-               fails_after(plan.reversal, failure)) {
-            const std::size_t known = ids.size();
-            for (const bool only_blamed : {true, false}) {
-                for (const auto& [name, keepers] : ids.size() == known ? plan.keepers : decltype(plan.keepers)()) {
-                    if (!only_blamed || blamed.contains(name)) {
-                        ids.insert(keepers.begin(), keepers.end());
-                    }
+        env::Names overruled{failure.distribution};
+        for (;;) {
+            TakeBack plan = TakeBack::of(*place_, ids, overruled);
+            if (plan.keepers.empty() || failure.kind != env::Check::Kind::Import ||
+                !fails_after(plan.reversal, failure)) {
+                return plan;
+            }
+            const std::size_t known = ids.size() + overruled.size();
+            const bool keeps_blamed =
+                std::ranges::any_of(blamed, [&](const auto& it) { return plan.keepers.contains(it); });
+            for (const auto& [name, keepers] : plan.keepers) {
+                if (!keeps_blamed || blamed.contains(name)) {
+                    ids.insert(keepers.begin(), keepers.end());
+                    overruled.insert(name);
                 }
             }
-            if (ids.size() == known) {
-                break;
+            if (ids.size() + overruled.size() == known) {
+                return plan;
             }
-            plan = TakeBack::of(*place_, ids, blamed);
         }
+    }
+
+    /// Such a request is of a line that found the package there, and so has no entry.
+    void tell_lost_requests(const env::Requests& before, const Reversal& reversal) const {
+        for (const spec::PackageName& name : reversal.names()) {
+            const env::Distribution* now = place_->installed.find(name);
+            for (const env::UserRequest& it :
+                 before.contains(name) ? before.at(name) : std::vector<env::UserRequest>()) {
+                const auto need = spec::Requirement::parse(it.requirement);
+                const bool is_told = std::ranges::any_of(reversal.entries, [&](const HistoryEntry& entry) {
+                    return entry.owner == it.owner && entry.pending && entry.pending->requested.contains(name);
+                });
+                if (need && !is_told && (now == nullptr || !need->specifier.contains(now->version()))) {
+                    context_.reporter().warning(
+                        fmt::format("with that, `{}`, from {}, is no longer met", it.requirement, it.source()));
+                }
+            }
+        }
+    }
+
+    /// A release that has come back may need what went with an earlier line.
+    void supply_needs() {
+        env::Names needy;
+        for (const env::UnmetRequirement& it :
+             env::unmet_requirements(place_->installed, environment_.interpreter.target)) {
+            if (it.found == nullptr && facts_.changed.contains(it.dependent->name()) &&
+                facts_.changed.contains(it.requirement.name)) {
+                needy.insert(it.dependent->name());
+            }
+        }
+        options_.mends = 0;
+        for (const spec::PackageName& name : needy) {
+            options_.title = fmt::format("supply what {} needs", name);
+            repair(name);
+        }
+    }
+
+    bool take_back(const HistoryEntry& cause, const Finding& failure) {
+        const TakeBack plan = plan_take_back(cause, failure);
         if (!is_possible(plan.reversal) || plan.reversal.names().empty()) {
             context_.reporter().warning(fmt::format("`{}` cannot be taken back: {}", cause.command,
                                                     obstacle_.empty() ? "others need what it installed" : obstacle_));
@@ -273,7 +318,9 @@ private:
                                                  : failure.diagnosis.remedy));
         }
         has_changed_ = true;
+        const env::Requests asked = place_->state.requested;
         reopen();
+        tell_lost_requests(asked, plan.reversal);
         return true;
     }
 
@@ -289,7 +336,7 @@ private:
         options_.owner = cause.owner;
         options_.title = fmt::format("repair after `{}`", cause.command);
         options_.mends = cause.id;
-        if (is_worth_repair(failure) && repair(failure) && !persists(failure)) {
+        if (is_worth_repair(failure) && repair(failure.distribution) && !persists(failure)) {
             return false;
         }
         options_.mends = 0;

@@ -30,7 +30,7 @@ bool is_asked_by_others(const LockedEnvironment& place, const Reversal& reversal
 
 } // namespace
 
-TakeBack TakeBack::of(const LockedEnvironment& place, const std::set<std::int64_t>& ids, const env::Names& blamed) {
+TakeBack TakeBack::of(const LockedEnvironment& place, const std::set<std::int64_t>& ids, const env::Names& overruled) {
     TakeBack result;
     auto& [reversal, keepers] = result;
     // Each package that is to stay, with the changes that it is there for.
@@ -51,7 +51,7 @@ TakeBack TakeBack::of(const LockedEnvironment& place, const std::set<std::int64_
     const Changes changes = reversal.changes(place.installed);
     const env::Names moved = reversal.names();
     for (const spec::PackageName& name : moved) {
-        if (!blamed.contains(name) && is_asked_by_others(place, reversal, name, changes)) {
+        if (!overruled.contains(name) && is_asked_by_others(place, reversal, name, changes)) {
             keepers.try_emplace(name);
             needy.try_emplace(name);
         }

@@ -10,8 +10,8 @@ struct TakeBack {
     /// For each package that stays, the later changes that have moved it or need it.
     std::map<spec::PackageName, std::set<std::int64_t>> keepers;
 
-    /// `ids` are among `State::unjudged`. A request keeps any package but those in `blamed`.
-    static TakeBack of(const LockedEnvironment& place, const std::set<std::int64_t>& ids, const env::Names& blamed);
+    /// `ids` are among `State::unjudged`. A request keeps any package but those in `overruled`.
+    static TakeBack of(const LockedEnvironment& place, const std::set<std::int64_t>& ids, const env::Names& overruled);
     [[nodiscard]] env::State state_after(const LockedEnvironment& place, const std::string& reason) const;
 };
 

@@ -136,8 +136,16 @@ public:
     }
 
     void keep_records(const ChangeOptions& options) const {
-        if (verdict_.records && !options.dry_run && base::exists(env::State::file_of(environment_))) {
+        if (options.dry_run || !base::exists(env::State::file_of(environment_))) {
+            return;
+        }
+        if (verdict_.records) {
             verdict_.records->save(environment_);
+        } else if (!result_.findings.empty() ||
+                   std::ranges::count(verdict_.findings, env::Check::Kind::Import, &env::Finding::kind) > 0) {
+            env::ImportRecords records = env::ImportRecords::load(environment_);
+            records.stop_vouching();
+            records.save(environment_);
         }
     }
 
