@@ -282,5 +282,5 @@ def test_setup_does_not_trust_what_doctor_has_seen_fail(rwheel, pypi, comfy):
     damaged = compiled.read_bytes()[:20]
     compiled.unlink()
     compiled.write_bytes(damaged)
-    rwheel("doctor", code=1)
+    rwheel("doctor", "--python", rwheel.venv.path, code=1)
     assert "mine 1.0 does not import" in rwheel("setup", code=None).out
