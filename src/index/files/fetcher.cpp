@@ -158,7 +158,10 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
         stored = find_wheel(wanted, origin ? origin->hashes : Hashes());
         return stored || (stored = reuse_.find(wanted, origin));
     };
-    if (found() || (stored = reuse_.take(wanted, stop))) {
+    if (!found()) {
+        stored = reuse_.take(wanted, stop);
+    }
+    if (stored) {
         return std::move(*stored);
     }
     receive(wanted, stop, found, [&](Spool& spool, const auto& verify) {

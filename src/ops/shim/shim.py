@@ -10,6 +10,10 @@ import _thread
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 PROGRAM = os.path.normpath(os.path.join(os.path.dirname(__file__), "@PROGRAM@"))
 PENDING = os.path.join(os.path.dirname(PROGRAM), "pending")
 HOOKED = "RWHEEL_HOOKED_SITE"
@@ -136,7 +140,7 @@ class ImportGuard:
 def intercept() -> None:
     started = (getattr(sys, "argv", None) or [""])[0]
     name = os.path.basename(started).lower().replace(".exe", "")
-    finders: list[type] = [MainModuleWatcher] if started == "-m" else []
+    finders: list[Any] = [MainModuleWatcher] if started == "-m" else []
     if name.rstrip("0123456789.") == "pip" and os.path.isfile(started):
         finders = [PipImportWatcher]
     elif "RWHEEL_AWAITED" not in os.environ:
