@@ -157,6 +157,14 @@ std::vector<const Rule*> Catalogue::rules_for(const spec::PackageName& name, con
     return found;
 }
 
+const Rule* Catalogue::fault_of(const spec::PackageName& name, const spec::Version& version,
+                                const Situation& situation) const {
+    const std::vector<const Rule*> all = rules_for(name, version, situation);
+    const auto found = std::ranges::find_if(
+        all, [](const Rule* it) { return it->effect == Effect::Refuse || it->effect == Effect::Avoid; });
+    return found != all.end() ? *found : nullptr;
+}
+
 std::vector<Partner> Catalogue::partners(const Situation& situation) const {
     std::vector<Partner> found;
     for (const Pairing& pairing : pairings) {

@@ -570,6 +570,9 @@ struct Catalogue {
     [[nodiscard]] std::vector<spec::PackageName> optional_importers(const spec::PackageName& name) const;
     [[nodiscard]] std::vector<const Rule*> rules_for(const spec::PackageName& name, const spec::Version& version,
                                                      const Situation& situation) const;
+    /// The first of those that refuses or avoids it; null if there is none.
+    [[nodiscard]] const Rule* fault_of(const spec::PackageName& name, const spec::Version& version,
+                                       const Situation& situation) const;
 
     /// All that the situation's torch needs of other packages.
     [[nodiscard]] std::vector<Partner> partners(const Situation& situation) const;

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from harness import ROOT
 from kernels import downloads, give_torch_kernels, library, with_kernels
 from projects import project
 
@@ -142,7 +143,7 @@ def test_doctor_reads_what_pip_installed_for_a_card_that_is_not_here(h100, pypi)
 def test_a_fix_that_finds_nothing_changes_nothing(h100, pypi):
     pypi.add(*(with_kernels("only", version, "sm_120.so") for version in ("1.0", "2.0")))
     h100.pip_install(pypi, "only==1.0")
-    assert "the search read 2 other wheels of it in vain" in h100("doctor", "--fix", code=1).err
+    assert "the search read 1 other wheel of it in vain" in h100("doctor", "--fix", code=1).err
     assert h100.venv.installed() == {"only": "1.0"}
 
 
@@ -406,3 +407,61 @@ def test_only_the_library_for_torchs_toolkit_counts(h100, pypi):
     h100("install", "torch==2.11.0", "bitsandbytes==0.49.9", "--verify", "off")
     assert "only for sm_120" in findings(h100, "--verify", "off")["no-kernels"]["text"]
     assert "can run none of them" in h100("why", "bitsandbytes").out
+
+
+def test_doctors_cure_keeps_the_imports_of_the_application_beside_it(h100, comfy, pypi):
+    pypi.add(with_kernels("fast", "2.0", "sm_120.so", code="New = 1"))
+    (comfy("node", "fast\n") / "__init__.py").write_text("from fast import New")
+    h100.pip_install(pypi, "fast==2.0")
+    assert "node cannot load with fast 1.0" in h100("doctor", "--fix", "--python", "venv", code=1).err
+    assert h100.venv.installed()["fast"] == "2.0"
+
+
+def test_an_upgrade_of_torch_does_not_cost_an_extension_its_kernels(h100):
+    for version, torch, compiled in [("1.0", "2.11", "sm_90.so"), ("2.0", "2.12", "sm_120.so")]:
+        with_kernels("unheard", f"{version}+cu130torch{torch}", compiled, ["torch"]).write(h100.cwd / "wheels")
+    h100("install", "torch==2.11.0+cu130")
+    h100("install", "unheard", "-f", "wheels")
+    assert "stays after all, with torch 2.11.0+cu130" in h100("install", "-U", "torch").err
+    assert h100.python("import unheard; print(unheard.compiled)") == "sm_90.so"
+    assert "warning: unheard 2.0" in h100("install", "torch==2.12.0").err
+
+
+def told_project(rwheel):
+    rwheel.write("cuda/bin/nvcc", "#!/bin/sh\necho sm_90").chmod(0o755)
+    rwheel.env["CUDA_HOME"] = rwheel.cwd / "cuda"
+    setup = "import os, shutil\nshutil.copy(os.environ.get('CUDAARCHS', '120') + '.bin', 'libfast.so')"
+    return project("fast", "3.0", setup=setup) | {"90.bin": library("sm_90.so"), "120.bin": library("sm_120.so")}
+
+
+def test_a_folder_is_built_again_for_the_card(h100, builds):
+    for name, content in told_project(h100).items():
+        h100.write(f"mine/{name}", "").write_bytes(content if isinstance(content, bytes) else content.encode())
+    assert "so 3.0 is built for the card" in h100("install", "./mine").err
+    assert h100("why", "fast", "--json").json["kernels"] == ["sm_90"]
+
+
+def test_a_lock_of_a_build_for_the_card_gives_that_build(h100, pypi, builds):
+    pypi.add(Sdist("fast", "3.0", files=told_project(h100)), with_kernels("fast", "3.0", "sm_120.so"))
+    h100("install", "fast==3.0")
+    h100("lock")
+    h100("uninstall", "fast")
+    h100("sync", "pylock.toml")
+    assert h100("why", "fast", "--json").json["kernels"] == ["sm_90"]
+
+
+def test_setup_looks_again_when_it_is_told_to_refresh(h100, comfy, pypi):
+    pypi.add(with_kernels("only", "1.0", "sm_120.so"))
+    comfy("node", "only\n")
+    h100("setup", "--yes")
+    pypi.add(with_kernels("only", "2.0", "sm_90.so"))
+    assert "`rwheel setup --refresh`" in h100("setup", "--yes").out
+    h100("setup", "--yes", "--refresh")
+    assert h100.venv.installed()["only"] == "2.0"
+
+
+def test_a_release_with_a_known_fault_is_no_cure(h100, pypi):
+    rule = '[[rule]]\npackage = "fast"\nversions = "==1.0"\neffect = "avoid"\nreason = "it computes wrongly"\n'
+    h100.write("mine.toml", (ROOT / "src/catalogue/catalogue.toml").read_text() + rule)
+    assert f"warning: {LACK}" in h100("install", "fast", "--catalog", "mine.toml").err
+    assert h100.venv.installed()["fast"] == "2.0"

@@ -1,6 +1,7 @@
 """The uv shim has the real uv write uv.lock where uv would, unless that loses the card or asks the wrong index."""
 
 import pytest
+from kernels import with_kernels
 from shims import launcher_uv
 from test_projects import Project
 
@@ -158,3 +159,13 @@ def test_a_repair_outranks_the_lock_that_uv_writes(app, uv, commands):
     for command in commands:
         uv(*command.split())
     uv("run", "python", "-c", "import user")
+
+
+def test_a_cure_for_kernels_outranks_the_lock(app, uv, rwheel):
+    rwheel.use_machine("h100", "sm_90")
+    app.index.add(with_kernels("fast", "1.0", "sm_90.so"), with_kernels("fast", "2.0", "sm_120.so"))
+    app.write(["fast"])
+    uv("sync")
+    rwheel("doctor", "--fix", "--python", ".venv")
+    for _ in range(2):
+        assert uv("run", "python", "-c", "import fast; print(fast.compiled)").out.strip() == "sm_90.so"

@@ -53,6 +53,15 @@ def test_onnxruntime_gpu_matches_torchs_cuda(rwheel):
     assert rwheel("install", "onnxruntime-gpu", "--json").installs["onnxruntime-gpu"] == "1.23.2"
 
 
+@pytest.mark.parametrize("cause", ["cupy-cuda12x", "pinner"])
+def test_onnxruntime_gpu_follows_torch_to_cuda_12(rwheel, pypi, cause):
+    rwheel.use_machine("rtx-4090", "sm_89")
+    pypi.add(Wheel("cupy-cuda12x", "14.0"), Wheel("pinner", requires=["torch<2.11"]))
+    installs = rwheel.plan(cause, "onnxruntime-gpu", "torch").installs
+    assert installs["torch"] == "2.10.0"
+    assert installs["onnxruntime-gpu"] == "1.23.2"
+
+
 def test_opencv_ends_with_contrib_in_whatever_order(rwheel):
     for name in ("opencv-python-headless", "opencv-python", "opencv-contrib-python", "opencv-contrib-python-headless"):
         rwheel("install", name)

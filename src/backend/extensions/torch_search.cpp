@@ -29,7 +29,7 @@ void TorchSearch::add_series_of(const Backend& backend) {
 
 bool TorchSearch::has_wheel(const spec::PackageName& name, const Attempt& attempt, const Services& services) {
     const Inputs& inputs = decision_->inputs;
-    const BackendPolicy policy(*decision_, *attempt.backend, attempt.guide(services));
+    const BackendPolicy policy(*decision_, *attempt.backend, attempt.guide(services), attempt.adjustments.torch);
     const PackageRequest& asked = inputs.asked.about(name);
     if (asked.by_url) {
         return asked.pin && policy.distance(name, *asked.pin) < 0;

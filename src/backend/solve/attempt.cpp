@@ -222,6 +222,15 @@ std::optional<spec::Version> expected_torch(const Attempt& attempt) {
                                      : attempt.backend->torch;
 }
 
+/// Whether a release has a known fault beside the torch that was `chosen`, and none beside the `expected` one.
+bool has_unforeseen_fault(const catalogue::Catalogue& catalogue, const resolver::Resolution& resolution,
+                          const catalogue::Situation& expected, const catalogue::Situation& chosen) {
+    return std::ranges::any_of(resolution.packages, [&](const resolver::ResolvedPackage& it) {
+        return !catalogue.is_exclusive(it.name()) && catalogue.fault_of(it.name(), it.version(), chosen) != nullptr &&
+               catalogue.fault_of(it.name(), it.version(), expected) == nullptr;
+    });
+}
+
 std::optional<TorchBuild> expected_build(const Attempt& attempt) {
     const Inputs& inputs = attempt.decision->inputs;
     const auto version = attempt.backend ? expected_torch(attempt) : std::nullopt;
@@ -288,8 +297,11 @@ Attempt::Result solve_on_backend(const Attempt& attempt, const resolver::Problem
     solution.repacked = reader.wheels_for(solution.resolution);
     policy.conclude(solution);
     Attempt::Result result{std::move(solution), situation};
-    result.has_other_torch = situation.torch != expected_torch(attempt) && policy.depends_on_torch() &&
-                             result.solution.resolution.find(torch_name()) != nullptr;
+    result.has_other_torch = situation.torch != expected_torch(attempt) &&
+                             result.solution.resolution.find(torch_name()) != nullptr &&
+                             (policy.depends_on_torch() ||
+                              has_unforeseen_fault(inputs.catalogue, result.solution.resolution,
+                                                   backend->situation(*decision, expected_torch(attempt)), situation));
     for (const resolver::ResolvedPackage& package : result.solution.resolution.packages) {
         const spec::PackageName& name = package.name();
         const auto record = result.solution.extensions.find(name);
@@ -348,7 +360,7 @@ std::variant<Attempt::Result, Attempt::Failure> Attempt::run(const Services& ser
                                        "it is the nearest to the repository's date that can use the card",
                                        {Rank::Date, false, true}});
     }
-    return with(BackendPolicy(*decision, *backend, guide(services)),
+    return with(BackendPolicy(*decision, *backend, guide(services), expected_torch(*this)),
                 [&](const BackendPolicy& policy) { return solve_on_backend(*this, problem, policy, services); });
 }
 

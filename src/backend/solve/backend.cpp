@@ -148,6 +148,13 @@ private:
         const gpu::Hardware& hardware = decision_.hardware;
         Backend backend{candidate_, std::move(label), std::move(listed)};
         backend.torch = backend.listed.empty() ? std::nullopt : std::optional(backend.listed.front());
+        backend.is_installed = has_installed_torch(backend);
+        backend.targets = hardware.targets;
+        base::add_each_once(backend.targets, hardware.spare_targets);
+        if (hardware.runtime == catalogue::Runtime::Rocm &&
+            (!backend.index || base::has(installed_.origins, *backend.index))) {
+            base::add_each_once(backend.targets, installed_.device_targets);
+        }
         const auto is_allowed = [&](const spec::Version& torch) {
             return std::ranges::none_of(inputs_.goal.shunned_torch, [&](const ShunnedTorch& it) {
                 return it.when.holds(backend.situation(decision_, torch));
@@ -156,13 +163,6 @@ private:
         // What goes with torch is chosen for the expected one.
         if (const auto first = std::ranges::find_if(backend.listed, is_allowed); first != backend.listed.end()) {
             backend.torch = *first;
-        }
-        backend.is_installed = has_installed_torch(backend);
-        backend.targets = hardware.targets;
-        base::add_each_once(backend.targets, hardware.spare_targets);
-        if (hardware.runtime == catalogue::Runtime::Rocm &&
-            (!backend.index || base::has(installed_.origins, *backend.index))) {
-            base::add_each_once(backend.targets, installed_.device_targets);
         }
         for (const catalogue::Pairing& pairing : inputs_.catalogue.pairings) {
             for (const spec::PackageName& name : pairing.adds) {

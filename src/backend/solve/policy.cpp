@@ -140,9 +140,10 @@ bool NoBackendPolicy::needs_backend(const resolver::Resolution& resolution) cons
            });
 }
 
-BackendPolicy::BackendPolicy(const Decision& decision, const Backend& backend, const ExtensionGuide& guide)
+BackendPolicy::BackendPolicy(const Decision& decision, const Backend& backend, const ExtensionGuide& guide,
+                             const std::optional<spec::Version>& torch)
     : ExtensionGuide(guide), decision_(decision), inputs_(decision.inputs), backend_(backend),
-      situation_(backend.situation(decision)) {}
+      situation_(backend.situation(decision, torch)) {}
 
 std::vector<resolver::Indexes> BackendPolicy::indexes_for(const spec::PackageName& name,
                                                           const resolver::Indexes& users) const {

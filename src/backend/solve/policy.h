@@ -36,7 +36,9 @@ private:
 /// Keeps the torch set on one backend, and turns what metadata leaves out into dependencies with reasons.
 class BackendPolicy : public ExtensionGuide {
 public:
-    BackendPolicy(const Decision& decision, const Backend& backend, const ExtensionGuide& guide);
+    /// `torch` is the one that the solver is expected to take.
+    BackendPolicy(const Decision& decision, const Backend& backend, const ExtensionGuide& guide,
+                  const std::optional<spec::Version>& torch);
 
     [[nodiscard]] std::vector<resolver::Indexes> indexes_for(const spec::PackageName& name,
                                                              const resolver::Indexes& users) const override;

@@ -51,6 +51,16 @@ void remember_homes(const Request& request, const Solution& solution, env::State
     }
 }
 
+void record_kernel_cures(const std::vector<env::LearnedBound>& cures, env::State& state) {
+    for (const env::LearnedBound& cure : cures) {
+        if (const auto known = state.packages.find(cure.of); known != state.packages.end()) {
+            ChoiceRecord choice = ChoiceRecord::from_json(known->second.choice);
+            choice.without_kernels = cure.version.to_string();
+            known->second.choice = choice.to_json();
+        }
+    }
+}
+
 env::Payload edits_to_keep(const Goal& goal, const Solution& solution, const LockedEnvironment& place) {
     env::Payload edits{.owner = "your edits", .folder = place.environment.root(), .is_environments_own = true};
     for (const auto& [name, paths] : goal.kept_edits) {
@@ -230,6 +240,7 @@ Changes Trial::commit(const env::Verdict& verdict, const std::vector<env::Learne
     credit_bounds(learned, solution_.resolution);
     keep_extras(installation_.extras, solution_.resolution);
     record_choices(solution_, state);
+    record_kernel_cures(installation_.kernel_cures, state);
 
     const LockedEnvironment& place = installation_.place;
     if (applied_) {

@@ -330,6 +330,10 @@ public:
                 note("no-kernels", Severity::Manual, finding.to_string(),
                      state_.holds.contains(name)
                          ? fmt::format("after `rwheel unhold {}`, other releases are tried", name)
+                     : base::has(searched_in_vain, finding.to_string())
+                         ? fmt::format("install a build of {} that is made for this card, or look for a new release "
+                                       "with `rwheel setup --refresh`",
+                                       name)
                          : fmt::format("install a build of {} that is made for this card", name));
             }
             result_.findings.back().subject = name.to_string();

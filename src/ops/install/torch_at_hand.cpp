@@ -26,10 +26,15 @@ void tell_torch_at_hand(const Installation& installation, const Solution& soluti
         catalogue::Situation other = chosen;
         other.torch = it.version;
         other.toolkit = toolkit.version;
+        const auto is_worse_off = [&](const resolver::ResolvedPackage& package) {
+            return std::ranges::count(context.catalogue().rules_for(package.name(), package.version(), other),
+                                      catalogue::Effect::MoveTorch, &catalogue::Rule::effect) > 0;
+        };
         // The same version without a label is another index's build.
         return it.version != torch->version() && it.version.local().empty() == torch->version().local().empty() &&
                !it.version.is_prerelease() && toolkit.runtime == chosen.runtime &&
                installation.target.tags().rank(it.tags()) && std::ranges::all_of(torch->edges, allows) &&
+               std::ranges::none_of(solution.resolution.packages, is_worse_off) &&
                std::ranges::count(context.catalogue().rules_for(torch->name(), it.version, other),
                                   catalogue::Effect::Refuse, &catalogue::Rule::effect) == 0 &&
                !gpu::check_toolkit(

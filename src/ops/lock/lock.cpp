@@ -15,6 +15,7 @@
 #include "ops/records/known_code.h"
 #include "ops/toml_file.h"
 #include "resolver/lookup.h"
+#include "spec/filename.h"
 #include "spec/pylock.h"
 
 namespace rwheel::ops {
@@ -132,6 +133,10 @@ void ask_for_installed(const Context& context, const env::Environment& environme
         request.goal.requirements.push_back(std::move(line));
 
         const ChoiceRecord choice = choice_of(it, state);
+        // The release may have a wheel too, which was passed over for lack of kernels.
+        if (!choice.index.empty() && !spec::is_wheel_name(base::url_filename(choice.url))) {
+            request.options.formats.no_binary(it.name().to_string());
+        }
         const std::string url = base::revealed(choice.index);
         const auto index = choice.index_is_flat ? index::Location::flat(url) : index::Location::simple(url);
         if (!url.empty() && index && !base::has(given, *index) && !gpu::is_on_vendor_host(context.catalogue(), url)) {

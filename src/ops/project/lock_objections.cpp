@@ -5,6 +5,7 @@
 #include "base/text/format.h"
 #include "env/python/discovery.h"
 #include "ops/project/sync.h"
+#include "ops/records/choice_record.h"
 #include "ops/records/index_pins.h"
 #include "ops/records/private_sources.h"
 
@@ -19,6 +20,10 @@ bool is_given_a_source(const spec::PackageName& name, const Workspace& workspace
                                    [&](const auto& entry) { return name.is(entry.first); });
     };
     return has_it(workspace.file) || std::ranges::any_of(workspace.projects, has_it, &Project::file);
+}
+
+std::string given_way_to(const env::Provenance& installed) {
+    return ChoiceRecord::from_json(installed.choice).without_kernels;
 }
 
 } // namespace
@@ -62,6 +67,17 @@ std::string known_fault_among(const LockedPackages& packages, const std::vector<
     return "";
 }
 
+std::string lack_of_kernels_among(const LockedPackages& packages, const env::State& state) {
+    for (const spec::UvLock::Package* it : packages) {
+        const auto known = state.packages.find(it->files.name);
+        if (known != state.packages.end() && it->files.version &&
+            it->files.version->to_string() == given_way_to(known->second)) {
+            return fmt::format("{} {} has no kernels for the card", it->files.name, *it->files.version);
+        }
+    }
+    return "";
+}
+
 OwnChoices OwnChoices::of(const Context& context, const Workspace& workspace, std::vector<std::string> indexes) {
     const base::Path venv = workspace.environment_folder();
     const env::State state = env::State::of_venv(venv);
@@ -77,7 +93,8 @@ OwnChoices OwnChoices::of(const Context& context, const Workspace& workspace, st
     const bool is_for_card = !backend::Memory::from_json(state.backend).targets.empty();
     return {!private_sources(context.catalogue(), installed, state, indexes).empty(),
             LastSync::from_json(state.project).retargets || !state.holds.empty() || !state.bounds.empty() ||
-                is_for_card,
+                is_for_card ||
+                std::ranges::any_of(state.packages, [](const auto& it) { return !given_way_to(it.second).empty(); }),
             is_for_card && !base::exists(workspace.root / "uv.lock")};
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "env/environment.h"
+#include "env/state.h"
 #include "ops/request.h"
 #include "ops/workspace/workspace.h"
 #include "spec/uv_lock.h"
@@ -18,6 +18,8 @@ std::string stranger_among(const Context& context, const LockedPackages& package
                            const env::Environment& environment, const Options& options);
 /// Which two of them are known not to work together; else empty.
 std::string known_fault_among(const LockedPackages& packages, const std::vector<resolver::Bound>& bounds);
+/// Which of them has given way here for lack of kernels; else empty.
+std::string lack_of_kernels_among(const LockedPackages& packages, const env::State& state);
 
 /// What an environment has that a sync by uv would lose.
 struct OwnChoices {

@@ -210,9 +210,11 @@ std::string ProjectRequest::objection_to(const spec::UvLock& lock, const SyncOpt
         return stranger;
     }
     // Only what has failed here outranks a lock that somebody may have tested.
-    return options.objection.empty()
-               ? known_fault_among(packages, backend::known_bounds({}, env::State::load(*environment_)))
-               : options.objection;
+    const env::State state = env::State::load(*environment_);
+    const std::string fault = known_fault_among(packages, backend::known_bounds({}, state));
+    return !options.objection.empty() ? options.objection
+           : !fault.empty()           ? fault
+                                      : lack_of_kernels_among(packages, state);
 }
 
 void ProjectRequest::note_folders(const spec::UvLock& lock) {
@@ -240,9 +242,10 @@ bool ProjectRequest::follow_new_lock(const SyncOptions& options, const spec::Tar
             fmt::format("uv.lock is not written, as uv's {}; with `--retarget` or RWHEEL_RETARGET=1 it is", why));
         return false;
     }
-    if (const std::string fault =
-            known_fault_among(packages, backend::known_bounds(context_.catalogue(), env::State::load(*environment_)));
-        !fault.empty()) {
+    const env::State state = env::State::load(*environment_);
+    std::string fault = known_fault_among(packages, backend::known_bounds(context_.catalogue(), state));
+    fault = fault.empty() ? lack_of_kernels_among(packages, state) : fault;
+    if (!fault.empty()) {
         has_written_lock_ = !take_back_lock();
         context_.reporter().note(fmt::format("uv.lock is not written, as uv does not know that {}", fault));
         return false;

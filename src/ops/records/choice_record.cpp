@@ -65,6 +65,7 @@ ChoiceRecord ChoiceRecord::from_json(const Json& json) {
     ChoiceRecord record{json["url"].text(), json["index"].text(), json["index_reason"].text(), json["extras"].texts()};
     record.index_is_flat = json["index_is_flat"].boolean();
     record.given_up = json["given_up"].texts();
+    record.without_kernels = json["without_kernels"].text();
     // A lock spells an index as its author did, and uv writes PyPI's without the last slash.
     if (!record.index_is_flat && record.index.ends_with("/simple")) {
         record.index += '/';
@@ -105,6 +106,7 @@ Json ChoiceRecord::to_json() const {
                         {"index_is_flat", index_is_flat},
                         {"hashes", Json::array_of(texts_of(hashes))},
                         {"given_up", Json::array_of(given_up)},
+                        {"without_kernels", without_kernels},
                         {"index_reason", index_reason},
                         {"extras", Json::array_of(extras)},
                         {"added", Json::array_of(added, need_to_json)},

@@ -39,6 +39,8 @@ struct ChoiceRecord {
     std::vector<spec::FileHash> hashes;
     /// A repository's limits that have given way to this release; see `resolver::Adaptation`.
     std::vector<std::string> given_up;
+    /// The version that has given way to this one for lack of kernels; may be empty.
+    std::string without_kernels;
 
     static ChoiceRecord of(const resolver::ResolvedPackage& package, const Solution& solution);
     static ChoiceRecord from_json(const base::Json& json);

@@ -1,11 +1,13 @@
 #include "ops/repair/deep_uses.h"
 
+#include "base/os/interrupt.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
 #include "base/text/text.h"
 #include "env/verify/modules.h"
 #include "env/verify/uses.h"
+#include "ops/workspace/applications.h"
 
 #include <algorithm>
 
@@ -50,6 +52,34 @@ std::vector<env::Use> read_deep_uses(const Distribution& used, Users users, cons
         uses.push_back({it["user"].text(), it["module"].text(), it["name"].text(), it["place"].text()});
     }
     return env::uses_of(modules, uses);
+}
+
+/// Those of the application that runs in the environment, where the command has not named its own.
+std::vector<env::Use> uses_beside(const Installation& installation) try {
+    const env::Environment& environment = installation.place.environment;
+    const auto application = installation.request.goal.uses.empty() ? application_of(environment.root()) : std::nullopt;
+    std::vector<env::Use> uses;
+    if (application && !application->programs().empty()) {
+        for (env::ProgramImports& it : env::read_imports(application->programs(), application->folder, environment)) {
+            std::ranges::move(it.uses, std::back_inserter(uses));
+        }
+    }
+    return uses;
+} catch (const base::Error& error) {
+    base::throw_if_interrupted();
+    installation.place.context.reporter().detail("the application's imports cannot be read: " + error.message());
+    return {};
+}
+
+/// What is to go on working as it did before the change.
+std::vector<env::Use> standing_uses(const Installation& installation, const Distribution& used, const Users& staying,
+                                    std::optional<std::vector<env::Use>>& of_application) {
+    if (!of_application) {
+        of_application = uses_beside(installation);
+    }
+    std::vector<env::Use> uses = read_deep_uses(used, staying, installation.place.environment);
+    std::ranges::move(env::uses_of(env::importable_modules(used), *of_application), std::back_inserter(uses));
+    return uses;
 }
 
 /// A check ends at the first use that fails. This takes a few that do out of `uses`, with those that pass before them.
@@ -148,13 +178,15 @@ std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunn
     }
 
     UseComparison comparison(installation, runner, result);
+    std::optional<std::vector<env::Use>> of_application;
     for (const Distribution* used : moved) {
         for (const TrialResult* baseline : {static_cast<const TrialResult*>(nullptr), &runner.first()}) {
             if (baseline == nullptr && (was_installed(*used) || place.installed.find(used->name()) == nullptr)) {
                 continue;
             }
             runner.return_to(result);
-            auto uses = read_deep_uses(*used, baseline == nullptr ? staying : named, place.environment);
+            auto uses = baseline == nullptr ? standing_uses(installation, *used, staying, of_application)
+                                            : read_deep_uses(*used, named, place.environment);
             if (auto lost = comparison.lost_among(std::move(uses), used->name(), baseline)) {
                 return lost;
             }
@@ -163,7 +195,9 @@ std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunn
     return std::nullopt;
 }
 
-std::optional<env::Finding> find_lost_use(const LockedEnvironment& place, Trial& trial, const env::Names& moved) {
+std::optional<env::Finding> find_lost_use(const Installation& installation, Trial& trial, const env::Names& moved) {
+    const LockedEnvironment& place = installation.place;
+    std::optional<std::vector<env::Use>> of_application;
     const env::Installed now = env::Installed::scan(place.environment);
     Users staying;
     for (const Distribution& it : now.distributions) {
@@ -173,7 +207,8 @@ std::optional<env::Finding> find_lost_use(const LockedEnvironment& place, Trial&
     }
     for (const spec::PackageName& name : moved) {
         const Distribution* used = place.installed.find(name) != nullptr ? now.find(name) : nullptr;
-        auto uses = used != nullptr ? read_deep_uses(*used, staying, place.environment) : std::vector<env::Use>();
+        auto uses =
+            used != nullptr ? standing_uses(installation, *used, staying, of_application) : std::vector<env::Use>();
         while (!uses.empty()) {
             for (env::Finding& failure : take_failures(trial, name, uses)) {
                 bool has_worked = false;

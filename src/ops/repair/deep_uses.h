@@ -3,7 +3,7 @@
 #include "ops/repair/trial_runner.h"
 
 // A check imports only the top of a package. Before a repair moves one, it also tries what the deeper modules of its
-// other users import from it.
+// other users import from it, and what the application beside the environment does.
 namespace rwheel::ops {
 
 struct LostUse {
@@ -18,6 +18,6 @@ struct LostUse {
 std::optional<LostUse> find_lost_use(const Installation& installation, TrialRunner& runner, const TrialResult& result,
                                      const env::Verdict& first);
 /// The same for one trial: a use of one of `moved` that fails there, and works in the environment as it was.
-std::optional<env::Finding> find_lost_use(const LockedEnvironment& place, Trial& trial, const env::Names& moved);
+std::optional<env::Finding> find_lost_use(const Installation& installation, Trial& trial, const env::Names& moved);
 
 } // namespace rwheel::ops

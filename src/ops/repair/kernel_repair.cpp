@@ -11,7 +11,7 @@ namespace rwheel::ops {
 namespace {
 
 bool may_seek_kernels(const Installation& installation) {
-    return installation.may_repair() && installation.verification != VerifyMode::Off &&
+    return installation.place.options.repair && installation.verification != VerifyMode::Off &&
            installation.verification != VerifyMode::Warn;
 }
 
@@ -99,9 +99,9 @@ std::optional<env::Verdict> try_out(Installation& installation, const KernelSear
         env::Verdict verdict = trial->verify();
         cure.result.code = trial->gpu_code();
         harm = harm_of(search, name, cure.result, verdict);
-        if (const auto lost =
-                harm.empty() ? find_lost_use(installation.place, *trial, moved_by(search, name, cure.result.solution))
-                             : std::nullopt) {
+        if (const auto lost = harm.empty()
+                                  ? find_lost_use(installation, *trial, moved_by(search, name, cure.result.solution))
+                                  : std::nullopt) {
             harm = lost->to_string();
         }
         if (harm.empty()) {

@@ -140,8 +140,8 @@ KernelFit KernelSearch::fit_of(const env::Distribution& installed, const Solutio
 
 bool KernelSearch::is_misfit(const ResolvedPackage& package) const {
     const spec::PackageName& name = package.name();
-    if (cards_.empty() ||
-        !(package.artifact ? !package.artifact->direct : installation_.request.goal.broken.contains(name))) {
+    if (cards_.empty() || !(package.artifact ? !package.artifact->direct || !package.artifact->is_wheel()
+                                             : installation_.request.goal.broken.contains(name))) {
         return false;
     }
     const KernelFit::Kind kind = fit_of(name, start_).kind;
@@ -169,12 +169,8 @@ std::string KernelSearch::flaw_of(const ResolvedPackage& package, const Solution
         !is_placed_by_catalogue(catalogue_, package.name())) {
         return "is from another source than " + first.version().to_string();
     }
-    for (const catalogue::Rule* rule : catalogue_.rules_for(package.name(), package.version(), in.situation)) {
-        if (rule->effect == catalogue::Effect::Refuse || rule->effect == catalogue::Effect::Avoid) {
-            return "has a known fault: " + rule->reason;
-        }
-    }
-    return "";
+    const catalogue::Rule* fault = catalogue_.fault_of(package.name(), package.version(), in.situation);
+    return fault != nullptr ? "has a known fault: " + fault->reason : "";
 }
 
 void KernelSearch::rule_out(const spec::PackageName& name, const ReadSolution& failed, const std::string& reason) {
@@ -201,11 +197,12 @@ void KernelSearch::rule_out(const spec::PackageName& name, const ReadSolution& f
 }
 
 /// Nothing if there is none that keeps all that the first does.
-std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, Request request) {
+std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, Request request, bool frees_torch) {
     const resolver::Resolution& first = start_.solution.resolution;
     EnvironmentState environment = installation_.environment();
     const ResolvedPackage* torch = first.find(env::torch_name());
-    const bool moves_torch = name == env::torch_name() || (catalogue_.is_exclusive(name) && torch && torch->artifact);
+    const bool moves_torch =
+        frees_torch || name == env::torch_name() || (catalogue_.is_exclusive(name) && torch && torch->artifact);
     const auto prefer = [&](const auto& it) {
         if (!moves_torch && it.name() != name) {
             environment.preferences.emplace(it.name(), it.version());
@@ -259,16 +256,17 @@ std::optional<Solution> KernelSearch::solve_for(const spec::PackageName& name, R
         for (Goal* goal : {&request.goal, &narrowed_.goal}) {
             goal->exclusions.push_back({name, spec::SpecifierSet::pin(*version), "could not be fetched"});
         }
-        return solve_for(name, std::move(request));
+        return solve_for(name, std::move(request), frees_torch);
     }
     obstacle_ = !obstacle.empty() ? "no other can be taken, as " + obstacle : obstacle_;
     return std::nullopt;
 }
 
 /// The obstacle to tell of stays the one that the wheels met.
-std::optional<Solution> KernelSearch::solve_aside(const spec::PackageName& name, const Request& request) {
+std::optional<Solution> KernelSearch::solve_aside(const spec::PackageName& name, const Request& request,
+                                                  bool frees_torch) {
     const std::string among_wheels = obstacle_;
-    auto solution = solve_for(name, request);
+    auto solution = solve_for(name, request, frees_torch);
     obstacle_ = among_wheels;
     return solution;
 }
@@ -289,7 +287,9 @@ std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& na
             next.is_read = false;
             break;
         }
-        if (holder->name() == name && files_read_.insert(holder->artifact->file->url).second) {
+        const bool is_other = holder->version() != start_.solution.resolution.find(name)->version() ||
+                              start_.solution.resolution.find(name)->artifact;
+        if (holder->name() == name && is_other && files_read_.insert(holder->artifact->file->url).second) {
             context_.reporter().step(fmt::format("Looking for kernels in {} {}", name, holder->version()));
             files_fetched_ += is_at_hand ? 0 : 1;
         }
@@ -303,7 +303,10 @@ std::optional<KernelSearch::Cure> KernelSearch::read(const spec::PackageName& na
             next.flaw = "could not be fetched";
             break;
         }
-        obstacle_ = fmt::format("the search read {} of it in vain", base::counted(files_read_.size(), "other wheel"));
+        if (!files_read_.empty()) {
+            obstacle_ =
+                fmt::format("the search read {} of it in vain", base::counted(files_read_.size(), "other wheel"));
+        }
     }
     return next;
 }
@@ -326,6 +329,11 @@ std::optional<KernelSearch::Cure> KernelSearch::next_cure(const spec::PackageNam
         if (wheels_offered_ == 0 && fit_of(it.name(), start_).lacks_kernels()) {
             without_kernels_.insert(it.name());
         }
+    }
+    // What is tied to one file can at most be built again.
+    if (const auto& file = start_.solution.resolution.find(name)->artifact;
+        !installation_.may_repair() || (file && file->direct)) {
+        return file && !file->is_wheel() && !std::exchange(has_offered_build_, true) ? by_building(name) : std::nullopt;
     }
     const env::Distribution* installed = installation_.place.installed.find(name);
     std::optional<Cure> wheel = wheels_offered_ < most_wheels_offered ? among_wheels(name) : std::nullopt;
@@ -354,7 +362,15 @@ std::optional<KernelSearch::Cure> KernelSearch::by_staying(const spec::PackageNa
     Request request = installation_.request;
     request.goal.constraints.push_back(chosen_by_repair(name, installed->version()));
     auto solution = solve_aside(name, request);
-    if (!solution || solution->resolution.find(name)->artifact) {
+    const auto stays = [&] { return solution && !solution->resolution.find(name)->artifact; };
+    // It may be leaving only because torch is upgraded.
+    const env::Distribution* torch = installation_.place.installed.find(env::torch_name());
+    if (!stays() && torch != nullptr && start_.solution.new_torch() != nullptr) {
+        request.goal.requirements.push_back(chosen_by_repair(name, installed->version()));
+        request.goal.constraints.push_back(chosen_by_repair(torch->name(), torch->version()));
+        solution = solve_aside(name, request, true);
+    }
+    if (!stays()) {
         return std::nullopt;
     }
     return Cure{std::move(request), {std::move(*solution)}};

@@ -26,8 +26,8 @@ public:
         std::string flaw;
     };
 
-    /// Those that may be moved: what is being installed from an index, or is to be mended. torch comes first, as all
-    /// else may follow it.
+    /// Those that may be moved: what is being installed, but for a wheel that is named, or is to be mended. torch comes
+    /// first, as all else may follow it.
     [[nodiscard]] const std::vector<spec::PackageName>& misfits() const { return misfits_; }
     /// Of one of those. It follows the name and version.
     [[nodiscard]] const std::string& lack_of(const spec::PackageName& name) const { return lacks_.at(name); }
@@ -49,8 +49,9 @@ private:
     [[nodiscard]] bool is_cure(const spec::PackageName& name, const Cure& cure) const;
     [[nodiscard]] std::string flaw_of(const resolver::ResolvedPackage& package, const Solution& in) const;
     void rule_out(const spec::PackageName& name, const ReadSolution& failed, const std::string& reason);
-    std::optional<Solution> solve_for(const spec::PackageName& name, Request request);
-    std::optional<Solution> solve_aside(const spec::PackageName& name, const Request& request);
+    std::optional<Solution> solve_for(const spec::PackageName& name, Request request, bool frees_torch = false);
+    std::optional<Solution> solve_aside(const spec::PackageName& name, const Request& request,
+                                        bool frees_torch = false);
     std::optional<Cure> read(const spec::PackageName& name, const Request& request);
     std::optional<Cure> read_for_torch(const spec::PackageName& name, const spec::Version& failed);
     std::optional<Cure> among_wheels(const spec::PackageName& name);

@@ -161,11 +161,7 @@ Needs Needs::read(const Context& context, const Application& application, const 
 }
 
 void Needs::add_imports(const Context& context, const Application& application, const env::Environment& environment) {
-    std::vector<env::Program> programs;
-    if (application.entry) {
-        programs.push_back(*application.entry);
-    }
-    std::ranges::transform(application.plugins, std::back_inserter(programs), &Plugin::program);
+    const std::vector<env::Program> programs = application.programs();
     std::vector<std::string> known;
     for (const std::string& entry : context.catalogue().repositories.modules) {
         known.push_back(entry.substr(0, entry.find_first_of(" .")));

@@ -187,7 +187,8 @@ void Setup::recall_failures(const env::Environment& environment) {
     const env::State state = env::State::load(environment);
     failures_ = Failures::from_json(state.failures);
     const std::string limits = limits_in(needs_, state);
-    if (const std::string before = std::exchange(failures_.limits, limits); !before.empty() && before != limits) {
+    if (const std::string before = std::exchange(failures_.limits, limits);
+        (!before.empty() && before != limits) || context_.options().network.refresh) {
         failures_.imports.clear();
     }
 }

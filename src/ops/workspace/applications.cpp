@@ -272,6 +272,15 @@ FolderContents contents_of(const base::Path& folder, const catalogue::Toolkit& t
 
 } // namespace
 
+std::vector<env::Program> Application::programs() const {
+    std::vector<env::Program> all;
+    if (entry) {
+        all.push_back(*entry);
+    }
+    std::ranges::transform(plugins, std::back_inserter(all), &Plugin::program);
+    return all;
+}
+
 void Application::aim_at(const std::vector<std::string>& arguments, const base::Path& from) {
     auto word = arguments.begin();
     for (; word != arguments.end() && word->starts_with('-') && *word != "-c" && *word != "-m"; ++word) {
@@ -318,6 +327,16 @@ FolderContents recognise(const base::Path& folder, const catalogue::Toolkit& too
                                   : fmt::format("install one package in {} first", contents.launcher));
     }
     return contents;
+}
+
+std::optional<Application> application_of(const base::Path& environment) {
+    const base::Path folder = environment.parent_path();
+    std::optional<Application> found = application_in(folder, {catalogue::Runtime::Cpu}, std::nullopt);
+    if (!found || found->environment != environment) {
+        return std::nullopt;
+    }
+    found->aim_at_main_script();
+    return found;
 }
 
 } // namespace rwheel::ops

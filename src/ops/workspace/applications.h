@@ -60,6 +60,8 @@ struct Application {
     std::vector<StartFile> starts;
     std::vector<StartVariable> variables;
 
+    /// Its own, and then its plug-ins.
+    [[nodiscard]] std::vector<env::Program> programs() const;
     /// For a repository: the program is Python with these arguments, in the folder `from`. It has none if they name no
     /// script, module or code.
     void aim_at(const std::vector<std::string>& arguments, const base::Path& from);
@@ -78,5 +80,7 @@ struct FolderContents {
 
 /// `toolkit` is the best for the card, and chooses among files that are for one. Throws if there is nothing to set up.
 FolderContents recognise(const base::Path& folder, const catalogue::Toolkit& toolkit);
+/// The one that lies beside that environment, and runs in it.
+std::optional<Application> application_of(const base::Path& environment);
 
 } // namespace rwheel::ops
