@@ -284,3 +284,20 @@ def test_setup_does_not_trust_what_doctor_has_seen_fail(rwheel, pypi, comfy):
     compiled.write_bytes(damaged)
     rwheel("doctor", "--python", rwheel.venv.path, code=1)
     assert "mine 1.0 does not import" in rwheel("setup", code=None).out
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes a second processor")
+@pytest.mark.parametrize("configures", [False, True])
+def test_numba_compiles_later_modules_beside_the_check(rwheel, pypi, configures):
+    """The first module waits for what the last leaves, which only another process can have loaded."""
+    jitted = "import numba  # @numba.njit(cache=True)\n"
+    mark = rwheel.folder / "compiled"
+    wait = f"import os, time\nwhile not {configures} and not os.path.exists({str(mark)!r}): time.sleep(0.02)\n"
+    files = {
+        "demo/__init__.py": "import numba\n" * configures + "from . import first, last",
+        "demo/first.py": jitted + wait,
+        "demo/last.py": jitted + f"import sys\nopen({str(mark)!r}, 'a').write(str('demo.first' in sys.modules))",
+    }
+    pypi.add(Wheel("numba", files={"numba/__init__.py": ""}), Wheel("demo", requires=["numba"], files=files))
+    assert "warning" not in rwheel("install", "demo").err
+    assert mark.read_text() == ("True" if configures else "FalseTrue")

@@ -204,6 +204,23 @@ def search_first(folders: list[str]) -> None:
     sys.path[:] = dict.fromkeys([*standard, *folders, *sys.path])
 
 
+def load_ahead(modules: list[str]) -> None:
+    """Only for what numba then has in its cache. The packages above a module would load all before it first."""
+    from importlib.util import find_spec, module_from_spec
+
+    if hasattr(os, "nice"):
+        os.nice(19)
+    for module in modules:
+        try:
+            for dot in re.finditer(r"\.", module):
+                package = module[: dot.start()]
+                if package not in sys.modules and (spec := find_spec(package)):
+                    sys.modules[package] = module_from_spec(spec)
+            __import__(module)
+        except Exception:
+            continue
+
+
 def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         plan = json.load(file)
@@ -225,7 +242,9 @@ def main() -> None:
     # Importing makes millions of objects and little garbage; looking for it takes a fifth of the time.
     gc.set_threshold(1_000_000)
 
-    if imports and not hasattr(os, "fork"):
+    if "ahead" in plan:
+        load_ahead(plan["ahead"])
+    elif imports and not hasattr(os, "fork"):
         checker.run_together(imports)
     elif imports:
         Forks(checker, plan["forks"], os.path.dirname(log_path), shares_standard).run(

@@ -14,11 +14,13 @@
 #include "env/verify/batches.h"
 #include "env/verify/check_home.h"
 #include "env/verify/check_watch.h"
+#include "env/verify/numba_modules.h"
 #include "env/verify/write_guard.h"
 
 #include <algorithm>
 #include <array>
 #include <span>
+#include <thread>
 
 namespace rwheel::env {
 
@@ -37,6 +39,8 @@ using base::Json;
 using Status = CheckResult::Status;
 
 constexpr unsigned most_processes = 8;
+/// Each takes a third of a gigabyte.
+constexpr unsigned most_numba_processes = 3;
 /// Of each process. One may add half a gigabyte to what it shares.
 constexpr unsigned most_forks = 3;
 
@@ -178,8 +182,18 @@ public:
 
     /// Takes back what the checks changed in the environment, and the results that may owe something to it. Returns the
     /// batches of those among them that changed nothing themselves.
-    std::vector<Batch> run_batches(std::vector<Batch> batches, std::vector<std::optional<CheckResult>>& results) const {
-        base::parallel_for(batches.size(), [&](std::size_t i) { run_batch(batches[i], results); }, most_processes + 1);
+    std::vector<Batch> run_batches(std::vector<Batch> batches, std::vector<std::optional<CheckResult>>& results,
+                                   bool compiles_ahead = false) const {
+        {
+            // Its destructor ends it, before the guard looks.
+            const std::jthread ahead([&](const std::stop_token& stop) {
+                if (compiles_ahead) {
+                    compile_ahead(stop);
+                }
+            });
+            base::parallel_for(
+                batches.size(), [&](std::size_t i) { run_batch(batches[i], results); }, most_processes + 1);
+        }
         const bool was_disturbed = guard_.restore() && checks_.size() > 1;
         for (Batch& batch : batches) {
             std::erase_if(batch, [&](std::size_t i) {
@@ -246,6 +260,29 @@ public:
     }
 
 private:
+    /// A package may compile for a minute as it loads, so idle processors start on its later modules.
+    void compile_ahead(const std::stop_token& stop) const try {
+        const std::vector<std::string> modules = modules_for_numba(checks_, environment_);
+        const std::size_t count =
+            std::min<std::size_t>({modules.size(), base::processor_count() - 1, most_numba_processes});
+        base::parallel_for(count, [&](std::size_t first) {
+            const base::TempDirectory scratch(folder_.path(), "run-");
+            const CheckHome home(scratch.path());
+            Json::Array share;
+            for (std::size_t i = first; i < modules.size(); i += count) {
+                share.emplace_back(modules[i]);
+            }
+            Json plan = plan_for({}, {}, home);
+            plan.set("ahead", std::move(share));
+            base::write_file(scratch.path() / "plan.json", plan.dump());
+            base::Command command = command_for(scratch.path() / "plan.json", scratch.path() / "log", home, true);
+            command.is_idle_work = true;
+            command.may_go_on = [&](const base::ProcessorClock&) { return !stop.stop_requested(); };
+            base::run(command);
+        });
+    } catch (const base::Error&) { // NOLINT(bugprone-empty-catch): the checks compile what is missing.
+    }
+
     [[nodiscard]] ProcessRun run_process(std::span<const std::size_t> batch, const base::Path& application = {}) const {
         const base::TempDirectory scratch(folder_.path(), "run-");
         const base::Path plan = scratch.path() / "plan.json";
@@ -287,7 +324,8 @@ private:
                                 const CheckHome& home) const {
         return Json::Object{
             {"seconds", settings_.time_limit.count()},
-            {"forks", base::has(in_turn_, batch.front()) ? 1U : std::min(base::processor_count(), most_forks)},
+            {"forks",
+             !batch.empty() && base::has(in_turn_, batch.front()) ? 1U : std::min(base::processor_count(), most_forks)},
             {"site_folders", Json::array_of(sites_, base::to_text)},
             {"application_folders", application.empty() ? Json::Array{} : Json::Array{base::to_text(application)}},
             {"guard", guard_.plan()},
@@ -339,7 +377,7 @@ std::vector<CheckResult> run_checks(const std::vector<Check>& checks, const Envi
         compiler.plan([&] { compiler.add(site, sources_to_compile(checks, batches, environment), site); });
     }
     std::vector<std::optional<CheckResult>> found(checks.size());
-    runner.run_batches(runner.run_batches(batches, found), found);
+    runner.run_batches(runner.run_batches(batches, found, settings.write_bytecode), found);
     Batch again;
     for (std::size_t i = 0; i < checks.size(); ++i) {
         if (!found[i]) {
