@@ -25,6 +25,7 @@ enum class Bucket {
     Repacked,
     Hints,
     Environments,
+    Imports,
 };
 
 struct BucketLayout {
@@ -48,6 +49,7 @@ inline constexpr auto bucket_layouts = std::to_array<BucketLayout>({
     {Bucket::Repacked, "repacked-v1", 64},
     {Bucket::Hints, "hints-v1", 64},
     {Bucket::Environments, "environments-v1", 64},
+    {Bucket::Imports, "imports-v1", 64},
 });
 
 /// The cache folder, which any number of processes share. Making one touches no disk.

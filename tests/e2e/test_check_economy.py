@@ -301,3 +301,22 @@ def test_numba_compiles_later_modules_beside_the_check(rwheel, pypi, configures)
     pypi.add(Wheel("numba", files={"numba/__init__.py": ""}), Wheel("demo", requires=["numba"], files=files))
     assert "warning" not in rwheel("install", "demo").err
     assert mark.read_text() == ("True" if configures else "FalseTrue")
+
+
+@pytest.mark.parametrize("change", ["none", "variable", "card", "package"])
+def test_setup_tries_the_gpu_again_only_after_a_change(rwheel, vendors, comfy, change):
+    log = rwheel.folder / "torch.log"
+    rwheel.use_machine("h100", "sm_90")
+    comfy("node", "torch\n")
+    rwheel("setup", "--yes")
+    # It runs in every Python that the environment starts, and a second setup takes it for part of the surroundings.
+    hook = f"import sys; sys.addaudithook(lambda it, words: it == 'import' and words[0] == 'gpu_check' and open({str(log)!r}, 'a').write('.'))"  # noqa: E501
+    (rwheel.venv.site / "count.pth").write_text(hook)
+    rwheel("setup", "--yes")
+    log.unlink()
+    if change == "card":
+        rwheel.use_machine("rtx-4090", "sm_89")
+    if change == "package":
+        rwheel("install", "lib", "--python", rwheel.venv.path)
+    rwheel("setup", "--yes", env={"NCCL_DEBUG": "1"} if change == "variable" else {})
+    assert log.exists() == (change != "none")

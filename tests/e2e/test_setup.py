@@ -253,8 +253,9 @@ def test_what_failed_its_check_is_not_tried_again(rwheel, comfy, pypi):
 
     pypi.add(Wheel("crash", "2.0"))
     rwheel.write("requirements.txt", "core\ncrash")
-    set_up(rwheel, "--refresh")
+    rwheel("setup", "--yes", "--refresh")
     assert rwheel.venv.installed()["crash"] == "2.0"
+    assert IDLE in rwheel("setup", "--yes").out
 
 
 def test_a_folder_inside_a_project_is_not_that_project(rwheel):

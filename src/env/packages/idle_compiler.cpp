@@ -11,7 +11,7 @@ namespace rwheel::env {
 extern const std::string_view compile_script;
 
 IdleCompiler::IdleCompiler(const Interpreter& interpreter)
-    : interpreter_(interpreter), pool_(std::clamp(base::processor_count() - 1, 1U, 8U)) {}
+    : interpreter_(interpreter), pool_(std::min(base::processor_count(), 16U)) {}
 
 IdleCompiler::~IdleCompiler() {
     const std::scoped_lock guard(mutex_);

@@ -140,6 +140,9 @@ std::vector<std::string> ImportForecast::read(const std::string& module) {
         } else if (file.empty() && has(folder, name + ".py")) {
             file = name + ".py";
         } else {
+            if (file.empty() && folder.empty()) {
+                absent_.push_back(module);
+            }
             return {};
         }
     }

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace rwheel::env {
@@ -45,6 +46,8 @@ public:
 
     /// From the site folder, in the order in which they would load.
     [[nodiscard]] const std::vector<std::string>& sources() const { return sources_; }
+    /// The modules that it has come to since the last call, and whose top-level one the folder lacks.
+    [[nodiscard]] std::vector<std::string> take_absent() { return std::exchange(absent_, {}); }
     /// The top-level modules that those of `modules` lead to, with their own.
     [[nodiscard]] std::set<std::string> reach_of(const std::vector<std::string>& modules) const;
 
@@ -59,6 +62,7 @@ private:
     std::map<std::string, std::set<std::string>> listings_;
     std::map<std::string, std::set<std::string>> leads_to_;
     std::vector<std::string> sources_;
+    std::vector<std::string> absent_;
 };
 
 } // namespace rwheel::env

@@ -28,6 +28,8 @@ std::vector<std::set<std::string>> reaches_of(const std::vector<Check>& checks, 
     for (const Check& check : checks) {
         std::ranges::transform(check.modules, std::inserter(checked, checked.end()), top_level_of);
     }
+    // It takes longest to read, and all that comes to it goes in one batch anyway.
+    checked.erase("torch");
     ImportForecast forecast(environment.scheme.purelib, checked);
     for (const Check& check : checks) {
         forecast.follow(imports_of(check));

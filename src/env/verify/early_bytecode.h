@@ -6,6 +6,7 @@
 #include "env/packages/payload.h"
 #include "wheel/stored_wheel.h"
 
+#include <memory>
 #include <optional>
 
 namespace rwheel::env {
@@ -15,16 +16,24 @@ class EarlyBytecode {
 public:
     /// `folder` holds it until it is staged.
     EarlyBytecode(const Environment& environment, base::TempDirectory folder);
+    ~EarlyBytecode();
 
-    /// Starts on what importing the wheel loads; its other sources wait for that of the others. Any thread may call.
-    void add(const wheel::StoredWheel& wheel);
+    /// Starts on what its import and `statements` load, and on what the other wheels import of it. Its other sources
+    /// are compiled when there is nothing else to do. Any thread may call.
+    void add(const wheel::StoredWheel& wheel, const std::vector<std::string>& statements);
     void stop() { compiler_.reset(); }
     /// What was compiled for `wheel` before the stop, placed for the environment; it may have no files.
     [[nodiscard]] Payload payload_of(const wheel::StoredWheel& wheel) const;
 
 private:
+    struct Arrivals;
+    void follow(IdleCompiler& compiler, std::vector<std::string> modules);
+    void compile_rest(IdleCompiler& compiler);
+
     const Environment& environment_;
     base::TempDirectory folder_;
+    std::unique_ptr<Arrivals> arrivals_;
+    /// Last, as its threads use the others.
     std::optional<IdleCompiler> compiler_;
 };
 

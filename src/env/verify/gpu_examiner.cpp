@@ -1,5 +1,8 @@
 #include "env/verify/gpu_examiner.h"
 
+#include "base/hash.h"
+#include "base/os/system.h"
+#include "base/text/format.h"
 #include "env/mask/mask_hook.h"
 #include "gpu/system_faults.h"
 
@@ -84,6 +87,48 @@ void GpuExaminer::find_mask(CheckRun& run, Verdict& verdict) const {
             return;
         }
     }
+}
+
+std::string GpuExaminer::conditions() const {
+    const gpu::Machine& machine = machine_();
+    std::string text = fmt::format("{} {}", base::join(gpu::preferred_targets(catalogue_, gpu_.build.targets), ","),
+                                   machine.nvidia_driver ? machine.nvidia_driver->to_string() : "");
+    for (const gpu::Device& it : machine.devices) {
+        text += fmt::format("\n{} {} {} {} {} {}", it, it.uuid, it.address, it.is_reachable, it.is_disabled,
+                            it.adrenalin ? it.adrenalin->to_string() : "");
+    }
+    for (const gpu::Fault& it : machine.faults) {
+        text += "\n" + it.text;
+    }
+    // Libraries read many that the catalogue does not know, so only the shell's own are left out.
+    for (const std::string& name : base::variable_names()) {
+        if (name != "PWD" && name != "OLDPWD" && name != "SHLVL" && name != "_") {
+            text += fmt::format("\n{}={}", name, base::variable(name).value_or(""));
+        }
+    }
+    return base::sha256(text).hex();
+}
+
+void GpuExaminer::record(Verdict& verdict) const {
+    const bool has_none = machine_().devices.empty();
+    const auto is_amiss = [&](const Finding& it) {
+        const bool is_of_files = it.kind == Check::Kind::Code || it.kind == Check::Kind::Libraries;
+        return it.kind != Check::Kind::Import && !is_of_files && !(has_none && it.ruling == Ruling::GpuSkipped);
+    };
+    const bool is_sound = (verdict.gpu_passed ? !verdict.gpus.empty() : has_none && verdict.gpus.empty()) &&
+                          !verdict.mask && std::ranges::none_of(verdict.findings, is_amiss);
+    verdict.records.value().record_gpu(is_sound ? std::optional(ImportRecords::GpuRecord{conditions(), verdict.gpus})
+                                                : std::nullopt);
+}
+
+bool GpuExaminer::recall(Verdict& verdict) const {
+    const auto& known = verdict.records.value().gpu();
+    if (!known || known->conditions != conditions()) {
+        return false;
+    }
+    verdict.gpus = known->targets;
+    verdict.gpu_passed = !verdict.gpus.empty();
+    return true;
 }
 
 void GpuExaminer::explain(Finding& finding, const CheckResult& result) const {

@@ -41,7 +41,14 @@ public:
     /// Gives a finding the machine's fault as its cause, where there is one.
     void explain(Finding& finding, const CheckResult& result) const;
 
+    /// Notes in the verdict's records whether all checks on the GPU, and all real calls, have found nothing amiss.
+    void record(Verdict& verdict) const;
+    /// Gives `verdict` that outcome, if it is of this machine and these variables.
+    bool recall(Verdict& verdict) const;
+
 private:
+    [[nodiscard]] std::string conditions() const;
+
     const Environment& environment_;
     const catalogue::Catalogue& catalogue_;
     const CheckSettings& settings_;

@@ -14,6 +14,7 @@
 #include "env/verify/modules.h"
 
 #include <algorithm>
+#include <future>
 #include <unordered_set>
 
 namespace rwheel::env {
@@ -189,6 +190,9 @@ ImportRecords ImportRecords::load(const Environment& environment) {
         return records;
     }
     records.surroundings_ = json["surroundings"].text();
+    if (const base::Json& gpu = json["gpu"]; !gpu.is_null()) {
+        records.gpu_ = {gpu["conditions"].text(), gpu["targets"].texts()};
+    }
     for (const auto& [text, it] : json["distributions"].members()) {
         if (const auto name = spec::PackageName::parse(text)) {
             Entry& entry = records.entries_[*name];
@@ -220,7 +224,11 @@ void ImportRecords::save(const Environment& environment) const {
                                                                         {"intact", entry.is_intact},
                                                                         {"seekers", std::move(probers)}});
     }
+    const base::Json gpu =
+        gpu_ ? base::Json::Object{{"conditions", gpu_->conditions}, {"targets", base::Json::array_of(gpu_->targets)}}
+             : base::Json();
     const base::Json json = base::Json::Object{{"version", records_version},
+                                               {"gpu", gpu},
                                                {"interpreter", interpreter_},
                                                {"surroundings", surroundings_},
                                                {"distributions", std::move(distributions)}};
@@ -263,7 +271,9 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
     std::ranges::transform(former_modules, std::inserter(gone, gone.end()), top_level_of);
     Words by_change = gone;
     Words by_others;
+    auto surroundings = std::async(std::launch::async, [&] { return surroundings_of(site_, installed); });
     renew(installed, changed, [&](const spec::PackageName& name, const Words& offers, bool is_gone) {
+        gpu_.reset();
         (changed.contains(name) ? by_change : by_others).insert(offers.begin(), offers.end());
         if (is_gone) {
             gone.insert(offers.begin(), offers.end());
@@ -272,7 +282,10 @@ ImportRecords::Touched ImportRecords::catch_up(const Installed& installed, const
             touched.untraceable.insert(name);
         }
     });
-    const std::string earlier = std::exchange(surroundings_, surroundings_of(site_, installed));
+    const std::string earlier = std::exchange(surroundings_, surroundings.get());
+    if (earlier != surroundings_) {
+        gpu_.reset();
+    }
     std::map<spec::PackageName, Words> helpers;
     Names may_pass_on;
     for (auto& [name, entry] : entries_) {

@@ -53,6 +53,17 @@ public:
     /// through changes that were verified. Call `catch_up` first.
     [[nodiscard]] bool vouches_for(const Check& check) const;
 
+    /// A run of all checks on the GPU that found nothing amiss.
+    struct GpuRecord {
+        /// A hash of the machine and the variables.
+        std::string conditions;
+        /// Of the GPUs that torch listed; empty on a machine without one.
+        std::vector<std::string> targets;
+    };
+    /// `catch_up` drops it after any change.
+    [[nodiscard]] const std::optional<GpuRecord>& gpu() const { return gpu_; }
+    void record_gpu(std::optional<GpuRecord> record) { gpu_ = std::move(record); }
+
     /// Those whose files were seen to have their hashes, and have the same sizes and times still.
     [[nodiscard]] Names intact() const;
     void note_intact(const Names& names);
@@ -93,6 +104,7 @@ private:
     base::Path site_;
     std::string surroundings_;
     std::string interpreter_;
+    std::optional<GpuRecord> gpu_;
     std::map<spec::PackageName, Entry> entries_;
 };
 

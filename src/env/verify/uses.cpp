@@ -2,6 +2,7 @@
 
 #include "base/fs/files.h"
 #include "base/fs/temp_directory.h"
+#include "base/hash.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
 #include "base/text/format.h"
@@ -17,7 +18,8 @@ namespace rwheel::env {
 extern const std::string_view uses_script;
 
 std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, const base::Path& folder,
-                                         const Environment& environment, const std::vector<std::string>& known) {
+                                         const Environment& environment, const wheel::Cache& cache,
+                                         const std::vector<std::string>& known) {
     if (programs.empty()) {
         return {};
     }
@@ -28,7 +30,15 @@ std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, c
                                   {"fixed", it.is_path_fixed},
                                   {"path", base::Json::array_of(it.path, text_of)}};
     };
+    const std::string key =
+        fmt::format("{} {} {}", base::to_text(folder), environment.interpreter.target.python(), uses_script);
+    base::Path kept;
+    base::try_on_disk([&] {
+        base::create_directories(cache.bucket(wheel::Bucket::Imports));
+        kept = cache.bucket(wheel::Bucket::Imports) / base::sha256(key).hex();
+    });
     const base::Json plan = base::Json::Object{{"application", base::to_text(folder)},
+                                               {"cache", base::to_text(kept)},
                                                {"entries", base::Json::array_of(programs, to_json)},
                                                {"known", base::Json::array_of(known)}};
     const Interpreter& python = environment.interpreter;

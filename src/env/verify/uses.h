@@ -1,6 +1,7 @@
 #pragma once
 
 #include "env/verify/check_plan.h"
+#include "wheel/cache.h"
 
 /// What programs that are not installed, such as an application and its plug-ins, import of the packages that are.
 ///
@@ -38,7 +39,8 @@ struct ProgramImports {
 /// One for each of `programs`, which run within the application in `folder`. The environment may be only planned. A
 /// `known` module is a package's, even if some file deep in a repository has its name.
 std::vector<ProgramImports> read_imports(const std::vector<Program>& programs, const base::Path& folder,
-                                         const Environment& environment, const std::vector<std::string>& known = {});
+                                         const Environment& environment, const wheel::Cache& cache,
+                                         const std::vector<std::string>& known = {});
 
 /// Those that lie in one of `modules`.
 std::vector<Use> uses_of(const std::vector<std::string>& modules, const std::vector<Use>& uses,

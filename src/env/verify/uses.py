@@ -1,12 +1,14 @@
 """Lists what programs import of other packages as they load, and runs none of their code.
 
-It reads {"application": FOLDER, "entries": [{"file", "code", "path", "fixed"}...], "known": [MODULE...]} from stdin.
+It reads {"application": FOLDER, "entries": [{"file", "code", "path", "fixed"}...], "known": [MODULE...], "cache": FILE}
+from stdin. That file keeps what was found in each source, by its hash.
 For each entry it prints the imports, and the files that it could not read or that are sure to fail.
 """
 
 from __future__ import annotations
 
 import ast
+import gc
 import json
 import os
 import re
@@ -14,6 +16,9 @@ import sys
 import sysconfig
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import sha256
 from importlib.util import decode_source, find_spec
 from pathlib import Path
 from typing import Any
@@ -71,9 +76,8 @@ def outline(source: str) -> str:
     return "".join(lines)
 
 
-def statements_of(file: Path) -> list[ast.stmt]:
-    source = file.read_bytes()
-    return ast.parse(source if len(source) <= MOST_BYTES_PARSED else outline(decode_source(source)), file.name).body
+def statements_of(source: bytes, name: str) -> list[ast.stmt]:
+    return ast.parse(source if len(source) <= MOST_BYTES_PARSED else outline(decode_source(source)), name).body
 
 
 def sure_imports(body: list[ast.stmt]) -> Iterator[ast.Import | ast.ImportFrom]:
@@ -105,22 +109,70 @@ def names_read(body: list[ast.stmt]) -> Iterator[tuple[str, str, int]]:
     """What it takes from the modules that it imports whole, as in `class Model(hub.Base)`, and on which line."""
     whole = (alias for it in sure_imports(body) if isinstance(it, ast.Import) for alias in it.names)
     modules = {it.asname or it.name: it.name for it in whole}
-    for node in (it for statement in body for it in ast.walk(statement)):
+    reads = [it for statement in body for it in sure_attributes(statement) if getattr(it.value, "id", "") in modules]
+    # This walk takes longer than the parsing.
+    for node in (it for statement in body for it in ast.walk(statement)) if reads else ():
         if isinstance(getattr(node, "ctx", None), ast.Store):
             modules.pop(getattr(getattr(node, "value", node), "id", ""), None)
-    for statement in body:
-        for it in sure_attributes(statement):
-            if module := modules.get(getattr(it.value, "id", "")):
-                yield module, it.attr, it.lineno
+    for it in reads:
+        if module := modules.get(getattr(it.value, "id", "")):
+            yield module, it.attr, it.lineno
+
+
+def imports_of(body: list[ast.stmt]) -> Iterator[tuple[int, str, str, int]]:
+    """The dots before the module, the module, the name that is taken from it, and the line."""
+    for it in sure_imports(body):
+        for alias in it.names:
+            if isinstance(it, ast.Import):
+                yield 0, alias.name, "", it.lineno
+            else:
+                yield it.level, it.module or "", alias.name.strip("*"), it.lineno
+
+
+class Sources:
+    """Parsing an application takes a second, and it seldom changes."""
+
+    def __init__(self, cache: str) -> None:
+        self.cache, self.has_news = cache, False
+        self.earlier: dict[str, Any] = {}
+        self.found: dict[str, Any] = {}
+        with suppress(OSError, ValueError):
+            self.earlier = json.loads(Path(cache).read_bytes())
+
+    def read(self, source: bytes, name: str, is_main: bool, with_names: bool) -> Any:
+        """Its imports, and the names that it reads."""
+        key = sha256(bytes([is_main, with_names]) + source).hexdigest()
+        if key not in self.earlier:
+            body = as_main(statements_of(source, name)) if is_main else statements_of(source, name)
+            self.earlier[key] = list(imports_of(body)), list(names_read(body)) if with_names else []
+            self.has_news = True
+        return self.found.setdefault(key, self.earlier[key])
+
+    def save(self) -> None:
+        if self.has_news and self.cache:
+            # One that is torn reads as empty.
+            with suppress(OSError):
+                Path(self.cache).write_text(json.dumps(self.found))
+
+
+@lru_cache(maxsize=None)
+def file_of(module: Path) -> list[Path]:
+    return [file for file in (module / "__init__.py", Path(f"{module}.py")) if os.path.isfile(file)][:1]
 
 
 def files_of(folder: Path, module: str) -> Iterator[Path]:
     """The sources that an import of `module` from `folder` would run."""
     for part in filter(None, module.split(".")):
         folder /= part
-        yield from [file for file in (folder / "__init__.py", Path(f"{folder}.py")) if os.path.isfile(file)][:1]
+        yield from file_of(folder)
 
 
+@lru_cache(maxsize=None)
+def is_found(name: str) -> bool:
+    return find_spec(name) is not None
+
+
+@lru_cache(maxsize=None)
 def has_module(folder: Path, name: str) -> bool:
     return any(files_of(folder, name)) or any((folder / name).glob("*.py")) or any((folder / name).glob("*/*.py"))
 
@@ -166,25 +218,23 @@ class Reader:
         self.is_path_fixed = program.get("fixed") and not self.code
         self.astray: tuple[Path, int, str, Path] | None = None
 
-    def read(self) -> dict[str, object]:
+    def read(self, sources: Sources) -> dict[str, object]:
         while self.waiting:
             file = self.waiting.pop(0)
             try:
-                body = ast.parse(self.code).body if self.code and file == self.entry else statements_of(file)
-                body = as_main(body) if self.path and (file == self.entry or file.name == "__main__.py") else body
+                source = self.code.encode() if self.code and file == self.entry else file.read_bytes()
+                is_main = bool(self.path) and (file == self.entry or file.name == "__main__.py")
+                # A plug-in may count on what another has patched in.
+                imports, names = sources.read(source, file.name, is_main, self.root == self.application)
             except (OSError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 self.unread.append({"path": self.shown(file), "error": f"{type(error).__name__}: {error}".rstrip(": ")})
                 continue
-            for statement in sure_imports(body):
-                for alias in statement.names:
-                    if isinstance(statement, ast.Import):
-                        self.note(alias.name, "", file, statement.lineno)
-                    elif statement.level == 0:
-                        self.note(statement.module or "", alias.name.strip("*"), file, statement.lineno)
-                    elif statement.level <= len(file.parents):
-                        self.follow(file.parents[statement.level - 1], f"{statement.module or ''}.{alias.name}")
-            # A plug-in may count on what another has patched in.
-            for module, name, line in names_read(body) if self.root == self.application else ():
+            for level, module, name, line in imports:
+                if level == 0:
+                    self.note(module, name, file, line)
+                elif level <= len(file.parents):
+                    self.follow(file.parents[level - 1], f"{module}.{name}")
+            for module, name, line in names:
                 if (module, "") in self.uses:
                     self.note(module, name, file, line)
         if self.astray and self.is_path_fixed and not any(it.is_file() and extends_path(it) for it in self.seen):
@@ -216,7 +266,7 @@ class Reader:
             if self.path and name and is_gone(module, name):
                 self.stop(file, line, f"this Python has no `{module}.{name}`", "name another Python with --python")
             return
-        is_installed = find_spec(top) is not None
+        is_installed = is_found(top)
         if own := self.folder_with(top, is_installed):
             if own != self.path[0] and not is_installed:
                 self.astray = self.astray or (file, line, top, own)
@@ -237,17 +287,22 @@ class Reader:
         if own:
             self.follow(own, f"{module}.{name}")
             return
+        if (module, name) in self.uses:
+            return
         place = f"{self.shown(file)}:{line}"
         is_new_lack = not is_installed and top not in self.absent
         self.absent.add(top)
-        self.uses.setdefault((module, name), {"module": module, "name": name, "place": place, "absent": is_new_lack})
+        self.uses[module, name] = {"module": module, "name": name, "place": place, "absent": is_new_lack}
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    gc.disable()
     plan = json.loads(sys.stdin.buffer.read())
     readers = (Reader(entry, Path(plan["application"]), plan["known"]) for entry in plan["entries"])
-    print("\n" + json.dumps([it.read() for it in readers]))
+    sources = Sources(plan["cache"])
+    print("\n" + json.dumps([it.read(sources) for it in readers]))
+    sources.save()
 
 
 if __name__ == "__main__":

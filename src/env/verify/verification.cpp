@@ -361,6 +361,9 @@ Verdict Verifier::verify(const ChangeFacts& facts, const Past& past, std::option
     // Any of them may have had its libraries from what has changed.
     const bool moves_toolkit = facts.changed.contains(torch_name()) || std::ranges::any_of(facts.changed, is_support);
     check_gpu_users(moves_toolkit ? names_in(after) : joined(facts.changed, facts.to_mend), after, facts, verdict);
+    if (seeks_mask && moves_toolkit && !on_gpu.empty()) {
+        examiner_of(facts.gpu).record(verdict);
+    }
     return verdict;
 }
 
@@ -386,6 +389,8 @@ Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool
     if (verdict.records) {
         verdict.records->catch_up(installed, {}, {});
     }
+    const bool has_record = may_use_gpu && verdict.records && !has_mask && !planner.gpu_checks(gpu).empty();
+    may_use_gpu = may_use_gpu && !(has_record && examiner_of(gpu).recall(verdict));
     std::vector<Check> imports;
     for (Check& check : planner.import_checks(all)) {
         check.uses = uses_for(check, settings_);
@@ -404,6 +409,9 @@ Verdict Verifier::examine(const Installed& installed, const GpuTarget& gpu, bool
     }
     weigh(checked, gpu, installed, verdict);
     check_gpu_users(all, installed, {.gpu = gpu, .may_use_gpu = may_use_gpu}, verdict);
+    if (has_record && may_use_gpu) {
+        examiner_of(gpu).record(verdict);
+    }
     return verdict;
 }
 

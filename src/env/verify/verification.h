@@ -62,7 +62,7 @@ public:
 
     /// Checks everything, for an environment of unknown health. No finding asks for a rollback but a GPU's.
     /// A mask is found only if the GPU does not work as things are; the findings are then those under it.
-    /// Imports that `records` vouch for are not repeated.
+    /// Checks that `records` vouch for are not repeated.
     [[nodiscard]] Verdict examine(const Installed& installed, const GpuTarget& gpu, bool has_mask, bool may_use_gpu,
                                   std::optional<ImportRecords> records) const;
 

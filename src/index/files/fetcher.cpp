@@ -21,7 +21,7 @@ Hashes published_hashes(const Wanted& wanted) {
     return sha256 ? Hashes{*sha256} : Hashes();
 }
 
-/// Looks each file up by its published hash, then fetches the rest, largest first, until one fails.
+/// Looks each file up by its published hash, then fetches the rest, the most urgent first, until one fails.
 template <typename Result, typename Find, typename Fetch>
 std::vector<Result> find_or_fetch(ClientParts& parts, const std::vector<Wanted>& wanted, const Find& find,
                                   const Fetch& fetch) {
@@ -35,7 +35,9 @@ std::vector<Result> find_or_fetch(ClientParts& parts, const std::vector<Wanted>&
     std::vector<std::size_t> missing(wanted.size());
     std::iota(missing.begin(), missing.end(), 0);
     std::erase_if(missing, [&](std::size_t index) { return is_found[index] != 0; });
-    std::ranges::stable_sort(missing, std::greater(), [&](std::size_t index) { return wanted[index].file.size; });
+    std::ranges::stable_sort(missing, std::greater(), [&](std::size_t index) {
+        return Urgency::of(wanted[index].file.filename, wanted[index].file.size.value_or(0));
+    });
 
     ChildStop stop(parts.stop.get_token());
     std::exception_ptr first_failure;
@@ -186,7 +188,7 @@ wheel::StoredWheel Fetcher::fetch_wheel(const Wanted& wanted, const std::stop_to
 
 wheel::StoredWheel Fetcher::add_local_wheel(const Wanted& wanted, const base::Path& path) {
     const auto size = wheel::Origin::of_local_file(parts_.cache, path).size;
-    const Turns::Turn turn(large_files_, size);
+    const Turns::Turn turn(large_files_, Urgency::of(wanted.file.filename, size));
     try {
         auto stored = parts_.store.add_file(path, wanted.file.filename);
         if (!passes_check(wanted, {{"sha256", stored.sha256}})) {
@@ -249,7 +251,7 @@ void Fetcher::receive(const Wanted& wanted, const std::stop_token& stop, const s
             if (!first_try || !kept_from_resolving) {
                 download.begin(first_try ? std::optional(Spool::block_size) : std::nullopt);
             }
-            const Turns::Turn turn(large_files_, spool.size());
+            const Turns::Turn turn(large_files_, Urgency::of(file.filename, spool.size()));
             download.continue_in_background();
             doubtful = download.is_doubtful();
             read_download(wanted, download, spool, reader);

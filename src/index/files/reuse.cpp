@@ -95,7 +95,7 @@ std::optional<wheel::StoredWheel> Reuse::take(const Wanted& wanted, const std::s
 }
 
 std::optional<wheel::StoredWheel> Reuse::take_whole(const Wanted& wanted, const CachedBody& body) {
-    const Turns::Turn turn(large_files_, body.size);
+    const Turns::Turn turn(large_files_, Urgency::of(wanted.file.filename, body.size));
     wheel::FileSource source(body.file, body.start, body.size);
     auto hashing = std::async(body.size > mib ? std::launch::async : std::launch::deferred,
                               [&] { return compute_hashes(wanted, source); });
@@ -132,7 +132,7 @@ std::optional<wheel::StoredWheel> Reuse::prove(const Wanted& wanted, std::vector
     if (!origin || entry.empty()) {
         return std::nullopt;
     }
-    const Turns::Turn turn(large_files_, origin->size);
+    const Turns::Turn turn(large_files_, Urgency::of(wanted.file.filename, origin->size));
     // With no hash to compare, a whole wheel is worth no more than its files.
     std::optional<wheel::StagedWheel> unpacked;
     if (body && copies.empty() && body->size == origin->size) {

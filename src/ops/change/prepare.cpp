@@ -71,7 +71,8 @@ std::vector<wheel::StoredWheel> obtain_wheels(const Context& context, const Pack
     context.reporter().activity("Fetching");
     std::vector<wheel::StoredWheel> fetched = context.client().fetch_wheels(wanted, [&](const wheel::StoredWheel& it) {
         if (early != nullptr && !env::has_kept_bytecode(it, environment)) {
-            early->add(it);
+            const catalogue::ImportProbe* probe = context.catalogue().probe_for(*spec::PackageName::parse(it.name));
+            early->add(it, probe != nullptr ? probe->statements : std::vector<std::string>());
         }
     });
     for (std::size_t i = 0; i < fetched.size(); ++i) {

@@ -60,7 +60,8 @@ std::vector<env::Use> uses_beside(const Installation& installation) try {
     const auto application = installation.request.goal.uses.empty() ? application_of(environment.root()) : std::nullopt;
     std::vector<env::Use> uses;
     if (application && !application->programs().empty()) {
-        for (env::ProgramImports& it : env::read_imports(application->programs(), application->folder, environment)) {
+        for (env::ProgramImports& it : env::read_imports(application->programs(), application->folder, environment,
+                                                         installation.place.context.cache())) {
             std::ranges::move(it.uses, std::back_inserter(uses));
         }
     }

@@ -167,7 +167,7 @@ void Needs::add_imports(const Context& context, const Application& application, 
         known.push_back(entry.substr(0, entry.find_first_of(" .")));
     }
     const std::vector<env::ProgramImports> imports =
-        env::read_imports(programs, application.folder, environment, known);
+        env::read_imports(programs, application.folder, environment, context.cache(), known);
     const env::Installed installed = env::Installed::scan(environment, env::Installed::Requirements::Skipped);
     for (std::size_t i = 0; i < programs.size(); ++i) {
         for (const env::Use& use : imports[i].uses) {
