@@ -274,16 +274,27 @@ def test_setup_imports_once_and_again_only_after_a_change(rwheel, pypi, comfy, c
 
 
 def test_setup_does_not_trust_what_doctor_has_seen_fail(rwheel, pypi, comfy):
-    pypi.add(Wheel("mine", files={"mine/__init__.py": "from . import part", "mine/part.py": ""}))
+    switch = rwheel.folder / "off"
+    pypi.add(Wheel("mine", files={"mine.py": f"import os\nassert not os.path.exists({str(switch)!r})"}))
     comfy("node", "mine\n")
     rwheel("setup", "--yes")
-    rwheel.run(rwheel.venv.python, "-m", "compileall", "-q", rwheel.venv.site / "mine")
+    switch.touch()
+    rwheel("doctor", "--python", rwheel.venv.path, code=1)
+    assert "mine 1.0 does not import" in rwheel("setup", code=None).out
+
+
+def test_damaged_bytecode_is_replaced_and_moves_no_version(rwheel, pypi):
+    files = {"mine/__init__.py": "from . import part", "mine/part.py": ""}
+    pypi.add(Wheel("mine", "1.0", files=files), Wheel("mine", "2.0", files=files))
+    rwheel("install", "mine")
     compiled = next(rwheel.venv.site.glob("mine/__pycache__/part.*.pyc"))
     damaged = compiled.read_bytes()[:20]
     compiled.unlink()
     compiled.write_bytes(damaged)
-    rwheel("doctor", "--python", rwheel.venv.path, code=1)
-    assert "mine 1.0 does not import" in rwheel("setup", code=None).out
+    rwheel.run(rwheel.venv.python, "-c", "import mine", code=1)
+    rwheel("doctor", "--fix")
+    assert rwheel.venv.installed() == {"mine": "2.0"}
+    rwheel.python("import mine")
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes a second processor")

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -306,3 +307,16 @@ def test_a_release_that_comes_back_has_what_it_needs(no_worker, pypi):
     pypi.add(module("up", "1.0", ["shared"]), module("up", "2.0", code="1 / 0"))
     launch(no_worker, "pip('bad'); pip('up==1.0'); pip('up==2.0'); import up")
     assert no_worker.venv.installed() == {"up": "1.0", "shared": "1.0"}
+
+
+def test_the_line_that_costs_the_gpu_is_the_one_taken_back(no_worker, vendors, pypi):
+    rwheel = no_worker
+    rwheel.use_machine("h100", "sm_90")
+    for wheel in pypi.files("torch"):
+        hook = "\ntry:\n    import meddler\nexcept ImportError:\n    pass\n"
+        pypi.add(replace(wheel, files={**wheel.files, "torch/__init__.py": wheel.files["torch/__init__.py"] + hook}))
+    pypi.add(module("meddler", code="import torch\ntorch.cuda.is_available = lambda: False"))
+    assert "and the GPU" in rwheel("install", "torch").err
+    launch(rwheel, "pip('good', 'a'); pip('meddler', 'b'); pip('plain', 'c')")
+    assert rwheel.python("import torch, good, plain; print(torch.cuda.is_available())") == "True"
+    assert "meddler" not in rwheel.venv.installed()

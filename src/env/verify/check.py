@@ -22,7 +22,7 @@ import time
 sys.path.insert(0, os.path.dirname(__file__))
 
 from check_failure import absent_beside_name, absent_distribution, chain_of, describe, files_of, has_name
-from check_files import Guard, Scratch, watch_files
+from check_files import Guard, Scratch, renew_damaged_bytecode, watch_files
 from check_forks import Forks
 from check_reliance import Reliance
 from check_standard import StandardModules, is_worth_it
@@ -239,6 +239,7 @@ def main() -> None:
         sys.meta_path.insert(0, StandardModules())  # type: ignore[arg-type]
     checker = Checker(log, Guard(plan["guard"], plan["scratch"]["folders"]), Scratch(plan["scratch"]))
     watch_files(checker.guard, plan["site_folders"], checker.graph.note)
+    renew_damaged_bytecode()
     # Importing makes millions of objects and little garbage; looking for it takes a fifth of the time.
     gc.set_threshold(1_000_000)
 

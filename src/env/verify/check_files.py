@@ -206,6 +206,23 @@ class Guard:
             self.before_change(word, in_place=True)
 
 
+def renew_damaged_bytecode() -> None:
+    """Python trusts a file that a power cut has left short, and the failure would be put down to its package."""
+    machinery: Any = sys.modules["_frozen_importlib_external"]
+    real_read = machinery._compile_bytecode
+
+    def read(data: bytes, name: str = "", bytecode_path: str = "", source_path: str = "") -> object:
+        try:
+            return real_read(data, name, bytecode_path, source_path)
+        except Exception:
+            if not source_path or sys.dont_write_bytecode:
+                raise
+        os.remove(bytecode_path)
+        return machinery.SourceFileLoader(name, source_path).get_code(name)
+
+    machinery._compile_bytecode = read
+
+
 def watch_files(guard: Guard, sites: list[str], note: Callable[[FrameType, list[str]], object]) -> None:
     busy_threads = set()
     prefixes = [os.path.join(site, "") for site in sites]

@@ -27,6 +27,11 @@ env::Names blamed_for(const Finding& failure) {
     return names;
 }
 
+/// Whether one check can tell again if it fails.
+bool is_repeatable(const Finding& failure) {
+    return failure.kind == env::Check::Kind::Import || failure.gpu_worked;
+}
+
 class Judge {
 public:
     Judge(const Context& context, const env::Environment& environment, const Options& settings, ChangeOptions options)
@@ -148,8 +153,12 @@ private:
         }
     }
 
-    /// In the environment as it stands. Only an import is tried again.
+    /// In the environment as it stands.
     [[nodiscard]] bool fails(const Finding& failure, bool may_compile) const {
+        if (failure.gpu_worked) {
+            const env::Past none{.visit = [](const auto&) {}};
+            return !verifier(may_compile).verify({.to_mend = {env::torch_name()}, .gpu = facts_.gpu}, none).gpu_passed;
+        }
         const auto again = verifier(may_compile).try_import(failure.distribution);
         return again && (failure.in_script || !again->in_script);
     }
@@ -157,8 +166,7 @@ private:
     [[nodiscard]] bool persists(const Finding& failure) const {
         const env::Distribution* it = place_->installed.find(failure.distribution);
         return it != nullptr &&
-               (failure.kind == env::Check::Kind::Import ? fails(failure, true)
-                                                         : it->version().to_string() == failure.version);
+               (is_repeatable(failure) ? fails(failure, true) : it->version().to_string() == failure.version);
     }
 
     bool fails_after(const Reversal& reversal, const Finding& failure) {
@@ -182,7 +190,7 @@ private:
     HistoryEntry find_cause(Finding& failure) {
         std::size_t good = count_to_last_of({failure.distribution});
         const std::size_t suspected = count_to_last_of(blamed_for(failure));
-        if (failure.kind != env::Check::Kind::Import) {
+        if (!is_repeatable(failure)) {
             return entries_[(good > 0 ? good : entries_.size()) - 1];
         }
         const bool is_own_lack = suspected == good && failure.diagnosis.kind != env::Diagnosis::Kind::Other &&
@@ -209,12 +217,10 @@ private:
         if (failure.kind == env::Check::Kind::Code) {
             return !failure.is_for_other_vendor;
         }
-        const bool is_wanted =
-            failure.ruling == env::Ruling::RollBack || facts_.requested.contains(failure.distribution);
         return failure.kind == env::Check::Kind::Import &&
                (failure.ruling == env::Ruling::RollBack ||
                 (is_of_versions(failure) && !facts_.orphans.contains(failure.distribution) &&
-                 (is_wanted || !failure.diagnosis.absent.empty() ||
+                 (facts_.requested.contains(failure.distribution) || !failure.diagnosis.absent.empty() ||
                   std::ranges::any_of(failure.blame.suspects, &env::Suspect::is_certain))));
     }
 
@@ -245,8 +251,7 @@ private:
         env::Names overruled{failure.distribution};
         for (;;) {
             TakeBack plan = TakeBack::of(*place_, ids, overruled);
-            if (plan.keepers.empty() || failure.kind != env::Check::Kind::Import ||
-                !fails_after(plan.reversal, failure)) {
+            if (plan.keepers.empty() || !is_repeatable(failure) || !fails_after(plan.reversal, failure)) {
                 return plan;
             }
             const std::size_t known = ids.size() + overruled.size();
@@ -271,10 +276,8 @@ private:
             for (const env::UserRequest& it :
                  before.contains(name) ? before.at(name) : std::vector<env::UserRequest>()) {
                 const auto need = spec::Requirement::parse(it.requirement);
-                const bool is_told = std::ranges::any_of(reversal.entries, [&](const HistoryEntry& entry) {
-                    return entry.owner == it.owner && entry.pending && entry.pending->requested.contains(name);
-                });
-                if (need && !is_told && (now == nullptr || !need->specifier.contains(now->version()))) {
+                if (need && !has_asked(reversal, it, name) &&
+                    (now == nullptr || !need->specifier.contains(now->version()))) {
                     context_.reporter().warning(
                         fmt::format("with that, `{}`, from {}, is no longer met", it.requirement, it.source()));
                 }

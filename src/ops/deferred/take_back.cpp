@@ -20,15 +20,18 @@ bool is_asked_by_others(const LockedEnvironment& place, const Reversal& reversal
                         const Changes& changes) {
     const auto is_others = [&](const env::UserRequest& request) {
         const auto need = spec::Requirement::parse(request.requirement);
-        return need && !is_met_after(*need, changes) &&
-               std::ranges::none_of(reversal.entries, [&](const env::HistoryEntry& it) {
-                   return it.owner == request.owner && it.pending && it.pending->requested.contains(name);
-               });
+        return need && !is_met_after(*need, changes) && !has_asked(reversal, request, name);
     };
     return place.state.requested.contains(name) && std::ranges::any_of(place.state.requested.at(name), is_others);
 }
 
 } // namespace
+
+bool has_asked(const Reversal& reversal, const env::UserRequest& request, const spec::PackageName& name) {
+    return std::ranges::any_of(reversal.entries, [&](const env::HistoryEntry& it) {
+        return it.owner == request.owner && it.pending && it.pending->requested.contains(name);
+    });
+}
 
 TakeBack TakeBack::of(const LockedEnvironment& place, const std::set<std::int64_t>& ids, const env::Names& overruled) {
     TakeBack result;

@@ -15,4 +15,7 @@ struct TakeBack {
     [[nodiscard]] env::State state_after(const LockedEnvironment& place, const std::string& reason) const;
 };
 
+/// Whether that request for `name` is of one of the lines that are reversed.
+bool has_asked(const Reversal& reversal, const env::UserRequest& request, const spec::PackageName& name);
+
 } // namespace rwheel::ops
