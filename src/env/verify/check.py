@@ -206,8 +206,10 @@ def search_first(folders: list[str]) -> None:
 
 def load_ahead(modules: list[str]) -> None:
     """Only for what numba then has in its cache. The packages above a module would load all before it first."""
+    from glob import escape, glob
     from importlib.util import find_spec, module_from_spec
 
+    # rwheel has lowered only the priority of this process's supervisor.
     if hasattr(os, "nice"):
         os.nice(19)
     for module in modules:
@@ -216,6 +218,10 @@ def load_ahead(modules: list[str]) -> None:
                 package = module[: dot.start()]
                 if package not in sys.modules and (spec := find_spec(package)):
                     sys.modules[package] = module_from_spec(spec)
+            folder, name = os.path.split(os.path.splitext(getattr(find_spec(module), "origin", ""))[0])
+            # The checks have come this far.
+            if module not in sys.modules and glob(escape(os.path.join(folder, "__pycache__", name)) + ".*.nbi"):
+                return
             __import__(module)
         except Exception:
             continue
