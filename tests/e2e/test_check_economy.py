@@ -314,7 +314,7 @@ def test_numba_compiles_later_modules_beside_the_check(rwheel, pypi, configures)
     assert mark.read_text() == ("True" if configures else "FalseTrue")
 
 
-@pytest.mark.parametrize("change", ["none", "variable", "card", "package"])
+@pytest.mark.parametrize("change", ["none", "variable", "card", "package", "failure"])
 def test_setup_tries_the_gpu_again_only_after_a_change(rwheel, vendors, comfy, change):
     log = rwheel.folder / "torch.log"
     rwheel.use_machine("h100", "sm_90")
@@ -324,6 +324,8 @@ def test_setup_tries_the_gpu_again_only_after_a_change(rwheel, vendors, comfy, c
     hook = f"import sys; sys.addaudithook(lambda it, words: it == 'import' and words[0] == 'gpu_check' and open({str(log)!r}, 'a').write('.'))"  # noqa: E501
     (rwheel.venv.site / "count.pth").write_text(hook)
     rwheel("setup", "--yes")
+    if change == "failure":
+        rwheel("doctor", "--python", rwheel.venv.path, env={"REPLICA_GPUS": None}, code=1)
     log.unlink()
     if change == "card":
         rwheel.use_machine("rtx-4090", "sm_89")

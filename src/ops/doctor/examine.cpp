@@ -141,8 +141,7 @@ public:
         }
         if (verdict_.records) {
             verdict_.records->save(environment_);
-        } else if (!result_.findings.empty() ||
-                   std::ranges::count(verdict_.findings, env::Check::Kind::Import, &env::Finding::kind) > 0) {
+        } else if (!result_.findings.empty() || !verdict_.findings.empty()) {
             env::ImportRecords records = env::ImportRecords::load(environment_);
             records.stop_vouching();
             records.save(environment_);
