@@ -113,7 +113,7 @@ void GpuExaminer::record(Verdict& verdict) const {
     const bool has_none = machine_().devices.empty();
     const auto is_amiss = [&](const Finding& it) {
         const bool is_of_files = it.kind == Check::Kind::Code || it.kind == Check::Kind::Libraries;
-        return it.kind != Check::Kind::Import && !is_of_files && !(has_none && it.ruling == Ruling::GpuSkipped);
+        return it.kind != Check::Kind::Import && !is_of_files && (!has_none || it.ruling != Ruling::GpuSkipped);
     };
     const bool is_sound = (verdict.gpu_passed ? !verdict.gpus.empty() : has_none && verdict.gpus.empty()) &&
                           !verdict.mask && std::ranges::none_of(verdict.findings, is_amiss);
